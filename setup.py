@@ -1,0 +1,80 @@
+"""Builds the compiled modules. Everything else is in pyproject.toml."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+
+# Bounds checks, AddressSanitizer and UndefinedBehaviorSanitizer: see docs/contributing.rst.
+CHECKED = os.environ.get("TOPTWO_CHECKED") == "1"
+BUILD_DIR = "build/checked" if CHECKED else "build/release"
+
+NUMPY_INCLUDE = Path(np.get_include())
+C_SOURCES = {
+    "kernels": ["src_c/dispatch.c", "src_c/kernels_scalar.c", "src_c/kernels_avx2.c"],
+    "loop": ["src_c/clock.c"],
+}
+
+
+class BuildWithCompilerFlags(build_ext):
+    """Chooses flags from the compiler in use, which the platform alone does not tell."""
+
+    def build_extensions(self) -> None:
+        """Add the flags, then build."""
+        if self.compiler.compiler_type == "msvc":
+            compile_flags = ["/O2", "/fp:precise"] + ["/fsanitize=address"] * CHECKED
+            link_flags = []
+        else:
+            # Compensated sums rely on each operation being rounded as written.
+            compile_flags = ["-ffp-contract=off", "-fno-math-errno"]
+            link_flags = ["-lm"]
+            if CHECKED:
+                sanitizers = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+                compile_flags += ["-O1", "-g1", "-fno-wrapv", *sanitizers]
+                link_flags += sanitizers
+            else:
+                compile_flags += ["-O3", "-g0"]
+        for module in self.extensions:
+            module.extra_compile_args = compile_flags
+            module.extra_link_args = link_flags
+        super().build_extensions()
+
+
+def extension(source: Path) -> Extension:
+    """Describe the limited-API module that one .pyx file becomes."""
+    return Extension(
+        ".".join(source.with_suffix("").parts),
+        [source.as_posix(), *C_SOURCES.get(source.stem, [])],
+        include_dirs=["src_c", str(NUMPY_INCLUDE)],
+        depends=[header.as_posix() for header in Path("src_c").glob("*.h")],
+        library_dirs=[str(NUMPY_INCLUDE / "../../random/lib"), str(NUMPY_INCLUDE / "../lib")],
+        libraries=["npyrandom", "npymath"] if source.stem == "rng" else [],
+        define_macros=[("Py_LIMITED_API", "0x030B0000")],
+        py_limited_api=True,
+    )
+
+
+setup(
+    ext_modules=cythonize(
+        [extension(source) for source in sorted(Path("toptwo").rglob("*.pyx"))],
+        build_dir=BUILD_DIR,
+        compiler_directives={
+            "language_level": 3,
+            "boundscheck": CHECKED,
+            "initializedcheck": CHECKED,
+            "wraparound": False,
+            "cdivision": True,
+            "auto_pickle": False,
+            "binding": False,
+        },
+    ),
+    cmdclass={"build_ext": BuildWithCompilerFlags},
+    options={
+        "build": {"build_base": BUILD_DIR},
+        "build_ext": {"parallel": os.cpu_count()},
+        "bdist_wheel": {"py_limited_api": "cp311"},
+    },
+)

@@ -1,0 +1,218 @@
+/* The kernels with AVX2 and FMA. kernels.h says what each computes. */
+#include "kernels.h"
+
+#ifdef TT_X86_64
+
+#include <immintrin.h>
+#include <math.h>
+
+/* Per function, so that the rest of the build runs on any x86-64. MSVC needs no permission. */
+#if defined(__GNUC__) || defined(__clang__)
+#define AVX2 __attribute__((target("avx2,fma")))
+#else
+#define AVX2
+#endif
+
+#define LOG_2 0.693147180559945309417
+
+typedef __m256d vec;
+
+#define splat _mm256_set1_pd
+#define load _mm256_loadu_pd
+#define store _mm256_storeu_pd
+#define add _mm256_add_pd
+#define sub _mm256_sub_pd
+#define mul _mm256_mul_pd
+#define mul_add _mm256_fmadd_pd
+
+AVX2 static inline double lane_sum(vec v)
+{
+    __m128d pair = _mm_add_pd(_mm256_castpd256_pd128(v), _mm256_extractf128_pd(v, 1));
+    return _mm_cvtsd_f64(_mm_add_sd(pair, _mm_unpackhi_pd(pair, pair)));
+}
+
+AVX2 static inline double lane_min(vec v)
+{
+    __m128d pair = _mm_min_pd(_mm256_castpd256_pd128(v), _mm256_extractf128_pd(v, 1));
+    return _mm_cvtsd_f64(_mm_min_sd(pair, _mm_unpackhi_pd(pair, pair)));
+}
+
+/* All bits set in the first n lanes. */
+AVX2 static inline __m256i first_lanes(ptrdiff_t n)
+{
+    return _mm256_cmpgt_epi64(_mm256_set1_epi64x(n), _mm256_setr_epi64x(0, 1, 2, 3));
+}
+
+/* Loads min(n, 4) values, with `filler` in the other lanes. */
+AVX2 static inline vec load_padded(const double *values, ptrdiff_t n, vec filler)
+{
+    if (n >= 4)
+        return load(values);
+    __m256i lanes = first_lanes(n);
+    return _mm256_blendv_pd(filler, _mm256_maskload_pd(values, lanes), _mm256_castsi256_pd(lanes));
+}
+
+/* Writes x > 0 as mantissa * 2^exponent, with the mantissa in [sqrt(1/2), sqrt(2)). */
+AVX2 static inline vec split(vec x, vec *exponent)
+{
+    const __m256i sqrt_half = _mm256_set1_epi64x(0x3FE6A09E667F3BCDLL);
+    const __m256i one = _mm256_castpd_si256(splat(1));
+    const vec two_to_52 = splat(4503599627370496.0);
+    __m256i bits = _mm256_add_epi64(_mm256_castpd_si256(x), _mm256_sub_epi64(one, sqrt_half));
+    vec biased = _mm256_or_pd(_mm256_castsi256_pd(_mm256_srli_epi64(bits, 52)), two_to_52);
+    *exponent = sub(biased, add(two_to_52, splat(1023)));
+    bits = _mm256_and_si256(bits, _mm256_set1_epi64x(0x000FFFFFFFFFFFFFLL));
+    return _mm256_castsi256_pd(_mm256_add_epi64(bits, sqrt_half));
+}
+
+/* log m = 2 atanh(f) with f = (m - 1) / (m + 1). As f^2 < 0.03, ten terms reach rounding. */
+AVX2 static inline vec logarithm(vec x)
+{
+    vec exponent, mantissa = split(x, &exponent);
+    vec f = _mm256_div_pd(sub(mantissa, splat(1)), add(mantissa, splat(1)));
+    vec f2 = mul(f, f), f4 = mul(f2, f2);
+    vec even = splat(2.0 / 17), odd = splat(2.0 / 19);
+    for (int k = 13; k >= 1; k -= 4) {
+        even = mul_add(even, f4, splat(2.0 / k));
+        odd = mul_add(odd, f4, splat(2.0 / (k + 2)));
+    }
+    return mul_add(exponent, splat(LOG_2), mul(f, mul_add(odd, f2, even)));
+}
+
+AVX2 static void log_sums(const double *values, const double *weights, ptrdiff_t n, double origin,
+                          double scale, double centre, double bet, tt_sums *out)
+{
+    const vec zero = splat(0), one = splat(1);
+    vec logs = zero, first = zero, second = zero, product = one, exponents = zero;
+    for (ptrdiff_t i = 0; i < n; i += 4) {
+        vec shifted = sub(load_padded(values + i, n - i, zero), splat(origin));
+        vec excess = sub(mul(shifted, splat(scale)), splat(centre));
+        if (n - i < 4)
+            excess = _mm256_and_pd(excess, _mm256_castsi256_pd(first_lanes(n - i)));
+        vec gain = mul(excess, splat(bet)), factor = add(one, gain);
+        vec inverse = _mm256_div_pd(one, factor), ratio = mul(excess, inverse), weighted = ratio;
+        if (weights) {
+            vec weight = load_padded(weights + i, n - i, zero);
+            vec lost = sub(gain, sub(factor, one)); /* what 1 + gain rounded away */
+            logs = mul_add(weight, mul_add(lost, inverse, logarithm(factor)), logs);
+            weighted = mul(weight, ratio);
+        } else {
+            /* One logarithm serves the whole product; its exponent is kept apart. */
+            vec exponent;
+            product = split(mul(product, factor), &exponent);
+            exponents = add(exponents, exponent);
+        }
+        first = add(first, weighted);
+        second = mul_add(weighted, ratio, second);
+    }
+    if (!weights)
+        logs = mul_add(exponents, splat(LOG_2), logarithm(product));
+    out->logs = lane_sum(logs);
+    out->first = lane_sum(first);
+    out->second = lane_sum(second);
+}
+
+AVX2 static void describe(const double *values, ptrdiff_t n, tt_description *out)
+{
+    const vec origin = splat(values[0]);
+    vec least = origin, most = origin, sum = splat(0), sum_squares = splat(0);
+    for (ptrdiff_t i = 0; i < n; i += 4) {
+        vec value = load_padded(values + i, n - i, origin), shifted = sub(value, origin);
+        least = _mm256_min_pd(value, least);
+        most = _mm256_max_pd(value, most);
+        sum = add(sum, shifted);
+        sum_squares = mul_add(shifted, shifted, sum_squares);
+    }
+    out->least = lane_min(least);
+    out->most = -lane_min(sub(splat(0), most));
+    out->sum = lane_sum(sum);
+    out->sum_squares = lane_sum(sum_squares);
+}
+
+AVX2 static void add_to_panel(tt_panel *panel, double z, double weight)
+{
+    const double z2 = z * z, z4 = z2 * z2;
+    vec powers = mul(splat(weight), _mm256_setr_pd(z, z2, z2 * z, z4));
+    panel->count += weight;
+    for (int k = 0; k < TT_N_MOMENTS; k += 4) {
+        vec before = load(panel->moments + k);
+        vec owed = add(powers, load(panel->carries + k));
+        vec total = add(before, owed);
+        store(panel->carries + k, sub(owed, sub(total, before)));
+        store(panel->moments + k, total);
+        powers = mul(powers, splat(z4));
+    }
+}
+
+AVX2 static void panel_sums(const tt_panel *panel, double ratio, tt_sums *out)
+{
+    const double r2 = ratio * ratio;
+    const vec r4 = splat(r2 * r2), powers = _mm256_setr_pd(1, ratio, r2, r2 * ratio);
+    vec logs = splat(0), first = splat(0), second = splat(0);
+    for (int k = TT_N_MOMENTS - 4; k >= 0; k -= 4) {
+        vec orders = _mm256_setr_pd(k + 1, k + 2, k + 3, k + 4);
+        vec inverses = _mm256_setr_pd(1.0 / (k + 1), 1.0 / (k + 2), 1.0 / (k + 3), 1.0 / (k + 4));
+        vec moments = load(panel->moments + k);
+        logs = mul_add(logs, r4, mul(moments, inverses));
+        first = mul_add(first, r4, moments);
+        second = mul_add(second, r4, mul(load(panel->moments + k + 1), orders));
+    }
+    out->logs = -ratio * lane_sum(mul(logs, powers));
+    out->first = lane_sum(mul(first, powers));
+    out->second = lane_sum(mul(second, powers));
+}
+
+AVX2 static double score_bounds(const double *slopes, const double *offsets,
+                                const double *penalties, ptrdiff_t n, const tt_envelope *envelope,
+                                double *out)
+{
+    const vec linear = splat(envelope->linear), quadratic = splat(envelope->quadratic);
+    const vec cubic = splat(envelope->cubic), limit = splat(envelope->limit), zero = splat(0);
+    vec least = splat(INFINITY);
+    ptrdiff_t i = 0;
+    for (; i + 4 <= n; i += 4) {
+        vec s = load(slopes + i);
+        vec cost = _mm256_fnmadd_pd(s, mul_add(s, cubic, quadratic), linear);
+        cost = _mm256_max_pd(mul_add(s, cost, load(offsets + i)), zero);
+        cost = _mm256_and_pd(cost, _mm256_cmp_pd(s, limit, _CMP_LE_OQ));
+        vec bound = add(cost, load(penalties + i));
+        store(out + i, bound);
+        least = _mm256_min_pd(bound, least);
+    }
+    double head = lane_min(least);
+    double tail = tt_scalar_kernels.score_bounds(slopes + i, offsets + i, penalties + i, n - i,
+                                                 envelope, out + i);
+    return tail < head ? tail : head;
+}
+
+AVX2 static double minimum(const double *values, ptrdiff_t n)
+{
+    vec least = splat(INFINITY);
+    for (ptrdiff_t i = 0; i < n; i += 4)
+        least = _mm256_min_pd(load_padded(values + i, n - i, least), least);
+    return lane_min(least);
+}
+
+AVX2 static ptrdiff_t select_at_most(const double *values, ptrdiff_t n, double level,
+                                     ptrdiff_t *out)
+{
+    ptrdiff_t n_selected = 0;
+    for (ptrdiff_t start = 0; start < n; start += 8) {
+        if (start + 8 <= n) {
+            vec least = _mm256_min_pd(load(values + start), load(values + start + 4));
+            if (!_mm256_movemask_pd(_mm256_cmp_pd(least, splat(level), _CMP_LE_OQ)))
+                continue;
+        }
+        for (ptrdiff_t i = start; i < start + 8 && i < n; i++) {
+            out[n_selected] = i;
+            n_selected += values[i] <= level;
+        }
+    }
+    return n_selected;
+}
+
+const tt_kernels tt_avx2_kernels = {
+    "avx2", log_sums, describe, add_to_panel, panel_sums, score_bounds, minimum, select_at_most,
+};
+
+#endif

@@ -1,0 +1,92 @@
+/* The kernels in portable C. kernels.h says what each computes. */
+#include <math.h>
+
+#include "kernels.h"
+
+static void log_sums(const double *values, const double *weights, ptrdiff_t n, double origin,
+                     double scale, double centre, double bet, tt_sums *out)
+{
+    tt_sums sums = {0, 0, 0};
+    for (ptrdiff_t i = 0; i < n; i++) {
+        double weight = weights ? weights[i] : 1;
+        double excess = (values[i] - origin) * scale - centre;
+        double ratio = excess / (1 + bet * excess);
+        sums.logs += weight * log1p(bet * excess);
+        sums.first += weight * ratio;
+        sums.second += weight * ratio * ratio;
+    }
+    *out = sums;
+}
+
+static void describe(const double *values, ptrdiff_t n, tt_description *out)
+{
+    tt_description found = {values[0], values[0], 0, 0};
+    for (ptrdiff_t i = 0; i < n; i++) {
+        double shifted = values[i] - values[0];
+        found.least = values[i] < found.least ? values[i] : found.least;
+        found.most = values[i] > found.most ? values[i] : found.most;
+        found.sum += shifted;
+        found.sum_squares += shifted * shifted;
+    }
+    *out = found;
+}
+
+static void add_to_panel(tt_panel *panel, double z, double weight)
+{
+    double power = weight;
+    panel->count += weight;
+    for (int k = 0; k < TT_N_MOMENTS; k++) {
+        power *= z;
+        double owed = power + panel->carries[k];
+        double total = panel->moments[k] + owed;
+        panel->carries[k] = owed - (total - panel->moments[k]);
+        panel->moments[k] = total;
+    }
+}
+
+static void panel_sums(const tt_panel *panel, double ratio, tt_sums *out)
+{
+    tt_sums sums = {0, 0, 0};
+    for (int k = TT_N_MOMENTS; k >= 1; k--) {
+        sums.logs = sums.logs * ratio + panel->moments[k - 1] / k;
+        sums.first = sums.first * ratio + panel->moments[k - 1];
+        sums.second = sums.second * ratio + panel->moments[k] * k;
+    }
+    sums.logs *= -ratio;
+    *out = sums;
+}
+
+static double score_bounds(const double *slopes, const double *offsets, const double *penalties,
+                           ptrdiff_t n, const tt_envelope *envelope, double *out)
+{
+    const tt_envelope e = *envelope;
+    double least = INFINITY;
+    for (ptrdiff_t i = 0; i < n; i++) {
+        double s = slopes[i];
+        double cost = offsets[i] + s * (e.linear - s * (e.quadratic + s * e.cubic));
+        out[i] = penalties[i] + (s <= e.limit && cost > 0 ? cost : 0);
+        least = out[i] < least ? out[i] : least;
+    }
+    return least;
+}
+
+static double minimum(const double *values, ptrdiff_t n)
+{
+    double least = INFINITY;
+    for (ptrdiff_t i = 0; i < n; i++)
+        least = values[i] < least ? values[i] : least;
+    return least;
+}
+
+static ptrdiff_t select_at_most(const double *values, ptrdiff_t n, double level, ptrdiff_t *out)
+{
+    ptrdiff_t n_selected = 0;
+    for (ptrdiff_t i = 0; i < n; i++)
+        if (values[i] <= level)
+            out[n_selected++] = i;
+    return n_selected;
+}
+
+const tt_kernels tt_scalar_kernels = {
+    "scalar", log_sums, describe, add_to_panel, panel_sums, score_bounds, minimum, select_at_most,
+};
