@@ -1,0 +1,221 @@
+"""The state that every family shares: counts, means, pending pulls and who is ahead."""
+
+cimport cython
+from libc.math cimport INFINITY, fabs, fma, ilogb, ldexp, log
+
+from .common cimport HIGH, LOW, not_implemented, set_costless
+from .kernels cimport kernels
+from .memory cimport from_sequence, to_list
+
+# Means this close, in proportion, differ by rounding alone.
+cdef double MEAN_TOLERANCE = 1e-15
+
+
+cdef inline double tie_level(double deficit) noexcept nogil:
+    return deficit + MEAN_TOLERANCE * fabs(deficit)
+
+
+@cython.no_gc_clear  # a subclass's __dealloc__ may read the pool's arrays
+cdef class Arms:
+    def __init__(
+        self, ptrdiff_t n_arms, bint maximize, double epsilon, bets, weights,
+        double origin=0, double width=1,
+    ):
+        cdef ptrdiff_t i
+        if len(bets) > MAX_BETS:
+            raise ValueError(f"At most {MAX_BETS} bets are supported, got {len(bets)}.")
+        self.bets.n = len(bets)
+        from_sequence(self.bets.sizes, self.bets.n, bets)
+        from_sequence(self.bets.weights, self.bets.n, weights)
+        for i in range(self.bets.n):
+            self.bets.log_weights[i] = log(self.bets.weights[i])
+
+        self.n_arms = self.n_unseen = n_arms
+        self.sign = HIGH if maximize else LOW
+        self.origin, self.width, self.unit = origin, width, ldexp(1, -ilogb(width))
+        self.epsilon = epsilon / width
+        self.lowest, self.highest = -INFINITY, INFINITY
+        self.pool = Pool()
+        self.counts = self.pool.doubles(n_arms)
+        self.pending = self.pool.doubles(n_arms)
+        self.weights = self.pool.doubles(n_arms)
+        self.means = self.pool.doubles(n_arms)
+        self.sums = self.pool.doubles(n_arms)
+        self.sum_errors = self.pool.doubles(n_arms)
+        self.deficits = self.pool.doubles(n_arms)
+        self.precedence = self.pool.indices(n_arms)
+        self.top = self.pool.indices(n_arms)
+        self.rival_deficit = -INFINITY
+        for i in range(n_arms):
+            self.deficits[i] = INFINITY
+
+    cdef int reserve(self, ptrdiff_t arm, double reward, ptrdiff_t n_entries) except -1 nogil:
+        return 0  # counts and sums take no more room as they grow
+
+    cdef int trim(self, ptrdiff_t arm) except -1 nogil:
+        return 0
+
+    cdef void add(self, ptrdiff_t arm, double reward, double count) noexcept nogil:
+        cdef double value = (reward - self.origin) * self.unit, term = value * count
+        cdef double total = self.sums[arm] + term, added = total - self.sums[arm]
+        self.sum_errors[arm] += (self.sums[arm] - (total - added)) + (term - added)
+        if count != 1:
+            self.sum_errors[arm] += fma(value, count, -term)
+        self.sums[arm] = total
+        self.update_mean(arm, count)
+
+    cdef void update_mean(self, ptrdiff_t arm, double count) noexcept nogil:
+        self.n_unseen -= self.counts[arm] == 0
+        self.n_samples += count
+        self.counts[arm] += count
+        self.weights[arm] += count
+        self.means[arm] = min(
+            (self.sums[arm] + self.sum_errors[arm]) / (self.counts[arm] * (self.width * self.unit)),
+            self.highest,
+        )
+        self.deficits[arm] = -self.sign * self.means[arm]
+        if arm != self.top[0]:
+            self.rival_deficit = min(self.rival_deficit, self.deficits[arm])
+
+    cdef void change_pending(self, ptrdiff_t arm, double change) noexcept nogil:
+        self.pending[arm] += change
+        self.weights[arm] += change
+        self.n_pending += change
+        if self.weights[arm] <= self.lightest_cursor.level:
+            self.lightest_cursor.level = -1
+        if self.weights[arm] <= self.unseen_cursor.level:
+            self.unseen_cursor.level = -1
+
+    cdef ptrdiff_t find_top(self) noexcept nogil:
+        if tie_level(self.deficits[self.top[0]]) < self.rival_deficit:
+            return 1
+        cdef double least = kernels.minimum(self.deficits, self.n_arms)
+        cdef ptrdiff_t n_top = kernels.select_at_most(
+            self.deficits, self.n_arms, tie_level(least), self.top
+        )
+        self.rival_deficit = least
+        if n_top == 1:
+            self.deficits[self.top[0]] = INFINITY
+            self.rival_deficit = kernels.minimum(self.deficits, self.n_arms)
+            self.deficits[self.top[0]] = least
+        return n_top
+
+    cdef ptrdiff_t recommended(self) noexcept nogil:
+        cdef ptrdiff_t n_top = self.find_top(), best = self.top[0], arm, i
+        for i in range(1, n_top):
+            arm = self.top[i]
+            if self.counts[arm] > self.counts[best] or (
+                self.counts[arm] == self.counts[best]
+                and self.precedence[arm] < self.precedence[best]
+            ):
+                best = arm
+        return best
+
+    cdef ptrdiff_t lightest(self, bint unseen_only) noexcept nogil:
+        # Weights seldom fall, so one sweep over the arms serves K calls.
+        cdef Cursor* cursor = &self.unseen_cursor if unseen_only else &self.lightest_cursor
+        cdef ptrdiff_t arm
+        for arm in range(cursor.arm if cursor.level >= 0 else self.n_arms, self.n_arms):
+            if self.weights[arm] == cursor.level and not (unseen_only and self.counts[arm]):
+                cursor.arm = arm
+                return arm
+        cursor.level = INFINITY
+        for arm in range(self.n_arms):
+            if self.weights[arm] < cursor.level and not (unseen_only and self.counts[arm]):
+                cursor.arm, cursor.level = arm, self.weights[arm]
+        return cursor.arm
+
+    cdef int cost(
+        self, ptrdiff_t leader, ptrdiff_t challenger, double leader_weight,
+        double challenger_weight, double epsilon, double tolerance, Pair* pair,
+    ) except -1 nogil:
+        # To minimise, the arms swap roles. Reflecting rewards would leave some families.
+        if self.sign == LOW:
+            leader, challenger = challenger, leader
+            leader_weight, challenger_weight = challenger_weight, leader_weight
+        if (self.means[leader] - self.means[challenger]) + epsilon <= 0:
+            set_costless(pair, self.means[leader])
+            return 0
+        return self.swap_cost(
+            leader, challenger, leader_weight, challenger_weight, epsilon, tolerance, pair
+        )
+
+    cdef bint accepts(self, double reward) noexcept nogil:
+        return False
+
+    cdef int swap_cost(
+        self, ptrdiff_t high, ptrdiff_t low, double high_weight, double low_weight,
+        double epsilon, double tolerance, Pair* pair,
+    ) except -1 nogil:
+        return not_implemented()
+
+    cdef double kinf(self, ptrdiff_t arm, int side, double u, double* slope) except -1 nogil:
+        return not_implemented()
+
+    cdef double sample_ceiling(self, ptrdiff_t arm, int side, double u, double x) noexcept nogil:
+        return INFINITY
+
+    cdef int spread(self, ptrdiff_t arm, int side, double* variance, double* reach) except -1 nogil:
+        return not_implemented()
+
+    cdef uint64_t fingerprint(self, ptrdiff_t arm) noexcept nogil:
+        return arm
+
+    cdef int log_wealth(self, ptrdiff_t arm, int side, double u, LogWealth* out) except -1 nogil:
+        return not_implemented()
+
+    cdef int grow_wealth(
+        self, ptrdiff_t arm, int side, double u, double x, double* wealth
+    ) except -1 nogil:
+        return not_implemented()
+
+    def fill(self, const ptrdiff_t[::1] arms, const double[::1] rewards, const double[::1] counts):
+        """Add valid samples to arms that no loop is watching."""
+        cdef ptrdiff_t i
+        with nogil:
+            for i in range(arms.shape[0]):
+                if counts[i]:
+                    self.reserve(arms[i], rewards[i], 1)
+                    self.add(arms[i], rewards[i], counts[i])
+
+    def get_counts(self):
+        return to_list(self.counts, self.n_arms)
+
+    def get_pending(self):
+        return to_list(self.pending, self.n_arms)
+
+    def get_means(self):
+        """Return the means in the rewards' units, with NaN for an unseen arm."""
+        cdef ptrdiff_t arm
+        return [
+            self.origin + (self.sums[arm] + self.sum_errors[arm]) / self.counts[arm] / self.unit
+            for arm in range(self.n_arms)
+        ]
+
+    def set_precedence(self, ranks):
+        cdef ptrdiff_t arm
+        for arm in range(self.n_arms):
+            self.precedence[arm] = ranks[arm]
+
+    def best(self):
+        """Return the index of the recommended arm."""
+        return self.recommended()
+
+    def ties_for_best(self):
+        """Return the indices of the arms that share the best mean."""
+        cdef ptrdiff_t n_top = self.find_top(), i
+        return [self.top[i] for i in range(n_top)]
+
+    def cost_between(self, ptrdiff_t leader, ptrdiff_t challenger):
+        """Return W, with pending pulls counted as if they had the arm's distribution."""
+        cdef Pair pair
+        pair.next_slope = 0
+        with nogil:
+            self.cost(leader, challenger, self.weights[leader], self.weights[challenger],
+                      self.epsilon, 1e-12, &pair)
+        return pair.cost
+
+    def kinf_at(self, ptrdiff_t arm, bint upper, double u):
+        """Return Kinf+ or Kinf- at u, which is in the rewards' units."""
+        cdef double slope
+        return self.kinf(arm, LOW if upper else HIGH, (u - self.origin) / self.width, &slope)

@@ -1,0 +1,36 @@
+# src_c/kernels.h documents these.
+cdef extern from "kernels.h" nogil:
+    ctypedef struct Sums "tt_sums":
+        double logs
+        double first
+        double second
+
+    ctypedef struct Description "tt_description":
+        double least
+        double most
+        double sum
+        double sum_squares
+
+    ctypedef struct Panel "tt_panel":
+        double count
+
+    ctypedef struct Envelope "tt_envelope":
+        double linear
+        double quadratic
+        double cubic
+        double limit
+
+    ctypedef struct Kernels "tt_kernels":
+        const char* name
+        void log_sums(const double* values, const double* weights, ptrdiff_t n, double origin,
+                      double scale, double centre, double bet, Sums* out) noexcept nogil
+        void describe(const double* values, ptrdiff_t n, Description* out) noexcept nogil
+        void add_to_panel(Panel* panel, double z, double weight) noexcept nogil
+        void panel_sums(const Panel* panel, double ratio, Sums* out) noexcept nogil
+        double score_bounds(const double* slopes, const double* offsets, const double* penalties,
+                            ptrdiff_t n, const Envelope* envelope, double* out) noexcept nogil
+        double minimum(const double* values, ptrdiff_t n) noexcept nogil
+        ptrdiff_t select_at_most(const double* values, ptrdiff_t n, double level,
+                                 ptrdiff_t* out) noexcept nogil
+
+cdef Kernels kernels  # the set in use

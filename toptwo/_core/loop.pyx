@@ -1,0 +1,146 @@
+"""The loop: choose an arm, record its reward, test the stopping rule."""
+
+cimport cython
+
+from .common cimport check_signals
+from .rng cimport bit_generator
+
+from contextlib import suppress
+
+
+cdef extern from "clock.h" nogil:
+    double tt_seconds()
+
+cdef enum:
+    # The clock is read after ever more rounds, up to this many, while they stay quick.
+    LONGEST_STRIDE = 64
+    # An arm that gets more entries than this in one batch gives back the room it did not need.
+    LARGE_BATCH = 1024
+
+
+@cython.final
+cdef class Loop:
+    def __init__(self, StoppingRule stopping, SamplingRule sampling, generator):
+        self.arms, self.table = stopping.arms, stopping.table
+        self.stopping, self.sampling = stopping, sampling
+        self.generator, self.rng = generator, bit_generator(generator)
+        self.winner = self.refused_arm = -1
+        self.tallies = self.arms.pool.indices(self.arms.n_arms)
+
+    cdef ptrdiff_t choose(self) except -1 nogil:
+        if self.arms.n_unseen:
+            return self.arms.lightest(True)
+        return self.sampling.choose(self.rng)
+
+    cdef int record(self, ptrdiff_t arm, double reward, double count) except -1 nogil:
+        self.arms.add(arm, reward, count)
+        self.table.forget(arm)
+        return self.stopping.observe(arm, reward, count)
+
+    cdef int test(self) except -1 nogil:
+        if self.winner < 0 and self.stopping.should_stop():
+            self.winner = self.stopping.arms.recommended()
+        return 0
+
+    cdef void change_pending(self, ptrdiff_t arm, double change) noexcept nogil:
+        change = max(change, -self.arms.pending[arm])
+        if change:
+            self.arms.change_pending(arm, change)
+            self.table.forget(arm)
+
+    cdef ptrdiff_t ask(self) except -1 nogil:
+        cdef ptrdiff_t arm = self.choose()
+        self.change_pending(arm, 1)
+        return arm
+
+    cdef int tell(self, ptrdiff_t arm, double reward) except -1 nogil:
+        if not self.arms.accepts(reward):
+            return False
+        self.arms.reserve(arm, reward, 1)
+        self.record(arm, reward, 1)
+        self.change_pending(arm, -1)
+        self.test()
+        return True
+
+    cdef int stream(self, Source source, bitgen_t* rng, double limit, double seconds) except -1 nogil:
+        cdef double start = tt_seconds(), last = start, now, reward
+        cdef ptrdiff_t stride = 1, countdown = 1, arm
+        self.refused_arm = -1
+        while self.winner < 0 and self.arms.n_samples < limit:
+            arm = self.choose()
+            reward = source.pull(arm, rng)
+            if not self.arms.accepts(reward):
+                self.refused_arm, self.refused_reward = arm, reward
+                break
+            self.arms.reserve(arm, reward, 1)
+            self.record(arm, reward, 1)
+            self.test()
+            countdown -= 1
+            if countdown == 0:
+                now = tt_seconds()
+                if now - start >= seconds:
+                    break
+                stride = min(2 * stride, <ptrdiff_t>LONGEST_STRIDE) if now - last < 1e-3 else 1
+                last, countdown = now, stride
+        return 0
+
+    def run(self, Source source, generator, double limit, double seconds):
+        """Sample until the rule stops, there are `limit` samples, or the time is up."""
+        cdef bitgen_t* rng = bit_generator(generator)
+        if source.needs_gil:
+            self.stream(source, rng, limit, seconds)
+        else:
+            with nogil:
+                self.stream(source, rng, limit, seconds)
+
+    def ask_one(self):
+        return self.ask()
+
+    def ask_many(self, ptrdiff_t[::1] out):
+        """Fill `out` with arms to pull. After an error, none of them is pending."""
+        cdef ptrdiff_t n_asked = 0, i
+        try:
+            with nogil:
+                while n_asked < out.shape[0]:
+                    out[n_asked] = self.ask()
+                    n_asked += 1
+                    if n_asked % 256 == 0:
+                        check_signals()
+        except BaseException:
+            for i in range(n_asked):
+                self.change_pending(out[i], -1)
+            raise
+
+    def tell_one(self, ptrdiff_t arm, double reward):
+        """Record and test; or return False, with nothing changed, for an impossible reward."""
+        return <bint>self.tell(arm, reward)
+
+    def record_many(
+        self, const ptrdiff_t[::1] arms, const double[::1] rewards, const double[::1] counts
+    ):
+        """Record valid rewards without testing: all of them, or none if memory runs out."""
+        cdef ptrdiff_t n = arms.shape[0], i
+        try:
+            with nogil:
+                for i in range(n):
+                    self.tallies[arms[i]] += 1
+                for i in range(n):
+                    self.arms.reserve(arms[i], rewards[i], self.tallies[arms[i]])
+                for i in range(n):
+                    if counts[i]:
+                        self.record(arms[i], rewards[i], counts[i])
+                        self.change_pending(arms[i], -counts[i])
+            with suppress(MemoryError):
+                for i in range(self.arms.n_arms if n > LARGE_BATCH else 0):
+                    if self.tallies[i] > LARGE_BATCH:
+                        self.arms.trim(i)
+        finally:
+            for i in range(n):
+                self.tallies[arms[i]] = 0
+
+    def test_now(self):
+        with nogil:
+            self.test()
+
+    def add_pending(self, ptrdiff_t arm, double change):
+        self.change_pending(arm, change)

@@ -1,0 +1,16 @@
+# realloc that raises MemoryError. On failure the block stays as it was.
+cdef void* resize(void* block, size_t n_items, size_t item_size) except NULL nogil
+
+
+cdef class Pool:
+    # Owns fixed-size arrays, and frees them when it dies.
+    cdef void** blocks
+    cdef ptrdiff_t n_blocks
+
+    cdef void* zeros(self, size_t n_items, size_t item_size) except NULL
+    cdef double* doubles(self, size_t n_items) except NULL
+    cdef ptrdiff_t* indices(self, size_t n_items) except NULL
+
+
+cdef list to_list(const double* values, ptrdiff_t n)
+cdef int from_sequence(double* values, ptrdiff_t n, sequence) except -1

@@ -1,0 +1,57 @@
+cimport cython
+from libc.stdint cimport uint64_t
+
+from .arms cimport Arms
+from .common cimport Pair
+from .memory cimport Pool
+
+
+cdef struct Entry:
+    Pair pair
+    double score         # cost + penalty, as of search number `search`
+    ptrdiff_t search
+    ptrdiff_t twin       # the arm with the same samples that was solved in its place, or itself
+    uint64_t fingerprint
+    bint changed
+
+cdef struct Slot:
+    ptrdiff_t search
+    ptrdiff_t arm
+
+
+@cython.final
+cdef class PairTable:
+    # Finds the arms of least score against a leader, where a score is W, with pending pulls
+    # counted, plus log(weight) if `penalized`.
+    cdef Arms arms
+    cdef Pool pool
+    cdef bint penalized
+    cdef bint exhaustive
+    cdef Entry* entries
+    # Arm j's term of W is at least offsets[j] + slopes[j] * sign * (the leader's point), for
+    # any leader, until j changes.
+    cdef double* slopes
+    cdef double* offsets
+    cdef double* penalties
+    cdef double* bounds
+    cdef ptrdiff_t* changed
+    cdef ptrdiff_t n_changed
+    cdef Slot* slots            # this search's solved arms by fingerprint; NULL for few arms
+    cdef uint64_t slot_mask
+    cdef ptrdiff_t search
+    cdef ptrdiff_t leader
+    cdef double ceiling         # the least score is at most this
+    cdef ptrdiff_t ceiling_arm  # because of this arm
+    cdef ptrdiff_t* cheapest    # what find_cheapest found, in order of index
+    cdef readonly double n_solves
+
+    cdef void forget(self, ptrdiff_t arm) noexcept nogil  # call whenever an arm changes
+    cdef ptrdiff_t find_cheapest(self, ptrdiff_t leader) except -1 nogil  # returns how many tie
+    cdef const Pair* solved_pair(self, ptrdiff_t leader, ptrdiff_t arm) except NULL nogil
+
+    cdef int solve(self, ptrdiff_t arm, double tolerance) except -1 nogil
+    cdef int visit(self, ptrdiff_t arm) except -1 nogil
+    cdef int visit_changed(self) except -1 nogil
+    cdef double bound_scores(self) except? -1 nogil
+    cdef ptrdiff_t shortlist(self) except -1 nogil
+    cdef ptrdiff_t keep_at_most(self, ptrdiff_t n_listed, double score) noexcept nogil

@@ -1,0 +1,182 @@
+"""The search for the cheapest challenger, which solves few of the K - 1 pairs.
+
+A solve leaves a tangent to the challenger's term of W. With three numbers that describe the
+leader, it bounds the score from below, so one vector pass rules out all but a few arms. These
+are solved roughly, to an interval, and precisely only if the intervals overlap.
+"""
+
+cimport cython
+from libc.math cimport INFINITY, fabs, log
+
+from .arms cimport challenger_part, point_of
+from .common cimport scramble
+from .kernels cimport Envelope, kernels
+
+cdef double ROUGH = 1e-2
+cdef double PRECISE = 1e-11
+cdef double TIE = 1e-9  # scores this close, well above the solver's error, are tied
+
+cdef enum:
+    MANY_ARMS = 32  # from here on it pays to solve arms with the same samples only once
+
+
+cdef inline double tie_level(double score) noexcept nogil:
+    return score + TIE * max(1, score)
+
+
+@cython.final
+cdef class PairTable:
+    def __init__(self, Arms arms, bint penalized, bint exhaustive):
+        cdef ptrdiff_t n_arms = arms.n_arms, arm
+        self.arms, self.penalized, self.exhaustive = arms, penalized, exhaustive
+        self.pool = Pool()
+        self.entries = <Entry*>self.pool.zeros(n_arms, sizeof(Entry))
+        self.slopes = self.pool.doubles(n_arms)
+        self.offsets = self.pool.doubles(n_arms)
+        self.penalties = self.pool.doubles(n_arms)
+        self.bounds = self.pool.doubles(n_arms)
+        self.changed = self.pool.indices(n_arms)
+        self.cheapest = self.pool.indices(n_arms)
+        if n_arms >= MANY_ARMS and not exhaustive:
+            self.slot_mask = 1
+            while self.slot_mask < <uint64_t>(2 * n_arms):
+                self.slot_mask = 2 * self.slot_mask + 1
+            self.slots = <Slot*>self.pool.zeros(self.slot_mask + 1, sizeof(Slot))
+        for arm in range(n_arms):
+            self.forget(arm)
+
+    cdef void forget(self, ptrdiff_t arm) noexcept nogil:
+        if not self.entries[arm].changed:
+            self.entries[arm].changed = True
+            self.changed[self.n_changed] = arm
+            self.n_changed += 1
+
+    cdef int solve(self, ptrdiff_t arm, double tolerance) except -1 nogil:
+        cdef Entry* entry = self.entries + arm
+        cdef int sign = self.arms.sign
+        self.arms.cost(self.leader, arm, self.arms.weights[self.leader], self.arms.weights[arm],
+                       self.arms.epsilon, tolerance, &entry.pair)
+        self.n_solves += 1
+        entry.score = entry.pair.cost + self.penalties[arm]
+        if entry.score + entry.pair.slack <= self.ceiling:
+            self.ceiling, self.ceiling_arm = entry.score + entry.pair.slack, arm
+        if entry.pair.slope > 0:
+            self.slopes[arm] = entry.pair.slope
+            self.offsets[arm] = challenger_part(&entry.pair, sign) - (
+                entry.pair.slope * sign * point_of(entry.pair.point, self.arms.epsilon, sign)
+            )
+        return 0
+
+    cdef int visit(self, ptrdiff_t arm) except -1 nogil:
+        # Gives the arm a score for this search: its own, or a twin's.
+        cdef Entry* entry = self.entries + arm
+        cdef uint64_t place = entry.fingerprint
+        cdef Slot* slot = NULL
+        if entry.search == self.search:
+            return 0
+        entry.search, entry.twin = self.search, arm
+        while self.slots != NULL:
+            slot = self.slots + (place & self.slot_mask)
+            if slot.search != self.search:
+                slot[0] = Slot(self.search, arm)
+                break
+            if self.entries[slot.arm].fingerprint == entry.fingerprint:
+                entry.twin, entry.score = slot.arm, self.entries[slot.arm].score
+                self.slopes[arm], self.offsets[arm] = self.slopes[slot.arm], self.offsets[slot.arm]
+                return 0
+            place += 1
+        return self.solve(arm, PRECISE if self.exhaustive else ROUGH)
+
+    cdef int visit_changed(self) except -1 nogil:
+        # Only the leader stays on the list. It is first, so that an interrupt cannot drop it.
+        cdef ptrdiff_t arm, i
+        self.forget(self.leader)
+        self.penalties[self.leader] = INFINITY
+        for i in range(self.n_changed):
+            if self.changed[i] == self.leader:
+                self.changed[0], self.changed[i] = self.leader, self.changed[0]
+        while self.n_changed > 1:
+            self.n_changed -= 1
+            arm = self.changed[self.n_changed]
+            self.entries[arm].changed = False
+            self.slopes[arm] = self.offsets[arm] = 0
+            self.penalties[arm] = log(self.arms.weights[arm]) if self.penalized else 0
+            if self.slots != NULL:
+                self.entries[arm].fingerprint = scramble(
+                    self.arms.weights[arm],
+                    scramble(self.arms.counts[arm], self.arms.fingerprint(arm)),
+                )
+            self.visit(arm)
+        return 0
+
+    cdef double bound_scores(self) except? -1 nogil:
+        cdef double weight = self.arms.weights[self.leader], mean = self.arms.means[self.leader]
+        cdef double variance, reach
+        cdef Envelope envelope
+        self.arms.spread(self.leader, self.arms.sign, &variance, &reach)
+        # The margins cover rounding. Up to the limit, 1 / (1 - z) <= 1 + 2 z.
+        envelope.linear = self.arms.sign * mean - 2e-15 * fabs(mean)
+        envelope.quadratic = 0.500001 * variance / weight
+        envelope.cubic = 2 * envelope.quadratic * reach / weight if variance else 0
+        envelope.limit = 0.5 * weight / reach if reach else INFINITY
+        return kernels.score_bounds(
+            self.slopes, self.offsets, self.penalties, self.arms.n_arms, &envelope, self.bounds
+        )
+
+    cdef ptrdiff_t shortlist(self) except -1 nogil:
+        # Lists, with their scores, the arms that their bounds do not rule out.
+        cdef ptrdiff_t n_arms = self.arms.n_arms, n_listed = 0, n_open, arm, i
+        cdef double least
+        if self.exhaustive:
+            for arm in range(n_arms):
+                if arm != self.leader:
+                    self.visit(arm)
+                    self.cheapest[n_listed] = arm
+                    n_listed += 1
+            return n_listed
+        least = self.bound_scores()
+        kernels.select_at_most(self.bounds, n_arms, least, self.cheapest)
+        self.visit(self.cheapest[0])
+        # The arm that sets the ceiling is listed even if rounding has lifted its bound.
+        self.bounds[self.ceiling_arm] = -INFINITY
+        n_open = kernels.select_at_most(self.bounds, n_arms, tie_level(self.ceiling), self.cheapest)
+        for i in range(n_open):
+            arm = self.cheapest[i]
+            if self.bounds[arm] <= tie_level(self.ceiling):
+                self.visit(arm)
+                self.cheapest[n_listed] = arm
+                n_listed += 1
+        return n_listed
+
+    cdef ptrdiff_t keep_at_most(self, ptrdiff_t n_listed, double score) noexcept nogil:
+        cdef ptrdiff_t n_kept = 0, i
+        cdef double level = tie_level(score)
+        for i in range(n_listed):
+            self.cheapest[n_kept] = self.cheapest[i]
+            n_kept += self.entries[self.entries[self.cheapest[i]].twin].score <= level
+        return n_kept
+
+    cdef ptrdiff_t find_cheapest(self, ptrdiff_t leader) except -1 nogil:
+        cdef ptrdiff_t n_listed, twin, i
+        cdef double least = INFINITY
+        cdef const Pair* pair
+        self.search += 1
+        self.leader, self.ceiling = leader, INFINITY
+        self.visit_changed()
+        n_listed = self.shortlist()
+        n_listed = self.keep_at_most(n_listed, self.ceiling)
+        if n_listed == 1:
+            return 1
+        for i in range(n_listed):
+            twin = self.entries[self.cheapest[i]].twin
+            pair = &self.entries[twin].pair
+            if pair.slack > PRECISE * max(1, pair.cost):
+                self.solve(twin, PRECISE)
+            least = min(least, self.entries[twin].score)
+        return self.keep_at_most(n_listed, least)
+
+    cdef const Pair* solved_pair(self, ptrdiff_t leader, ptrdiff_t arm) except NULL nogil:
+        # The parts converge more slowly than their sum, hence the tolerance.
+        self.arms.cost(leader, arm, self.arms.weights[leader], self.arms.weights[arm],
+                       self.arms.epsilon, 1e-24, &self.entries[arm].pair)
+        return &self.entries[arm].pair

@@ -1,0 +1,21 @@
+cdef extern from "numpy/random/bitgen.h" nogil:
+    ctypedef struct bitgen_t:
+        void* state
+        double next_double(void* state) noexcept nogil
+
+# The caller keeps the Generator alive, and other threads away from it.
+cdef bitgen_t* bit_generator(generator) except NULL
+
+cdef double normal(bitgen_t* rng) noexcept nogil
+cdef double exponential(bitgen_t* rng) noexcept nogil
+cdef double gamma(bitgen_t* rng, double shape) noexcept nogil
+cdef double poisson(bitgen_t* rng, double mean) noexcept nogil
+
+
+cdef inline double uniform(bitgen_t* rng) noexcept nogil:
+    return rng.next_double(rng.state)
+
+
+cdef inline ptrdiff_t pick(bitgen_t* rng, const ptrdiff_t* options, ptrdiff_t n) noexcept nogil:
+    # Draws nothing for a single option, so that a run's stream depends only on its real ties.
+    return options[0] if n == 1 else options[<ptrdiff_t>(uniform(rng) * n)]

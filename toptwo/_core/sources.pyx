@@ -1,0 +1,121 @@
+"""The environments' draws. None of them holds random state."""
+
+cimport cython
+
+from .common cimport not_implemented
+from .memory cimport Pool, from_sequence
+from .rng cimport bit_generator, exponential, normal, poisson, uniform
+
+
+cdef class Source:
+    cdef double pull(self, ptrdiff_t arm, bitgen_t* rng) except? -1 nogil:
+        return not_implemented()
+
+    def draw(self, ptrdiff_t arm, generator):
+        """Return one reward of the arm with this index."""
+        with generator.bit_generator.lock:
+            return self.pull(arm, bit_generator(generator))
+
+
+cdef class ParametricSource(Source):
+    cdef Pool pool
+    cdef double* means
+
+    def __init__(self, means):
+        self.n_arms = len(means)
+        self.pool = Pool()
+        self.means = self.pool.doubles(self.n_arms)
+        from_sequence(self.means, self.n_arms, means)
+
+
+@cython.final
+cdef class BernoulliSource(ParametricSource):
+    cdef double pull(self, ptrdiff_t arm, bitgen_t* rng) except? -1 nogil:
+        return uniform(rng) < self.means[arm]
+
+
+@cython.final
+cdef class GaussianSource(ParametricSource):
+    cdef double* sigmas
+
+    def __init__(self, means, sigmas):
+        ParametricSource.__init__(self, means)
+        self.sigmas = self.pool.doubles(self.n_arms)
+        from_sequence(self.sigmas, self.n_arms, sigmas)
+
+    cdef double pull(self, ptrdiff_t arm, bitgen_t* rng) except? -1 nogil:
+        return self.means[arm] + self.sigmas[arm] * normal(rng)
+
+
+@cython.final
+cdef class PoissonSource(ParametricSource):
+    cdef double pull(self, ptrdiff_t arm, bitgen_t* rng) except? -1 nogil:
+        return poisson(rng, self.means[arm])
+
+
+@cython.final
+cdef class ExponentialSource(ParametricSource):
+    cdef double pull(self, ptrdiff_t arm, bitgen_t* rng) except? -1 nogil:
+        return self.means[arm] * max(exponential(rng), 1e-17)  # a draw can round to 0
+
+
+cdef struct Table:
+    ptrdiff_t start
+    ptrdiff_t n_values
+    double total
+
+
+@cython.final
+cdef class EmpiricalSource(Source):
+    """Draws each arm's values in proportion to their counts, by a guide table."""
+
+    cdef Pool pool
+    cdef Table* tables
+    cdef double* values
+    cdef double* cumulative
+    cdef ptrdiff_t* guides  # no uniform in an arm's ith slice of [0, 1) draws an earlier value
+
+    def __init__(self, distributions):
+        cdef const double[::1] values, counts
+        cdef ptrdiff_t size = sum([len(each[0]) for each in distributions]), start = 0, arm, n, i, j
+        cdef double total
+        self.n_arms = len(distributions)
+        self.pool = Pool()
+        self.tables = <Table*>self.pool.zeros(self.n_arms, sizeof(Table))
+        self.values = self.pool.doubles(size)
+        self.cumulative = self.pool.doubles(size)
+        self.guides = self.pool.indices(size)
+        for arm in range(self.n_arms):
+            values, counts = distributions[arm]
+            n, total, j = values.shape[0], 0, start
+            for i in range(n):
+                total += counts[i]
+                self.values[start + i], self.cumulative[start + i] = values[i], total
+            for i in range(n):
+                while self.cumulative[j] < total * i / n * (1 - 1e-15):
+                    j += 1
+                self.guides[start + i] = j
+            self.tables[arm] = Table(start, n, total)
+            start += n
+
+    cdef double pull(self, ptrdiff_t arm, bitgen_t* rng) except? -1 nogil:
+        cdef const Table* table = self.tables + arm
+        cdef double chance = uniform(rng)
+        cdef ptrdiff_t i = self.guides[table.start + <ptrdiff_t>(chance * table.n_values)]
+        while self.cumulative[i] <= chance * table.total:
+            i += 1
+        return self.values[i]
+
+
+@cython.final
+cdef class CallableSource(Source):
+    """A Python function of the arm's index, which brings its own generator."""
+
+    cdef object function
+
+    def __init__(self, function, n_arms):
+        self.function, self.n_arms, self.needs_gil = function, n_arms, True
+
+    cdef double pull(self, ptrdiff_t arm, bitgen_t* rng) except? -1 nogil:
+        with gil:
+            return self.function(arm)
