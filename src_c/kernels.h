@@ -12,7 +12,7 @@ typedef struct {
     double logs, first, second;
 } tt_sums;
 
-/* The sums are of (value - values[0]) and its square. A NaN among the values makes them NaN. */
+/* The sums are of (value - values[0]) * scale and its square. A NaN makes them NaN. */
 typedef struct {
     double least, most, sum, sum_squares;
 } tt_description;
@@ -37,7 +37,7 @@ typedef struct {
                      double scale, double centre, double bet, tt_sums *out);
 
     /* Needs n >= 1. */
-    void (*describe)(const double *values, ptrdiff_t n, tt_description *out);
+    void (*describe)(const double *values, ptrdiff_t n, double scale, tt_description *out);
 
     void (*add_to_panel)(tt_panel *panel, double z, double weight);
 

@@ -112,12 +112,13 @@ AVX2 static void log_sums(const double *values, const double *weights, ptrdiff_t
     out->second = lane_sum(second);
 }
 
-AVX2 static void describe(const double *values, ptrdiff_t n, tt_description *out)
+AVX2 static void describe(const double *values, ptrdiff_t n, double scale, tt_description *out)
 {
     const vec origin = splat(values[0]);
     vec least = origin, most = origin, sum = splat(0), sum_squares = splat(0);
     for (ptrdiff_t i = 0; i < n; i += 4) {
-        vec value = load_padded(values + i, n - i, origin), shifted = sub(value, origin);
+        vec value = load_padded(values + i, n - i, origin);
+        vec shifted = mul(sub(value, origin), splat(scale));
         least = _mm256_min_pd(value, least);
         most = _mm256_max_pd(value, most);
         sum = add(sum, shifted);

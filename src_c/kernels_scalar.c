@@ -18,11 +18,11 @@ static void log_sums(const double *values, const double *weights, ptrdiff_t n, d
     *out = sums;
 }
 
-static void describe(const double *values, ptrdiff_t n, tt_description *out)
+static void describe(const double *values, ptrdiff_t n, double scale, tt_description *out)
 {
     tt_description found = {values[0], values[0], 0, 0};
     for (ptrdiff_t i = 0; i < n; i++) {
-        double shifted = values[i] - values[0];
+        double shifted = (values[i] - values[0]) * scale;
         found.least = values[i] < found.least ? values[i] : found.least;
         found.most = values[i] > found.most ? values[i] : found.most;
         found.sum += shifted;

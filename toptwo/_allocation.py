@@ -14,10 +14,10 @@ from ._bets import NO_BETS
 from ._core.arms import Arms
 from ._core.oracle import Oracle
 from ._core.parametric import ParametricArms
+from ._env_protocol import check_env, known_distributions, known_means
 from ._labels import Label
 from ._settings import check_direction
 from ._validation import Floats, check_fraction, show
-from ._env_protocol import check_env, known_distributions, known_means
 from .families import Exponential, _check_family, _Family
 
 _PRECISION = 1e-9

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 
@@ -12,12 +13,10 @@ class Bets(NamedTuple):
     weights: tuple[float, ...]
 
 
-def _ladder(largest: float, n_long_shots: int = 0) -> Bets:
+def _ladder(largest: float, extras: Sequence[float] = ()) -> Bets:
     # The small bets serve huge counts, and the zero bet keeps the minimum over u finite.
-    sizes = [largest / 1.5**m for m in range(48)] + [0.0]
-    weights = [1 / (1 + m / 10) ** 2 for m in range(49)]
-    sizes = [largest * 1.5**m for m in range(n_long_shots, 0, -1)] + sizes
-    weights = [0.02] * n_long_shots + weights
+    sizes = [largest / 1.5**m for m in range(48)] + [0.0, *extras]
+    weights = [1 / (1 + m / 10) ** 2 for m in range(49)] + [0.02] * len(extras)
     total = sum(weights)
     return Bets(tuple(sizes), tuple(weight / total for weight in weights))
 
@@ -25,6 +24,6 @@ def _ladder(largest: float, n_long_shots: int = 0) -> Bets:
 NO_BETS = Bets((), ())
 BOUNDED_BETS = _ladder(0.97)
 GAUSSIAN_BETS = _ladder(3.0)
-# A bet g wins at most g a sample on one side, so means that are orders of magnitude apart need
-# long shots to be told apart in a few samples.
-RATE_BETS = _ladder(3.0, n_long_shots=7)
+# On one side a bet g wins only about g a sample, so means that are orders of magnitude apart need
+# larger bets to be told apart in a few samples. Poisson sums past 1e16 need smaller ones.
+RATE_BETS = _ladder(3.0, [3 * 1.5**k for k in range(1, 8)] + [1e-8 / 3**k for k in range(8)])

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from ._batch import check_samples, from_distributions
 from ._bets import NO_BETS
-from ._core.kinf import describe, kinf_of_samples
 from ._core.parametric import ParametricArms
+from ._core.unsorted import kinf_at_points
 from ._settings import check_solver
 from ._validation import (
     MAX_ARMS,
@@ -76,7 +76,10 @@ def kinf(
         values, shares = _apply_weights(check_samples("samples", values, family), weights)
 
     if isinstance(family, Bounded):
-        found = _bounded_kinf(values, shares, points, upper, family, brent)
+        # The core's one pass over the samples also tells whether they need a closer look.
+        found = np.empty(len(points))
+        if not kinf_at_points(values, shares, family.low, family.high, upper, brent, points, found):
+            check_samples("samples", values, family)
     else:
         if isinstance(family, Gaussian) and not isinstance(family.sigma, float):
             raise ValueError(f"kinf is of one arm, so it needs one sigma, got {family!r}.")
@@ -102,26 +105,6 @@ def _apply_weights(values: Floats, weights: ArrayLike) -> tuple[Floats, Floats]:
         raise ValueError("weights must not all be 0.")
     shares = shares / shares.max()
     return values[shares > 0], shares[shares > 0] / shares.sum()
-
-
-def _bounded_kinf(
-    values: Floats, shares: Floats | None, points: Floats, upper: bool, family: Bounded, brent: bool
-) -> Floats:
-    # One pass both describes the samples and tells whether they need a closer look.
-    least, most, mean, variance = describe(values) if len(values) else (np.nan,) * 4
-    if not (family.low <= least and most <= family.high and np.isfinite(mean)):
-        check_samples("samples", values, family)
-        mean = least + float(np.sum((values - least) / len(values)))  # the plain sum overflowed
-    if shares is not None:
-        mean = least + float(shares @ (values - least))
-    bound, sign = (family.high, 1) if upper else (family.low, -1)
-    found = np.where(sign * points > sign * mean, np.inf, 0.0)
-    inside = (found > 0) & (sign * points < sign * bound)
-    solved = np.empty(np.count_nonzero(inside))
-    description = least, most, mean, variance
-    kinf_of_samples(values, shares, description, bound, points[inside], brent, solved)
-    found[inside] = solved
-    return found
 
 
 def transportation_cost(

@@ -9,6 +9,7 @@ from typing import Any, Self, overload
 from numpy.typing import ArrayLike
 
 from ._core.rules import SamplingRule
+from ._env_protocol import check_env
 from ._experiment import Experiment, Parts
 from ._labels import Label, as_labels, is_label
 from ._params import same_value
@@ -16,7 +17,6 @@ from ._sequential import Sequential
 from ._settings import check_max_samples, document_shared_parameters
 from ._stream import Trace, run_stream
 from ._validation import MAX_ASK, check_integer
-from ._env_protocol import check_env, known_distributions, known_means
 
 
 @document_shared_parameters

@@ -65,6 +65,9 @@ class Parameters:
             setattr(self, name, value)
         return self
 
+    def _clone(self, **changes: Any) -> Self:
+        return type(self)(**self.get_params() | changes)
+
     def __repr__(self) -> str:
         defaults = _defaults(type(self).__init__)
         changed = (

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-
 from ._text import format_table, printable
 
 
@@ -180,5 +179,9 @@ def _summary_table(simulations: Mapping[str, Simulation]) -> str:
     for name, simulation in simulations.items():
         figures = simulation.summary()
         cells = (template.format(**figures) for template in layout.values())
-        rows.append([printable(name), *("-" if cell[:3] == "nan" else cell for cell in cells)])
+        rows.append([printable(name), *(_without_nan(cell) for cell in cells)])
     return format_table(rows)
+
+
+def _without_nan(cell: str) -> str:
+    return "-" if cell.startswith("nan") else cell.removesuffix(" (nan)")

@@ -345,7 +345,7 @@ class Sequential(Parameters):
         vars(self).update(state)
         if state.get("_experiment") is not None:
             parameters, family, snapshot, trace = state["_experiment"]
-            self._experiment = type(self)(**parameters)._restore(family, snapshot)
+            self._experiment = self._clone(**parameters)._restore(family, snapshot)
             self._experiment.trace = trace
 
 

@@ -181,7 +181,7 @@ def _template(identifier: object, env: Any) -> BaseIdentifier:
         raise TypeError(
             f"identifier must be one such as TopTwoIdentifier(), got {show(identifier)}."
         )
-    template = type(identifier)(**identifier.get_params() | {"random_state": 0})
+    template = identifier._clone(random_state=0)
     template._begin(check_env(env), env)
     return template
 
@@ -265,8 +265,7 @@ def _run_once(
 ) -> _Run:
     instance = _instance(env, seed)
     labels = check_env(instance)
-    identifier = type(template)(**template.get_params() | {"random_state": seed})
-    experiment = identifier._begin(labels, instance)
+    experiment = template._clone(random_state=seed)._begin(labels, instance)
     run_stream(experiment, instance, check_max_samples(template.max_samples), cancelled=cancelled)
 
     best, means, correct = experiment.best(), known_means(instance, labels), None

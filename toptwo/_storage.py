@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import dataclasses
 import json
 import math
 import os
@@ -107,7 +106,7 @@ def _encode(name: str, value: Any) -> Any:
         )
     for family_name, cls in _FAMILIES.items():
         if type(value) is cls:
-            fields = {key: _encode(name, each) for key, each in dataclasses.asdict(value).items()}
+            fields = {key: _encode(name, each) for key, each in vars(value).items()}
             return {"type": "family", "name": family_name, "fields": fields}
     if isinstance(value, np.random.SeedSequence):
         return {"type": "seed_sequence", "state": _encode(name, value.state)}

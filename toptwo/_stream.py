@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ._env_protocol import source_for
 from ._experiment import Experiment
 from ._validation import Floats, show
-from ._env_protocol import source_for
 
 _SLICE_SECONDS = 0.05
 _PROGRESS_SECONDS = 0.25  # longer, since each update works out the statistic

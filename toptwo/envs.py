@@ -20,15 +20,12 @@ from numpy.typing import ArrayLike
 
 from ._batch import check_samples, unknown_arm
 from ._core import sources
-from ._labels import Label, align, check_arms, split_labelled
+from ._labels import Label, check_arms, split_labelled
 from ._validation import (
     MAX_MAGNITUDE,
     Floats,
-    as_floats,
     check_real,
-    is_number,
     show,
-    to_float,
 )
 from .families import Bernoulli, Bounded, Exponential, Gaussian, Poisson, _check_family, _Family
 
@@ -242,10 +239,9 @@ class _ParametricEnvironment(_CompiledEnvironment):
         labels, values = split_labelled("means", means)
         super().__init__(labels, family)
         allowed = f"a number from {least:g} to {most:g}"
-        self._means = np.array([
-            check_real(f"The mean of arm {show(label)}", mean, allowed, lambda x: least <= x <= most)
-            for label, mean in zip(labels, values, strict=True)
-        ])  # fmt: skip
+        for label, mean in zip(labels, values, strict=True):
+            check_real(f"means: arm {show(label)}", mean, allowed, lambda x: least <= x <= most)
+        self._means = np.array(values, dtype=np.float64)
 
 
 class BernoulliArms(_ParametricEnvironment):

@@ -117,9 +117,7 @@ class Bounded(_Family):
     def _make_arms(
         self, labels: Sequence[Label], maximize: bool, epsilon: float, bets: Bets, brent: bool
     ) -> Arms:
-        return bounded.BoundedArms(
-            len(labels), maximize, epsilon, bets.sizes, bets.weights, self.low, self.high, brent
-        )
+        return bounded.BoundedArms(len(labels), maximize, epsilon, bets, self.low, self.high, brent)
 
 
 @dataclass(frozen=True)
@@ -152,7 +150,7 @@ class Bernoulli(_Family):
     def _make_arms(
         self, labels: Sequence[Label], maximize: bool, epsilon: float, bets: Bets, brent: bool
     ) -> Arms:
-        return bernoulli.BernoulliArms(len(labels), maximize, epsilon, *bets)
+        return bernoulli.BernoulliArms(len(labels), maximize, epsilon, bets)
 
 
 def _check_sigma(name: str, value: object) -> float:
@@ -215,7 +213,7 @@ class Gaussian(_Family):
         self, labels: Sequence[Label], maximize: bool, epsilon: float, bets: Bets, brent: bool
     ) -> Arms:
         return gaussian.GaussianArms(
-            len(labels), maximize, epsilon, *bets, self._sigmas(labels), MAX_MAGNITUDE
+            len(labels), maximize, epsilon, bets, self._sigmas(labels), MAX_MAGNITUDE
         )
 
 
@@ -246,7 +244,7 @@ class Poisson(_Family):
     def _make_arms(
         self, labels: Sequence[Label], maximize: bool, epsilon: float, bets: Bets, brent: bool
     ) -> Arms:
-        return poisson.PoissonArms(len(labels), maximize, epsilon, *bets, MAX_SAMPLES)
+        return poisson.PoissonArms(len(labels), maximize, epsilon, bets, MAX_SAMPLES)
 
 
 @dataclass(frozen=True)
@@ -276,7 +274,7 @@ class Exponential(_Family):
     def _make_arms(
         self, labels: Sequence[Label], maximize: bool, epsilon: float, bets: Bets, brent: bool
     ) -> Arms:
-        return exponential.ExponentialArms(len(labels), maximize, epsilon, *bets, MAX_MAGNITUDE)
+        return exponential.ExponentialArms(len(labels), maximize, epsilon, bets, MAX_MAGNITUDE)
 
 
 _FAMILIES: dict[str, type[_Family]] = {

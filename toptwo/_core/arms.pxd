@@ -34,9 +34,9 @@ cdef class Arms:
     cdef Pool pool
     cdef readonly ptrdiff_t n_arms
     cdef int sign                    # HIGH to maximise, LOW to minimise: the leader's role
-    cdef readonly double epsilon
-    cdef readonly double origin
-    cdef readonly double width
+    cdef double epsilon
+    cdef double origin
+    cdef double width
     cdef double lowest               # the range of possible means
     cdef double highest
     cdef bint convex_in_rate         # whether the log-products are convex in 1 / u rather than u

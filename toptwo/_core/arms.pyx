@@ -18,14 +18,15 @@ cdef inline double tie_level(double deficit) noexcept nogil:
 @cython.no_gc_clear  # a subclass's __dealloc__ may read the pool's arrays
 cdef class Arms:
     def __init__(
-        self, ptrdiff_t n_arms, bint maximize, double epsilon, bets, weights,
+        self, ptrdiff_t n_arms, bint maximize, double epsilon, bets,
         double origin=0, double width=1,
     ):
         cdef ptrdiff_t i
-        if len(bets) > MAX_BETS:
-            raise ValueError(f"At most {MAX_BETS} bets are supported, got {len(bets)}.")
-        self.bets.n = len(bets)
-        from_sequence(self.bets.sizes, self.bets.n, bets)
+        sizes, weights = bets
+        if len(sizes) > MAX_BETS:
+            raise ValueError(f"At most {MAX_BETS} bets are supported, got {len(sizes)}.")
+        self.bets.n = len(sizes)
+        from_sequence(self.bets.sizes, self.bets.n, sizes)
         from_sequence(self.bets.weights, self.bets.n, weights)
         for i in range(self.bets.n):
             self.bets.log_weights[i] = log(self.bets.weights[i])

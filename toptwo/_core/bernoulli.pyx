@@ -20,9 +20,9 @@ from .unit_interval cimport (
 cdef class BernoulliArms(ParametricArms):
     cdef double log_losses[MAX_BETS]
 
-    def __init__(self, n_arms, maximize, epsilon, bets, weights):
+    def __init__(self, n_arms, maximize, epsilon, bets):
         cdef int m
-        ParametricArms.__init__(self, n_arms, maximize, epsilon, bets, weights)
+        ParametricArms.__init__(self, n_arms, maximize, epsilon, bets)
         self.lowest, self.highest = 0, 1
         for m in range(self.bets.n):
             self.log_losses[m] = log_1p(-self.bets.sizes[m])

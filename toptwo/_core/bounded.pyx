@@ -24,8 +24,8 @@ from .unit_interval cimport bounded_grow_wealth, bounded_sample_ceiling, distanc
 @cython.final
 @cython.no_gc_clear  # __dealloc__ reads the pool's arrays
 cdef class BoundedArms(Arms):
-    def __init__(self, n_arms, maximize, epsilon, bets, weights, low, high, brent):
-        Arms.__init__(self, n_arms, maximize, epsilon, bets, weights, low, high - low)
+    def __init__(self, n_arms, maximize, epsilon, bets, low, high, brent):
+        Arms.__init__(self, n_arms, maximize, epsilon, bets, low, high - low)
         self.lowest, self.highest = 0, 1
         self.high, self.scale, self.brent = high, 1 / self.width, brent
         self.samples = <Samples*>self.pool.zeros(n_arms, sizeof(Samples))

@@ -8,7 +8,7 @@ With v = span - u, W is the maximum over s >= 0, s u <= high_weight and s v <= l
 which is concave in (s, s u). docs/mathematics.rst has the proof and the error bounds.
 """
 
-from libc.math cimport INFINITY, fabs
+from libc.math cimport fabs, fmax, fmin
 
 from .brent cimport brent_minimum
 from .common cimport clip, set_costless
@@ -209,10 +209,13 @@ cdef double cost_at(double fraction, void* context) except? -1 nogil:
     # The fraction runs over the points u at which both terms are finite and neither is flat.
     cdef const Problem* p = (<Search*>context).problem
     cdef Pair* pair = (<Search*>context).pair
-    cdef double least = max(p.span - p.low.mean, 0), most = min(p.high.mean, p.span), bet
-    pair.point = least + fraction * (most - least)
-    pair.high_part = p.high_weight * kinf_brent(&p.high, pair.point, &bet)
-    pair.low_part = p.low_weight * kinf_brent(&p.low, p.span - pair.point, &bet)
+    cdef double u = fraction * min(p.high.mean, p.span), bet
+    cdef double v = (1 - fraction) * min(p.low.mean, p.span)  # span - u, without the cancellation
+    u += (1 - fraction) * max(p.span - p.low.mean, 0)
+    v += fraction * max(p.span - p.high.mean, 0)
+    pair.point = u
+    pair.high_part = p.high_weight * kinf_brent(&p.high, u, &bet)
+    pair.low_part = p.low_weight * kinf_brent(&p.low, v, &bet)
     return pair.high_part + pair.low_part
 
 
@@ -221,13 +224,21 @@ cdef int cost_nested_brent(const Problem* problem, Pair* pair) except -1 nogil:
     cdef double fraction
     cdef double found = brent_minimum(cost_at, &search, &fraction)
 
-    # A search can only overstate a minimum. By convexity, chords through three points around
-    # it bound it from below.
-    cdef double spacing = 1e-7 * max(min(fraction, 1 - fraction), 1e-4)
-    cdef double middle = clip(fraction, spacing, 1 - spacing)
-    cdef double outer = max(cost_at(middle - spacing, &search), cost_at(middle + spacing, &search))
-    if outer < INFINITY:
-        found = min(found, 2 * cost_at(middle, &search) - outer)
+    # A search can only overstate a minimum. Between any two of five points around it, the convex
+    # function stays above the chords on either side, extended.
+    cdef double spacing = 1e-7 * max(min(fraction, 1 - fraction), 2e-6), floor
+    cdef double first = clip(fraction - 2 * spacing, 0, 1 - 4 * spacing)
+    cdef double values[5]
+    cdef int i
+    for i in range(5):
+        values[i] = cost_at(min(first + i * spacing, 1), &search)
+    for i in range(4):
+        floor = 0
+        if i > 0:
+            floor = fmax(floor, fmin(values[i], 2 * values[i] - values[i - 1]))
+        if i < 3:
+            floor = fmax(floor, fmin(values[i + 1], 2 * values[i + 1] - values[i + 2]))
+        found = min(found, floor)
     cost_at(fraction, &search)
-    pair.cost, pair.slack, pair.slope = max(found, 0), 0, 0
+    pair.cost, pair.slack, pair.slope = found, 0, 0
     return 0

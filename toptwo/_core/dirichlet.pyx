@@ -20,9 +20,10 @@ from .unit_interval cimport dirichlet_log_acceptance
 cdef enum:
     FIRST_BLOCKS = 48  # the most blocks that a draw starts with
     SPLIT = 4          # how many blocks each becomes
+    MAX_SOLVES = 20
 
 # Any feasible point gives an exact sampler, and the best one only saves proposals.
-cdef double TILT_TOLERANCE = 0.02
+cdef double TILT_TOLERANCE = 0.05
 
 cdef struct Mass:
     double total
@@ -99,6 +100,8 @@ cdef class DirichletPosterior(Posterior):
 
     cdef int tilt(self, ptrdiff_t high, ptrdiff_t low, Pair* tilt) except -1 nogil:
         cdef Problem problem
+        cdef double shortfall
+        cdef int _
         self.bounded.pose(
             high, low, self.arms.counts[high] + 2, self.arms.counts[low] + 2, 0, &problem
         )
@@ -106,9 +109,13 @@ cdef class DirichletPosterior(Posterior):
         pad(&problem.low)
         problem.gap = problem.high.mean + problem.low.mean - 1
         tilt.cost = 0
-        if problem.gap > 0:
-            cost_newton(&problem, TILT_TOLERANCE / max(1, tilt.high_part + tilt.low_part), tilt)
-            tilt.cost = tilt.high_part + tilt.low_part  # the dual at the very point used
+        for _ in range(MAX_SOLVES if problem.gap > 0 else 0):
+            cost_newton(&problem, 1, tilt)
+            # The tilt's cost is the dual at the very point used, which is a step short of W.
+            shortfall = tilt.cost + tilt.slack - tilt.high_part - tilt.low_part
+            tilt.cost = tilt.high_part + tilt.low_part
+            if shortfall <= TILT_TOLERANCE:
+                break
         return 0
 
     cdef int draw(self, ptrdiff_t arm, int side, const Pair* tilt, bitgen_t* rng) except -1 nogil:

@@ -15,9 +15,9 @@ cdef class ExponentialArms(ParametricArms):
     cdef double largest_reward
     cdef double payoffs[2][MAX_BETS]  # 1 - exp(-side * bet), indexed by side == HIGH
 
-    def __init__(self, n_arms, maximize, epsilon, bets, weights, largest_reward):
+    def __init__(self, n_arms, maximize, epsilon, bets, largest_reward):
         cdef int m
-        ParametricArms.__init__(self, n_arms, maximize, epsilon, bets, weights)
+        ParametricArms.__init__(self, n_arms, maximize, epsilon, bets)
         self.lowest, self.largest_reward, self.convex_in_rate = 0, largest_reward, True
         for m in range(self.bets.n):
             self.payoffs[False][m] = -expm1(self.bets.sizes[m])

@@ -27,8 +27,8 @@ cdef class GaussianArms(ParametricArms):
     cdef double* sigmas
     cdef double largest_reward
 
-    def __init__(self, n_arms, maximize, epsilon, bets, weights, sigmas, largest_reward):
-        ParametricArms.__init__(self, n_arms, maximize, epsilon, bets, weights)
+    def __init__(self, n_arms, maximize, epsilon, bets, sigmas, largest_reward):
+        ParametricArms.__init__(self, n_arms, maximize, epsilon, bets)
         self.largest_reward = largest_reward
         self.sigmas = self.pool.doubles(n_arms)
         from_sequence(self.sigmas, n_arms, sigmas)

@@ -24,7 +24,8 @@ cdef extern from "kernels.h" nogil:
         const char* name
         void log_sums(const double* values, const double* weights, ptrdiff_t n, double origin,
                       double scale, double centre, double bet, Sums* out) noexcept nogil
-        void describe(const double* values, ptrdiff_t n, Description* out) noexcept nogil
+        void describe(const double* values, ptrdiff_t n, double scale,
+                      Description* out) noexcept nogil
         void add_to_panel(Panel* panel, double z, double weight) noexcept nogil
         void panel_sums(const Panel* panel, double ratio, Sums* out) noexcept nogil
         double score_bounds(const double* slopes, const double* offsets, const double* penalties,

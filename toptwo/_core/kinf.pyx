@@ -4,9 +4,8 @@ from libc.math cimport INFINITY, fabs, fmax
 
 from .bracket cimport MAX_STEPS, Bracket, advance, bracket
 from .brent cimport brent_minimum
-from .buffer cimport Buffer
 from .common cimport check_signals
-from .kernels cimport Description, Sums, kernels
+from .kernels cimport Sums
 from .side cimport side_sums
 
 cdef double TOLERANCE = 1e-13
@@ -90,45 +89,3 @@ cdef double kinf_brent(const Side* side, double u, double* bet) except -1 nogil:
     value = -brent_minimum(negative_dual, &dual, bet)
     bet[0] /= u
     return max(value, 0) / side.count
-
-
-def describe(const double[::1] samples):
-    """Return the least, the greatest, the mean and the variance. The mean is NaN after a NaN."""
-    cdef Description found
-    cdef ptrdiff_t n = samples.shape[0]
-    kernels.describe(&samples[0], n, &found)
-    cdef double shift = found.sum / n
-    return found.least, found.most, samples[0] + shift, found.sum_squares / n - shift * shift
-
-
-def kinf_of_samples(
-    const double[::1] samples,
-    const double[::1] weights,
-    tuple description,
-    double bound,
-    const double[::1] points,
-    bint brent,
-    double[::1] out,
-):
-    """Write Kinf at each point, which lies strictly between `bound` and the samples' mean.
-
-    The samples need not be sorted. The weights are None, or positive with a sum of 1.
-    """
-    cdef double least, most, mean, variance, bet
-    least, most, mean, variance = description
-    cdef ptrdiff_t n = samples.shape[0], i
-    cdef Buffer buffer = Buffer(<double*>&samples[0], NULL, n, 0, n)
-    cdef Side side
-    side.buffer, side.summary, side.origin, side.padded, side.count = &buffer, NULL, bound, 0, n
-    if weights is not None:
-        buffer.counts, side.count = <double*>&weights[0], 1
-    for i in range(points.shape[0]):
-        with nogil:
-            # In units that put the point at 1, however near the bound it is.
-            side.scale = 1 / (points[i] - bound)
-            side.mean = (mean - bound) * side.scale
-            side.variance = variance * side.scale * side.scale
-            side.least = min((least - bound) * side.scale, (most - bound) * side.scale)
-            side.most = max((least - bound) * side.scale, (most - bound) * side.scale)
-            out[i] = kinf_brent(&side, 1, &bet) if brent else kinf_newton(&side, 1, &bet)
-        check_signals()

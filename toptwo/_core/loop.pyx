@@ -62,7 +62,9 @@ cdef class Loop:
         self.test()
         return True
 
-    cdef int stream(self, Source source, bitgen_t* rng, double limit, double seconds) except -1 nogil:
+    cdef int stream(
+        self, Source source, bitgen_t* rng, double limit, double seconds
+    ) except -1 nogil:
         cdef double start = tt_seconds(), last = start, now, reward
         cdef ptrdiff_t stride = 1, countdown = 1, arm
         self.refused_arm = -1

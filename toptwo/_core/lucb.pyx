@@ -133,7 +133,8 @@ cdef class Separation(StoppingRule):
     cdef int blocks(self, ptrdiff_t arm) except -1 nogil:
         if StoppingRule.blocks(self, arm):
             return True
-        if self.separation(self.leader, arm, self.arms.epsilon, self.level, self.level) > self.level:
+        cdef double level = self.level
+        if self.separation(self.leader, arm, self.arms.epsilon, level, level) > level:
             return False
         self.blocker = arm
         return True

@@ -15,7 +15,7 @@ from .memory cimport to_list
 # The best arm's weight. It makes costs large, where the solver's tolerance is relative.
 cdef double SCALE = 1e12
 
-# Ratios stay within exp(+-LOG_RANGE). Constant arms can have their optimum at infinity.
+# Ratios stay within exp(+-LOG_RANGE), so that no weight overflows or vanishes.
 cdef double LOG_RANGE = 40
 
 

@@ -15,9 +15,9 @@ cdef class PoissonArms(ParametricArms):
     cdef double largest_reward
     cdef double prices[2][MAX_BETS]  # exp(side * bet) - 1, indexed by side == HIGH
 
-    def __init__(self, n_arms, maximize, epsilon, bets, weights, largest_reward):
+    def __init__(self, n_arms, maximize, epsilon, bets, largest_reward):
         cdef int m
-        ParametricArms.__init__(self, n_arms, maximize, epsilon, bets, weights)
+        ParametricArms.__init__(self, n_arms, maximize, epsilon, bets)
         self.lowest, self.largest_reward = 0, largest_reward
         for m in range(self.bets.n):
             self.prices[False][m] = expm1(-self.bets.sizes[m])

@@ -3,7 +3,7 @@ from .rng cimport bitgen_t
 
 cdef class Source:
     # Where a run's rewards come from.
-    cdef readonly ptrdiff_t n_arms
-    cdef readonly bint needs_gil
+    cdef ptrdiff_t n_arms
+    cdef bint needs_gil
 
     cdef double pull(self, ptrdiff_t arm, bitgen_t* rng) except? -1 nogil

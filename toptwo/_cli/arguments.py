@@ -1,0 +1,108 @@
+"""The commands' flags."""
+
+from __future__ import annotations
+
+import argparse
+import re
+from typing import Any, NoReturn
+
+from .._settings import STOPPING_RULES
+from .._text import printable
+from .._top_two import CHALLENGERS, LEADERS
+from .._version import __version__
+from ..families import _FAMILIES
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **kwargs: Any) -> None:
+        # An abbreviation would stop working on the day that a flag with its prefix is added.
+        super().__init__(allow_abbrev=False, **kwargs)
+        # argparse takes -1e3 for a flag until Python 3.14.
+        self._negative_number_matcher = re.compile(r"-\.?\d")
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: error: {printable(message)} (see {self.prog} --help)\n")
+
+
+def _beta(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text.lower()  # the identifier says what is allowed
+
+
+def make_parser() -> argparse.ArgumentParser:
+    """Return the parser of both commands."""
+    parser = _Parser(
+        prog="toptwo",
+        description="Find the option with the best mean, with a guaranteed error rate.",
+    )
+    parser.add_argument("--version", action="version", version=f"toptwo {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, parser_class=_Parser)
+
+    about = "identify the best arm by resampling a table, or a synthetic crop instance"
+    run = commands.add_parser("run", help=about, description=about.capitalize() + ".")
+    run.add_argument("file", nargs="?", metavar="FILE", help="rewards to resample, one a row")
+    run.add_argument(
+        "--max-samples",
+        type=int,
+        default=10_000_000,
+        metavar="N",
+        help="give up, undecided, after N samples (default: 10000000)",
+    )
+    _add_shared(run, default_seed=None)
+
+    about = "judge a table of results so far, and plan the next samples"
+    analyze = commands.add_parser("analyze", help=about, description=about.capitalize() + ".")
+    analyze.add_argument("file", nargs="?", metavar="FILE", help="the results so far, one a row")
+    analyze.add_argument(
+        "--arms", nargs="+", metavar="ARM", help="all the arms, including any with no result yet"
+    )
+    analyze.add_argument("--next", type=int, metavar="N", help="plan the next N samples")
+    _add_shared(analyze, default_seed=0)
+    return parser
+
+
+def _add_shared(parser: argparse.ArgumentParser, default_seed: int | None) -> None:
+    add = parser.add_argument_group("the rewards").add_argument
+    add(
+        "--bounds",
+        nargs=2,
+        type=float,
+        metavar=("LOW", "HIGH"),
+        help="bounds on every possible reward, known in advance",
+    )
+    add("--family", type=str.lower, choices=_FAMILIES, default="bounded", help="default: bounded")
+    add("--sigma", type=float, help="the known standard deviation, for --family gaussian")
+    add("--minimize", action="store_true", help="the best mean is the lowest")
+
+    table = parser.add_argument_group("the table")
+    add = table.add_argument
+    add("--arm", default="arm", metavar="COLUMN", help="the column of labels (default: arm)")
+    add("--reward", default="reward", metavar="COLUMN", help="that of rewards (default: reward)")
+    add("--encoding", default="utf-8", help="default: utf-8")
+    add = table.add_mutually_exclusive_group().add_argument
+    add("--count", metavar="COLUMN", help="the column of how often each row's result came up")
+    add(
+        "--no-count", dest="count", action="store_const", const=False, help="each row is one result"
+    )
+
+    add = parser.add_argument_group("the rule").add_argument
+    add("--delta", type=float, default=0.01, help="the chance of a wrong answer (default: 0.01)")
+    add("--epsilon", type=float, default=0.0, help="a difference that does not matter (default: 0)")
+    add(
+        "--stopping",
+        type=str.lower,
+        choices=STOPPING_RULES,
+        default="mixture",
+        help="default: mixture; gk16 is a heuristic with no guarantee",
+    )
+    add("--leader", type=str.upper, choices=LEADERS, default="EB", help="default: EB")
+    add("--challenger", type=str.upper, choices=CHALLENGERS, default="TCI", help="default: TCI")
+    add("--beta", type=_beta, default=0.5, help="the leader's share, or ids (default: 0.5)")
+    seed = "a fresh one" if default_seed is None else default_seed
+    add("--seed", type=int, default=default_seed, help=f"default: {seed}")
+
+    add = parser.add_argument_group("the output").add_argument
+    add("--json", action="store_true", help="print one JSON object")
+    add("--plot", metavar="IMAGE", help="draw the results in this file (needs matplotlib)")

@@ -1,0 +1,55 @@
+"""The image that --plot writes."""
+
+from __future__ import annotations
+
+import importlib
+import textwrap
+from pathlib import Path
+
+from .._identifier import BaseIdentifier
+from .._labels import Label
+from .._text import printable
+from .._validation import Floats
+
+
+def check_image_path(path: str | None) -> None:
+    """Refuse an image that could not be written, before any work is done."""
+    if path is None:
+        return
+    importlib.import_module("toptwo.plot")  # which says how to get matplotlib, if it is missing
+    from matplotlib.backend_bases import FigureCanvasBase
+
+    kinds = sorted(FigureCanvasBase.get_supported_filetypes().keys() - {"pgf"})  # pgf needs TeX
+    if Path(path).suffix[1:].lower() not in kinds:
+        raise ValueError(f"--plot {path}: the name must end in one of .{', .'.join(kinds)}.")
+    if not Path(path).parent.is_dir():
+        raise ValueError(f"--plot {path}: there is no folder {Path(path).parent}.")
+
+
+def save_figure(
+    path: str,
+    identifier: BaseIdentifier,
+    labels: list[Label],
+    distributions: list[tuple[Floats, Floats]],
+    title: str,
+) -> None:
+    """Draw the intervals and the distributions, and the run's history if it has one."""
+    from matplotlib.figure import Figure
+
+    from .. import plot
+
+    traced = hasattr(identifier, "trace_")
+    heights = [plot._height(len(identifier.arms_))] + [3.2] * traced
+    figure = Figure(figsize=(12, sum(heights) + 0.4), layout="constrained")
+    # Separate rows, so that long labels above do not narrow the plots below.
+    rows = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)
+    axes = [row.subplots(1, 2) for row in rows.flat]
+    plot.intervals(identifier, ax=axes[0][0])
+    plot._draw_distributions(
+        axes[0][1], labels, distributions, identifier.direction == "maximize", plot._MAX_ARMS
+    )
+    if traced:
+        plot.evidence(identifier, ax=axes[1][0])
+        plot.allocation(identifier, ax=axes[1][1])
+    figure.suptitle(textwrap.fill(printable(title), 110), parse_math=False, usetex=False)
+    figure.savefig(path, dpi=110)

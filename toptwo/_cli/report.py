@@ -1,0 +1,148 @@
+"""The verdict, as text or JSON."""
+
+from __future__ import annotations
+
+import json
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._labels import Label
+from .._settings import PROVEN_RULES
+from .._text import format_table, printable
+from .._top_two import TopTwoIdentifier
+
+_MOST_ROWS = 60
+_MOST_NAMES = 10
+
+
+@dataclass
+class Report:
+    """What both commands print."""
+
+    identifier: TopTwoIdentifier
+    source: str
+    n_skipped: int
+    synthetic: bool = False
+    plan: dict[Label, int] | None = None
+
+    def print(self, as_json: bool) -> None:
+        """Write the report to standard output."""
+        print(json.dumps(self._fields(), allow_nan=False) if as_json else self._text())
+
+    @property
+    def _proven(self) -> bool:
+        return self.identifier.stopping in PROVEN_RULES
+
+    def _fields(self) -> dict[str, Any]:
+        found = self.identifier
+        intervals = found.confidence_intervals()
+        intervals[found.counts_ == 0] = np.nan
+        fields = {
+            "best_arm": found.best_arm_,
+            "stopped": found.stopped_,
+            "n_samples": found.n_samples_,
+            "arms": found.arms_,
+            "counts": found.counts_.tolist(),
+            "means": _finite(found.means_),
+            "confidence_intervals": _finite(intervals),
+            "statistic": _finite(found.statistic_),
+            "threshold": found.threshold_,
+            "p_value": found.p_value_,
+            "candidates": found.candidates_,
+            "delta": found.delta,
+            "epsilon": found.epsilon,
+            "direction": found.direction,
+            "stopping": found.stopping,
+            "guarantee": self._proven,
+            "synthetic": self.synthetic,
+            "skipped_rows": self.n_skipped,
+        }
+        return fields if self.plan is None else fields | {"next": self.plan}
+
+    def _text(self) -> str:
+        paragraphs = [printable(self.source), "\n".join(self._verdict()), self._table()]
+        if self.plan is not None:
+            paragraphs.append(
+                "No more samples are needed."
+                if self.identifier.stopped_
+                else f'Spend the next {sum(self.plan.values()):,} samples as under "next".'
+            )
+        return "\n\n".join(paragraphs)
+
+    def _verdict(self) -> list[str]:
+        found = self.identifier
+        if not found.n_samples_:
+            return ["Undecided."]
+        best, samples = printable(found.best_arm_), f"{found.n_samples_:,} samples"
+        mean = f"the {'highest' if found.direction == 'maximize' else 'lowest'} mean"
+        claim = f"is within {found.epsilon:g} of {mean}" if found.epsilon else f"has {mean}"
+        if not found.stopped_:
+            lines = [
+                f"Undecided after {samples}. Leading so far: {best}, which may not be the best."
+            ]
+        elif self._proven:
+            lines = [
+                f"Certified after {samples}: {best} {claim}.",
+                f"This rule stops on a wrong arm with probability at most {found.delta:g}.",
+            ]
+        else:
+            lines = [f"Stopped after {samples}: {best} probably {claim}."]
+        if not self._proven:
+            lines.append(
+                f"The {found.stopping} threshold is a heuristic: there is no guarantee on the "
+                "verdict, the p-value or the arms in play."
+            )
+        p_value = f"{found.p_value_:.2g}" if found.p_value_ > 1e-300 else "under 1e-300"
+        lines.append(
+            f"Evidence {found.statistic_:.2f} against a threshold of {found.threshold_:.2f}; "
+            f"p-value {p_value}."
+        )
+        candidates = found.candidates_
+        if len(candidates) > 1:
+            names = ", ".join(map(printable, candidates[:_MOST_NAMES]))
+            more = ", ..." if len(candidates) > _MOST_NAMES else "."
+            lines.append(
+                f"Still in play, {len(candidates):,} of {len(found.arms_):,}: {names}{more}"
+            )
+        if not found.stopped_ and not found.epsilon:
+            lines.append("If a small difference does not matter, --epsilon ends a near tie.")
+        return lines
+
+    def _table(self) -> str:
+        found, plan = self.identifier, self.plan or {}
+        labels, counts, means = found.arms_, found.counts_, found.means_
+        intervals, candidates = found.confidence_intervals(), set(found.candidates_)
+        number = _number_format(intervals[counts > 0])
+        order = np.argsort(-means if found.direction == "maximize" else means, kind="stable")
+        confidence = f"{100 * (1 - found.delta):.10g}% interval"
+        rows = [["arm", "samples", "mean", confidence, "in play"] + ["next"] * bool(plan)]
+        for rank, arm in enumerate(order):
+            label, (low, high) = labels[arm], intervals[arm]
+            if rank < _MOST_ROWS or plan.get(label):
+                estimates = [f"{means[arm]:{number}}", f"{low:{number}} to {high:{number}}"]
+                rows.append([
+                    printable(label),
+                    f"{counts[arm]:,}",
+                    *(estimates if counts[arm] else ["-", "-"]),
+                    "yes" if label in candidates else "no",
+                    *([f"{plan[label]:,}"] if plan else []),
+                ])  # fmt: skip
+        n_hidden = len(labels) - (len(rows) - 1)
+        rest = f"\n... and {n_hidden:,} more arms, which --json lists." if n_hidden else ""
+        return format_table(rows) + rest
+
+
+def _finite(values: Any) -> Any:
+    """Return numbers as JSON can hold them, with null for NaN and infinity."""
+    return np.where(np.isfinite(values), values, np.array(None)).tolist()
+
+
+def _number_format(intervals: Any) -> str:
+    """Return a format that gives the narrowest interval's width three digits."""
+    narrowest = np.min(intervals[:, 1] - intervals[:, 0], initial=math.inf)
+    if not 1e-8 < narrowest < 1e12:
+        return ".6g"
+    return f",.{max(0, 2 - math.floor(math.log10(narrowest)))}f"

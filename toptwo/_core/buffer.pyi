@@ -1,0 +1,6 @@
+import numpy as np
+from numpy.typing import NDArray
+
+class Tally:
+    def add(self, value: float, count: float) -> None: ...
+    def distribution(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]: ...

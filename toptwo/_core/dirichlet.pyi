@@ -1,0 +1,3 @@
+from .posterior import Posterior
+
+class DirichletPosterior(Posterior): ...

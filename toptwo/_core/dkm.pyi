@@ -1,0 +1,3 @@
+from .tracking import Tracker
+
+class DKM(Tracker): ...

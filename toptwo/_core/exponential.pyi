@@ -1,0 +1,16 @@
+from collections.abc import Sequence
+
+from .parametric import ParametricArms
+from .posterior import Posterior
+
+class ExponentialArms(ParametricArms):
+    def __init__(
+        self,
+        n_arms: int,
+        maximize: bool,
+        epsilon: float,
+        bets: tuple[Sequence[float], Sequence[float]],
+        largest_reward: float,
+    ) -> None: ...
+
+class ExponentialPosterior(Posterior): ...

@@ -1,0 +1,17 @@
+from collections.abc import Sequence
+
+from .parametric import ParametricArms
+from .posterior import Posterior
+
+class GaussianArms(ParametricArms):
+    def __init__(
+        self,
+        n_arms: int,
+        maximize: bool,
+        epsilon: float,
+        bets: tuple[Sequence[float], Sequence[float]],
+        sigmas: list[float],
+        largest_reward: float,
+    ) -> None: ...
+
+class GaussianPosterior(Posterior): ...

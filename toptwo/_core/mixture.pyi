@@ -1,0 +1,3 @@
+from .stopping import StoppingRule
+
+class MixtureRule(StoppingRule): ...

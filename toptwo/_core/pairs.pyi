@@ -1,0 +1,6 @@
+from .arms import Arms
+
+class PairTable:
+    def __init__(self, arms: Arms, penalized: bool, exhaustive: bool) -> None: ...
+    @property
+    def n_solves(self) -> float: ...

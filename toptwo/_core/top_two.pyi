@@ -1,0 +1,14 @@
+from .challengers import Challenger
+from .leaders import Leader
+from .pairs import PairTable
+from .rules import SamplingRule
+
+class TopTwo(SamplingRule):
+    def __init__(
+        self,
+        table: PairTable,
+        leader: Leader,
+        challenger: Challenger,
+        beta: float,
+        exploration: float,
+    ) -> None: ...
