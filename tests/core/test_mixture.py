@@ -1,0 +1,103 @@
+import numpy as np
+import pytest
+from scipy.optimize import brentq
+
+from toptwo.families import Bernoulli, Bounded, Exponential, Gaussian, Poisson
+
+import reference
+from helpers import AWKWARD, ENVS, draw, fit_columns
+
+SIGMAS = 1.5, 0.5
+
+
+def unit_samples(name, sizes, seed=0):
+    """Return a family and two arms' samples, the higher mean first."""
+    env, rng = ENVS[name], np.random.default_rng(seed)
+    x, y = draw(env, "b", sizes[0], rng), draw(env, "a", sizes[1], rng)
+    x, y = sorted([x, y], key=lambda samples: (samples.mean(), len(samples)), reverse=True)
+    if name == "bounded":
+        return Bounded(), (x + 3) / 10, (y + 3) / 10
+    return Gaussian(SIGMAS) if name == "gaussian" else env.family, x, y
+
+
+@pytest.mark.parametrize("epsilon", [0, 0.15])
+@pytest.mark.parametrize("sizes", [(1, 1), (2, 300), (300, 2), (20, 20), (400, 400)])
+@pytest.mark.parametrize("name", ENVS)
+def test_statistic_matches_plain_numpy(name, sizes, epsilon):
+    family, x, y = unit_samples(name, sizes)
+    expected = reference.mixture_statistic(family, x, y, epsilon, SIGMAS)
+    for direction in "maximize", "minimize":
+        found = fit_columns([x, y], family=family, epsilon=epsilon, direction=direction)
+        assert found.statistic_ == pytest.approx(expected, abs=1e-7)
+        assert found.statistic_ <= expected + 1e-11, "the minimum must be certified from below"
+        assert found.p_value_ == pytest.approx(min(1, np.exp(-expected)), rel=1e-6)
+
+
+@pytest.mark.usefixtures("each_kernel")
+@pytest.mark.parametrize("name", [name for name in AWKWARD if "huge" not in name])
+def test_statistic_on_awkward_samples(name):
+    for other in "all zero", "all one", "spread", "99% zeros", name:
+        columns = [np.repeat(AWKWARD[n][0], np.array(AWKWARD[n][1], int)) for n in (name, other)]
+        x, y = sorted(columns, key=np.mean, reverse=True)
+        expected = reference.mixture_statistic(Bounded(), x, y)
+        assert fit_columns([x, y]).statistic_ == pytest.approx(expected, abs=1e-7), other
+
+
+@pytest.mark.parametrize("counts", [([0], [0]), ([3, 0], [0] * 9), ([0] * 9, [0])])
+def test_poisson_arms_with_no_events(counts):
+    expected = reference.mixture_statistic(Poisson(), *counts)
+    assert fit_columns(counts, family=Poisson()).statistic_ == pytest.approx(expected, abs=1e-7)
+
+
+@pytest.mark.parametrize("name", ENVS)
+def test_intervals_invert_the_one_sided_mixtures(name):
+    family, x, y = unit_samples(name, (60, 25))
+    found = fit_columns([x, y], family=family, delta=0.05).confidence_intervals()
+    ends = {"gaussian": (-99, 99), "poisson": (1e-9, 99), "exponential": (1e-9, 99)}
+    for samples, sigma, interval in zip([x, y], SIGMAS, found, strict=True):
+        for sign, end, bound in zip(
+            [1, -1], ends.get(name, (1e-9, 1 - 1e-9)), interval, strict=True
+        ):
+
+            def excess(u, samples=samples, sign=sign, sigma=sigma):
+                return reference.log_mixture(family, samples, u, sign, sigma) - np.log(2 * 2 / 0.05)
+
+            assert bound == pytest.approx(brentq(excess, end, samples.mean()), abs=1e-8)
+            assert excess(bound) >= -1e-12, "rounding must widen an interval"
+
+
+def test_intervals_of_arms_at_a_bound_or_unseen():
+    found = fit_columns([[5.0] * 9, [2.0] * 9, []], family=Bounded(2, 5)).confidence_intervals()
+    assert (found[0, 1], found[1, 0], *found[2]) == (5, 2, 2, 5)
+    assert found[0, 0] - 2 == pytest.approx(5 - found[1, 1])
+    unseen = fit_columns([[1.0], []], family=Gaussian(1)).confidence_intervals()[1]
+    assert unseen.tolist() == [-np.inf, np.inf]
+
+
+def extreme_cases():
+    """Yield families with two arms' values and counts, from faint evidence to overwhelming."""
+    for excess in np.geomspace(0.01, 30, 40):
+        for n, m in (10**8, 10**8), (10**10, 10**6), (10**6, 10**10):
+            hits = [round(n * 1e-4 * (1 + excess)), round(m * 1e-4)]
+            counts = [[hits[0], n - hits[0]], [hits[1], m - hits[1]]]
+            for family in Bernoulli(), Bounded(), Poisson():
+                yield family, [[1, 0], [1, 0]], counts
+        for n, m in (1, 1), (3, 3), (10**8, 10**8), (10**9, 2), (2, 10**9):
+            z, counts = 4 * excess * (1 / n + 1 / m) ** 0.5, [[n], [m]]
+            yield Poisson(), [[round(1e6 + 1e3 * z)], [1e6]], counts
+            yield Poisson(), [[round(1e12 + 1e6 * z)], [1e12]], counts
+            yield Exponential(), [[np.exp(min(z, 100))], [1]], counts
+            for sigmas in (1, 1), (1e-4, 1e3), (1e3, 1e-4):
+                gap = 4 * excess * np.hypot(sigmas[0] / n**0.5, sigmas[1] / m**0.5)
+                yield Gaussian(sigmas), [[gap], [0]], counts
+        yield Poisson(), [[round(excess)], [1, 0]], [[1], [1, 10**14]]
+
+
+def test_stops_wherever_glr_stops_with_room_to_spare():
+    n_checked = 0
+    for family, columns, counts in extreme_cases():
+        glr = fit_columns(columns, counts, family=family, stopping="glr")
+        if glr.statistic_ > 1.25 * glr.threshold_:
+            n_checked += 1
+            assert fit_columns(columns, counts, family=family).stopped_, (family, columns, counts)
+    assert n_checked > 400

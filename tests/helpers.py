@@ -1,0 +1,137 @@
+"""Instances and shortcuts that several test modules use."""
+
+import warnings
+
+import numpy as np
+
+from toptwo import (
+    DKMIdentifier,
+    FixedAllocationIdentifier,
+    LUCBIdentifier,
+    SequentialTest,
+    TopTwoIdentifier,
+    TrackAndStopIdentifier,
+    UniformIdentifier,
+)
+from toptwo.envs import BernoulliArms, EmpiricalArms, ExponentialArms, GaussianArms, PoissonArms
+
+_rng = np.random.default_rng(0)
+
+# Three arms each: "b" has the highest mean and "c" the lowest.
+ENVS = {
+    "bounded": EmpiricalArms(
+        {
+            label: 10 * _rng.beta(shape, 2, 200) - 3
+            for label, shape in {"a": 1.5, "b": 3, "c": 0.6}.items()
+        },
+        bounds=(-3, 7),
+    ),
+    "bernoulli": BernoulliArms({"a": 0.5, "b": 0.75, "c": 0.25}),
+    "gaussian": GaussianArms({"a": 0.0, "b": 0.7, "c": -0.6}, sigma={"a": 1, "b": 1.5, "c": 0.5}),
+    "poisson": PoissonArms({"a": 3, "b": 4.2, "c": 2}),
+    "exponential": ExponentialArms({"a": 2, "b": 3.5, "c": 1.1}),
+}
+
+# "a" and "b" share the highest mean.
+TIED = {
+    "bounded": EmpiricalArms({"a": [0.2, 0.6], "b": [0.4], "c": [0, 0.1]}),
+    "bernoulli": BernoulliArms({"a": 0.6, "b": 0.6, "c": 0.1}),
+    "gaussian": GaussianArms({"a": 1, "b": 1, "c": 0}, 0.5),
+    "poisson": PoissonArms({"a": 1, "b": 1, "c": 0}),
+    "exponential": ExponentialArms({"a": 1, "b": 1, "c": 0.1}),
+}
+
+IDENTIFIERS = {
+    **{
+        f"{leader}-{challenger}": TopTwoIdentifier(leader, challenger)
+        for leader in ("EB", "TS")
+        for challenger in ("TCI", "TC", "RS")
+    },
+    "ids": TopTwoIdentifier(beta="ids"),
+    "forced": TopTwoIdentifier("EB", "TC", forced_exploration=0.5),
+    "uniform": UniformIdentifier(),
+    "fixed": FixedAllocationIdentifier({"a": 2, "b": 2, "c": 1}),
+    "kinf-lucb": LUCBIdentifier(),
+    "kl-lucb": LUCBIdentifier("kl"),
+    "dkm": DKMIdentifier(),
+    "track-and-stop": TrackAndStopIdentifier(),
+}
+
+# Values in [0, 1] and their counts.
+AWKWARD = {
+    "one value": ([0.62], [1]),
+    "constant": ([0.4], [50]),
+    "all zero": ([0.0], [7]),
+    "all one": ([1.0], [4]),
+    "spread": (_rng.random(40), np.ones(40)),
+    "few": (_rng.random(5), np.ones(5)),
+    "piled at both bounds": (_rng.beta(0.05, 0.05, 30), np.ones(30)),
+    "piled at the top": (np.append(1, _rng.random(20)), np.append(300, np.ones(20))),
+    "99% zeros": (np.append(0, _rng.random(20)), np.append(1980, np.ones(20))),
+    "very narrow": (0.5 + 1e-7 * _rng.normal(size=25), np.ones(25)),
+    "tiny": (10 ** _rng.uniform(-25, -3, 25), np.ones(25)),
+    "huge counts": (_rng.random(20), _rng.integers(10**5, 10**7, 20)),
+    "huge and narrow": (0.55 + 1e-5 * _rng.normal(size=18), _rng.integers(10**5, 10**7, 18)),
+}
+
+
+def make(name, **params):
+    """Return a new identifier of one of the kinds above."""
+    return IDENTIFIERS[name]._clone(**{"random_state": 0} | params)
+
+
+def run_to_cap(identifier, env, max_samples, **kwargs):
+    """Run for at most this many samples, without the warning."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Reached max_samples")
+        return identifier.set_params(max_samples=max_samples).fit_stream(env, **kwargs)
+
+
+def never(n, delta, n_arms):
+    """Be a threshold that no run reaches."""
+    return 1e300
+
+
+def fit_columns(columns, counts=None, cls=SequentialTest, **params):
+    """Fit arm i to the ith column of rewards."""
+    labels = np.repeat(np.arange(len(columns)), [len(column) for column in columns])
+    repeats = None if counts is None else np.concatenate(counts)
+    return cls(**params).fit(labels, np.concatenate(columns), arms=len(columns), repeats=repeats)
+
+
+def draw(env, arm, n, rng):
+    """Return n rewards of one arm."""
+    return np.array([env.pull(arm, rng) for _ in range(n)])
+
+
+def play(identifier, env, n_rounds, seed=1):
+    """Ask and tell one at a time, and return the arms asked for."""
+    rng, asked = np.random.default_rng(seed), []
+    while len(asked) < n_rounds and not identifier.stopped_:
+        asked.append(identifier.ask())
+        identifier.tell(asked[-1], env.pull(asked[-1], rng))
+    return asked
+
+
+def observable(identifier):
+    """Return all that a user can read, in a form that compares with ==."""
+    return {
+        "arms": identifier.arms_,
+        "counts": identifier.counts_.tolist(),
+        "pending": identifier.pending_.tolist(),
+        "means": np.nan_to_num(identifier.means_).round(12).tolist(),
+        **verdict(identifier),
+    }
+
+
+def verdict(identifier):
+    """Return the verdict and its evidence, in a form that compares with ==."""
+    return {
+        "best": identifier.best_arm_,
+        "stopped": identifier.stopped_,
+        "statistic": round(identifier.statistic_, 7),
+        "threshold": identifier.threshold_,
+        "p": round(identifier.p_value_, 7),
+        "candidates": sorted(identifier.candidates_),
+        "intervals": sorted(identifier.confidence_intervals().round(6).tolist()),
+    }

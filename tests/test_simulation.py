@@ -1,0 +1,143 @@
+import _thread
+import re
+import threading
+
+import joblib
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster
+from scipy import stats
+
+from toptwo import SequentialTest, compare, optimal_allocation, simulate
+from toptwo.envs import BernoulliArms, FunctionArms
+
+from helpers import ENVS, TIED, make
+
+
+@pytest.fixture(scope="module")
+def client():
+    with (
+        LocalCluster(
+            n_workers=2, threads_per_worker=1, processes=True, host="127.0.0.1",
+            protocol="tcp://", dashboard_address="127.0.0.1:0",
+        ) as cluster,
+        Client(cluster) as client,
+    ):  # fmt: skip
+        yield client
+
+
+def study(env, n_jobs):
+    runs = simulate(make("TS-TCI"), env, 37, n_jobs=n_jobs, random_state=5)
+    return runs.counts.tolist(), runs.best_arm.tolist(), runs.summary()
+
+
+@pytest.mark.parametrize("backend", [None, "threading", "loky", "dask"])
+@pytest.mark.parametrize(
+    "env", [ENVS["bounded"], lambda rng: BernoulliArms([0.9, *rng.uniform(0, 0.6, 2)])]
+)
+def test_results_do_not_depend_on_the_workers(env, backend, request):
+    expected = study(env, None)
+    if backend == "dask":
+        request.getfixturevalue("client")
+    with joblib.parallel_config(backend) if backend else joblib.parallel_config():
+        assert study(env, 2) == expected
+
+
+def test_each_run_is_seeded_by_a_spawned_child():
+    identifier = make("EB-TCI")
+    runs = simulate(identifier, ENVS["poisson"], 4, random_state=9)
+    for seeds in runs.seeds, np.random.SeedSequence(9).spawn(4):
+        alone = [make("EB-TCI", random_state=seed).fit_stream(ENVS["poisson"]) for seed in seeds]
+        assert [each.n_samples_ for each in alone] == runs.n_samples.tolist()
+    assert not hasattr(identifier, "arms_")
+
+
+def test_summary():
+    env = BernoulliArms([0.55, 0.5])
+    reckless = make("EB-TCI", stopping=lambda n, delta, n_arms: 1.0, max_samples=30)
+    runs = simulate(reckless, env, 200, random_state=0)
+    assert runs.correct.tolist() == (runs.best_arm == 0).tolist()
+    n_errors = np.sum(runs.stopped & ~runs.correct)
+    interval = stats.binomtest(n_errors, 200).proportion_ci()
+    assert 0 < n_errors < runs.stopped.sum() < 200
+    assert runs.summary() == pytest.approx({
+        "n_runs": 200,
+        "mean": runs.n_samples.mean(),
+        "standard_error": stats.sem(runs.n_samples),
+        "median": np.median(runs.n_samples),
+        "q90": np.percentile(runs.n_samples, 90),
+        "q99": 30,
+        "error_rate": n_errors / 200,
+        "error_low": interval.low,
+        "error_high": interval.high,
+        "capped": 1 - runs.stopped.mean(),
+        "ratio_to_bound": runs.n_samples.mean() / optimal_allocation(env).lower_bound(0.01),
+    })  # fmt: skip
+    assert runs.to_frame().n_samples.tolist() == runs.n_samples.tolist()
+
+
+def test_correctness_follows_epsilon_direction_and_what_is_known():
+    near = simulate(make("EB-TCI", epsilon=0.3), BernoulliArms([0.5, 0.49]), 20, random_state=0)
+    assert (set(near.best_arm), near.correct.all()) == ({0, 1}, True)
+    assert simulate(
+        make("dkm", direction="minimize"), ENVS["poisson"], 3, random_state=0
+    ).correct.all()
+    unknown = simulate(make("uniform"), FunctionArms(lambda arm, rng: arm, 2), 1)
+    assert unknown.correct is None
+    assert np.isnan([unknown.lower_bound, unknown.summary()["error_rate"]]).all()
+    assert "nan" not in repr(unknown)
+
+
+def test_compare(capsys):
+    rules = {"top two": make("EB-TCI"), "uniform": make("uniform")}
+    results = compare(rules, ENVS["gaussian"], 8, random_state=1, progress=True)
+    alone = simulate(rules["uniform"], ENVS["gaussian"], 8, random_state=1)
+    assert results.to_frame().loc["uniform"].to_dict() == alone.summary()
+    assert [line[:7] for line in str(results).splitlines()[1:]] == list(rules)
+    assert "16/16" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_an_error_names_a_seed_that_repeats_it(n_jobs):
+    env = FunctionArms(lambda arm, rng: 2.0 if rng.random() < 0.004 else arm, 2)
+    with pytest.raises(ValueError, match=r"Run \d+ failed with ValueError: .* is 2.0") as caught:
+        simulate(make("EB-TCI"), env, 200, n_jobs=n_jobs, random_state=0)
+    entropy, number = re.search(
+        r"SeedSequence\((\d+), spawn_key=\((\d+),", str(caught.value)
+    ).groups()
+    seed = np.random.SeedSequence(int(entropy), spawn_key=(int(number),))
+    with pytest.raises(ValueError, match="is 2.0"):
+        make("EB-TCI", random_state=seed).fit_stream(env)
+
+
+@pytest.mark.parametrize("backend", ["threading", "loky", "dask"])
+def test_ctrl_c_ends_the_workers(backend, request):
+    # These runs have no end, so the workers come free only if the interrupt reaches them.
+    endless = make("EB-TCI", max_samples=10**15, delta=1e-300)
+    if backend == "dask":
+        request.getfixturevalue("client")
+    with joblib.parallel_config(backend, n_jobs=2):
+        study(ENVS["bernoulli"], None)  # starts the workers
+        before = set(threading.enumerate())
+        threading.Timer(1, _thread.interrupt_main).start()
+        with pytest.raises(KeyboardInterrupt):
+            simulate(endless, TIED["bernoulli"], 4)
+        if backend == "threading":
+            for thread in set(threading.enumerate()) - before:
+                thread.join()
+        assert study(ENVS["bernoulli"], None)[1] == ["b"] * 37
+
+
+@pytest.mark.parametrize(
+    ("arguments", "error", "message"),
+    [
+        ({"n_runs": 0}, ValueError, "n_runs must be"),
+        ({"n_jobs": 0}, ValueError, "n_jobs must be"),
+        ({"identifier": SequentialTest()}, TypeError, "identifier must be"),
+        ({"identifier": make("dkm", delta=2)}, ValueError, "^delta must be"),
+        ({"env": [0.5, 0.4]}, TypeError, "env must have"),
+    ],
+)
+def test_bad_arguments(arguments, error, message):
+    with pytest.raises(error, match=message):
+        simulate(**{"identifier": make("dkm"), "env": ENVS["poisson"], "n_runs": 2} | arguments)
