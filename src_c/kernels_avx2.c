@@ -99,8 +99,12 @@ AVX2 static void log_sums(const double *values, const double *weights, ptrdiff_t
         } else {
             /* One logarithm serves the whole product; its exponent is kept apart. */
             vec exponent;
-            product = split(mul(product, factor), &exponent);
+            product = mul(product, split(factor, &exponent));
             exponents = add(exponents, exponent);
+            if (i % 4096 == 0) { /* 1024 mantissas multiply to within 2^+-512 */
+                product = split(product, &exponent);
+                exponents = add(exponents, exponent);
+            }
         }
         first = add(first, weighted);
         second = mul_add(weighted, ratio, second);

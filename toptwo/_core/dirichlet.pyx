@@ -2,14 +2,18 @@
 
 A draw starts with one Gamma mass for each block of the sorted buffer, which brackets theta.
 Splitting a block by a Dirichlet draw keeps the law, and is done only while it matters.
+
+Under a tilt, the Gammas have rate 1 + bet (x - u). Then theta = u + H / (1 - bet H), where H is
+the plain Dirichlet mean of the score h(x) = (x - u) / (1 + bet (x - u)).
 """
 
 cimport cython
+from libc.math cimport sqrt
 from libc.stdlib cimport free
 
 from .bounded cimport BoundedArms
 from .buffer cimport Buffer, buffer_merge
-from .common cimport Pair
+from .common cimport Pair, clip
 from .cost cimport Problem, cost_newton
 from .memory cimport resize
 from .posterior cimport Posterior
@@ -18,57 +22,122 @@ from .side cimport Side
 from .unit_interval cimport dirichlet_log_acceptance
 
 cdef enum:
-    FIRST_BLOCKS = 48  # the most blocks that a draw starts with
-    SPLIT = 4          # how many blocks each becomes
+    FIRST_BLOCKS = 24  # the most blocks that a draw starts with
+    SPLIT = 4          # the most that one becomes
     MAX_SOLVES = 20
 
 # Any feasible point gives an exact sampler, and the best one only saves proposals.
 cdef double TILT_TOLERANCE = 0.05
 
-cdef struct Mass:
-    double total
-    double moment
+# A bracket reaches this many sub-Gaussian standard deviations. It misses with probability under
+# 4e-22, which is far below the 1e-16 that a uniform draw resolves.
+cdef double DEVIATIONS = 10
+
+cdef struct Prefix:
+    # Over the sorted entries before one.
+    double count
+    double sum
+
+cdef struct Block:
+    ptrdiff_t start
+    ptrdiff_t end
+    double mass
+    double least     # its expected mass * score is between these two,
+    double most
+    double variance  # and is sub-Gaussian about that, with this variance
 
 cdef struct Draw:
-    double* counts_before  # how many samples come before each sorted entry
-    double* masses         # each block's Gamma, at the index of its first entry
-    ptrdiff_t n_sorted
-    double n_counted       # the samples in those entries, which tells when they have changed
-    ptrdiff_t block_size
-    Mass singles           # the bounds and the unsorted entries, drawn one by one
-    double bet             # the Gammas have rate 1 + bet (x - point)
+    const Buffer* buffer
+    double origin     # x = (value - origin) * scale
+    double scale
+    Prefix* prefixes
+    double n_indexed  # the samples that the prefixes cover, which tells when they have changed
+    Block* blocks
+    ptrdiff_t n_blocks
+    double mass       # of everything
+    double singles    # mass * score, over the bounds and the unsorted entries
+    double variance   # of all blocks
+    double bet
     double point
 
 
-cdef inline void weigh(Mass* mass, const Draw* draw, double x, double gamma_draw) noexcept nogil:
-    cdef double weight = gamma_draw / (1 + draw.bet * (x - draw.point))
-    mass.total += weight
-    mass.moment += weight * x
+cdef inline double value_at(const Draw* draw, ptrdiff_t i) noexcept nogil:
+    return (draw.buffer.values[i] - draw.origin) * draw.scale
 
 
-cdef inline double block_gamma(
-    const Draw* draw, ptrdiff_t start, ptrdiff_t size, bitgen_t* rng
-) noexcept nogil:
-    cdef ptrdiff_t end = min(start + size, draw.n_sorted)
-    return gamma(rng, draw.counts_before[end] - draw.counts_before[start])
+cdef inline double score(const Draw* draw, double x) noexcept nogil:
+    return (x - draw.point) / (1 + draw.bet * (x - draw.point))
 
 
 cdef int index_buffer(Draw* draw, Buffer* buffer, double count) except -1 nogil:
     cdef ptrdiff_t n_unsorted = buffer.n_entries - buffer.n_sorted, i
+    cdef Prefix running = Prefix(0, 0)
     if n_unsorted * n_unsorted > buffer.n_sorted // 4:
         buffer_merge(buffer)
     for i in range(buffer.n_sorted, buffer.n_entries):
         count -= buffer.counts[i]
-    if count == draw.n_counted:
+    if count == draw.n_indexed:
         return 0
-    draw.counts_before = <double*>resize(draw.counts_before, buffer.n_sorted + 1, sizeof(double))
-    draw.masses = <double*>resize(draw.masses, buffer.n_sorted, sizeof(double))
-    draw.n_sorted, draw.n_counted = buffer.n_sorted, count
-    count = draw.counts_before[0] = 0
+    draw.prefixes = <Prefix*>resize(draw.prefixes, buffer.n_sorted + 1, sizeof(Prefix))
+    draw.blocks = <Block*>resize(draw.blocks, buffer.n_sorted, sizeof(Block))
+    draw.n_indexed, draw.prefixes[0] = count, running
     for i in range(buffer.n_sorted):
-        count += buffer.counts[i]
-        draw.counts_before[i + 1] = count
+        running.count += buffer.counts[i]
+        running.sum += buffer.counts[i] * value_at(draw, i)
+        draw.prefixes[i + 1] = running
     return 0
+
+
+cdef inline void add_single(Draw* draw, double x, double mass) noexcept nogil:
+    draw.mass += mass
+    draw.singles += mass * score(draw, x)
+
+
+cdef inline void describe_block(const Draw* draw, Block* block) noexcept nogil:
+    cdef double first = value_at(draw, block.start), last = value_at(draw, block.end - 1)
+    cdef double count = draw.prefixes[block.end].count - draw.prefixes[block.start].count
+    cdef double first_score = score(draw, first), width, mean, at_mean, on_chord
+    if first == last:
+        block.least = block.most = block.mass * first_score
+        block.variance = 0
+        return
+    width = score(draw, last) - first_score
+    mean = clip((draw.prefixes[block.end].sum - draw.prefixes[block.start].sum) / count, first, last)
+    # The score is convex or concave, so its mean is between its value and its chord at the mean.
+    at_mean, on_chord = score(draw, mean), first_score + width * (mean - first) / (last - first)
+    block.least = block.mass * min(at_mean, on_chord)
+    block.most = block.mass * max(at_mean, on_chord)
+    block.variance = 0.25 * (block.mass * width) ** 2 / count
+
+
+cdef double split_block(
+    Draw* draw, ptrdiff_t index, ptrdiff_t n_parts, double mass, bitgen_t* rng
+) noexcept nogil:
+    # One part takes the block's place and the rest go last. They share the mass, unless it is 0,
+    # in which case they keep their Gammas. Returns the mass that they have.
+    cdef ptrdiff_t start = draw.blocks[index].start, size = draw.blocks[index].end - start, i
+    cdef Block parts[FIRST_BLOCKS]
+    cdef double total = 0
+    n_parts = min(n_parts, size)
+    for i in range(n_parts):
+        parts[i].start = parts[i - 1].end if i else start
+        parts[i].end = start + size * (i + 1) // n_parts
+        parts[i].mass = gamma(
+            rng, draw.prefixes[parts[i].end].count - draw.prefixes[parts[i].start].count
+        )
+        total += parts[i].mass
+    mass = mass or total
+    for i in range(n_parts):
+        parts[i].mass *= mass / total
+        describe_block(draw, parts + i)
+        draw.blocks[draw.n_blocks + i - 1 if i else index] = parts[i]
+    draw.n_blocks += n_parts - 1
+    return mass
+
+
+cdef inline double theta(const Draw* draw, double total) noexcept nogil:
+    cdef double mean = clip(total / draw.mass, score(draw, 0), score(draw, 1))
+    return draw.point + mean / (1 - draw.bet * mean)
 
 
 cdef inline void pad(Side* side) noexcept nogil:
@@ -87,16 +156,20 @@ cdef class DirichletPosterior(Posterior):
     cdef ptrdiff_t n_draws
 
     def __init__(self, BoundedArms arms):
+        cdef ptrdiff_t arm
         Posterior.__init__(self, arms)
         self.bounded = arms
         self.draws = <Draw*>self.pool.zeros(arms.n_arms, sizeof(Draw))
         self.n_draws = arms.n_arms
+        for arm in range(arms.n_arms):
+            self.draws[arm].buffer = &arms.samples[arm].buffer
+            self.draws[arm].origin, self.draws[arm].scale = arms.origin, arms.scale
 
     def __dealloc__(self):
         cdef ptrdiff_t arm
         for arm in range(self.n_draws):
-            free(self.draws[arm].counts_before)
-            free(self.draws[arm].masses)
+            free(self.draws[arm].prefixes)
+            free(self.draws[arm].blocks)
 
     cdef int tilt(self, ptrdiff_t high, ptrdiff_t low, Pair* tilt) except -1 nogil:
         cdef Problem problem
@@ -123,57 +196,37 @@ cdef class DirichletPosterior(Posterior):
         cdef Buffer* buffer = &self.bounded.samples[arm].buffer
         cdef ptrdiff_t i
         index_buffer(draw, buffer, self.arms.counts[arm])
-        draw.bet = side * tilt.slope / (self.arms.counts[arm] + 2)
-        draw.point = tilt.point
-        draw.singles = Mass(0, 0)
-        weigh(&draw.singles, draw, 0, gamma(rng, 1))
-        weigh(&draw.singles, draw, 1, gamma(rng, 1))
+        draw.bet, draw.point = side * tilt.slope / (self.arms.counts[arm] + 2), tilt.point
+        draw.blocks[0].start, draw.blocks[0].end, draw.n_blocks = 0, buffer.n_sorted, 1
+        draw.mass, draw.singles = split_block(draw, 0, FIRST_BLOCKS, 0, rng), 0
+        add_single(draw, 0, gamma(rng, 1))
+        add_single(draw, 1, gamma(rng, 1))
         for i in range(buffer.n_sorted, buffer.n_entries):
-            weigh(&draw.singles, draw, self.scaled(buffer, i), gamma(rng, buffer.counts[i]))
-
-        draw.block_size = 1
-        while draw.block_size * FIRST_BLOCKS < draw.n_sorted:
-            draw.block_size *= SPLIT
-        i = 0
-        while i < draw.n_sorted:
-            draw.masses[i] = block_gamma(draw, i, draw.block_size, rng)
-            i += draw.block_size
+            add_single(draw, value_at(draw, i), gamma(rng, buffer.counts[i]))
         self.set_bracket(arm)
         return 0
 
     cdef void refine(self, ptrdiff_t arm, bitgen_t* rng) noexcept nogil:
         cdef Draw* draw = self.draws + arm
-        cdef ptrdiff_t size = draw.block_size // SPLIT, start = 0, n_parts, part
-        cdef double total, mass
-        while start < draw.n_sorted:
-            mass, total = draw.masses[start], 0
-            n_parts = min(<ptrdiff_t>SPLIT, (draw.n_sorted - start + size - 1) // size)
-            for part in range(n_parts):
-                draw.masses[start + part * size] = block_gamma(draw, start + part * size, size, rng)
-                total += draw.masses[start + part * size]
-            mass /= total
-            for part in range(n_parts):
-                draw.masses[start + part * size] *= mass
-            start += draw.block_size
-        draw.block_size = size
+        cdef double typical = 0.5 * draw.variance / draw.n_blocks
+        cdef ptrdiff_t i
+        for i in range(draw.n_blocks):
+            if draw.blocks[i].variance > typical:
+                split_block(draw, i, SPLIT, draw.blocks[i].mass, rng)
         self.set_bracket(arm)
 
-    cdef inline double scaled(self, const Buffer* buffer, ptrdiff_t i) noexcept nogil:
-        return (buffer.values[i] - self.arms.origin) * self.bounded.scale
-
     cdef void set_bracket(self, ptrdiff_t arm) noexcept nogil:
-        # Theta rises with every value, under any tilt, so the blocks' ends bound it.
-        cdef const Draw* draw = self.draws + arm
-        cdef const Buffer* buffer = &self.bounded.samples[arm].buffer
-        cdef Mass floor = draw.singles, ceiling = draw.singles
-        cdef ptrdiff_t start = 0, end
-        while start < draw.n_sorted:
-            end = min(start + draw.block_size, draw.n_sorted)
-            weigh(&floor, draw, self.scaled(buffer, start), draw.masses[start])
-            weigh(&ceiling, draw, self.scaled(buffer, end - 1), draw.masses[start])
-            start = end
-        self.floors[arm] = floor.moment / floor.total
-        self.ceilings[arm] = max(ceiling.moment / ceiling.total, self.floors[arm])
+        cdef Draw* draw = self.draws + arm
+        cdef double least = draw.singles, most = draw.singles, variance = 0, margin
+        cdef ptrdiff_t i
+        for i in range(draw.n_blocks):
+            least += draw.blocks[i].least
+            most += draw.blocks[i].most
+            variance += draw.blocks[i].variance
+        draw.variance, margin = variance, DEVIATIONS * sqrt(variance)
+        self.floors[arm] = self.ceilings[arm] = theta(draw, least - margin)
+        if variance > 0:
+            self.ceilings[arm] = max(theta(draw, most + margin), self.floors[arm])
 
     cdef double log_acceptance(
         self, ptrdiff_t high, ptrdiff_t low, const Pair* tilt, double theta_high, double theta_low
