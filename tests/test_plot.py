@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from itertools import pairwise
 
 import matplotlib as mpl
@@ -21,6 +23,11 @@ def _close_figures():
 
 def row_labels(ax):
     return [label.get_text() for label in ax.get_yticklabels()]
+
+
+def test_the_module_loads_on_first_use():
+    code = "import toptwo; toptwo.plot.intervals; assert not hasattr(toptwo, 'other')"
+    assert subprocess.run([sys.executable, "-P", "-c", code]).returncode == 0
 
 
 def test_the_plots_show_the_run():

@@ -1,5 +1,8 @@
 """Best-arm identification: which option has the best mean, with a guaranteed error rate."""
 
+from importlib import import_module as _import_module
+from types import ModuleType as _ModuleType
+
 from . import envs, families
 from ._allocation import Allocation, optimal_allocation
 from ._baselines import (
@@ -47,3 +50,10 @@ __all__ = [
     "simulate",
     "transportation_cost",
 ]
+
+
+def __getattr__(name: str) -> _ModuleType:
+    # matplotlib is optional and slow to import, so toptwo.plot is loaded on first use.
+    if name == "plot":
+        return _import_module("toptwo.plot")
+    raise AttributeError(f"module 'toptwo' has no attribute {name!r}")

@@ -112,8 +112,14 @@ def _check_columns(columns: Columns) -> None:
 
 
 def _key(text: str) -> str:
-    """Return what is left of a name without its letter case and spacing."""
-    return " ".join(unicodedata.normalize("NFKC", text).replace("\ufeff", "").casefold().split())
+    """Return a name without letter case, spacing, invisible characters or a final stop."""
+    words = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    return "".join(filter(str.isprintable, words)).rstrip(". ").lstrip()
+
+
+def clean_label(cell: str) -> str:
+    """Return an arm's label, the same whichever way its accents were encoded."""
+    return unicodedata.normalize("NFC", cell.strip())
 
 
 def _lines(file: TextIO) -> Iterator[str]:
@@ -215,7 +221,7 @@ class _RowReader:
             if not "".join(cells).strip():
                 return
             self.check_width(cells)
-        label, reward = cells[layout.arm].strip(), cells[layout.reward].strip()
+        label, reward = clean_label(cells[layout.arm]), cells[layout.reward].strip()
         tally = self.tallies.get(label)
         if tally is None:
             if not label and not reward:
@@ -273,7 +279,7 @@ class _RowReader:
             other, other_line = self.first_seen[key]
             raise ValueError(
                 f"the arms {show(label)} and {show(other)} (line {other_line}) differ only in "
-                "letter case or spacing. Spell them alike if they are one arm, or rename one."
+                "letter case, spacing or a final stop. Spell them alike if they are one arm, or rename one."
             )
         if len(self.tallies) == MAX_ARMS:
             raise ValueError(f"there are more arms than the limit of {MAX_ARMS:,}.")

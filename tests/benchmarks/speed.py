@@ -26,7 +26,9 @@ SCRATCH = tempfile.TemporaryDirectory()
 def numpy_kinf(samples, u):
     """Return count * Kinf+ as a NumPy user would write it."""
     excess = (samples - u) / (1 - u)
-    dual = minimize_scalar(lambda bet: -np.log1p(-bet * excess).sum(), bounds=(0, 1), method="bounded")
+    dual = minimize_scalar(
+        lambda bet: -np.log1p(-bet * excess).sum(), bounds=(0, 1), method="bounded"
+    )
     return -dual.fun
 
 
@@ -35,7 +37,9 @@ def maize_at(data, n_samples):
     identifier = TopTwoIdentifier(stopping=lambda n, *_: np.inf if n < n_samples else -1)
     counts = identifier.set_params(random_state=0).fit_stream(data.maize).counts_
     rng = np.random.default_rng(0)
-    columns = [rng.choice(each, n) / 1e4 for each, n in zip(data.yields.values(), counts, strict=True)]
+    columns = [
+        rng.choice(each, n) / 1e4 for each, n in zip(data.yields.values(), counts, strict=True)
+    ]
     return sorted(columns, key=np.mean, reverse=True)
 
 
@@ -79,7 +83,9 @@ def live_pair(data, n=2000):
     def timing():
         total = n_pairs = 0
         for seed in range(20):
-            live = TopTwoIdentifier(family=data.maize.family, random_state=seed).start(list(rewards))
+            live = TopTwoIdentifier(family=data.maize.family, random_state=seed).start(
+                list(rewards)
+            )
 
             def work(live=live):
                 for i in range(n):
@@ -135,7 +141,9 @@ for _ in range(int(sys.argv[1]) // 1000):
 def maize_log(data, n_rows):
     path = Path(SCRATCH.name) / f"{n_rows}.csv"
     header, *rows = (data.folder / "dssat_maize.csv").read_text().splitlines(keepends=True)
-    path.write_text(header + "".join(rows[i] for i in np.random.default_rng(0).integers(len(rows), size=n_rows)))
+    path.write_text(
+        header + "".join(rows[i] for i in np.random.default_rng(0).integers(len(rows), size=n_rows))
+    )
     return path
 
 
@@ -159,7 +167,9 @@ def analyze_memory(data):
 def two_cores(data):
     def timing(n_jobs):
         identifier = TopTwoIdentifier(stopping="glr")
-        return lambda: seconds(lambda: simulate(identifier, data.maize, 500, n_jobs=n_jobs, random_state=0))
+        return lambda: seconds(
+            lambda: simulate(identifier, data.maize, 500, n_jobs=n_jobs, random_state=0)
+        )
 
     return ratio(timing(1), timing(2))
 
@@ -245,7 +255,9 @@ def rows(data):
 
 
 def duration(value):
-    unit, scale = next(each for each in [("s", 1), ("ms", 1e-3), ("us", 1e-6), ("ns", 1e-9)] if value >= each[1])
+    unit, scale = next(
+        each for each in [("s", 1), ("ms", 1e-3), ("us", 1e-6), ("ns", 1e-9)] if value >= each[1]
+    )
     return f"{value / scale:.3g} {unit}"
 
 

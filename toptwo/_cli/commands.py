@@ -10,7 +10,7 @@ from collections import Counter
 from .._batch import from_distributions
 from .._labels import Label, check_arms
 from .._synthetic import synthetic_crops
-from .._table import Columns, Table, read_table
+from .._table import Columns, Table, clean_label, read_table
 from .._text import printable
 from .._top_two import TopTwoIdentifier
 from .._validation import MAX_ASK, MAX_SAMPLES, check_integer, show
@@ -59,7 +59,7 @@ def analyze(options: Namespace) -> int:
     if options.next is not None:
         check_integer("--next", options.next, 0, MAX_ASK)
     check_image_path(options.plot)
-    named = options.arms and [label.strip() for label in options.arms]
+    named = options.arms and list(map(clean_label, options.arms))
     family = _family(options)
     table = Table() if options.file is None else _read(options, family, named)
     labels = check_arms(named, "--arms") if named else check_arms(table.labels, options.file)

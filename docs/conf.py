@@ -1,0 +1,20 @@
+"""Sphinx settings."""
+
+import toptwo
+
+project = "toptwo"
+author = "The toptwo developers"
+copyright = "2026, the toptwo developers"
+release = toptwo.__version__
+
+extensions = ["sphinx.ext.autodoc", "sphinx.ext.autosummary", "sphinx.ext.doctest", "numpydoc"]
+templates_path = ["_templates"]
+exclude_patterns = ["_build"]
+autodoc_typehints = "none"
+numpydoc_show_class_members = False
+doctest_global_setup = "import matplotlib; matplotlib.use('agg')"
+
+html_theme = "pydata_sphinx_theme"
+html_title = f"toptwo {release}"
+html_show_sourcelink = False
+html_sidebars = {"index": []}
