@@ -76,6 +76,7 @@ def test_other_encodings(read, encoding):
         ),
         (CLEAN + "north.,3\n", "line 6: .*differ only"),
         (CLEAN + "nor\u200bth,3\n", "line 6: .*differ only"),
+        ("alpha,3\n" + CLEAN, "line 1: .*the header is below it, on line 2"),
         (CLEAN + CLEAN, "line 6: the header is repeated"),
         (CLEAN + "Source: our farm\n", "line 6: .*too few cells"),
         (CLEAN + '"north,3\nsüd,1\n', "line 6: .*quotation mark"),

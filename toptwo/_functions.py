@@ -14,12 +14,12 @@ from ._core.unsorted import kinf_at_points
 from ._settings import check_solver
 from ._validation import (
     MAX_ARMS,
-    MAX_SAMPLES,
     Floats,
     as_floats,
     check_fraction,
     check_integer,
     check_option,
+    check_real,
     first_failure,
     show,
 )
@@ -177,4 +177,4 @@ def glr_threshold(n: int, delta: float, n_arms: int, *, family: _Family | None =
     threshold = _check_family(family)._glr_threshold(
         check_fraction("delta", delta), check_integer("n_arms", n_arms, 2, MAX_ARMS)
     )
-    return threshold(check_integer("n", n, 0, MAX_SAMPLES))
+    return threshold(check_real("n", n, "a number, at least 0", lambda x: 0 <= x < np.inf))

@@ -139,6 +139,10 @@ def _split(line: str, separator: str) -> list[str]:
 def _find_header(lines: Iterator[str], columns: Columns) -> tuple[_Layout, list[str]]:
     """Return the layout, and the lines after the header that have been read already."""
     head = [line.removeprefix("\ufeff") for line in islice(lines, _HEADER_SEARCH)]
+    if not "".join(head).strip():
+        raise ValueError("the file is empty.")
+    if "\0" in head[0]:
+        raise ValueError("this is not plain text. If it is UTF-16, name that encoding.")
     wanted = {_key(columns.arm), _key(columns.reward)}
     nearest: list[str] = []
     for number, line in enumerate(head, start=1):
@@ -146,13 +150,11 @@ def _find_header(lines: Iterator[str], columns: Columns) -> tuple[_Layout, list[
             cells = _split(line, separator)
             names = [_key(cell) for cell in cells]
             if wanted <= set(names):
-                return _lay_out(names, separator, number, columns), head[number:]
+                layout = _lay_out(names, separator, number, columns)
+                _check_title(head[: number - 1], layout)
+                return layout, head[number:]
             if wanted & set(names) or (len(cells) > 1 and all(names) and not nearest):
                 nearest = cells
-    if not "".join(head).strip():
-        raise ValueError("the file is empty.")
-    if "\0" in head[0]:
-        raise ValueError("this is not plain text. If it is UTF-16, name that encoding.")
     found = f" The nearest has {show(nearest)}." if nearest else ""
     raise ValueError(
         f"no header row has the columns {show(columns.arm)} and {show(columns.reward)}.{found} "
@@ -178,6 +180,21 @@ def _lay_out(names: list[str], separator: str, line: int, columns: Columns) -> _
         )
     width = max(place for place, name in enumerate(names, start=1) if name)
     return _Layout(separator, line, arm, reward, count, width, names)
+
+
+def _check_title(lines: list[str], layout: _Layout) -> None:
+    # Sorting a sheet together with its header leaves results above it.
+    for number, line in enumerate(lines, start=1):
+        cells = _split(line, layout.separator)
+        if len(cells) >= layout.width and cells[layout.arm].strip():
+            try:
+                float(cells[layout.reward])
+            except ValueError:
+                continue
+            raise ValueError(
+                f"line {number}: {show(cells)} looks like a result, but the header is below it, "
+                f"on line {layout.header_line}. Move the header up, or remove this title."
+            )
 
 
 class _RowReader:
@@ -311,8 +328,8 @@ def _parse_number(column: str, cell: str) -> float:
                 "numbers with a decimal point and no grouping, as in 1234.5."
             ) from None
     raise ValueError(
-        f"the {column} {show(cell)} is not a number. Write it plainly, as in 1234.5, and leave "
-        "a missing reward empty."
+        f"the {column} {show(cell)} is not a number. Write it plainly, as in 1234.5. "
+        "Only a reward may be left empty."
     )
 
 

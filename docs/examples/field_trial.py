@@ -1,4 +1,4 @@
-"""A season-by-season field trial, on synthetic yields, whose money runs out before it is decided."""
+"""A season-by-season field trial, on synthetic yields, whose money runs out undecided."""
 
 import tempfile
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Print the seconds of an EB-TCI round in best-arm 0.1.1. This runs in that package's environment."""
+"""Print the seconds of an EB-TCI round in best-arm 0.1.1. Run it in that environment."""
 
 import time
 

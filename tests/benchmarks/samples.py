@@ -3,7 +3,6 @@
 import sys
 
 import numpy as np
-from instances import FIVE_COINS, Data
 
 from toptwo import (
     LUCBIdentifier,
@@ -13,6 +12,8 @@ from toptwo import (
     simulate,
 )
 from toptwo.envs import BernoulliArms, ExponentialArms, GaussianArms, PoissonArms
+
+from instances import FIVE_COINS, Data
 
 
 def samples(identifier, env, n_runs):

@@ -11,13 +11,14 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from instances import FIVE_COINS, Data, graded_gaussians
 from scipy.optimize import minimize_scalar
-from timing import ratio, rounds_between, seconds, whole_runs, yardstick
 
 from toptwo import TopTwoIdentifier, TrackAndStopIdentifier, kinf, simulate
 from toptwo._core import kernels
 from toptwo.envs import EmpiricalArms
+
+from instances import FIVE_COINS, Data, graded_gaussians
+from timing import ratio, rounds_between, seconds, whole_runs, yardstick
 
 HERE = Path(__file__).parent
 SCRATCH = tempfile.TemporaryDirectory()
@@ -147,7 +148,11 @@ def maize_log(data, n_rows):
     return path
 
 
-ANALYZE = "import sys; from toptwo._cli import main; main(['analyze', sys.argv[1], '--bounds', '0', '1e4'])"
+ANALYZE = """
+import sys
+from toptwo._cli import main
+assert main(["analyze", sys.argv[1], "--bounds", "0", "1e4"]) == 0
+"""
 
 
 def analyze_time(data):
@@ -246,7 +251,8 @@ def rows(data):
         ("round with 6,645 captions, over 10^6 samples / maize", "<= 20",
          lambda data: ratio(rounds_between(data.shuffled_captions(520), 0, 10**6), glr, 3)),
         ("SciPy's Brent / kinf, on 10^5 samples", ">= 15", one_kinf),
-        ("ask and tell from Python / yardstick", "<= 500", lambda data: ratio(live_pair(data), yardstick)),
+        ("ask and tell from Python / yardstick", "<= 500",
+         lambda data: ratio(live_pair(data), yardstick)),
         ("analyze, time for 10^7 rows / 10^6", "<= 12", analyze_time),
         ("analyze, peak memory for 10^7 rows / 10^6", "<= 1.1", analyze_memory),
         ("simulate, time on one core / two", ">= 1.7", two_cores),

@@ -102,7 +102,8 @@ cdef inline void describe_block(const Draw* draw, Block* block) noexcept nogil:
         block.variance = 0
         return
     width = score(draw, last) - first_score
-    mean = clip((draw.prefixes[block.end].sum - draw.prefixes[block.start].sum) / count, first, last)
+    mean = (draw.prefixes[block.end].sum - draw.prefixes[block.start].sum) / count
+    mean = clip(mean, first, last)
     # The score is convex or concave, so its mean is between its value and its chord at the mean.
     at_mean, on_chord = score(draw, mean), first_score + width * (mean - first) / (last - first)
     block.least = block.mass * min(at_mean, on_chord)

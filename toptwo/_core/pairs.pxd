@@ -43,7 +43,6 @@ cdef class PairTable:
     cdef double ceiling         # the least score is at most this
     cdef ptrdiff_t ceiling_arm  # because of this arm
     cdef ptrdiff_t* cheapest    # what find_cheapest found, in order of index
-    cdef readonly double n_solves
 
     cdef void forget(self, ptrdiff_t arm) noexcept nogil  # call whenever an arm changes
     cdef ptrdiff_t find_cheapest(self, ptrdiff_t leader) except -1 nogil  # returns how many tie

@@ -56,7 +56,6 @@ cdef class PairTable:
         cdef int sign = self.arms.sign
         self.arms.cost(self.leader, arm, self.arms.weights[self.leader], self.arms.weights[arm],
                        self.arms.epsilon, tolerance, &entry.pair)
-        self.n_solves += 1
         entry.score = entry.pair.cost + self.penalties[arm]
         if entry.score + entry.pair.slack <= self.ceiling:
             self.ceiling, self.ceiling_arm = entry.score + entry.pair.slack, arm
