@@ -296,7 +296,7 @@ class _RowReader:
             other, other_line = self.first_seen[key]
             raise ValueError(
                 f"the arms {show(label)} and {show(other)} (line {other_line}) differ only in "
-                "letter case, spacing or a final stop. Spell them alike if they are one arm, or rename one."
+                "letter case, spacing or a final stop. Spell them alike, or rename one."
             )
         if len(self.tallies) == MAX_ARMS:
             raise ValueError(f"there are more arms than the limit of {MAX_ARMS:,}.")

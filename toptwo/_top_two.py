@@ -41,7 +41,7 @@ class TopTwoIdentifier(BaseIdentifier):
         ``leader(state, rng) -> index``, with a :class:`RuleState`.
     challenger : {"TCI", "TC", "RS"} or callable, default="TCI"
         ``"TC"`` is the arm that is cheapest to swap with the leader; **with the EB leader it
-        can stall**. ``"TCI"`` adds a penalty on much-sampled arms, which prevents that. ``"RS"``
+        can stall**. ``"TCI"`` adds a penalty on much-sampled arms, which cures that. ``"RS"``
         draws Thompson samples until another arm wins, and needs ``epsilon=0``. A callable is
         ``challenger(state, leader, rng) -> index``.
     beta : float or "ids", default=0.5
