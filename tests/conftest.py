@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 
 from toptwo._core import kernels
@@ -10,3 +12,11 @@ def each_kernel(request):
     kernels.select(request.param == "scalar")
     yield
     kernels.select(before == "scalar")
+
+
+@pytest.fixture
+def interruptible():
+    """Make Ctrl-C raise KeyboardInterrupt, which it does not in a shell's background job."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)

@@ -110,6 +110,7 @@ def test_an_error_names_a_seed_that_repeats_it(n_jobs):
         make("EB-TCI", random_state=seed).fit_stream(env)
 
 
+@pytest.mark.usefixtures("interruptible")
 @pytest.mark.parametrize("backend", ["threading", "loky", "dask"])
 def test_ctrl_c_ends_the_workers(backend, request):
     # These runs have no end, so the workers come free only if the interrupt reaches them.

@@ -96,6 +96,7 @@ def test_resuming_a_log_matches_arms_by_label():
     )
 
 
+@pytest.mark.usefixtures("interruptible")
 @pytest.mark.parametrize("solver", ["newton", "brent"])
 def test_the_compiled_loop_frees_the_gil_and_answers_ctrl_c(solver):
     # The run has no end, so only another thread's interrupt gets this test past it.
