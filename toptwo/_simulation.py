@@ -1,12 +1,9 @@
-"""Independent runs, sent in chunks through joblib."""
+"""Studies of many independent runs."""
 
 from __future__ import annotations
 
 import math
-import os
-import threading
-import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import Any, NamedTuple
 
@@ -22,6 +19,7 @@ from ._results import Comparison, Simulation
 from ._settings import check_max_samples
 from ._stream import run_stream
 from ._validation import check_integer, show
+from ._workers import dispatch
 
 _MAX_RUNS = 10_000_000
 _CHUNKS_A_WORKER = 16  # enough to even out the load and move the progress bar
@@ -142,25 +140,19 @@ def _study(
         callable(value) for each in templates.values() for value in each.get_params().values()
     )
 
-    prefer = None if needs_gil else "threads"
-    parallel = joblib.Parallel(n_jobs, prefer=prefer, batch_size=1, return_as="generator")
     n_chunks = _CHUNKS_A_WORKER * joblib.effective_n_jobs(n_jobs)
     size = min(math.ceil(n_runs / n_chunks), _LARGEST_CHUNK)
     chunks = [
-        (name, range(start, min(start + size, n_runs)))
+        (name, templates[name], env, seed, range(start, min(start + size, n_runs)))
         for name in templates
         for start in range(0, n_runs, size)
     ]
     runs: dict[str, list[_Run]] = {name: [] for name in templates}
     with (
-        _cancel_flag() as flag,
         tqdm(total=n_runs * len(templates), unit=" runs", disable=not progress) as bar,
+        dispatch(_run_chunk, chunks, n_jobs, prefer_threads=not needs_gil) as results,
     ):
-        results = parallel(
-            joblib.delayed(_run_chunk)(name, templates[name], env, seed, numbers, flag)
-            for name, numbers in chunks
-        )
-        for (name, _), chunk in zip(chunks, results, strict=True):
+        for (name, *_), chunk in zip(chunks, results, strict=True):
             runs[name] += chunk
             bar.update(len(chunk))
     seeds = [_seeds.child(seed, number) for number in range(n_runs)]
@@ -186,34 +178,6 @@ def _template(identifier: object, env: Any) -> BaseIdentifier:
     return template
 
 
-class _LocalFlag:
-    """Ends worker threads, which joblib cannot. It kills processes, so their copies stay unset."""
-
-    def __init__(self) -> None:
-        self._event = threading.Event()
-        self.set, self.is_set = self._event.set, self._event.is_set
-
-    def __reduce__(self) -> tuple[type, tuple[()]]:
-        return _LocalFlag, ()
-
-
-@contextmanager
-def _cancel_flag() -> Iterator[Any]:
-    """Yield a flag that the workers poll, and set it if the study ends early."""
-    from joblib.parallel import get_active_backend
-
-    flag: Any = _LocalFlag()
-    if type(get_active_backend()[0]).__name__ == "DaskDistributedBackend":
-        from distributed import Event  # Dask cancels only the tasks that have not begun
-
-        flag = Event(f"toptwo-{os.urandom(8).hex()}")
-    try:
-        yield flag
-    except BaseException:
-        flag.set()
-        raise
-
-
 @contextmanager
 def _naming_run(name: str, seed: np.random.SeedSequence, number: int) -> Iterator[None]:
     try:
@@ -236,10 +200,9 @@ def _run_chunk(
     env: Any,
     seed: np.random.SeedSequence,
     numbers: range,
-    flag: Any,
+    cancelled: Callable[[], bool],
 ) -> list[_Run]:
     runs = []
-    cancelled = _Poller(flag)
     for number in numbers:
         if cancelled():
             break
@@ -248,20 +211,8 @@ def _run_chunk(
     return runs
 
 
-class _Poller:
-    """Reads the flag at most ten times a second, since on a cluster that is a network call."""
-
-    def __init__(self, flag: Any) -> None:
-        self.flag, self.due, self.cancelled = flag, 0.0, False
-
-    def __call__(self) -> bool:
-        if not self.cancelled and time.monotonic() >= self.due:
-            self.cancelled, self.due = self.flag.is_set(), time.monotonic() + 0.1
-        return self.cancelled
-
-
 def _run_once(
-    template: BaseIdentifier, env: Any, seed: np.random.SeedSequence, cancelled: _Poller
+    template: BaseIdentifier, env: Any, seed: np.random.SeedSequence, cancelled: Callable[[], bool]
 ) -> _Run:
     instance = _instance(env, seed)
     labels = check_env(instance)

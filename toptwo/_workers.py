@@ -1,0 +1,71 @@
+"""Sends work through joblib, and ends the workers if the caller gives up."""
+
+from __future__ import annotations
+
+import os
+import threading
+import time
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+_Result = TypeVar("_Result")
+
+
+class _LocalFlag:
+    """Ends worker threads, which joblib cannot. It kills processes, so their copies stay unset."""
+
+    def __init__(self) -> None:
+        self._event = threading.Event()
+        self.set, self.is_set = self._event.set, self._event.is_set
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return _LocalFlag, ()
+
+
+class _Poller:
+    """Reads the flag at most ten times a second, since on a cluster that is a network call."""
+
+    def __init__(self, flag: Any) -> None:
+        self.flag, self.due, self.cancelled = flag, 0.0, False
+
+    def __call__(self) -> bool:
+        if not self.cancelled and time.monotonic() >= self.due:
+            self.cancelled, self.due = self.flag.is_set(), time.monotonic() + 0.1
+        return self.cancelled
+
+
+@contextmanager
+def dispatch(
+    function: Callable[..., _Result],
+    jobs: Iterable[tuple[Any, ...]],
+    n_jobs: int | None,
+    prefer_threads: bool,
+) -> Iterator[Iterable[_Result]]:
+    """Yield the results of `function(*job, cancelled)`, in order.
+
+    The function should return soon after `cancelled()` becomes true.
+    """
+    import joblib
+
+    backend, _ = joblib.parallel.get_active_backend()
+    flag: Any = _LocalFlag()
+    if type(backend).__name__ == "DaskDistributedBackend":
+        from distributed import Event  # Dask cancels only the tasks that have not begun
+
+        flag = Event(f"toptwo-{os.urandom(8).hex()}")
+    parallel = joblib.Parallel(
+        n_jobs,
+        prefer="threads" if prefer_threads else None,
+        batch_size=1,
+        return_as="generator" if backend.supports_return_generator else "list",
+    )
+    results: Iterable[_Result] = ()
+    try:
+        results = parallel(joblib.delayed(function)(*job, _Poller(flag)) for job in jobs)
+        yield results
+    except BaseException:
+        flag.set()
+        if isinstance(results, Generator):
+            results.close()
+        raise
