@@ -1,5 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
+from threading import Barrier
 
 import numpy as np
 import pandas as pd
@@ -198,11 +199,12 @@ def test_a_billion_repeats():
 
 
 def test_threads():
-    identifier = make("TS-TCI", delta=1e-300)
+    identifier, started = make("TS-TCI", delta=1e-300), Barrier(8)
 
     def work(seed):
         rng, total = np.random.default_rng(seed), 0.0
         identifier.partial_fit([0], [0.0], arms=4)
+        started.wait()  # or that result could release another thread's pull
         for _ in range(60):
             arms, rewards = identifier.ask(5), rng.random(4)
             identifier.cancel(arms[0])

@@ -134,8 +134,9 @@ class Sequential(Parameters):
     def tell(self, arm: Label | ArrayLike, reward: float | ArrayLike) -> None:
         """Record results, asked for or not, and test the stopping rule once.
 
-        A call with one bad entry is refused whole. After a stop, results still reach
-        ``counts_`` and ``means_``, but the verdict and its evidence stay as they were.
+        Each result releases one pending pull of its arm, if there is one. A call with one bad
+        entry is refused whole. After a stop, results still reach ``counts_`` and ``means_``, but
+        the verdict and its evidence stay as they were.
 
         Parameters
         ----------
