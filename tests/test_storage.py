@@ -103,6 +103,8 @@ def test_a_refused_or_failed_save_leaves_the_old_file(path, monkeypatch):
     before = path.read_bytes()
     with pytest.raises(ValueError, match="stopping is a callable"):
         TopTwoIdentifier(stopping=never).start(2).save(path)
+    with pytest.raises(ValueError, match="max_samples must be"):
+        toptwo.load(path).set_params(max_samples=0).save(path)
 
     def crash(descriptor):
         raise KeyboardInterrupt

@@ -24,6 +24,7 @@ from ._baselines import (
 )
 from ._labels import is_mapping
 from ._sequential import Sequential, SequentialTest
+from ._settings import check_max_samples
 from ._snapshot import take_snapshot
 from ._top_two import TopTwoIdentifier
 from ._validation import is_number, show
@@ -59,7 +60,8 @@ def save(identifier: Sequential, path: str | os.PathLike[str]) -> None:
     # The lock is held to the end, so that an older state never replaces a newer one.
     with experiment.lock if experiment else contextlib.nullcontext():
         if experiment:
-            parameters = experiment.parameters | {"max_samples": identifier.max_samples}
+            cap = check_max_samples(identifier.max_samples)  # or the file would not load
+            parameters = experiment.parameters | {"max_samples": cap}
         header["parameters"] = {key: _encode(key, value) for key, value in parameters.items()}
         if experiment:
             header["family"] = _encode("family", experiment.settings.family)
