@@ -110,7 +110,7 @@ class Experiment:
 
     def room(self, max_samples: int) -> int:
         """Return how many more pulls may be asked for, if any may."""
-        if self.loop.winner >= 0:
+        if self.stopped:
             raise ExperimentFinished(f"The rule has stopped on arm {show(self.best())}.")
         room = int(max_samples - self.arms.n_samples - self.arms.n_pending)
         if room <= 0:
@@ -132,7 +132,11 @@ class Experiment:
             raise unknown_arm(label, self.index)
         self._make_way(1)
         if not self.loop.tell_one(arm, reward):
-            raise self.settings.family._refusal(reward, f"The reward of arm {show(label)}")
+            raise self.refusal(arm, reward)
+
+    def refusal(self, arm: int, reward: float) -> ValueError:
+        """Return the error for a single reward that the core has refused."""
+        return self.settings.family._refusal(reward, f"The reward of arm {show(self.labels[arm])}")
 
     def tell_batch(self, batch: Batch) -> None:
         """Record a batch and test the rule once."""
@@ -143,7 +147,7 @@ class Experiment:
     def _make_way(self, n_samples: float) -> None:
         if self.arms.n_samples + n_samples > MAX_SAMPLES:
             raise ValueError(f"An experiment has a limit of {MAX_SAMPLES:,} samples in all.")
-        if self.loop.winner >= 0:
+        if self.stopped:
             self.evidence().freeze()
 
     def cancel(self, labels: Sequence[Label]) -> None:

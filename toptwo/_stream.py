@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ._env_protocol import source_for
 from ._experiment import Experiment
-from ._validation import Floats, show
+from ._validation import Floats
 
 _SLICE_SECONDS = 0.05
 _PROGRESS_SECONDS = 0.25  # longer, since each update works out the statistic
@@ -110,8 +110,7 @@ def run_stream(
                 seconds = _PROGRESS_SECONDS if progress else _SLICE_SECONDS
                 loop.run(source, experiment.env_rng, limit, seconds)
                 if loop.refused_arm >= 0:
-                    whose = f"The reward of arm {show(experiment.labels[loop.refused_arm])}"
-                    raise experiment.settings.family._refusal(loop.refused_reward, whose)
+                    raise experiment.refusal(loop.refused_arm, loop.refused_reward)
                 if tracer and arms.n_samples >= tracer.due:
                     tracer.add_point()
                 if bar is not None:

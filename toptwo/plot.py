@@ -32,14 +32,16 @@ from .envs import EmpiricalArms
 
 __all__ = ["allocation", "distributions", "evidence", "intervals", "sample_sizes"]
 
-_MAX_ARMS = 30
+_ARMS_SHOWN = 30
 _LONGEST_LABEL = 32
 _PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
 _BEST, _IN_PLAY, _OUT = "#D55E00", "#0072B2", "#999999"
 _PALETTE = [_BEST, _IN_PLAY, "#009E73", "#E69F00", "#56B4E9", "#CC79A7", "#F0E442"]  # Okabe-Ito
 
 
-def intervals(identifier: Sequential, ax: Axes | None = None, *, max_arms: int = 30) -> Axes:
+def intervals(
+    identifier: Sequential, ax: Axes | None = None, *, max_arms: int = _ARMS_SHOWN
+) -> Axes:
     """Draw each arm's mean and confidence interval, best first.
 
     Parameters
@@ -66,7 +68,7 @@ def intervals(identifier: Sequential, ax: Axes | None = None, *, max_arms: int =
     settings = identifier._started().settings
     labels, means = identifier.arms_, identifier.means_
     shown = _best_first(means, settings.maximize, max_arms)
-    ax = _axes(ax, _height(len(shown), len(shown)))
+    ax = _axes(ax, _height(len(shown)))
     bounds = identifier.confidence_intervals()[shown]
     seen = identifier.counts_[shown] > 0
     finite = np.append(bounds[seen], means[shown][seen])
@@ -175,7 +177,7 @@ def allocation(identifier: BaseIdentifier, ax: Axes | None = None) -> Axes:
 
 
 def distributions(
-    source: Sequential | EmpiricalArms, ax: Axes | None = None, *, max_arms: int = 30
+    source: Sequential | EmpiricalArms, ax: Axes | None = None, *, max_arms: int = _ARMS_SHOWN
 ) -> Axes:
     """Draw a histogram of each arm's rewards with its mean, best first.
 
@@ -220,7 +222,7 @@ def _draw_distributions(
 ) -> Axes:
     means = np.array([values @ (n / n.sum()) if len(n) else np.nan for values, n in tables])
     shown = _best_first(means, maximize, max_arms)
-    ax = _axes(ax, _height(len(shown), len(shown)))
+    ax = _axes(ax, _height(len(shown)))
     rewards = np.concatenate([[], *(tables[arm][0] for arm in shown)])
     edges = np.histogram_bin_edges(rewards, bins=50)
     for row, arm in enumerate(shown):
@@ -285,9 +287,9 @@ def _axes(ax: Axes | None, height: float = 4) -> Axes:
     return pyplot.figure(figsize=(7, height), layout="constrained").add_subplot()
 
 
-def _height(n_arms: int, max_arms: int = _MAX_ARMS) -> float:
+def _height(n_rows: int) -> float:
     """Return the inches that a row for each arm takes."""
-    return min(max(3.2, 1.2 + 0.2 * min(n_arms, max_arms)), 200)
+    return min(max(3.2, 1.2 + 0.2 * n_rows), 200)
 
 
 def _best_first(means: Floats, maximize: bool, max_arms: int) -> NDArray[np.intp]:

@@ -39,14 +39,14 @@ def save_figure(
     from .. import plot
 
     traced = hasattr(identifier, "trace_")
-    heights = [plot._height(len(identifier.arms_))] + [3.2] * traced
+    heights = [plot._height(min(len(identifier.arms_), plot._ARMS_SHOWN))] + [3.2] * traced
     figure = Figure(figsize=(12, sum(heights) + 0.4), layout="constrained")
     # Separate rows, so that long labels above do not narrow the plots below.
     rows = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)
     axes = [row.subplots(1, 2) for row in rows.flat]
     plot.intervals(identifier, ax=axes[0][0])
     plot._draw_distributions(
-        axes[0][1], labels, distributions, identifier.direction == "maximize", plot._MAX_ARMS
+        axes[0][1], labels, distributions, identifier.direction == "maximize", plot._ARMS_SHOWN
     )
     if traced:
         plot.evidence(identifier, ax=axes[1][0])
