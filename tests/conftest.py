@@ -2,7 +2,7 @@ import signal
 
 import pytest
 
-from toptwo._core import kernels
+from toptwo._core.support import kernels
 
 
 @pytest.fixture(params=["fastest", "scalar"])

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from toptwo import TopTwoIdentifier, cython_api
-from toptwo._core import memory
+from toptwo._core.support import memory
 
 import reference
 from helpers import AWKWARD

@@ -4,24 +4,24 @@ from importlib import import_module as _import_module
 from types import ModuleType as _ModuleType
 
 from . import envs, families
-from ._allocation import Allocation, optimal_allocation
-from ._baselines import (
+from ._engine.experiment import ExperimentFinished
+from ._engine.stream import Trace
+from ._identifiers.base import BaseIdentifier
+from ._identifiers.baselines import (
     DKMIdentifier,
     FixedAllocationIdentifier,
     LUCBIdentifier,
     TrackAndStopIdentifier,
     UniformIdentifier,
 )
-from ._custom_rules import RuleState
-from ._experiment import ExperimentFinished
-from ._functions import glr_threshold, kinf, transportation_cost
-from ._identifier import BaseIdentifier
-from ._loading import load
-from ._results import Comparison, Simulation
-from ._sequential import SequentialTest
-from ._simulation import compare, simulate
-from ._stream import Trace
-from ._top_two import TopTwoIdentifier
+from ._identifiers.custom_rules import RuleState
+from ._identifiers.sequential import SequentialTest
+from ._identifiers.top_two import TopTwoIdentifier
+from ._io.loading import load
+from ._study.allocation import Allocation, optimal_allocation
+from ._study.functions import glr_threshold, kinf, transportation_cost
+from ._study.results import Comparison, Simulation
+from ._study.simulation import compare, simulate
 from ._version import __version__
 
 __all__ = [

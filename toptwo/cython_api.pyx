@@ -5,10 +5,10 @@ from cpython.ref cimport Py_DECREF, Py_INCREF, PyObject
 from libc.math cimport isnan
 
 from ._core.loop cimport Loop
-from ._core.unsorted cimport cost_unsorted, kinf_unsorted
+from ._core.numerics.unsorted cimport cost_unsorted, kinf_unsorted
 
-from ._top_two import TopTwoIdentifier
-from .families import Bounded
+from ._identifiers.top_two import TopTwoIdentifier
+from ._engine.families import Bounded
 
 # Cython has no try without the GIL. Called through this type, a function's -1 comes back to us.
 ctypedef Py_ssize_t (*Unchecked)(PyObject* loop, Py_ssize_t arm, double reward) noexcept nogil

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 
 from toptwo import TopTwoIdentifier, TrackAndStopIdentifier, kinf, simulate
-from toptwo._core import kernels
+from toptwo._core.support import kernels
 from toptwo.envs import EmpiricalArms
 
 from instances import FIVE_COINS, Data, graded_gaussians

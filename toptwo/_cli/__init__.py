@@ -6,7 +6,8 @@ import os
 import sys
 from collections.abc import Sequence
 
-from .._text import printable
+from toptwo._utils.text import printable
+
 from .arguments import make_parser
 from .commands import analyze, run
 

@@ -6,11 +6,11 @@ import argparse
 import re
 from typing import Any, NoReturn
 
-from .._settings import STOPPING_RULES
-from .._text import printable
-from .._top_two import CHALLENGERS, LEADERS
-from .._version import __version__
-from ..families import _FAMILIES
+from toptwo._engine.families import _FAMILIES
+from toptwo._engine.settings import STOPPING_RULES
+from toptwo._identifiers.top_two import CHALLENGERS, LEADERS
+from toptwo._utils.text import printable
+from toptwo._version import __version__
 
 
 class _Parser(argparse.ArgumentParser):

@@ -7,15 +7,16 @@ import warnings
 from argparse import Namespace
 from collections import Counter
 
-from .._batch import from_distributions
-from .._labels import Label, check_arms
-from .._synthetic import synthetic_crops
-from .._table import Columns, Table, clean_label, read_table
-from .._text import printable
-from .._top_two import TopTwoIdentifier
-from .._validation import MAX_ASK, MAX_SAMPLES, check_integer, show
-from ..envs import EmpiricalArms
-from ..families import _FAMILIES, Bounded, Gaussian, _Family
+from toptwo._engine.batch import from_distributions
+from toptwo._engine.families import _FAMILIES, Bounded, Gaussian, _Family
+from toptwo._engine.labels import Label, check_arms
+from toptwo._envs.independent import EmpiricalArms
+from toptwo._envs.synthetic import synthetic_crops
+from toptwo._identifiers.top_two import TopTwoIdentifier
+from toptwo._io.table import Columns, Table, clean_label, read_table
+from toptwo._utils.text import printable
+from toptwo._utils.validation import MAX_ASK, MAX_SAMPLES, check_integer, show
+
 from .figure import check_image_path, save_figure
 from .report import Report
 

@@ -6,10 +6,10 @@ import importlib
 import textwrap
 from pathlib import Path
 
-from .._identifier import BaseIdentifier
-from .._labels import Label
-from .._text import printable
-from .._validation import Floats
+from toptwo._engine.labels import Label
+from toptwo._identifiers.base import BaseIdentifier
+from toptwo._utils.text import printable
+from toptwo._utils.validation import Floats
 
 
 def check_image_path(path: str | None) -> None:
@@ -36,20 +36,20 @@ def save_figure(
     """Draw the intervals and the distributions, and the run's history if it has one."""
     from matplotlib.figure import Figure
 
-    from .. import plot
+    from toptwo._plots import charts
 
     traced = hasattr(identifier, "trace_")
-    heights = [plot._height(min(len(identifier.arms_), plot._ARMS_SHOWN))] + [3.2] * traced
+    heights = [charts._height(min(len(identifier.arms_), charts._ARMS_SHOWN))] + [3.2] * traced
     figure = Figure(figsize=(12, sum(heights) + 0.4), layout="constrained")
     # Separate rows, so that long labels above do not narrow the plots below.
     rows = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)
     axes = [row.subplots(1, 2) for row in rows.flat]
-    plot.intervals(identifier, ax=axes[0][0])
-    plot._draw_distributions(
-        axes[0][1], labels, distributions, identifier.direction == "maximize", plot._ARMS_SHOWN
+    charts.intervals(identifier, ax=axes[0][0])
+    charts._draw_distributions(
+        axes[0][1], labels, distributions, identifier.direction == "maximize", charts._ARMS_SHOWN
     )
     if traced:
-        plot.evidence(identifier, ax=axes[1][0])
-        plot.allocation(identifier, ax=axes[1][1])
+        charts.evidence(identifier, ax=axes[1][0])
+        charts.allocation(identifier, ax=axes[1][1])
     figure.suptitle(textwrap.fill(printable(title), 110), parse_math=False, usetex=False)
     figure.savefig(path, dpi=110)

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from .._labels import Label
-from .._settings import PROVEN_RULES
-from .._text import format_table, printable
-from .._top_two import TopTwoIdentifier
+from toptwo._engine.labels import Label
+from toptwo._engine.settings import PROVEN_RULES
+from toptwo._identifiers.top_two import TopTwoIdentifier
+from toptwo._utils.text import format_table, printable
 
 _MOST_ROWS = 60
 _MOST_NAMES = 10

@@ -1,7 +1,7 @@
 from libc.stdint cimport uint64_t
 
-from .common cimport Pair
-from .memory cimport Pool
+from .support.common cimport Pair
+from .support.memory cimport Pool
 
 cdef enum:
     MAX_BETS = 64

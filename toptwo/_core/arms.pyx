@@ -3,9 +3,9 @@
 cimport cython
 from libc.math cimport INFINITY, fabs, fma, ilogb, ldexp, log
 
-from .common cimport HIGH, LOW, not_implemented, set_costless
-from .kernels cimport kernels
-from .memory cimport from_sequence, to_list
+from .support.common cimport HIGH, LOW, not_implemented, set_costless
+from .support.kernels cimport kernels
+from .support.memory cimport from_sequence, to_list
 
 # Means this close, in proportion, differ by rounding alone.
 cdef double MEAN_TOLERANCE = 1e-15

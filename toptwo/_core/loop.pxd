@@ -2,10 +2,10 @@ cimport cython
 
 from .arms cimport Arms
 from .pairs cimport PairTable
-from .rng cimport bitgen_t
-from .rules cimport SamplingRule
+from .support.rng cimport bitgen_t
+from .sampling.rules cimport SamplingRule
 from .sources cimport Source
-from .stopping cimport StoppingRule
+from .stopping.rules cimport StoppingRule
 
 
 @cython.final

@@ -1,9 +1,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .rules import SamplingRule
+from .sampling.rules import SamplingRule
 from .sources import Source
-from .stopping import StoppingRule
+from .stopping.rules import StoppingRule
 
 class Loop:
     winner: int

@@ -2,8 +2,8 @@
 
 cimport cython
 
-from .common cimport check_signals
-from .rng cimport bit_generator
+from .support.common cimport check_signals
+from .support.rng cimport bit_generator
 
 from contextlib import suppress
 

@@ -2,8 +2,8 @@ cimport cython
 from libc.stdint cimport uint64_t
 
 from .arms cimport Arms
-from .common cimport Pair
-from .memory cimport Pool
+from .support.common cimport Pair
+from .support.memory cimport Pool
 
 
 cdef struct Entry:

@@ -9,8 +9,8 @@ cimport cython
 from libc.math cimport INFINITY, fabs, log
 
 from .arms cimport challenger_part, point_of
-from .common cimport scramble
-from .kernels cimport Envelope, kernels
+from .support.common cimport scramble
+from .support.kernels cimport Envelope, kernels
 
 cdef double ROUGH = 1e-2
 cdef double PRECISE = 1e-11

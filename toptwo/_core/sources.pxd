@@ -1,4 +1,4 @@
-from .rng cimport bitgen_t
+from .support.rng cimport bitgen_t
 
 
 cdef class Source:

@@ -2,9 +2,9 @@
 
 cimport cython
 
-from .common cimport not_implemented
-from .memory cimport Pool, from_sequence
-from .rng cimport bit_generator, exponential, normal, poisson, uniform
+from .support.common cimport not_implemented
+from .support.memory cimport Pool, from_sequence
+from .support.rng cimport bit_generator, exponential, normal, poisson, uniform
 
 
 cdef class Source:

@@ -1,0 +1,159 @@
+import json
+import os
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import toptwo
+from toptwo import FixedAllocationIdentifier, SequentialTest, TopTwoIdentifier
+from toptwo.families import Bounded, Gaussian
+
+from helpers import ENVS, make, never, observable, run_to_cap
+
+DATA = Path(__file__).parents[1] / "data"
+
+
+@pytest.fixture
+def path(tmp_path):
+    """Return a saved experiment."""
+    run_to_cap(make("EB-TCI"), ENVS["bounded"], 12).save(tmp_path / "trial.toptwo")
+    return tmp_path / "trial.toptwo"
+
+
+def rewrite(path, change):
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    header = json.loads(members["experiment.json"])
+    change(header)
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in (members | {"experiment.json": json.dumps(header)}).items():
+            archive.writestr(name, content)
+
+
+def test_format_1_under_way():
+    found = toptwo.load(DATA / "format1_bounded.toptwo")
+    assert (
+        found.get_params()
+        == TopTwoIdentifier(
+            delta=0.05, epsilon=0.5, family=Bounded(0, 10), max_samples=10**10, random_state=1
+        ).get_params()
+    )
+    assert (found.arms_, found.counts_.tolist()) == (["early", "laté", 3], [4, 3, 10**9])
+    assert (found.means_.tolist(), found.pending_.sum()) == ([4.5, 6, 5], 5)
+    fresh = found._clone().fit(
+        ["early", "early", "laté", 3], [0, 6, 6, 5], repeats=[1, 3, 3, 10**9]
+    )
+    assert found.statistic_ == pytest.approx(fresh.statistic_, abs=1e-9)
+    assert found.ask(8) == ["laté", "early", "laté", "laté", "laté", "laté", "early", "laté"]
+
+
+def test_format_1_stopped():
+    found = toptwo.load(DATA / "format1_gaussian.toptwo")
+    assert (type(found), found.family) == (toptwo.DKMIdentifier, Gaussian({0: 1, 1: 2}))
+    assert (found.stopped_, found.best_arm_, found.candidates_) == (True, 1, [1])
+    assert (found.counts_.tolist(), found.means_.tolist()) == ([100, 50], [-3, 0])
+    assert found.statistic_ == pytest.approx(9 / (2 * (1 / 50 + 4 / 50)))
+
+
+@pytest.mark.parametrize("family", ENVS)
+def test_a_stream_continues_as_if_uninterrupted(family, tmp_path):
+    run_to_cap(make("EB-TCI"), ENVS[family], 40).save(tmp_path / "run")
+    resumed = run_to_cap(toptwo.load(tmp_path / "run"), ENVS[family], 10**6, resume=True)
+    assert observable(resumed) == observable(make("EB-TCI").fit_stream(ENVS[family]))
+
+
+def test_the_verdict_survives_late_results(tmp_path):
+    test = SequentialTest().fit([0, 1], [1, 0], repeats=[30, 30])
+    test.partial_fit([0, 1], [0, 1], repeats=[90, 90]).save(tmp_path / "test")
+    assert observable(toptwo.load(tmp_path / "test")) == observable(test)
+
+
+@pytest.mark.parametrize(
+    "seed",
+    [
+        np.int64(3),
+        2**100,
+        np.random.SeedSequence(3, spawn_key=(1, 2)),
+        np.random.default_rng(3),
+        np.random.Generator(np.random.MT19937(3)),
+        np.random.Generator(np.random.Philox(3)),
+    ],
+    ids=lambda seed: type(seed).__name__,
+)
+def test_parameters_of_an_unstarted_identifier(seed, tmp_path):
+    original = FixedAllocationIdentifier(np.array([1.0, 2, 3]), random_state=seed)
+    original.save(tmp_path / "plan")
+    loaded = toptwo.load(tmp_path / "plan")
+    assert not hasattr(loaded, "arms_")
+    env = ENVS["poisson"]
+    assert observable(loaded.fit_stream(env)) == observable(original.fit_stream(env))
+
+
+def test_the_rule_in_force_is_what_is_saved(path):
+    identifier = toptwo.load(path)
+    identifier.set_params(delta=0.5, max_samples=99).save(path)
+    assert (toptwo.load(path).delta, toptwo.load(path).max_samples) == (0.01, 99)
+    rewrite(path, lambda header: header["state"].update(bets={"sizes": [0], "weights": [1]}))
+    assert toptwo.load(path).statistic_ == 0 != identifier.statistic_
+
+
+def test_a_refused_or_failed_save_leaves_the_old_file(path, monkeypatch):
+    before = path.read_bytes()
+    with pytest.raises(ValueError, match="stopping is a callable"):
+        TopTwoIdentifier(stopping=never).start(2).save(path)
+    with pytest.raises(ValueError, match="max_samples must be"):
+        toptwo.load(path).set_params(max_samples=0).save(path)
+
+    def crash(descriptor):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(os, "fsync", crash)
+    with pytest.raises(KeyboardInterrupt):
+        TopTwoIdentifier().start(2).save(path)
+    assert (path.read_bytes(), list(path.parent.iterdir())) == (before, [path])
+    with pytest.raises(FileNotFoundError, match="elsewhere.toptwo"):
+        TopTwoIdentifier().save(path.parent / "missing" / "elsewhere.toptwo")
+
+
+def test_damage_is_never_misread(path):
+    whole, expected = path.read_bytes(), observable(toptwo.load(path))
+    for length in range(0, len(whole), 97):
+        path.write_bytes(whole[:length])
+        with pytest.raises(ValueError, match="damaged or truncated"):
+            toptwo.load(path)
+    outcomes = []
+    for place in [*range(0, len(whole), 13), *range(len(whole) - 250, len(whole))]:
+        path.write_bytes(whole[:place] + bytes([whole[place] ^ 1]) + whole[place + 1 :])
+        try:
+            outcomes.append(observable(toptwo.load(path)) == expected)  # a date, say
+        except ValueError as error:
+            outcomes.append("damaged" in str(error))
+    assert all(outcomes)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"arms": ["a", "a", "b"]},
+        {"counts": [1, 1, 1]},
+        {"pending": [0, -1, 0]},
+        {"n_distinct": [10**12, 0, 0]},
+        {"precedence": [0, 0]},
+        {"rule_memory": [1]},
+        {"bets": {"sizes": [0, 0.5], "weights": [1, 1]}},
+        {"verdict": {"best": 7, "candidates": []}},
+    ],
+    ids=str,
+)
+def test_an_inconsistent_file_is_refused(path, change):
+    rewrite(path, lambda header: header["state"].update(change))
+    with pytest.raises(ValueError, match="damaged"):
+        toptwo.load(path)
+
+
+def test_a_newer_file_says_so(path):
+    rewrite(path, lambda header: header.update(format=2))
+    with pytest.raises(ValueError, match="format 2, from a newer version.*upgrade"):
+        toptwo.load(path)

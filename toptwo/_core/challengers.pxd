@@ -1,5 +1,0 @@
-from .rng cimport bitgen_t
-
-
-cdef class Challenger:
-    cdef ptrdiff_t choose(self, ptrdiff_t leader, bitgen_t* rng) except -1 nogil

@@ -1,0 +1,100 @@
+"""Rewards of 0 or 1: the bounded family on two atoms, in closed form."""
+
+cimport cython
+
+from toptwo._core.arms cimport MAX_BETS, LogWealth
+from toptwo._core.support.common cimport Pair, log_1p
+from .parametric cimport ParametricArms, bernoulli_divergence
+from .posterior cimport Posterior
+from toptwo._core.support.rng cimport bitgen_t, gamma
+from .unit_interval cimport (
+    bounded_grow_wealth,
+    bounded_sample_ceiling,
+    dirichlet_log_acceptance,
+    distance,
+    set_log_wealth,
+)
+
+
+@cython.final
+cdef class BernoulliArms(ParametricArms):
+    cdef double log_losses[MAX_BETS]
+
+    def __init__(self, n_arms, maximize, epsilon, bets):
+        cdef int m
+        ParametricArms.__init__(self, n_arms, maximize, epsilon, bets)
+        self.lowest, self.highest = 0, 1
+        for m in range(self.bets.n):
+            self.log_losses[m] = log_1p(-self.bets.sizes[m])
+
+    cdef bint accepts(self, double reward) noexcept nogil:
+        return (reward == 0) | (reward == 1)
+
+    cdef double divergence(self, ptrdiff_t arm, double mean, double u) noexcept nogil:
+        return bernoulli_divergence(mean, u)
+
+    cdef double variance(self, ptrdiff_t arm, double mean) noexcept nogil:
+        return mean * (1 - mean)
+
+    cdef double sample_ceiling(self, ptrdiff_t arm, int side, double u, double x) noexcept nogil:
+        return bounded_sample_ceiling(side, u, x)
+
+    cdef int spread(self, ptrdiff_t arm, int side, double* variance, double* reach) except -1 nogil:
+        variance[0] = self.variance(arm, self.means[arm])
+        reach[0] = distance(self.means[arm], side)
+        return 0
+
+    cdef int log_wealth(self, ptrdiff_t arm, int side, double u, LogWealth* out) except -1 nogil:
+        cdef double wins = self.sums[arm] if side > 0 else self.counts[arm] - self.sums[arm]
+        cdef double v = distance(u, side), odds = distance(u, -side) / v, gain, staked
+        cdef int m
+        for m in range(self.bets.n):
+            gain = self.bets.sizes[m] * odds
+            staked = self.bets.sizes[m] / (v * (1 + gain))
+            set_log_wealth(
+                out, m, side, v,
+                wins * log_1p(gain) + (self.counts[arm] - wins) * self.log_losses[m],
+                wins * staked, wins * staked * staked,
+            )
+        return 0
+
+    cdef int grow_wealth(
+        self, ptrdiff_t arm, int side, double u, double x, double* wealth
+    ) except -1 nogil:
+        bounded_grow_wealth(&self.bets, side, u, x, wealth)
+        return 0
+
+
+@cython.final
+cdef class BetaPosterior(Posterior):
+    """Beta(1 + successes, 1 + failures), which is the Dirichlet sampler on two atoms."""
+
+    cdef int tilt(self, ptrdiff_t high, ptrdiff_t low, Pair* tilt) except -1 nogil:
+        cdef double n_high = self.arms.counts[high] + 2, n_low = self.arms.counts[low] + 2
+        cdef double high_mean = (self.arms.sums[high] + 1) / n_high
+        cdef double low_mean = (self.arms.sums[low] + 1) / n_low
+        cdef double u = (self.arms.sums[high] + self.arms.sums[low] + 2) / (n_high + n_low)
+        tilt.cost = 0
+        if high_mean > low_mean:
+            tilt.point = u
+            tilt.slope = (high_mean - low_mean) * n_high * n_low / ((n_high + n_low) * u * (1 - u))
+            tilt.cost = (
+                n_high * bernoulli_divergence(high_mean, u)
+                + n_low * bernoulli_divergence(low_mean, u)
+            )
+        return 0
+
+    cdef int draw(self, ptrdiff_t arm, int side, const Pair* tilt, bitgen_t* rng) except -1 nogil:
+        cdef double n = self.arms.counts[arm], successes = self.arms.sums[arm]
+        cdef double bet = side * tilt.slope / (n + 2)
+        cdef double ones = gamma(rng, 1 + successes) / (1 + bet * (1 - tilt.point))
+        cdef double zeros = gamma(rng, 1 + n - successes) / (1 - bet * tilt.point)
+        self.floors[arm] = self.ceilings[arm] = ones / (ones + zeros)
+        return 0
+
+    cdef double log_acceptance(
+        self, ptrdiff_t high, ptrdiff_t low, const Pair* tilt, double theta_high, double theta_low
+    ) noexcept nogil:
+        return dirichlet_log_acceptance(
+            tilt, self.arms.counts[high] + 2, self.arms.counts[low] + 2, theta_high, theta_low
+        )

@@ -1,0 +1,19 @@
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from toptwo._core.arms import Arms
+
+class BoundedArms(Arms):
+    def __init__(
+        self,
+        n_arms: int,
+        maximize: bool,
+        epsilon: float,
+        bets: tuple[Sequence[float], Sequence[float]],
+        low: float,
+        high: float,
+        brent: bool,
+    ) -> None: ...
+    def distribution(self, arm: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]: ...

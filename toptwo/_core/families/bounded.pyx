@@ -1,0 +1,166 @@
+"""Any distributions between two known bounds."""
+
+cimport cython
+
+from toptwo._core.arms cimport LogWealth
+from toptwo._core.numerics.buffer cimport (
+    FEW_VALUES,
+    buffer_add,
+    buffer_export,
+    buffer_free,
+    buffer_merge,
+    buffer_reserve,
+    buffer_trim,
+)
+from toptwo._core.support.common cimport HIGH, LOW, Pair, scramble, set_costless
+from toptwo._core.numerics.cost cimport cost_nested_brent, cost_newton
+from toptwo._core.support.kernels cimport Sums
+from toptwo._core.numerics.kinf cimport kinf_brent, kinf_newton
+from toptwo._core.numerics.view cimport side_sums
+from toptwo._core.numerics.summary cimport summary_add, summary_free, summary_reserve
+from .unit_interval cimport bounded_grow_wealth, bounded_sample_ceiling, distance, set_log_wealth
+
+
+@cython.final
+@cython.no_gc_clear  # __dealloc__ reads the pool's arrays
+cdef class BoundedArms(Arms):
+    def __init__(self, n_arms, maximize, epsilon, bets, low, high, brent):
+        Arms.__init__(self, n_arms, maximize, epsilon, bets, low, high - low)
+        self.lowest, self.highest = 0, 1
+        self.high, self.scale, self.brent = high, 1 / self.width, brent
+        self.samples = <Samples*>self.pool.zeros(n_arms, sizeof(Samples))
+
+    def __dealloc__(self):
+        cdef ptrdiff_t arm
+        for arm in range(self.n_arms if self.samples != NULL else 0):
+            buffer_free(&self.samples[arm].buffer)
+            summary_free(&self.samples[arm].from_low)
+            summary_free(&self.samples[arm].from_high)
+
+    cdef bint accepts(self, double reward) noexcept nogil:
+        return self.origin <= reward <= self.high
+
+    cdef int reserve(self, ptrdiff_t arm, double reward, ptrdiff_t n_entries) except -1 nogil:
+        cdef Samples* samples = self.samples + arm
+        cdef ptrdiff_t i
+        buffer_reserve(&samples.buffer, n_entries)
+        if samples.buffer.n_entries + n_entries > FEW_VALUES:
+            self.reserve_summaries(samples, reward)
+            if samples.buffer.n_entries <= FEW_VALUES:
+                for i in range(samples.buffer.n_entries):
+                    self.reserve_summaries(samples, samples.buffer.values[i])
+        return 0
+
+    cdef int reserve_summaries(self, Samples* samples, double reward) except -1 nogil:
+        summary_reserve(&samples.from_low, (reward - self.origin) * self.scale)
+        return summary_reserve(&samples.from_high, (self.high - reward) * self.scale)
+
+    cdef void summarize(self, Samples* samples, double reward, double count) noexcept nogil:
+        summary_add(&samples.from_low, (reward - self.origin) * self.scale, count)
+        summary_add(&samples.from_high, (self.high - reward) * self.scale, count)
+
+    cdef void add(self, ptrdiff_t arm, double reward, double count) noexcept nogil:
+        cdef Samples* samples = self.samples + arm
+        cdef bint summarized = samples.buffer.n_entries > FEW_VALUES
+        cdef double before = self.counts[arm]
+        cdef double deviation = (reward - self.origin) * self.scale - self.means[arm]
+        cdef ptrdiff_t i
+        samples.least = min(samples.least, reward) if before else reward
+        samples.most = max(samples.most, reward) if before else reward
+        samples.scatter += deviation * deviation * (before * count / (before + count))
+        samples.hash += scramble(reward + 0.0, 0) * <uint64_t>count  # + 0.0 turns -0.0 into 0.0
+        Arms.add(self, arm, reward, count)
+        buffer_add(&samples.buffer, reward, count)
+        if summarized:
+            self.summarize(samples, reward, count)
+        elif samples.buffer.n_entries > FEW_VALUES:
+            for i in range(samples.buffer.n_entries):
+                self.summarize(samples, samples.buffer.values[i], samples.buffer.counts[i])
+
+    cdef int trim(self, ptrdiff_t arm) except -1 nogil:
+        buffer_merge(&self.samples[arm].buffer)
+        buffer_trim(&self.samples[arm].buffer)
+        return 0
+
+    cdef void view(self, ptrdiff_t arm, int side, Side* out) noexcept nogil:
+        cdef Samples* samples = self.samples + arm
+        out.buffer = &samples.buffer
+        out.summary = NULL
+        if samples.buffer.n_entries > FEW_VALUES:
+            out.summary = &samples.from_low if side == HIGH else &samples.from_high
+        out.origin = self.origin if side == HIGH else self.high
+        out.scale = side * self.scale
+        out.padded = False
+        out.count = self.counts[arm]
+        out.mean = distance(self.means[arm], side)
+        out.variance = samples.scatter / out.count
+        out.least = ((samples.least if side == HIGH else samples.most) - out.origin) * out.scale
+        out.most = ((samples.most if side == HIGH else samples.least) - out.origin) * out.scale
+
+    cdef void pose(
+        self, ptrdiff_t high, ptrdiff_t low, double high_weight, double low_weight,
+        double epsilon, Problem* out,
+    ) noexcept nogil:
+        self.view(high, HIGH, &out.high)
+        self.view(low, LOW, &out.low)
+        out.high_weight, out.low_weight = high_weight, low_weight
+        out.span = 1 - epsilon
+        out.gap = (self.means[high] - self.means[low]) + epsilon
+
+    cdef int swap_cost(
+        self, ptrdiff_t high, ptrdiff_t low, double high_weight, double low_weight,
+        double epsilon, double tolerance, Pair* pair,
+    ) except -1 nogil:
+        cdef Problem problem
+        self.pose(high, low, high_weight, low_weight, epsilon, &problem)
+        if problem.gap < 1e-100:
+            set_costless(pair, self.means[high])  # W <= gap * weights, and gap^2 may underflow
+        elif self.brent:
+            cost_nested_brent(&problem, pair)
+        else:
+            cost_newton(&problem, tolerance, pair)
+        return 0
+
+    cdef double kinf(self, ptrdiff_t arm, int side, double u, double* slope) except -1 nogil:
+        cdef Side view
+        self.view(arm, side, &view)
+        if self.brent:
+            return kinf_brent(&view, distance(u, side), slope)
+        return kinf_newton(&view, distance(u, side), slope)
+
+    cdef double sample_ceiling(self, ptrdiff_t arm, int side, double u, double x) noexcept nogil:
+        return bounded_sample_ceiling(side, u, x)
+
+    cdef int spread(self, ptrdiff_t arm, int side, double* variance, double* reach) except -1 nogil:
+        variance[0] = self.samples[arm].scatter / self.counts[arm]
+        reach[0] = distance(self.means[arm], side)
+        return 0
+
+    cdef uint64_t fingerprint(self, ptrdiff_t arm) noexcept nogil:
+        return self.samples[arm].hash
+
+    cdef int log_wealth(self, ptrdiff_t arm, int side, double u, LogWealth* out) except -1 nogil:
+        cdef double v = distance(u, side), n = self.counts[arm], bet, stretch
+        cdef Side view
+        cdef Sums sums
+        cdef int m
+        self.view(arm, side, &view)
+        for m in range(self.bets.n):
+            bet = self.bets.sizes[m]
+            stretch = (1 - bet) * bet / v
+            side_sums(&view, v, bet / v, &sums)
+            set_log_wealth(
+                out, m, side, v, sums.logs, n * bet + stretch * sums.first,
+                n * bet * bet + stretch * (2 * bet * sums.first + stretch * sums.second),
+            )
+        return 0
+
+    cdef int grow_wealth(
+        self, ptrdiff_t arm, int side, double u, double x, double* wealth
+    ) except -1 nogil:
+        bounded_grow_wealth(&self.bets, side, u, x, wealth)
+        return 0
+
+    def distribution(self, ptrdiff_t arm):
+        """Return the arm's distinct rewards, increasing, and their counts."""
+        return buffer_export(&self.samples[arm].buffer)

@@ -1,0 +1,237 @@
+"""The paper's Dirichlet sampler: a random reweighting of an arm's samples and both bounds.
+
+A draw starts with one Gamma mass for each block of the sorted buffer, which brackets theta.
+Splitting a block by a Dirichlet draw keeps the law, and is done only while it matters.
+
+Under a tilt, the Gammas have rate 1 + bet (x - u). Then theta = u + H / (1 - bet H), where H is
+the plain Dirichlet mean of the score h(x) = (x - u) / (1 + bet (x - u)).
+"""
+
+cimport cython
+from libc.math cimport sqrt
+from libc.stdlib cimport free
+
+from .bounded cimport BoundedArms
+from toptwo._core.numerics.buffer cimport Buffer, buffer_merge
+from toptwo._core.support.common cimport Pair, clip
+from toptwo._core.numerics.cost cimport Problem, cost_newton
+from toptwo._core.support.memory cimport resize
+from .posterior cimport Posterior
+from toptwo._core.support.rng cimport bitgen_t, gamma
+from toptwo._core.numerics.view cimport Side
+from .unit_interval cimport dirichlet_log_acceptance
+
+cdef enum:
+    FIRST_BLOCKS = 24  # the most blocks that a draw starts with
+    SPLIT = 4          # the most that one becomes
+    MAX_SOLVES = 20
+
+# Any feasible point gives an exact sampler, and the best one only saves proposals.
+cdef double TILT_TOLERANCE = 0.05
+
+# A bracket reaches this many sub-Gaussian standard deviations. It misses with probability under
+# 4e-22, which is far below the 1e-16 that a uniform draw resolves.
+cdef double DEVIATIONS = 10
+
+cdef struct Prefix:
+    # Over the sorted entries before one.
+    double count
+    double sum
+
+cdef struct Block:
+    ptrdiff_t start
+    ptrdiff_t end
+    double mass
+    double least     # its expected mass * score is between these two,
+    double most
+    double variance  # and is sub-Gaussian about that, with this variance
+
+cdef struct Draw:
+    const Buffer* buffer
+    double origin     # x = (value - origin) * scale
+    double scale
+    Prefix* prefixes
+    double n_indexed  # the samples that the prefixes cover, which tells when they have changed
+    Block* blocks
+    ptrdiff_t n_blocks
+    double mass       # of everything
+    double singles    # mass * score, over the bounds and the unsorted entries
+    double variance   # of all blocks
+    double bet
+    double point
+
+
+cdef inline double value_at(const Draw* draw, ptrdiff_t i) noexcept nogil:
+    return (draw.buffer.values[i] - draw.origin) * draw.scale
+
+
+cdef inline double score(const Draw* draw, double x) noexcept nogil:
+    return (x - draw.point) / (1 + draw.bet * (x - draw.point))
+
+
+cdef int index_buffer(Draw* draw, Buffer* buffer, double count) except -1 nogil:
+    cdef ptrdiff_t n_unsorted = buffer.n_entries - buffer.n_sorted, i
+    cdef Prefix running = Prefix(0, 0)
+    if n_unsorted * n_unsorted > buffer.n_sorted // 4:
+        buffer_merge(buffer)
+    for i in range(buffer.n_sorted, buffer.n_entries):
+        count -= buffer.counts[i]
+    if count == draw.n_indexed:
+        return 0
+    draw.prefixes = <Prefix*>resize(draw.prefixes, buffer.n_sorted + 1, sizeof(Prefix))
+    draw.blocks = <Block*>resize(draw.blocks, buffer.n_sorted, sizeof(Block))
+    draw.n_indexed, draw.prefixes[0] = count, running
+    for i in range(buffer.n_sorted):
+        running.count += buffer.counts[i]
+        running.sum += buffer.counts[i] * value_at(draw, i)
+        draw.prefixes[i + 1] = running
+    return 0
+
+
+cdef inline void add_single(Draw* draw, double x, double mass) noexcept nogil:
+    draw.mass += mass
+    draw.singles += mass * score(draw, x)
+
+
+cdef inline void describe_block(const Draw* draw, Block* block) noexcept nogil:
+    cdef double first = value_at(draw, block.start), last = value_at(draw, block.end - 1)
+    cdef double count = draw.prefixes[block.end].count - draw.prefixes[block.start].count
+    cdef double first_score = score(draw, first), width, mean, at_mean, on_chord
+    if first == last:
+        block.least = block.most = block.mass * first_score
+        block.variance = 0
+        return
+    width = score(draw, last) - first_score
+    mean = (draw.prefixes[block.end].sum - draw.prefixes[block.start].sum) / count
+    mean = clip(mean, first, last)
+    # The score is convex or concave, so its mean is between its value and its chord at the mean.
+    at_mean, on_chord = score(draw, mean), first_score + width * (mean - first) / (last - first)
+    block.least = block.mass * min(at_mean, on_chord)
+    block.most = block.mass * max(at_mean, on_chord)
+    block.variance = 0.25 * (block.mass * width) ** 2 / count
+
+
+cdef double split_block(
+    Draw* draw, ptrdiff_t index, ptrdiff_t n_parts, double mass, bitgen_t* rng
+) noexcept nogil:
+    # One part takes the block's place and the rest go last. They share the mass, unless it is 0,
+    # in which case they keep their Gammas. Returns the mass that they have.
+    cdef ptrdiff_t start = draw.blocks[index].start, size = draw.blocks[index].end - start, i
+    cdef Block parts[FIRST_BLOCKS]
+    cdef double total = 0
+    n_parts = min(n_parts, size)
+    for i in range(n_parts):
+        parts[i].start = parts[i - 1].end if i else start
+        parts[i].end = start + size * (i + 1) // n_parts
+        parts[i].mass = gamma(
+            rng, draw.prefixes[parts[i].end].count - draw.prefixes[parts[i].start].count
+        )
+        total += parts[i].mass
+    mass = mass or total
+    for i in range(n_parts):
+        parts[i].mass *= mass / total
+        describe_block(draw, parts + i)
+        draw.blocks[draw.n_blocks + i - 1 if i else index] = parts[i]
+    draw.n_blocks += n_parts - 1
+    return mass
+
+
+cdef inline double theta(const Draw* draw, double total) noexcept nogil:
+    cdef double mean = clip(total / draw.mass, score(draw, 0), score(draw, 1))
+    return draw.point + mean / (1 - draw.bet * mean)
+
+
+cdef inline void pad(Side* side) noexcept nogil:
+    side.padded = True
+    side.variance = (side.variance * side.count + 0.5) / (side.count + 2)  # only a first guess
+    side.mean = (side.mean * side.count + 1) / (side.count + 2)
+    side.count += 2
+    side.least, side.most = 0, 1
+
+
+@cython.final
+@cython.no_gc_clear  # __dealloc__ reads the pool's arrays
+cdef class DirichletPosterior(Posterior):
+    cdef BoundedArms bounded
+    cdef Draw* draws
+    cdef ptrdiff_t n_draws
+
+    def __init__(self, BoundedArms arms):
+        cdef ptrdiff_t arm
+        Posterior.__init__(self, arms)
+        self.bounded = arms
+        self.draws = <Draw*>self.pool.zeros(arms.n_arms, sizeof(Draw))
+        self.n_draws = arms.n_arms
+        for arm in range(arms.n_arms):
+            self.draws[arm].buffer = &arms.samples[arm].buffer
+            self.draws[arm].origin, self.draws[arm].scale = arms.origin, arms.scale
+
+    def __dealloc__(self):
+        cdef ptrdiff_t arm
+        for arm in range(self.n_draws):
+            free(self.draws[arm].prefixes)
+            free(self.draws[arm].blocks)
+
+    cdef int tilt(self, ptrdiff_t high, ptrdiff_t low, Pair* tilt) except -1 nogil:
+        cdef Problem problem
+        cdef double shortfall
+        cdef int _
+        self.bounded.pose(
+            high, low, self.arms.counts[high] + 2, self.arms.counts[low] + 2, 0, &problem
+        )
+        pad(&problem.high)
+        pad(&problem.low)
+        problem.gap = problem.high.mean + problem.low.mean - 1
+        tilt.cost = 0
+        for _ in range(MAX_SOLVES if problem.gap > 0 else 0):
+            cost_newton(&problem, 1, tilt)
+            # The tilt's cost is the dual at the very point used, which is a step short of W.
+            shortfall = tilt.cost + tilt.slack - tilt.high_part - tilt.low_part
+            tilt.cost = tilt.high_part + tilt.low_part
+            if shortfall <= TILT_TOLERANCE:
+                break
+        return 0
+
+    cdef int draw(self, ptrdiff_t arm, int side, const Pair* tilt, bitgen_t* rng) except -1 nogil:
+        cdef Draw* draw = self.draws + arm
+        cdef Buffer* buffer = &self.bounded.samples[arm].buffer
+        cdef ptrdiff_t i
+        index_buffer(draw, buffer, self.arms.counts[arm])
+        draw.bet, draw.point = side * tilt.slope / (self.arms.counts[arm] + 2), tilt.point
+        draw.blocks[0].start, draw.blocks[0].end, draw.n_blocks = 0, buffer.n_sorted, 1
+        draw.mass, draw.singles = split_block(draw, 0, FIRST_BLOCKS, 0, rng), 0
+        add_single(draw, 0, gamma(rng, 1))
+        add_single(draw, 1, gamma(rng, 1))
+        for i in range(buffer.n_sorted, buffer.n_entries):
+            add_single(draw, value_at(draw, i), gamma(rng, buffer.counts[i]))
+        self.set_bracket(arm)
+        return 0
+
+    cdef void refine(self, ptrdiff_t arm, bitgen_t* rng) noexcept nogil:
+        cdef Draw* draw = self.draws + arm
+        cdef double typical = 0.5 * draw.variance / draw.n_blocks
+        cdef ptrdiff_t i
+        for i in range(draw.n_blocks):
+            if draw.blocks[i].variance > typical:
+                split_block(draw, i, SPLIT, draw.blocks[i].mass, rng)
+        self.set_bracket(arm)
+
+    cdef void set_bracket(self, ptrdiff_t arm) noexcept nogil:
+        cdef Draw* draw = self.draws + arm
+        cdef double least = draw.singles, most = draw.singles, variance = 0, margin
+        cdef ptrdiff_t i
+        for i in range(draw.n_blocks):
+            least += draw.blocks[i].least
+            most += draw.blocks[i].most
+            variance += draw.blocks[i].variance
+        draw.variance, margin = variance, DEVIATIONS * sqrt(variance)
+        self.floors[arm] = self.ceilings[arm] = theta(draw, least - margin)
+        if variance > 0:
+            self.ceilings[arm] = max(theta(draw, most + margin), self.floors[arm])
+
+    cdef double log_acceptance(
+        self, ptrdiff_t high, ptrdiff_t low, const Pair* tilt, double theta_high, double theta_low
+    ) noexcept nogil:
+        return dirichlet_log_acceptance(
+            tilt, self.arms.counts[high] + 2, self.arms.counts[low] + 2, theta_high, theta_low
+        )

@@ -1,0 +1,73 @@
+"""Poisson counts."""
+
+cimport cython
+from libc.math cimport expm1, floor
+
+from toptwo._core.arms cimport MAX_BETS, LogWealth
+from toptwo._core.support.common cimport HIGH, Pair
+from .parametric cimport ParametricArms, exp_ceiling, log_ratio, tilt_gammas
+from .posterior cimport Posterior
+from toptwo._core.support.rng cimport bitgen_t, gamma
+
+
+@cython.final
+cdef class PoissonArms(ParametricArms):
+    cdef double largest_reward
+    cdef double prices[2][MAX_BETS]  # exp(side * bet) - 1, indexed by side == HIGH
+
+    def __init__(self, n_arms, maximize, epsilon, bets, largest_reward):
+        cdef int m
+        ParametricArms.__init__(self, n_arms, maximize, epsilon, bets)
+        self.lowest, self.largest_reward = 0, largest_reward
+        for m in range(self.bets.n):
+            self.prices[False][m] = expm1(-self.bets.sizes[m])
+            self.prices[True][m] = expm1(self.bets.sizes[m])
+
+    cdef bint accepts(self, double reward) noexcept nogil:
+        return 0 <= reward <= self.largest_reward and reward == floor(reward)
+
+    cdef double divergence(self, ptrdiff_t arm, double mean, double u) noexcept nogil:
+        return max(mean * log_ratio(mean, u) - (mean - u), 0) if mean else u
+
+    cdef double variance(self, ptrdiff_t arm, double mean) noexcept nogil:
+        return mean
+
+    cdef int spread(self, ptrdiff_t arm, int side, double* variance, double* reach) except -1 nogil:
+        variance[0], reach[0] = self.means[arm], 0 if side == HIGH else 1
+        return 0
+
+    cdef int log_wealth(self, ptrdiff_t arm, int side, double u, LogWealth* out) except -1 nogil:
+        cdef double n = self.counts[arm], price
+        cdef int m
+        for m in range(self.bets.n):
+            price = self.prices[side == HIGH][m]
+            out.values[m] = n * (side * self.bets.sizes[m] * self.means[arm] - u * price)
+            out.slopes[m] = -n * price
+            out.curvatures[m] = 0
+        return 0
+
+    cdef int grow_wealth(
+        self, ptrdiff_t arm, int side, double u, double x, double* wealth
+    ) except -1 nogil:
+        cdef int m
+        for m in range(self.bets.n):
+            wealth[m] *= exp_ceiling(
+                side * self.bets.sizes[m] * x - u * self.prices[side == HIGH][m]
+            )
+        return 0
+
+
+@cython.final
+cdef class PoissonPosterior(Posterior):
+    """Gamma(shape 1 + sum, rate count)."""
+
+    cdef int tilt(self, ptrdiff_t high, ptrdiff_t low, Pair* tilt) except -1 nogil:
+        tilt_gammas(1 + self.arms.sums[high], self.arms.counts[high],
+                    1 + self.arms.sums[low], self.arms.counts[low], tilt)
+        return 0
+
+    cdef int draw(self, ptrdiff_t arm, int side, const Pair* tilt, bitgen_t* rng) except -1 nogil:
+        self.floors[arm] = self.ceilings[arm] = (
+            gamma(rng, 1 + self.arms.sums[arm]) / (self.arms.counts[arm] + side * tilt.slope)
+        )
+        return 0

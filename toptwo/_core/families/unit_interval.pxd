@@ -1,0 +1,43 @@
+# What the Bounded and Bernoulli families share. There is no module behind this file.
+
+from toptwo._core.arms cimport Bets, LogWealth
+from toptwo._core.support.common cimport Pair, log_1p
+
+
+cdef inline double distance(double x, int side) noexcept nogil:
+    # From the bound that the arm's mean is pushed towards.
+    return x if side > 0 else 1 - x
+
+
+cdef inline double bounded_sample_ceiling(int side, double u, double x) noexcept nogil:
+    # No bet gains more than log(y / v), which is at most y / v - 1.
+    cdef double y = distance(x, side), v = distance(u, side)
+    return (y - v) / v if y > v else 0
+
+
+cdef inline void bounded_grow_wealth(
+    const Bets* bets, int side, double u, double x, double* wealth
+) noexcept nogil:
+    cdef double excess = distance(x, side) / distance(u, side) - 1
+    cdef int m
+    for m in range(bets.n):
+        wealth[m] *= 1 + bets.sizes[m] * excess
+
+
+cdef inline void set_log_wealth(
+    LogWealth* out, int m, int side, double v, double logs, double staked, double staked_squares
+) noexcept nogil:
+    # A factor is 1 - bet + bet y / v. `staked` sums the share of it that the last term has.
+    out.values[m] = logs
+    out.slopes[m] = -side * staked / v
+    out.curvatures[m] = (2 * staked - staked_squares) / (v * v)
+
+
+cdef inline double dirichlet_log_acceptance(
+    const Pair* tilt, double high_count, double low_count, double theta_high, double theta_low
+) noexcept nogil:
+    # The counts include the two bounds.
+    return (
+        high_count * log_1p(tilt.slope / high_count * (theta_high - tilt.point))
+        + low_count * log_1p(tilt.slope / low_count * (tilt.point - theta_low))
+    )

@@ -1,5 +1,0 @@
-from .rng cimport bitgen_t
-
-
-cdef class Leader:
-    cdef ptrdiff_t choose(self, bitgen_t* rng) except -1 nogil

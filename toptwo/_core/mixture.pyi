@@ -1,3 +1,0 @@
-from .stopping import StoppingRule
-
-class MixtureRule(StoppingRule): ...

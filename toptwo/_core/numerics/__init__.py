@@ -1,0 +1,1 @@
+"""Kinf and the transportation cost of bounded samples."""

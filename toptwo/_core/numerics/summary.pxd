@@ -1,0 +1,21 @@
+from toptwo._core.support.kernels cimport Panel, Sums
+
+
+cdef struct Level:
+    # With top = 2^-level:
+    Panel below  # the values in (0, top]
+    Panel upper  # those of them that are at least top / 2
+
+cdef struct Summary:
+    # Values in [0, 1], as moments on dyadic panels. All zeros is an empty summary.
+    Level* levels
+    int n_levels
+    double zeros
+
+cdef int summary_reserve(Summary* self, double value) except -1 nogil
+cdef void summary_add(Summary* self, double value, double count) noexcept nogil  # once reserved
+cdef void summary_free(Summary* self) noexcept nogil
+
+# Adds the sums for e = value - centre. Needs bet >= 0 and bet * centre <= 1.
+cdef void summary_sums(const Summary* self, double centre, double bet, Sums* out) noexcept nogil
+cdef void add_atom(double excess, double count, double bet, Sums* out) noexcept nogil

@@ -1,0 +1,91 @@
+"""Sums of log(1 + bet (value - centre)) in a time that does not grow with the samples.
+
+docs/mathematics.rst derives the series.
+"""
+
+from libc.stdlib cimport free
+from libc.string cimport memset
+
+from toptwo._core.support.common cimport log_1p
+from toptwo._core.support.kernels cimport kernels
+from toptwo._core.support.memory cimport resize
+
+cdef enum:
+    # Values under 2^-64 share the last level. Only a bet above 2^64 could tell them from zero,
+    # and it takes them as zero, which understates the sum of logarithms.
+    LAST_LEVEL = 64
+
+
+cdef int summary_reserve(Summary* self, double value) except -1 nogil:
+    cdef int level = 0
+    while 0 < value < 0.5 and level < LAST_LEVEL:
+        value *= 2
+        level += 1
+    if level >= self.n_levels:
+        self.levels = <Level*>resize(self.levels, level + 1, sizeof(Level))
+        memset(self.levels + self.n_levels, 0, (level + 1 - self.n_levels) * sizeof(Level))
+        self.n_levels = level + 1
+    return 0
+
+
+cdef void summary_add(Summary* self, double value, double count) noexcept nogil:
+    cdef int level
+    if value == 0:
+        self.zeros += count
+        return
+    for level in range(LAST_LEVEL + 1):
+        # Here value is relative to the level's top.
+        kernels.add_to_panel(&self.levels[level].below, 2 * value - 1, count)
+        if value >= 0.5:
+            kernels.add_to_panel(&self.levels[level].upper, 4 * value - 3, count)
+            return
+        value *= 2
+
+
+cdef void summary_free(Summary* self) noexcept nogil:
+    free(self.levels)
+
+
+cdef void add_atom(double excess, double count, double bet, Sums* out) noexcept nogil:
+    cdef double ratio = excess / (1 + bet * excess)
+    out.logs += count * log_1p(bet * excess)
+    out.first += count * ratio
+    out.second += count * ratio * ratio
+
+
+cdef inline void add_panel(
+    const Panel* panel, double excess, double half_width, double bet, Sums* out
+) noexcept nogil:
+    # A value is the panel's centre plus half_width * z, and its factor is the centre's times
+    # (1 - ratio z). Its e / d is then the centre's plus stretch * z / (1 - ratio z).
+    cdef double inverse = 1 / (1 + bet * excess)
+    cdef double central = excess * inverse, stretch = half_width * inverse * inverse
+    cdef Sums series
+    kernels.panel_sums(panel, -bet * half_width * inverse, &series)
+    out.logs += panel.count * log_1p(bet * excess) + series.logs
+    out.first += panel.count * central + stretch * series.first
+    out.second += (
+        panel.count * central * central
+        + stretch * (2 * central * series.first + stretch * series.second)
+    )
+
+
+cdef void summary_sums(const Summary* self, double centre, double bet, Sums* out) noexcept nogil:
+    cdef double factor_at_zero = 1 - bet * centre, top = 1, zeros = self.zeros
+    cdef const Level* level
+    cdef int depth
+    for depth in range(self.n_levels):
+        level = self.levels + depth
+        if level.below.count == 0:
+            break
+        if bet * top <= factor_at_zero:
+            # One series converges on all that is left.
+            add_panel(&level.below, 0.5 * top - centre, 0.5 * top, bet, out)
+            break
+        if depth == LAST_LEVEL:
+            zeros += level.below.count
+        elif level.upper.count:
+            add_panel(&level.upper, 0.75 * top - centre, 0.25 * top, bet, out)
+        top *= 0.5
+    if zeros:
+        add_atom(-centre, zeros, bet, out)

@@ -1,0 +1,32 @@
+# One arm's samples as the duals see them. There is no module behind this file.
+
+from .buffer cimport Buffer
+from toptwo._core.support.kernels cimport Sums, kernels
+from .summary cimport Summary, add_atom, summary_sums
+
+
+cdef struct Side:
+    # The values y = (reward - origin) * scale >= 0: distances from the bound that the mean is
+    # pushed towards. So Kinf+ is Kinf- of the other side, and only Kinf- needs solving.
+    const Buffer* buffer
+    const Summary* summary  # of the same y; NULL to sum over the buffer
+    double origin
+    double scale
+    bint padded             # whether y = 0 and y = 1 count as two more samples
+    double count
+    double mean
+    double variance
+    double least
+    double most
+
+
+cdef inline void side_sums(const Side* self, double centre, double bet, Sums* out) noexcept nogil:
+    if self.summary == NULL:
+        kernels.log_sums(self.buffer.values, self.buffer.counts, self.buffer.n_entries,
+                         self.origin, self.scale, centre, bet, out)
+    else:
+        out.logs = out.first = out.second = 0
+        summary_sums(self.summary, centre, bet, out)
+    if self.padded:
+        add_atom(-centre, 1, bet, out)
+        add_atom(1 - centre, 1, bet, out)

@@ -1,0 +1,78 @@
+"""Baselines that follow an allocation: uniform, fixed, and Track-and-Stop's estimate of w*."""
+
+cimport cython
+from libc.math cimport sqrt
+
+from toptwo._core.arms cimport Arms
+from toptwo._core.support.kernels cimport kernels
+from toptwo._core.support.memory cimport from_sequence
+from .oracle cimport Oracle
+from toptwo._core.support.rng cimport pick
+
+
+@cython.final
+cdef class RoundRobin(SamplingRule):
+    cdef ptrdiff_t choose(self, bitgen_t* rng) except -1 nogil:
+        return self.arms.lightest(False)
+
+
+cdef class Tracker(SamplingRule):
+    def __init__(self, Arms arms):
+        SamplingRule.__init__(self, arms)
+        self.surpluses = self.pool.doubles(arms.n_arms)
+        self.tied = self.pool.indices(arms.n_arms)
+
+    cdef ptrdiff_t track(self, const double* targets, double scale, bitgen_t* rng) noexcept nogil:
+        cdef ptrdiff_t n_arms = self.arms.n_arms, arm, n_tied
+        for arm in range(n_arms):
+            self.surpluses[arm] = self.arms.weights[arm] - scale * targets[arm]
+        n_tied = kernels.select_at_most(
+            self.surpluses, n_arms, kernels.minimum(self.surpluses, n_arms) + 1e-9, self.tied
+        )
+        return pick(rng, self.tied, n_tied) if n_tied else self.arms.lightest(False)
+
+    cdef ptrdiff_t starved(self) noexcept nogil:
+        cdef ptrdiff_t arm = self.arms.lightest(False)
+        cdef double least = sqrt(self.arms.n_samples + self.arms.n_pending) - 0.5 * self.arms.n_arms
+        return arm if self.arms.weights[arm] <= least else -1
+
+
+@cython.final
+cdef class FixedAllocation(Tracker):
+    cdef double* proportions
+
+    def __init__(self, Arms arms, proportions):
+        Tracker.__init__(self, arms)
+        self.proportions = self.pool.doubles(arms.n_arms)
+        from_sequence(self.proportions, arms.n_arms, proportions)
+
+    cdef ptrdiff_t choose(self, bitgen_t* rng) except -1 nogil:
+        return self.track(self.proportions, self.arms.n_samples + self.arms.n_pending, rng)
+
+
+@cython.final
+cdef class TrackAndStop(Tracker):
+    """D-tracking of the optimal allocation for the samples so far."""
+
+    cdef Oracle oracle
+    cdef double solved_at  # the number of samples that the oracle's weights are for
+
+    def __init__(self, Arms arms):
+        Tracker.__init__(self, arms)
+        self.oracle = Oracle(arms, 1e-5)
+
+    cdef ptrdiff_t choose(self, bitgen_t* rng) except -1 nogil:
+        cdef ptrdiff_t arm = self.starved(), n_top, i
+        if arm >= 0:
+            return arm
+        if self.solved_at != self.arms.n_samples:
+            n_top = self.arms.find_top()
+            if n_top == 1 or self.arms.epsilon > 0:
+                self.oracle.solve(self.arms.recommended(), 0)
+            else:
+                for i in range(self.arms.n_arms):
+                    self.oracle.weights[i] = 0
+                for i in range(n_top):
+                    self.oracle.weights[self.arms.top[i]] = 1.0 / n_top
+            self.solved_at = self.arms.n_samples
+        return self.track(self.oracle.weights, self.arms.n_samples + self.arms.n_pending, rng)

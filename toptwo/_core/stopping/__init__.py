@@ -1,0 +1,1 @@
+"""The evidence for one arm against another, and what it must exceed."""

@@ -1,0 +1,3 @@
+from .rules import StoppingRule
+
+class MixtureRule(StoppingRule): ...

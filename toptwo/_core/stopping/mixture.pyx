@@ -1,0 +1,168 @@
+"""The mixture stopping rule: min over u of log E_high(u) + log E_low(u + epsilon).
+
+The function is convex, in u or in 1 / u, so its tangents certify the minimum from below.
+docs/stopping.rst has the proof of the rule.
+"""
+
+cimport cython
+from libc.math cimport INFINITY, exp, fabs
+
+from toptwo._core.arms cimport MAX_BETS, point_of
+from toptwo._core.numerics.bracket cimport MAX_STEPS, Bracket, advance, bracket
+from toptwo._core.support.common cimport HIGH, LOW, clip
+from .rules cimport StoppingRule
+from .wealth cimport Curve, log_mixture
+
+cdef double TOLERANCE = 1e-10
+
+# Watched shares never go below this, which keeps them upper bounds and away from denormals.
+cdef double LEAST_SHARE = 1e-19
+
+cdef struct Minimum:
+    double floor  # no value is below this
+    double value  # the least value seen,
+    double point  # and its u
+
+
+cdef inline double tangent_floor(const Bracket* ends, Curve left, Curve right) noexcept nogil:
+    # The tangents are at the bracket's ends; one with no slope has not been taken.
+    cdef double width = ends.high - ends.low, crossing
+    if right.slope == 0:
+        return left.value + left.slope * width
+    if left.slope == 0:
+        return right.value - right.slope * width
+    crossing = (right.value - left.value - right.slope * width) / (left.slope - right.slope)
+    crossing = clip(crossing, 0, width)
+    # The gentler tangent is the one that rounding in the crossing moves less.
+    if -left.slope < right.slope:
+        return left.value + left.slope * crossing
+    return right.value - right.slope * (width - crossing)
+
+
+@cython.final
+cdef class MixtureRule(StoppingRule):
+    # When W is too large to show that the blocker blocks, each bet's wealth at one u does:
+    # the statistic is below the level while the product of the two sums is below the headroom.
+    cdef double wealth[2][MAX_BETS]  # indexed by side == HIGH
+    cdef double totals[2]
+    cdef double headroom
+    cdef double watched_point
+    cdef double shares[2][MAX_BETS]       # the bets' parts of E at the last u evaluated,
+    cdef double best_shares[2][MAX_BETS]  # and at the best u so far
+
+    cdef int observe(self, ptrdiff_t arm, double reward, double count) except -1 nogil:
+        cdef int side = self.side_of(arm), m
+        cdef double* wealth = self.wealth[side == HIGH]
+        cdef double total = 0
+        StoppingRule.observe(self, arm, reward, count)
+        if side == 0 or self.headroom == 0:
+            return 0
+        if count != 1:
+            self.headroom = 0
+            return 0
+        self.arms.grow_wealth(
+            arm, side, point_of(self.watched_point, self.arms.epsilon, side),
+            (reward - self.arms.origin) / self.arms.width, wealth,
+        )
+        for m in range(self.arms.bets.n):
+            wealth[m] = max(wealth[m], LEAST_SHARE)
+            total += wealth[m]
+        self.totals[side == HIGH] = total
+        return 0
+
+    cdef bint still_blocked(self) noexcept nogil:
+        return self.ceiling < self.level or self.totals[0] * self.totals[1] < self.headroom
+
+    cdef void forget_ceiling(self) noexcept nogil:
+        self.ceiling, self.headroom = INFINITY, 0
+
+    cdef int blocks(self, ptrdiff_t arm) except -1 nogil:
+        cdef Minimum found
+        cdef int side, m
+        if StoppingRule.blocks(self, arm):
+            return True
+        self.minimize(self.leader, arm, self.arms.epsilon, self.level, self.level, &found)
+        if found.floor > self.level:
+            return False
+        self.blocker, self.watched_point = arm, found.point
+        self.headroom = exp(self.level - found.value)
+        for side in range(2):
+            self.totals[side] = 1
+            for m in range(self.arms.bets.n):
+                self.wealth[side][m] = max(self.best_shares[side][m], LEAST_SHARE)
+        return True
+
+    cdef double pair_statistic(
+        self, ptrdiff_t leader, ptrdiff_t arm, double epsilon, double enough
+    ) except? -1 nogil:
+        cdef Minimum found
+        self.pair_cost(leader, arm, epsilon)
+        self.minimize(leader, arm, epsilon, -INFINITY, enough, &found)
+        return found.floor
+
+    cdef int evaluate(
+        self, ptrdiff_t high, ptrdiff_t low, double u, double epsilon, Curve* out
+    ) except -1 nogil:
+        # The derivatives are in the variable that the function is convex in.
+        cdef Curve other
+        log_mixture(self.arms, high, HIGH, u, out, self.shares[True])
+        log_mixture(self.arms, low, LOW, u + epsilon, &other, self.shares[False])
+        out.value += other.value
+        out.slope += other.slope
+        out.curvature += other.curvature
+        if self.arms.convex_in_rate:
+            out.curvature = (out.curvature * u + 2 * out.slope) * u * u * u
+            out.slope *= -u * u
+        return 0
+
+    cdef int minimize(
+        self, ptrdiff_t leader, ptrdiff_t arm, double epsilon, double short_of, double enough,
+        Minimum* found,
+    ) except -1 nogil:
+        # Starts where W is attained. Ends early once the minimum is known to be above `enough`,
+        # or has been roughly located below `short_of`.
+        cdef ptrdiff_t high = leader if self.arms.sign == HIGH else arm, low = leader + arm - high
+        cdef bint in_rate = self.arms.convex_in_rate
+        cdef double least = self.arms.lowest, most = self.arms.highest - epsilon
+        cdef double x = self.pairs[arm].point, u, step, drop, following
+        cdef Curve left = Curve(0, 0, 0), right = left, here
+        cdef int _
+        if in_rate:
+            x = 1 / x  # which has the same range as u
+        if not (least < x < most and x + epsilon < self.arms.highest):
+            x = least + 1 / (1 + self.arms.counts[low]) if most == INFINITY else 0.5 * most
+        cdef Bracket ends = bracket(
+            least, most, x if in_rate else fabs(x) + fabs(self.arms.means[high] - x)
+        )
+
+        found[0] = Minimum(-INFINITY, INFINITY, 0)
+        for _ in range(MAX_STEPS):
+            u = 1 / x if in_rate else x
+            self.evaluate(high, low, u, epsilon, &here)
+            if here.value < found.value:
+                found.value, found.point = here.value, u
+                self.best_shares = self.shares
+            if here.slope < 0:
+                left = here
+            elif here.slope > 0:
+                right = here
+            else:
+                if here.slope == 0:
+                    found.floor = here.value
+                break
+            step = -here.slope / here.curvature
+            drop = -here.slope * step
+            if drop < 0.1 * TOLERANCE or here.value - 4 * drop > enough:
+                step *= 2  # cross the minimum, for a tangent from the other side
+            following = advance(&ends, x, here.slope, step)
+            found.floor = max(found.floor, tangent_floor(&ends, left, right))
+            if (
+                found.value - found.floor <= TOLERANCE * max(1, fabs(found.value))
+                or found.floor > enough
+                or (found.value < short_of and 0 <= drop < 0.05 * (short_of - found.value))
+                or following == x or following + epsilon >= self.arms.highest
+            ):
+                break
+            x = following
+        found.floor = min(found.floor, found.value)
+        return 0

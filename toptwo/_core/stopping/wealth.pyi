@@ -1,0 +1,3 @@
+from toptwo._core.arms import Arms
+
+def confidence_intervals(arms: Arms, delta: float) -> list[tuple[float, float]]: ...

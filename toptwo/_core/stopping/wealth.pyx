@@ -1,0 +1,78 @@
+"""One arm's mixture of bets against a mean, and the confidence intervals that invert it."""
+
+from libc.math cimport INFINITY, exp, fabs, isinf, log
+
+from toptwo._core.arms cimport MAX_BETS, LogWealth
+from toptwo._core.numerics.bracket cimport MAX_STEPS, Bracket, advance, bracket
+from toptwo._core.support.common cimport HIGH, LOW, check_signals
+
+# A bet this far behind the best, in log-wealth, is lost in the rounding of the sum.
+cdef double NEGLIGIBLE = 45
+
+
+cdef int log_mixture(
+    Arms arms, ptrdiff_t arm, int side, double u, Curve* out, double* shares
+) except -1 nogil:
+    cdef LogWealth bets
+    cdef double own_shares[MAX_BETS]
+    cdef double top = -INFINITY, total = 0, slope = 0, curvature = 0, behind
+    cdef int m
+    if shares == NULL:
+        shares = own_shares
+    arms.log_wealth(arm, side, u, &bets)
+    for m in range(arms.bets.n):
+        bets.values[m] += arms.bets.log_weights[m]
+        top = max(top, bets.values[m])
+    for m in range(arms.bets.n):
+        behind = top - bets.values[m]
+        shares[m] = exp(-behind) if behind < NEGLIGIBLE else 0
+        total += shares[m]
+    for m in range(arms.bets.n):
+        if shares[m]:
+            shares[m] /= total
+            slope += shares[m] * bets.slopes[m]
+    for m in range(arms.bets.n):
+        if shares[m]:
+            curvature += shares[m] * (bets.curvatures[m] + (bets.slopes[m] - slope) ** 2)
+    out[0] = Curve(top + log(total), slope, curvature)
+    return 0
+
+
+cdef double confidence_bound(Arms arms, ptrdiff_t arm, int side, double level) except? -1 nogil:
+    # The nearest mean to the arm's own at which log E was seen to reach the level, and failing
+    # that the end of the range. The search runs over x = -side * u, along which E increases.
+    cdef double bound = arms.lowest if side == HIGH else arms.highest
+    cdef double mean = arms.means[arm], x, following, excess
+    cdef Bracket points = bracket(-side * mean, -side * bound, fabs(mean))
+    cdef Curve curve
+    cdef int _
+    if arms.counts[arm] == 0:
+        return bound
+    x = advance(&points, points.low, -1, 0)
+    if x == points.low:
+        return bound
+    for _ in range(MAX_STEPS):
+        log_mixture(arms, arm, side, -side * x, &curve, NULL)
+        excess = curve.value - level
+        if excess >= 0:
+            bound = -side * x
+            if excess < 2e-9:
+                break
+        following = advance(&points, x, excess, (excess - 1e-9) / (side * curve.slope))
+        if following == x or isinf(following * following):
+            break
+        x = following
+    return bound
+
+
+def confidence_intervals(Arms arms, double delta):
+    """Return bounds on every mean, in the rewards' units, which hold at all times."""
+    cdef double level = log(2 * arms.n_arms) - log(delta), lower, upper
+    cdef ptrdiff_t arm
+    intervals = []
+    for arm in range(arms.n_arms):
+        lower = confidence_bound(arms, arm, HIGH, level)
+        upper = confidence_bound(arms, arm, LOW, level)
+        intervals.append((arms.origin + arms.width * lower, arms.origin + arms.width * upper))
+        check_signals()
+    return intervals

@@ -1,0 +1,1 @@
+"""Memory, random numbers and the vector kernels."""

@@ -1,3 +1,0 @@
-from .arms import Arms
-
-def confidence_intervals(arms: Arms, delta: float) -> list[tuple[float, float]]: ...

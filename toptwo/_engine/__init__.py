@@ -1,0 +1,1 @@
+"""An experiment's settings and state, and what drives it."""

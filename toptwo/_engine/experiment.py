@@ -1,0 +1,173 @@
+"""One experiment: the compiled loop, its labels and its lock."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from toptwo._core.arms import Arms
+from toptwo._core.loop import Loop
+from toptwo._core.pairs import PairTable
+from toptwo._core.sampling.rules import SamplingRule
+from toptwo._core.stopping.rules import StoppingRule
+from toptwo._core.stopping.thresholds import Threshold
+from toptwo._utils.validation import MAX_SAMPLES, show
+
+from . import seeds
+from .batch import Batch, to_indices, unknown_arm
+from .evidence import Evidence
+from .labels import Label, sort_key
+from .settings import Settings
+
+if TYPE_CHECKING:
+    from toptwo._core.sources import Source
+
+    from .stream import Trace
+
+
+class ExperimentFinished(RuntimeError):
+    """Raised by ``ask`` once the rule has stopped, or ``max_samples`` have been asked for.
+
+    Examples
+    --------
+    >>> from toptwo import ExperimentFinished, UniformIdentifier
+    >>> trial = UniformIdentifier(max_samples=2).start(["a", "b"])
+    >>> trial.ask(2)
+    ['a', 'b']
+    >>> try:
+    ...     trial.ask()
+    ... except ExperimentFinished:
+    ...     print("finished")
+    finished
+    """
+
+
+class Parts(NamedTuple):
+    """What an identifier builds its rules from."""
+
+    labels: list[Label]
+    settings: Settings
+    arms: Arms
+    table: PairTable
+    threshold: Threshold
+    rng: np.random.Generator
+
+
+class Experiment:
+    """The state behind an identifier. The core is not thread-safe: hold `lock` to touch it."""
+
+    def __init__(
+        self,
+        parameters: dict[str, Any],
+        parts: Parts,
+        stopping: StoppingRule,
+        sampling: SamplingRule | None,
+        seed: np.random.SeedSequence,
+    ) -> None:
+        self.parameters = parameters
+        self.labels, self.settings, self.arms = parts.labels, parts.settings, parts.arms
+        self.index = {label: arm for arm, label in enumerate(self.labels)}
+        self.stopping, self.sampling = stopping, sampling
+        self.rng, self.env_rng = parts.rng, seeds.stream(seed, seeds.ENVIRONMENT)
+        self.loop = Loop(stopping, sampling, self.rng)
+        self.lock = threading.RLock()
+        self.precedence: list[int] = []
+        self.trace: Trace | None = None
+        self.source: tuple[object, Source] | None = None  # an environment and its unused draws
+        self._evidence = Evidence(self.arms, stopping, self.settings)
+
+    def set_precedence(self, ranks: list[int]) -> None:
+        """Say which arm is recommended when means and counts are tied: the least rank."""
+        self.precedence = ranks
+        self.arms.set_precedence(ranks)
+
+    def draw_precedence(self) -> None:
+        """Settle ties at random."""
+        self.set_precedence(self.rng.permutation(len(self.labels)).tolist())
+
+    def sort_precedence(self) -> None:
+        """Settle ties by label, so that the order of a log's rows cannot matter."""
+        ranks = {label: rank for rank, label in enumerate(sorted(self.labels, key=sort_key))}
+        self.set_precedence([ranks[label] for label in self.labels])
+
+    @property
+    def stopped(self) -> bool:
+        """Whether the rule has stopped."""
+        return self.loop.winner >= 0
+
+    def best(self) -> Label | None:
+        """Return the recommended arm, or None before the first result."""
+        if self.stopped:
+            return self.labels[self.loop.winner]
+        return self.labels[self.arms.best()] if self.arms.n_samples else None
+
+    def evidence(self) -> Evidence:
+        """Return the evidence now, or as it was when the rule stopped."""
+        if self._evidence.n_samples != self.arms.n_samples and not self._evidence.frozen:
+            self._evidence = Evidence(self.arms, self.stopping, self.settings)
+        return self._evidence
+
+    def room(self, max_samples: int) -> int:
+        """Return how many more pulls may be asked for, if any may."""
+        if self.stopped:
+            raise ExperimentFinished(f"The rule has stopped on arm {show(self.best())}.")
+        room = int(max_samples - self.arms.n_samples - self.arms.n_pending)
+        if room <= 0:
+            raise ExperimentFinished(
+                f"Samples and pending pulls have reached max_samples={max_samples:,}, undecided."
+            )
+        return room
+
+    def ask_many(self, n: int) -> list[Label]:
+        """Choose n pulls and mark them pending."""
+        arms = np.empty(n, np.intp)
+        self.loop.ask_many(arms)
+        return [self.labels[arm] for arm in arms.tolist()]
+
+    def tell_one(self, label: Label, reward: float) -> None:
+        """Record one result and test the rule."""
+        arm = self.index.get(label)
+        if arm is None:
+            raise unknown_arm(label, self.index)
+        self._make_way(1)
+        if not self.loop.tell_one(arm, reward):
+            raise self.refusal(arm, reward)
+
+    def refusal(self, arm: int, reward: float) -> ValueError:
+        """Return the error for a single reward that the core has refused."""
+        return self.settings.family._refusal(reward, f"The reward of arm {show(self.labels[arm])}")
+
+    def tell_batch(self, batch: Batch) -> None:
+        """Record a batch and test the rule once."""
+        self._make_way(batch.counts.sum())
+        self.loop.record_many(*batch)
+        self.loop.test_now()
+
+    def _make_way(self, n_samples: float) -> None:
+        if self.arms.n_samples + n_samples > MAX_SAMPLES:
+            raise ValueError(f"An experiment has a limit of {MAX_SAMPLES:,} samples in all.")
+        if self.stopped:
+            self.evidence().freeze()
+
+    def cancel(self, labels: Sequence[Label]) -> None:
+        """Release pending pulls: all of those named, or none."""
+        released = np.bincount(to_indices(labels, self.index), minlength=len(self.labels))
+        pending = np.array(self.arms.get_pending(), np.int64)
+        for arm in np.flatnonzero(released > pending):
+            raise ValueError(
+                f"Cannot cancel {released[arm]} of the pulls of arm {show(self.labels[arm])}, "
+                f"which has {pending[arm]} pending."
+            )
+        for arm in np.flatnonzero(released):
+            self.loop.add_pending(int(arm), -float(released[arm]))
+
+    def check_same_arms(self, labels: Sequence[Label]) -> None:
+        """Refuse a set of arms other than the one that the threshold was set for."""
+        if set(labels) != self.index.keys():
+            raise ValueError(
+                f"The arms were fixed as {show(self.labels)} by the first call, "
+                f"got {show(list(labels))}."
+            )

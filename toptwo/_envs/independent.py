@@ -1,0 +1,440 @@
+"""Environments whose every pull is an independent draw."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from toptwo._core import sources
+from toptwo._engine.batch import check_samples, unknown_arm
+from toptwo._engine.families import (
+    Bernoulli,
+    Bounded,
+    Exponential,
+    Gaussian,
+    Poisson,
+    _check_family,
+    _Family,
+)
+from toptwo._engine.labels import Label, check_arms, split_labelled
+from toptwo._utils.validation import (
+    MAX_MAGNITUDE,
+    Floats,
+    check_real,
+    show,
+)
+
+_Distributions = list[tuple[Floats, Floats]]  # each arm's values and their whole-number counts
+
+_RESOLUTION = 2.0**50  # the counts that stand for a probability of 1
+
+
+class _Environment(ABC):
+    """What the built-in environments share."""
+
+    def __init__(self, labels: list[Label], family: _Family | None) -> None:
+        self._index = {label: arm for arm, label in enumerate(labels)}
+        self._family = family
+
+    @property
+    def arms(self) -> list[Label]:
+        """The labels."""
+        return list(self._index)
+
+    @property
+    def family(self) -> _Family | None:
+        """The family that an identifier takes when it has none of its own."""
+        return self._family
+
+    def pull(self, arm: Label, rng: np.random.Generator) -> float:
+        """Draw one reward.
+
+        Parameters
+        ----------
+        arm : label
+            The arm to sample.
+        rng : Generator
+            The source of randomness.
+
+        Returns
+        -------
+        float
+        """
+        if arm not in self._index:
+            raise unknown_arm(arm, self._index)
+        if not isinstance(rng, np.random.Generator):
+            raise TypeError(f"rng must be a numpy.random.Generator, got {show(rng)}.")
+        return self._pull(arm, rng)
+
+    @abstractmethod
+    def _pull(self, arm: Label, rng: np.random.Generator) -> float: ...
+
+    def _source(self, rng: np.random.Generator) -> sources.Source | None:
+        """Return a quicker way to draw than calling `pull`, if there is one."""
+        return None
+
+    def _distributions(self, rng: np.random.Generator) -> _Distributions | None:
+        """Return the arms' distributions, if they are known and bounded."""
+        return None
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {show(self.arms)}, family={show(self.family)}>"
+
+
+class _CompiledEnvironment(_Environment):
+    """An environment whose draws need no Python."""
+
+    _means: Floats
+
+    @property
+    def means(self) -> Floats:
+        """The true means, aligned with ``arms``."""
+        return self._means.copy()
+
+    @abstractmethod
+    def _compile(self) -> sources.Source: ...
+
+    @cached_property
+    def _compiled(self) -> sources.Source:
+        return self._compile()
+
+    def _source(self, rng: np.random.Generator) -> sources.Source:
+        return self._compiled
+
+    def _pull(self, arm: Label, rng: np.random.Generator) -> float:
+        return self._compiled.draw(self._index[arm], rng)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_compiled"}
+
+
+class EmpiricalArms(_CompiledEnvironment):
+    """Arms that resample recorded rewards, with replacement.
+
+    The best arm is the best in the data. To judge the data themselves as the results of an
+    experiment, use an identifier's ``fit`` instead.
+
+    Parameters
+    ----------
+    samples : mapping from label to sequence of float, DataFrame, or list of sequences
+        Each arm's rewards. A DataFrame has a column for each arm, and a list is numbered from 0.
+    bounds : (float, float), default=(0, 1)
+        Bounds on every possible reward.
+
+    Examples
+    --------
+    >>> from toptwo.envs import EmpiricalArms
+    >>> EmpiricalArms({"early": [0, 3100, 4400], "late": [3900, 4300]}, bounds=(0, 10_000)).means
+    array([2500., 4100.])
+    """
+
+    def __init__(self, samples: Any, bounds: tuple[float, float] = (0, 1)) -> None:
+        family = _bounded_family(bounds)
+        if hasattr(samples, "get_columns"):  # polars
+            samples = {column.name: column for column in samples.get_columns()}
+        labels, columns = split_labelled("samples", samples)
+        distributions = []
+        for label, column in zip(labels, columns, strict=True):
+            rewards = check_samples(f"Arm {show(label)}", column, family)
+            values, counts = np.unique(rewards, return_counts=True)
+            distributions.append((values, counts.astype(np.float64)))
+        self._adopt(labels, distributions, family)
+
+    def _adopt(self, labels: list[Label], distributions: _Distributions, family: _Family) -> None:
+        super().__init__(labels, family)
+        for label, (values, _) in zip(labels, distributions, strict=True):
+            if not len(values):
+                raise ValueError(f"Arm {show(label)} is empty: it has no reward to resample.")
+        self._tables = distributions
+        self._means = np.array([values @ (each / each.sum()) for values, each in distributions])
+
+    @classmethod
+    def _from_distributions(
+        cls, labels: list[Label], distributions: _Distributions, family: _Family
+    ) -> Self:
+        env = cls.__new__(cls)
+        env._adopt(check_arms(labels, "the table"), distributions, family)
+        return env
+
+    @classmethod
+    def from_csv(
+        cls,
+        path: str | os.PathLike[str],
+        *,
+        bounds: tuple[float, float] = (0, 1),
+        arm: str = "arm",
+        reward: str = "reward",
+        count: str | Literal[False] | None = None,
+        encoding: str = "utf-8",
+    ) -> Self:
+        """Read the arms from a table with one result a row.
+
+        :doc:`/tables` says what is accepted. Rows with an empty reward are left out, with a
+        warning.
+
+        Parameters
+        ----------
+        path : str or path-like
+            A file separated by commas, semicolons or tabs.
+        bounds : (float, float), default=(0, 1)
+            Bounds on every possible reward.
+        arm, reward : str, default="arm", "reward"
+            The names of those columns, in any letter case.
+        count : str or False, default=None
+            The name of a column that says how many times each row's result came up, or False
+            if there is none. With None, a column called "count" is an error, since it might
+            count something else.
+        encoding : str, default="utf-8"
+            The file's encoding.
+
+        Returns
+        -------
+        EmpiricalArms
+            Its labels are strings, in the order first seen.
+        """
+        from toptwo._io.table import Columns, read_table
+
+        family = _bounded_family(bounds)
+        table = read_table(path, Columns(arm, reward, count), family, encoding)
+        env = cls._from_distributions(table.labels, table.distributions, family)
+        if table.n_skipped:
+            warnings.warn(table.skipped_report(), stacklevel=2)
+        return env
+
+    def _compile(self) -> sources.Source:
+        return sources.EmpiricalSource(self._tables)
+
+    def _distributions(self, rng: np.random.Generator | None = None) -> _Distributions:
+        return self._tables
+
+
+def _bounded_family(bounds: Any) -> Bounded:
+    message = f"bounds must be a pair (low, high), got {show(bounds)}."
+    if isinstance(bounds, str) or not hasattr(bounds, "__len__"):
+        raise TypeError(message)
+    if len(bounds) != 2:
+        raise ValueError(message)
+    return Bounded(*bounds)
+
+
+class _ParametricEnvironment(_CompiledEnvironment):
+    """Arms of one family, given by their means."""
+
+    def __init__(self, means: Any, family: _Family, least: float, most: float) -> None:
+        labels, values = split_labelled("means", means)
+        super().__init__(labels, family)
+        allowed = f"a number from {least:g} to {most:g}"
+        for label, mean in zip(labels, values, strict=True):
+            check_real(f"means: arm {show(label)}", mean, allowed, lambda x: least <= x <= most)
+        self._means = np.array(values, dtype=np.float64)
+
+
+class BernoulliArms(_ParametricEnvironment):
+    """Arms that give 1 or 0.
+
+    Parameters
+    ----------
+    means : sequence of float, or mapping from label to float
+        Each arm's probability of 1. A sequence is numbered from 0.
+
+    Examples
+    --------
+    >>> from toptwo.envs import BernoulliArms
+    >>> BernoulliArms({"control": 0.03, "variant": 0.04}).arms
+    ['control', 'variant']
+    """
+
+    def __init__(self, means: ArrayLike | Mapping[Any, float]) -> None:
+        super().__init__(means, Bernoulli(), 0, 1)
+
+    def _compile(self) -> sources.Source:
+        return sources.BernoulliSource(self._means)
+
+    def _distributions(self, rng: np.random.Generator) -> _Distributions:
+        ones = np.round(self._means * _RESOLUTION)
+        return [(np.array([0.0, 1.0]), np.array([_RESOLUTION - each, each])) for each in ones]
+
+
+class GaussianArms(_ParametricEnvironment):
+    """Arms with normal rewards.
+
+    Parameters
+    ----------
+    means : sequence of float, or mapping from label to float
+        A sequence is numbered from 0.
+    sigma : float, sequence of float, or mapping from label to float, default=1.0
+        The standard deviation of all arms, or of each.
+
+    Examples
+    --------
+    >>> from toptwo.envs import GaussianArms
+    >>> GaussianArms([1.0, 0.8], sigma=[1, 2]).family
+    Gaussian(sigma=(1.0, 2.0))
+    """
+
+    def __init__(
+        self,
+        means: ArrayLike | Mapping[Any, float],
+        sigma: float | Sequence[float] | Mapping[Label, float] = 1.0,
+    ) -> None:
+        family = Gaussian(sigma)
+        super().__init__(means, family, -MAX_MAGNITUDE, MAX_MAGNITUDE)
+        self._sigmas = family._sigmas(self.arms)
+
+    def _compile(self) -> sources.Source:
+        return sources.GaussianSource(self._means, self._sigmas)
+
+
+class PoissonArms(_ParametricEnvironment):
+    """Arms with Poisson counts.
+
+    Parameters
+    ----------
+    means : sequence of float, or mapping from label to float
+        From 0 to 1e12. A sequence is numbered from 0.
+
+    Examples
+    --------
+    >>> from toptwo.envs import PoissonArms
+    >>> PoissonArms([4, 3.5]).family
+    Poisson()
+    """
+
+    def __init__(self, means: ArrayLike | Mapping[Any, float]) -> None:
+        super().__init__(means, Poisson(), 0, 1e12)
+
+    def _compile(self) -> sources.Source:
+        return sources.PoissonSource(self._means)
+
+
+class ExponentialArms(_ParametricEnvironment):
+    """Arms with exponential waiting times.
+
+    Parameters
+    ----------
+    means : sequence of float, or mapping from label to float
+        The means, not the rates, from 1e-40 to 1e40. A sequence is numbered from 0.
+
+    Examples
+    --------
+    >>> from toptwo import TopTwoIdentifier
+    >>> from toptwo.envs import ExponentialArms
+    >>> waits = ExponentialArms({"bus": 12, "tram": 7})
+    >>> TopTwoIdentifier(direction="minimize", random_state=0).fit_stream(waits).best_arm_
+    'tram'
+    """
+
+    def __init__(self, means: ArrayLike | Mapping[Any, float]) -> None:
+        super().__init__(means, Exponential(), 1e-40, 1e40)
+
+    def _compile(self) -> sources.Source:
+        return sources.ExponentialSource(self._means)
+
+
+class DistributionArms(_Environment):
+    """Arms that follow frozen ``scipy.stats`` distributions, which are drawn in blocks.
+
+    Parameters
+    ----------
+    distributions : sequence of distributions, or mapping from label to distribution
+        A sequence is numbered from 0.
+    family : instance from :mod:`toptwo.families`, default=None
+        What identifiers may assume. With None they take their own, or else ``Bounded(0, 1)``.
+
+    Examples
+    --------
+    >>> from scipy import stats
+    >>> from toptwo.envs import DistributionArms
+    >>> DistributionArms([stats.beta(2, 2), stats.beta(1, 3)]).means
+    array([0.5 , 0.25])
+    """
+
+    _BLOCK = 512
+    _N_STRATA = 20_000
+
+    def __init__(self, distributions: Any, family: _Family | None = None) -> None:
+        labels, self._frozen = split_labelled("distributions", distributions)
+        super().__init__(labels, None if family is None else _check_family(family))
+        for label, frozen in zip(labels, self._frozen, strict=True):
+            if not hasattr(frozen, "rvs"):
+                raise TypeError(
+                    f"Arm {show(label)} must be a frozen scipy.stats distribution, such as "
+                    f"stats.beta(2, 3), got {show(frozen)}."
+                )
+
+    @property
+    def means(self) -> Floats:
+        """The true means, aligned with ``arms``."""
+        return np.array([float(frozen.mean()) for frozen in self._frozen])
+
+    def _pull(self, arm: Label, rng: np.random.Generator) -> float:
+        return float(self._frozen[self._index[arm]].rvs(random_state=rng))
+
+    def _source(self, rng: np.random.Generator) -> sources.Source:
+        blocks: list[list[float]] = [[] for _ in self._frozen]
+
+        def draw(arm: int) -> float:
+            if not blocks[arm]:
+                blocks[arm] = self._frozen[arm].rvs(size=self._BLOCK, random_state=rng).tolist()
+            return blocks[arm].pop()
+
+        return sources.CallableSource(draw, len(blocks))
+
+    def _distributions(self, rng: np.random.Generator) -> _Distributions | None:
+        distributions = []
+        for frozen in self._frozen:
+            low, high = frozen.support()
+            if not np.isfinite(high - low):
+                return None
+            if hasattr(frozen, "pmf") and high - low < self._N_STRATA:
+                values = np.arange(low, high + 1, dtype=np.float64)
+                if abs(frozen.pmf(values).sum() - 1) < 1e-9:
+                    distributions.append((values, np.round(frozen.pmf(values) * _RESOLUTION)))
+                    continue
+            quantiles = (np.arange(self._N_STRATA) + rng.random(self._N_STRATA)) / self._N_STRATA
+            distributions.append((frozen.ppf(quantiles), np.ones(self._N_STRATA)))
+        return distributions
+
+
+class FunctionArms(_Environment):
+    """Arms whose rewards come from a function: a simulator, a benchmark, a model to score.
+
+    Parameters
+    ----------
+    function : callable
+        ``function(arm, rng)`` returns one reward of the arm with that label. Its results must be
+        independent, so draw anything random, such as a question, from ``rng`` on each call.
+    arms : sequence of str or int, or int
+        The labels. An int n means 0 to n - 1.
+    family : instance from :mod:`toptwo.families`, default=None
+        What identifiers may assume. With None they take their own, or else ``Bounded(0, 1)``.
+
+    Examples
+    --------
+    >>> from toptwo import TopTwoIdentifier
+    >>> from toptwo.envs import FunctionArms
+    >>> env = FunctionArms(lambda shape, rng: rng.beta(shape, 2), arms=[1, 2, 4])
+    >>> TopTwoIdentifier(random_state=0).fit_stream(env).best_arm_
+    4
+    """
+
+    def __init__(
+        self,
+        function: Callable[[Any, np.random.Generator], float],
+        arms: int | ArrayLike,
+        family: _Family | None = None,
+    ) -> None:
+        if not callable(function):
+            raise TypeError(f"function must be callable, got {show(function)}.")
+        super().__init__(check_arms(arms), None if family is None else _check_family(family))
+        self._function = function
+
+    def _pull(self, arm: Label, rng: np.random.Generator) -> float:
+        return self._function(arm, rng)

@@ -1,0 +1,207 @@
+"""The algorithms that the paper compares with."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from toptwo._core.sampling.dkm import DKM
+from toptwo._core.sampling.lucb import LUCB, Separation
+from toptwo._core.sampling.rules import SamplingRule
+from toptwo._core.sampling.tracking import FixedAllocation, RoundRobin, TrackAndStop
+from toptwo._core.stopping.rules import StoppingRule
+from toptwo._engine.experiment import Parts
+from toptwo._engine.families import Bounded, _Family
+from toptwo._engine.labels import Label, align
+from toptwo._engine.seeds import RandomState
+from toptwo._engine.settings import document_shared_parameters
+from toptwo._engine.thresholds import ThresholdFunction
+from toptwo._utils.validation import check_option, check_real, show
+
+from .base import BaseIdentifier
+
+
+@document_shared_parameters
+class UniformIdentifier(BaseIdentifier):
+    """Samples the arms in turn, as a classical A/B/n test does.
+
+    Parameters
+    ----------
+    {shared parameters}
+
+    Examples
+    --------
+    >>> from toptwo import UniformIdentifier
+    >>> UniformIdentifier().start(["a", "b", "c"]).ask(4)
+    ['a', 'b', 'c', 'a']
+    """
+
+    def _make_sampling(self, parts: Parts) -> SamplingRule:
+        return RoundRobin(parts.arms)
+
+
+@document_shared_parameters
+class FixedAllocationIdentifier(BaseIdentifier):
+    """Samples the arms in fixed proportions. With the optimal ones it is the paper's oracle.
+
+    Parameters
+    ----------
+    weights : sequence of float, or mapping from label to float
+        Positive, one for each arm. Only their ratios matter.
+    {shared parameters}
+
+    Examples
+    --------
+    >>> from toptwo import FixedAllocationIdentifier, optimal_allocation
+    >>> from toptwo.envs import BernoulliArms
+    >>> env = BernoulliArms([0.7, 0.5, 0.3])
+    >>> oracle = FixedAllocationIdentifier(optimal_allocation(env).weights, random_state=0)
+    >>> oracle.fit_stream(env).best_arm_
+    0
+    """
+
+    def __init__(
+        self,
+        weights: ArrayLike | Mapping[Label, float],
+        *,
+        delta: float = 0.01,
+        epsilon: float = 0.0,
+        family: _Family | None = None,
+        stopping: str | ThresholdFunction = "mixture",
+        direction: str = "maximize",
+        max_samples: int = 10_000_000,
+        solver: str = "newton",
+        random_state: RandomState = None,
+    ) -> None:
+        super().__init__(
+            delta=delta,
+            epsilon=epsilon,
+            family=family,
+            stopping=stopping,
+            direction=direction,
+            max_samples=max_samples,
+            solver=solver,
+            random_state=random_state,
+        )
+        self.weights = weights
+
+    def _make_sampling(self, parts: Parts) -> SamplingRule:
+        allowed = "positive, since an arm that is never sampled cannot be ruled out"
+        given = zip(parts.labels, align("weights", self.weights, parts.labels), strict=True)
+        weights = np.array([
+            check_real(f"weights for arm {show(label)}", value, allowed, lambda x: 0 < x < math.inf)
+            for label, value in given
+        ])  # fmt: skip
+        weights /= weights.max()
+        return FixedAllocation(parts.arms, weights / weights.sum())
+
+
+@document_shared_parameters
+class LUCBIdentifier(BaseIdentifier):
+    """Samples the leader and its most optimistic rival, until their intervals separate.
+
+    It stops by that rule of its own, so ``stopping`` only names the threshold, and
+    ``"mixture"`` is refused. ``statistic_`` is the level at which the intervals just separate.
+
+    Parameters
+    ----------
+    index : {"kinf", "kl"}, default="kinf"
+        The divergence that the intervals invert: Kinf, or for bounded arms the Bernoulli
+        divergence between means, which ignores their spread. In other families they are equal.
+    {shared parameters}
+
+    Examples
+    --------
+    >>> from toptwo import LUCBIdentifier
+    >>> from toptwo.envs import BernoulliArms
+    >>> LUCBIdentifier("kl", random_state=0).fit_stream(BernoulliArms([0.7, 0.5, 0.3])).best_arm_
+    0
+    """
+
+    def __init__(
+        self,
+        index: str = "kinf",
+        *,
+        delta: float = 0.01,
+        epsilon: float = 0.0,
+        family: _Family | None = None,
+        stopping: str | ThresholdFunction = "glr",
+        direction: str = "maximize",
+        max_samples: int = 10_000_000,
+        solver: str = "newton",
+        random_state: RandomState = None,
+    ) -> None:
+        super().__init__(
+            delta=delta,
+            epsilon=epsilon,
+            family=family,
+            stopping=stopping,
+            direction=direction,
+            max_samples=max_samples,
+            solver=solver,
+            random_state=random_state,
+        )
+        self.index = index
+
+    def _uses_means_only(self, parts: Parts) -> bool:
+        index = check_option("index", self.index, ("kinf", "kl"))
+        return index == "kl" and isinstance(parts.settings.family, Bounded)
+
+    def _make_stopping(self, parts: Parts) -> StoppingRule:
+        if parts.settings.stopping == "mixture":
+            raise ValueError(
+                "LUCBIdentifier stops by its own rule, so stopping must be a threshold: 'glr', "
+                "'gk16' or a callable, got 'mixture'."
+            )
+        return Separation(parts.table, parts.threshold, self._uses_means_only(parts))
+
+    def _make_sampling(self, parts: Parts) -> SamplingRule:
+        return LUCB(parts.arms, parts.threshold, self._uses_means_only(parts))
+
+
+@document_shared_parameters
+class DKMIdentifier(BaseIdentifier):
+    """Kinf-DKM: learns the allocation by playing AdaHedge against the cheapest alternative.
+
+    The sampling is the paper's heuristic, with forced exploration in place of optimism. The
+    guarantee, which is the stopping rule's, is not affected.
+
+    Parameters
+    ----------
+    {shared parameters}
+
+    Examples
+    --------
+    >>> from toptwo import DKMIdentifier
+    >>> from toptwo.envs import BernoulliArms
+    >>> DKMIdentifier(random_state=0).fit_stream(BernoulliArms([0.7, 0.5, 0.3])).best_arm_
+    0
+    """
+
+    def _make_sampling(self, parts: Parts) -> SamplingRule:
+        return DKM(parts.arms)
+
+
+@document_shared_parameters
+class TrackAndStopIdentifier(BaseIdentifier):
+    """Tracks the optimal allocation for the samples so far, solved anew after each one.
+
+    The D-tracking of Garivier and Kaufmann (2016), for bounded arms as well.
+
+    Parameters
+    ----------
+    {shared parameters}
+
+    Examples
+    --------
+    >>> from toptwo import TrackAndStopIdentifier
+    >>> from toptwo.envs import GaussianArms
+    >>> TrackAndStopIdentifier(random_state=0).fit_stream(GaussianArms([0, 1, 0.5])).best_arm_
+    1
+    """
+
+    def _make_sampling(self, parts: Parts) -> SamplingRule:
+        return TrackAndStop(parts.arms)

@@ -1,0 +1,127 @@
+"""Researchers' own leaders and challengers, and what they get to see."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from toptwo._core.arms import Arms
+from toptwo._core.families.posterior import Posterior
+from toptwo._core.sampling.challengers import CallableChallenger, Challenger
+from toptwo._core.sampling.leaders import CallableLeader, Leader
+from toptwo._utils.validation import Floats, check_integer, show
+
+_Scalar = TypeVar("_Scalar", bound=np.generic)
+
+
+class RuleState:
+    """The read-only view of an experiment that a callable leader or challenger gets.
+
+    Arms go by index, in the order of ``arms_``. Every arm has a sample by the time a rule is
+    called. With ``direction="minimize"``, ``means`` are still as measured, and ``costs`` follow
+    the direction.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from toptwo import TopTwoIdentifier
+    >>> from toptwo.envs import BernoulliArms
+    >>> def tci(state, leader, rng):
+    ...     scores = state.costs(leader) + np.log(state.counts + state.pending)
+    ...     scores[leader] = np.inf
+    ...     return scores.argmin()
+    >>> env = BernoulliArms([0.7, 0.5, 0.3])
+    >>> TopTwoIdentifier(challenger=tci, random_state=0).fit_stream(env).best_arm_
+    0
+    """
+
+    __slots__ = ("_arms", "_posterior")
+
+    def __init__(self, arms: Arms, posterior: Posterior) -> None:
+        self._arms, self._posterior = arms, posterior
+
+    @property
+    def counts(self) -> NDArray[np.int64]:
+        """Each arm's number of samples."""
+        return _read_only(np.array(self._arms.get_counts(), np.int64))
+
+    @property
+    def means(self) -> Floats:
+        """Each arm's mean, in the rewards' units."""
+        return _read_only(np.array(self._arms.get_means()))
+
+    @property
+    def pending(self) -> NDArray[np.int64]:
+        """Each arm's pulls that have yet to report."""
+        return _read_only(np.array(self._arms.get_pending(), np.int64))
+
+    def costs(self, leader: int) -> Floats:
+        """Return the transportation cost W from one arm to each, with pending pulls counted.
+
+        Parameters
+        ----------
+        leader : int
+            The arm's index.
+
+        Returns
+        -------
+        ndarray of shape (n_arms,)
+            A new array, with 0 for the leader itself.
+        """
+        arms = self._arms
+        leader = check_integer("leader", leader, 0, arms.n_arms - 1)
+        return np.array(
+            [arms.cost_between(leader, arm) if arm != leader else 0.0 for arm in range(arms.n_arms)]
+        )
+
+    def sample_means(self, rng: np.random.Generator) -> Floats:
+        """Draw a plausible mean for each arm, from the sampler that TS and RS use.
+
+        Parameters
+        ----------
+        rng : Generator
+            The one that the rule was called with.
+
+        Returns
+        -------
+        ndarray of shape (n_arms,)
+            In the rewards' units.
+        """
+        if not isinstance(rng, np.random.Generator):
+            raise TypeError(f"rng must be a numpy.random.Generator, got {show(rng)}.")
+        return np.array(self._posterior.sample_means(rng))
+
+
+LeaderFunction = Callable[[RuleState, "np.random.Generator"], int]
+ChallengerFunction = Callable[[RuleState, int, "np.random.Generator"], int]
+
+
+def _read_only(array: NDArray[_Scalar]) -> NDArray[_Scalar]:
+    array.flags.writeable = False
+    return array
+
+
+def wrap_leader(function: LeaderFunction, state: RuleState, rng: np.random.Generator) -> Leader:
+    """Return a leader that calls the function and checks its answer."""
+    last = state._arms.n_arms - 1
+    return CallableLeader(
+        lambda: check_integer("The index that leader returns", function(state, rng), 0, last)
+    )
+
+
+def wrap_challenger(
+    function: ChallengerFunction, state: RuleState, rng: np.random.Generator
+) -> Challenger:
+    """Return a challenger that calls the function and checks its answer."""
+
+    def choose(leader: int) -> int:
+        chosen = function(state, leader, rng)
+        arm = check_integer("The index that challenger returns", chosen, 0, state._arms.n_arms - 1)
+        if arm == leader:
+            raise ValueError(f"challenger must return an arm other than the leader, got {arm}.")
+        return arm
+
+    return CallableChallenger(choose)

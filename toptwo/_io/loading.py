@@ -1,0 +1,42 @@
+"""`toptwo.load`, apart from the storage code so that importing toptwo does not load that."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Open a file written by ``save``, in this or any earlier release.
+
+    The file holds data only, so opening it runs no code.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The file.
+
+    Returns
+    -------
+    BaseIdentifier or SequentialTest
+        Of the class that was saved, ready to go on.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, or comes from a newer release with a newer format.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import toptwo
+    >>> trial = toptwo.TopTwoIdentifier().start(["a", "b"])
+    >>> trial.tell(trial.ask(4), [0.2, 0.6, 0.3, 0.9])
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     trial.save(f"{folder}/trial.toptwo")
+    ...     toptwo.load(f"{folder}/trial.toptwo").means_
+    array([0.25, 0.75])
+    """
+    from . import storage
+
+    return storage.load(path)

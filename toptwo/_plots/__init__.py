@@ -1,0 +1,1 @@
+"""The plots. Importing this package needs matplotlib."""

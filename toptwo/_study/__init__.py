@@ -1,0 +1,1 @@
+"""Simulations, and the quantities that they are judged by."""

@@ -1,0 +1,159 @@
+"""The optimal allocation and the lower bound on samples."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from toptwo._core.arms import Arms
+from toptwo._core.families.parametric import ParametricArms
+from toptwo._core.sampling.oracle import Oracle
+from toptwo._engine import seeds
+from toptwo._engine.batch import check_samples, from_distributions
+from toptwo._engine.bets import NO_BETS
+from toptwo._engine.environment import check_env, known_distributions, known_means
+from toptwo._engine.families import Exponential, _check_family, _Family
+from toptwo._engine.labels import Label
+from toptwo._engine.settings import check_direction
+from toptwo._utils.validation import Floats, check_fraction, show
+
+_PRECISION = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Allocation:
+    """The result of :func:`optimal_allocation`.
+
+    Attributes
+    ----------
+    arms : list of labels
+        The environment's arms.
+    weights : ndarray of shape (n_arms,)
+        w*, the share of the samples that each arm should get.
+    characteristic_time : float
+        T*, the number of samples that this allocation needs for each nat of evidence.
+
+    Examples
+    --------
+    >>> from toptwo import optimal_allocation
+    >>> from toptwo.envs import GaussianArms
+    >>> allocation = optimal_allocation(GaussianArms([1, 0]))
+    >>> round(allocation.characteristic_time, 6), round(allocation.lower_bound(0.01), 1)
+    (8.0, 36.0)
+    """
+
+    arms: list[Label]
+    weights: Floats
+    characteristic_time: float
+
+    def lower_bound(self, delta: float) -> float:
+        """Return the fewest samples that any algorithm with this guarantee needs on average.
+
+        With ``beta``, the bound is for algorithms that give the best arm that share.
+
+        Parameters
+        ----------
+        delta : float
+            The largest allowed probability of a wrong answer.
+
+        Returns
+        -------
+        float
+            T* kl(delta, 1 - delta).
+        """
+        delta = check_fraction("delta", delta)
+        return self.characteristic_time * (1 - 2 * delta) * (math.log1p(-delta) - math.log(delta))
+
+
+def optimal_allocation(
+    env: Any,
+    *,
+    beta: float | None = None,
+    family: _Family | None = None,
+    direction: str = "maximize",
+    random_state: seeds.RandomState = None,
+) -> Allocation:
+    """Return the best proportions in which to sample known arms, and how hard they are.
+
+    Parameters
+    ----------
+    env : environment
+        A built-in one other than ``FunctionArms``. With a family other than ``Bounded``, any
+        environment that has ``means`` will do.
+    beta : float, default=None
+        The best arm's share, in (0, 1). None chooses it too.
+    family : instance from :mod:`toptwo.families`, default=None
+        None takes the environment's, or else ``Bounded(0, 1)``.
+    direction : {"maximize", "minimize"}, default="maximize"
+        Whether the best mean is the highest or the lowest.
+    random_state : int, SeedSequence or Generator, default=None
+        Seeds the stratified sample that stands for a continuous distribution, which makes the
+        result an estimate.
+
+    Returns
+    -------
+    Allocation
+
+    Raises
+    ------
+    ValueError
+        If the best arms are tied, or the distributions are not known.
+
+    Examples
+    --------
+    >>> from toptwo import optimal_allocation
+    >>> from toptwo.envs import BernoulliArms
+    >>> allocation = optimal_allocation(BernoulliArms([0.5, 0.45, 0.43, 0.4]))
+    >>> allocation.weights.round(3), round(allocation.characteristic_time, 1)
+    (array([0.417, 0.39 , 0.136, 0.057]), 989.8)
+    """
+    labels = check_env(env)
+    family = _check_family(family, env)
+    share = 0 if beta is None else check_fraction("beta", beta)
+    maximize = check_direction(direction)
+    seed = seeds.seed_sequence(random_state)
+    means = known_means(env, labels)
+    if means is None:
+        raise ValueError(f"The means of {type(env).__name__} are not known, so neither is w*.")
+
+    arms = family._make_arms(labels, maximize, 0, NO_BETS, False)
+    _fill(arms, env, labels, means, family, seed)
+    best = means.max() if maximize else means.min()
+    tied = np.flatnonzero(np.abs(means - best) <= 1e-14 * abs(best)).tolist()
+    tied = max(tied, arms.ties_for_best(), key=len)
+    if len(tied) > 1:
+        raise ValueError(
+            f"The best arms {show([labels[arm] for arm in tied])} are tied, at a mean of "
+            f"{show(best)}. No number of samples tells them apart, so T* is infinite."
+        )
+    weights, time = Oracle(arms, _PRECISION).allocation(share)
+    return Allocation(labels, np.array(weights), time)
+
+
+def _fill(
+    arms: Arms,
+    env: Any,
+    labels: list[Label],
+    means: Floats,
+    family: _Family,
+    seed: np.random.SeedSequence,
+) -> None:
+    if isinstance(arms, ParametricArms):
+        low, high = family._mean_range()
+        for label, mean in zip(labels, means, strict=True):
+            if not low <= mean <= high or (isinstance(family, Exponential) and mean == 0):
+                raise ValueError(f"{family!r} cannot have arm {show(label)}'s mean, {show(mean)}.")
+        arms.set_sums(np.ones(len(means)), means, np.zeros(len(means)))
+        return
+    distributions = known_distributions(env, seeds.stream(seed, seeds.ENVIRONMENT))
+    if distributions is None:
+        raise ValueError(
+            f"Under {family!r}, w* depends on the arms' whole distributions, and those of "
+            f"{type(env).__name__} are not known to be bounded. Pass samples in EmpiricalArms."
+        )
+    for label, (values, _) in zip(labels, distributions, strict=True):
+        check_samples(f"Arm {show(label)}", values, family)
+    arms.fill(*from_distributions(distributions))

@@ -1,0 +1,180 @@
+"""The paper's quantities, for any samples."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from toptwo._core.families.parametric import ParametricArms
+from toptwo._core.numerics.unsorted import kinf_at_points
+from toptwo._engine.batch import check_samples, from_distributions
+from toptwo._engine.bets import NO_BETS
+from toptwo._engine.families import Bounded, Gaussian, _check_epsilon, _check_family, _Family
+from toptwo._engine.settings import check_solver
+from toptwo._utils.validation import (
+    MAX_ARMS,
+    Floats,
+    as_floats,
+    check_fraction,
+    check_integer,
+    check_option,
+    check_real,
+    first_failure,
+    show,
+)
+
+
+def kinf(
+    samples: ArrayLike,
+    u: ArrayLike,
+    *,
+    side: str = "upper",
+    family: _Family | None = None,
+    weights: ArrayLike | None = None,
+    solver: str = "newton",
+) -> Any:
+    """Return the least divergence from the samples to a distribution with its mean beyond u.
+
+    Parameters
+    ----------
+    samples : sequence of float
+        In any order.
+    u : float or array of float
+        The mean to reach, in the samples' units.
+    side : {"upper", "lower"}, default="upper"
+        Kinf+, for means of at least ``u``, or Kinf-, for means of at most ``u``.
+    family : instance from :mod:`toptwo.families`, default=None
+        The distributions to choose from. None is ``Bounded(0, 1)``.
+    weights : sequence of float, default=None
+        Each sample's weight, at least 0. Only their ratios matter.
+    solver : {"newton", "brent"}, default="newton"
+        How the dual of bounded samples is maximised.
+
+    Returns
+    -------
+    float, or ndarray with the shape of ``u``
+        Per sample, in nats. It is 0 if the samples' mean is already beyond ``u``, and infinite
+        if the family has no way to get there.
+
+    Examples
+    --------
+    >>> from toptwo import kinf
+    >>> kinf([0, 0.2, 0.3, 0.3, 0.7], [0.2, 0.4, 0.9]).round(6)
+    array([0.      , 0.083068, 1.874492])
+    """
+    family = _check_family(family)
+    upper = check_option("side", side, ("upper", "lower")) == "upper"
+    brent = check_solver(solver)
+    points = as_floats("u", np.ravel(u))
+    if np.isnan(points).any():
+        raise ValueError(f"u must be numbers, got {show(u)}.")
+    values = as_floats("samples", samples)
+    shares = None
+    if weights is not None:
+        values, shares = _apply_weights(check_samples("samples", values, family), weights)
+
+    if isinstance(family, Bounded):
+        # The core's one pass over the samples also tells whether they need a closer look.
+        found = np.empty(len(points))
+        if not kinf_at_points(values, shares, family.low, family.high, upper, brent, points, found):
+            check_samples("samples", values, family)
+    else:
+        if isinstance(family, Gaussian) and not isinstance(family.sigma, float):
+            raise ValueError(f"kinf is of one arm, so it needs one sigma, got {family!r}.")
+        mean = np.average(check_samples("samples", values, family), weights=shares)
+        arms = family._make_arms([0], True, 0, NO_BETS, False)
+        assert isinstance(arms, ParametricArms)
+        arms.set_sums([1], [float(mean)], [0])
+        found = np.array([arms.kinf_at(0, upper, point) for point in points])
+    return found.reshape(np.shape(u)) if np.ndim(u) else float(found[0])
+
+
+def _apply_weights(values: Floats, weights: ArrayLike) -> tuple[Floats, Floats]:
+    """Return the values that have weight, and their shares of it."""
+    shares = as_floats("weights", weights)
+    if len(shares) != len(values):
+        raise ValueError(f"weights has {len(shares)} entries for {len(values)} samples.")
+    bad = first_failure((shares >= 0) & np.isfinite(shares))
+    if bad is not None:
+        raise ValueError(
+            f"weights must be finite and at least 0, but entry {bad} is {show(shares[bad])}."
+        )
+    if not shares.any():
+        raise ValueError("weights must not all be 0.")
+    shares = shares / shares.max()
+    return values[shares > 0], shares[shares > 0] / shares.sum()
+
+
+def transportation_cost(
+    x: ArrayLike,
+    y: ArrayLike,
+    *,
+    family: _Family | None = None,
+    epsilon: float = 0.0,
+    solver: str = "newton",
+) -> float:
+    """Return W, the evidence that the mean behind ``x``, plus ``epsilon``, exceeds that of ``y``.
+
+    It is the least, over u, of ``len(x) Kinf-(x, u) + len(y) Kinf+(y, u + epsilon)``.
+
+    Parameters
+    ----------
+    x, y : sequence of float
+        The leader's samples and the challenger's.
+    family : instance from :mod:`toptwo.families`, default=None
+        None is ``Bounded(0, 1)``. A ``Gaussian`` may have two sigmas, for ``x`` and ``y``.
+    epsilon : float, default=0.0
+        The difference that does not matter, in the samples' units.
+    solver : {"newton", "brent"}, default="newton"
+        For bounded samples: one concave problem, or the paper's nested searches.
+
+    Returns
+    -------
+    float
+        In nats. It is 0 when ``mean(x) + epsilon <= mean(y)``.
+
+    Examples
+    --------
+    >>> from toptwo import transportation_cost
+    >>> round(transportation_cost([0.1, 0.4, 0.6, 0.8, 0.9, 1], [0, 0.2, 0.3, 0.3, 0.7]), 6)
+    1.774197
+    """
+    family = _check_family(family)
+    epsilon = _check_epsilon(epsilon, family)
+    arms = family._make_arms([0, 1], True, epsilon, NO_BETS, check_solver(solver))
+    columns = check_samples("x", x, family), check_samples("y", y, family)
+    arms.fill(*from_distributions([(values, np.ones(len(values))) for values in columns]))
+    return arms.cost_between(0, 1)
+
+
+def glr_threshold(n: int, delta: float, n_arms: int, *, family: _Family | None = None) -> float:
+    """Return the proven threshold c(n, delta) of ``stopping="glr"``.
+
+    Parameters
+    ----------
+    n : int
+        The number of samples of all arms together.
+    delta : float
+        The largest allowed probability of a wrong answer.
+    n_arms : int
+        The number of arms.
+    family : instance from :mod:`toptwo.families`, default=None
+        None is ``Bounded(0, 1)``, for which this is the paper's equation (4).
+
+    Returns
+    -------
+    float
+        What the least transportation cost from the best arm must exceed.
+
+    Examples
+    --------
+    >>> from toptwo import glr_threshold
+    >>> round(glr_threshold(1000, 0.01, 5), 3)
+    20.425
+    """
+    threshold = _check_family(family)._glr_threshold(
+        check_fraction("delta", delta), check_integer("n_arms", n_arms, 2, MAX_ARMS)
+    )
+    return threshold(check_real("n", n, "a number, at least 0", lambda x: 0 <= x < np.inf))

@@ -1,0 +1,187 @@
+"""What a simulation study returns, and its summary."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from toptwo._utils.text import format_table, printable
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Simulation:
+    """The result of :func:`simulate`, with one entry a run in each array.
+
+    Attributes
+    ----------
+    n_samples : ndarray of shape (n_runs,)
+        The samples that each run took.
+    best_arm : ndarray of shape (n_runs,)
+        The label that it recommended.
+    stopped : ndarray of shape (n_runs,)
+        False where it reached ``max_samples`` undecided.
+    correct : ndarray of shape (n_runs,), or None
+        Whether the recommended arm is within ``epsilon`` of the best, stopped or not. None if
+        the environment's means are unknown.
+    counts : ndarray of shape (n_runs, n_arms)
+        Each arm's samples. If runs differ in their number of arms, the rest of a row is 0.
+    seeds : list of SeedSequence
+        Pass one as ``random_state`` to repeat that run alone.
+    lower_bound : float
+        T* kl(delta, 1 - delta), averaged over the runs' instances. NaN if it is unknown, if best
+        arms are tied, or if ``epsilon`` is not 0.
+
+    Examples
+    --------
+    >>> from toptwo import TopTwoIdentifier, simulate
+    >>> from toptwo.envs import BernoulliArms
+    >>> runs = simulate(TopTwoIdentifier(), BernoulliArms([0.7, 0.4]), 20, random_state=0)
+    >>> runs.counts.shape, runs.summary()["capped"]
+    ((20, 2), 0.0)
+    """
+
+    n_samples: NDArray[np.int64]
+    best_arm: NDArray[Any]
+    stopped: NDArray[np.bool_]
+    correct: NDArray[np.bool_] | None
+    counts: NDArray[np.int64]
+    seeds: list[np.random.SeedSequence]
+    lower_bound: float
+
+    def summary(self) -> dict[str, float]:
+        """Return the study's figures.
+
+        Returns
+        -------
+        dict
+            ``n_runs``. Of the samples a run: ``mean`` and its ``standard_error``, ``median``,
+            ``q90`` and ``q99``, in which a capped run counts as the cap. ``error_rate``, the
+            share of runs that stopped on a wrong arm, with ``error_low`` and ``error_high``, its
+            exact 95% interval (Clopper-Pearson). ``capped``, the share that ended undecided.
+            ``ratio_to_bound``, the mean over ``lower_bound``. Unknown figures are NaN.
+        """
+        n_runs, mean = len(self.n_samples), float(self.n_samples.mean())
+        spread = float(self.n_samples.std(ddof=1)) if n_runs > 1 else math.nan
+        median, q90, q99 = np.quantile(self.n_samples, [0.5, 0.9, 0.99]).tolist()
+        rate = low = high = math.nan
+        if self.correct is not None:
+            n_errors = int(np.count_nonzero(self.stopped & ~self.correct))
+            rate, (low, high) = n_errors / n_runs, _exact_interval(n_errors, n_runs)
+        return {
+            "n_runs": n_runs,
+            "mean": mean,
+            "standard_error": spread / math.sqrt(n_runs),
+            "median": median,
+            "q90": q90,
+            "q99": q99,
+            "error_rate": rate,
+            "error_low": low,
+            "error_high": high,
+            "capped": float(np.mean(~self.stopped)),
+            "ratio_to_bound": mean / self.lower_bound if self.lower_bound else math.nan,
+        }
+
+    def to_frame(self) -> Any:
+        """Return the runs as a pandas DataFrame, one a row. It needs pandas.
+
+        Returns
+        -------
+        pandas.DataFrame
+            With the columns ``n_samples``, ``best_arm``, ``stopped`` and ``correct``.
+        """
+        import pandas as pd
+
+        names = "n_samples", "best_arm", "stopped", "correct"
+        return pd.DataFrame({name: getattr(self, name) for name in names}).rename_axis("run")
+
+    def __repr__(self) -> str:
+        return _summary_table({"": self})
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(Mapping[str, Simulation]):
+    """The result of :func:`compare`: a mapping from name to :class:`Simulation`.
+
+    Printing it gives the summary as a table.
+
+    Examples
+    --------
+    >>> from toptwo import TopTwoIdentifier, UniformIdentifier, compare
+    >>> from toptwo.envs import BernoulliArms
+    >>> rules = {"EB-TCI": TopTwoIdentifier(), "uniform": UniformIdentifier()}
+    >>> results = compare(rules, BernoulliArms([0.7, 0.4, 0.1]), 20, random_state=0)
+    >>> list(results), len(results["uniform"].n_samples)
+    (['EB-TCI', 'uniform'], 20)
+    """
+
+    _simulations: dict[str, Simulation]
+
+    def __getitem__(self, name: str) -> Simulation:
+        return self._simulations[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._simulations)
+
+    def __len__(self) -> int:
+        return len(self._simulations)
+
+    def summary(self) -> dict[str, dict[str, float]]:
+        """Return each identifier's :meth:`Simulation.summary`.
+
+        Returns
+        -------
+        dict
+            By name.
+        """
+        return {name: simulation.summary() for name, simulation in self.items()}
+
+    def to_frame(self) -> Any:
+        """Return the summary as a pandas DataFrame. It needs pandas.
+
+        Returns
+        -------
+        pandas.DataFrame
+            With a row for each identifier.
+        """
+        import pandas as pd
+
+        return pd.DataFrame.from_dict(self.summary(), orient="index")
+
+    def __repr__(self) -> str:
+        return _summary_table(self)
+
+
+def _exact_interval(n_errors: int, n_runs: int) -> tuple[float, float]:
+    from scipy.special import betaincinv
+
+    low = betaincinv(n_errors, n_runs - n_errors + 1, 0.025) if n_errors else 0
+    high = betaincinv(n_errors + 1, n_runs - n_errors, 0.975) if n_errors < n_runs else 1
+    return float(low), float(high)
+
+
+def _summary_table(simulations: Mapping[str, Simulation]) -> str:
+    layout = {
+        "runs": "{n_runs:,}",
+        "mean (s.e.)": "{mean:,.0f} ({standard_error:,.0f})",
+        "median": "{median:,.0f}",
+        "90%": "{q90:,.0f}",
+        "99%": "{q99:,.0f}",
+        "errors (95% interval)": "{error_rate:.2%} ({error_low:.2%} to {error_high:.2%})",
+        "capped": "{capped:.2%}",
+        "mean / bound": "{ratio_to_bound:.2f}",
+    }
+    rows = [["", *layout]]
+    for name, simulation in simulations.items():
+        figures = simulation.summary()
+        cells = (template.format(**figures) for template in layout.values())
+        rows.append([printable(name), *(_without_nan(cell) for cell in cells)])
+    return format_table(rows)
+
+
+def _without_nan(cell: str) -> str:
+    return "-" if cell.startswith("nan") else cell.removesuffix(" (nan)")

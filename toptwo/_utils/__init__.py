@@ -1,0 +1,1 @@
+"""Validation, parameters and text. Nothing here knows of arms."""
