@@ -15,7 +15,7 @@ BUILD_DIR = "build/checked" if CHECKED else "build/release"
 NUMPY_INCLUDE = Path(np.get_include())
 C_SOURCES = {
     "kernels": ["src_c/dispatch.c", "src_c/kernels_scalar.c", "src_c/kernels_avx2.c"],
-    "loop": ["src_c/clock.c"],
+    "interrupts": ["src_c/clock.c"],
 }
 
 

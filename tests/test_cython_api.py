@@ -1,7 +1,9 @@
 """The interface for compiled packages, called here through the capsules that they import."""
 
+import contextlib
 import ctypes as c
 import importlib.util
+import threading
 
 import numpy as np
 import pytest
@@ -12,7 +14,7 @@ from toptwo._core.support import memory
 import reference
 from helpers import AWKWARD
 
-OK, BAD_ARGUMENT, NO_MEMORY, FINISHED = range(4)
+OK, BAD_ARGUMENT, NO_MEMORY, FINISHED, INTERRUPTED = range(5)
 HANDLE = "__pyx_t_6toptwo_10cython_api_Identifier"
 
 # Packages built against a release check these strings when they are imported. Never edit one.
@@ -128,3 +130,24 @@ def test_the_downstream_package():
         coin_race.race(coins + 2, 0.01)
     x, y = np.array([0.1, 0.4, 0.6, 0.8, 0.9, 1]), np.array([0, 0.2, 0.3, 0.3, 0.7])
     assert coin_race.distances(x, y, 0.4) == pytest.approx([0.083067629582, 1.774197077354])
+
+
+@pytest.mark.parametrize("interrupt", [KeyboardInterrupt, SystemExit])
+@pytest.mark.usefixtures("interruptible")
+def test_an_interrupted_create_does_not_report_success(interrupt, monkeypatch):
+    def start(self, arms):
+        raise interrupt
+
+    monkeypatch.setattr(TopTwoIdentifier, "start", start)
+    handle, statuses = c.c_void_p(), []
+    name = "identifier_create"
+
+    def create():
+        statuses.append(call(name, 2, 0, 1, 0.1, 0, 0, c.byref(handle)))
+
+    thread = threading.Thread(target=create)  # so that Ctrl-C, passed on, cannot hide the status
+    with contextlib.suppress(KeyboardInterrupt):
+        thread.start()
+        thread.join()
+    thread.join()
+    assert (statuses, handle.value) == ([INTERRUPTED], None)

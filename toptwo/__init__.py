@@ -4,8 +4,8 @@ from importlib import import_module as _import_module
 from types import ModuleType as _ModuleType
 
 from . import envs, families
-from ._engine.experiment import ExperimentFinished
-from ._engine.stream import Trace
+from ._engine.errors import ExperimentFinished, NotStartedError
+from ._engine.trace import Trace
 from ._identifiers.base import BaseIdentifier
 from ._identifiers.baselines import (
     DKMIdentifier,
@@ -32,6 +32,7 @@ __all__ = [
     "ExperimentFinished",
     "FixedAllocationIdentifier",
     "LUCBIdentifier",
+    "NotStartedError",
     "RuleState",
     "SequentialTest",
     "Simulation",

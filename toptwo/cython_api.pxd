@@ -8,6 +8,7 @@ cdef enum:
     BAD_ARGUMENT = 1  # nothing has changed
     NO_MEMORY = 2     # nothing has changed
     FINISHED = 3      # the rule has stopped, so there is nothing to ask
+    INTERRUPTED = 4   # by Ctrl-C, which Python will raise in its turn, or by another exception
 
 # An opaque handle. Use each one from one thread at a time.
 ctypedef void* Identifier

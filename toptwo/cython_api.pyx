@@ -1,12 +1,13 @@
 """Kinf, W and an identifier for other compiled packages to cimport. See cython_api.pxd."""
 
-from cpython.exc cimport PyErr_Clear
+from cpython.exc cimport PyErr_Clear, PyErr_SetInterrupt
 from cpython.ref cimport Py_DECREF, Py_INCREF, PyObject
-from libc.math cimport isnan
+from libc.math cimport INFINITY, isnan
 
 from ._core.loop cimport Loop
 from ._core.numerics.unsorted cimport cost_unsorted, kinf_unsorted
 
+from ._identifiers.estimator import experiment_of
 from ._identifiers.top_two import TopTwoIdentifier
 from ._engine.families import Bounded
 
@@ -15,7 +16,7 @@ ctypedef Py_ssize_t (*Unchecked)(PyObject* loop, Py_ssize_t arm, double reward) 
 
 
 cdef inline bint are_bounds(double low, double high) noexcept nogil:
-    return 1e-305 <= high - low < 1e305
+    return 1e-305 <= high - low <= 1e305
 
 
 cdef int kinf(
@@ -46,13 +47,19 @@ cdef int identifier_create(
         return BAD_ARGUMENT
     with gil:
         try:
-            loop = TopTwoIdentifier(
+            loop = experiment_of(TopTwoIdentifier(
                 delta=delta, epsilon=epsilon, family=Bounded(low, high), random_state=seed
-            ).start(n_arms)._started().loop
+            ).start(n_arms)).loop
         except MemoryError:
             return NO_MEMORY
         except ValueError:
             return BAD_ARGUMENT
+        except KeyboardInterrupt:
+            PyErr_SetInterrupt()
+            return INTERRUPTED
+        except BaseException:  # from another signal's handler, say
+            return INTERRUPTED
+        (<Loop>loop).arms.pacer.next_look = INFINITY  # the calls that follow never take the GIL
         Py_INCREF(loop)
         result[0] = <Identifier><PyObject*>loop
         return OK

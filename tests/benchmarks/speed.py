@@ -270,6 +270,7 @@ def duration(value):
 def main(folder, *words):
     data = Data(folder)
     print(f"{kernels.selected()} kernels; maize data unless a row says otherwise")
+    print(f"{'measure':55} {'figure':>10}  {'goal':9} times")
     for name, goal, measure in rows(data):
         if all(word in name for word in words):
             figure, *times = measure(data)

@@ -161,3 +161,14 @@ def test_a_bad_callable_is_refused_and_leaves_nothing_pending(params, error, mes
     with pytest.raises(error, match=message):
         identifier.ask(50)
     assert not identifier.pending_.any()
+
+
+@pytest.mark.usefixtures("interruptible")
+def test_ctrl_c_ends_a_slow_batch():
+    # Left alone, this would take hours.
+    rewards = np.random.default_rng(0).random(40_000)
+    identifier = make("EB-TCI", solver="brent").fit(np.arange(40_000) % 2000, rewards)
+    threading.Timer(0.2, _thread.interrupt_main).start()
+    with pytest.raises(KeyboardInterrupt):
+        identifier.ask(10**6)
+    assert not identifier.pending_.any()

@@ -16,8 +16,9 @@ from toptwo.envs import (
     GaussianArms,
     PoissonArms,
 )
+from toptwo.families import Bounded
 
-from helpers import ENVS, draw
+from helpers import ENVS, draw, make, run_to_cap
 
 
 @pytest.mark.parametrize(
@@ -91,3 +92,21 @@ def test_an_overridden_pull_is_used():
 def test_bad_input(build, error, message):
     with pytest.raises(error, match=message):
         build()
+
+
+@pytest.mark.parametrize(
+    "frozen",
+    [
+        stats.bernoulli(0.3, loc=0.9),
+        stats.binom(2, 0.2, -0.5),
+        stats.rv_discrete(values=([0.25, 1.5], [0.5, 0.5]))(loc=0.1),
+        stats.rv_discrete(values=([0.25, 1.5], [0.5, 0.5])),
+    ],
+)
+def test_discrete_draws_are_not_cut_to_integers(frozen):
+    env = DistributionArms([frozen, frozen], Bounded(-1, 2))
+    found = run_to_cap(make("uniform"), env, 4000)
+    assert found.means_ == pytest.approx(env.means, abs=0.05)
+    assert draw(env, 0, 600, np.random.default_rng(0)).mean() == pytest.approx(
+        env.means[0], abs=0.1
+    )

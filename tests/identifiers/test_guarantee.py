@@ -1,10 +1,14 @@
 """The guarantee where it is hardest to keep. tests/benchmarks/guarantee.py runs these at length."""
 
+import numpy as np
 import pytest
 
+from toptwo import SequentialTest
 from toptwo._core.stopping.thresholds import LogThreshold
 from toptwo._engine import thresholds
+from toptwo.families import Bernoulli
 
+import reference
 from hard_cases import CASES, interval_misses, lost_candidates, wrong_stops
 from helpers import TIED
 
@@ -17,15 +21,30 @@ def lowered_threshold(monkeypatch):
     monkeypatch.setattr(
         thresholds,
         "mixture",
-        lambda delta, n_arms: LogThreshold(thresholds.union_level(delta, n_arms) - 3),
+        lambda delta, n_claims: LogThreshold(thresholds.union_level(delta, n_claims) - 3),
     )
 
 
-@pytest.mark.parametrize("stopping", ["mixture", "glr"])
 @pytest.mark.parametrize("name", CASES)
-def test_wrong_stops(name, stopping):
+def test_wrong_stops(name):
     n_runs = 60 if "adversary" in name else 400
-    assert wrong_stops(name, DELTA, n_runs, stopping) <= DELTA
+    assert wrong_stops(name, DELTA, n_runs, "mixture") <= DELTA
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_glr_stops_exactly_where_the_papers_theorem_allows(seed):
+    # Its errors are too rare to count, even with a much lower threshold, so each round is checked.
+    test, rng = SequentialTest(stopping="glr", delta=DELTA).start(3), np.random.default_rng(seed)
+    columns = [[], [], []]
+    while not test.stopped_:
+        arm = test.n_samples_ % 3
+        columns[arm].append(float(rng.random() < (0.9, 0.3, 0.2)[arm]))
+        test.tell(arm, columns[arm][-1])
+        if all(columns):
+            best, *others = sorted(columns, key=np.mean, reverse=True)
+            cost = min(reference.parametric_cost(Bernoulli(), best, each) for each in others)
+            threshold = np.log(2 / DELTA) + 2 * np.log(1 + test.n_samples_ / 2) + 2
+            assert test.stopped_ == (cost > threshold)
 
 
 @pytest.mark.usefixtures("lowered_threshold")

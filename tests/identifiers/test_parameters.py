@@ -1,16 +1,26 @@
+import copy
 import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
-from toptwo import FixedAllocationIdentifier, LUCBIdentifier, SequentialTest, TopTwoIdentifier
-from toptwo.families import Bounded, Gaussian
+from toptwo import (
+    FixedAllocationIdentifier,
+    LUCBIdentifier,
+    NotStartedError,
+    SequentialTest,
+    TopTwoIdentifier,
+    simulate,
+)
+from toptwo.envs import FunctionArms
+from toptwo.families import Bounded, Exponential, Gaussian, Poisson
 
-from helpers import ENVS, IDENTIFIERS, make, observable
+from helpers import ENVS, IDENTIFIERS, make, observable, run_to_cap
 
 
 @pytest.mark.parametrize(
@@ -118,7 +128,70 @@ def global_state():
 before, env = global_state(), toptwo.envs.BernoulliArms([0.9, 0.1])
 toptwo.TopTwoIdentifier("TS", "RS").fit_stream(env).confidence_intervals()
 toptwo.simulate(toptwo.TopTwoIdentifier(), env, 3).summary()
-assert global_state() == before
+assert global_state() == before and "tqdm" not in sys.modules
 """
     done = subprocess.run([sys.executable, "-P", "-c", code], capture_output=True, text=True)
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+
+
+class Narrow(TopTwoIdentifier):
+    def __init__(self, risk=0.2):
+        super().__init__("TS", delta=risk, random_state=0)
+        self.risk = risk
+
+
+class Forwarding(TopTwoIdentifier):
+    def __init__(self, note="", **kwargs):
+        super().__init__("TS", delta=0.2, **kwargs)
+        self.note = note
+
+
+@pytest.mark.parametrize("identifier", [Narrow(), Forwarding("x", random_state=0)], ids=repr)
+def test_subclasses_with_other_signatures(identifier):
+    env, plain = ENVS["bernoulli"], TopTwoIdentifier("TS", delta=0.2, random_state=0)
+    found = copy.deepcopy(clone(identifier).fit_stream(env))
+    assert observable(found) == observable(plain.fit_stream(env))
+    first, second = (simulate(each, env, 3, random_state=0) for each in (identifier, plain))
+    assert first.n_samples.tolist() == second.n_samples.tolist()
+
+
+def test_values_by_label_compare_by_label():
+    assert (
+        len({Gaussian({"a": 1, "b": 2}), Gaussian(pd.Series({"b": 2, "a": 1})), Gaussian(1)}) == 2
+    )
+    weights, env = pd.Series([1, 2, 3], list("abc")), ENVS["bernoulli"]
+    identifier = run_to_cap(FixedAllocationIdentifier(weights), env, 6)
+    run_to_cap(identifier.set_params(weights=weights[::-1]), env, 12, resume=True)
+    with pytest.raises(ValueError, match="weights has changed"):
+        identifier.set_params(weights=weights.set_axis(list("cba"))).fit_stream(env, resume=True)
+
+
+@pytest.mark.parametrize(
+    ("family", "reward"),
+    [
+        (Gaussian(1e-60), 1e60),
+        (Gaussian(1e60), -1e60),
+        (Exponential(), 1e-60),
+        (Exponential(), 1e60),
+        (Poisson(), 1e15),
+        (Bounded(0, 1e305), 1e305),
+        (Bounded(0, 1e-305), 1e-305),
+    ],
+)
+def test_limits_include_their_edges(family, reward):
+    test = SequentialTest(family=family).fit([0], [reward], arms=2)
+    test.tell(1, reward)
+    assert test.means_.tolist() == [reward, reward]
+
+
+def test_the_error_before_the_start_can_be_caught():
+    with pytest.raises(NotStartedError):
+        TopTwoIdentifier().ask()
+
+
+def test_a_seed_that_has_spawned_does_not_repeat_its_children():
+    seed, drawn = np.random.SeedSequence(3), []
+    taken = {np.random.default_rng(child).random() for child in seed.spawn(3)}
+    env = FunctionArms(lambda arm, rng: drawn.append(rng.random()) or 0.5, 2)
+    run_to_cap(TopTwoIdentifier(random_state=seed), env, 1)
+    assert drawn[0] not in taken

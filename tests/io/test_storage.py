@@ -46,7 +46,7 @@ def test_format_1_under_way():
         ["early", "early", "laté", 3], [0, 6, 6, 5], repeats=[1, 3, 3, 10**9]
     )
     assert found.statistic_ == pytest.approx(fresh.statistic_, abs=1e-9)
-    assert found.ask(8) == ["laté", "early", "laté", "laté", "laté", "laté", "early", "laté"]
+    assert found.ask(50) == toptwo.load(DATA / "format1_bounded.toptwo").ask(50)
 
 
 def test_format_1_stopped():
@@ -133,6 +133,29 @@ def test_damage_is_never_misread(path):
     assert all(outcomes)
 
 
+VERDICT = {
+    "best": 1,
+    "statistic": 9,
+    "threshold": 5,
+    "p_value": 0.001,
+    "candidates": [1],
+    "intervals": [[0, 1]] * 3,
+}
+
+
+def test_a_consistent_verdict_is_taken(path):
+    rewrite(path, lambda header: header["state"].update(verdict=VERDICT))
+    assert (toptwo.load(path).best_arm_, toptwo.load(path).statistic_) == ("b", 9)
+
+
+@pytest.mark.parametrize("name", ["missing/", "missing/.", "trial.toptwo/"])
+def test_a_folders_name_is_not_taken_for_a_files(path, name):
+    before = path.read_bytes()
+    with pytest.raises(IsADirectoryError):
+        TopTwoIdentifier().save(f"{path.parent}/{name}")
+    assert (path.read_bytes(), list(path.parent.iterdir())) == (before, [path])
+
+
 @pytest.mark.parametrize(
     "change",
     [
@@ -140,10 +163,12 @@ def test_damage_is_never_misread(path):
         {"counts": [1, 1, 1]},
         {"pending": [0, -1, 0]},
         {"n_distinct": [10**12, 0, 0]},
-        {"precedence": [0, 0]},
+        {"precedence": [0, 0, 1]},
         {"rule_memory": [1]},
         {"bets": {"sizes": [0, 0.5], "weights": [1, 1]}},
-        {"verdict": {"best": 7, "candidates": []}},
+        {"verdict": VERDICT | {"best": 7}},
+        {"verdict": VERDICT | {"candidates": [7]}},
+        {"verdict": VERDICT | {"intervals": [[0, 1]]}},
     ],
     ids=str,
 )

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import warnings
 from itertools import pairwise
 
 import matplotlib as mpl
@@ -10,7 +11,7 @@ from matplotlib import pyplot
 from toptwo import compare, plot
 from toptwo.envs import EmpiricalArms
 
-from helpers import ENVS, make, run_to_cap
+from helpers import ENVS, fit_columns, make, run_to_cap
 
 mpl.use("agg")
 
@@ -39,8 +40,46 @@ def test_the_plots_show_the_run():
     assert drawn == pytest.approx(found.confidence_intervals()[[1, 0, 2]])
     statistic, threshold = plot.evidence(found).lines
     assert statistic.get_ydata()[-1] == found.statistic_ > threshold.get_ydata()[-1]
-    assert len(plot.allocation(found).collections) == 3
-    assert row_labels(plot.distributions(found)) == row_labels(plot.distributions(ENVS["bounded"]))
+    tops = []
+    for area in plot.allocation(found).collections:
+        corners = area.get_paths()[0].vertices
+        tops.append(corners[corners[:, 0] == found.n_samples_, 1].max())
+    assert tops == pytest.approx(np.cumsum(sorted(found.counts_)[::-1]) / found.n_samples_)
+
+
+def test_histograms_show_the_rewards():
+    found = fit_columns([[0.11, 0.31], [0, 1]], [[1, 3], [1, 4]])
+    ax = plot.distributions(found)
+    assert row_labels(ax) == ["1", "0"]
+    for patch, expected in zip(ax.patches, [{0: 1 / 4, 49: 1}, {5: 1 / 3, 15: 1}], strict=True):
+        tops, _, floor = patch.get_data()
+        heights = (floor - tops) / 0.8
+        assert {place: heights[place] for place in heights.nonzero()[0]} == pytest.approx(expected)
+    assert [each.get_segments()[0][0, 0] for each in ax.collections] == pytest.approx([0.8, 0.26])
+
+
+@pytest.mark.parametrize("values", [(0.3, 0.1 + 0.2), (0, 0), (1e18, 1e18)])
+def test_nearly_constant_rewards(values):
+    ax = plot.distributions(EmpiricalArms([[value] for value in values], (0, 1e19)))
+    assert all(np.all(np.diff(patch.get_data().edges) > 0) for patch in ax.patches)
+
+
+def test_shortened_labels_differ():
+    labels = [f"Meta-Llama-3_1-{size}B-Instruct_5shots" for size in (70, 8)]
+    labels += ["x" * 50 + middle + "x" * 50 for middle in "ab"]
+    names = row_labels(plot.distributions(EmpiricalArms(dict.fromkeys(labels, (0.5,)))))
+    assert all(mark in name for mark, name in zip(["70B", "8B", "a", "b"], names, strict=True))
+    assert max(map(len, names)) <= 32
+
+
+def test_labels_that_the_font_lacks_are_never_boxes():
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        ax = plot.distributions(EmpiricalArms({"こしひかり": [0.9], "あきたこまち": [0.5]}))
+        ax.figure.canvas.draw()
+    messages = [str(each.message) for each in caught if each.category is UserWarning]
+    has_font = row_labels(ax) == ["こしひかり", "あきたこまち"]
+    assert [message[:17] for message in messages] == ([] if has_font else ["No installed font"])
 
 
 def test_titles_claim_no_more_than_is_known():

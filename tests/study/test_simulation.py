@@ -9,6 +9,7 @@ from distributed import Client, LocalCluster
 from scipy import stats
 
 from toptwo import SequentialTest, compare, optimal_allocation, simulate
+from toptwo._study import simulation
 from toptwo.envs import BernoulliArms, FunctionArms
 
 from helpers import ENVS, TIED, make
@@ -142,3 +143,51 @@ def test_ctrl_c_ends_the_workers(backend, request):
 def test_bad_arguments(arguments, error, message):
     with pytest.raises(error, match=message):
         simulate(**{"identifier": make("dkm"), "env": ENVS["poisson"], "n_runs": 2} | arguments)
+
+
+class TakingTurns:
+    def __init__(self):
+        self.n_calls = 0
+
+    def __call__(self, state, rng):
+        self.n_calls += 1
+        return self.n_calls % 3
+
+
+def test_each_run_has_its_own_copy_of_a_callable():
+    leader, env = TakingTurns(), ENVS["bernoulli"]
+    runs = simulate(make("EB-TCI", leader=leader), env, 6, random_state=0)
+    alone = [make("EB-TCI", leader=TakingTurns(), random_state=seed) for seed in runs.seeds]
+    assert [each.fit_stream(env).n_samples_ for each in alone] == runs.n_samples.tolist()
+    assert leader.n_calls == 0
+
+
+def test_the_configured_number_of_jobs_reaches_threads(monkeypatch):
+    threads, run_once = set(), simulation._run_once
+
+    def spy(*arguments):
+        threads.add(threading.current_thread())
+        return run_once(*arguments)
+
+    monkeypatch.setattr(simulation, "_run_once", spy)
+    with joblib.parallel_config(n_jobs=2):
+        simulate(make("EB-TCI"), ENVS["bernoulli"], 8)
+    assert threads
+    assert threading.main_thread() not in threads
+
+
+def test_a_dask_backend_with_a_client_of_its_own(client, monkeypatch):
+    def no_default(*arguments, **options):
+        raise ValueError("No global client found")
+
+    monkeypatch.setattr("distributed.event.get_client", no_default)
+    backend = joblib.parallel_config("dask", scheduler_host=client.scheduler.address)
+    with backend, pytest.raises(ValueError, match="Run .* is 2.0"):
+        simulate(make("EB-TCI"), FunctionArms(lambda arm, rng: 2.0, 2), 2, n_jobs=2)
+    backend.parallel_config["backend"].client.close()
+
+
+def test_large_entropy_is_printed_exactly():
+    seed, env = np.random.SeedSequence([2**63 + 5, 1]), FunctionArms(lambda arm, rng: 2.0, 2)
+    with pytest.raises(ValueError, match=rf"SeedSequence\(\[{2**63 + 5}, 1\], spawn_key=\(0,\)\)"):
+        simulate(make("EB-TCI"), env, 1, random_state=seed)

@@ -7,8 +7,8 @@ import re
 from typing import Any, NoReturn
 
 from toptwo._engine.families import _FAMILIES
-from toptwo._engine.settings import STOPPING_RULES
-from toptwo._identifiers.top_two import CHALLENGERS, LEADERS
+from toptwo._engine.stopping import STOPPING_RULES
+from toptwo._identifiers.top_two import CHALLENGERS, LEADERS, TopTwoIdentifier
 from toptwo._utils.text import printable
 from toptwo._version import __version__
 
@@ -46,9 +46,9 @@ def make_parser() -> argparse.ArgumentParser:
     run.add_argument(
         "--max-samples",
         type=int,
-        default=10_000_000,
+        default=TopTwoIdentifier.max_samples,
         metavar="N",
-        help="give up, undecided, after N samples (default: 10000000)",
+        help="give up, undecided, after N samples (default: %(default)s)",
     )
     _add_shared(run, default_seed=None)
 
@@ -88,18 +88,17 @@ def _add_shared(parser: argparse.ArgumentParser, default_seed: int | None) -> No
     )
 
     add = parser.add_argument_group("the rule").add_argument
-    add("--delta", type=float, default=0.01, help="the chance of a wrong answer (default: 0.01)")
-    add("--epsilon", type=float, default=0.0, help="a difference that does not matter (default: 0)")
-    add(
-        "--stopping",
-        type=str.lower,
-        choices=STOPPING_RULES,
-        default="mixture",
-        help="default: mixture; gk16 is a heuristic with no guarantee",
-    )
-    add("--leader", type=str.upper, choices=LEADERS, default="EB", help="default: EB")
-    add("--challenger", type=str.upper, choices=CHALLENGERS, default="TCI", help="default: TCI")
-    add("--beta", type=_beta, default=0.5, help="the leader's share, or ids (default: 0.5)")
+    flags: list[tuple[str, str, dict[str, Any]]] = [
+        ("delta", "the chance of a wrong answer", {"type": float}),
+        ("epsilon", "a difference that does not matter", {"type": float}),
+        ("stopping", "gk16 has no guarantee", {"type": str.lower, "choices": STOPPING_RULES}),
+        ("leader", "how to pick the leader", {"type": str.upper, "choices": LEADERS}),
+        ("challenger", "how to pick its rival", {"type": str.upper, "choices": CHALLENGERS}),
+        ("beta", "the leader's share, or ids", {"type": _beta}),
+    ]
+    for name, meaning, details in flags:
+        default = getattr(TopTwoIdentifier, name)
+        add(f"--{name}", default=default, help=f"{meaning} (default: {default})", **details)
     seed = "a fresh one" if default_seed is None else default_seed
     add("--seed", type=int, default=default_seed, help=f"default: {seed}")
 

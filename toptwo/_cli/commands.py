@@ -8,6 +8,7 @@ from argparse import Namespace
 from collections import Counter
 
 from toptwo._engine.batch import from_distributions
+from toptwo._engine.errors import UndecidedWarning
 from toptwo._engine.families import _FAMILIES, Bounded, Gaussian, _Family
 from toptwo._engine.labels import Label, check_arms
 from toptwo._envs.independent import EmpiricalArms
@@ -39,7 +40,7 @@ def run(options: Namespace) -> int:
     identifier = _identifier(options, env.family, options.max_samples)
     status = 0
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Reached max_samples")  # the report says so
+        warnings.simplefilter("ignore", UndecidedWarning)  # the report says so
         try:
             identifier.fit_stream(env, progress=sys.stderr.isatty(), trace=bool(options.plot))
         except KeyboardInterrupt:
@@ -64,8 +65,10 @@ def analyze(options: Namespace) -> int:
     family = _family(options)
     table = Table() if options.file is None else _read(options, family, named)
     labels = check_arms(named, "--arms") if named else check_arms(table.labels, options.file)
-    for label in set(table.labels).difference(labels):
-        raise ValueError(f"{options.file} has the arm {show(label)}, which --arms does not name.")
+    if others := set(table.labels).difference(labels):
+        raise ValueError(
+            f"{options.file} has the arm {show(others.pop())}, which --arms does not name."
+        )
 
     identifier = _identifier(options, family, MAX_SAMPLES)
     if table.labels:

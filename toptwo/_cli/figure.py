@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import importlib
+import os
 import textwrap
 from pathlib import Path
 
 from toptwo._engine.labels import Label
 from toptwo._identifiers.base import BaseIdentifier
-from toptwo._utils.text import printable
 from toptwo._utils.validation import Floats
 
 
@@ -20,7 +20,7 @@ def check_image_path(path: str | None) -> None:
     from matplotlib.backend_bases import FigureCanvasBase
 
     kinds = sorted(FigureCanvasBase.get_supported_filetypes().keys() - {"pgf"})  # pgf needs TeX
-    if Path(path).suffix[1:].lower() not in kinds:
+    if os.path.splitext(path)[1][1:].lower() not in kinds:
         raise ValueError(f"--plot {path}: the name must end in one of .{', .'.join(kinds)}.")
     if not Path(path).parent.is_dir():
         raise ValueError(f"--plot {path}: there is no folder {Path(path).parent}.")
@@ -37,6 +37,7 @@ def save_figure(
     from matplotlib.figure import Figure
 
     from toptwo._plots import charts
+    from toptwo._plots.labels import drawable
 
     traced = hasattr(identifier, "trace_")
     heights = [charts._height(min(len(identifier.arms_), charts._ARMS_SHOWN))] + [3.2] * traced
@@ -51,5 +52,6 @@ def save_figure(
     if traced:
         charts.evidence(identifier, ax=axes[1][0])
         charts.allocation(identifier, ax=axes[1][1])
-    figure.suptitle(textwrap.fill(printable(title), 110), parse_math=False, usetex=False)
+    (text,), plain = drawable([title], limit=330)
+    figure.suptitle(textwrap.fill(text, 110), **plain)
     figure.savefig(path, dpi=110)

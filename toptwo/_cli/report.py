@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from toptwo._engine.labels import Label
-from toptwo._engine.settings import PROVEN_RULES
+from toptwo._identifiers.estimator import experiment_of
 from toptwo._identifiers.top_two import TopTwoIdentifier
-from toptwo._utils.text import format_table, printable
+from toptwo._utils.text import format_table, printable, shorten
 
 _MOST_ROWS = 60
 _MOST_NAMES = 10
@@ -34,7 +34,7 @@ class Report:
 
     @property
     def _proven(self) -> bool:
-        return self.identifier.stopping in PROVEN_RULES
+        return experiment_of(self.identifier).settings.rule.proven
 
     def _fields(self) -> dict[str, Any]:
         found = self.identifier
@@ -102,7 +102,7 @@ class Report:
         )
         candidates = found.candidates_
         if len(candidates) > 1:
-            names = ", ".join(map(printable, candidates[:_MOST_NAMES]))
+            names = ", ".join(shorten(candidates[:_MOST_NAMES], 60))
             more = ", ..." if len(candidates) > _MOST_NAMES else "."
             lines.append(
                 f"Still in play, {len(candidates):,} of {len(found.arms_):,}: {names}{more}"
@@ -118,21 +118,22 @@ class Report:
         number = _number_format(intervals[counts > 0])
         order = np.argsort(-means if found.direction == "maximize" else means, kind="stable")
         confidence = f"{100 * (1 - found.delta):.10g}% interval"
-        rows = [["arm", "samples", "mean", confidence, "in play"] + ["next"] * bool(plan)]
+        header = ["arm", "samples", "mean", confidence, "in play"] + ["next"] * bool(plan)
+        rows = []
         for rank, arm in enumerate(order):
             label, (low, high) = labels[arm], intervals[arm]
             if rank < _MOST_ROWS or plan.get(label):
                 estimates = [f"{means[arm]:{number}}", f"{low:{number}} to {high:{number}}"]
                 rows.append([
-                    printable(label),
+                    label,
                     f"{counts[arm]:,}",
                     *(estimates if counts[arm] else ["-", "-"]),
                     "yes" if label in candidates else "no",
                     *([f"{plan[label]:,}"] if plan else []),
                 ])  # fmt: skip
-        n_hidden = len(labels) - (len(rows) - 1)
+        n_hidden = len(labels) - len(rows)
         rest = f"\n... and {n_hidden:,} more arms, which --json lists." if n_hidden else ""
-        return format_table(rows) + rest
+        return format_table(header, rows) + rest
 
 
 def _finite(values: Any) -> Any:

@@ -1,26 +1,13 @@
 from libc.stdint cimport uint64_t
 
+from .bets cimport Bets, LogWealth
 from .support.common cimport Pair
+from .support.interrupts cimport Pacer
 from .support.memory cimport Pool
 
-cdef enum:
-    MAX_BETS = 64
-
-cdef struct Bets:
-    # The mixture's bets and their weights, fixed before any data.
-    int n
-    double sizes[MAX_BETS]
-    double weights[MAX_BETS]
-    double log_weights[MAX_BETS]
-
-cdef struct LogWealth:
-    # Each bet's log-product, and its first two derivatives in u.
-    double values[MAX_BETS]
-    double slopes[MAX_BETS]
-    double curvatures[MAX_BETS]
-
 cdef struct Cursor:
-    # Arms before `arm` weigh more than `level` and none weighs less; level < 0 when unknown.
+    # Where the search for the least planned arm left off. `level` is that least number of pulls,
+    # and every arm before `arm` has more. A negative level calls for a new search.
     ptrdiff_t arm
     double level
 
@@ -41,20 +28,23 @@ cdef class Arms:
     cdef double highest
     cdef bint convex_in_rate         # whether the log-products are convex in 1 / u rather than u
     cdef Bets bets
+    cdef Pacer pacer
 
     cdef readonly double n_samples   # counts are whole doubles, which are exact to 2^53
     cdef readonly double n_pending
-    cdef readonly ptrdiff_t n_unseen
+    cdef readonly ptrdiff_t n_in_play
+    cdef readonly ptrdiff_t n_unseen  # of those in play
+    cdef char* in_play               # an arm that is not keeps its samples, and no rule picks it
     cdef double* counts
     cdef double* pending
-    cdef double* weights             # counts + pending: what the sampling rules go by
+    cdef double* planned             # counts + pending: what the sampling rules go by
     cdef double* means
     # Sums of (reward - origin) * unit and their rounding errors, so that order does not matter.
     cdef double* sums
     cdef double* sum_errors
     cdef double unit                 # a power of two near 1 / width
 
-    cdef double* deficits            # -sign * mean, and infinity for an unseen arm
+    cdef double* deficits            # -sign * mean, and infinity if unseen or out of play
     cdef ptrdiff_t* precedence       # settles what means and counts leave tied, least first
     cdef ptrdiff_t* top              # the arms that find_top found
     cdef double rival_deficit        # no arm but top[0] has a smaller deficit
@@ -67,17 +57,19 @@ cdef class Arms:
     cdef int trim(self, ptrdiff_t arm) except -1 nogil  # gives back unused room
     cdef void update_mean(self, ptrdiff_t arm, double count) noexcept nogil
     cdef void change_pending(self, ptrdiff_t arm, double change) noexcept nogil
+    cdef void remove(self, ptrdiff_t arm) noexcept nogil  # from play, for good
 
     cdef ptrdiff_t find_top(self) noexcept nogil      # how many arms share the best mean
     cdef ptrdiff_t recommended(self) noexcept nogil   # one of them, without drawing lots
-    cdef ptrdiff_t lightest(self, bint unseen_only) noexcept nogil  # the first of least weight
+    cdef ptrdiff_t lightest(self, bint unseen_only) noexcept nogil  # the least planned
 
     # W for the leader against the challenger, in the direction asked for.
     cdef int cost(self, ptrdiff_t leader, ptrdiff_t challenger, double leader_weight,
                   double challenger_weight, double epsilon, double tolerance,
                   Pair* pair) except -1 nogil
 
-    # The rest is the family's. `side` is HIGH or LOW, and every arm named has samples.
+    # The rest is the family's, as are `get_samples` and `set_samples`.
+    # `role` is HIGH or LOW, and every arm named has samples.
 
     cdef bint accepts(self, double reward) noexcept nogil
 
@@ -86,24 +78,24 @@ cdef class Arms:
                        double epsilon, double tolerance, Pair* pair) except -1 nogil
 
     # Kinf- (HIGH) or Kinf+ (LOW) at u, per sample, and the size of its derivative.
-    cdef double kinf(self, ptrdiff_t arm, int side, double u, double* slope) except -1 nogil
+    cdef double kinf(self, ptrdiff_t arm, int role, double u, double* slope) except -1 nogil
 
     # An upper bound on what one more sample x adds to count * Kinf at u.
-    cdef double sample_ceiling(self, ptrdiff_t arm, int side, double u, double x) noexcept nogil
+    cdef double sample_ceiling(self, ptrdiff_t arm, int role, double u, double x) noexcept nogil
 
     # Numbers such that, for 0 <= t <= 1 / (2 reach) and every u,
-    #     Kinf(u) >= t side (mean - u) - t^2 variance / (2 (1 - t reach)).
-    cdef int spread(self, ptrdiff_t arm, int side, double* variance,
+    #     Kinf(u) >= t role (mean - u) - t^2 variance / (2 (1 - t reach)).
+    cdef int spread(self, ptrdiff_t arm, int role, double* variance,
                     double* reach) except -1 nogil
 
     # Equal for two arms whose samples are the same, as far as the family can tell.
     cdef uint64_t fingerprint(self, ptrdiff_t arm) noexcept nogil
 
     # The bets' log-products against the mean u, which is inside the range of means.
-    cdef int log_wealth(self, ptrdiff_t arm, int side, double u, LogWealth* out) except -1 nogil
+    cdef int log_wealth(self, ptrdiff_t arm, int role, double u, LogWealth* out) except -1 nogil
 
     # Multiplies each bet's wealth by its factor for the sample x, or by slightly more.
-    cdef int grow_wealth(self, ptrdiff_t arm, int side, double u, double x,
+    cdef int grow_wealth(self, ptrdiff_t arm, int role, double u, double x,
                          double* wealth) except -1 nogil
 
 
@@ -115,6 +107,6 @@ cdef inline double challenger_part(const Pair* pair, int sign) noexcept nogil:
     return pair.low_part if sign > 0 else pair.high_part
 
 
-cdef inline double point_of(double u, double epsilon, int side) noexcept nogil:
+cdef inline double point_of(double u, double epsilon, int role) noexcept nogil:
     # Where an arm's mean ends up when the HIGH arm's is at u.
-    return u if side > 0 else u + epsilon
+    return u if role > 0 else u + epsilon

@@ -3,9 +3,13 @@
 cimport cython
 from libc.math cimport INFINITY, fabs, fma, ilogb, ldexp, log
 
+from .bets cimport MAX_BETS
 from .support.common cimport HIGH, LOW, not_implemented, set_costless
+from .support.interrupts cimport poll
 from .support.kernels cimport kernels
 from .support.memory cimport from_sequence, to_list
+
+from .support.state import require, whole_numbers
 
 # Means this close, in proportion, differ by rounding alone.
 cdef double MEAN_TOLERANCE = 1e-15
@@ -15,6 +19,10 @@ cdef inline double tie_level(double deficit) noexcept nogil:
     return deficit + MEAN_TOLERANCE * fabs(deficit)
 
 
+cdef inline bint is_eligible(Arms arms, ptrdiff_t arm, bint unseen_only) noexcept nogil:
+    return arms.in_play[arm] and not (unseen_only and arms.counts[arm])
+
+
 @cython.no_gc_clear  # a subclass's __dealloc__ may read the pool's arrays
 cdef class Arms:
     def __init__(
@@ -22,24 +30,25 @@ cdef class Arms:
         double origin=0, double width=1,
     ):
         cdef ptrdiff_t i
-        sizes, weights = bets
+        sizes, priors = bets
         if len(sizes) > MAX_BETS:
             raise ValueError(f"At most {MAX_BETS} bets are supported, got {len(sizes)}.")
         self.bets.n = len(sizes)
         from_sequence(self.bets.sizes, self.bets.n, sizes)
-        from_sequence(self.bets.weights, self.bets.n, weights)
+        from_sequence(self.bets.priors, self.bets.n, priors)
         for i in range(self.bets.n):
-            self.bets.log_weights[i] = log(self.bets.weights[i])
+            self.bets.log_priors[i] = log(self.bets.priors[i])
 
-        self.n_arms = self.n_unseen = n_arms
+        self.n_arms = self.n_in_play = self.n_unseen = n_arms
         self.sign = HIGH if maximize else LOW
         self.origin, self.width, self.unit = origin, width, ldexp(1, -ilogb(width))
         self.epsilon = epsilon / width
         self.lowest, self.highest = -INFINITY, INFINITY
         self.pool = Pool()
+        self.in_play = <char*>self.pool.zeros(n_arms, 1)
         self.counts = self.pool.doubles(n_arms)
         self.pending = self.pool.doubles(n_arms)
-        self.weights = self.pool.doubles(n_arms)
+        self.planned = self.pool.doubles(n_arms)
         self.means = self.pool.doubles(n_arms)
         self.sums = self.pool.doubles(n_arms)
         self.sum_errors = self.pool.doubles(n_arms)
@@ -48,7 +57,7 @@ cdef class Arms:
         self.top = self.pool.indices(n_arms)
         self.rival_deficit = -INFINITY
         for i in range(n_arms):
-            self.deficits[i] = INFINITY
+            self.in_play[i], self.deficits[i] = True, INFINITY
 
     cdef int reserve(self, ptrdiff_t arm, double reward, ptrdiff_t n_entries) except -1 nogil:
         return 0  # counts and sums take no more room as they grow
@@ -66,26 +75,33 @@ cdef class Arms:
         self.update_mean(arm, count)
 
     cdef void update_mean(self, ptrdiff_t arm, double count) noexcept nogil:
-        self.n_unseen -= self.counts[arm] == 0
+        self.n_unseen -= self.counts[arm] == 0 and self.in_play[arm] != 0
         self.n_samples += count
         self.counts[arm] += count
-        self.weights[arm] += count
+        self.planned[arm] += count
         self.means[arm] = min(
             (self.sums[arm] + self.sum_errors[arm]) / (self.counts[arm] * (self.width * self.unit)),
             self.highest,
         )
-        self.deficits[arm] = -self.sign * self.means[arm]
+        if self.in_play[arm]:
+            self.deficits[arm] = -self.sign * self.means[arm]
         if arm != self.top[0]:
             self.rival_deficit = min(self.rival_deficit, self.deficits[arm])
 
     cdef void change_pending(self, ptrdiff_t arm, double change) noexcept nogil:
         self.pending[arm] += change
-        self.weights[arm] += change
+        self.planned[arm] += change
         self.n_pending += change
-        if self.weights[arm] <= self.lightest_cursor.level:
+        if self.planned[arm] <= self.lightest_cursor.level:
             self.lightest_cursor.level = -1
-        if self.weights[arm] <= self.unseen_cursor.level:
+        if self.planned[arm] <= self.unseen_cursor.level:
             self.unseen_cursor.level = -1
+
+    cdef void remove(self, ptrdiff_t arm) noexcept nogil:
+        if self.in_play[arm]:
+            self.in_play[arm], self.deficits[arm] = False, INFINITY
+            self.n_in_play -= 1
+            self.n_unseen -= self.counts[arm] == 0
 
     cdef ptrdiff_t find_top(self) noexcept nogil:
         if tie_level(self.deficits[self.top[0]]) < self.rival_deficit:
@@ -113,23 +129,24 @@ cdef class Arms:
         return best
 
     cdef ptrdiff_t lightest(self, bint unseen_only) noexcept nogil:
-        # Weights seldom fall, so one sweep over the arms serves K calls.
+        # Planned pulls seldom fall, so one sweep over the arms serves K calls.
         cdef Cursor* cursor = &self.unseen_cursor if unseen_only else &self.lightest_cursor
         cdef ptrdiff_t arm
         for arm in range(cursor.arm if cursor.level >= 0 else self.n_arms, self.n_arms):
-            if self.weights[arm] == cursor.level and not (unseen_only and self.counts[arm]):
+            if self.planned[arm] == cursor.level and is_eligible(self, arm, unseen_only):
                 cursor.arm = arm
                 return arm
         cursor.level = INFINITY
         for arm in range(self.n_arms):
-            if self.weights[arm] < cursor.level and not (unseen_only and self.counts[arm]):
-                cursor.arm, cursor.level = arm, self.weights[arm]
+            if self.planned[arm] < cursor.level and is_eligible(self, arm, unseen_only):
+                cursor.arm, cursor.level = arm, self.planned[arm]
         return cursor.arm
 
     cdef int cost(
         self, ptrdiff_t leader, ptrdiff_t challenger, double leader_weight,
         double challenger_weight, double epsilon, double tolerance, Pair* pair,
     ) except -1 nogil:
+        poll(&self.pacer, 1)
         # To minimise, the arms swap roles. Reflecting rewards would leave some families.
         if self.sign == LOW:
             leader, challenger = challenger, leader
@@ -150,23 +167,23 @@ cdef class Arms:
     ) except -1 nogil:
         return not_implemented()
 
-    cdef double kinf(self, ptrdiff_t arm, int side, double u, double* slope) except -1 nogil:
+    cdef double kinf(self, ptrdiff_t arm, int role, double u, double* slope) except -1 nogil:
         return not_implemented()
 
-    cdef double sample_ceiling(self, ptrdiff_t arm, int side, double u, double x) noexcept nogil:
+    cdef double sample_ceiling(self, ptrdiff_t arm, int role, double u, double x) noexcept nogil:
         return INFINITY
 
-    cdef int spread(self, ptrdiff_t arm, int side, double* variance, double* reach) except -1 nogil:
+    cdef int spread(self, ptrdiff_t arm, int role, double* variance, double* reach) except -1 nogil:
         return not_implemented()
 
     cdef uint64_t fingerprint(self, ptrdiff_t arm) noexcept nogil:
         return arm
 
-    cdef int log_wealth(self, ptrdiff_t arm, int side, double u, LogWealth* out) except -1 nogil:
+    cdef int log_wealth(self, ptrdiff_t arm, int role, double u, LogWealth* out) except -1 nogil:
         return not_implemented()
 
     cdef int grow_wealth(
-        self, ptrdiff_t arm, int side, double u, double x, double* wealth
+        self, ptrdiff_t arm, int role, double u, double x, double* wealth
     ) except -1 nogil:
         return not_implemented()
 
@@ -178,6 +195,36 @@ cdef class Arms:
                 if counts[i]:
                     self.reserve(arms[i], rewards[i], 1)
                     self.add(arms[i], rewards[i], counts[i])
+
+    def get_samples(self):
+        """Return, by name, what the family keeps of the samples besides their counts."""
+        raise NotImplementedError
+
+    def set_samples(self, counts, state):
+        """Fill empty arms from what `get_samples` returned."""
+        raise NotImplementedError
+
+    def get_state(self):
+        cdef ptrdiff_t arm
+        return {
+            "counts": [int(count) for count in self.get_counts()],
+            "pending": [int(count) for count in self.get_pending()],
+            "precedence": [self.precedence[arm] for arm in range(self.n_arms)],
+            **self.get_samples(),
+        }
+
+    def set_state(self, state):
+        counts = whole_numbers(state, "counts", self.n_arms)
+        self.set_samples(counts, state)
+        require("counts", counts.tolist() == self.get_counts())
+        for arm, pending in enumerate(whole_numbers(state, "pending", self.n_arms)):
+            self.change_pending(arm, pending)
+        require("precedence", sorted(state["precedence"]) == list(range(self.n_arms)))
+        self.set_precedence(state["precedence"])
+
+    def get_in_play(self):
+        cdef ptrdiff_t arm
+        return [<bint>self.in_play[arm] for arm in range(self.n_arms)]
 
     def get_counts(self):
         return to_list(self.counts, self.n_arms)
@@ -212,7 +259,7 @@ cdef class Arms:
         cdef Pair pair
         pair.next_slope = 0
         with nogil:
-            self.cost(leader, challenger, self.weights[leader], self.weights[challenger],
+            self.cost(leader, challenger, self.planned[leader], self.planned[challenger],
                       self.epsilon, 1e-12, &pair)
         return pair.cost
 

@@ -2,23 +2,23 @@ cimport cython
 
 from .arms cimport Arms
 from .pairs cimport PairTable
+from .questions.question cimport Question
 from .support.rng cimport bitgen_t
 from .sampling.rules cimport SamplingRule
 from .sources cimport Source
-from .stopping.rules cimport StoppingRule
 
 
 @cython.final
 cdef class Loop:
-    # Joins the arms, a sampling rule and a stopping rule. Streams, live experiments and the
+    # Joins the arms, a sampling rule and a question. Streams, live experiments and the
     # Cython interface all go through `choose`, `record` and `test`. Not thread-safe.
     cdef Arms arms
     cdef PairTable table
     cdef SamplingRule sampling  # None for a test alone
-    cdef StoppingRule stopping
+    cdef Question question
     cdef object generator
     cdef bitgen_t* rng
-    cdef public ptrdiff_t winner  # -1 until the rule stops, and then for good
+    cdef public ptrdiff_t winner  # -1 until the rule stops, and then the leader at that time
     cdef readonly ptrdiff_t refused_arm  # what ended the last `run` early, or -1
     cdef readonly double refused_reward
     cdef ptrdiff_t* tallies  # zeros between calls
@@ -31,4 +31,4 @@ cdef class Loop:
     cdef ptrdiff_t ask(self) except -1 nogil
     cdef int tell(self, ptrdiff_t arm, double reward) except -1 nogil  # False if it is refused
     cdef int stream(self, Source source, bitgen_t* rng, double limit,
-                    double seconds) except -1 nogil
+                    double duration) except -1 nogil

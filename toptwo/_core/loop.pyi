@@ -1,21 +1,24 @@
+from typing import final
+
 import numpy as np
 from numpy.typing import NDArray
 
+from .questions.question import Question
 from .sampling.rules import SamplingRule
 from .sources import Source
-from .stopping.rules import StoppingRule
 
+@final
 class Loop:
     winner: int
     def __init__(
-        self, stopping: StoppingRule, sampling: SamplingRule | None, generator: np.random.Generator
+        self, question: Question, sampling: SamplingRule | None, generator: np.random.Generator
     ) -> None: ...
     @property
     def refused_arm(self) -> int: ...
     @property
     def refused_reward(self) -> float: ...
     def run(
-        self, source: Source, generator: np.random.Generator, limit: float, seconds: float
+        self, source: Source, generator: np.random.Generator, limit: float, duration: float
     ) -> None: ...
     def ask_one(self) -> int: ...
     def ask_many(self, out: NDArray[np.intp]) -> None: ...

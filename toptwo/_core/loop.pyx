@@ -2,14 +2,10 @@
 
 cimport cython
 
-from .support.common cimport check_signals
+from .support.interrupts cimport poll, seconds
 from .support.rng cimport bit_generator
 
 from contextlib import suppress
-
-
-cdef extern from "clock.h" nogil:
-    double tt_seconds()
 
 cdef enum:
     # The clock is read after ever more rounds, up to this many, while they stay quick.
@@ -20,9 +16,9 @@ cdef enum:
 
 @cython.final
 cdef class Loop:
-    def __init__(self, StoppingRule stopping, SamplingRule sampling, generator):
-        self.arms, self.table = stopping.arms, stopping.table
-        self.stopping, self.sampling = stopping, sampling
+    def __init__(self, Question question, SamplingRule sampling, generator):
+        self.arms, self.table = question.arms, question.table
+        self.question, self.sampling = question, sampling
         self.generator, self.rng = generator, bit_generator(generator)
         self.winner = self.refused_arm = -1
         self.tallies = self.arms.pool.indices(self.arms.n_arms)
@@ -35,11 +31,11 @@ cdef class Loop:
     cdef int record(self, ptrdiff_t arm, double reward, double count) except -1 nogil:
         self.arms.add(arm, reward, count)
         self.table.forget(arm)
-        return self.stopping.observe(arm, reward, count)
+        return self.question.observe(arm, reward, count)
 
     cdef int test(self) except -1 nogil:
-        if self.winner < 0 and self.stopping.should_stop():
-            self.winner = self.stopping.arms.recommended()
+        if self.winner < 0 and not self.arms.n_unseen and self.question.is_answered():
+            self.winner = self.arms.recommended()
         return 0
 
     cdef void change_pending(self, ptrdiff_t arm, double change) noexcept nogil:
@@ -63,9 +59,9 @@ cdef class Loop:
         return True
 
     cdef int stream(
-        self, Source source, bitgen_t* rng, double limit, double seconds
+        self, Source source, bitgen_t* rng, double limit, double duration
     ) except -1 nogil:
-        cdef double start = tt_seconds(), last = start, now, reward
+        cdef double start = seconds(), last = start, now, reward
         cdef ptrdiff_t stride = 1, countdown = 1, arm
         self.refused_arm = -1
         while self.winner < 0 and self.arms.n_samples < limit:
@@ -79,21 +75,21 @@ cdef class Loop:
             self.test()
             countdown -= 1
             if countdown == 0:
-                now = tt_seconds()
-                if now - start >= seconds:
+                now = seconds()
+                if now - start >= duration:
                     break
                 stride = min(2 * stride, <ptrdiff_t>LONGEST_STRIDE) if now - last < 1e-3 else 1
                 last, countdown = now, stride
         return 0
 
-    def run(self, Source source, generator, double limit, double seconds):
+    def run(self, Source source, generator, double limit, double duration):
         """Sample until the rule stops, there are `limit` samples, or the time is up."""
         cdef bitgen_t* rng = bit_generator(generator)
         if source.needs_gil:
-            self.stream(source, rng, limit, seconds)
+            self.stream(source, rng, limit, duration)
         else:
             with nogil:
-                self.stream(source, rng, limit, seconds)
+                self.stream(source, rng, limit, duration)
 
     def ask_one(self):
         return self.ask()
@@ -106,8 +102,7 @@ cdef class Loop:
                 while n_asked < out.shape[0]:
                     out[n_asked] = self.ask()
                     n_asked += 1
-                    if n_asked % 256 == 0:
-                        check_signals()
+                    poll(&self.arms.pacer, 1)
         except BaseException:
             for i in range(n_asked):
                 self.change_pending(out[i], -1)

@@ -6,6 +6,9 @@ from .support.common cimport Pair
 from .support.memory cimport Pool
 
 
+# What is added to an arm's W, given its samples and pending pulls.
+ctypedef double (*Penalty)(double planned) noexcept nogil
+
 cdef struct Entry:
     Pair pair
     double score         # cost + penalty, as of search number `search`
@@ -21,12 +24,16 @@ cdef struct Slot:
 
 @cython.final
 cdef class PairTable:
-    # Finds the arms of least score against a leader, where a score is W, with pending pulls
-    # counted, plus log(weight) if `penalized`.
+    # Finds the arms in play of least score against a leader. A score is W, with pending pulls
+    # counted, plus the penalty if a challenger has set one.
+    #
+    # The owner calls `forget` whenever an arm's samples, pending pulls or place in play change. In
+    # return, `find_cheapest` gives what solving every pair would, up to ties in the ninth digit.
+    # Everything here is a cache, so nothing is saved. The last six methods are private.
     cdef Arms arms
     cdef Pool pool
-    cdef bint penalized
-    cdef bint exhaustive
+    cdef Penalty penalty        # NULL for none; set before the first search
+    cdef bint exhaustive        # solve every pair every time: the tests' reference
     cdef Entry* entries
     # Arm j's term of W is at least offsets[j] + slopes[j] * sign * (the leader's point), for
     # any leader, until j changes.
@@ -44,7 +51,7 @@ cdef class PairTable:
     cdef ptrdiff_t ceiling_arm  # because of this arm
     cdef ptrdiff_t* cheapest    # what find_cheapest found, in order of index
 
-    cdef void forget(self, ptrdiff_t arm) noexcept nogil  # call whenever an arm changes
+    cdef void forget(self, ptrdiff_t arm) noexcept nogil
     cdef ptrdiff_t find_cheapest(self, ptrdiff_t leader) except -1 nogil  # returns how many tie
     cdef const Pair* solved_pair(self, ptrdiff_t leader, ptrdiff_t arm) except NULL nogil
 

@@ -1,4 +1,7 @@
+from typing import final
+
 from .arms import Arms
 
+@final
 class PairTable:
-    def __init__(self, arms: Arms, penalized: bool, exhaustive: bool) -> None: ...
+    def __init__(self, arms: Arms, exhaustive: bool) -> None: ...

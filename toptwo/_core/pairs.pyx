@@ -6,7 +6,7 @@ are solved roughly, to an interval, and precisely only if the intervals overlap.
 """
 
 cimport cython
-from libc.math cimport INFINITY, fabs, log
+from libc.math cimport INFINITY, fabs
 
 from .arms cimport challenger_part, point_of
 from .support.common cimport scramble
@@ -26,9 +26,9 @@ cdef inline double tie_level(double score) noexcept nogil:
 
 @cython.final
 cdef class PairTable:
-    def __init__(self, Arms arms, bint penalized, bint exhaustive):
+    def __init__(self, Arms arms, bint exhaustive):
         cdef ptrdiff_t n_arms = arms.n_arms, arm
-        self.arms, self.penalized, self.exhaustive = arms, penalized, exhaustive
+        self.arms, self.exhaustive = arms, exhaustive
         self.pool = Pool()
         self.entries = <Entry*>self.pool.zeros(n_arms, sizeof(Entry))
         self.slopes = self.pool.doubles(n_arms)
@@ -54,7 +54,7 @@ cdef class PairTable:
     cdef int solve(self, ptrdiff_t arm, double tolerance) except -1 nogil:
         cdef Entry* entry = self.entries + arm
         cdef int sign = self.arms.sign
-        self.arms.cost(self.leader, arm, self.arms.weights[self.leader], self.arms.weights[arm],
+        self.arms.cost(self.leader, arm, self.arms.planned[self.leader], self.arms.planned[arm],
                        self.arms.epsilon, tolerance, &entry.pair)
         entry.score = entry.pair.cost + self.penalties[arm]
         if entry.score + entry.pair.slack <= self.ceiling:
@@ -99,17 +99,20 @@ cdef class PairTable:
             arm = self.changed[self.n_changed]
             self.entries[arm].changed = False
             self.slopes[arm] = self.offsets[arm] = 0
-            self.penalties[arm] = log(self.arms.weights[arm]) if self.penalized else 0
+            if not self.arms.in_play[arm]:
+                self.penalties[arm] = INFINITY
+                continue
+            self.penalties[arm] = self.penalty(self.arms.planned[arm]) if self.penalty else 0
             if self.slots != NULL:
                 self.entries[arm].fingerprint = scramble(
-                    self.arms.weights[arm],
+                    self.arms.planned[arm],
                     scramble(self.arms.counts[arm], self.arms.fingerprint(arm)),
                 )
             self.visit(arm)
         return 0
 
     cdef double bound_scores(self) except? -1 nogil:
-        cdef double weight = self.arms.weights[self.leader], mean = self.arms.means[self.leader]
+        cdef double weight = self.arms.planned[self.leader], mean = self.arms.means[self.leader]
         cdef double variance, reach
         cdef Envelope envelope
         self.arms.spread(self.leader, self.arms.sign, &variance, &reach)
@@ -128,7 +131,7 @@ cdef class PairTable:
         cdef double least
         if self.exhaustive:
             for arm in range(n_arms):
-                if arm != self.leader:
+                if arm != self.leader and self.arms.in_play[arm]:
                     self.visit(arm)
                     self.cheapest[n_listed] = arm
                     n_listed += 1
@@ -176,6 +179,6 @@ cdef class PairTable:
 
     cdef const Pair* solved_pair(self, ptrdiff_t leader, ptrdiff_t arm) except NULL nogil:
         # The parts converge more slowly than their sum, hence the tolerance.
-        self.arms.cost(leader, arm, self.arms.weights[leader], self.arms.weights[arm],
+        self.arms.cost(leader, arm, self.arms.planned[leader], self.arms.planned[arm],
                        self.arms.epsilon, 1e-24, &self.entries[arm].pair)
         return &self.entries[arm].pair

@@ -5,6 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+_STEP = 1.5  # between neighbouring bets: the nearest one wins at least 96% of what the best would
+_N_RUNGS = 48  # down to 5e-9 of the largest, which suits the limit of 1e15 samples
+_PLATEAU = 10  # the weights are nearly even over so many of the largest bets, and then fall
+_EXTRA_WEIGHT = 0.02  # against 1 for the largest bet, so that the extras cost under 0.04 nats
+_LARGEST_STAKE = 0.97  # of a bounded arm's wealth: staking it all would lose it all on one zero
+_LARGEST_TILT = 3.0  # the best bet on means that are three standard deviations apart
+
 
 class Bets(NamedTuple):
     """The sizes of the bets, and their weights, which sum to 1."""
@@ -14,16 +21,20 @@ class Bets(NamedTuple):
 
 
 def _ladder(largest: float, extras: Sequence[float] = ()) -> Bets:
-    # The small bets serve huge counts, and the zero bet keeps the minimum over u finite.
-    sizes = [largest / 1.5**m for m in range(48)] + [0.0, *extras]
-    weights = [1 / (1 + m / 10) ** 2 for m in range(49)] + [0.02] * len(extras)
+    # The zero bet keeps the minimum over u finite.
+    sizes = [largest / _STEP**m for m in range(_N_RUNGS)] + [0.0]
+    weights = [1 / (1 + m / _PLATEAU) ** 2 for m in range(len(sizes))]
+    weights += [_EXTRA_WEIGHT] * len(extras)
     total = sum(weights)
-    return Bets(tuple(sizes), tuple(weight / total for weight in weights))
+    return Bets((*sizes, *extras), tuple(weight / total for weight in weights))
 
+
+# On one side a rate's bet g wins only about g a sample, so means that are orders of magnitude apart
+# need larger bets to be told apart in a few samples. Poisson sums past 1e16 need smaller ones.
+_FOR_DISTANT_RATES = [_LARGEST_TILT * _STEP**k for k in range(1, 8)]
+_FOR_HUGE_SUMS = [1e-8 / 3**k for k in range(8)]
 
 NO_BETS = Bets((), ())
-BOUNDED_BETS = _ladder(0.97)
-GAUSSIAN_BETS = _ladder(3.0)
-# On one side a bet g wins only about g a sample, so means that are orders of magnitude apart need
-# larger bets to be told apart in a few samples. Poisson sums past 1e16 need smaller ones.
-RATE_BETS = _ladder(3.0, [3 * 1.5**k for k in range(1, 8)] + [1e-8 / 3**k for k in range(8)])
+BOUNDED_BETS = _ladder(_LARGEST_STAKE)
+GAUSSIAN_BETS = _ladder(_LARGEST_TILT)
+RATE_BETS = _ladder(_LARGEST_TILT, _FOR_DISTANT_RATES + _FOR_HUGE_SUMS)

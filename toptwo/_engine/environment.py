@@ -1,16 +1,100 @@
-"""How the package uses an environment, whether built in or a user's own."""
+"""The bases of the built-in environments, and how the package uses any environment."""
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from toptwo._core.sources import CallableSource, Source
-from toptwo._envs.independent import _CompiledEnvironment, _Distributions, _Environment
 from toptwo._utils.validation import Floats, as_floats, is_number, show, to_float
 
+from .batch import unknown_arm
+from .families import _Family
 from .labels import Label, align, check_arms
+
+_Distributions = list[tuple[Floats, Floats]]  # each arm's values and their whole-number counts
+
+
+class _Environment(ABC):
+    """What the built-in environments share."""
+
+    def __init__(self, labels: list[Label], family: _Family | None) -> None:
+        self._index = {label: arm for arm, label in enumerate(labels)}
+        self._family = family
+
+    @property
+    def arms(self) -> list[Label]:
+        """The labels."""
+        return list(self._index)
+
+    @property
+    def family(self) -> _Family | None:
+        """The family that an identifier takes when it has none of its own."""
+        return self._family
+
+    def pull(self, arm: Label, rng: np.random.Generator) -> float:
+        """Draw one reward.
+
+        Parameters
+        ----------
+        arm : label
+            The arm to sample.
+        rng : Generator
+            The source of randomness.
+
+        Returns
+        -------
+        float
+        """
+        if arm not in self._index:
+            raise unknown_arm(arm, self._index)
+        if not isinstance(rng, np.random.Generator):
+            raise TypeError(f"rng must be a numpy.random.Generator, got {show(rng)}.")
+        return self._pull(arm, rng)
+
+    @abstractmethod
+    def _pull(self, arm: Label, rng: np.random.Generator) -> float: ...
+
+    def _source(self, rng: np.random.Generator) -> Source | None:
+        """Return a quicker way to draw than calling `pull`, if there is one."""
+        return None
+
+    def _distributions(self, rng: np.random.Generator) -> _Distributions | None:
+        """Return the arms' distributions, if they are known and bounded."""
+        return None
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {show(self.arms)}, family={show(self.family)}>"
+
+
+class _CompiledEnvironment(_Environment):
+    """An environment whose draws need no Python."""
+
+    _means: Floats
+
+    @property
+    def means(self) -> Floats:
+        """The true means, aligned with ``arms``."""
+        return self._means.copy()
+
+    @abstractmethod
+    def _compile(self) -> Source: ...
+
+    @cached_property
+    def _compiled(self) -> Source:
+        return self._compile()
+
+    def _source(self, rng: np.random.Generator) -> Source:
+        return self._compiled
+
+    def _pull(self, arm: Label, rng: np.random.Generator) -> float:
+        return self._compiled.draw(self._index[arm], rng)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_compiled"}
 
 
 def check_env(env: Any) -> list[Label]:

@@ -6,13 +6,17 @@ import math
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from toptwo._core.arms import Arms
-from toptwo._core.stopping.rules import StoppingRule
+from toptwo._core.questions.question import Question
 from toptwo._core.stopping.wealth import confidence_intervals
+from toptwo._core.support.state import require
 
 from .settings import Settings
 
 _LEAST_LOG_DELTA = -744.0  # that of the smallest float
+_BISECTIONS = 56  # which leave 14 digits
 
 
 class Evidence:
@@ -20,31 +24,29 @@ class Evidence:
 
     FIELDS = ("statistic", "threshold", "p_value", "candidates", "intervals")
 
-    def __init__(self, arms: Arms, stopping: StoppingRule, settings: Settings) -> None:
+    def __init__(self, arms: Arms, question: Question, settings: Settings) -> None:
         self.n_samples = arms.n_samples
         self.frozen = False
-        self._arms, self._stopping, self._settings = arms, stopping, settings
+        self._arms, self._question, self._settings = arms, question, settings
 
     @cached_property
     def statistic(self) -> float:
         """The least statistic against the recommended arm."""
-        return self._stopping.statistic()
+        return 0.0 if self._arms.n_unseen else self._question.statistic()
 
     @cached_property
     def threshold(self) -> float:
         """What the statistic must exceed."""
-        return self._stopping.current_threshold()
+        return self._question.threshold()
 
     @cached_property
     def p_value(self) -> float:
         """The least delta at which the rule would stop."""
         if self._arms.n_unseen:
             return 1.0
-        if self._settings.stopping == "mixture":
-            return math.exp(min(0.0, math.log(self._arms.n_arms - 1) - self.statistic))
         # Bisection never tries delta = 1, which a user's threshold may not allow.
         too_small, enough = _LEAST_LOG_DELTA, 0.0
-        for _ in range(56):
+        for _ in range(_BISECTIONS):
             middle = (too_small + enough) / 2
             threshold = self._settings.threshold(math.exp(middle), self._arms.n_arms)
             if self.statistic > threshold(self.n_samples):
@@ -56,7 +58,7 @@ class Evidence:
     @cached_property
     def candidates(self) -> list[int]:
         """The indices of the arms not ruled out."""
-        return self._stopping.candidates()
+        return self._question.candidates()
 
     @cached_property
     def intervals(self) -> list[tuple[float, float]]:
@@ -73,5 +75,8 @@ class Evidence:
 
     def restore(self, fields: dict[str, Any]) -> None:
         """Take back what `freeze` returned."""
+        n_arms = self._arms.n_arms
+        require("verdict", set(fields["candidates"]) <= set(range(n_arms)))
+        require("verdict", np.shape(fields["intervals"]) == (n_arms, 2))
         vars(self).update({name: fields[name] for name in self.FIELDS})
         self.frozen = True

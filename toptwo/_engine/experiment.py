@@ -4,45 +4,27 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from toptwo._core.arms import Arms
 from toptwo._core.loop import Loop
 from toptwo._core.pairs import PairTable
+from toptwo._core.questions.question import Question
 from toptwo._core.sampling.rules import SamplingRule
-from toptwo._core.stopping.rules import StoppingRule
+from toptwo._core.sources import Source
 from toptwo._core.stopping.thresholds import Threshold
-from toptwo._utils.validation import MAX_SAMPLES, show
+from toptwo._core.support.state import require
+from toptwo._utils.validation import MAX_SAMPLES, first_failure, show
 
 from . import seeds
 from .batch import Batch, to_indices, unknown_arm
+from .errors import ExperimentFinished
 from .evidence import Evidence
 from .labels import Label, sort_key
 from .settings import Settings
-
-if TYPE_CHECKING:
-    from toptwo._core.sources import Source
-
-    from .stream import Trace
-
-
-class ExperimentFinished(RuntimeError):
-    """Raised by ``ask`` once the rule has stopped, or ``max_samples`` have been asked for.
-
-    Examples
-    --------
-    >>> from toptwo import ExperimentFinished, UniformIdentifier
-    >>> trial = UniformIdentifier(max_samples=2).start(["a", "b"])
-    >>> trial.ask(2)
-    ['a', 'b']
-    >>> try:
-    ...     trial.ask()
-    ... except ExperimentFinished:
-    ...     print("finished")
-    finished
-    """
+from .trace import Trace
 
 
 class Parts(NamedTuple):
@@ -63,35 +45,29 @@ class Experiment:
         self,
         parameters: dict[str, Any],
         parts: Parts,
-        stopping: StoppingRule,
+        question: Question,
         sampling: SamplingRule | None,
         seed: np.random.SeedSequence,
     ) -> None:
         self.parameters = parameters
         self.labels, self.settings, self.arms = parts.labels, parts.settings, parts.arms
         self.index = {label: arm for arm, label in enumerate(self.labels)}
-        self.stopping, self.sampling = stopping, sampling
+        self.question, self.sampling = question, sampling
         self.rng, self.env_rng = parts.rng, seeds.stream(seed, seeds.ENVIRONMENT)
-        self.loop = Loop(stopping, sampling, self.rng)
+        self.loop = Loop(question, sampling, self.rng)
         self.lock = threading.RLock()
-        self.precedence: list[int] = []
         self.trace: Trace | None = None
         self.source: tuple[object, Source] | None = None  # an environment and its unused draws
-        self._evidence = Evidence(self.arms, stopping, self.settings)
-
-    def set_precedence(self, ranks: list[int]) -> None:
-        """Say which arm is recommended when means and counts are tied: the least rank."""
-        self.precedence = ranks
-        self.arms.set_precedence(ranks)
+        self._evidence = Evidence(self.arms, question, self.settings)
 
     def draw_precedence(self) -> None:
         """Settle ties at random."""
-        self.set_precedence(self.rng.permutation(len(self.labels)).tolist())
+        self.arms.set_precedence(self.rng.permutation(len(self.labels)).tolist())
 
     def sort_precedence(self) -> None:
         """Settle ties by label, so that the order of a log's rows cannot matter."""
         ranks = {label: rank for rank, label in enumerate(sorted(self.labels, key=sort_key))}
-        self.set_precedence([ranks[label] for label in self.labels])
+        self.arms.set_precedence([ranks[label] for label in self.labels])
 
     @property
     def stopped(self) -> bool:
@@ -107,7 +83,7 @@ class Experiment:
     def evidence(self) -> Evidence:
         """Return the evidence now, or as it was when the rule stopped."""
         if self._evidence.n_samples != self.arms.n_samples and not self._evidence.frozen:
-            self._evidence = Evidence(self.arms, self.stopping, self.settings)
+            self._evidence = Evidence(self.arms, self.question, self.settings)
         return self._evidence
 
     def room(self, max_samples: int) -> int:
@@ -156,13 +132,13 @@ class Experiment:
         """Release pending pulls: all of those named, or none."""
         released = np.bincount(to_indices(labels, self.index), minlength=len(self.labels))
         pending = np.array(self.arms.get_pending(), np.int64)
-        for arm in np.flatnonzero(released > pending):
+        if (arm := first_failure(released <= pending)) is not None:
             raise ValueError(
                 f"Cannot cancel {released[arm]} of the pulls of arm {show(self.labels[arm])}, "
                 f"which has {pending[arm]} pending."
             )
-        for arm in np.flatnonzero(released):
-            self.loop.add_pending(int(arm), -float(released[arm]))
+        for arm in np.flatnonzero(released).tolist():
+            self.loop.add_pending(arm, -float(released[arm]))
 
     def check_same_arms(self, labels: Sequence[Label]) -> None:
         """Refuse a set of arms other than the one that the threshold was set for."""
@@ -171,3 +147,32 @@ class Experiment:
                 f"The arms were fixed as {show(self.labels)} by the first call, "
                 f"got {show(list(labels))}."
             )
+
+    def get_state(self) -> dict[str, Any]:
+        """Return values that JSON can hold, and arrays of floats. Caches are left out."""
+        state: dict[str, Any] = {
+            "arms": self.labels,
+            "bets": self.settings.bets._asdict(),
+            "algorithm_rng": self.rng.bit_generator.state,
+            "environment_rng": self.env_rng.bit_generator.state,
+            "verdict": None,
+        }
+        if self.stopped:
+            state["verdict"] = {"best": self.loop.winner, **self.evidence().freeze()}
+        for component in self._components():
+            state |= component.get_state()
+        return state
+
+    def set_state(self, state: dict[str, Any]) -> None:
+        """Fill a new experiment from what `get_state` returned."""
+        for component in self._components():
+            component.set_state(state)
+        self.rng.bit_generator.state = state["algorithm_rng"]
+        self.env_rng.bit_generator.state = state["environment_rng"]
+        if (verdict := state["verdict"]) is not None:
+            require("verdict", verdict["best"] in range(len(self.labels)))
+            self.loop.winner = verdict["best"]
+            self.evidence().restore(verdict)
+
+    def _components(self) -> list[Arms | Question | SamplingRule]:
+        return [self.arms, self.question, *([self.sampling] if self.sampling else [])]

@@ -14,11 +14,19 @@ from toptwo._core.arms import Arms
 from toptwo._core.families import bernoulli, bounded, dirichlet, exponential, gaussian, poisson
 from toptwo._core.families.posterior import Posterior
 from toptwo._core.stopping.thresholds import Threshold
-from toptwo._utils.validation import MAX_MAGNITUDE, MAX_SAMPLES, check_real, is_number, show
+from toptwo._utils.validation import (
+    MAX_MAGNITUDE,
+    MAX_SAMPLES,
+    MIN_MAGNITUDE,
+    check_real,
+    is_mapping,
+    is_number,
+    show,
+)
 
 from . import thresholds
 from .bets import BOUNDED_BETS, GAUSSIAN_BETS, RATE_BETS, Bets
-from .labels import Label, align, is_mapping, split_labelled
+from .labels import Label, align, split_labelled
 
 
 class _Family(ABC):
@@ -36,7 +44,7 @@ class _Family(ABC):
         """Tell whether a float is in the support, or each one of an array."""
 
     @abstractmethod
-    def _glr_threshold(self, delta: float, n_arms: int) -> Threshold: ...
+    def _glr_threshold(self, delta: float, n_claims: int) -> Threshold: ...
 
     @abstractmethod
     def _make_arms(
@@ -45,6 +53,10 @@ class _Family(ABC):
 
     def _mean_range(self) -> tuple[float, float]:
         return 0.0, math.inf
+
+    def _agrees_with(self, other: _Family, labels: Sequence[Label]) -> bool:
+        """Tell whether both assume the same of these arms."""
+        return self == other
 
     def _refusal(self, reward: float, whose: str) -> ValueError:
         """Return the error for a reward outside the support. `whose` says where it was."""
@@ -93,7 +105,7 @@ class Bounded(_Family):
         low, high = check_real("The bound low", self.low), check_real("The bound high", self.high)
         if not low < high:
             raise ValueError(f"The bounds must have low < high, got low={low} and high={high}.")
-        if not 1e-305 <= high - low < 1e305:
+        if not 1e-305 <= high - low <= 1e305:
             raise ValueError(
                 f"The bounds must be from 1e-305 to 1e305 apart, got low={low} and high={high}. "
                 "Change the rewards' units."
@@ -110,13 +122,15 @@ class Bounded(_Family):
     def _mean_range(self) -> tuple[float, float]:
         return self.low, self.high
 
-    def _glr_threshold(self, delta: float, n_arms: int) -> Threshold:
-        return thresholds.bounded_glr(delta, n_arms)
+    def _glr_threshold(self, delta: float, n_claims: int) -> Threshold:
+        return thresholds.bounded_glr(delta, n_claims)
 
     def _make_arms(
         self, labels: Sequence[Label], maximize: bool, epsilon: float, bets: Bets, brent: bool
     ) -> Arms:
-        return bounded.BoundedArms(len(labels), maximize, epsilon, bets, self.low, self.high, brent)
+        return bounded.BoundedStore(
+            len(labels), maximize, epsilon, bets, self.low, self.high, brent
+        )
 
 
 @dataclass(frozen=True)
@@ -143,18 +157,18 @@ class Bernoulli(_Family):
     def _mean_range(self) -> tuple[float, float]:
         return 0.0, 1.0
 
-    def _glr_threshold(self, delta: float, n_arms: int) -> Threshold:
-        return thresholds.bounded_glr(delta, n_arms)
+    def _glr_threshold(self, delta: float, n_claims: int) -> Threshold:
+        return thresholds.bounded_glr(delta, n_claims)
 
     def _make_arms(
         self, labels: Sequence[Label], maximize: bool, epsilon: float, bets: Bets, brent: bool
     ) -> Arms:
-        return bernoulli.BernoulliArms(len(labels), maximize, epsilon, bets)
+        return bernoulli.BernoulliStore(len(labels), maximize, epsilon, bets)
 
 
 def _check_sigma(name: str, value: object) -> float:
-    allowed = f"a positive number, from {1 / MAX_MAGNITUDE:g} to {MAX_MAGNITUDE:g}"
-    return check_real(name, value, allowed, lambda x: 1 / MAX_MAGNITUDE <= x <= MAX_MAGNITUDE)
+    allowed = f"a positive number, from {MIN_MAGNITUDE:g} to {MAX_MAGNITUDE:g}"
+    return check_real(name, value, allowed, lambda x: MIN_MAGNITUDE <= x <= MAX_MAGNITUDE)
 
 
 @dataclass(frozen=True)
@@ -191,6 +205,20 @@ class Gaussian(_Family):
             sigma = by_label if is_mapping(self.sigma) else tuple(by_label.values())
         object.__setattr__(self, "sigma", sigma)
 
+    def __hash__(self) -> int:
+        sigma = self.sigma
+        return hash(frozenset(sigma.items()) if isinstance(sigma, Mapping) else sigma)
+
+    def _agrees_with(self, other: _Family, labels: Sequence[Label]) -> bool:
+        return isinstance(other, Gaussian) and self._sigmas(labels) == other._sigmas(labels)
+
+    def _by_label(self, labels: Sequence[Label]) -> Gaussian:
+        """Return the same assumption in a form that does not depend on the arms' order."""
+        by_position = isinstance(self.sigma, tuple)
+        return (
+            Gaussian(dict(zip(labels, self._sigmas(labels), strict=True))) if by_position else self
+        )
+
     def _sigmas(self, labels: Sequence[Label]) -> list[float]:
         if isinstance(self.sigma, float):
             return [self.sigma] * len(labels)
@@ -205,13 +233,13 @@ class Gaussian(_Family):
     def _mean_range(self) -> tuple[float, float]:
         return -math.inf, math.inf
 
-    def _glr_threshold(self, delta: float, n_arms: int) -> Threshold:
-        return thresholds.gaussian_glr(delta, n_arms)
+    def _glr_threshold(self, delta: float, n_claims: int) -> Threshold:
+        return thresholds.gaussian_glr(delta, n_claims)
 
     def _make_arms(
         self, labels: Sequence[Label], maximize: bool, epsilon: float, bets: Bets, brent: bool
     ) -> Arms:
-        return gaussian.GaussianArms(
+        return gaussian.GaussianStore(
             len(labels), maximize, epsilon, bets, self._sigmas(labels), MAX_MAGNITUDE
         )
 
@@ -237,13 +265,13 @@ class Poisson(_Family):
     def _accepts(self, rewards: Any) -> Any:
         return (rewards >= 0) & (rewards <= MAX_SAMPLES) & (rewards == np.floor(rewards))
 
-    def _glr_threshold(self, delta: float, n_arms: int) -> Threshold:
-        return thresholds.exponential_family_glr(delta, n_arms)
+    def _glr_threshold(self, delta: float, n_claims: int) -> Threshold:
+        return thresholds.exponential_family_glr(delta, n_claims)
 
     def _make_arms(
         self, labels: Sequence[Label], maximize: bool, epsilon: float, bets: Bets, brent: bool
     ) -> Arms:
-        return poisson.PoissonArms(len(labels), maximize, epsilon, bets, MAX_SAMPLES)
+        return poisson.PoissonStore(len(labels), maximize, epsilon, bets, MAX_SAMPLES)
 
 
 @dataclass(frozen=True)
@@ -262,18 +290,20 @@ class Exponential(_Family):
     _posterior = exponential.ExponentialPosterior
 
     def _support(self) -> str:
-        return f"positive, from {1 / MAX_MAGNITUDE:g} to {MAX_MAGNITUDE:g}"
+        return f"positive, from {MIN_MAGNITUDE:g} to {MAX_MAGNITUDE:g}"
 
     def _accepts(self, rewards: Any) -> Any:
-        return (rewards >= 1 / MAX_MAGNITUDE) & (rewards <= MAX_MAGNITUDE)
+        return (rewards >= MIN_MAGNITUDE) & (rewards <= MAX_MAGNITUDE)
 
-    def _glr_threshold(self, delta: float, n_arms: int) -> Threshold:
-        return thresholds.exponential_family_glr(delta, n_arms)
+    def _glr_threshold(self, delta: float, n_claims: int) -> Threshold:
+        return thresholds.exponential_family_glr(delta, n_claims)
 
     def _make_arms(
         self, labels: Sequence[Label], maximize: bool, epsilon: float, bets: Bets, brent: bool
     ) -> Arms:
-        return exponential.ExponentialArms(len(labels), maximize, epsilon, bets, MAX_MAGNITUDE)
+        return exponential.ExponentialStore(
+            len(labels), maximize, epsilon, bets, MIN_MAGNITUDE, MAX_MAGNITUDE
+        )
 
 
 _FAMILIES: dict[str, type[_Family]] = {

@@ -8,7 +8,14 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from toptwo._utils.validation import MAX_ARMS, MAX_ROWS, check_integer, check_length, show
+from toptwo._utils.validation import (
+    MAX_ARMS,
+    MAX_ROWS,
+    check_integer,
+    check_length,
+    is_mapping,
+    show,
+)
 
 Label: TypeAlias = str | int
 
@@ -47,11 +54,6 @@ def check_arms(arms: Any, name: str = "arms") -> list[Label]:
     return labels
 
 
-def is_mapping(values: object) -> bool:
-    """Tell whether values come by label: a mapping, or a pandas Series or DataFrame."""
-    return hasattr(values, "keys") and hasattr(values, "items")
-
-
 def split_labelled(name: str, values: Any) -> tuple[list[Label], list[Any]]:
     """Return the labels and values of a mapping, or of a sequence numbered from 0."""
     if is_mapping(values):
@@ -69,8 +71,8 @@ def align(name: str, values: Any, labels: Sequence[Label]) -> list[Any]:
     for label in labels:
         if label not in by_label:
             raise ValueError(f"{name} has no value for arm {show(label)}.")
-    for label in by_label.keys() - labels:
-        raise ValueError(f"{name} names {show(label)}, which is not an arm.")
+    if others := by_label.keys() - labels:
+        raise ValueError(f"{name} names {show(others.pop())}, which is not an arm.")
     return [by_label[label] for label in labels]
 
 

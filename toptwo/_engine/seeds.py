@@ -34,7 +34,8 @@ def seed_sequence(random_state: object) -> np.random.SeedSequence:
 
 
 def child(seed: np.random.SeedSequence, index: int) -> np.random.SeedSequence:
-    """Return what `spawn` gives a fresh sequence, but leave the caller's as it is."""
+    """Return one of the children that `spawn` would give next, but leave the seed as it is."""
+    index += seed.n_children_spawned  # the earlier ones are the caller's
     return np.random.SeedSequence(
         seed.entropy, spawn_key=(*seed.spawn_key, index), pool_size=seed.pool_size
     )
@@ -43,3 +44,11 @@ def child(seed: np.random.SeedSequence, index: int) -> np.random.SeedSequence:
 def stream(seed: np.random.SeedSequence, purpose: int) -> np.random.Generator:
     """Return the generator for one purpose. Saved files rely on its being PCG64."""
     return np.random.Generator(np.random.PCG64(child(seed, purpose)))
+
+
+def as_code(seed: np.random.SeedSequence) -> str:
+    """Return the expression that rebuilds a seed that has not spawned."""
+    entropy = np.asarray(seed.entropy, object)  # as a numeric array, it could turn into floats
+    words = [int(word) for word in entropy.flat] if entropy.ndim else int(entropy.item())
+    pool = "" if seed.pool_size == 4 else f", pool_size={seed.pool_size}"
+    return f"numpy.random.SeedSequence({words}, spawn_key={tuple(map(int, seed.spawn_key))}{pool})"

@@ -4,51 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from toptwo._utils.validation import Floats
+from toptwo._utils.progress import progress_bar
 
 from .environment import source_for
 from .experiment import Experiment
+from .trace import Trace
 
 _SLICE_SECONDS = 0.05
 _PROGRESS_SECONDS = 0.25  # longer, since each update works out the statistic
 _TRACE_GROWTH = 1.03
-
-
-@dataclass(frozen=True, eq=False)
-class Trace:
-    """The history that ``fit_stream(env, trace=True)`` keeps in ``trace_``.
-
-    There is a point each time the samples have grown by 3%, and one at the end.
-
-    Attributes
-    ----------
-    n_samples : ndarray of shape (n_points,)
-        The number of samples at each point.
-    counts, means : ndarray of shape (n_points, n_arms)
-        The identifier's ``counts_`` and ``means_`` then.
-    statistic, threshold : ndarray of shape (n_points,)
-        Its ``statistic_`` and ``threshold_`` then.
-
-    Examples
-    --------
-    >>> from toptwo import TopTwoIdentifier
-    >>> from toptwo.envs import BernoulliArms
-    >>> found = TopTwoIdentifier(random_state=0).fit_stream(BernoulliArms([0.7, 0.4]), trace=True)
-    >>> bool(found.trace_.statistic[-1] > found.trace_.threshold[-1])
-    True
-    """
-
-    n_samples: NDArray[np.int64]
-    counts: NDArray[np.int64]
-    means: Floats
-    statistic: Floats
-    threshold: Floats
 
 
 class _Tracer:
@@ -85,7 +54,7 @@ def run_stream(
     max_samples: int,
     progress: bool = False,
     trace: bool = False,
-    cancelled: Callable[[], bool] = bool,
+    cancelled: Callable[[], bool] = lambda: False,
 ) -> None:
     """Sample until the rule stops, the cap is reached, or `cancelled` returns True."""
     loop, arms = experiment.loop, experiment.arms
@@ -98,12 +67,9 @@ def run_stream(
             tracer = _Tracer(experiment) if trace else None
         if tracer:
             cleanup.callback(tracer.finish)
-        bar = None
-        if progress:
-            from tqdm.auto import tqdm
-
-            bar = tqdm(total=max_samples, unit=" samples", unit_scale=True, leave=False)
-            cleanup.enter_context(bar)
+        bar = cleanup.enter_context(
+            progress_bar(progress, total=max_samples, unit=" samples", unit_scale=True, leave=False)
+        )
 
         while not experiment.stopped and arms.n_samples < max_samples and not cancelled():
             with experiment.lock:

@@ -11,37 +11,40 @@ from toptwo._utils.validation import check_real
 
 ThresholdFunction = Callable[[int, float, int], float]
 
-
-def union_level(delta: float, n_arms: int) -> float:
-    """Return L, the price of a union bound over the wrong arms."""
-    return math.log(n_arms - 1) - math.log(delta)
+_PAIR = 2  # the sources bound a sum over any number of arms, and a comparison has two
+_EPOCH = 1.5  # the growth of the counts from one of Kaufmann and Koolen's epochs to the next
 
 
-def mixture(delta: float, n_arms: int) -> Threshold:
+def union_level(delta: float, n_claims: int) -> float:
+    """Return L, the price of a union bound over so many claims that could be false."""
+    return math.log(n_claims) - math.log(delta)
+
+
+def mixture(delta: float, n_claims: int) -> Threshold:
     """Return the mixture rule's threshold, which does not grow."""
-    return LogThreshold(union_level(delta, n_arms))
+    return LogThreshold(union_level(delta, n_claims))
 
 
-def gk16(delta: float, n_arms: int) -> Threshold:
+def gk16(delta: float) -> Threshold:
     """Return the heuristic log((1 + log n) / delta) of Garivier and Kaufmann (2016)."""
-    return LogThreshold(-math.log(delta), 1, 1, 1, iterated=True)
+    return LogThreshold(-math.log(delta), factor=1, iterated=True)
 
 
-def bounded_glr(delta: float, n_arms: int) -> Threshold:
-    """Return the paper's equation (4)."""
-    return LogThreshold(union_level(delta, n_arms) + 2, 2, 1, 2)
+def bounded_glr(delta: float, n_claims: int) -> Threshold:
+    """Return the paper's equation (4): L + 2 + 2 log(1 + n / 2)."""
+    return LogThreshold(union_level(delta, n_claims) + _PAIR, factor=_PAIR, divisor=_PAIR)
 
 
-def gaussian_glr(delta: float, n_arms: int) -> Threshold:
-    """Return the threshold of Kaufmann and Koolen (2021) for Gaussian arms."""
-    constant = 2 * gaussian_calibration(union_level(delta, n_arms) / 2)
-    return LogThreshold(constant, 4, 4, 2, iterated=True)
+def gaussian_glr(delta: float, n_claims: int) -> Threshold:
+    """Return 2 C_G(L / 2) + 4 log(4 + log(n / 2)), from Kaufmann and Koolen (2021)."""
+    constant = _PAIR * gaussian_calibration(union_level(delta, n_claims) / _PAIR)
+    return LogThreshold(constant, factor=2 * _PAIR, shift=4, divisor=_PAIR, iterated=True)
 
 
-def exponential_family_glr(delta: float, n_arms: int) -> Threshold:
-    """Return the threshold of Kaufmann and Koolen (2021) for any exponential family."""
-    constant = 2 * general_calibration(union_level(delta, n_arms) / 2)
-    return LogThreshold(constant, 6, 1, 2, iterated=True)
+def exponential_family_glr(delta: float, n_claims: int) -> Threshold:
+    """Return 2 C(L / 2) + 6 log(1 + log(n / 2)), from Kaufmann and Koolen (2021)."""
+    constant = _PAIR * general_calibration(union_level(delta, n_claims) / _PAIR)
+    return LogThreshold(constant, factor=3 * _PAIR, divisor=_PAIR, iterated=True)
 
 
 def from_function(function: ThresholdFunction, delta: float, n_arms: int) -> Threshold:
@@ -69,18 +72,20 @@ def gaussian_calibration(x: float) -> float:
     return float(found.fun)
 
 
+@lru_cache(maxsize=256)
 def general_calibration(x: float) -> float:
     """Return C(x), for x >= 0."""
-    argument = (_inverse_of_h(1 + x) + math.log(math.pi**2 / 3)) / 2
-    if argument < 1 / math.log(1.5) + math.log(math.log(1.5)):
-        return 3 * (argument - math.log(math.log(1.5)))
+    twice_zeta_2, log_epoch = math.pi**2 / 3, math.log(_EPOCH)
+    argument = (_inverse_of_h(1 + x) + math.log(twice_zeta_2)) / 2
+    if argument < 1 / log_epoch + math.log(log_epoch):
+        return 2 * _EPOCH * (argument - math.log(log_epoch))
     root = _inverse_of_h(argument)
     return 2 * math.exp(1 / root) * root
 
 
 def _inverse_of_h(y: float) -> float:
-    # h(u) = u - log u is convex, so Newton's method comes down to the root from above.
-    root = 2 * y
-    while root > 1 and (step := (root - math.log(root) - y) / (1 - 1 / root)) > 1e-15 * root:
-        root -= step
-    return root
+    """Return the u >= 1 at which u - log u = y."""
+    from scipy.special import lambertw
+
+    # At the branch point, y = 1, SciPy gives NaN. Raising y can only raise the threshold.
+    return -float(lambertw(-math.exp(-max(y, 1 + 1e-6)), k=-1, tol=1e-15).real)

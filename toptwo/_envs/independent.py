@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import os
 import warnings
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
 from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from toptwo._core import sources
-from toptwo._engine.batch import check_samples, unknown_arm
+from toptwo._engine.batch import check_samples
+from toptwo._engine.environment import _CompiledEnvironment, _Distributions, _Environment
 from toptwo._engine.families import (
     Bernoulli,
     Bounded,
@@ -31,88 +30,7 @@ from toptwo._utils.validation import (
     show,
 )
 
-_Distributions = list[tuple[Floats, Floats]]  # each arm's values and their whole-number counts
-
 _RESOLUTION = 2.0**50  # the counts that stand for a probability of 1
-
-
-class _Environment(ABC):
-    """What the built-in environments share."""
-
-    def __init__(self, labels: list[Label], family: _Family | None) -> None:
-        self._index = {label: arm for arm, label in enumerate(labels)}
-        self._family = family
-
-    @property
-    def arms(self) -> list[Label]:
-        """The labels."""
-        return list(self._index)
-
-    @property
-    def family(self) -> _Family | None:
-        """The family that an identifier takes when it has none of its own."""
-        return self._family
-
-    def pull(self, arm: Label, rng: np.random.Generator) -> float:
-        """Draw one reward.
-
-        Parameters
-        ----------
-        arm : label
-            The arm to sample.
-        rng : Generator
-            The source of randomness.
-
-        Returns
-        -------
-        float
-        """
-        if arm not in self._index:
-            raise unknown_arm(arm, self._index)
-        if not isinstance(rng, np.random.Generator):
-            raise TypeError(f"rng must be a numpy.random.Generator, got {show(rng)}.")
-        return self._pull(arm, rng)
-
-    @abstractmethod
-    def _pull(self, arm: Label, rng: np.random.Generator) -> float: ...
-
-    def _source(self, rng: np.random.Generator) -> sources.Source | None:
-        """Return a quicker way to draw than calling `pull`, if there is one."""
-        return None
-
-    def _distributions(self, rng: np.random.Generator) -> _Distributions | None:
-        """Return the arms' distributions, if they are known and bounded."""
-        return None
-
-    def __repr__(self) -> str:
-        return f"<{type(self).__name__} of {show(self.arms)}, family={show(self.family)}>"
-
-
-class _CompiledEnvironment(_Environment):
-    """An environment whose draws need no Python."""
-
-    _means: Floats
-
-    @property
-    def means(self) -> Floats:
-        """The true means, aligned with ``arms``."""
-        return self._means.copy()
-
-    @abstractmethod
-    def _compile(self) -> sources.Source: ...
-
-    @cached_property
-    def _compiled(self) -> sources.Source:
-        return self._compile()
-
-    def _source(self, rng: np.random.Generator) -> sources.Source:
-        return self._compiled
-
-    def _pull(self, arm: Label, rng: np.random.Generator) -> float:
-        return self._compiled.draw(self._index[arm], rng)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_compiled"}
 
 
 class EmpiricalArms(_CompiledEnvironment):
@@ -375,14 +293,14 @@ class DistributionArms(_Environment):
         return np.array([float(frozen.mean()) for frozen in self._frozen])
 
     def _pull(self, arm: Label, rng: np.random.Generator) -> float:
-        return float(self._frozen[self._index[arm]].rvs(random_state=rng))
+        return float(_draw(self._frozen[self._index[arm]], None, rng))
 
     def _source(self, rng: np.random.Generator) -> sources.Source:
         blocks: list[list[float]] = [[] for _ in self._frozen]
 
         def draw(arm: int) -> float:
             if not blocks[arm]:
-                blocks[arm] = self._frozen[arm].rvs(size=self._BLOCK, random_state=rng).tolist()
+                blocks[arm] = _draw(self._frozen[arm], self._BLOCK, rng).tolist()
             return blocks[arm].pop()
 
         return sources.CallableSource(draw, len(blocks))
@@ -394,13 +312,27 @@ class DistributionArms(_Environment):
             if not np.isfinite(high - low):
                 return None
             if hasattr(frozen, "pmf") and high - low < self._N_STRATA:
-                values = np.arange(low, high + 1, dtype=np.float64)
+                values = low + np.arange(round(high - low) + 1.0)
                 if abs(frozen.pmf(values).sum() - 1) < 1e-9:
                     distributions.append((values, np.round(frozen.pmf(values) * _RESOLUTION)))
                     continue
             quantiles = (np.arange(self._N_STRATA) + rng.random(self._N_STRATA)) / self._N_STRATA
             distributions.append((frozen.ppf(quantiles), np.ones(self._N_STRATA)))
         return distributions
+
+
+def _draw(frozen: Any, size: int | None, rng: np.random.Generator) -> Any:
+    if hasattr(frozen, "xk"):  # a list of values, which needs no freezing
+        frozen = frozen()
+    if hasattr(frozen, "pmf") and hasattr(frozen, "dist"):
+        # SciPy cuts a discrete draw to an integer, even if `loc` or the listed values are not.
+        n_shapes = frozen.dist.numargs
+        shapes, options = frozen.args[:n_shapes], dict(frozen.kwds)
+        loc = options.pop("loc", sum(frozen.args[n_shapes:]))
+        if np.any(np.mod(getattr(frozen.dist, "xk", 0), 1)):
+            return rng.choice(frozen.dist.xk, size, p=frozen.dist.pk / frozen.dist.pk.sum()) + loc
+        return frozen.dist.rvs(*shapes, **options, size=size, random_state=rng) + loc
+    return frozen.rvs(size=size, random_state=rng)
 
 
 class FunctionArms(_Environment):

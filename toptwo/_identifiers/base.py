@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import warnings
 from abc import ABC, abstractmethod
 from typing import Any, Self, overload
@@ -10,11 +11,14 @@ from numpy.typing import ArrayLike
 
 from toptwo._core.sampling.rules import SamplingRule
 from toptwo._engine.environment import check_env
+from toptwo._engine.errors import UndecidedWarning
 from toptwo._engine.experiment import Experiment, Parts
 from toptwo._engine.labels import Label, as_labels, is_label
+from toptwo._engine.resume import check_same_environment, check_same_parameters
+from toptwo._engine.seeds import RandomState
 from toptwo._engine.settings import check_max_samples, document_shared_parameters
-from toptwo._engine.stream import Trace, run_stream
-from toptwo._utils.params import same_value
+from toptwo._engine.stream import run_stream
+from toptwo._engine.trace import Trace
 from toptwo._utils.validation import MAX_ASK, check_integer
 
 from .sequential import Sequential
@@ -60,7 +64,8 @@ class BaseIdentifier(Sequential, ABC):
         env : environment
             One from :mod:`toptwo.envs`, or any object with ``arms`` and ``pull(arm, rng)``.
         resume : bool, default=False
-            Whether to go on from the samples so far. Only ``max_samples`` may have changed.
+            Whether to go on from the samples so far. Only ``max_samples`` may have changed:
+            other parameters, another family or other known means are refused.
         progress : bool, default=False
             Whether to show a progress bar on standard error.
         trace : bool, default=False
@@ -74,8 +79,8 @@ class BaseIdentifier(Sequential, ABC):
         max_samples = check_max_samples(self.max_samples)
         experiment = self._experiment
         if resume and experiment is not None:
-            experiment.check_same_arms(labels)
-            self._check_unchanged(experiment)
+            check_same_parameters(self._parameters(), experiment.parameters)
+            check_same_environment(experiment, env)
         else:
             experiment = self._experiment = self._begin(labels, env)
         run_stream(experiment, env, max_samples, progress, trace)
@@ -84,19 +89,10 @@ class BaseIdentifier(Sequential, ABC):
                 f"Reached max_samples={max_samples:,} undecided, so best_arm_ is not certified. "
                 "If the best arms may be tied or nearly so, set epsilon to the largest "
                 "difference that does not matter; or raise max_samples and pass resume=True.",
+                UndecidedWarning,
                 stacklevel=2,
             )
         return self
-
-    def _check_unchanged(self, experiment: Experiment) -> None:
-        for name, value in self.get_params().items():
-            if name not in ("max_samples", "random_state") and not same_value(
-                value, experiment.parameters[name]
-            ):
-                raise ValueError(
-                    f"{name} has changed since the experiment began, and the guarantee needs the "
-                    "rule to be fixed in advance. Change it back, or start afresh without resume."
-                )
 
     @overload
     def ask(self, n: None = None) -> Label: ...
@@ -158,3 +154,10 @@ class BaseIdentifier(Sequential, ABC):
         if trace is None:
             raise AttributeError("trace_ is kept only by fit_stream(env, trace=True).")
         return trace
+
+
+def fresh_run(template: BaseIdentifier, env: Any, seed: RandomState) -> Experiment:
+    """Begin an experiment that shares nothing with the template, nor with its other runs."""
+    own = {name: value for name, value in vars(template).items() if callable(value)}
+    # Copied together, so that a leader and a challenger that share an object still do.
+    return template._clone(**copy.deepcopy(own), random_state=seed)._begin(check_env(env), env)

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from toptwo._core.sampling.dkm import DKM
-from toptwo._core.sampling.lucb import LUCB, Separation
+from toptwo._core.sampling.lucb import LUCB
 from toptwo._core.sampling.rules import SamplingRule
 from toptwo._core.sampling.tracking import FixedAllocation, RoundRobin, TrackAndStop
 from toptwo._core.stopping.rules import StoppingRule
+from toptwo._core.stopping.separation import Separation
 from toptwo._engine.experiment import Parts
-from toptwo._engine.families import Bounded, _Family
+from toptwo._engine.families import Bounded
 from toptwo._engine.labels import Label, align
-from toptwo._engine.seeds import RandomState
 from toptwo._engine.settings import document_shared_parameters
 from toptwo._engine.thresholds import ThresholdFunction
 from toptwo._utils.validation import check_option, check_real, show
@@ -44,6 +45,7 @@ class UniformIdentifier(BaseIdentifier):
 
 
 @document_shared_parameters
+@dataclass(eq=False, repr=False)
 class FixedAllocationIdentifier(BaseIdentifier):
     """Samples the arms in fixed proportions. With the optimal ones it is the paper's oracle.
 
@@ -63,30 +65,7 @@ class FixedAllocationIdentifier(BaseIdentifier):
     0
     """
 
-    def __init__(
-        self,
-        weights: ArrayLike | Mapping[Label, float],
-        *,
-        delta: float = 0.01,
-        epsilon: float = 0.0,
-        family: _Family | None = None,
-        stopping: str | ThresholdFunction = "mixture",
-        direction: str = "maximize",
-        max_samples: int = 10_000_000,
-        solver: str = "newton",
-        random_state: RandomState = None,
-    ) -> None:
-        super().__init__(
-            delta=delta,
-            epsilon=epsilon,
-            family=family,
-            stopping=stopping,
-            direction=direction,
-            max_samples=max_samples,
-            solver=solver,
-            random_state=random_state,
-        )
-        self.weights = weights
+    weights: ArrayLike | Mapping[Label, float]
 
     def _make_sampling(self, parts: Parts) -> SamplingRule:
         allowed = "positive, since an arm that is never sampled cannot be ruled out"
@@ -100,6 +79,7 @@ class FixedAllocationIdentifier(BaseIdentifier):
 
 
 @document_shared_parameters
+@dataclass(eq=False, repr=False)
 class LUCBIdentifier(BaseIdentifier):
     """Samples the leader and its most optimistic rival, until their intervals separate.
 
@@ -121,42 +101,20 @@ class LUCBIdentifier(BaseIdentifier):
     0
     """
 
-    def __init__(
-        self,
-        index: str = "kinf",
-        *,
-        delta: float = 0.01,
-        epsilon: float = 0.0,
-        family: _Family | None = None,
-        stopping: str | ThresholdFunction = "glr",
-        direction: str = "maximize",
-        max_samples: int = 10_000_000,
-        solver: str = "newton",
-        random_state: RandomState = None,
-    ) -> None:
-        super().__init__(
-            delta=delta,
-            epsilon=epsilon,
-            family=family,
-            stopping=stopping,
-            direction=direction,
-            max_samples=max_samples,
-            solver=solver,
-            random_state=random_state,
-        )
-        self.index = index
+    index: str = "kinf"
+    stopping: str | ThresholdFunction = field(default="glr", kw_only=True)
 
     def _uses_means_only(self, parts: Parts) -> bool:
         index = check_option("index", self.index, ("kinf", "kl"))
         return index == "kl" and isinstance(parts.settings.family, Bounded)
 
     def _make_stopping(self, parts: Parts) -> StoppingRule:
-        if parts.settings.stopping == "mixture":
+        if parts.settings.rule.rule is not StoppingRule:
             raise ValueError(
                 "LUCBIdentifier stops by its own rule, so stopping must be a threshold: 'glr', "
-                "'gk16' or a callable, got 'mixture'."
+                f"'gk16' or a callable, got {show(self.stopping)}."
             )
-        return Separation(parts.table, parts.threshold, self._uses_means_only(parts))
+        return Separation(parts.arms, parts.threshold, self._uses_means_only(parts))
 
     def _make_sampling(self, parts: Parts) -> SamplingRule:
         return LUCB(parts.arms, parts.threshold, self._uses_means_only(parts))

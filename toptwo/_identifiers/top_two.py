@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+
 from toptwo._core.families.posterior import Posterior
-from toptwo._core.sampling.challengers import Challenger, Cheapest, Resampled
+from toptwo._core.sampling.challengers import Challenger, Cheapest, PenalizedCheapest, Resampled
 from toptwo._core.sampling.leaders import EmpiricalBest, Leader, Thompson
 from toptwo._core.sampling.rules import SamplingRule
-from toptwo._core.sampling.top_two import TopTwo
+from toptwo._core.sampling.top_two import FixedTopTwo, InformationDirectedTopTwo
 from toptwo._engine.experiment import Parts
-from toptwo._engine.families import _Family
-from toptwo._engine.seeds import RandomState
 from toptwo._engine.settings import document_shared_parameters
-from toptwo._engine.thresholds import ThresholdFunction
 from toptwo._utils.validation import check_fraction, check_option, check_real, show
 
 from .base import BaseIdentifier
@@ -23,11 +23,29 @@ from .custom_rules import (
     wrap_leader,
 )
 
-LEADERS = ("EB", "TS")
-CHALLENGERS = ("TCI", "TC", "RS")
+
+def _resampled(parts: Parts, posterior: Posterior) -> Challenger:
+    if parts.settings.epsilon:
+        raise ValueError(
+            f"challenger='RS' cannot honour epsilon={parts.settings.epsilon}: it would go on "
+            "sampling tied arms and neglect the rest. Use 'TCI' or 'TC', or epsilon=0."
+        )
+    return Resampled(posterior)
+
+
+LEADERS: dict[str, Callable[[Parts, Posterior], Leader]] = {
+    "EB": lambda parts, posterior: EmpiricalBest(parts.arms),
+    "TS": lambda parts, posterior: Thompson(posterior),
+}
+CHALLENGERS: dict[str, Callable[[Parts, Posterior], Challenger]] = {
+    "TCI": lambda parts, posterior: PenalizedCheapest(parts.table),
+    "TC": lambda parts, posterior: Cheapest(parts.table),
+    "RS": _resampled,
+}
 
 
 @document_shared_parameters
+@dataclass(eq=False, repr=False)
 class TopTwoIdentifier(BaseIdentifier):
     """Samples either a leader or its closest challenger, until the leader is certified.
 
@@ -62,74 +80,34 @@ class TopTwoIdentifier(BaseIdentifier):
     ('green', True)
     """
 
-    def __init__(
-        self,
-        leader: str | LeaderFunction = "EB",
-        challenger: str | ChallengerFunction = "TCI",
-        *,
-        beta: float | str = 0.5,
-        forced_exploration: float | None = None,
-        delta: float = 0.01,
-        epsilon: float = 0.0,
-        family: _Family | None = None,
-        stopping: str | ThresholdFunction = "mixture",
-        direction: str = "maximize",
-        max_samples: int = 10_000_000,
-        solver: str = "newton",
-        random_state: RandomState = None,
-    ) -> None:
-        super().__init__(
-            delta=delta,
-            epsilon=epsilon,
-            family=family,
-            stopping=stopping,
-            direction=direction,
-            max_samples=max_samples,
-            solver=solver,
-            random_state=random_state,
-        )
-        self.leader = leader
-        self.challenger = challenger
-        self.beta = beta
-        self.forced_exploration = forced_exploration
-
-    def _penalizes_counts(self) -> bool:
-        return isinstance(self.challenger, str) and self.challenger == "TCI"
+    leader: str | LeaderFunction = "EB"
+    challenger: str | ChallengerFunction = "TCI"
+    _: KW_ONLY
+    beta: float | str = 0.5
+    forced_exploration: float | None = None
 
     def _make_sampling(self, parts: Parts) -> SamplingRule:
         posterior = parts.settings.family._posterior(parts.arms)
+        leader = self._make_leader(parts, posterior)
+        challenger = self._make_challenger(parts, posterior)
         exploration = self.forced_exploration
-        return TopTwo(
-            parts.table,
-            self._make_leader(parts, posterior),
-            self._make_challenger(parts, posterior),
-            self._check_beta(),
-            0 if exploration is None else check_fraction("forced_exploration", exploration),
-        )
+        if exploration is not None:
+            exploration = check_fraction("forced_exploration", exploration)
+        allowed = "a number in (0, 1) or 'ids'"
+        if not isinstance(self.beta, str):
+            beta = check_real("beta", self.beta, allowed, lambda x: 0 < x < 1)
+            return FixedTopTwo(parts.arms, leader, challenger, exploration, beta)
+        if self.beta != "ids":
+            raise ValueError(f"beta must be {allowed}, got {show(self.beta)}.")
+        return InformationDirectedTopTwo(parts.table, leader, challenger, exploration)
 
     def _make_leader(self, parts: Parts, posterior: Posterior) -> Leader:
         if callable(self.leader):
             return wrap_leader(self.leader, RuleState(parts.arms, posterior), parts.rng)
-        name = check_option("leader", self.leader, LEADERS, "a callable")
-        return EmpiricalBest(parts.arms) if name == "EB" else Thompson(posterior)
+        return LEADERS[check_option("leader", self.leader, LEADERS, "a callable")](parts, posterior)
 
     def _make_challenger(self, parts: Parts, posterior: Posterior) -> Challenger:
         if callable(self.challenger):
             return wrap_challenger(self.challenger, RuleState(parts.arms, posterior), parts.rng)
-        if check_option("challenger", self.challenger, CHALLENGERS, "a callable") != "RS":
-            return Cheapest(parts.table)
-        if parts.settings.epsilon:
-            raise ValueError(
-                f"challenger='RS' cannot honour epsilon={parts.settings.epsilon}: it would go on "
-                "sampling tied arms and neglect the rest. Use 'TCI' or 'TC', or epsilon=0."
-            )
-        return Resampled(posterior)
-
-    def _check_beta(self) -> float:
-        """Return beta, or 0 for "ids"."""
-        allowed = "a number in (0, 1) or 'ids'"
-        if not isinstance(self.beta, str):
-            return check_real("beta", self.beta, allowed, lambda x: 0 < x < 1)
-        if self.beta != "ids":
-            raise ValueError(f"beta must be {allowed}, got {show(self.beta)}.")
-        return 0
+        name = check_option("challenger", self.challenger, CHALLENGERS, "a callable")
+        return CHALLENGERS[name](parts, posterior)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,19 +15,18 @@ except ImportError as error:
         "Plots need matplotlib: install it, or toptwo with its extra 'plot'."
     ) from error
 
-from toptwo._core.families.bounded import BoundedArms
+from toptwo._core.families.bounded import BoundedStore
 from toptwo._engine.labels import Label
-from toptwo._engine.settings import PROVEN_RULES
 from toptwo._envs.independent import EmpiricalArms
 from toptwo._identifiers.base import BaseIdentifier
+from toptwo._identifiers.estimator import experiment_of
 from toptwo._identifiers.sequential import Sequential
 from toptwo._study.results import Comparison, Simulation
-from toptwo._utils.text import printable
 from toptwo._utils.validation import MAX_ARMS, Floats, check_integer, show
 
+from .labels import drawable
+
 _ARMS_SHOWN = 30
-_LONGEST_LABEL = 32
-_PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
 _BEST, _IN_PLAY, _OUT = "#D55E00", "#0072B2", "#999999"
 _PALETTE = [_BEST, _IN_PLAY, "#009E73", "#E69F00", "#56B4E9", "#CC79A7", "#F0E442"]  # Okabe-Ito
 
@@ -59,7 +57,7 @@ def intervals(
     >>> plot.intervals(found).get_title()
     'Certified: 0'
     """
-    settings = identifier._started().settings
+    settings = experiment_of(identifier).settings
     labels, means = identifier.arms_, identifier.means_
     shown = _best_first(means, settings.maximize, max_arms)
     ax = _axes(ax, _height(len(shown)))
@@ -82,13 +80,14 @@ def intervals(
     if seen.any():
         ax.legend(fontsize="small", loc="best")
     _label_rows(ax, [labels[arm] for arm in shown], len(labels))
+    (name, *_), plain = drawable(dict.fromkeys([best, *(labels[arm] for arm in shown)]))
     ax.set_xlabel(f"mean, with its {100 * (1 - settings.delta):.10g}% interval")
     if not identifier.stopped_:
         verdict = "Leading so far"
     else:
-        verdict = "Certified" if settings.stopping in PROVEN_RULES else "Stopped, with no guarantee"
+        verdict = "Certified" if settings.rule.proven else "Stopped, with no guarantee"
         verdict += f" to within {settings.epsilon:g}" if settings.epsilon else ""
-    ax.set_title("No results yet" if best is None else f"{verdict}: {_short(best)}", **_PLAIN)
+    ax.set_title("No results yet" if best is None else f"{verdict}: {name}", **plain)
     return ax
 
 
@@ -115,7 +114,7 @@ def evidence(identifier: BaseIdentifier, ax: Axes | None = None) -> Axes:
     'samples'
     """
     trace, ax = identifier.trace_, _axes(ax)
-    proven = identifier._started().settings.stopping in PROVEN_RULES
+    proven = experiment_of(identifier).settings.rule.proven
     name = "threshold" if proven else "threshold (no guarantee)"
     ax.plot(trace.n_samples, trace.statistic, color=_IN_PLAY, label="against the closest rival")
     ax.plot(trace.n_samples, trace.threshold, "--", color="black", label=name)
@@ -149,7 +148,7 @@ def allocation(identifier: BaseIdentifier, ax: Axes | None = None) -> Axes:
     trace, ax, labels = identifier.trace_, _axes(ax), identifier.arms_
     shown = _best_first(trace.counts[-1].astype(float), True, len(_PALETTE))
     layers = [trace.counts[:, arm] / trace.n_samples for arm in shown]
-    names = [_short(labels[arm]) for arm in shown]
+    names, plain = drawable(labels[arm] for arm in shown)
     if len(labels) > len(shown):
         layers.append(1 - np.sum(layers, axis=0))
         names.append(f"{len(labels) - len(shown):,} more")
@@ -163,7 +162,7 @@ def allocation(identifier: BaseIdentifier, ax: Axes | None = None) -> Axes:
         bbox_to_anchor=(1, 0.5),
     )
     for text, name in zip(legend.get_texts(), names[::-1], strict=True):
-        text.set(text=name, **_PLAIN)
+        text.set(text=name, **plain)
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     ax.margins(0)
     ax.set(xlabel="samples", ylabel="share of the samples so far", title="Allocation")
@@ -199,9 +198,10 @@ def distributions(
         return _draw_distributions(ax, source.arms, source._distributions(), True, max_arms)
     if not isinstance(source, Sequential):
         raise TypeError(f"source must be an identifier or EmpiricalArms, got {show(source)}.")
-    with source._locked() as experiment:
+    experiment = experiment_of(source)
+    with experiment.lock:
         arms, settings = experiment.arms, experiment.settings
-        if not isinstance(arms, BoundedArms):
+        if not isinstance(arms, BoundedStore):
             raise ValueError(f"{settings.family!r} keeps no samples to draw: only Bounded does.")
         tables = [arms.distribution(arm) for arm in range(arms.n_arms)]
     return _draw_distributions(ax, experiment.labels, tables, settings.maximize, max_arms)
@@ -218,7 +218,7 @@ def _draw_distributions(
     shown = _best_first(means, maximize, max_arms)
     ax = _axes(ax, _height(len(shown)))
     rewards = np.concatenate([[], *(tables[arm][0] for arm in shown)])
-    edges = np.histogram_bin_edges(rewards, bins=50)
+    edges = _bin_edges(rewards)
     for row, arm in enumerate(shown):
         values, counts = tables[arm]
         if len(values):
@@ -230,6 +230,14 @@ def _draw_distributions(
     _label_rows(ax, [labels[arm] for arm in shown], len(labels))
     ax.set(xlabel="reward (the mark is the mean)", title="Distributions")
     return ax
+
+
+def _bin_edges(rewards: Floats) -> Floats:
+    low, high = (rewards.min(), rewards.max()) if len(rewards) else (0, 1)
+    size = max(abs(low), abs(high))
+    if high - low <= 1e-12 * size:  # too close for floats to hold the edges apart
+        low, high = low - (size or 1) / 2, high + (size or 1) / 2
+    return np.linspace(low, high, 51)
 
 
 def sample_sizes(results: Comparison | Simulation, ax: Axes | None = None) -> Axes:
@@ -266,7 +274,8 @@ def sample_sizes(results: Comparison | Simulation, ax: Axes | None = None) -> Ax
     bounds = np.array([study.lower_bound for study in studies.values()])
     if not np.isnan(bounds).all():
         ax.hlines(bounds, places - 0.5, places + 0.5, _BEST, "dashed", label="lower bound")
-    ax.set_xticks(places, [_short(name) for name in studies], rotation=35, ha="right", **_PLAIN)
+    names, plain = drawable(studies)
+    ax.set_xticks(places, names, rotation=35, ha="right", **plain)
     ax.set_ylabel("samples a run")
     ax.set_ylim(bottom=0)
     ax.legend(fontsize="small")
@@ -291,13 +300,9 @@ def _best_first(means: Floats, maximize: bool, max_arms: int) -> NDArray[np.intp
     return np.argsort(-means if maximize else means, kind="stable")[:max_arms]
 
 
-def _short(label: object) -> str:
-    text, half = printable(label), _LONGEST_LABEL // 2
-    return text if len(text) <= _LONGEST_LABEL else f"{text[: half - 1]}…{text[-half:]}"
-
-
 def _label_rows(ax: Axes, labels: Sequence[Label], n_arms: int) -> None:
-    ax.set_yticks(range(len(labels)), [_short(label) for label in labels], **_PLAIN)
+    names, plain = drawable(labels)
+    ax.set_yticks(range(len(labels)), names, **plain)
     ax.set_ylim(max(len(labels), 1) - 0.4, -0.6)
     if len(labels) < n_arms:
         ax.set_ylabel(f"the best {len(labels)} of {n_arms:,} arms")

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from toptwo._core.arms import Arms
-from toptwo._core.families.parametric import ParametricArms
+from toptwo._core.families.parametric import ParametricStore
 from toptwo._core.sampling.oracle import Oracle
 from toptwo._engine import seeds
 from toptwo._engine.batch import check_samples, from_distributions
@@ -112,8 +112,8 @@ def optimal_allocation(
     """
     labels = check_env(env)
     family = _check_family(family, env)
-    share = 0 if beta is None else check_fraction("beta", beta)
-    maximize = check_direction(direction)
+    share = None if beta is None else check_fraction("beta", beta)
+    maximize = check_direction(direction) == "maximize"
     seed = seeds.seed_sequence(random_state)
     means = known_means(env, labels)
     if means is None:
@@ -129,7 +129,7 @@ def optimal_allocation(
             f"The best arms {show([labels[arm] for arm in tied])} are tied, at a mean of "
             f"{show(best)}. No number of samples tells them apart, so T* is infinite."
         )
-    weights, time = Oracle(arms, _PRECISION).allocation(share)
+    weights, time = Oracle(arms, _PRECISION, share).allocation()
     return Allocation(labels, np.array(weights), time)
 
 
@@ -141,7 +141,7 @@ def _fill(
     family: _Family,
     seed: np.random.SeedSequence,
 ) -> None:
-    if isinstance(arms, ParametricArms):
+    if isinstance(arms, ParametricStore):
         low, high = family._mean_range()
         for label, mean in zip(labels, means, strict=True):
             if not low <= mean <= high or (isinstance(family, Exponential) and mean == 0):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from toptwo._core.families.parametric import ParametricArms
+from toptwo._core.families.parametric import ParametricStore
 from toptwo._core.numerics.unsorted import kinf_at_points
 from toptwo._engine.batch import check_samples, from_distributions
 from toptwo._engine.bets import NO_BETS
@@ -66,7 +66,7 @@ def kinf(
     """
     family = _check_family(family)
     upper = check_option("side", side, ("upper", "lower")) == "upper"
-    brent = check_solver(solver)
+    brent = check_solver(solver) == "brent"
     points = as_floats("u", np.ravel(u))
     if np.isnan(points).any():
         raise ValueError(f"u must be numbers, got {show(u)}.")
@@ -85,7 +85,7 @@ def kinf(
             raise ValueError(f"kinf is of one arm, so it needs one sigma, got {family!r}.")
         mean = np.average(check_samples("samples", values, family), weights=shares)
         arms = family._make_arms([0], True, 0, NO_BETS, False)
-        assert isinstance(arms, ParametricArms)
+        assert isinstance(arms, ParametricStore)
         arms.set_sums([1], [float(mean)], [0])
         found = np.array([arms.kinf_at(0, upper, point) for point in points])
     return found.reshape(np.shape(u)) if np.ndim(u) else float(found[0])
@@ -143,7 +143,7 @@ def transportation_cost(
     """
     family = _check_family(family)
     epsilon = _check_epsilon(epsilon, family)
-    arms = family._make_arms([0, 1], True, epsilon, NO_BETS, check_solver(solver))
+    arms = family._make_arms([0, 1], True, epsilon, NO_BETS, check_solver(solver) == "brent")
     columns = check_samples("x", x, family), check_samples("y", y, family)
     arms.fill(*from_distributions([(values, np.ones(len(values))) for values in columns]))
     return arms.cost_between(0, 1)
@@ -175,6 +175,6 @@ def glr_threshold(n: int, delta: float, n_arms: int, *, family: _Family | None =
     20.425
     """
     threshold = _check_family(family)._glr_threshold(
-        check_fraction("delta", delta), check_integer("n_arms", n_arms, 2, MAX_ARMS)
+        check_fraction("delta", delta), check_integer("n_arms", n_arms, 2, MAX_ARMS) - 1
     )
     return threshold(check_real("n", n, "a number, at least 0", lambda x: 0 <= x < np.inf))

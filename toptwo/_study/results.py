@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from toptwo._utils.text import format_table, printable
+from toptwo._utils.text import format_table
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -157,10 +157,9 @@ class Comparison(Mapping[str, Simulation]):
 
 
 def _exact_interval(n_errors: int, n_runs: int) -> tuple[float, float]:
-    from scipy.special import betaincinv
+    from scipy.stats import binomtest
 
-    low = betaincinv(n_errors, n_runs - n_errors + 1, 0.025) if n_errors else 0
-    high = betaincinv(n_errors + 1, n_runs - n_errors, 0.975) if n_errors < n_runs else 1
+    low, high = binomtest(n_errors, n_runs).proportion_ci(method="exact")
     return float(low), float(high)
 
 
@@ -175,12 +174,12 @@ def _summary_table(simulations: Mapping[str, Simulation]) -> str:
         "capped": "{capped:.2%}",
         "mean / bound": "{ratio_to_bound:.2f}",
     }
-    rows = [["", *layout]]
+    rows = []
     for name, simulation in simulations.items():
         figures = simulation.summary()
         cells = (template.format(**figures) for template in layout.values())
-        rows.append([printable(name), *(_without_nan(cell) for cell in cells)])
-    return format_table(rows)
+        rows.append([name, *(_without_nan(cell) for cell in cells)])
+    return format_table(["", *layout], rows)
 
 
 def _without_nan(cell: str) -> str:

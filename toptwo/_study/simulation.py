@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from toptwo._engine import seeds
-from toptwo._engine.environment import check_env, is_compiled, known_means
+from toptwo._engine.environment import is_compiled, known_means
 from toptwo._engine.labels import Label
 from toptwo._engine.settings import check_max_samples
 from toptwo._engine.stream import run_stream
-from toptwo._identifiers.base import BaseIdentifier
+from toptwo._identifiers.base import BaseIdentifier, fresh_run
+from toptwo._utils.progress import progress_bar
 from toptwo._utils.validation import check_integer, show
 
 from .allocation import optimal_allocation
@@ -51,7 +52,8 @@ def simulate(
     Parameters
     ----------
     identifier : BaseIdentifier
-        Each run gets a fresh copy, with a seed of its own in place of its ``random_state``.
+        Only its parameters are used, not any results that it holds. Each run gets a seed of its
+        own in place of ``random_state``, and a deep copy of each callable parameter.
     env : environment, or callable
         A callable ``rng -> environment`` draws a new instance for each run.
     n_runs : int
@@ -128,7 +130,6 @@ def _study(
     progress: bool,
 ) -> dict[str, Simulation]:
     import joblib
-    from tqdm.auto import tqdm
 
     n_runs = check_integer("n_runs", n_runs, 1, _MAX_RUNS)
     if n_jobs is not None and check_integer("n_jobs", n_jobs, -(10**6), 10**6) == 0:
@@ -138,7 +139,7 @@ def _study(
         first_env = _instance(env, seeds.child(seed, 0))
     templates = {name: _template(each, first_env) for name, each in identifiers.items()}
     needs_gil = not is_compiled(first_env) or any(
-        callable(value) for each in templates.values() for value in each.get_params().values()
+        callable(value) for each in templates.values() for value in vars(each).values()
     )
 
     n_chunks = _CHUNKS_A_WORKER * joblib.effective_n_jobs(n_jobs)
@@ -150,12 +151,13 @@ def _study(
     ]
     runs: dict[str, list[_Run]] = {name: [] for name in templates}
     with (
-        tqdm(total=n_runs * len(templates), unit=" runs", disable=not progress) as bar,
+        progress_bar(progress, total=n_runs * len(templates), unit=" runs") as bar,
         dispatch(_run_chunk, chunks, n_jobs, prefer_threads=not needs_gil) as results,
     ):
         for (name, *_), chunk in zip(chunks, results, strict=True):
             runs[name] += chunk
-            bar.update(len(chunk))
+            if bar is not None:
+                bar.update(len(chunk))
     run_seeds = [seeds.child(seed, number) for number in range(n_runs)]
     return {name: _collect(runs[name], run_seeds, templates[name], env) for name in templates}
 
@@ -175,7 +177,7 @@ def _template(identifier: object, env: Any) -> BaseIdentifier:
             f"identifier must be one such as TopTwoIdentifier(), got {show(identifier)}."
         )
     template = identifier._clone(random_state=0)
-    template._begin(check_env(env), env)
+    fresh_run(template, env, 0)
     return template
 
 
@@ -185,13 +187,10 @@ def _naming_run(name: str, seed: np.random.SeedSequence, number: int) -> Iterato
         yield
     except Exception as error:
         kind = type(error) if type(error) in (ValueError, TypeError, MemoryError) else RuntimeError
-        own = seeds.child(seed, number)
-        pool = "" if own.pool_size == 4 else f", pool_size={own.pool_size}"
         raise kind(
             f"Run {number}{f' of {show(name)}' if name else ''} failed with "
             f"{type(error).__name__}: {error}\nTo repeat this run alone, pass its seed, "
-            f"random_state=numpy.random.SeedSequence({np.asarray(own.entropy).tolist()}, "
-            f"spawn_key={own.spawn_key}{pool})."
+            f"random_state={seeds.as_code(seeds.child(seed, number))}."
         ) from error
 
 
@@ -216,16 +215,15 @@ def _run_once(
     template: BaseIdentifier, env: Any, seed: np.random.SeedSequence, cancelled: Callable[[], bool]
 ) -> _Run:
     instance = _instance(env, seed)
-    labels = check_env(instance)
-    experiment = template._clone(random_state=seed)._begin(labels, instance)
+    experiment = fresh_run(template, instance, seed)
     run_stream(experiment, instance, check_max_samples(template.max_samples), cancelled=cancelled)
 
-    best, means, correct = experiment.best(), known_means(instance, labels), None
+    best, means, correct = experiment.best(), known_means(instance, experiment.labels), None
     if means is not None and best is not None:
-        scores = means if experiment.settings.maximize else -means
-        rounding = 1e-14 * np.abs(means).max()
-        shortfall = scores.max() - scores[experiment.index[best]]
-        correct = bool(shortfall <= experiment.settings.epsilon + rounding)
+        settings, rounding = experiment.settings, 1e-14 * np.abs(means).max()
+        scores = means if settings.maximize else -means
+        answer = experiment.question.answer()
+        correct = settings.aim._is_right(answer, scores, settings.epsilon + rounding)
     bound = _lower_bound(template, instance) if _is_factory(env) else math.nan
     counts = np.array(experiment.arms.get_counts(), np.int64)
     return _Run(counts, best, experiment.stopped, correct, bound)

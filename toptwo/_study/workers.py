@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 _Result = TypeVar("_Result")
@@ -35,6 +36,14 @@ class _Poller:
         return self.cancelled
 
 
+def _stop_flag(backend: object) -> Any:
+    distributed, client = sys.modules.get("distributed"), getattr(backend, "client", None)
+    if distributed and isinstance(client, distributed.Client):
+        # Dask cancels only the tasks that have not begun.
+        return distributed.Event(f"toptwo-{os.urandom(8).hex()}", client=client)
+    return _LocalFlag()
+
+
 @contextmanager
 def dispatch(
     function: Callable[..., _Result],
@@ -48,12 +57,10 @@ def dispatch(
     """
     import joblib
 
-    backend, _ = joblib.parallel.get_active_backend()
-    flag: Any = _LocalFlag()
-    if type(backend).__name__ == "DaskDistributedBackend":
-        from distributed import Event  # Dask cancels only the tasks that have not begun
-
-        flag = Event(f"toptwo-{os.urandom(8).hex()}")
+    backend, configured = joblib.parallel.get_active_backend()
+    if n_jobs is None:
+        n_jobs = configured  # joblib itself would drop it on hearing of a preference for threads
+    flag = _stop_flag(backend)
     parallel = joblib.Parallel(
         n_jobs,
         prefer="threads" if prefer_threads else None,
@@ -65,7 +72,8 @@ def dispatch(
         results = parallel(joblib.delayed(function)(*job, _Poller(flag)) for job in jobs)
         yield results
     except BaseException:
-        flag.set()
+        with suppress(Exception):  # a lost cluster must not hide the error that we are handling
+            flag.set()
         if isinstance(results, Generator):
             results.close()
         raise

@@ -2,24 +2,39 @@
 
 from __future__ import annotations
 
+import copy
 import inspect
 from functools import cache
 from typing import Any, Self
 
 import numpy as np
 
-from .validation import show
+from .validation import is_mapping, show
 
 
 @cache
-def _defaults(constructor: Any) -> dict[str, Any]:
-    parameters = list(inspect.signature(constructor).parameters.values())[1:]
-    return {parameter.name: parameter.default for parameter in parameters}
+def _defaults(*bases: Any) -> dict[str, Any]:
+    """Return the constructor's parameters. Its **kwargs stand for those of its base class."""
+    defaults: dict[str, Any] = {}
+    for base in bases[:-1]:
+        if "__init__" in vars(base):
+            _, *parameters = inspect.signature(vars(base)["__init__"]).parameters.values()
+            for each in parameters:
+                if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD):
+                    defaults.setdefault(each.name, each.default)
+            if all(each.kind != each.VAR_KEYWORD for each in parameters):
+                break
+    return defaults
 
 
-def same_value(first: object, second: object) -> bool:
-    """Compare two values of a parameter, either of which may be an array."""
-    return first is second or np.array_equal(np.asarray(first, object), np.asarray(second, object))
+def same_value(first: Any, second: Any) -> bool:
+    """Compare two values of a parameter. A mapping or a Series goes by label."""
+    if first is second:
+        return True
+    if is_mapping(first) or is_mapping(second):
+        both = is_mapping(first) and is_mapping(second)
+        return both and dict(first.items()) == dict(second.items())
+    return np.array_equal(np.asarray(first, object), np.asarray(second, object))
 
 
 class Parameters:
@@ -38,7 +53,7 @@ class Parameters:
         dict
             The constructor's arguments, by name.
         """
-        return {name: getattr(self, name) for name in _defaults(type(self).__init__)}
+        return {name: getattr(self, name) for name in _defaults(*type(self).__mro__)}
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters for the next experiment.
@@ -55,10 +70,10 @@ class Parameters:
         -------
         self
         """
-        names = _defaults(type(self).__init__)
-        for name in params.keys() - names:
+        names = _defaults(*type(self).__mro__)
+        if unknown := params.keys() - names:
             raise ValueError(
-                f"Invalid parameter {name!r} for {type(self).__name__}. "
+                f"Invalid parameter {min(unknown)!r} for {type(self).__name__}. "
                 f"Its parameters are {', '.join(names)}."
             )
         for name, value in params.items():
@@ -66,10 +81,17 @@ class Parameters:
         return self
 
     def _clone(self, **changes: Any) -> Self:
-        return type(self)(**self.get_params() | changes)
+        """Return an unfitted copy. A subclass's constructor may not take all that it sets."""
+        clone = object.__new__(type(self))
+        vars(clone).update(vars(self), **changes)
+        vars(clone).pop("_experiment", None)
+        return clone
+
+    def __sklearn_clone__(self) -> Self:
+        return copy.deepcopy(self._clone())
 
     def __repr__(self) -> str:
-        defaults = _defaults(type(self).__init__)
+        defaults = _defaults(*type(self).__mro__)
         changed = (
             f"{name}={show(value)}"
             for name, value in sorted(self.get_params().items())

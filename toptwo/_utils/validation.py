@@ -11,13 +11,16 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from toptwo._core.support import state
+
 Floats: TypeAlias = NDArray[np.float64]
 
 MAX_ARMS = 1_000_000
 MAX_ASK = 10_000_000
 MAX_ROWS = 100_000_000
-MAX_SAMPLES = 10**15  # counts are doubles in the core, exact up to 9e15
+MAX_SAMPLES = state.MAX_SAMPLES
 MAX_MAGNITUDE = 1e60  # for the unbounded families, whose formulas take fourth powers
+MIN_MAGNITUDE = 1e-60
 
 _brief = reprlib.Repr()
 _brief.maxstring = _brief.maxother = 80
@@ -72,6 +75,11 @@ def is_number(value: object) -> bool:
     if isinstance(value, np.ndarray | np.generic):
         return value.ndim == 0 and value.dtype.kind in "biuf"
     return hasattr(value, "__float__") and not hasattr(value, "__len__")
+
+
+def is_mapping(values: object) -> bool:
+    """Tell whether values come by label: a mapping, or a pandas Series or DataFrame."""
+    return hasattr(values, "keys") and hasattr(values, "items")
 
 
 def to_float(value: Any) -> float:

@@ -1,9 +1,11 @@
 from collections.abc import Sequence
+from typing import final
 
-from .parametric import ParametricArms
+from .parametric import ParametricStore
 from .posterior import Posterior
 
-class BernoulliArms(ParametricArms):
+@final
+class BernoulliStore(ParametricStore):
     def __init__(
         self,
         n_arms: int,
@@ -12,4 +14,5 @@ class BernoulliArms(ParametricArms):
         bets: tuple[Sequence[float], Sequence[float]],
     ) -> None: ...
 
+@final
 class BetaPosterior(Posterior): ...

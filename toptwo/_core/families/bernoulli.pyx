@@ -2,9 +2,9 @@
 
 cimport cython
 
-from toptwo._core.arms cimport MAX_BETS, LogWealth
+from toptwo._core.bets cimport MAX_BETS, LogWealth
 from toptwo._core.support.common cimport Pair, log_1p
-from .parametric cimport ParametricArms, bernoulli_divergence
+from .parametric cimport ParametricStore, bernoulli_divergence
 from .posterior cimport Posterior
 from toptwo._core.support.rng cimport bitgen_t, gamma
 from .unit_interval cimport (
@@ -17,12 +17,12 @@ from .unit_interval cimport (
 
 
 @cython.final
-cdef class BernoulliArms(ParametricArms):
+cdef class BernoulliStore(ParametricStore):
     cdef double log_losses[MAX_BETS]
 
     def __init__(self, n_arms, maximize, epsilon, bets):
         cdef int m
-        ParametricArms.__init__(self, n_arms, maximize, epsilon, bets)
+        ParametricStore.__init__(self, n_arms, maximize, epsilon, bets)
         self.lowest, self.highest = 0, 1
         for m in range(self.bets.n):
             self.log_losses[m] = log_1p(-self.bets.sizes[m])
@@ -36,32 +36,32 @@ cdef class BernoulliArms(ParametricArms):
     cdef double variance(self, ptrdiff_t arm, double mean) noexcept nogil:
         return mean * (1 - mean)
 
-    cdef double sample_ceiling(self, ptrdiff_t arm, int side, double u, double x) noexcept nogil:
-        return bounded_sample_ceiling(side, u, x)
+    cdef double sample_ceiling(self, ptrdiff_t arm, int role, double u, double x) noexcept nogil:
+        return bounded_sample_ceiling(role, u, x)
 
-    cdef int spread(self, ptrdiff_t arm, int side, double* variance, double* reach) except -1 nogil:
+    cdef int spread(self, ptrdiff_t arm, int role, double* variance, double* reach) except -1 nogil:
         variance[0] = self.variance(arm, self.means[arm])
-        reach[0] = distance(self.means[arm], side)
+        reach[0] = distance(self.means[arm], role)
         return 0
 
-    cdef int log_wealth(self, ptrdiff_t arm, int side, double u, LogWealth* out) except -1 nogil:
-        cdef double wins = self.sums[arm] if side > 0 else self.counts[arm] - self.sums[arm]
-        cdef double v = distance(u, side), odds = distance(u, -side) / v, gain, staked
+    cdef int log_wealth(self, ptrdiff_t arm, int role, double u, LogWealth* out) except -1 nogil:
+        cdef double wins = self.sums[arm] if role > 0 else self.counts[arm] - self.sums[arm]
+        cdef double v = distance(u, role), odds = distance(u, -role) / v, gain, staked
         cdef int m
         for m in range(self.bets.n):
             gain = self.bets.sizes[m] * odds
             staked = self.bets.sizes[m] / (v * (1 + gain))
             set_log_wealth(
-                out, m, side, v,
+                out, m, role, v,
                 wins * log_1p(gain) + (self.counts[arm] - wins) * self.log_losses[m],
                 wins * staked, wins * staked * staked,
             )
         return 0
 
     cdef int grow_wealth(
-        self, ptrdiff_t arm, int side, double u, double x, double* wealth
+        self, ptrdiff_t arm, int role, double u, double x, double* wealth
     ) except -1 nogil:
-        bounded_grow_wealth(&self.bets, side, u, x, wealth)
+        bounded_grow_wealth(&self.bets, role, u, x, wealth)
         return 0
 
 
@@ -84,9 +84,9 @@ cdef class BetaPosterior(Posterior):
             )
         return 0
 
-    cdef int draw(self, ptrdiff_t arm, int side, const Pair* tilt, bitgen_t* rng) except -1 nogil:
+    cdef int draw(self, ptrdiff_t arm, int role, const Pair* tilt, bitgen_t* rng) except -1 nogil:
         cdef double n = self.arms.counts[arm], successes = self.arms.sums[arm]
-        cdef double bet = side * tilt.slope / (n + 2)
+        cdef double bet = role * tilt.slope / (n + 2)
         cdef double ones = gamma(rng, 1 + successes) / (1 + bet * (1 - tilt.point))
         cdef double zeros = gamma(rng, 1 + n - successes) / (1 - bet * tilt.point)
         self.floors[arm] = self.ceilings[arm] = ones / (ones + zeros)

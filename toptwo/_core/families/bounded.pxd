@@ -4,7 +4,7 @@ from libc.stdint cimport uint64_t
 from toptwo._core.arms cimport Arms
 from toptwo._core.numerics.buffer cimport Buffer
 from toptwo._core.numerics.cost cimport Problem
-from toptwo._core.numerics.view cimport Side
+from toptwo._core.numerics.view cimport View
 from toptwo._core.numerics.summary cimport Summary
 
 
@@ -20,13 +20,13 @@ cdef struct Samples:
 
 
 @cython.final
-cdef class BoundedArms(Arms):
+cdef class BoundedStore(Arms):
     cdef Samples* samples
     cdef double high
     cdef double scale  # 1 / width
     cdef bint brent
 
-    cdef void view(self, ptrdiff_t arm, int side, Side* out) noexcept nogil
+    cdef void view(self, ptrdiff_t arm, int role, View* out) noexcept nogil
     cdef int reserve_summaries(self, Samples* samples, double reward) except -1 nogil
     cdef void summarize(self, Samples* samples, double reward, double count) noexcept nogil
     cdef void pose(self, ptrdiff_t high, ptrdiff_t low, double high_weight, double low_weight,

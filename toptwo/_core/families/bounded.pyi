@@ -1,11 +1,13 @@
 from collections.abc import Sequence
+from typing import final
 
 import numpy as np
 from numpy.typing import NDArray
 
 from toptwo._core.arms import Arms
 
-class BoundedArms(Arms):
+@final
+class BoundedStore(Arms):
     def __init__(
         self,
         n_arms: int,

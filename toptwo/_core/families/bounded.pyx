@@ -2,7 +2,7 @@
 
 cimport cython
 
-from toptwo._core.arms cimport LogWealth
+from toptwo._core.bets cimport LogWealth
 from toptwo._core.numerics.buffer cimport (
     FEW_VALUES,
     buffer_add,
@@ -16,14 +16,18 @@ from toptwo._core.support.common cimport HIGH, LOW, Pair, scramble, set_costless
 from toptwo._core.numerics.cost cimport cost_nested_brent, cost_newton
 from toptwo._core.support.kernels cimport Sums
 from toptwo._core.numerics.kinf cimport kinf_brent, kinf_newton
-from toptwo._core.numerics.view cimport side_sums
+from toptwo._core.numerics.view cimport view_sums
 from toptwo._core.numerics.summary cimport summary_add, summary_free, summary_reserve
 from .unit_interval cimport bounded_grow_wealth, bounded_sample_ceiling, distance, set_log_wealth
+
+import numpy as np
+
+from toptwo._core.support.state import finite_numbers, require, whole_numbers
 
 
 @cython.final
 @cython.no_gc_clear  # __dealloc__ reads the pool's arrays
-cdef class BoundedArms(Arms):
+cdef class BoundedStore(Arms):
     def __init__(self, n_arms, maximize, epsilon, bets, low, high, brent):
         Arms.__init__(self, n_arms, maximize, epsilon, bets, low, high - low)
         self.lowest, self.highest = 0, 1
@@ -82,20 +86,20 @@ cdef class BoundedArms(Arms):
         buffer_trim(&self.samples[arm].buffer)
         return 0
 
-    cdef void view(self, ptrdiff_t arm, int side, Side* out) noexcept nogil:
+    cdef void view(self, ptrdiff_t arm, int role, View* out) noexcept nogil:
         cdef Samples* samples = self.samples + arm
         out.buffer = &samples.buffer
         out.summary = NULL
         if samples.buffer.n_entries > FEW_VALUES:
-            out.summary = &samples.from_low if side == HIGH else &samples.from_high
-        out.origin = self.origin if side == HIGH else self.high
-        out.scale = side * self.scale
+            out.summary = &samples.from_low if role == HIGH else &samples.from_high
+        out.origin = self.origin if role == HIGH else self.high
+        out.scale = role * self.scale
         out.padded = False
         out.count = self.counts[arm]
-        out.mean = distance(self.means[arm], side)
+        out.mean = distance(self.means[arm], role)
         out.variance = samples.scatter / out.count
-        out.least = ((samples.least if side == HIGH else samples.most) - out.origin) * out.scale
-        out.most = ((samples.most if side == HIGH else samples.least) - out.origin) * out.scale
+        out.least = ((samples.least if role == HIGH else samples.most) - out.origin) * out.scale
+        out.most = ((samples.most if role == HIGH else samples.least) - out.origin) * out.scale
 
     cdef void pose(
         self, ptrdiff_t high, ptrdiff_t low, double high_weight, double low_weight,
@@ -121,46 +125,61 @@ cdef class BoundedArms(Arms):
             cost_newton(&problem, tolerance, pair)
         return 0
 
-    cdef double kinf(self, ptrdiff_t arm, int side, double u, double* slope) except -1 nogil:
-        cdef Side view
-        self.view(arm, side, &view)
+    cdef double kinf(self, ptrdiff_t arm, int role, double u, double* slope) except -1 nogil:
+        cdef View view
+        self.view(arm, role, &view)
         if self.brent:
-            return kinf_brent(&view, distance(u, side), slope)
-        return kinf_newton(&view, distance(u, side), slope)
+            return kinf_brent(&view, distance(u, role), slope)
+        return kinf_newton(&view, distance(u, role), slope)
 
-    cdef double sample_ceiling(self, ptrdiff_t arm, int side, double u, double x) noexcept nogil:
-        return bounded_sample_ceiling(side, u, x)
+    cdef double sample_ceiling(self, ptrdiff_t arm, int role, double u, double x) noexcept nogil:
+        return bounded_sample_ceiling(role, u, x)
 
-    cdef int spread(self, ptrdiff_t arm, int side, double* variance, double* reach) except -1 nogil:
+    cdef int spread(self, ptrdiff_t arm, int role, double* variance, double* reach) except -1 nogil:
         variance[0] = self.samples[arm].scatter / self.counts[arm]
-        reach[0] = distance(self.means[arm], side)
+        reach[0] = distance(self.means[arm], role)
         return 0
 
     cdef uint64_t fingerprint(self, ptrdiff_t arm) noexcept nogil:
         return self.samples[arm].hash
 
-    cdef int log_wealth(self, ptrdiff_t arm, int side, double u, LogWealth* out) except -1 nogil:
-        cdef double v = distance(u, side), n = self.counts[arm], bet, stretch
-        cdef Side view
+    cdef int log_wealth(self, ptrdiff_t arm, int role, double u, LogWealth* out) except -1 nogil:
+        cdef double v = distance(u, role), n = self.counts[arm], bet, stretch
+        cdef View view
         cdef Sums sums
         cdef int m
-        self.view(arm, side, &view)
+        self.view(arm, role, &view)
         for m in range(self.bets.n):
             bet = self.bets.sizes[m]
             stretch = (1 - bet) * bet / v
-            side_sums(&view, v, bet / v, &sums)
+            view_sums(&view, v, bet / v, &sums)
             set_log_wealth(
-                out, m, side, v, sums.logs, n * bet + stretch * sums.first,
+                out, m, role, v, sums.logs, n * bet + stretch * sums.first,
                 n * bet * bet + stretch * (2 * bet * sums.first + stretch * sums.second),
             )
         return 0
 
     cdef int grow_wealth(
-        self, ptrdiff_t arm, int side, double u, double x, double* wealth
+        self, ptrdiff_t arm, int role, double u, double x, double* wealth
     ) except -1 nogil:
-        bounded_grow_wealth(&self.bets, side, u, x, wealth)
+        bounded_grow_wealth(&self.bets, role, u, x, wealth)
         return 0
 
     def distribution(self, ptrdiff_t arm):
         """Return the arm's distinct rewards, increasing, and their counts."""
         return buffer_export(&self.samples[arm].buffer)
+
+    def get_samples(self):
+        rewards, counts = zip(*map(self.distribution, range(self.n_arms)))
+        return {
+            "n_distinct": [len(each) for each in rewards],
+            "rewards": np.concatenate(rewards),
+            "multiplicities": np.concatenate(counts),
+        }
+
+    def set_samples(self, counts, state):
+        n_distinct = whole_numbers(state, "n_distinct", self.n_arms).astype(np.intp)
+        rewards = finite_numbers(state, "rewards", n_distinct.sum())
+        require("rewards", np.all((self.origin <= rewards) & (rewards <= self.high)))
+        arms = np.repeat(np.arange(self.n_arms, dtype=np.intp), n_distinct)
+        self.fill(arms, rewards, whole_numbers(state, "multiplicities", len(rewards)))

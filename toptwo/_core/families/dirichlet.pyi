@@ -1,3 +1,6 @@
+from typing import final
+
 from .posterior import Posterior
 
+@final
 class DirichletPosterior(Posterior): ...

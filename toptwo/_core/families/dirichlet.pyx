@@ -11,14 +11,14 @@ cimport cython
 from libc.math cimport sqrt
 from libc.stdlib cimport free
 
-from .bounded cimport BoundedArms
+from .bounded cimport BoundedStore
 from toptwo._core.numerics.buffer cimport Buffer, buffer_merge
 from toptwo._core.support.common cimport Pair, clip
 from toptwo._core.numerics.cost cimport Problem, cost_newton
 from toptwo._core.support.memory cimport resize
 from .posterior cimport Posterior
 from toptwo._core.support.rng cimport bitgen_t, gamma
-from toptwo._core.numerics.view cimport Side
+from toptwo._core.numerics.view cimport View
 from .unit_interval cimport dirichlet_log_acceptance
 
 cdef enum:
@@ -141,22 +141,22 @@ cdef inline double theta(const Draw* draw, double total) noexcept nogil:
     return draw.point + mean / (1 - draw.bet * mean)
 
 
-cdef inline void pad(Side* side) noexcept nogil:
-    side.padded = True
-    side.variance = (side.variance * side.count + 0.5) / (side.count + 2)  # only a first guess
-    side.mean = (side.mean * side.count + 1) / (side.count + 2)
-    side.count += 2
-    side.least, side.most = 0, 1
+cdef inline void pad(View* view) noexcept nogil:
+    view.padded = True
+    view.variance = (view.variance * view.count + 0.5) / (view.count + 2)  # only a first guess
+    view.mean = (view.mean * view.count + 1) / (view.count + 2)
+    view.count += 2
+    view.least, view.most = 0, 1
 
 
 @cython.final
 @cython.no_gc_clear  # __dealloc__ reads the pool's arrays
 cdef class DirichletPosterior(Posterior):
-    cdef BoundedArms bounded
+    cdef BoundedStore bounded
     cdef Draw* draws
     cdef ptrdiff_t n_draws
 
-    def __init__(self, BoundedArms arms):
+    def __init__(self, BoundedStore arms):
         cdef ptrdiff_t arm
         Posterior.__init__(self, arms)
         self.bounded = arms
@@ -192,12 +192,12 @@ cdef class DirichletPosterior(Posterior):
                 break
         return 0
 
-    cdef int draw(self, ptrdiff_t arm, int side, const Pair* tilt, bitgen_t* rng) except -1 nogil:
+    cdef int draw(self, ptrdiff_t arm, int role, const Pair* tilt, bitgen_t* rng) except -1 nogil:
         cdef Draw* draw = self.draws + arm
         cdef Buffer* buffer = &self.bounded.samples[arm].buffer
         cdef ptrdiff_t i
         index_buffer(draw, buffer, self.arms.counts[arm])
-        draw.bet, draw.point = side * tilt.slope / (self.arms.counts[arm] + 2), tilt.point
+        draw.bet, draw.point = role * tilt.slope / (self.arms.counts[arm] + 2), tilt.point
         draw.blocks[0].start, draw.blocks[0].end, draw.n_blocks = 0, buffer.n_sorted, 1
         draw.mass, draw.singles = split_block(draw, 0, FIRST_BLOCKS, 0, rng), 0
         add_single(draw, 0, gamma(rng, 1))

@@ -3,28 +3,30 @@
 cimport cython
 from libc.math cimport INFINITY, expm1
 
-from toptwo._core.arms cimport MAX_BETS, LogWealth
+from toptwo._core.bets cimport MAX_BETS, LogWealth
 from toptwo._core.support.common cimport HIGH, Pair
-from .parametric cimport ParametricArms, exp_ceiling, log_ratio, tilt_gammas
+from .parametric cimport ParametricStore, exp_ceiling, log_ratio, tilt_gammas
 from .posterior cimport Posterior
 from toptwo._core.support.rng cimport bitgen_t, gamma
 
 
 @cython.final
-cdef class ExponentialArms(ParametricArms):
+cdef class ExponentialStore(ParametricStore):
+    cdef double least_reward
     cdef double largest_reward
-    cdef double payoffs[2][MAX_BETS]  # 1 - exp(-side * bet), indexed by side == HIGH
+    cdef double payoffs[2][MAX_BETS]  # 1 - exp(-role * bet), indexed by role == HIGH
 
-    def __init__(self, n_arms, maximize, epsilon, bets, largest_reward):
+    def __init__(self, n_arms, maximize, epsilon, bets, least_reward, largest_reward):
         cdef int m
-        ParametricArms.__init__(self, n_arms, maximize, epsilon, bets)
-        self.lowest, self.largest_reward, self.convex_in_rate = 0, largest_reward, True
+        ParametricStore.__init__(self, n_arms, maximize, epsilon, bets)
+        self.lowest, self.convex_in_rate = 0, True
+        self.least_reward, self.largest_reward = least_reward, largest_reward
         for m in range(self.bets.n):
             self.payoffs[False][m] = -expm1(self.bets.sizes[m])
             self.payoffs[True][m] = -expm1(-self.bets.sizes[m])
 
     cdef bint accepts(self, double reward) noexcept nogil:
-        return 1 / self.largest_reward <= reward <= self.largest_reward
+        return self.least_reward <= reward <= self.largest_reward
 
     cdef double divergence(self, ptrdiff_t arm, double mean, double u) noexcept nogil:
         return max((mean - u) / u - log_ratio(mean, u), 0)
@@ -32,29 +34,29 @@ cdef class ExponentialArms(ParametricArms):
     cdef double variance(self, ptrdiff_t arm, double mean) noexcept nogil:
         return mean * mean
 
-    cdef int spread(self, ptrdiff_t arm, int side, double* variance, double* reach) except -1 nogil:
+    cdef int spread(self, ptrdiff_t arm, int role, double* variance, double* reach) except -1 nogil:
         # Kinf+ is not convex in u, so a tangent bounds nothing and every pair gets solved.
         variance[0], reach[0] = 0, INFINITY
         return 0
 
-    cdef int log_wealth(self, ptrdiff_t arm, int side, double u, LogWealth* out) except -1 nogil:
+    cdef int log_wealth(self, ptrdiff_t arm, int role, double u, LogWealth* out) except -1 nogil:
         cdef double n = self.counts[arm], rate = 1 / u, winnings
         cdef int m
         for m in range(self.bets.n):
-            winnings = n * self.means[arm] * rate * self.payoffs[side == HIGH][m]
-            out.values[m] = winnings - n * side * self.bets.sizes[m]
+            winnings = n * self.means[arm] * rate * self.payoffs[role == HIGH][m]
+            out.values[m] = winnings - n * role * self.bets.sizes[m]
             out.slopes[m] = -winnings * rate
             out.curvatures[m] = 2 * winnings * rate * rate
         return 0
 
     cdef int grow_wealth(
-        self, ptrdiff_t arm, int side, double u, double x, double* wealth
+        self, ptrdiff_t arm, int role, double u, double x, double* wealth
     ) except -1 nogil:
         cdef double ratio = x / u
         cdef int m
         for m in range(self.bets.n):
             wealth[m] *= exp_ceiling(
-                ratio * self.payoffs[side == HIGH][m] - side * self.bets.sizes[m]
+                ratio * self.payoffs[role == HIGH][m] - role * self.bets.sizes[m]
             )
         return 0
 
@@ -68,9 +70,9 @@ cdef class ExponentialPosterior(Posterior):
                     self.arms.counts[high], self.arms.sums[high], tilt)
         return 0
 
-    cdef int draw(self, ptrdiff_t arm, int side, const Pair* tilt, bitgen_t* rng) except -1 nogil:
+    cdef int draw(self, ptrdiff_t arm, int role, const Pair* tilt, bitgen_t* rng) except -1 nogil:
         self.floors[arm] = self.ceilings[arm] = (
-            (self.arms.sums[arm] - side * tilt.slope) / gamma(rng, self.arms.counts[arm])
+            (self.arms.sums[arm] - role * tilt.slope) / gamma(rng, self.arms.counts[arm])
         )
         return 0
 

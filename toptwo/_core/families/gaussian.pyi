@@ -1,9 +1,11 @@
 from collections.abc import Sequence
+from typing import final
 
-from .parametric import ParametricArms
+from .parametric import ParametricStore
 from .posterior import Posterior
 
-class GaussianArms(ParametricArms):
+@final
+class GaussianStore(ParametricStore):
     def __init__(
         self,
         n_arms: int,
@@ -14,4 +16,5 @@ class GaussianArms(ParametricArms):
         largest_reward: float,
     ) -> None: ...
 
+@final
 class GaussianPosterior(Posterior): ...

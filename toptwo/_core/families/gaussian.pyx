@@ -3,10 +3,10 @@
 cimport cython
 from libc.math cimport fabs, sqrt
 
-from toptwo._core.arms cimport LogWealth
+from toptwo._core.bets cimport LogWealth
 from toptwo._core.support.common cimport Pair
 from toptwo._core.support.memory cimport from_sequence
-from .parametric cimport ParametricArms, exp_ceiling
+from .parametric cimport ParametricStore, exp_ceiling
 from .posterior cimport Posterior
 from toptwo._core.support.rng cimport bitgen_t, normal
 
@@ -23,12 +23,12 @@ cdef inline void gaussian_cost(
 
 
 @cython.final
-cdef class GaussianArms(ParametricArms):
+cdef class GaussianStore(ParametricStore):
     cdef double* sigmas
     cdef double largest_reward
 
     def __init__(self, n_arms, maximize, epsilon, bets, sigmas, largest_reward):
-        ParametricArms.__init__(self, n_arms, maximize, epsilon, bets)
+        ParametricStore.__init__(self, n_arms, maximize, epsilon, bets)
         self.largest_reward = largest_reward
         self.sigmas = self.pool.doubles(n_arms)
         from_sequence(self.sigmas, n_arms, sigmas)
@@ -52,12 +52,12 @@ cdef class GaussianArms(ParametricArms):
         )
         return 0
 
-    cdef int spread(self, ptrdiff_t arm, int side, double* variance, double* reach) except -1 nogil:
+    cdef int spread(self, ptrdiff_t arm, int role, double* variance, double* reach) except -1 nogil:
         variance[0], reach[0] = self.variance(arm, 0), 0
         return 0
 
-    cdef int log_wealth(self, ptrdiff_t arm, int side, double u, LogWealth* out) except -1 nogil:
-        cdef double n = self.counts[arm], scale = side / self.sigmas[arm], bet
+    cdef int log_wealth(self, ptrdiff_t arm, int role, double u, LogWealth* out) except -1 nogil:
+        cdef double n = self.counts[arm], scale = role / self.sigmas[arm], bet
         cdef int m
         for m in range(self.bets.n):
             bet = self.bets.sizes[m]
@@ -67,9 +67,9 @@ cdef class GaussianArms(ParametricArms):
         return 0
 
     cdef int grow_wealth(
-        self, ptrdiff_t arm, int side, double u, double x, double* wealth
+        self, ptrdiff_t arm, int role, double u, double x, double* wealth
     ) except -1 nogil:
-        cdef double score = side * (x - u) / self.sigmas[arm]
+        cdef double score = role * (x - u) / self.sigmas[arm]
         cdef int m
         for m in range(self.bets.n):
             wealth[m] *= exp_ceiling(self.bets.sizes[m] * (score - 0.5 * self.bets.sizes[m]))
@@ -80,9 +80,9 @@ cdef class GaussianArms(ParametricArms):
 cdef class GaussianPosterior(Posterior):
     """Normal(mean, sigma^2 / count). A tilt shifts both centres to the meeting point."""
 
-    cdef GaussianArms gaussian
+    cdef GaussianStore gaussian
 
-    def __init__(self, GaussianArms arms):
+    def __init__(self, GaussianStore arms):
         Posterior.__init__(self, arms)
         self.gaussian = arms
 
@@ -94,7 +94,7 @@ cdef class GaussianPosterior(Posterior):
         gaussian_cost(self.arms.means[high], gap, self.spread(high), self.spread(low), tilt)
         return 0
 
-    cdef int draw(self, ptrdiff_t arm, int side, const Pair* tilt, bitgen_t* rng) except -1 nogil:
+    cdef int draw(self, ptrdiff_t arm, int role, const Pair* tilt, bitgen_t* rng) except -1 nogil:
         cdef double centre = tilt.point if tilt.slope else self.arms.means[arm]
         self.floors[arm] = self.ceilings[arm] = centre + sqrt(self.spread(arm)) * normal(rng)
         return 0

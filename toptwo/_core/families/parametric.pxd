@@ -4,7 +4,7 @@ from toptwo._core.arms cimport Arms
 from toptwo._core.support.common cimport Pair, log_1p
 
 
-cdef class ParametricArms(Arms):
+cdef class ParametricStore(Arms):
     # A one-parameter exponential family: Kinf is the divergence between two of its members, and
     # a count and a sum are all that an arm needs.
 

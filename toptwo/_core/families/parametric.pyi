@@ -2,6 +2,5 @@ from numpy.typing import ArrayLike
 
 from toptwo._core.arms import Arms
 
-class ParametricArms(Arms):
-    def get_sums(self) -> tuple[list[float], list[float]]: ...
+class ParametricStore(Arms):
     def set_sums(self, counts: ArrayLike, sums: ArrayLike, errors: ArrayLike) -> None: ...

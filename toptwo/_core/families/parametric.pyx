@@ -7,8 +7,10 @@ from toptwo._core.numerics.bracket cimport MAX_STEPS, Bracket, advance, bracket
 from toptwo._core.support.common cimport HIGH, LOW, scramble
 from toptwo._core.support.memory cimport to_list
 
+from toptwo._core.support.state import finite_numbers, require
 
-cdef class ParametricArms(Arms):
+
+cdef class ParametricStore(Arms):
     cdef double divergence(self, ptrdiff_t arm, double mean, double u) noexcept nogil:
         return NAN
 
@@ -60,8 +62,8 @@ cdef class ParametricArms(Arms):
             pair.cost = pair.slope = pair.high_part = pair.low_part = 0
         return 0
 
-    cdef double kinf(self, ptrdiff_t arm, int side, double u, double* slope) except -1 nogil:
-        cdef double gap = side * (self.means[arm] - u)
+    cdef double kinf(self, ptrdiff_t arm, int role, double u, double* slope) except -1 nogil:
+        cdef double gap = role * (self.means[arm] - u)
         slope[0] = 0
         if gap <= 0:
             return 0
@@ -70,17 +72,25 @@ cdef class ParametricArms(Arms):
         slope[0] = gap / self.variance(arm, u)
         return self.divergence(arm, self.means[arm], u)
 
-    cdef double sample_ceiling(self, ptrdiff_t arm, int side, double u, double x) noexcept nogil:
-        if side * (x - u) <= 0:
+    cdef double sample_ceiling(self, ptrdiff_t arm, int role, double u, double x) noexcept nogil:
+        if role * (x - u) <= 0:
             return 0
         return self.divergence(arm, x, u) if self.lowest < u < self.highest else INFINITY
 
     cdef uint64_t fingerprint(self, ptrdiff_t arm) noexcept nogil:
         return scramble(self.means[arm], scramble(self.variance(arm, self.means[arm]), 0))
 
-    def get_sums(self):
-        """Return each arm's sum and its rounding error. With the counts, they are the state."""
-        return to_list(self.sums, self.n_arms), to_list(self.sum_errors, self.n_arms)
+    def get_samples(self):
+        return {
+            "sums": to_list(self.sums, self.n_arms),
+            "sum_errors": to_list(self.sum_errors, self.n_arms),
+        }
+
+    def set_samples(self, counts, state):
+        sums = finite_numbers(state, "sums", self.n_arms)
+        self.set_sums(counts, sums, finite_numbers(state, "sum_errors", self.n_arms))
+        for count, mean in zip(counts, self.get_means()):
+            require("sums", not count or self.lowest <= mean <= self.highest)
 
     def set_sums(self, counts, sums, errors):
         """Give arms that have no samples yet these counts and sums."""

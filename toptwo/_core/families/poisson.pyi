@@ -1,9 +1,11 @@
 from collections.abc import Sequence
+from typing import final
 
-from .parametric import ParametricArms
+from .parametric import ParametricStore
 from .posterior import Posterior
 
-class PoissonArms(ParametricArms):
+@final
+class PoissonStore(ParametricStore):
     def __init__(
         self,
         n_arms: int,
@@ -13,4 +15,5 @@ class PoissonArms(ParametricArms):
         largest_reward: float,
     ) -> None: ...
 
+@final
 class PoissonPosterior(Posterior): ...

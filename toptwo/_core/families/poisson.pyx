@@ -3,21 +3,21 @@
 cimport cython
 from libc.math cimport expm1, floor
 
-from toptwo._core.arms cimport MAX_BETS, LogWealth
+from toptwo._core.bets cimport MAX_BETS, LogWealth
 from toptwo._core.support.common cimport HIGH, Pair
-from .parametric cimport ParametricArms, exp_ceiling, log_ratio, tilt_gammas
+from .parametric cimport ParametricStore, exp_ceiling, log_ratio, tilt_gammas
 from .posterior cimport Posterior
 from toptwo._core.support.rng cimport bitgen_t, gamma
 
 
 @cython.final
-cdef class PoissonArms(ParametricArms):
+cdef class PoissonStore(ParametricStore):
     cdef double largest_reward
-    cdef double prices[2][MAX_BETS]  # exp(side * bet) - 1, indexed by side == HIGH
+    cdef double prices[2][MAX_BETS]  # exp(role * bet) - 1, indexed by role == HIGH
 
     def __init__(self, n_arms, maximize, epsilon, bets, largest_reward):
         cdef int m
-        ParametricArms.__init__(self, n_arms, maximize, epsilon, bets)
+        ParametricStore.__init__(self, n_arms, maximize, epsilon, bets)
         self.lowest, self.largest_reward = 0, largest_reward
         for m in range(self.bets.n):
             self.prices[False][m] = expm1(-self.bets.sizes[m])
@@ -32,27 +32,27 @@ cdef class PoissonArms(ParametricArms):
     cdef double variance(self, ptrdiff_t arm, double mean) noexcept nogil:
         return mean
 
-    cdef int spread(self, ptrdiff_t arm, int side, double* variance, double* reach) except -1 nogil:
-        variance[0], reach[0] = self.means[arm], 0 if side == HIGH else 1
+    cdef int spread(self, ptrdiff_t arm, int role, double* variance, double* reach) except -1 nogil:
+        variance[0], reach[0] = self.means[arm], 0 if role == HIGH else 1
         return 0
 
-    cdef int log_wealth(self, ptrdiff_t arm, int side, double u, LogWealth* out) except -1 nogil:
+    cdef int log_wealth(self, ptrdiff_t arm, int role, double u, LogWealth* out) except -1 nogil:
         cdef double n = self.counts[arm], price
         cdef int m
         for m in range(self.bets.n):
-            price = self.prices[side == HIGH][m]
-            out.values[m] = n * (side * self.bets.sizes[m] * self.means[arm] - u * price)
+            price = self.prices[role == HIGH][m]
+            out.values[m] = n * (role * self.bets.sizes[m] * self.means[arm] - u * price)
             out.slopes[m] = -n * price
             out.curvatures[m] = 0
         return 0
 
     cdef int grow_wealth(
-        self, ptrdiff_t arm, int side, double u, double x, double* wealth
+        self, ptrdiff_t arm, int role, double u, double x, double* wealth
     ) except -1 nogil:
         cdef int m
         for m in range(self.bets.n):
             wealth[m] *= exp_ceiling(
-                side * self.bets.sizes[m] * x - u * self.prices[side == HIGH][m]
+                role * self.bets.sizes[m] * x - u * self.prices[role == HIGH][m]
             )
         return 0
 
@@ -66,8 +66,8 @@ cdef class PoissonPosterior(Posterior):
                     1 + self.arms.sums[low], self.arms.counts[low], tilt)
         return 0
 
-    cdef int draw(self, ptrdiff_t arm, int side, const Pair* tilt, bitgen_t* rng) except -1 nogil:
+    cdef int draw(self, ptrdiff_t arm, int role, const Pair* tilt, bitgen_t* rng) except -1 nogil:
         self.floors[arm] = self.ceilings[arm] = (
-            gamma(rng, 1 + self.arms.sums[arm]) / (self.arms.counts[arm] + side * tilt.slope)
+            gamma(rng, 1 + self.arms.sums[arm]) / (self.arms.counts[arm] + role * tilt.slope)
         )
         return 0

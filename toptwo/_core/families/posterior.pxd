@@ -22,6 +22,7 @@ cdef class Posterior:
     cdef bint accept(self, ptrdiff_t high, ptrdiff_t low, const Pair* tilt,
                      bitgen_t* rng) noexcept nogil
     cdef ptrdiff_t plain_best(self, bitgen_t* rng) except -1 nogil
+    cdef int draw_plainly(self, ptrdiff_t arm, bitgen_t* rng) except -1 nogil
     cdef ptrdiff_t best_drawn(self, bitgen_t* rng) noexcept nogil
 
     # Sets the tilt's slope, point and cost, such that P(theta_low >= theta_high) <= exp(-cost).
@@ -29,7 +30,7 @@ cdef class Posterior:
     cdef int tilt(self, ptrdiff_t high, ptrdiff_t low, Pair* tilt) except -1 nogil
 
     # Starts a draw under the tilt, or a plain one if its slope is 0.
-    cdef int draw(self, ptrdiff_t arm, int side, const Pair* tilt, bitgen_t* rng) except -1 nogil
+    cdef int draw(self, ptrdiff_t arm, int role, const Pair* tilt, bitgen_t* rng) except -1 nogil
 
     # Narrows the bracket of a draw. Called only while its floor is below its ceiling.
     cdef void refine(self, ptrdiff_t arm, bitgen_t* rng) noexcept nogil

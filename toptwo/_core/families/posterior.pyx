@@ -7,7 +7,8 @@ where q_j = exp(-cost of j's tilt). docs/mathematics.rst has the proof.
 cimport cython
 from libc.math cimport INFINITY, exp
 
-from toptwo._core.support.common cimport HIGH, LOW, check_signals, not_implemented
+from toptwo._core.support.common cimport HIGH, LOW, not_implemented
+from toptwo._core.support.interrupts cimport poll
 from toptwo._core.support.rng cimport bit_generator, exponential, pick, uniform
 
 cdef Pair NO_TILT  # all zeros
@@ -36,12 +37,10 @@ cdef class Posterior:
 
     cdef ptrdiff_t resample(self, ptrdiff_t leader, bitgen_t* rng) except -1 nogil:
         cdef bint plainly = self.tilt_all(leader) >= 1
-        cdef ptrdiff_t arm = leader, n_tries = 0
+        cdef ptrdiff_t arm = leader
         while arm == leader:
             arm = self.plain_best(rng) if plainly else self.propose(leader, uniform(rng), rng)
-            n_tries += 1
-            if n_tries % 1024 == 0:
-                check_signals()
+            poll(&self.arms.pacer, 1)
         return arm
 
     cdef double tilt_all(self, ptrdiff_t leader) except -1 nogil:
@@ -51,7 +50,8 @@ cdef class Posterior:
         cdef Pair* tilt
         for arm in range(self.arms.n_arms):
             tilt = self.tilts + arm
-            if arm == leader:
+            poll(&self.arms.pacer, 1)
+            if arm == leader or not self.arms.in_play[arm]:
                 tilt.cost = INFINITY
             elif self.arms.sign == HIGH:
                 self.tilt(leader, arm, tilt)
@@ -75,7 +75,7 @@ cdef class Posterior:
         chance *= self.chances[n_arms - 1]
         while proposed < n_arms - 1 and self.chances[proposed] <= chance:
             proposed += 1
-        if proposed == leader:
+        if proposed == leader or not self.arms.in_play[proposed]:
             return leader  # only by rounding
         high, low = (leader, proposed) if self.arms.sign == HIGH else (proposed, leader)
         self.draw(high, HIGH, self.tilts + proposed, rng)
@@ -84,7 +84,7 @@ cdef class Posterior:
             return leader
         for arm in range(n_arms):
             if arm != leader and arm != proposed:
-                self.draw(arm, HIGH, &NO_TILT, rng)
+                self.draw_plainly(arm, rng)
         return proposed if self.best_drawn(rng) == proposed else leader
 
     cdef bint accept(
@@ -111,8 +111,15 @@ cdef class Posterior:
     cdef ptrdiff_t plain_best(self, bitgen_t* rng) except -1 nogil:
         cdef ptrdiff_t arm
         for arm in range(self.arms.n_arms):
-            self.draw(arm, HIGH, &NO_TILT, rng)
+            self.draw_plainly(arm, rng)
         return self.best_drawn(rng)
+
+    cdef int draw_plainly(self, ptrdiff_t arm, bitgen_t* rng) except -1 nogil:
+        if not self.arms.in_play[arm]:
+            self.floors[arm] = self.ceilings[arm] = -self.arms.sign * INFINITY
+            return 0
+        poll(&self.arms.pacer, 1)
+        return self.draw(arm, HIGH, &NO_TILT, rng)
 
     cdef ptrdiff_t best_drawn(self, bitgen_t* rng) noexcept nogil:
         # Refines only the draws that could still be the best, the widest first.
@@ -140,7 +147,7 @@ cdef class Posterior:
     cdef int tilt(self, ptrdiff_t high, ptrdiff_t low, Pair* tilt) except -1 nogil:
         return not_implemented()
 
-    cdef int draw(self, ptrdiff_t arm, int side, const Pair* tilt, bitgen_t* rng) except -1 nogil:
+    cdef int draw(self, ptrdiff_t arm, int role, const Pair* tilt, bitgen_t* rng) except -1 nogil:
         return not_implemented()
 
     cdef void refine(self, ptrdiff_t arm, bitgen_t* rng) noexcept nogil:
@@ -159,6 +166,7 @@ cdef class Posterior:
         means = []
         with generator.bit_generator.lock:
             for arm in range(self.arms.n_arms):
+                poll(&self.arms.pacer, 1)
                 self.draw(arm, HIGH, &NO_TILT, rng)
                 while self.floors[arm] < self.ceilings[arm]:
                     self.refine(arm, rng)

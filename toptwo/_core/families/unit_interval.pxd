@@ -1,35 +1,35 @@
 # What the Bounded and Bernoulli families share. There is no module behind this file.
 
-from toptwo._core.arms cimport Bets, LogWealth
+from toptwo._core.bets cimport Bets, LogWealth
 from toptwo._core.support.common cimport Pair, log_1p
 
 
-cdef inline double distance(double x, int side) noexcept nogil:
+cdef inline double distance(double x, int role) noexcept nogil:
     # From the bound that the arm's mean is pushed towards.
-    return x if side > 0 else 1 - x
+    return x if role > 0 else 1 - x
 
 
-cdef inline double bounded_sample_ceiling(int side, double u, double x) noexcept nogil:
+cdef inline double bounded_sample_ceiling(int role, double u, double x) noexcept nogil:
     # No bet gains more than log(y / v), which is at most y / v - 1.
-    cdef double y = distance(x, side), v = distance(u, side)
+    cdef double y = distance(x, role), v = distance(u, role)
     return (y - v) / v if y > v else 0
 
 
 cdef inline void bounded_grow_wealth(
-    const Bets* bets, int side, double u, double x, double* wealth
+    const Bets* bets, int role, double u, double x, double* wealth
 ) noexcept nogil:
-    cdef double excess = distance(x, side) / distance(u, side) - 1
+    cdef double excess = distance(x, role) / distance(u, role) - 1
     cdef int m
     for m in range(bets.n):
         wealth[m] *= 1 + bets.sizes[m] * excess
 
 
 cdef inline void set_log_wealth(
-    LogWealth* out, int m, int side, double v, double logs, double staked, double staked_squares
+    LogWealth* out, int m, int role, double v, double logs, double staked, double staked_squares
 ) noexcept nogil:
     # A factor is 1 - bet + bet y / v. `staked` sums the share of it that the last term has.
     out.values[m] = logs
-    out.slopes[m] = -side * staked / v
+    out.slopes[m] = -role * staked / v
     out.curvatures[m] = (2 * staked - staked_squares) / (v * v)
 
 

@@ -1,11 +1,11 @@
 from toptwo._core.support.common cimport Pair
-from .view cimport Side
+from .view cimport View
 
 
 cdef struct Problem:
     # W = min over u of high_weight Kinf-(high, u) + low_weight Kinf-(low, span - u).
-    Side high
-    Side low
+    View high
+    View low
     double high_weight
     double low_weight
     double span  # 1 - epsilon

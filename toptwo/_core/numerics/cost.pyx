@@ -14,7 +14,7 @@ from .brent cimport brent_minimum
 from toptwo._core.support.common cimport clip, set_costless
 from toptwo._core.support.kernels cimport Sums
 from .kinf cimport kinf_brent
-from .view cimport side_sums
+from .view cimport view_sums
 
 cdef enum:
     MAX_ITERATIONS = 200
@@ -45,10 +45,10 @@ cdef struct Step:
 
 
 cdef inline void average(
-    const Side* side, double weight, double centre, double slope, Sums* out
+    const View* view, double weight, double centre, double slope, Sums* out
 ) noexcept nogil:
-    cdef double share = 1 / side.count
-    side_sums(side, centre, slope / weight, out)
+    cdef double share = 1 / view.count
+    view_sums(view, centre, slope / weight, out)
     out.logs *= weight * share
     out.first *= share
     out.second *= share
@@ -62,13 +62,13 @@ cdef inline void evaluate(const Problem* p, double slope, double u, Iterate* out
 
 
 cdef inline double feasible_slope(
-    const Side* side, double weight, double centre, double slope
+    const View* view, double weight, double centre, double slope
 ) noexcept nogil:
     # At the optimum no factor is below 1 / count, so a start need not go nearer zero.
     if slope * centre > weight:
         slope = weight / centre
-    if slope * (centre - side.least) * side.count > weight * (side.count - 0.5):
-        slope = weight * (1 - 0.5 / side.count) / (centre - side.least)
+    if slope * (centre - view.least) * view.count > weight * (view.count - 0.5):
+        slope = weight * (1 - 0.5 / view.count) / (centre - view.least)
     return slope
 
 
@@ -132,11 +132,11 @@ cdef inline Step newton_step(const Problem* p, const Iterate* at) noexcept nogil
 
 
 cdef inline void widen_changes(
-    const Side* side, double weight, double centre, double slope, double ds, double dq,
+    const View* view, double weight, double centre, double slope, double ds, double dq,
     double* fall, double* change,
 ) noexcept nogil:
     # A factor's relative change is monotone in y, so the extreme samples bound them all.
-    cdef double least = side.least - centre, most = side.most - centre
+    cdef double least = view.least - centre, most = view.most - centre
     cdef double first = (ds * least - dq) / (weight + slope * least)
     cdef double last = (ds * most - dq) / (weight + slope * most)
     fall[0] = max(fall[0], -min(first, last))

@@ -7,42 +7,42 @@ from toptwo._core.support.common cimport Pair, check_signals
 from .cost cimport Problem, cost_newton
 from toptwo._core.support.kernels cimport Description, kernels
 from .kinf cimport kinf_brent, kinf_newton
-from .view cimport Side
+from .view cimport View
 
 
 cdef bint view_samples(
     const double* samples, ptrdiff_t n, double low, double high, bint upper,
-    Buffer* buffer, Side* side,
+    Buffer* buffer, View* view,
 ) noexcept nogil:
     cdef Description found
     if n < 1:
         return False
     buffer[0] = Buffer(<double*>samples, NULL, n, 0, n)
-    side.buffer, side.summary, side.padded, side.count = buffer, NULL, False, n
-    side.origin = high if upper else low
-    side.scale = (-1 if upper else 1) / (high - low)
-    kernels.describe(samples, n, side.scale, &found)
-    side.least = ((found.most if upper else found.least) - side.origin) * side.scale
-    side.most = ((found.least if upper else found.most) - side.origin) * side.scale
-    side.mean = (samples[0] - side.origin) * side.scale + found.sum / n
-    side.variance = max(found.sum_squares / n - (found.sum / n) ** 2, 0)
+    view.buffer, view.summary, view.padded, view.count = buffer, NULL, False, n
+    view.origin = high if upper else low
+    view.scale = (-1 if upper else 1) / (high - low)
+    kernels.describe(samples, n, view.scale, &found)
+    view.least = ((found.most if upper else found.least) - view.origin) * view.scale
+    view.most = ((found.least if upper else found.most) - view.origin) * view.scale
+    view.mean = (samples[0] - view.origin) * view.scale + found.sum / n
+    view.variance = max(found.sum_squares / n - (found.sum / n) ** 2, 0)
     return low <= found.least and found.most <= high and not isnan(found.sum)
 
 
-cdef double kinf_at(Side side, double u, bint brent) except -1 nogil:
-    cdef double distance = (u - side.origin) * side.scale, zoom, bet
-    if distance >= side.mean:
+cdef double kinf_at(View view, double u, bint brent) except -1 nogil:
+    cdef double distance = (u - view.origin) * view.scale, zoom, bet
+    if distance >= view.mean:
         return 0
     if distance <= 0:
         return INFINITY
     # In units that put u at 1, so that nothing underflows however near the bound it is.
-    zoom = min(1 / distance, 1e307 / max(1, fabs(side.scale)))
-    side.scale *= zoom
-    side.mean *= zoom
-    side.least *= zoom
-    side.most *= zoom
-    side.variance *= zoom * zoom
-    return kinf_brent(&side, 1, &bet) if brent else kinf_newton(&side, 1, &bet)
+    zoom = min(1 / distance, 1e307 / max(1, fabs(view.scale)))
+    view.scale *= zoom
+    view.mean *= zoom
+    view.least *= zoom
+    view.most *= zoom
+    view.variance *= zoom * zoom
+    return kinf_brent(&view, 1, &bet) if brent else kinf_newton(&view, 1, &bet)
 
 
 cdef bint kinf_unsorted(
@@ -50,10 +50,10 @@ cdef bint kinf_unsorted(
     double* result,
 ) noexcept nogil:
     cdef Buffer buffer
-    cdef Side side
-    if not view_samples(samples, n, low, high, upper, &buffer, &side):
+    cdef View view
+    if not view_samples(samples, n, low, high, upper, &buffer, &view):
         return False
-    result[0] = kinf_at(side, u, False)
+    result[0] = kinf_at(view, u, False)
     return True
 
 
@@ -85,15 +85,15 @@ def kinf_at_points(
     """Write Kinf at each point. The weights are None, or positive with a sum of 1."""
     cdef ptrdiff_t n = samples.shape[0], i
     cdef Buffer buffer
-    cdef Side side
-    if not (n and view_samples(&samples[0], n, low, high, upper, &buffer, &side)):
+    cdef View view
+    if not (n and view_samples(&samples[0], n, low, high, upper, &buffer, &view)):
         return False
     if weights is not None:
-        buffer.counts, side.count, side.mean = <double*>&weights[0], 1, 0
+        buffer.counts, view.count, view.mean = <double*>&weights[0], 1, 0
         for i in range(n):
-            side.mean += weights[i] * ((samples[i] - side.origin) * side.scale)
+            view.mean += weights[i] * ((samples[i] - view.origin) * view.scale)
     for i in range(points.shape[0]):
         with nogil:
-            out[i] = kinf_at(side, points[i], brent)
+            out[i] = kinf_at(view, points[i], brent)
         check_signals()
     return True

@@ -5,7 +5,7 @@ from toptwo._core.support.kernels cimport Sums, kernels
 from .summary cimport Summary, add_atom, summary_sums
 
 
-cdef struct Side:
+cdef struct View:
     # The values y = (reward - origin) * scale >= 0: distances from the bound that the mean is
     # pushed towards. So Kinf+ is Kinf- of the other side, and only Kinf- needs solving.
     const Buffer* buffer
@@ -20,7 +20,7 @@ cdef struct Side:
     double most
 
 
-cdef inline void side_sums(const Side* self, double centre, double bet, Sums* out) noexcept nogil:
+cdef inline void view_sums(const View* self, double centre, double bet, Sums* out) noexcept nogil:
     if self.summary == NULL:
         kernels.log_sums(self.buffer.values, self.buffer.counts, self.buffer.n_entries,
                          self.origin, self.scale, centre, bet, out)

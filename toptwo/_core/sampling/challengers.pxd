@@ -1,5 +1,11 @@
+from toptwo._core.pairs cimport PairTable
 from toptwo._core.support.rng cimport bitgen_t
 
 
 cdef class Challenger:
+    # Returns an arm in play other than the leader. It keeps no state but caches.
     cdef ptrdiff_t choose(self, ptrdiff_t leader, bitgen_t* rng) except -1 nogil
+
+
+cdef class Cheapest(Challenger):
+    cdef PairTable table

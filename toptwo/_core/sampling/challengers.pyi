@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from typing import final
 
 from toptwo._core.families.posterior import Posterior
 from toptwo._core.pairs import PairTable
@@ -8,8 +9,13 @@ class Challenger: ...
 class Cheapest(Challenger):
     def __init__(self, table: PairTable) -> None: ...
 
+@final
+class PenalizedCheapest(Cheapest): ...
+
+@final
 class Resampled(Challenger):
     def __init__(self, posterior: Posterior) -> None: ...
 
+@final
 class CallableChallenger(Challenger):
     def __init__(self, function: Callable[[int], int]) -> None: ...

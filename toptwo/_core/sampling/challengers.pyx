@@ -1,9 +1,9 @@
 """The challengers of the Top Two rule."""
 
 cimport cython
+from libc.math cimport log
 
 from toptwo._core.support.common cimport not_implemented
-from toptwo._core.pairs cimport PairTable
 from toptwo._core.families.posterior cimport Posterior
 from toptwo._core.support.rng cimport pick
 
@@ -13,17 +13,27 @@ cdef class Challenger:
         return not_implemented()
 
 
-@cython.final
 cdef class Cheapest(Challenger):
-    """TC, the arm of least W, or TCI if the table is penalized."""
-
-    cdef PairTable table
+    """TC: the arm of least W."""
 
     def __init__(self, PairTable table):
         self.table = table
 
     cdef ptrdiff_t choose(self, ptrdiff_t leader, bitgen_t* rng) except -1 nogil:
         return pick(rng, self.table.cheapest, self.table.find_cheapest(leader))
+
+
+cdef double log_pulls(double planned) noexcept nogil:
+    return log(planned)
+
+
+@cython.final
+cdef class PenalizedCheapest(Cheapest):
+    """TCI: the arm of least W + log(pulls), so that a neglected arm gets its turn."""
+
+    def __init__(self, PairTable table):
+        Cheapest.__init__(self, table)
+        table.penalty = log_pulls
 
 
 @cython.final

@@ -1,3 +1,6 @@
+from typing import final
+
 from .tracking import Tracker
 
+@final
 class DKM(Tracker): ...

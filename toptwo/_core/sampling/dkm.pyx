@@ -10,18 +10,18 @@ from toptwo._core.support.memory cimport from_sequence, to_list
 from toptwo._core.support.rng cimport bitgen_t, pick
 from .tracking cimport Tracker
 
-# Weights are scaled up so that costs are large, where the solver's tolerance is relative, and
+# Shares are scaled up so that costs are large, where the solver's tolerance is relative, and
 # kept from underflowing to an arm that weighs nothing.
 cdef double SCALE = 1e12
-cdef double LEAST_WEIGHT = 1e-12
+cdef double LEAST_SHARE = 1e-12
 
 
 @cython.final
 cdef class DKM(Tracker):
     cdef double gap          # AdaHedge's cumulative mixability gap
     cdef double* gains       # summed over the rounds
-    cdef double* targets     # the learner's weights, summed; all 0 before its first round
-    cdef double* weights
+    cdef double* targets     # the learner's shares, summed; all 0 before its first round
+    cdef double* shares
     cdef double* costs
     cdef Pair* pairs
 
@@ -30,38 +30,42 @@ cdef class DKM(Tracker):
         self.gap = 0.01
         self.gains = self.pool.doubles(arms.n_arms)
         self.targets = self.pool.doubles(arms.n_arms)
-        self.weights = self.pool.doubles(arms.n_arms)
+        self.shares = self.pool.doubles(arms.n_arms)
         self.costs = self.pool.doubles(arms.n_arms)
         self.pairs = <Pair*>self.pool.zeros(arms.n_arms, sizeof(Pair))
 
     cdef ptrdiff_t choose(self, bitgen_t* rng) except -1 nogil:
         cdef double rate = log(self.arms.n_arms) / self.gap
         cdef ptrdiff_t leader = pick(rng, self.arms.top, self.arms.find_top()), arm
-        cdef bint first_round = self.targets[0] == 0
-        self.set_weights(rate)
+        self.set_shares(rate)
         self.learn(rate, leader, self.best_response(leader, rng))
         for arm in range(self.arms.n_arms):
-            self.targets[arm] += self.weights[arm] + first_round * self.arms.weights[arm]
+            if self.targets[arm] == 0:
+                self.targets[arm] = self.arms.planned[arm]
+            self.targets[arm] += self.shares[arm]
         arm = self.starved()
         return arm if arm >= 0 else self.track(self.targets, 1, rng)
 
-    cdef void set_weights(self, double rate) noexcept nogil:
+    cdef void set_shares(self, double rate) noexcept nogil:
         cdef double most = -INFINITY, total = 0
         cdef ptrdiff_t arm
         for arm in range(self.arms.n_arms):
-            most = max(most, self.gains[arm])
+            if self.arms.in_play[arm]:
+                most = max(most, self.gains[arm])
         for arm in range(self.arms.n_arms):
-            self.weights[arm] = max(exp(rate * (self.gains[arm] - most)), LEAST_WEIGHT)
-            total += self.weights[arm]
+            self.shares[arm] = 0
+            if self.arms.in_play[arm]:
+                self.shares[arm] = max(exp(rate * (self.gains[arm] - most)), LEAST_SHARE)
+            total += self.shares[arm]
         for arm in range(self.arms.n_arms):
-            self.weights[arm] /= total
+            self.shares[arm] /= total
 
     cdef ptrdiff_t best_response(self, ptrdiff_t leader, bitgen_t* rng) except -1 nogil:
         cdef ptrdiff_t n_arms = self.arms.n_arms, arm
-        self.costs[leader] = INFINITY
         for arm in range(n_arms):
-            if arm != leader:
-                self.arms.cost(leader, arm, SCALE * self.weights[leader], SCALE * self.weights[arm],
+            self.costs[arm] = INFINITY
+            if arm != leader and self.arms.in_play[arm]:
+                self.arms.cost(leader, arm, SCALE * self.shares[leader], SCALE * self.shares[arm],
                                self.arms.epsilon, 1e-15, self.pairs + arm)
                 self.costs[arm] = self.pairs[arm].cost
         return pick(rng, self.tied, kernels.select_at_most(
@@ -71,15 +75,15 @@ cdef class DKM(Tracker):
     cdef void learn(self, double rate, ptrdiff_t leader, ptrdiff_t challenger) noexcept nogil:
         # Each of the two arms gains its Kinf at the pair's u, and the others gain nothing.
         cdef const Pair* pair = self.pairs + challenger
-        cdef double first_weight = self.weights[leader], second_weight = self.weights[challenger]
-        cdef double first = max(leader_part(pair, self.arms.sign), 0) / (SCALE * first_weight)
-        cdef double second = max(challenger_part(pair, self.arms.sign), 0) / (SCALE * second_weight)
+        cdef double first_share = self.shares[leader], second_share = self.shares[challenger]
+        cdef double first = max(leader_part(pair, self.arms.sign), 0) / (SCALE * first_share)
+        cdef double second = max(challenger_part(pair, self.arms.sign), 0) / (SCALE * second_share)
         cdef double most = max(first, second)
         cdef double mix = most + log(
-            first_weight * exp(rate * (first - most)) + second_weight * exp(rate * (second - most))
-            + max(1 - first_weight - second_weight, 0) * exp(-rate * most)
+            first_share * exp(rate * (first - most)) + second_share * exp(rate * (second - most))
+            + max(1 - first_share - second_share, 0) * exp(-rate * most)
         ) / rate
-        self.gap += max(mix - first_weight * first - second_weight * second, 0)
+        self.gap += max(mix - first_share * first - second_share * second, 0)
         self.gains[leader] += first
         self.gains[challenger] += second
 

@@ -11,14 +11,16 @@ cdef class Oracle:
     cdef Arms arms
     cdef Pool pool
     cdef double precision
+    cdef bint beta_is_fixed
+    cdef double beta       # if so, the best arm's share
     cdef Pair* pairs
     cdef double* ratios    # each arm's weight over the best arm's
-    cdef double* weights   # w*
+    cdef double* shares    # w*
     cdef double time       # T*
 
-    # `best` has the best mean, alone unless epsilon > 0. A beta of 0 leaves its weight free.
-    cdef int solve(self, ptrdiff_t best, double beta) except -1 nogil
+    # `best` has the best mean, alone unless epsilon > 0.
+    cdef int solve(self, ptrdiff_t best) except -1 nogil
 
     cdef double cost(self, ptrdiff_t best, ptrdiff_t arm) except -1 nogil
     cdef int match(self, ptrdiff_t best, ptrdiff_t arm, double target) except -1 nogil
-    cdef double imbalance(self, ptrdiff_t best, ptrdiff_t nearest, double beta) except? -1 nogil
+    cdef double imbalance(self, ptrdiff_t best, ptrdiff_t nearest) except? -1 nogil

@@ -9,7 +9,7 @@ from libc.math cimport INFINITY, exp, fabs, log
 
 from toptwo._core.arms cimport challenger_part, leader_part
 from toptwo._core.numerics.bracket cimport MAX_STEPS, Bracket, advance, bracket
-from toptwo._core.support.common cimport check_signals, clip
+from toptwo._core.support.common cimport clip
 from toptwo._core.support.memory cimport to_list
 
 # The best arm's weight. It makes costs large, where the solver's tolerance is relative.
@@ -21,13 +21,15 @@ cdef double LOG_RANGE = 40
 
 @cython.final
 cdef class Oracle:
-    def __init__(self, Arms arms, double precision):
+    def __init__(self, Arms arms, double precision, beta):
         cdef ptrdiff_t arm
         self.arms, self.precision = arms, precision
+        if beta is not None:
+            self.beta_is_fixed, self.beta = True, beta
         self.pool = Pool()
         self.pairs = <Pair*>self.pool.zeros(arms.n_arms, sizeof(Pair))
         self.ratios = self.pool.doubles(arms.n_arms)
-        self.weights = self.pool.doubles(arms.n_arms)
+        self.shares = self.pool.doubles(arms.n_arms)
         for arm in range(arms.n_arms):
             self.ratios[arm] = 1
 
@@ -56,18 +58,18 @@ cdef class Oracle:
             self.ratios[arm] = exp(x)
         return 0
 
-    cdef double imbalance(self, ptrdiff_t best, ptrdiff_t nearest, double beta) except? -1 nogil:
+    cdef double imbalance(self, ptrdiff_t best, ptrdiff_t nearest) except? -1 nogil:
         # Increases with the nearest arm's ratio, and is 0 at the optimum.
         cdef double target = self.cost(best, nearest), total = 0
         cdef int sign = self.arms.sign
         cdef ptrdiff_t arm
         for arm in range(self.arms.n_arms):
-            if arm == best:
+            if arm == best or not self.arms.in_play[arm]:
                 continue
             if arm != nearest:
                 self.match(best, arm, target)
-            if beta:
-                total += self.ratios[arm] * beta / (1 - beta)
+            if self.beta_is_fixed:
+                total += self.ratios[arm] * self.beta / (1 - self.beta)
             elif challenger_part(self.pairs + arm, sign) > 0:
                 total += self.ratios[arm] * max(leader_part(self.pairs + arm, sign), 0) / (
                     challenger_part(self.pairs + arm, sign)
@@ -76,7 +78,7 @@ cdef class Oracle:
                 total = INFINITY
         return log(total)
 
-    cdef int solve(self, ptrdiff_t best, double beta) except -1 nogil:
+    cdef int solve(self, ptrdiff_t best) except -1 nogil:
         cdef ptrdiff_t n_arms = self.arms.n_arms, nearest = 1 if best == 0 else 0, arm
         for arm in range(n_arms):
             if arm != best and self.arms.deficits[arm] < self.arms.deficits[nearest]:
@@ -84,32 +86,30 @@ cdef class Oracle:
 
         # The secant method on logarithms, starting from the slope that Gaussian arms have.
         cdef Bracket ends = bracket(-LOG_RANGE, LOG_RANGE, 0)
-        cdef double x = log(self.ratios[nearest]), slope = 1 if beta else 2, total = 0
-        cdef double value = self.imbalance(best, nearest, beta), following, last_value
-        cdef int n_steps
-        for n_steps in range(1, MAX_STEPS):
+        cdef double x = log(self.ratios[nearest]), slope = 1 if self.beta_is_fixed else 2
+        cdef double value = self.imbalance(best, nearest), following, last_value, total = 0
+        cdef int _
+        for _ in range(1, MAX_STEPS):
             if not fabs(value) > self.precision:
                 break
             following = advance(&ends, x, value, clip(-value / slope, -4, 4))
             if fabs(following - x) < 0.01 * self.precision:
                 break
             self.ratios[nearest] = exp(following)
-            last_value, value = value, self.imbalance(best, nearest, beta)
+            last_value, value = value, self.imbalance(best, nearest)
             slope = (value - last_value) / (following - x)
             x = following
-            if n_steps % 8 == 0:
-                check_signals()
 
         self.ratios[best] = 1
         for arm in range(n_arms):
-            total += self.ratios[arm]
+            total += self.arms.in_play[arm] * self.ratios[arm]
         for arm in range(n_arms):
-            self.weights[arm] = self.ratios[arm] / total
+            self.shares[arm] = self.arms.in_play[arm] * self.ratios[arm] / total
         self.time = total * SCALE / self.pairs[nearest].cost
         return 0
 
-    def allocation(self, double beta):
+    def allocation(self):
         """Return w* and T*."""
         with nogil:
-            self.solve(self.arms.recommended(), beta)
-        return to_list(self.weights, self.arms.n_arms), self.time
+            self.solve(self.arms.recommended())
+        return to_list(self.shares, self.arms.n_arms), self.time

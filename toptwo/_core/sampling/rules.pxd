@@ -4,7 +4,8 @@ from toptwo._core.support.rng cimport bitgen_t
 
 
 cdef class SamplingRule:
-    # Chooses the next arm to pull. It is called only once every arm has a sample.
+    # Chooses the next arm to pull, among those in play. It is called only once each has a sample.
+    # Every rule defines `get_memory`, so that none can be saved without its state by oversight.
     cdef Arms arms
     cdef Pool pool
 

@@ -2,6 +2,8 @@
 
 from toptwo._core.support.common cimport not_implemented
 
+from toptwo._core.support.state import finite_numbers
+
 
 cdef class SamplingRule:
     def __init__(self, Arms arms):
@@ -13,9 +15,15 @@ cdef class SamplingRule:
 
     def get_memory(self):
         """Return, as a list of floats, what the rule goes by that the samples do not tell."""
-        return []
+        raise NotImplementedError
 
     def set_memory(self, memory):
         """Take back what `get_memory` returned."""
         if len(memory):
-            raise ValueError("This sampling rule keeps no state.")
+            raise NotImplementedError
+
+    def get_state(self):
+        return {"rule_memory": self.get_memory()}
+
+    def set_state(self, state):
+        self.set_memory(finite_numbers(state, "rule_memory", len(self.get_memory())))

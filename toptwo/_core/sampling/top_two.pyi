@@ -1,15 +1,27 @@
+from typing import final
+
+from toptwo._core.arms import Arms
 from toptwo._core.pairs import PairTable
 
 from .challengers import Challenger
 from .leaders import Leader
 from .rules import SamplingRule
 
-class TopTwo(SamplingRule):
+class TopTwo(SamplingRule): ...
+
+@final
+class FixedTopTwo(TopTwo):
     def __init__(
         self,
-        table: PairTable,
+        arms: Arms,
         leader: Leader,
         challenger: Challenger,
+        exploration: float | None,
         beta: float,
-        exploration: float,
+    ) -> None: ...
+
+@final
+class InformationDirectedTopTwo(TopTwo):
+    def __init__(
+        self, table: PairTable, leader: Leader, challenger: Challenger, exploration: float | None
     ) -> None: ...

@@ -1,50 +1,77 @@
-"""The Top Two sampling rule: the leader with probability beta, or else its challenger."""
+"""The Top Two sampling rule: either a leader or its challenger."""
 
 cimport cython
 from libc.math cimport pow
 
-from toptwo._core.arms cimport leader_part
+from toptwo._core.arms cimport Arms, leader_part
 from .challengers cimport Challenger
-from toptwo._core.support.common cimport Pair
+from toptwo._core.support.common cimport Pair, not_implemented
 from .leaders cimport Leader
 from toptwo._core.pairs cimport PairTable
 from toptwo._core.support.rng cimport bitgen_t, uniform
 from .rules cimport SamplingRule
 
 
-@cython.final
 cdef class TopTwo(SamplingRule):
-    """A beta of 0 stands for information-directed selection; an exploration of 0 for none."""
+    """An arm with fewer than n^exploration pulls goes first, unless `exploration` is None."""
 
-    cdef PairTable table
     cdef Leader leader
     cdef Challenger challenger
-    cdef double beta
+    cdef bint explores
     cdef double exploration
 
-    def __init__(self, PairTable table, Leader leader, Challenger challenger, beta, exploration):
-        SamplingRule.__init__(self, table.arms)
-        self.table, self.leader, self.challenger = table, leader, challenger
-        self.beta, self.exploration = beta, exploration
+    def __init__(self, Arms arms, Leader leader, Challenger challenger, exploration):
+        SamplingRule.__init__(self, arms)
+        self.leader, self.challenger = leader, challenger
+        if exploration is not None:
+            self.explores, self.exploration = True, exploration
 
     cdef ptrdiff_t choose(self, bitgen_t* rng) except -1 nogil:
-        cdef ptrdiff_t leader, challenger, lightest
-        if self.exploration:
+        cdef ptrdiff_t lightest
+        if self.explores:
             lightest = self.arms.lightest(False)
-            if self.arms.weights[lightest] < pow(
+            if self.arms.planned[lightest] < pow(
                 self.arms.n_samples + self.arms.n_pending, self.exploration
             ):
                 return lightest
-        leader = self.leader.choose(rng)
-        if self.beta:
-            return leader if uniform(rng) < self.beta else self.challenger.choose(leader, rng)
-        challenger = self.challenger.choose(leader, rng)
-        return leader if uniform(rng) < self.leader_share(leader, challenger) else challenger
+        return self.leader_or_challenger(self.leader.choose(rng), rng)
 
-    cdef double leader_share(self, ptrdiff_t leader, ptrdiff_t challenger) except? -1 nogil:
-        # You, Qin, Wang and Yang (2023).
+    cdef ptrdiff_t leader_or_challenger(self, ptrdiff_t leader, bitgen_t* rng) except -1 nogil:
+        return not_implemented()
+
+    def get_memory(self):
+        return []
+
+
+@cython.final
+cdef class FixedTopTwo(TopTwo):
+    """The leader has the probability beta."""
+
+    cdef double beta
+
+    def __init__(self, Arms arms, Leader leader, Challenger challenger, exploration, beta):
+        TopTwo.__init__(self, arms, leader, challenger, exploration)
+        self.beta = beta
+
+    cdef ptrdiff_t leader_or_challenger(self, ptrdiff_t leader, bitgen_t* rng) except -1 nogil:
+        return leader if uniform(rng) < self.beta else self.challenger.choose(leader, rng)
+
+
+@cython.final
+cdef class InformationDirectedTopTwo(TopTwo):
+    """Each arm has its share of the pair's cost (You, Qin, Wang and Yang 2023)."""
+
+    cdef PairTable table
+
+    def __init__(self, PairTable table, Leader leader, Challenger challenger, exploration):
+        TopTwo.__init__(self, table.arms, leader, challenger, exploration)
+        self.table = table
+
+    cdef ptrdiff_t leader_or_challenger(self, ptrdiff_t leader, bitgen_t* rng) except -1 nogil:
+        cdef ptrdiff_t challenger = self.challenger.choose(leader, rng)
         cdef const Pair* pair = self.table.solved_pair(leader, challenger)
-        cdef double* weights = self.arms.weights
+        cdef double* planned = self.arms.planned
+        cdef double share = planned[challenger] / (planned[leader] + planned[challenger])
         if pair.cost > 0:
-            return leader_part(pair, self.arms.sign) / (pair.high_part + pair.low_part)
-        return weights[challenger] / (weights[leader] + weights[challenger])
+            share = leader_part(pair, self.arms.sign) / (pair.high_part + pair.low_part)
+        return leader if uniform(rng) < share else challenger

@@ -1,7 +1,7 @@
 """Baselines that follow an allocation: uniform, fixed, and Track-and-Stop's estimate of w*."""
 
 cimport cython
-from libc.math cimport sqrt
+from libc.math cimport INFINITY, sqrt
 
 from toptwo._core.arms cimport Arms
 from toptwo._core.support.kernels cimport kernels
@@ -15,6 +15,9 @@ cdef class RoundRobin(SamplingRule):
     cdef ptrdiff_t choose(self, bitgen_t* rng) except -1 nogil:
         return self.arms.lightest(False)
 
+    def get_memory(self):
+        return []
+
 
 cdef class Tracker(SamplingRule):
     def __init__(self, Arms arms):
@@ -25,16 +28,29 @@ cdef class Tracker(SamplingRule):
     cdef ptrdiff_t track(self, const double* targets, double scale, bitgen_t* rng) noexcept nogil:
         cdef ptrdiff_t n_arms = self.arms.n_arms, arm, n_tied
         for arm in range(n_arms):
-            self.surpluses[arm] = self.arms.weights[arm] - scale * targets[arm]
+            self.surpluses[arm] = (
+                self.arms.planned[arm] - scale * targets[arm] if self.arms.in_play[arm]
+                else INFINITY
+            )
         n_tied = kernels.select_at_most(
             self.surpluses, n_arms, kernels.minimum(self.surpluses, n_arms) + 1e-9, self.tied
         )
         return pick(rng, self.tied, n_tied) if n_tied else self.arms.lightest(False)
 
+    cdef ptrdiff_t track_shares(self, const double* shares, bitgen_t* rng) noexcept nogil:
+        cdef double pulls = self.arms.n_samples + self.arms.n_pending, total = 1
+        cdef ptrdiff_t arm
+        if self.arms.n_in_play < self.arms.n_arms:
+            pulls = total = 0
+            for arm in range(self.arms.n_arms):
+                pulls += self.arms.in_play[arm] * self.arms.planned[arm]
+                total += self.arms.in_play[arm] * shares[arm]
+        return self.track(shares, pulls / total, rng)
+
     cdef ptrdiff_t starved(self) noexcept nogil:
         cdef ptrdiff_t arm = self.arms.lightest(False)
         cdef double least = sqrt(self.arms.n_samples + self.arms.n_pending) - 0.5 * self.arms.n_arms
-        return arm if self.arms.weights[arm] <= least else -1
+        return arm if self.arms.planned[arm] <= least else -1
 
 
 @cython.final
@@ -47,7 +63,10 @@ cdef class FixedAllocation(Tracker):
         from_sequence(self.proportions, arms.n_arms, proportions)
 
     cdef ptrdiff_t choose(self, bitgen_t* rng) except -1 nogil:
-        return self.track(self.proportions, self.arms.n_samples + self.arms.n_pending, rng)
+        return self.track_shares(self.proportions, rng)
+
+    def get_memory(self):
+        return []
 
 
 @cython.final
@@ -55,11 +74,11 @@ cdef class TrackAndStop(Tracker):
     """D-tracking of the optimal allocation for the samples so far."""
 
     cdef Oracle oracle
-    cdef double solved_at  # the number of samples that the oracle's weights are for
+    cdef double solved_at  # the number of samples that the oracle's shares are for
 
     def __init__(self, Arms arms):
         Tracker.__init__(self, arms)
-        self.oracle = Oracle(arms, 1e-5)
+        self.oracle = Oracle(arms, 1e-5, None)
 
     cdef ptrdiff_t choose(self, bitgen_t* rng) except -1 nogil:
         cdef ptrdiff_t arm = self.starved(), n_top, i
@@ -68,11 +87,14 @@ cdef class TrackAndStop(Tracker):
         if self.solved_at != self.arms.n_samples:
             n_top = self.arms.find_top()
             if n_top == 1 or self.arms.epsilon > 0:
-                self.oracle.solve(self.arms.recommended(), 0)
+                self.oracle.solve(self.arms.recommended())
             else:
                 for i in range(self.arms.n_arms):
-                    self.oracle.weights[i] = 0
+                    self.oracle.shares[i] = 0
                 for i in range(n_top):
-                    self.oracle.weights[self.arms.top[i]] = 1.0 / n_top
+                    self.oracle.shares[self.arms.top[i]] = 1.0 / n_top
             self.solved_at = self.arms.n_samples
-        return self.track(self.oracle.weights, self.arms.n_samples + self.arms.n_pending, rng)
+        return self.track_shares(self.oracle.shares, rng)
+
+    def get_memory(self):
+        return []

@@ -7,7 +7,8 @@ docs/stopping.rst has the proof of the rule.
 cimport cython
 from libc.math cimport INFINITY, exp, fabs
 
-from toptwo._core.arms cimport MAX_BETS, point_of
+from toptwo._core.arms cimport point_of
+from toptwo._core.bets cimport MAX_BETS
 from toptwo._core.numerics.bracket cimport MAX_STEPS, Bracket, advance, bracket
 from toptwo._core.support.common cimport HIGH, LOW, clip
 from .rules cimport StoppingRule
@@ -43,7 +44,7 @@ cdef inline double tangent_floor(const Bracket* ends, Curve left, Curve right) n
 cdef class MixtureRule(StoppingRule):
     # When W is too large to show that the blocker blocks, each bet's wealth at one u does:
     # the statistic is below the level while the product of the two sums is below the headroom.
-    cdef double wealth[2][MAX_BETS]  # indexed by side == HIGH
+    cdef double wealth[2][MAX_BETS]  # indexed by role == HIGH
     cdef double totals[2]
     cdef double headroom
     cdef double watched_point
@@ -51,45 +52,45 @@ cdef class MixtureRule(StoppingRule):
     cdef double best_shares[2][MAX_BETS]  # and at the best u so far
 
     cdef int observe(self, ptrdiff_t arm, double reward, double count) except -1 nogil:
-        cdef int side = self.side_of(arm), m
-        cdef double* wealth = self.wealth[side == HIGH]
+        cdef int role = self.role_of(arm), m
+        cdef double* wealth = self.wealth[role == HIGH]
         cdef double total = 0
         StoppingRule.observe(self, arm, reward, count)
-        if side == 0 or self.headroom == 0:
+        if role == 0 or self.headroom == 0:
             return 0
         if count != 1:
             self.headroom = 0
             return 0
         self.arms.grow_wealth(
-            arm, side, point_of(self.watched_point, self.arms.epsilon, side),
+            arm, role, point_of(self.watched_point, self.epsilon, role),
             (reward - self.arms.origin) / self.arms.width, wealth,
         )
         for m in range(self.arms.bets.n):
             wealth[m] = max(wealth[m], LEAST_SHARE)
             total += wealth[m]
-        self.totals[side == HIGH] = total
+        self.totals[role == HIGH] = total
         return 0
 
-    cdef bint still_blocked(self) noexcept nogil:
+    cdef bint watch_holds(self) noexcept nogil:
         return self.ceiling < self.level or self.totals[0] * self.totals[1] < self.headroom
 
-    cdef void forget_ceiling(self) noexcept nogil:
+    cdef void drop_watch(self) noexcept nogil:
         self.ceiling, self.headroom = INFINITY, 0
 
-    cdef int blocks(self, ptrdiff_t arm) except -1 nogil:
+    cdef int blocks(self, ptrdiff_t leader, ptrdiff_t arm, double epsilon) except -1 nogil:
         cdef Minimum found
-        cdef int side, m
-        if StoppingRule.blocks(self, arm):
+        cdef int role, m
+        if StoppingRule.blocks(self, leader, arm, epsilon):
             return True
-        self.minimize(self.leader, arm, self.arms.epsilon, self.level, self.level, &found)
+        self.minimize(leader, arm, epsilon, self.level, self.level, &found)
         if found.floor > self.level:
             return False
-        self.blocker, self.watched_point = arm, found.point
+        self.watched_point = found.point
         self.headroom = exp(self.level - found.value)
-        for side in range(2):
-            self.totals[side] = 1
+        for role in range(2):
+            self.totals[role] = 1
             for m in range(self.arms.bets.n):
-                self.wealth[side][m] = max(self.best_shares[side][m], LEAST_SHARE)
+                self.wealth[role][m] = max(self.best_shares[role][m], LEAST_SHARE)
         return True
 
     cdef double pair_statistic(

@@ -1,36 +1,41 @@
 from toptwo._core.arms cimport Arms
 from toptwo._core.support.common cimport Pair
 from toptwo._core.support.memory cimport Pool
-from toptwo._core.pairs cimport PairTable
+
 from .thresholds cimport Threshold
 
 
 cdef class StoppingRule:
-    # The GLR rule. Subclasses have other pair statistics, none of which exceeds W.
+    # Judges one comparison at a time: is the leader's mean, plus epsilon, better than the arm's?
+    # The question says which to judge. This class is the GLR rule, and a subclass has a statistic
+    # of its own. A rule holds only caches, so nothing is saved.
     cdef Arms arms
-    cdef PairTable table
     cdef Threshold threshold
     cdef Pool pool
-    cdef bint exhaustive
     cdef Pair* pairs          # solved with the counts alone: pending pulls are no evidence
     cdef double level         # the threshold when last looked at
-    # The blocker kept the leader from stopping at the last test. At the point u, the sum of
-    # their count * Kinf is still at most the ceiling, and so is their statistic.
+    # The watched comparison is the last that `blocks` was asked about. At the point u, the sum of
+    # its arms' count * Kinf is still at most the ceiling, and so is its statistic.
     cdef ptrdiff_t leader
     cdef ptrdiff_t blocker
+    cdef double epsilon
     cdef double point
     cdef double ceiling
 
     cdef int observe(self, ptrdiff_t arm, double reward, double count) except -1 nogil
-    cdef int should_stop(self) except -1 nogil
 
-    cdef int side_of(self, ptrdiff_t arm) noexcept nogil
-    cdef double pair_cost(self, ptrdiff_t leader, ptrdiff_t arm, double epsilon) except -1 nogil
-    cdef bint still_blocked(self) noexcept nogil
-    cdef void forget_ceiling(self) noexcept nogil
-    cdef double least_statistic(self, ptrdiff_t leader, bint exhaustive) except? -1 nogil
-    cdef int blocks(self, ptrdiff_t arm) except -1 nogil  # if so, the arm becomes the blocker
+    # True if the watched comparison still matters and is sure to be short of the threshold.
+    # Otherwise it drops the watch and brings `level` up to date, ready for calls of `blocks`.
+    cdef int is_blocked(self, bint still_matters) except -1 nogil
+
+    # Whether the statistic is at most `level`. If so, the comparison is now watched.
+    cdef int blocks(self, ptrdiff_t leader, ptrdiff_t arm, double epsilon) except -1 nogil
 
     # Never too high. It may be too low, if it is still above `enough`.
     cdef double pair_statistic(self, ptrdiff_t leader, ptrdiff_t arm, double epsilon,
                                double enough) except? -1 nogil
+
+    cdef int role_of(self, ptrdiff_t arm) noexcept nogil
+    cdef double pair_cost(self, ptrdiff_t leader, ptrdiff_t arm, double epsilon) except -1 nogil
+    cdef bint watch_holds(self) noexcept nogil
+    cdef void drop_watch(self) noexcept nogil

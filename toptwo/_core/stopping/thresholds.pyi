@@ -1,8 +1,10 @@
 from collections.abc import Callable
+from typing import final
 
 class Threshold:
     def __call__(self, n: float) -> float: ...
 
+@final
 class LogThreshold(Threshold):
     def __init__(
         self,
@@ -13,5 +15,6 @@ class LogThreshold(Threshold):
         iterated: bool = False,
     ) -> None: ...
 
+@final
 class CallableThreshold(Threshold):
     def __init__(self, function: Callable[[int], float]) -> None: ...

@@ -8,5 +8,5 @@ cdef struct Curve:
 
 # log E(u) for one arm: the log of the bets' weighted wealth, with its derivatives. Unless it is
 # NULL, `shares` gets each bet's part of E.
-cdef int log_mixture(Arms arms, ptrdiff_t arm, int side, double u, Curve* out,
+cdef int log_mixture(Arms arms, ptrdiff_t arm, int role, double u, Curve* out,
                      double* shares) except -1 nogil

@@ -2,16 +2,17 @@
 
 from libc.math cimport INFINITY, exp, fabs, isinf, log
 
-from toptwo._core.arms cimport MAX_BETS, LogWealth
+from toptwo._core.bets cimport MAX_BETS, LogWealth
 from toptwo._core.numerics.bracket cimport MAX_STEPS, Bracket, advance, bracket
-from toptwo._core.support.common cimport HIGH, LOW, check_signals
+from toptwo._core.support.common cimport HIGH, LOW
+from toptwo._core.support.interrupts cimport poll
 
 # A bet this far behind the best, in log-wealth, is lost in the rounding of the sum.
 cdef double NEGLIGIBLE = 45
 
 
 cdef int log_mixture(
-    Arms arms, ptrdiff_t arm, int side, double u, Curve* out, double* shares
+    Arms arms, ptrdiff_t arm, int role, double u, Curve* out, double* shares
 ) except -1 nogil:
     cdef LogWealth bets
     cdef double own_shares[MAX_BETS]
@@ -19,9 +20,10 @@ cdef int log_mixture(
     cdef int m
     if shares == NULL:
         shares = own_shares
-    arms.log_wealth(arm, side, u, &bets)
+    poll(&arms.pacer, 1)
+    arms.log_wealth(arm, role, u, &bets)
     for m in range(arms.bets.n):
-        bets.values[m] += arms.bets.log_weights[m]
+        bets.values[m] += arms.bets.log_priors[m]
         top = max(top, bets.values[m])
     for m in range(arms.bets.n):
         behind = top - bets.values[m]
@@ -38,12 +40,12 @@ cdef int log_mixture(
     return 0
 
 
-cdef double confidence_bound(Arms arms, ptrdiff_t arm, int side, double level) except? -1 nogil:
+cdef double confidence_bound(Arms arms, ptrdiff_t arm, int role, double level) except? -1 nogil:
     # The nearest mean to the arm's own at which log E was seen to reach the level, and failing
-    # that the end of the range. The search runs over x = -side * u, along which E increases.
-    cdef double bound = arms.lowest if side == HIGH else arms.highest
+    # that the end of the range. The search runs over x = -role * u, along which E increases.
+    cdef double bound = arms.lowest if role == HIGH else arms.highest
     cdef double mean = arms.means[arm], x, following, excess
-    cdef Bracket points = bracket(-side * mean, -side * bound, fabs(mean))
+    cdef Bracket points = bracket(-role * mean, -role * bound, fabs(mean))
     cdef Curve curve
     cdef int _
     if arms.counts[arm] == 0:
@@ -52,13 +54,13 @@ cdef double confidence_bound(Arms arms, ptrdiff_t arm, int side, double level) e
     if x == points.low:
         return bound
     for _ in range(MAX_STEPS):
-        log_mixture(arms, arm, side, -side * x, &curve, NULL)
+        log_mixture(arms, arm, role, -role * x, &curve, NULL)
         excess = curve.value - level
         if excess >= 0:
-            bound = -side * x
+            bound = -role * x
             if excess < 2e-9:
                 break
-        following = advance(&points, x, excess, (excess - 1e-9) / (side * curve.slope))
+        following = advance(&points, x, excess, (excess - 1e-9) / (role * curve.slope))
         if following == x or isinf(following * following):
             break
         x = following
@@ -74,5 +76,4 @@ def confidence_intervals(Arms arms, double delta):
         lower = confidence_bound(arms, arm, HIGH, level)
         upper = confidence_bound(arms, arm, LOW, level)
         intervals.append((arms.origin + arms.width * lower, arms.origin + arms.width * upper))
-        check_signals()
     return intervals

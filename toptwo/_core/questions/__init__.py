@@ -1,0 +1,1 @@
+"""What is asked of the arms: the answer, and the comparisons that certify it."""

@@ -1,0 +1,1 @@
+"""What can be asked. Each goal is the Python side of a question in the core."""

@@ -1,0 +1,55 @@
+"""The stopping rules, by name."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from toptwo._core.arms import Arms
+from toptwo._core.stopping.mixture import MixtureRule
+from toptwo._core.stopping.rules import StoppingRule
+from toptwo._core.stopping.thresholds import Threshold
+
+from . import thresholds
+from .families import _Family
+
+
+class Risk(NamedTuple):
+    """What a threshold may depend on, besides the number of samples."""
+
+    delta: float
+    n_claims: int  # that share delta
+    n_arms: int
+    family: _Family
+
+
+class Stopping(NamedTuple):
+    """A statistic, its threshold, and whether the two together have the guarantee."""
+
+    rule: Callable[[Arms, Threshold], StoppingRule]
+    threshold: Callable[[Risk], Threshold]
+    proven: bool
+
+
+STOPPING_RULES = {
+    "mixture": Stopping(
+        MixtureRule, lambda risk: thresholds.mixture(risk.delta, risk.n_claims), proven=True
+    ),
+    "glr": Stopping(
+        StoppingRule,
+        lambda risk: risk.family._glr_threshold(risk.delta, risk.n_claims),
+        proven=True,
+    ),
+    "gk16": Stopping(StoppingRule, lambda risk: thresholds.gk16(risk.delta), proven=False),
+}
+
+
+def find_stopping(stopping: str | thresholds.ThresholdFunction) -> Stopping:
+    """Return the rule of that name, or the GLR statistic against a user's threshold."""
+    if isinstance(stopping, str):
+        return STOPPING_RULES[stopping]
+    return Stopping(
+        StoppingRule,
+        lambda risk: thresholds.from_function(stopping, risk.delta, risk.n_arms),
+        proven=False,
+    )

@@ -1,0 +1,189 @@
+"""What every design shows: its verdict and evidence, and how it is saved and copied."""
+
+from __future__ import annotations
+
+import copy
+import os
+from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import fields
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from toptwo._engine.errors import NotStartedError
+from toptwo._engine.experiment import Experiment
+from toptwo._engine.families import _Family
+from toptwo._engine.labels import Label
+from toptwo._engine.settings import SharedParameters, check_max_samples
+from toptwo._utils.params import Parameters
+from toptwo._utils.validation import Floats
+
+_Experiment = TypeVar("_Experiment", bound=Experiment)
+
+
+class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
+    """Holds only its parameters and, once started, an experiment."""
+
+    _experiment: _Experiment | None = None
+
+    @abstractmethod
+    def _restore(self, family: _Family, state: dict[str, Any]) -> _Experiment:
+        """Return the experiment that had this state."""
+
+    def _parameters(self) -> dict[str, Any]:
+        """Return a record of the parameters, including any that a subclass's constructor hides."""
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        return {
+            name: copy.copy(value) if hasattr(value, "__setitem__") else value
+            for name, value in values.items()
+        }
+
+    def _started(self) -> _Experiment:
+        experiment = self._experiment
+        if experiment is None:
+            raise NotStartedError(
+                f"This {type(self).__name__} has not started. Call start or fit first."
+            )
+        return experiment
+
+    @contextmanager
+    def _locked(self) -> Iterator[_Experiment]:
+        experiment = self._started()
+        with experiment.lock:
+            yield experiment
+
+    def confidence_intervals(self) -> Floats:
+        """Return bounds on all the means.
+
+        With probability 1 - delta, every interval holds its mean at every time, whatever the
+        stopping rule. They are wider than the rule needs, so they may overlap at a stop.
+
+        Returns
+        -------
+        ndarray of shape (n_arms, 2)
+            Lower and upper bounds, in the rewards' units, aligned with ``arms_``.
+        """
+        with self._locked() as experiment:
+            return np.array(experiment.evidence().intervals, dtype=np.float64)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the experiment to a file that :func:`toptwo.load` opens.
+
+        The file holds data only. It replaces an older one in a single step, so a crash leaves
+        that one whole. Callable parameters are refused.
+
+        Parameters
+        ----------
+        path : str or path-like
+            Where to write.
+        """
+        from toptwo._engine.archive import write_archive
+
+        name, experiment = type(self).__name__, self._experiment
+        if not type(self).__module__.startswith("toptwo."):
+            raise TypeError(
+                f"Only toptwo's own classes can be saved, got {name}. Pickle it instead."
+            )
+        if experiment is None:
+            write_archive(path, name, self.get_params(), None, None)
+            return
+        cap = check_max_samples(self.max_samples)  # or the file would not load
+        parameters = experiment.parameters | {"max_samples": cap}
+        with experiment.lock:  # held to the end, so that an older state never replaces a newer one
+            family, state = experiment.settings.family, experiment.get_state()
+            write_archive(path, name, parameters, family, state)
+
+    @property
+    def arms_(self) -> list[Label]:
+        """The labels, in the order given or first seen."""
+        return list(self._started().labels)
+
+    @property
+    def counts_(self) -> NDArray[np.int64]:
+        """Each arm's number of samples."""
+        with self._locked() as experiment:
+            return np.array(experiment.arms.get_counts(), dtype=np.int64)
+
+    @property
+    def means_(self) -> Floats:
+        """Each arm's mean, in the rewards' units. NaN for an arm with no samples."""
+        with self._locked() as experiment:
+            return np.array(experiment.arms.get_means())
+
+    @property
+    def pending_(self) -> NDArray[np.int64]:
+        """Each arm's pulls that were asked for and are neither told nor cancelled."""
+        with self._locked() as experiment:
+            return np.array(experiment.arms.get_pending(), dtype=np.int64)
+
+    @property
+    def best_arm_(self) -> Label | None:
+        """The recommended arm, certified only if ``stopped_``. None before the first result."""
+        with self._locked() as experiment:
+            return experiment.best()
+
+    @property
+    def stopped_(self) -> bool:
+        """Whether the rule has stopped."""
+        return self._started().stopped
+
+    @property
+    def n_samples_(self) -> int:
+        """The number of samples seen."""
+        experiment = self._started()
+        with experiment.lock:
+            return int(experiment.arms.n_samples)
+
+    @property
+    def statistic_(self) -> float:
+        """The least evidence for the recommended arm against another. 0 while one is unseen."""
+        with self._locked() as experiment:
+            return experiment.evidence().statistic
+
+    @property
+    def threshold_(self) -> float:
+        """What ``statistic_`` must exceed for the rule to stop."""
+        with self._locked() as experiment:
+            return experiment.evidence().threshold
+
+    @property
+    def p_value_(self) -> float:
+        """The least delta at which the rule would stop now. Heuristic if the threshold is."""
+        with self._locked() as experiment:
+            return experiment.evidence().p_value
+
+    @property
+    def candidates_(self) -> list[Label]:
+        """The arms not ruled out. A proven rule keeps the best one with probability 1 - delta."""
+        with self._locked() as experiment:
+            return [experiment.labels[arm] for arm in experiment.evidence().candidates]
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._experiment is not None
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(vars(self))
+        if (experiment := state.get("_experiment")) is not None:
+            with experiment.lock:
+                state["_experiment"] = (
+                    experiment.parameters,
+                    experiment.settings.family,
+                    experiment.get_state(),
+                    experiment.trace,
+                )
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if state.get("_experiment") is not None:
+            parameters, family, saved, trace = state["_experiment"]
+            self._experiment = self._clone(**parameters)._restore(family, saved)
+            self._experiment.trace = trace
+
+
+def experiment_of(estimator: Estimator[_Experiment]) -> _Experiment:
+    """Return the state behind an estimator: the way in for the layers above this one."""
+    return estimator._started()
