@@ -53,6 +53,13 @@ typedef struct {
 
     /* Writes the indices of the values <= level, in order, and returns how many. */
     ptrdiff_t (*select_at_most)(const double *values, ptrdiff_t n, double level, ptrdiff_t *out);
+
+    /* Raises the values below `least` to it, and returns the sum. */
+    double (*floored_sum)(double *values, ptrdiff_t n, double least);
+
+    /* Replaces each x <= 0 by exp(x), or by 0 if x <= -cutoff, and returns the sum. Needs a
+     * cutoff under 700. */
+    double (*exponentiate)(double *values, ptrdiff_t n, double cutoff);
 } tt_kernels;
 
 extern const tt_kernels tt_scalar_kernels;

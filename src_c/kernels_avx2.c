@@ -14,6 +14,7 @@
 #endif
 
 #define LOG_2 0.693147180559945309417
+#define LOG_2_REST 2.3190468138462996e-17 /* what a double leaves out of it */
 
 typedef __m256d vec;
 
@@ -50,6 +51,15 @@ AVX2 static inline vec load_padded(const double *values, ptrdiff_t n, vec filler
         return load(values);
     __m256i lanes = first_lanes(n);
     return _mm256_blendv_pd(filler, _mm256_maskload_pd(values, lanes), _mm256_castsi256_pd(lanes));
+}
+
+/* Stores min(n, 4) values. */
+AVX2 static inline void store_some(double *values, ptrdiff_t n, vec v)
+{
+    double lanes[4];
+    store(n >= 4 ? values : lanes, v);
+    for (ptrdiff_t i = 0; n < 4 && i < n; i++)
+        values[i] = lanes[i];
 }
 
 /* Writes x > 0 as mantissa * 2^exponent, with the mantissa in [sqrt(1/2), sqrt(2)). */
@@ -216,8 +226,52 @@ AVX2 static ptrdiff_t select_at_most(const double *values, ptrdiff_t n, double l
     return n_selected;
 }
 
+AVX2 static double floored_sum(double *values, ptrdiff_t n, double least)
+{
+    vec sum = splat(0);
+    ptrdiff_t i = 0;
+    for (; i + 4 <= n; i += 4) {
+        vec value = _mm256_max_pd(splat(least), load(values + i));
+        store(values + i, value);
+        sum = add(sum, value);
+    }
+    double total = lane_sum(sum);
+    for (; i < n; i++)
+        total += values[i] = least > values[i] ? least : values[i];
+    return total;
+}
+
+/* exp x = 2^k exp r with |r| < 0.35, where thirteen terms reach rounding. Needs |x| < 700. */
+AVX2 static inline vec exponential(vec x)
+{
+    static const double terms[] = {1.0 / 479001600, 1.0 / 39916800, 1.0 / 3628800, 1.0 / 362880,
+                                   1.0 / 40320,     1.0 / 5040,     1.0 / 720,     1.0 / 120,
+                                   1.0 / 24,        1.0 / 6,        0.5,           1, 1};
+    const vec rounder = splat(6755399441055744.0 + 1023); /* leaves k + 1023 in the low bits */
+    vec shifted = mul_add(x, splat(1 / LOG_2), rounder), k = sub(shifted, rounder);
+    vec r = mul_add(k, splat(-LOG_2_REST), mul_add(k, splat(-LOG_2), x)), sum = splat(terms[0]);
+    for (int i = 1; i < 13; i++)
+        sum = mul_add(sum, r, splat(terms[i]));
+    return mul(sum, _mm256_castsi256_pd(_mm256_slli_epi64(_mm256_castpd_si256(shifted), 52)));
+}
+
+AVX2 static double exponentiate(double *values, ptrdiff_t n, double cutoff)
+{
+    const vec least = splat(-cutoff);
+    vec sum = splat(0);
+    for (ptrdiff_t i = 0; i < n; i += 4) {
+        vec x = load_padded(values + i, n - i, least);
+        vec kept = _mm256_cmp_pd(x, least, _CMP_GT_OQ);
+        vec result = _mm256_and_pd(exponential(_mm256_max_pd(x, least)), kept);
+        store_some(values + i, n - i, result);
+        sum = add(sum, result);
+    }
+    return lane_sum(sum);
+}
+
 const tt_kernels tt_avx2_kernels = {
     "avx2", log_sums, describe, add_to_panel, panel_sums, score_bounds, minimum, select_at_most,
+    floored_sum, exponentiate,
 };
 
 #endif

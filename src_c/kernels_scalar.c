@@ -87,6 +87,23 @@ static ptrdiff_t select_at_most(const double *values, ptrdiff_t n, double level,
     return n_selected;
 }
 
+static double floored_sum(double *values, ptrdiff_t n, double least)
+{
+    double sum = 0;
+    for (ptrdiff_t i = 0; i < n; i++)
+        sum += values[i] = least > values[i] ? least : values[i];
+    return sum;
+}
+
+static double exponentiate(double *values, ptrdiff_t n, double cutoff)
+{
+    double sum = 0;
+    for (ptrdiff_t i = 0; i < n; i++)
+        sum += values[i] = values[i] > -cutoff ? exp(values[i]) : 0;
+    return sum;
+}
+
 const tt_kernels tt_scalar_kernels = {
     "scalar", log_sums, describe, add_to_panel, panel_sums, score_bounds, minimum, select_at_most,
+    floored_sum, exponentiate,
 };

@@ -5,6 +5,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 class Arms:
+    def __init__(
+        self,
+        n_arms: int,
+        maximize: bool,
+        epsilon: float,
+        bets: tuple[Sequence[float], Sequence[float]],
+        origin: float = ...,
+        width: float = ...,
+    ) -> None: ...
     @property
     def n_arms(self) -> int: ...
     @property

@@ -137,6 +137,8 @@ def source_for(env: Any, labels: list[Label], rng: np.random.Generator) -> Sourc
 
 def known_means(env: Any, labels: list[Label]) -> Floats | None:
     """Return the true means, if the environment has them."""
+    if is_compiled(env) and type(env).means is _CompiledEnvironment.means:
+        return env._means  # type: ignore[no-any-return]
     means = getattr(env, "means", None)
     if means is None:
         return None

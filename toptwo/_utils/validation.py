@@ -51,14 +51,13 @@ def check_fraction(name: str, value: object) -> float:
     return check_real(name, value, "a number in (0, 1)", lambda x: 0 < x < 1)
 
 
-def check_integer(name: str, value: object, least: int, most: int) -> int:
+def check_integer(name: str, value: Any, least: int, most: int) -> int:
     """Return the value as an int, if it is an integer in the range, ends included."""
-    message = f"{name} must be an integer from {least:,} to {most:,}, got {show(value)}."
-    if isinstance(value, bool) or not isinstance(value, Integral):
-        raise TypeError(message)
-    if not least <= int(value) <= most:
-        raise ValueError(message)
-    return int(value)
+    is_integer = type(value) is int or (isinstance(value, Integral) and not isinstance(value, bool))
+    if is_integer and least <= value <= most:
+        return int(value)
+    error = ValueError if is_integer else TypeError
+    raise error(f"{name} must be an integer from {least:,} to {most:,}, got {show(value)}.")
 
 
 def check_option(name: str, value: object, options: Collection[str], other: str = "") -> str:

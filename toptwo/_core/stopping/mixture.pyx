@@ -11,6 +11,7 @@ from toptwo._core.arms cimport point_of
 from toptwo._core.bets cimport MAX_BETS
 from toptwo._core.numerics.bracket cimport MAX_STEPS, Bracket, advance, bracket
 from toptwo._core.support.common cimport HIGH, LOW, clip
+from toptwo._core.support.kernels cimport kernels
 from .rules cimport StoppingRule
 from .wealth cimport Curve, log_mixture
 
@@ -52,9 +53,8 @@ cdef class MixtureRule(StoppingRule):
     cdef double best_shares[2][MAX_BETS]  # and at the best u so far
 
     cdef int observe(self, ptrdiff_t arm, double reward, double count) except -1 nogil:
-        cdef int role = self.role_of(arm), m
+        cdef int role = self.role_of(arm)
         cdef double* wealth = self.wealth[role == HIGH]
-        cdef double total = 0
         StoppingRule.observe(self, arm, reward, count)
         if role == 0 or self.headroom == 0:
             return 0
@@ -65,10 +65,7 @@ cdef class MixtureRule(StoppingRule):
             arm, role, point_of(self.watched_point, self.epsilon, role),
             (reward - self.arms.origin) / self.arms.width, wealth,
         )
-        for m in range(self.arms.bets.n):
-            wealth[m] = max(wealth[m], LEAST_SHARE)
-            total += wealth[m]
-        self.totals[role == HIGH] = total
+        self.totals[role == HIGH] = kernels.floored_sum(wealth, self.arms.bets.n, LEAST_SHARE)
         return 0
 
     cdef bint watch_holds(self) noexcept nogil:

@@ -1,11 +1,12 @@
 """One arm's mixture of bets against a mean, and the confidence intervals that invert it."""
 
-from libc.math cimport INFINITY, exp, fabs, isinf, log
+from libc.math cimport INFINITY, fabs, isinf, log
 
 from toptwo._core.bets cimport MAX_BETS, LogWealth
 from toptwo._core.numerics.bracket cimport MAX_STEPS, Bracket, advance, bracket
 from toptwo._core.support.common cimport HIGH, LOW
 from toptwo._core.support.interrupts cimport poll
+from toptwo._core.support.kernels cimport kernels
 
 # A bet this far behind the best, in log-wealth, is lost in the rounding of the sum.
 cdef double NEGLIGIBLE = 45
@@ -16,7 +17,7 @@ cdef int log_mixture(
 ) except -1 nogil:
     cdef LogWealth bets
     cdef double own_shares[MAX_BETS]
-    cdef double top = -INFINITY, total = 0, slope = 0, curvature = 0, behind
+    cdef double top = -INFINITY, slope = 0, curvature = 0, total, scale
     cdef int m
     if shares == NULL:
         shares = own_shares
@@ -26,12 +27,12 @@ cdef int log_mixture(
         bets.values[m] += arms.bets.log_priors[m]
         top = max(top, bets.values[m])
     for m in range(arms.bets.n):
-        behind = top - bets.values[m]
-        shares[m] = exp(-behind) if behind < NEGLIGIBLE else 0
-        total += shares[m]
+        shares[m] = bets.values[m] - top
+    total = kernels.exponentiate(shares, arms.bets.n, NEGLIGIBLE)
+    scale = 1 / total
     for m in range(arms.bets.n):
         if shares[m]:
-            shares[m] /= total
+            shares[m] *= scale
             slope += shares[m] * bets.slopes[m]
     for m in range(arms.bets.n):
         if shares[m]:

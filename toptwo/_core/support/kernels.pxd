@@ -33,5 +33,7 @@ cdef extern from "kernels.h" nogil:
         double minimum(const double* values, ptrdiff_t n) noexcept nogil
         ptrdiff_t select_at_most(const double* values, ptrdiff_t n, double level,
                                  ptrdiff_t* out) noexcept nogil
+        double floored_sum(double* values, ptrdiff_t n, double least) noexcept nogil
+        double exponentiate(double* values, ptrdiff_t n, double cutoff) noexcept nogil
 
 cdef Kernels kernels  # the set in use
