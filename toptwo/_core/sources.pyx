@@ -59,6 +59,11 @@ cdef class ExponentialSource(ParametricSource):
         return self.means[arm] * max(exponential(rng), 1e-17)  # a draw can round to 0
 
 
+cdef struct Atom:
+    # Side by side, since a draw's time goes in cache misses.
+    double cumulative
+    double value
+
 cdef struct Table:
     ptrdiff_t start
     ptrdiff_t n_values
@@ -71,8 +76,7 @@ cdef class EmpiricalSource(Source):
 
     cdef Pool pool
     cdef Table* tables
-    cdef double* values
-    cdef double* cumulative
+    cdef Atom* atoms
     cdef ptrdiff_t* guides  # no uniform in an arm's ith slice of [0, 1) draws an earlier value
 
     def __init__(self, distributions):
@@ -82,17 +86,16 @@ cdef class EmpiricalSource(Source):
         self.n_arms = len(distributions)
         self.pool = Pool()
         self.tables = <Table*>self.pool.zeros(self.n_arms, sizeof(Table))
-        self.values = self.pool.doubles(size)
-        self.cumulative = self.pool.doubles(size)
+        self.atoms = <Atom*>self.pool.zeros(size, sizeof(Atom))
         self.guides = self.pool.indices(size)
         for arm in range(self.n_arms):
             values, counts = distributions[arm]
             n, total, j = values.shape[0], 0, start
             for i in range(n):
                 total += counts[i]
-                self.values[start + i], self.cumulative[start + i] = values[i], total
+                self.atoms[start + i] = Atom(total, values[i])
             for i in range(n):
-                while self.cumulative[j] < total * i / n * (1 - 1e-15):
+                while self.atoms[j].cumulative < total * i / n * (1 - 1e-15):
                     j += 1
                 self.guides[start + i] = j
             self.tables[arm] = Table(start, n, total)
@@ -102,9 +105,9 @@ cdef class EmpiricalSource(Source):
         cdef const Table* table = self.tables + arm
         cdef double chance = uniform(rng)
         cdef ptrdiff_t i = self.guides[table.start + <ptrdiff_t>(chance * table.n_values)]
-        while self.cumulative[i] <= chance * table.total:
+        while self.atoms[i].cumulative <= chance * table.total:
             i += 1
-        return self.values[i]
+        return self.atoms[i].value
 
 
 @cython.final
