@@ -1,8 +1,13 @@
+import json
+import shlex
 import signal
 
 import pytest
 
+from toptwo._cli import main
 from toptwo._core.support import kernels
+
+from helpers import LOG
 
 
 @pytest.fixture(params=["fastest", "scalar"])
@@ -20,3 +25,20 @@ def interruptible():
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     yield
     signal.signal(signal.SIGINT, before)
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    """Run a command beside a file log.csv, and return its status, output and errors."""
+    monkeypatch.chdir(tmp_path)
+
+    def cli(command, log=LOG):
+        (tmp_path / "log.csv").write_text(log, encoding="utf-8")
+        try:
+            status = main(shlex.split(command))
+        except SystemExit as exit:
+            status = exit.code
+        out, err = capsys.readouterr()
+        return status, json.loads(out) if "--json" in command and not status else out, err
+
+    return cli

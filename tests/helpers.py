@@ -15,6 +15,8 @@ from toptwo import (
 )
 from toptwo.envs import BernoulliArms, EmpiricalArms, ExponentialArms, GaussianArms, PoissonArms
 
+LOG = "arm,reward\n" + "a,1\na,4\nb,3\nb,5\nc,0\n" * 12
+
 _rng = np.random.default_rng(0)
 
 # Three arms each: "b" has the highest mean and "c" the lowest.
@@ -96,7 +98,11 @@ def fit_columns(columns, counts=None, cls=SequentialTest, **params):
     """Fit arm i to the ith column of rewards."""
     labels = np.repeat(np.arange(len(columns)), [len(column) for column in columns])
     repeats = None if counts is None else np.concatenate(counts)
-    return cls(**params).fit(labels, np.concatenate(columns), arms=len(columns), repeats=repeats)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Each arm has a single reward")
+        return cls(**params).fit(
+            labels, np.concatenate(columns), arms=len(columns), repeats=repeats
+        )
 
 
 def draw(env, arm, n, rng):

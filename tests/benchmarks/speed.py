@@ -3,6 +3,8 @@
 Only the rows whose names have all the words are run. It needs Linux, for the memory rows.
 """
 
+import contextlib
+import io
 import os
 import subprocess
 import sys
@@ -11,9 +13,11 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from scipy.optimize import minimize_scalar
 
 from toptwo import TopTwoIdentifier, TrackAndStopIdentifier, kinf, simulate
+from toptwo._cli import main as command_line
 from toptwo._core.support import kernels
 from toptwo.envs import EmpiricalArms
 
@@ -156,17 +160,17 @@ assert main(["analyze", sys.argv[1], "--bounds", "0", "1e4"]) == 0
 
 
 def analyze_time(data):
-    large, small = maize_log(data, 10**7), maize_log(data, 10**6)
-    return ratio(
-        lambda: seconds(lambda: python("-c", ANALYZE, large)),
-        lambda: seconds(lambda: python("-c", ANALYZE, small)),
-        repeats=1,
-    )
+    path = maize_log(data, 10**7)
+
+    def analyze():
+        with contextlib.redirect_stdout(io.StringIO()):
+            command_line(["analyze", str(path), "--bounds", "0", "1e4"])
+
+    return ratio(lambda: seconds(analyze), lambda: seconds(lambda: pd.read_csv(path)))
 
 
 def analyze_memory(data):
-    large, small = (peak_bytes(ANALYZE, maize_log(data, n)) for n in (10**7, 10**6))
-    return (large / small,)
+    return (peak_bytes(ANALYZE, maize_log(data, 10**7)) / 1e9,)
 
 
 def two_cores(data):
@@ -253,8 +257,8 @@ def rows(data):
         ("SciPy's Brent / kinf, on 10^5 samples", ">= 15", one_kinf),
         ("ask and tell from Python / yardstick", "<= 500",
          lambda data: ratio(live_pair(data), yardstick)),
-        ("analyze, time for 10^7 rows / 10^6", "<= 12", analyze_time),
-        ("analyze, peak memory for 10^7 rows / 10^6", "<= 1.1", analyze_memory),
+        ("analyze on 10^7 rows / pandas.read_csv", "<= 3", analyze_time),
+        ("analyze on 10^7 rows, peak gigabytes", "<= 1", analyze_memory),
         ("simulate, time on one core / two", ">= 1.7", two_cores),
         ("import toptwo / import numpy", "<= 1.5", import_time),
     ]  # fmt: skip

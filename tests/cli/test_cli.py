@@ -1,32 +1,13 @@
-import json
 import subprocess
 import sys
 
 import pytest
 
 from toptwo import SequentialTest, TopTwoIdentifier
-from toptwo._cli import main
 from toptwo.envs import EmpiricalArms
 from toptwo.families import Bounded
 
-LOG = "arm,reward\n" + "a,1\na,4\nb,3\nb,5\nc,0\n" * 12
-
-
-@pytest.fixture
-def cli(capsys, tmp_path, monkeypatch):
-    """Run a command beside a file log.csv, and return its status, output and errors."""
-    monkeypatch.chdir(tmp_path)
-
-    def cli(command, log=LOG):
-        (tmp_path / "log.csv").write_text(log, encoding="utf-8")
-        try:
-            status = main(command.split())
-        except SystemExit as exit:
-            status = exit.code
-        out, err = capsys.readouterr()
-        return status, json.loads(out) if "--json" in command and not status else out, err
-
-    return cli
+from helpers import LOG
 
 
 def test_the_demonstration_is_labelled_synthetic():
@@ -140,6 +121,12 @@ def test_plot(cli, tmp_path, command):
         ("run --leader XY", "invalid choice"),
         ("run --plot out.xyz", "must end in"),
         ("run --plot missing/out.png", "no folder"),
+        ("run --plot out.png/", "must end in"),
+        ("run log.csv --mean reward --count n --bounds 0 9", "use toptwo analyze"),
+        ("analyze log.csv --mean reward --bounds 0 9", "--mean needs --count"),
+        ("analyze log.csv --sd s --bounds 0 9", "--sd goes with --mean"),
+        ("analyze log.csv --successes s --trials n --family poisson", "0 or 1"),
+        ("analyze log.csv --where year --bounds 0 9", "COLUMN=VALUE"),
         ("analyze", "Give a FILE"),
         ("analyze --arms a a", "duplicate"),
         ("analyze --arms a b --next 99999999999", "--next must be"),

@@ -61,11 +61,11 @@ def test_an_error_keeps_the_samples_and_the_run_resumes(outcome, error, message)
 
 
 @pytest.mark.parametrize(
-    ("family", "reward", "advice"),
-    [(Bernoulli(), 3, "Poisson"), (Poisson(), 0.5, "Exponential"), (Exponential(), -1, "Gaussian")],
+    ("family", "reward"),
+    [(Bernoulli(), 3), (Poisson(), 0.5), (Exponential(), -1)],
 )
-def test_a_reward_outside_the_support_suggests_a_family(family, reward, advice):
-    with pytest.raises(ValueError, match=f"arm 0 is {reward}.*Use Bounded.*{advice}"):
+def test_a_reward_outside_the_support_leads_to_no_other_assumption(family, reward):
+    with pytest.raises(ValueError, match=f"arm 0 is {reward}.*fit_summary.*one result"):
         TopTwoIdentifier().fit_stream(FunctionArms(lambda arm, rng: reward, 2, family))
 
 

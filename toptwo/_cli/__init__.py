@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 
 from toptwo._utils.text import printable
 
 from .arguments import make_parser
 from .commands import analyze, run
+from .report import note
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -18,7 +20,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")  # labels may be in any script
     try:
-        status = run(options) if options.command == "run" else analyze(options)
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: note(str(message))
+            status = run(options) if options.command == "run" else analyze(options)
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exit would flush again

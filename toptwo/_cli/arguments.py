@@ -12,6 +12,8 @@ from toptwo._identifiers.top_two import CHALLENGERS, LEADERS, TopTwoIdentifier
 from toptwo._utils.text import printable
 from toptwo._version import __version__
 
+_FORMATS = "CSV or the like, a workbook, Parquet, JSON, or - for standard input"
+
 
 class _Parser(argparse.ArgumentParser):
     def __init__(self, **kwargs: Any) -> None:
@@ -31,6 +33,13 @@ def _beta(text: str) -> float | str:
         return text.lower()  # the identifier says what is allowed
 
 
+def _filter(text: str) -> tuple[str, str]:
+    column, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"{text!r} is not COLUMN=VALUE")
+    return column, value
+
+
 def make_parser() -> argparse.ArgumentParser:
     """Return the parser of both commands."""
     parser = _Parser(
@@ -42,7 +51,7 @@ def make_parser() -> argparse.ArgumentParser:
 
     about = "identify the best arm by resampling a table, or a synthetic crop instance"
     run = commands.add_parser("run", help=about, description=about.capitalize() + ".")
-    run.add_argument("file", nargs="?", metavar="FILE", help="rewards to resample, one a row")
+    run.add_argument("files", nargs="*", metavar="FILE", help=f"rewards to resample: {_FORMATS}")
     run.add_argument(
         "--max-samples",
         type=int,
@@ -54,10 +63,7 @@ def make_parser() -> argparse.ArgumentParser:
 
     about = "judge a table of results so far, and plan the next samples"
     analyze = commands.add_parser("analyze", help=about, description=about.capitalize() + ".")
-    analyze.add_argument("file", nargs="?", metavar="FILE", help="the results so far, one a row")
-    analyze.add_argument(
-        "--arms", nargs="+", metavar="ARM", help="all the arms, including any with no result yet"
-    )
+    analyze.add_argument("files", nargs="*", metavar="FILE", help=f"the results: {_FORMATS}")
     analyze.add_argument("--next", type=int, metavar="N", help="plan the next N samples")
     _add_shared(analyze, default_seed=0)
     return parser
@@ -76,16 +82,7 @@ def _add_shared(parser: argparse.ArgumentParser, default_seed: int | None) -> No
     add("--sigma", type=float, help="the known standard deviation, for --family gaussian")
     add("--minimize", action="store_true", help="the best mean is the lowest")
 
-    table = parser.add_argument_group("the table")
-    add = table.add_argument
-    add("--arm", default="arm", metavar="COLUMN", help="the column of labels (default: arm)")
-    add("--reward", default="reward", metavar="COLUMN", help="that of rewards (default: reward)")
-    add("--encoding", default="utf-8", help="default: utf-8")
-    add = table.add_mutually_exclusive_group().add_argument
-    add("--count", metavar="COLUMN", help="the column of how often each row's result came up")
-    add(
-        "--no-count", dest="count", action="store_const", const=False, help="each row is one result"
-    )
+    _add_table(parser)
 
     add = parser.add_argument_group("the rule").add_argument
     flags: list[tuple[str, str, dict[str, Any]]] = [
@@ -105,3 +102,42 @@ def _add_shared(parser: argparse.ArgumentParser, default_seed: int | None) -> No
     add = parser.add_argument_group("the output").add_argument
     add("--json", action="store_true", help="print one JSON object")
     add("--plot", metavar="IMAGE", help="draw the results in this file (needs matplotlib)")
+
+
+def _add_table(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("the table").add_argument
+    add("--arm", default="arm", metavar="COLUMN", help="the column of labels (default: arm)")
+    add("--wide", action="store_true", help="each arm has a column of its own")
+    add(
+        "--arms",
+        nargs="+",
+        default=[],
+        metavar="ARM",
+        help="all the arms, including any with no result yet; with --wide, their columns",
+    )
+    add(
+        "--where",
+        type=_filter,
+        action="append",
+        default=[],
+        metavar="COLUMN=VALUE",
+        help="keep only those rows; may be repeated",
+    )
+    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    add("--decimal", choices=[".", ","], metavar="MARK", help=". or , if the numbers do not tell")
+    add("--encoding", default="utf-8", help="default: utf-8")
+
+    add = parser.add_argument_group("what a row is").add_argument
+    for flag, meaning in [
+        ("--reward", "one result (the default, in the column called reward)"),
+        ("--repeats", "with --reward: how often that exact result came up"),
+        ("--successes", "a count of successes, out of --trials"),
+        ("--trials", "with --successes: the number of tries"),
+        ("--mean", "a mean or a rate, of --count results"),
+        ("--sum", "a total, of --count results"),
+        ("--count", "with --mean or --sum: the number of results"),
+        ("--sd", "with --mean: their standard deviation, if known"),
+        ("--sum-squares", "with --sum: the sum of their squares, if known"),
+    ]:
+        add(flag, metavar="COLUMN", help=meaning)
+    add("--no-count", action="store_true", help="a column called count has no bearing")

@@ -30,7 +30,7 @@ def save_figure(
     path: str,
     identifier: BaseIdentifier,
     labels: list[Label],
-    distributions: list[tuple[Floats, Floats]],
+    distributions: list[tuple[Floats, Floats]] | None,
     title: str,
 ) -> None:
     """Draw the intervals and the distributions, and the run's history if it has one."""
@@ -44,11 +44,13 @@ def save_figure(
     figure = Figure(figsize=(12, sum(heights) + 0.4), layout="constrained")
     # Separate rows, so that long labels above do not narrow the plots below.
     rows = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)
-    axes = [row.subplots(1, 2) for row in rows.flat]
+    axes = [
+        row.subplots(1, 1 if distributions is None else 2, squeeze=False)[0] for row in rows.flat
+    ]
     charts.intervals(identifier, ax=axes[0][0])
-    charts._draw_distributions(
-        axes[0][1], labels, distributions, identifier.direction == "maximize", charts._ARMS_SHOWN
-    )
+    if distributions is not None:
+        maximize = identifier.direction == "maximize"
+        charts._draw_distributions(axes[0][1], labels, distributions, maximize, charts._ARMS_SHOWN)
     if traced:
         charts.evidence(identifier, ax=axes[1][0])
         charts.allocation(identifier, ax=axes[1][1])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+import sys
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,10 +13,16 @@ import numpy as np
 from toptwo._engine.labels import Label
 from toptwo._identifiers.estimator import experiment_of
 from toptwo._identifiers.top_two import TopTwoIdentifier
+from toptwo._io.tables.validator import Table
 from toptwo._utils.text import format_table, printable, shorten
 
 _MOST_ROWS = 60
 _MOST_NAMES = 10
+
+
+def note(message: str) -> None:
+    """Say something on standard error."""
+    print(f"toptwo: {printable(message)}", file=sys.stderr)
 
 
 @dataclass
@@ -24,9 +31,10 @@ class Report:
 
     identifier: TopTwoIdentifier
     source: str
-    n_skipped: int
+    table: Table
     synthetic: bool = False
     plan: dict[Label, int] | None = None
+    withheld_by_rounding: bool = False
 
     def print(self, as_json: bool) -> None:
         """Write the report to standard output."""
@@ -58,12 +66,15 @@ class Report:
             "stopping": found.stopping,
             "guarantee": self._proven,
             "synthetic": self.synthetic,
-            "skipped_rows": self.n_skipped,
+            "skipped_rows": self.table.n_skipped,
+            "reading": self.table.reading,
+            "withheld_by_rounding": self.withheld_by_rounding,
         }
         return fields if self.plan is None else fields | {"next": self.plan}
 
     def _text(self) -> str:
-        paragraphs = [printable(self.source), "\n".join(self._verdict()), self._table()]
+        heading = f"{printable(self.source)}\n{printable(self.table.reading)}".strip()
+        paragraphs = [heading, "\n".join(self._verdict()), self._table()]
         if self.plan is not None:
             paragraphs.append(
                 "No more samples are needed."
@@ -107,7 +118,12 @@ class Report:
             lines.append(
                 f"Still in play, {len(candidates):,} of {len(found.arms_):,}: {names}{more}"
             )
-        if not found.stopped_ and not found.epsilon:
+        if self.withheld_by_rounding:
+            lines.append(
+                "Rounding alone withholds a verdict: each mean may be off by half its last digit. "
+                "Give more digits, or counts of successes."
+            )
+        elif not found.stopped_ and not found.epsilon:
             lines.append("If a small difference does not matter, --epsilon ends a near tie.")
         return lines
 

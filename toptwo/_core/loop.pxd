@@ -13,6 +13,7 @@ cdef class Loop:
     # Joins the arms, a sampling rule and a question. Streams, live experiments and the
     # Cython interface all go through `choose`, `record` and `test`. Not thread-safe.
     cdef Arms arms
+    cdef Arms mirror  # the stopping rule's arms if they are not the same, and otherwise None
     cdef PairTable table
     cdef SamplingRule sampling  # None for a test alone
     cdef Question question
@@ -24,6 +25,7 @@ cdef class Loop:
     cdef ptrdiff_t* tallies  # zeros between calls
 
     cdef ptrdiff_t choose(self) except -1 nogil
+    cdef int reserve(self, ptrdiff_t arm, double reward, ptrdiff_t n_entries) except -1 nogil
     cdef int record(self, ptrdiff_t arm, double reward, double count) except -1 nogil  # reserved
     cdef int test(self) except -1 nogil
     cdef void change_pending(self, ptrdiff_t arm, double change) noexcept nogil

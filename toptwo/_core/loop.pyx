@@ -18,6 +18,8 @@ cdef enum:
 cdef class Loop:
     def __init__(self, Question question, SamplingRule sampling, generator):
         self.arms, self.table = question.arms, question.table
+        if question.rule.arms is not self.arms:
+            self.mirror = question.rule.arms
         self.question, self.sampling = question, sampling
         self.generator, self.rng = generator, bit_generator(generator)
         self.winner = self.refused_arm = -1
@@ -28,8 +30,15 @@ cdef class Loop:
             return self.arms.lightest(True)
         return self.sampling.choose(self.rng)
 
+    cdef int reserve(self, ptrdiff_t arm, double reward, ptrdiff_t n_entries) except -1 nogil:
+        if self.mirror is not None:
+            self.mirror.reserve(arm, reward, n_entries)
+        return self.arms.reserve(arm, reward, n_entries)
+
     cdef int record(self, ptrdiff_t arm, double reward, double count) except -1 nogil:
         self.arms.add(arm, reward, count)
+        if self.mirror is not None:
+            self.mirror.add(arm, reward, count)
         self.table.forget(arm)
         return self.question.observe(arm, reward, count)
 
@@ -52,7 +61,7 @@ cdef class Loop:
     cdef int tell(self, ptrdiff_t arm, double reward) except -1 nogil:
         if not self.arms.accepts(reward):
             return False
-        self.arms.reserve(arm, reward, 1)
+        self.reserve(arm, reward, 1)
         self.record(arm, reward, 1)
         self.change_pending(arm, -1)
         self.test()
@@ -70,7 +79,7 @@ cdef class Loop:
             if not self.arms.accepts(reward):
                 self.refused_arm, self.refused_reward = arm, reward
                 break
-            self.arms.reserve(arm, reward, 1)
+            self.reserve(arm, reward, 1)
             self.record(arm, reward, 1)
             self.test()
             countdown -= 1
@@ -122,7 +131,7 @@ cdef class Loop:
                 for i in range(n):
                     self.tallies[arms[i]] += 1
                 for i in range(n):
-                    self.arms.reserve(arms[i], rewards[i], self.tallies[arms[i]])
+                    self.reserve(arms[i], rewards[i], self.tallies[arms[i]])
                 for i in range(n):
                     if counts[i]:
                         self.record(arms[i], rewards[i], counts[i])

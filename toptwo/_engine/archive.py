@@ -15,11 +15,11 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from toptwo._utils.validation import is_mapping, is_number, show
+from toptwo._utils.validation import Floats, is_mapping, is_number, show
 
 from .families import _FAMILIES, _Family
 
-FORMAT = 1
+FORMAT = 2
 HEADER = "experiment.json"
 ARRAY_SUFFIX = ".f64"
 
@@ -34,18 +34,33 @@ def write_archive(
     state: dict[str, Any] | None,
 ) -> None:
     """Write an estimator. Each array in its state becomes a member of its own."""
-    arrays = {key: each for key, each in (state or {}).items() if isinstance(each, np.ndarray)}
+    arrays: dict[str, Floats] = {}
     header = {
         "format": FORMAT,
         "class": class_name,
         "parameters": {key: encode(key, value) for key, value in parameters.items()},
         "family": encode("family", family),
-        "state": state and {key: each for key, each in state.items() if key not in arrays},
+        "state": state and _without_arrays(state, arrays),
     }
     with _replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
         archive.writestr(HEADER, json.dumps(header))
         for key, array in arrays.items():
             archive.writestr(key + ARRAY_SUFFIX, array.astype("<f8").tobytes())
+
+
+def _without_arrays(
+    state: dict[str, Any], arrays: dict[str, Floats], folder: str = ""
+) -> dict[str, Any]:
+    """Return the rest of the state, having put its arrays in `arrays` by their paths."""
+    rest = {}
+    for key, value in state.items():
+        if isinstance(value, np.ndarray):
+            arrays[folder + key] = value
+        elif isinstance(value, dict):
+            rest[key] = _without_arrays(value, arrays, f"{folder}{key}/")
+        else:
+            rest[key] = value
+    return rest
 
 
 @contextlib.contextmanager

@@ -58,13 +58,29 @@ def check_batch(
     bad = first_failure(family._accepts(values))
     if bad is not None:
         raise family._refusal(values[bad], f"The reward of arm {show(labels[bad])} at entry {bad}")
-    bad = first_failure((counts >= 0) & (counts <= MAX_SAMPLES) & (counts == np.floor(counts)))
-    if bad is not None:
+    check_counts("repeats", counts, labels)
+    return Batch(arms, values, counts)
+
+
+def are_counts(counts: Floats) -> NDArray[np.bool_]:
+    """Tell which are whole numbers within the limit."""
+    return np.asarray(counts == np.floor(counts.clip(0, MAX_SAMPLES)))
+
+
+def check_counts(name: str, counts: Floats, labels: Sequence[Label]) -> None:
+    """Refuse anything but numbers of results."""
+    if (bad := first_failure(are_counts(counts))) is not None:
         raise ValueError(
-            f"repeats must be whole numbers from 0 to the limit of {MAX_SAMPLES:,}, but entry "
+            f"{name} must be whole numbers from 0 to the limit of {MAX_SAMPLES:,}, but entry "
             f"{bad}, of arm {show(labels[bad])}, is {show(counts[bad])}."
         )
-    return Batch(arms, values, counts)
+
+
+def looks_like_means(batch: Batch) -> bool:
+    """Tell whether each of several arms has one reward, and a fraction is said to have recurred."""
+    arms, rewards, counts = (column[batch.counts > 0] for column in batch)
+    one_each = 1 < len(arms) == np.count_nonzero(np.bincount(arms))
+    return one_each and bool(np.any((rewards != np.floor(rewards)) & (counts > 1)))
 
 
 def from_distributions(distributions: Sequence[tuple[Floats, Floats]]) -> Batch:

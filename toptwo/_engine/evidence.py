@@ -24,9 +24,10 @@ class Evidence:
 
     FIELDS = ("statistic", "threshold", "p_value", "candidates", "intervals")
 
-    def __init__(self, arms: Arms, question: Question, settings: Settings) -> None:
+    def __init__(self, arms: Arms, judged: Arms, question: Question, settings: Settings) -> None:
         self.n_samples = arms.n_samples
         self.frozen = False
+        self._judged = judged
         self._arms, self._question, self._settings = arms, question, settings
 
     @cached_property
@@ -64,7 +65,7 @@ class Evidence:
     def intervals(self) -> list[tuple[float, float]]:
         """Bounds on every mean."""
         low, high = self._settings.family._mean_range()
-        found = confidence_intervals(self._arms, self._settings.delta)
+        found = confidence_intervals(self._judged, self._settings.delta)
         return [(max(lower, low), min(upper, high)) for lower, upper in found]
 
     def freeze(self) -> dict[str, Any]:

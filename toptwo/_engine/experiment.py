@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from toptwo._core.arms import Arms
+from toptwo._core.families.two_sided import TwoSided
 from toptwo._core.loop import Loop
 from toptwo._core.pairs import PairTable
 from toptwo._core.questions.question import Question
@@ -18,12 +19,13 @@ from toptwo._core.stopping.thresholds import Threshold
 from toptwo._core.support.state import require
 from toptwo._utils.validation import MAX_SAMPLES, first_failure, show
 
-from . import seeds
+from . import seeds, summaries
 from .batch import Batch, to_indices, unknown_arm
 from .errors import ExperimentFinished
 from .evidence import Evidence
 from .labels import Label, sort_key
 from .settings import Settings
+from .summaries import Summaries
 from .trace import Trace
 
 
@@ -33,6 +35,7 @@ class Parts(NamedTuple):
     labels: list[Label]
     settings: Settings
     arms: Arms
+    judged: Arms  # what the stopping rule sees: the same arms, unless they came as summaries
     table: PairTable
     threshold: Threshold
     rng: np.random.Generator
@@ -51,6 +54,7 @@ class Experiment:
     ) -> None:
         self.parameters = parameters
         self.labels, self.settings, self.arms = parts.labels, parts.settings, parts.arms
+        self.judged = parts.judged
         self.index = {label: arm for arm, label in enumerate(self.labels)}
         self.question, self.sampling = question, sampling
         self.rng, self.env_rng = parts.rng, seeds.stream(seed, seeds.ENVIRONMENT)
@@ -58,7 +62,7 @@ class Experiment:
         self.lock = threading.RLock()
         self.trace: Trace | None = None
         self.source: tuple[object, Source] | None = None  # an environment and its unused draws
-        self._evidence = Evidence(self.arms, question, self.settings)
+        self._evidence = Evidence(self.arms, self.judged, question, self.settings)
 
     def draw_precedence(self) -> None:
         """Settle ties at random."""
@@ -83,7 +87,7 @@ class Experiment:
     def evidence(self) -> Evidence:
         """Return the evidence now, or as it was when the rule stopped."""
         if self._evidence.n_samples != self.arms.n_samples and not self._evidence.frozen:
-            self._evidence = Evidence(self.arms, self.question, self.settings)
+            self._evidence = Evidence(self.arms, self.judged, self.question, self.settings)
         return self._evidence
 
     def room(self, max_samples: int) -> int:
@@ -120,6 +124,17 @@ class Experiment:
         """Record a batch and test the rule once."""
         self._make_way(batch.counts.sum())
         self.loop.record_many(*batch)
+        self.loop.test_now()
+
+    def tell_summaries(self, rows: Summaries) -> None:
+        """Begin with summary rows, and test the rule once."""
+        assert isinstance(self.judged, TwoSided)
+        family = self.settings.family
+        totals = summaries.add_up(rows, family)
+        summaries.warn_of_excess_spread(totals, family, self.labels)
+        self.arms.fill(*summaries.stand_ins(totals, family))
+        self.judged.store.fill(*summaries.least_favourable(totals, family, len(self.labels)))
+        self.judged.follow(self.arms)
         self.loop.test_now()
 
     def _make_way(self, n_samples: float) -> None:
@@ -161,12 +176,17 @@ class Experiment:
             state["verdict"] = {"best": self.loop.winner, **self.evidence().freeze()}
         for component in self._components():
             state |= component.get_state()
+        if self.judged is not self.arms:
+            state |= self.judged.get_state()
         return state
 
     def set_state(self, state: dict[str, Any]) -> None:
         """Fill a new experiment from what `get_state` returned."""
         for component in self._components():
             component.set_state(state)
+        if isinstance(self.judged, TwoSided):
+            self.judged.follow(self.arms)
+            self.judged.set_state(state)
         self.rng.bit_generator.state = state["algorithm_rng"]
         self.env_rng.bit_generator.state = state["environment_rng"]
         if (verdict := state["verdict"]) is not None:

@@ -18,6 +18,7 @@ from toptwo._utils.validation import (
     MAX_MAGNITUDE,
     MAX_SAMPLES,
     MIN_MAGNITUDE,
+    Floats,
     check_real,
     is_mapping,
     is_number,
@@ -54,6 +55,18 @@ class _Family(ABC):
     def _mean_range(self) -> tuple[float, float]:
         return 0.0, math.inf
 
+    def _accepts_mean(self, means: Any) -> Any:
+        """Tell which of an array's numbers could be means of rewards."""
+        return self._accepts(means)
+
+    def _variances(self, means: Floats, labels: Sequence[Label]) -> Floats | None:
+        """Return the variances that go with these arms' means, if the family assumes any."""
+        return None
+
+    def _by_label(self, labels: Sequence[Label]) -> _Family:
+        """Return the same assumption in a form that does not depend on the arms' order."""
+        return self
+
     def _agrees_with(self, other: _Family, labels: Sequence[Label]) -> bool:
         """Tell whether both assume the same of these arms."""
         return self == other
@@ -63,19 +76,12 @@ class _Family(ABC):
         problem = f"{whose} is {show(reward)}, but rewards of {self!r} must be {self._support()}."
         if not math.isfinite(reward):
             return ValueError(problem)
-        if isinstance(self, Bounded):
-            return ValueError(
-                f"{problem} Give bounds that hold for every possible reward; if there are none, "
-                "see the families Gaussian, Poisson and Exponential."
-            )
-        advice = ["Bounded(low, high) for any rewards with known bounds"]
-        if not isinstance(self, Poisson) and Poisson()._accepts(reward):
-            advice.append("Poisson() for counts")
-        elif not isinstance(self, Exponential) and Exponential()._accepts(reward):
-            advice.append("Exponential() for waiting times")
-        if not isinstance(self, Gaussian):
-            advice.append("Gaussian(sigma) for normal rewards")
-        return ValueError(f"{problem} Use {', or '.join(advice)}.")
+        # One reward cannot show that another family fits, so none is suggested.
+        return ValueError(
+            f"{problem} If it is a rate, mean or total of several results, give it as a summary: "
+            "fit_summary in Python, or --successes, --mean or --sum. If it is one result, give "
+            "bounds that hold for every possible one: Bounded(low, high), or --bounds."
+        )
 
 
 @dataclass(frozen=True)
@@ -154,6 +160,9 @@ class Bernoulli(_Family):
     def _accepts(self, rewards: Any) -> Any:
         return (rewards == 0) | (rewards == 1)
 
+    def _accepts_mean(self, means: Any) -> Any:
+        return (means >= 0) & (means <= 1)
+
     def _mean_range(self) -> tuple[float, float]:
         return 0.0, 1.0
 
@@ -213,11 +222,13 @@ class Gaussian(_Family):
         return isinstance(other, Gaussian) and self._sigmas(labels) == other._sigmas(labels)
 
     def _by_label(self, labels: Sequence[Label]) -> Gaussian:
-        """Return the same assumption in a form that does not depend on the arms' order."""
         by_position = isinstance(self.sigma, tuple)
         return (
             Gaussian(dict(zip(labels, self._sigmas(labels), strict=True))) if by_position else self
         )
+
+    def _variances(self, means: Floats, labels: Sequence[Label]) -> Floats:
+        return np.square(self._sigmas(labels))
 
     def _sigmas(self, labels: Sequence[Label]) -> list[float]:
         if isinstance(self.sigma, float):
@@ -265,6 +276,12 @@ class Poisson(_Family):
     def _accepts(self, rewards: Any) -> Any:
         return (rewards >= 0) & (rewards <= MAX_SAMPLES) & (rewards == np.floor(rewards))
 
+    def _accepts_mean(self, means: Any) -> Any:
+        return (means >= 0) & (means <= MAX_SAMPLES)
+
+    def _variances(self, means: Floats, labels: Sequence[Label]) -> Floats:
+        return means
+
     def _glr_threshold(self, delta: float, n_claims: int) -> Threshold:
         return thresholds.exponential_family_glr(delta, n_claims)
 
@@ -294,6 +311,9 @@ class Exponential(_Family):
 
     def _accepts(self, rewards: Any) -> Any:
         return (rewards >= MIN_MAGNITUDE) & (rewards <= MAX_MAGNITUDE)
+
+    def _variances(self, means: Floats, labels: Sequence[Label]) -> Floats:
+        return means**2
 
     def _glr_threshold(self, delta: float, n_claims: int) -> Threshold:
         return thresholds.exponential_family_glr(delta, n_claims)

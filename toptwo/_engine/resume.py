@@ -12,7 +12,7 @@ from toptwo._utils.validation import show
 
 from .environment import check_env, known_means
 from .experiment import Experiment
-from .families import Bernoulli, Bounded, Gaussian, _check_family, _Family
+from .families import Bernoulli, Bounded, _check_family, _Family
 
 _ADVICE = "Change it back, or start afresh without resume."
 
@@ -56,8 +56,7 @@ def check_same_environment(experiment: Experiment, env: Any) -> None:
 def _declared_family(env: Any) -> _Family | None:
     if getattr(env, "family", None) is None:
         return None
-    family = _check_family(None, env)
-    return family._by_label(check_env(env)) if isinstance(family, Gaussian) else family
+    return _check_family(None, env)._by_label(check_env(env))
 
 
 def _means(env: Any, experiment: Experiment) -> list[float] | None:

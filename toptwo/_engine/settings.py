@@ -9,6 +9,7 @@ from textwrap import indent
 from typing import Any, Self, TypeVar
 
 from toptwo._core.arms import Arms
+from toptwo._core.families.two_sided import TwoSided
 from toptwo._core.stopping.thresholds import Threshold
 from toptwo._utils.validation import MAX_SAMPLES, check_fraction, check_integer, check_option
 
@@ -181,6 +182,12 @@ class Settings(RuleParameters):
         """Return the core's record of the arms, empty."""
         brent = self.solver == "brent"
         return self.family._make_arms(labels, self.maximize, self.epsilon, self.bets, brent)
+
+    def make_two_sided(self, labels: Sequence[Label]) -> TwoSided:
+        """Return an empty record for the stopping rule, in which each role has its own samples."""
+        family, brent = self.family._by_label(labels), self.solver == "brent"
+        store = family._make_arms([*labels, *labels], True, self.epsilon, self.bets, brent)
+        return TwoSided(store, self.maximize)
 
     def threshold(self, delta: float, n_arms: int) -> Threshold:
         """Return the stopping rule's threshold at any delta."""

@@ -90,25 +90,42 @@ class EmpiricalArms(_CompiledEnvironment):
         arm: str = "arm",
         reward: str = "reward",
         count: str | Literal[False] | None = None,
+        repeats: str | None = None,
+        wide: bool = False,
+        where: Mapping[str, object] | None = None,
+        arms: Sequence[str] | None = None,
+        decimal: Literal[".", ","] | None = None,
+        sheet: str | None = None,
         encoding: str = "utf-8",
     ) -> Self:
-        """Read the arms from a table with one result a row.
+        """Read the arms from a table of results.
 
-        :doc:`/tables` says what is accepted. Rows with an empty reward are left out, with a
-        warning.
+        :doc:`/tables` says what is accepted. Missing rewards are left out, with a warning.
 
         Parameters
         ----------
         path : str or path-like
-            A file separated by commas, semicolons or tabs.
+            Delimited text, a workbook, Parquet or JSON.
         bounds : (float, float), default=(0, 1)
             Bounds on every possible reward.
         arm, reward : str, default="arm", "reward"
             The names of those columns, in any letter case.
         count : str or False, default=None
-            The name of a column that says how many times each row's result came up, or False
-            if there is none. With None, a column called "count" is an error, since it might
-            count something else.
+            False says that a column called "count" is not ``repeats``. A name stands for
+            ``repeats``, but is refused if the rows may be means or totals.
+        repeats : str, default=None
+            The column that says how many times each row's exact result came up.
+        wide : bool, default=False
+            Whether each arm has a column of its own.
+        where : mapping from column to value, or to a list of values, default=None
+            Keeps only those rows.
+        arms : sequence of str, default=None
+            All the arms. With ``wide`` it picks the columns. An arm named here is never taken
+            for a row of totals.
+        decimal : {".", ","}, default=None
+            The decimal mark, for a column that does not settle it.
+        sheet : str, default=None
+            The sheet of a workbook.
         encoding : str, default="utf-8"
             The file's encoding.
 
@@ -117,13 +134,30 @@ class EmpiricalArms(_CompiledEnvironment):
         EmpiricalArms
             Its labels are strings, in the order first seen.
         """
-        from toptwo._io.table import Columns, read_table
+        from toptwo._identifiers.sequential import SequentialTest
+        from toptwo._io.tables import fitting, read_table
+        from toptwo._io.tables.request import Request, as_filters
 
         family = _bounded_family(bounds)
-        table = read_table(path, Columns(arm, reward, count), family, encoding)
-        env = cls._from_distributions(table.labels, table.distributions, family)
+        columns: dict[str, Any] = {"count": None if count is False else count, "repeats": repeats}
+        columns["reward"] = None if reward == "reward" else reward
+        request = Request(
+            {role: name for role, name in columns.items() if name is not None},
+            arm,
+            arms=() if arms is None else [str(label) for label in check_arms(arms)],
+            wide=wide,
+            where=as_filters(where),
+            ignore_count=count is False,
+            decimal=decimal,
+            sheet=sheet,
+            encoding=encoding,
+            command="run",
+        )
+        table = read_table([path], request, family)
+        fitting.check_reading(SequentialTest(family=family), table, request)
+        env = cls._from_distributions(table.labels, table.distributions(), family)
         if table.n_skipped:
-            warnings.warn(table.skipped_report(), stacklevel=2)
+            warnings.warn(table.skipped_report, stacklevel=2)
         return env
 
     def _compile(self) -> sources.Source:

@@ -114,7 +114,7 @@ class LUCBIdentifier(BaseIdentifier):
                 "LUCBIdentifier stops by its own rule, so stopping must be a threshold: 'glr', "
                 f"'gk16' or a callable, got {show(self.stopping)}."
             )
-        return Separation(parts.arms, parts.threshold, self._uses_means_only(parts))
+        return Separation(parts.judged, parts.threshold, self._uses_means_only(parts))
 
     def _make_sampling(self, parts: Parts) -> SamplingRule:
         return LUCB(parts.arms, parts.threshold, self._uses_means_only(parts))

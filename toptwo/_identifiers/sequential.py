@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+import warnings
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -12,12 +13,13 @@ from toptwo._core.pairs import PairTable
 from toptwo._core.sampling.rules import SamplingRule
 from toptwo._core.stopping.rules import StoppingRule
 from toptwo._engine import seeds
-from toptwo._engine.batch import check_batch
+from toptwo._engine.batch import Batch, check_batch, looks_like_means
 from toptwo._engine.bets import Bets
 from toptwo._engine.experiment import Experiment, Parts
 from toptwo._engine.families import Gaussian, _check_family, _Family
 from toptwo._engine.labels import Label, as_labels, check_arms, is_label, sort_key
 from toptwo._engine.settings import RuleParameters, Settings, document_shared_parameters
+from toptwo._engine.summaries import Summaries, check_summaries
 from toptwo._utils.validation import is_number, show, to_float
 
 from .estimator import Estimator
@@ -33,14 +35,19 @@ class Sequential(RuleParameters, Estimator[Experiment]):
     _exhaustive: ClassVar[bool] = False  # solve every pair every round: the tests' reference
 
     def _make_stopping(self, parts: Parts) -> StoppingRule:
-        return parts.settings.rule.rule(parts.arms, parts.threshold)
+        return parts.settings.rule.rule(parts.judged, parts.threshold)
 
     def _make_sampling(self, parts: Parts) -> SamplingRule | None:
         """Check the class's own parameters and build its sampling rule, if it has one."""
         return None
 
     def _build(
-        self, labels: list[Label], family: _Family, bets: Bets, random_state: object
+        self,
+        labels: list[Label],
+        family: _Family,
+        bets: Bets,
+        random_state: object,
+        summarized: bool,
     ) -> Experiment:
         settings = Settings.check(self, family, bets)
         seed = seeds.seed_sequence(random_state)
@@ -49,6 +56,7 @@ class Sequential(RuleParameters, Estimator[Experiment]):
             labels,
             settings,
             arms,
+            settings.make_two_sided(labels) if summarized else arms,
             PairTable(arms, self._exhaustive),
             settings.threshold(settings.delta, len(labels)),
             seeds.stream(seed, seeds.ALGORITHM),
@@ -56,15 +64,17 @@ class Sequential(RuleParameters, Estimator[Experiment]):
         question = settings.aim._make_question(parts.table, self._make_stopping(parts))
         return Experiment(self._parameters(), parts, question, self._make_sampling(parts), seed)
 
-    def _begin(self, labels: list[Label], env: object = None) -> Experiment:
+    def _begin(
+        self, labels: list[Label], env: object = None, summarized: bool = False
+    ) -> Experiment:
         family = _check_family(self.family, env)
-        experiment = self._build(labels, family, family._bets, self.random_state)
+        experiment = self._build(labels, family, family._bets, self.random_state, summarized)
         experiment.draw_precedence()
         return experiment
 
     def _restore(self, family: _Family, state: dict[str, Any]) -> Experiment:
         bets = Bets(tuple(state["bets"]["sizes"]), tuple(state["bets"]["weights"]))
-        experiment = self._build(check_arms(state["arms"]), family, bets, 0)
+        experiment = self._build(check_arms(state["arms"]), family, bets, 0, "two_sided" in state)
         experiment.set_state(state)
         return experiment
 
@@ -132,22 +142,59 @@ class Sequential(RuleParameters, Estimator[Experiment]):
         arms : sequence of labels, or int, default=None
             All the arms, including any with no result yet. None takes those in ``X``.
         repeats : sequence of int, default=None
-            How many times each row's result came up.
+            How many times each row's exact result came up. For means or rates, use
+            :meth:`fit_summary`.
 
         Returns
         -------
         self
         """
         rows = as_labels("X", X)
-        if arms is None:
-            labels = check_arms(list(dict.fromkeys(rows)), "X")
-            _check_sigma_order(self.family, labels)
-        else:
-            labels = check_arms(arms)
-        experiment = self._begin(labels)
+        experiment = self._begin(arms_of_log(rows, arms, self.family))
         experiment.sort_precedence()
         _tell_batch(experiment, rows, y, repeats)
         self._experiment = experiment
+        return self
+
+    def fit_summary(
+        self,
+        X: ArrayLike,
+        means: ArrayLike,
+        *,
+        counts: ArrayLike,
+        sds: ArrayLike | None = None,
+        arms: int | ArrayLike | None = None,
+    ) -> Self:
+        """Start afresh from rows of means, and test the stopping rule once.
+
+        The evidence is that of the least favourable results that fit the rows, so the guarantee
+        is the same as with the results themselves. An arm's rows add up, and more results may
+        be told later.
+
+        Parameters
+        ----------
+        X : sequence of labels
+            The arm of each row.
+        means : sequence of float
+            Each row's mean. It is taken as exact, so give ``successes / trials``, not a rate
+            that was rounded for print.
+        counts : sequence of int
+            The number of results behind each row.
+        sds : sequence of float, default=None
+            Their standard deviations, with divisor n - 1: not standard errors. Where one is
+            missing or NaN, the largest that the bounds allow is assumed.
+        arms : sequence of labels, or int, default=None
+            As for :meth:`fit`.
+
+        Returns
+        -------
+        self
+        """
+        rows = as_labels("X", X)
+        labels = arms_of_log(rows, arms, self.family)
+        index = {label: arm for arm, label in enumerate(labels)}
+        family = _check_family(self.family)
+        fit_summaries(self, labels, check_summaries(rows, means, counts, sds, index, family))
         return self
 
     def partial_fit(
@@ -182,10 +229,37 @@ class Sequential(RuleParameters, Estimator[Experiment]):
 
 def _tell_batch(experiment: Experiment, rows: list[Label], rewards: Any, repeats: Any) -> None:
     family = experiment.settings.family
-    experiment.tell_batch(check_batch(rows, rewards, repeats, experiment.index, family))
+    batch = check_batch(rows, rewards, repeats, experiment.index, family)
+    if repeats is not None and looks_like_means(batch):
+        warnings.warn(
+            "Each arm has a single reward, and repeats says that every result was exactly that. "
+            "If these are means or rates, there is no guarantee: use fit_summary instead.",
+            stacklevel=3,
+        )
+    experiment.tell_batch(batch)
 
 
-def _check_sigma_order(family: object, labels: list[Label]) -> None:
+def fit_summaries(estimator: Sequential, labels: list[Label], rows: Summaries) -> None:
+    """Start an estimator afresh from checked rows, which may have been rounded."""
+    experiment = estimator._begin(labels, summarized=True)
+    experiment.sort_precedence()
+    experiment.tell_summaries(rows)
+    estimator._experiment = experiment
+
+
+def fit_batch(estimator: Sequential, labels: list[Label], batch: Batch) -> None:
+    """Start an estimator afresh from checked results."""
+    experiment = estimator._begin(labels)
+    experiment.sort_precedence()
+    experiment.tell_batch(batch)
+    estimator._experiment = experiment
+
+
+def arms_of_log(rows: list[Label], arms: Any, family: object) -> list[Label]:
+    """Return the arms given, or else those that the rows name."""
+    if arms is not None:
+        return check_arms(arms)
+    labels = check_arms(list(dict.fromkeys(rows)), "X")
     # Matching sigmas to the order of a log's rows by accident would void the guarantee.
     by_position = isinstance(family, Gaussian) and isinstance(family.sigma, tuple)
     if by_position and labels != sorted(labels, key=sort_key):
@@ -193,6 +267,7 @@ def _check_sigma_order(family: object, labels: list[Label]) -> None:
             f"sigma is a sequence, and the arms first appear in the order {show(labels)}, so it "
             "is unclear which value is whose. Pass arms=, or give sigma as a mapping from label."
         )
+    return labels
 
 
 @document_shared_parameters

@@ -8,6 +8,8 @@ import math
 import os
 import zipfile
 from collections.abc import Iterator
+from functools import reduce
+from operator import getitem
 from typing import Any
 
 import numpy as np
@@ -75,7 +77,7 @@ def _read(archive: zipfile.ZipFile, member: str) -> bytes:
 
 
 def _rebuild(header: dict[str, Any], archive: zipfile.ZipFile) -> Estimator[Any]:
-    if header["format"] != FORMAT:
+    if header["format"] not in range(1, FORMAT + 1):
         raise ValueError(f"there is no format {show(header['format'])}")
     parameters = {key: decode(value) for key, value in header["parameters"].items()}
     identifier = _CLASSES[header["class"]](**parameters)
@@ -83,8 +85,8 @@ def _rebuild(header: dict[str, Any], archive: zipfile.ZipFile) -> Estimator[Any]
         family: _Family = decode(header["family"])
         for member in archive.namelist():
             if member.endswith(ARRAY_SUFFIX):
-                array = np.frombuffer(_read(archive, member), "<f8")
-                state[member.removesuffix(ARRAY_SUFFIX)] = array
+                *folders, key = member.removesuffix(ARRAY_SUFFIX).split("/")
+                reduce(getitem, folders, state)[key] = np.frombuffer(_read(archive, member), "<f8")
         _check_bets(family, **state["bets"])
         identifier._experiment = identifier._restore(family, state)
     return identifier

@@ -203,6 +203,8 @@ def distributions(
         arms, settings = experiment.arms, experiment.settings
         if not isinstance(arms, BoundedStore):
             raise ValueError(f"{settings.family!r} keeps no samples to draw: only Bounded does.")
+        if experiment.judged is not arms:
+            raise ValueError("An experiment that began with summaries keeps no samples to draw.")
         tables = [arms.distribution(arm) for arm in range(arms.n_arms)]
     return _draw_distributions(ax, experiment.labels, tables, settings.maximize, max_arms)
 

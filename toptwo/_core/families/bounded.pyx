@@ -182,4 +182,6 @@ cdef class BoundedStore(Arms):
         rewards = finite_numbers(state, "rewards", n_distinct.sum())
         require("rewards", np.all((self.origin <= rewards) & (rewards <= self.high)))
         arms = np.repeat(np.arange(self.n_arms, dtype=np.intp), n_distinct)
-        self.fill(arms, rewards, whole_numbers(state, "multiplicities", len(rewards)))
+        multiplicities = finite_numbers(state, "multiplicities", len(rewards))
+        require("multiplicities", np.all((multiplicities > 0) & (multiplicities <= counts[arms])))
+        self.fill(arms, rewards, multiplicities)

@@ -1,6 +1,1 @@
-import numpy as np
-from numpy.typing import NDArray
-
-class Tally:
-    def add(self, value: float, count: float) -> None: ...
-    def distribution(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]: ...
+# Everything in this module is for cimport: see the .pxd.

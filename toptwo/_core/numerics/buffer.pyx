@@ -127,20 +127,3 @@ cdef tuple buffer_export(Buffer* self):
         np.frombuffer((<char*>self.values)[:n_bytes]),
         np.frombuffer((<char*>self.counts)[:n_bytes]),
     )
-
-
-cdef class Tally:
-    """Counts values as they come, in memory that follows the distinct ones."""
-
-    cdef Buffer buffer
-
-    def __dealloc__(self):
-        buffer_free(&self.buffer)
-
-    def add(self, double value, double count):
-        buffer_reserve(&self.buffer, 1)
-        buffer_add(&self.buffer, value, count)
-
-    def distribution(self):
-        """Return the distinct values, increasing, and their counts."""
-        return buffer_export(&self.buffer)

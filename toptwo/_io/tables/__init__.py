@@ -1,0 +1,24 @@
+"""The one way in for users' tables. It refuses what it could only guess at.
+
+Readers yield cells, shapes turn cells into rows of numbers, and the validator checks those.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from contextlib import ExitStack
+
+from toptwo._engine.families import _Family
+
+from .readers import open_sheets
+from .request import Request
+from .shapes import read_rows
+from .validator import Table, validate
+
+
+def read_table(paths: Sequence[str | os.PathLike[str]], request: Request, family: _Family) -> Table:
+    """Read one table from one or more files."""
+    with ExitStack() as files:
+        sheets = open_sheets([os.fspath(path) for path in paths], request, files)
+        return validate(read_rows(sheets, request, family), request, family)

@@ -1,0 +1,160 @@
+"""What every reader yields."""
+
+from __future__ import annotations
+
+import datetime
+import unicodedata
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from toptwo._utils.validation import Floats
+
+HEADER_SEARCH = 100  # rows
+
+
+class Native(NamedTuple):
+    """A number that the file stores as one, so that its point is a decimal point."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+Cell: TypeAlias = str | Native
+
+
+def as_cell(value: object) -> Cell:
+    """Return a library's value as a cell."""
+    match value:
+        case str() | Native():
+            return value
+        case None:
+            return ""
+        case bool():
+            return str(value).upper()
+        case float() | int() | Decimal():
+            return Native(str(value).removesuffix(".0"))
+        case datetime.datetime(hour=0, minute=0, second=0, microsecond=0):
+            return str(value.date())
+    return str(value)
+
+
+def key(cell: Cell) -> str:
+    """Return a name without letter case, spacing, invisible characters or a final stop."""
+    words = " ".join(unicodedata.normalize("NFKC", str(cell)).casefold().split())
+    return "".join(filter(str.isprintable, words)).rstrip(". ").lstrip()
+
+
+def clean_label(cell: Cell) -> str:
+    """Return an arm's label, the same whichever way its accents were encoded."""
+    return unicodedata.normalize("NFC", str(cell).strip())
+
+
+def is_blank(cells: Sequence[Cell]) -> bool:
+    """Tell whether there is nothing but space."""
+    return not "".join(map(str, cells)).strip()
+
+
+class Cells(ABC):
+    """A stretch of one column."""
+
+    @abstractmethod
+    def distinct(self) -> tuple[list[Cell], NDArray[np.int32]]:
+        """Return the different cells in the order first seen, and each row's place among them."""
+
+    @abstractmethod
+    def take(self, rows: NDArray[np.intp]) -> Cells:
+        """Return those rows alone."""
+
+    def plain_numbers(self, with_points: bool) -> Floats | None:
+        """Return the numbers, if all are written plainly and there is a quick way to read them."""
+        return None
+
+
+class ListedCells(Cells):
+    """Cells as Python objects."""
+
+    def __init__(self, cells: Sequence[Cell]) -> None:
+        self.cells = cells
+
+    def distinct(self) -> tuple[list[Cell], NDArray[np.int32]]:
+        """See `Cells`."""
+        places = {cell: place for place, cell in enumerate(dict.fromkeys(self.cells))}
+        codes = np.fromiter(map(places.__getitem__, self.cells), np.int32, len(self.cells))
+        return list(places), codes
+
+    def take(self, rows: NDArray[np.intp]) -> Cells:
+        """See `Cells`."""
+        return ListedCells([self.cells[row] for row in rows.tolist()])
+
+
+class Block(NamedTuple):
+    """Some rows: their numbers in the file, and the columns asked for, by position."""
+
+    lines: NDArray[np.int32]
+    columns: dict[int, Cells]
+
+
+class Row(NamedTuple):
+    """A row near the top of a sheet."""
+
+    line: int
+    last_line: int
+    cells: Sequence[Cell]
+    separator: str = ""
+
+    @property
+    def width(self) -> int:
+        """The number of cells up to the last that is not blank."""
+        filled = (place for place, cell in enumerate(self.cells, 1) if str(cell).strip())
+        return max(filled, default=0)
+
+
+class Layout(NamedTuple):
+    """The header, and the positions of the columns to read."""
+
+    header: Row
+    labels: list[int]
+    numbers: list[int]
+    optional: list[int]  # a row may end before these
+
+
+class Sheet(ABC):
+    """A file's table, or one of a workbook's."""
+
+    unit = "line"
+    may_have_title = True
+
+    def __init__(self, path: str, name: str | None = None) -> None:
+        self.path, self.name = path, name
+
+    def __str__(self) -> str:
+        file = "standard input" if self.path == "-" else self.path
+        return file if self.name is None else f"{file}, sheet {self.name!r}"
+
+    def place(self, line: int) -> str:
+        """Say where a row is."""
+        return f"{self}: {self.unit} {line}"
+
+    @abstractmethod
+    def tops(self) -> list[list[Row]]:
+        """Return the first rows that are not blank, in each way that they might be split."""
+
+    @abstractmethod
+    def blocks(self, layout: Layout) -> Iterator[Block]:
+        """Yield the rows under the header."""
+
+
+def block_of(lines: Sequence[int], rows: Sequence[Sequence[Any]], layout: Layout) -> Block:
+    """Return rows of cells, which have all the columns wanted, as a block."""
+    columns: dict[int, Cells] = {
+        place: ListedCells([row[place] for row in rows])
+        for place in {*layout.labels, *layout.numbers, *layout.optional}
+    }
+    return Block(np.array(lines, np.int32), columns)

@@ -1,0 +1,107 @@
+"""Giving a table to an estimator, unless its verdict would rest on a doubtful reading."""
+
+from __future__ import annotations
+
+import shlex
+import warnings
+from collections.abc import Iterator
+
+import numpy as np
+
+from toptwo._engine.batch import Batch, from_distributions
+from toptwo._engine.families import _check_family, _Family
+from toptwo._engine.labels import Label
+from toptwo._engine.summaries import Summaries
+from toptwo._identifiers.sequential import Sequential, fit_batch, fit_summaries
+from toptwo._utils.validation import Floats, show
+
+from .hints import sounds_like
+from .request import Request
+from .validator import Table
+
+_MANY_REPEATS = 10  # of the median row
+
+
+def fit_table(estimator: Sequential, table: Table, labels: list[Label]) -> None:
+    """Start the estimator afresh from the table, whose arms are among these."""
+    index = {label: arm for arm, label in enumerate(labels)}
+    places = np.array([index[label] for label in table.labels], np.intp)
+    if table.summaries is not None:
+        fit_summaries(
+            estimator, labels, table.summaries._replace(arms=places[table.summaries.arms])
+        )
+    elif table.labels:
+        batch = from_distributions(table.distributions())
+        fit_batch(estimator, labels, batch._replace(arms=places[batch.arms]))
+    else:
+        estimator.start(labels)
+
+
+def verdict(estimator: Sequential, table: Table) -> tuple[Label | None, list[Label]]:
+    """Return what a copy of the estimator would certify, and the arms that it would keep."""
+    fresh = estimator._clone(random_state=0)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # the real fit gives them
+        fit_table(fresh, table, table.labels)
+    return fresh.best_arm_ if fresh.stopped_ else None, fresh.candidates_
+
+
+def check_reading(estimator: Sequential, table: Table, request: Request) -> None:
+    """Refuse --reward with --count, if the rows may be means or totals and that would matter."""
+    if request.kind != "reward" or "count" not in request.columns or len(table.labels) < 2:
+        return
+    sign = _sign_of_summary(table.results, request, family := _check_family(estimator.family))
+    if sign is None:
+        return
+    as_repeats = verdict(estimator, table)
+    if all(
+        verdict(estimator, Table(table.labels, summaries=other)) == as_repeats
+        for other in _other_readings(table.results, family)
+    ):
+        return
+    reward, count = (shlex.quote(request.columns[role]) for role in ("reward", "count"))
+    _, values, counts = table.results
+    choices = [f"--mean {reward} --count {count} if each row is a mean or a rate"]
+    if np.all((values == np.floor(values)) & (values >= 0) & (values <= counts)):
+        choices.insert(0, f"--successes {reward} --trials {count} if it counts successes")
+    choices.append(f"--sum {reward} --count {count} if it is a total")
+    choices.append(
+        f"--reward {reward} --repeats {count} (repeats=) only if that exact result came up so often"
+    )
+    raise ValueError(
+        f"The rows may be summaries, since {sign}, and the verdict depends on that. Use "
+        f"{'; '.join(choices)}."
+    )
+
+
+def _sign_of_summary(results: Batch, request: Request, family: _Family) -> str | None:
+    arms, values, counts = (column[results.counts > 0] for column in results)
+    if np.all(counts <= 1) or np.isin(values, (0, 1)).all():
+        return None
+    if np.bincount(arms).max() == 1:
+        return "each arm has one"
+    for role, kinds in ("reward", ("mean", "sum", "successes")), ("count", ("trials",)):
+        if any(sounds_like(kind, request.columns[role]) for kind in kinds):
+            return f"a column is called {show(request.columns[role])}"
+    # In a tally, most results have a value that other rows have too.
+    _, places, n_rows = np.unique(values, return_inverse=True, return_counts=True)
+    if 2 * counts[n_rows[places] > 1].sum() < counts.sum():
+        return "their values seldom recur"
+    has_fractions = np.any(values != np.floor(values))
+    at_a_bound = np.isin(values, family._mean_range()).any()
+    if has_fractions and not at_a_bound and np.median(counts) >= _MANY_REPEATS:
+        return "they are fractions with large counts"
+    return None
+
+
+def _other_readings(results: Batch, family: _Family) -> Iterator[Summaries]:
+    arms, values, counts = results
+
+    def as_means(means: Floats) -> Summaries:
+        unknown = np.where(counts > 1, np.inf, 0)
+        return Summaries(arms.astype(np.intp), counts, means, np.zeros(len(arms)), unknown)
+
+    yield as_means(values)
+    means = values / np.maximum(counts, 1)
+    if family._accepts_mean(means).all() and not values[counts == 0].any():
+        yield as_means(means)

@@ -1,0 +1,80 @@
+"""Finding a sheet's header, under any title."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from toptwo._utils.validation import show
+
+from .cells import Row, Sheet, key
+from .hints import missing_column
+from .numbers import is_missing, is_numeric
+from .request import Request
+
+_MOST_CELLS_WEIGHED = 50
+
+
+def find_header(sheet: Sheet, request: Request, needs_arm: bool) -> Row:
+    """Return the first of the fullest rows that name all the columns needed."""
+    tops = [top for top in sheet.tops() if top]
+    if not tops:
+        raise ValueError(f"{sheet}: the file is empty.")
+    needed = [*[request.arm] * needs_arm, *request.needed]
+    keys = set(map(key, needed))
+    best: tuple[tuple[bool, int, int], list[Row], int] | None = None
+    if not request.wide or request.arms:
+        for top in tops:
+            for place, row in enumerate(top if sheet.may_have_title else top[:1]):
+                if keys <= (names := set(map(key, row.cells))):
+                    fullness = min(len(names - {""}), len(keys) + (not needs_arm))
+                    rank = key(request.arm) in names, fullness, -row.line
+                    if best is None or rank > best[0]:
+                        best = rank, top, place
+    if best is None:
+        top, place = _likeliest(tops, keys) if sheet.may_have_title else (tops[0], 0)
+        names = set(map(key, top[place].cells))
+        if absent := [name for name in needed if key(name) not in names]:
+            raise missing_column(sheet, absent[0], top[place:], request)
+    else:
+        _, top, place = best
+    _check_title(sheet, top[:place], top[place], request)
+    return top[place]
+
+
+def _likeliest(tops: Sequence[list[Row]], keys: set[str]) -> tuple[list[Row], int]:
+    """Return the row that is most like a header, when names alone cannot tell."""
+    candidates = []
+    for top in tops:
+        place = 0
+        # A title is narrower than the row under it, or has no numbers under it.
+        while place + 1 < len(top) and _is_title(top[place], top[place + 1]):
+            place += 1
+        if place + 1 == len(top):
+            place = max(range(len(top)), key=lambda each: top[each].width)
+        cells = [cell for row in top[place + 1 :] for cell in row.cells[:_MOST_CELLS_WEIGHED]]
+        share = sum(map(is_numeric, cells)) / max(sum(not is_missing(cell) for cell in cells), 1)
+        n_named = len(keys & set(map(key, top[place].cells)))
+        candidates.append(((top[place].width > 1, n_named, share, -top[place].line), top, place))
+    return max(candidates, key=lambda candidate: candidate[0])[1:]
+
+
+def _is_title(row: Row, following: Row) -> bool:
+    if sum(bool(key(cell)) for cell in row.cells) < 2:
+        return True
+    cells = following.cells[:_MOST_CELLS_WEIGHED]
+    has_values = any(is_numeric(cell) or (is_missing(cell) and key(cell)) for cell in cells)
+    return not has_values and following.width >= row.width
+
+
+def _check_title(sheet: Sheet, title: Sequence[Row], header: Row, request: Request) -> None:
+    # Sorting a sheet together with its header leaves results above it.
+    wanted = set(map(key, request.arms if request.wide else request.columns.values()))
+    places = [at for at, name in enumerate(header.cells) if key(name) in wanted]
+    places = places or list(range(header.width))
+    for row in title:
+        if row.width >= header.width and all(is_numeric(row.cells[at]) for at in places):
+            raise ValueError(
+                f"{sheet.place(row.line)}: {show(list(map(str, row.cells)))} looks like a result, "
+                f"but the header is below it, on {sheet.unit} {header.line}. Move the header up, "
+                "or remove this title."
+            )

@@ -1,0 +1,187 @@
+"""Numbers as people write them. A column is read only if it allows one reading."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from toptwo._utils.validation import Floats, show
+
+from .cells import Cell, Cells, Native, key
+
+_DASHES = {"-", "--", "\u2013", "\u2014"}
+_MISSING = _DASHES | {
+    *("", ".", "?", "na", "n/a", "n.a.", "<na>", "nan", "-nan", "null", "none", "missing", r"\n"),
+    *("#n/a", "#na", "#null!", "#div/0!", "#num!", "#value!", "#ref!", "#name?"),
+}
+_WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+_INFINITIES = {"inf", "+inf", "-inf", "infinity", "-infinity"}
+_CURRENCY = r"(?:[a-z]{0,2}\$|[€£¥₹₩₽₺₪₦₱฿]|usd|eur|gbp|chf|kr\.?|zł)"
+_NUMBER = re.compile(
+    rf"([+-]?) ?({_CURRENCY})? ?([+-]?)([\d.,][\d.,' ]*?)(?:e([+-]?\d{{1,4}}))? ?(%|{_CURRENCY})?",
+    re.ASCII,
+)
+_SPELLINGS = str.maketrans("\u2212\u2019\xa0\u202f\u2009", "-'   ")
+
+
+def _digits(mark: str, other: str) -> re.Pattern[str]:
+    # Groups of three, with the pairs of the Indian system before the last.
+    grouped = rf"[1-9]\d{{0,2}}(?:([{other}' ])\d{{3}})(?:\2\d{{3}})*|[1-9]\d?(?:,\d\d)+,\d{{3}}"
+    return re.compile(rf"(\d*|{grouped})(?:[{mark}](\d*))?")
+
+
+_DIGITS = {".": _digits(".", ","), ",": _digits(",", ".")}
+
+
+class Reading(NamedTuple):
+    """A number, and half of its last digit."""
+
+    value: float
+    rounding: float = 0.0
+
+
+class _Parsed(NamedTuple):
+    readings: dict[str, Reading]  # by decimal mark; none if it is not a number
+    unit: str = ""
+
+
+def _either(value: float, rounding: float = 0.0) -> _Parsed:
+    return _Parsed(dict.fromkeys(_DIGITS, Reading(value, rounding)))
+
+
+def _parse(cell: Cell) -> _Parsed:
+    text = str(cell).strip().lower().translate(_SPELLINGS)
+    if text in _MISSING:
+        return _either(math.nan)
+    if text in _WORDS or text in _INFINITIES:
+        return _either(_WORDS[text] if text in _WORDS else float(text))
+    match = _NUMBER.fullmatch(text) if len(text) < 1000 else None
+    if not match:
+        return _Parsed({})
+    sign, before, inner_sign, digits, exponent, after = match.groups(default="")
+    if (sign and inner_sign) or (before and after):
+        return _Parsed({})
+    power, readings = int(exponent or 0) - 2 * (after == "%"), {}
+    for mark, pattern in _DIGITS.items():
+        if (parts := pattern.fullmatch(digits)) and (parts[1] or parts[3]):
+            whole, fraction = re.sub(r"\D", "", parts[1]), parts[3] or ""
+            value = float(f"{sign}{inner_sign}0{whole}.{fraction}e{power}")
+            if not (mark == "," and "," in parts[1]):
+                readings[mark] = Reading(value, float(f"0.5e{power - len(fraction)}"))
+    if isinstance(cell, Native):
+        return _either(*readings["."])
+    return _Parsed(readings, before or after)
+
+
+def is_missing(cell: Cell) -> bool:
+    """Tell whether the cell says that there is no value."""
+    return str(cell).strip().lower() in _MISSING
+
+
+def is_numeric(cell: Cell) -> bool:
+    """Tell whether the cell is a number, in any reading."""
+    return not is_missing(cell) and bool(_parse(cell).readings)
+
+
+class NumberColumn:
+    """Collects a column under each decimal mark that it has not ruled out."""
+
+    def __init__(
+        self, role: str, name: str, decimal: str | None, *, whole: bool, rounded: bool
+    ) -> None:
+        self.role, self.name, self.whole, self.rounded = role, name, whole, rounded
+        self.advice = ""  # for a cell that is not a number
+        self.blocks: dict[str, list[Floats]] = {mark: [] for mark in decimal or _DIGITS}
+        self.settled_by = f"--decimal '{decimal}'"
+        self.first: dict[str, str] = {}  # the first cell of each kind, and where it is
+
+    def add(self, cells: Cells, place: Callable[[int], str]) -> None:
+        """Read some more rows."""
+        plain = None if self.rounded else cells.plain_numbers(list(self.blocks) == ["."])
+        if plain is not None:
+            if np.any(np.abs(plain) > 0):
+                self.first.setdefault("unit ", f"{place(0)}: the {self.role}")
+            for blocks in self.blocks.values():
+                blocks.append(plain)
+            return
+        distinct, codes = cells.distinct()
+        parsed = list(map(_parse, distinct))
+
+        def first_place(code: int) -> str:
+            return place(int(np.argmax(codes == code)))
+
+        for code, (cell, each) in enumerate(zip(distinct, parsed, strict=True)):
+            self._weigh(cell, each, partial(first_place, code))
+        for mark, blocks in self.blocks.items():
+            table = np.array([each.readings[mark] for each in parsed]).reshape(-1, 2)
+            blocks.append((table if self.rounded else table[:, 0])[codes])
+
+    def _weigh(self, cell: Cell, parsed: _Parsed, place: Callable[[], str]) -> None:
+        """Drop the marks that this cell rules out, and note what else it shows."""
+        text, readings = str(cell).strip(), parsed.readings
+
+        def about() -> str:
+            return f"{place()}: the {self.role} {show(text)}"
+
+        if not readings:
+            if key(cell) == key(self.name):
+                raise ValueError(f"{place()}: the header is repeated here. Keep only the first.")
+            raise ValueError(f"{about()} is not a number. Write it as in 1234.5.{self.advice}")
+        if self.whole:
+            readings = {m: r for m, r in readings.items() if r.value.is_integer()} or readings
+        possible = [mark for mark in self.blocks if mark in readings]
+        if not possible and not self.blocks.keys() & parsed.readings:
+            raise ValueError(
+                f"{about()} does not go with {self.settled_by}. A column needs a decimal point or "
+                "a decimal comma throughout, and --decimal can say which."
+            )
+        if 0 < len(possible) < len(self.blocks):
+            self.blocks, self.settled_by = {possible[0]: self.blocks[possible[0]]}, show(text)
+        value, kinds = next(iter(readings.values())).value, []
+        if abs(value) > 0:
+            kinds.append("unit " + parsed.unit)
+        if text in _DASHES:
+            kinds.append("dash")
+        if len(self.blocks) == 2 and not math.isnan(value):
+            if readings["."].value == readings[","].value:
+                kinds.append("no mark")
+            elif "," in text:
+                kinds.append("comma")
+            else:
+                kinds += ["point", *["padded"] * text.endswith("0")]
+        for kind in kinds:
+            if kind not in self.first:
+                self.first[kind] = about()
+
+    def finish(self, separator: str, fits: Callable[[Floats], bool]) -> Floats:
+        """Return the values, each with its rounding if those were asked for."""
+        units = {kind[5:]: cell for kind, cell in self.first.items() if kind.startswith("unit ")}
+        signs = [unit for unit in units if unit]
+        if len(signs) > 1 or (signs == ["%"] and "" in units):
+            raise ValueError(
+                f"{units[signs[-1]]} is in {signs[-1]}, and others in its column are not. Write "
+                "them all in one way."
+            )
+        if "dash" in self.first and signs and signs != ["%"]:
+            raise ValueError(f"{self.first['dash']} may mean 0 or unknown. Write 0, or NA.")
+        if len(self.blocks) == 2:
+            # 1.234 is a plain number, unless the file shows that it may come from where it is not.
+            foreign = self.whole or separator == ";" or "€" in signs
+            foreign = foreign or {"padded", "no mark"} <= self.first.keys()
+            unsure = self.first.get("comma")
+            if not unsure and foreign and "point" in self.first and fits(self._values(",")):
+                unsure = self.first["point"]
+            if unsure:
+                raise ValueError(
+                    f"{unsure} has two readings: its mark may be a decimal one or a thousands "
+                    "separator. Name the decimal mark, with --decimal . or --decimal , (decimal=)."
+                )
+        return self._values(next(iter(self.blocks)))
+
+    def _values(self, mark: str) -> Floats:
+        return np.concatenate([np.empty((0, 2) if self.rounded else 0), *self.blocks[mark]])

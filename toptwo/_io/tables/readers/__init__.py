@@ -1,0 +1,74 @@
+"""A reader for each format. Each imports its library only when it is needed."""
+
+from __future__ import annotations
+
+import io
+import os
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from toptwo._io.tables.cells import Sheet
+from toptwo._io.tables.request import Request
+from toptwo._utils.validation import show
+
+from .delimited import DelimitedSheet
+from .records import read_json
+
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_JSON = (".json", ".jsonl", ".ndjson")
+_JSON_START = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"')
+_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1")
+
+
+def open_sheets(paths: Sequence[str], request: Request, files: ExitStack) -> list[Sheet]:
+    """Return the tables in the files, which stay open as long as `files` does."""
+    if len(set(map(os.path.realpath, paths))) < len(paths):
+        raise ValueError("A file is named twice, and its results would count twice.")
+    if request.sheet and not any(path.lower().endswith(_WORKBOOKS) for path in paths):
+        raise ValueError("--sheet is for workbooks, and no file is one.")
+    files.enter_context(_explaining_encoding(", ".join(paths), request.encoding))
+    return [sheet for path in paths for sheet in _open(path, request, files)]
+
+
+def _open(path: str, request: Request, files: ExitStack) -> list[Sheet]:
+    suffix = Path(path).suffix.lower()
+    if suffix in _WORKBOOKS:
+        from .workbook import read_workbook
+
+        return read_workbook(path, request.sheet)
+    if suffix == ".parquet":
+        from .arrow import ParquetSheet
+
+        return [ParquetSheet(path, files.enter_context(open(path, "rb")))]
+
+    raw = sys.stdin.buffer if path == "-" else files.enter_context(open(path, "rb"))  # noqa: SIM115
+    start = raw.peek(64) if hasattr(raw, "peek") else b""
+    if start[:4] in _SIGNATURES:
+        raise ValueError(
+            f"{path} is a workbook, a Parquet file or an archive, but its name does not say which. "
+            "End the name in .xlsx, .xls, .ods or .parquet, or save the table as CSV."
+        )
+    try:
+        text = io.TextIOWrapper(raw, request.encoding)
+    except LookupError:
+        raise ValueError(
+            f"Unknown encoding {show(request.encoding)}. Try utf-8 or cp1252."
+        ) from None
+    files.callback(text.detach)  # or it would close standard input
+    if suffix in _JSON or (not suffix and _JSON_START.match(start)):
+        return [read_json(path, text)]
+    return [DelimitedSheet(path, text)]
+
+
+@contextmanager
+def _explaining_encoding(name: str, encoding: str) -> Iterator[None]:
+    try:
+        yield
+    except UnicodeError:
+        raise ValueError(
+            f"{name} is not {encoding} text. Save it as CSV UTF-8, or name its encoding with "
+            "--encoding or encoding=, such as cp1252 or utf-16."
+        ) from None

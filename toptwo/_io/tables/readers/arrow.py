@@ -1,0 +1,146 @@
+"""What Arrow reads: Parquet, and regular stretches of delimited text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, BinaryIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+from numpy.typing import NDArray
+
+from toptwo._io.tables.cells import Block, Cell, Cells, Layout, Row, Sheet, as_cell
+from toptwo._utils.validation import MAX_ROWS, Floats
+
+_BATCH = 2**20  # rows
+_SAMPLE = 20  # rows, for the hints
+
+
+class ArrowCells(Cells):
+    """Cells as an Arrow array."""
+
+    def __init__(self, array: Any) -> None:
+        if pa.types.is_dictionary(array.type):
+            array = array.dictionary_decode()
+        if pa.types.is_float32(array.type):  # by its digits, so that 0.1 stays 0.1
+            array = array.cast(pa.string()).cast(pa.float64())
+        self.array = array
+
+    def distinct(self) -> tuple[list[Cell], NDArray[np.int32]]:
+        """See `Cells`."""
+        encoded = pc.dictionary_encode(self.array, null_encoding="encode")
+        cells = list(map(as_cell, encoded.dictionary.to_pylist()))
+        return cells, _as_numpy(encoded.indices, np.int32)
+
+    def take(self, rows: NDArray[np.intp]) -> Cells:
+        """See `Cells`."""
+        places = rows.astype(np.int64)
+        return ArrowCells(
+            self.array.take(
+                pa.Array.from_buffers(pa.int64(), len(rows), [None, pa.py_buffer(places)])
+            )
+        )
+
+    def plain_numbers(self, with_points: bool) -> Floats | None:
+        """See `Cells`."""
+        kind = self.array.type
+        if pa.types.is_string(kind):
+            if (
+                not with_points
+                and b"." in (self.array.buffers()[2] or pa.py_buffer(b"")).to_pybytes()
+            ):
+                return None
+        elif not (pa.types.is_floating(kind) or pa.types.is_integer(kind)):
+            return None
+        if not self.array.null_count:
+            with suppress(pa.ArrowInvalid):
+                return _as_numpy(self.array.cast(pa.float64()), np.float64)
+        return None
+
+
+def _as_numpy(array: Any, dtype: type) -> NDArray[Any]:
+    # Arrow's own conversions import pandas, which takes as long as reading millions of rows.
+    if not len(array):
+        return np.empty(0, dtype)
+    return np.frombuffer(array.buffers()[1], dtype)[array.offset : array.offset + len(array)]
+
+
+def split_regular(text: str, first_line: int, layout: Layout) -> Block | None:
+    """Return the rows, if each line is one whole row that the csv module would split alike."""
+    header, data = layout.header, text.encode(errors="surrogateescape")
+    if header.width < len(header.cells):
+        return None
+    if b'"' in data and (b' "' in data or data[data.rfind(b"\n", 0, -1) + 1 :].count(b'"') % 2):
+        return None
+    names = [str(place) for place in range(header.width)]
+    wanted = [str(place) for place in {*layout.labels, *layout.numbers, *layout.optional}]
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(data),
+            pyarrow.csv.ReadOptions(
+                column_names=names, use_threads=False, block_size=len(data) + 1
+            ),
+            pyarrow.csv.ParseOptions(delimiter=header.separator),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(wanted, pa.string()),
+                include_columns=wanted,
+                check_utf8=False,
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    n_lines = np.count_nonzero(np.frombuffer(data, np.uint8)[:-1] == ord("\n")) + 1
+    if table.num_rows != n_lines:
+        return None
+    lines = np.arange(first_line, first_line + n_lines, dtype=np.int32)
+    return Block(lines, {int(name): ArrowCells(table[name].combine_chunks()) for name in wanted})
+
+
+class ParquetSheet(Sheet):
+    """A Parquet file, read a batch at a time."""
+
+    unit = "row"
+    may_have_title = False
+
+    def __init__(self, path: str, file: BinaryIO) -> None:
+        from pyarrow.parquet import ParquetFile
+
+        super().__init__(path)
+        with self._explaining():
+            self.file = ParquetFile(file)
+            self.names = self.file.schema_arrow.names
+        if self.file.metadata.num_rows > MAX_ROWS:
+            raise ValueError(f"{self}: there are more rows than the limit of {MAX_ROWS:,}.")
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except (pa.ArrowException, OSError, OverflowError) as error:
+            raise ValueError(f"{self} cannot be read as Parquet: {error}") from None
+
+    def tops(self) -> list[list[Row]]:
+        """See `Sheet`."""
+        with self._explaining():
+            first = next(self.file.iter_batches(_SAMPLE), None)
+            columns = [] if first is None else [each.to_pylist() for each in first.columns]
+        rows = [self.names, *zip(*columns, strict=True)]
+        return [[Row(line, line, list(map(as_cell, row))) for line, row in enumerate(rows)]]
+
+    def blocks(self, layout: Layout) -> Iterator[Block]:
+        """See `Sheet`."""
+        places, line = sorted({*layout.labels, *layout.numbers, *layout.optional}), 1
+        with self._explaining():
+            for batch in self.file.iter_batches(_BATCH, columns=[self.names[at] for at in places]):
+                columns: dict[int, Cells] = {}
+                for place in places:
+                    array = batch.column(self.names[place])
+                    if pa.types.is_nested(array.type) or pa.types.is_null(array.type):
+                        texts = [str(as_cell(each)) for each in array.to_pylist()]
+                        array = pa.array(texts, pa.string())
+                    columns[place] = ArrowCells(array)
+                yield Block(np.arange(line, line + len(batch), dtype=np.int32), columns)
+                line += len(batch)

@@ -1,0 +1,100 @@
+"""How the user has asked for a table to be read."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from toptwo._utils.validation import check_option, show
+
+from .cells import as_cell, clean_label, key
+
+# Each kind of row: the columns that it needs, the first of which names it, and those it may have.
+_KINDS = {
+    "successes": (("successes", "trials"), ()),
+    "mean": (("mean", "count"), ("sd",)),
+    "sum": (("sum", "count"), ("sum_squares",)),
+    "reward": (("reward",), ("count", "repeats")),
+}
+ROLES = tuple(dict.fromkeys(role for each in _KINDS.values() for role in (*each[0], *each[1])))
+WHOLE_ROLES = ("count", "repeats", "successes", "trials")
+
+
+def flag(role: str) -> str:
+    """Return the flag that names a role's column."""
+    return "--" + role.replace("_", "-")
+
+
+def as_filters(where: Any) -> dict[str, list[str]]:
+    """Return the filters given from Python, with a list of values for each column."""
+    if where is not None and not isinstance(where, Mapping):
+        raise TypeError(f"where must be a mapping from column to value, got {show(where)}.")
+    return {
+        name: [
+            str(as_cell(each))
+            for each in (
+                values if np.iterable(values) and not isinstance(values, str) else [values]
+            )
+        ]
+        for name, values in (where or {}).items()
+    }
+
+
+@dataclass
+class Request:
+    """The flags about the table. docs/tables.rst explains them."""
+
+    columns: dict[str, str] = field(default_factory=dict)  # of numbers, by role
+    arm: str = "arm"
+    arms: Sequence[str] = ()
+    wide: bool = False
+    where: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    ignore_count: bool = False  # a column called "count" is something else
+    decimal: Literal[".", ","] | None = None
+    sheet: str | None = None
+    encoding: str = "utf-8"
+    command: str = "analyze"  # for the hints
+
+    def __post_init__(self) -> None:
+        named = {"arm": self.arm, **self.columns}
+        for role, name in [*named.items(), *(("where", name) for name in self.where)]:
+            if not isinstance(name, str):
+                raise TypeError(f"{role} must be the name of a column, got {show(name)}.")
+        self.arms = list(map(clean_label, self.arms))
+        if self.decimal is not None:
+            check_option("decimal", self.decimal, (".", ","))
+        if self.wide:
+            if self.columns or self.arm != "arm":
+                role = next(iter(self.columns), "arm")
+                raise ValueError(
+                    f"With --wide each cell is one result, so {flag(role)} has no use."
+                )
+            return
+        if self.kind == "reward":
+            self.columns = {"reward": "reward"} | self.columns
+        needed, optional = _KINDS[self.kind]
+        if missing := [role for role in needed if role not in self.columns]:
+            raise ValueError(f"{flag(self.kind)} needs {flag(missing[0])} too.")
+        if extra := [role for role in self.columns if role not in (*needed, *optional)]:
+            homes = [flag(kind) for kind, each in _KINDS.items() if extra[0] in sum(each, ())]
+            if extra[0] in _KINDS:
+                raise ValueError(f"Give either {flag(self.kind)} or {flag(extra[0])}, not both.")
+            raise ValueError(f"{flag(extra[0])} goes with {' or '.join(homes)}.")
+        if {"count", "repeats"} <= self.columns.keys():
+            raise ValueError("Give either --count or --repeats, not both.")
+        named |= self.columns
+        if len(set(map(key, named.values()))) < len(named):
+            raise ValueError(f"Each of {', '.join(named)} needs a column of its own, got {named}.")
+
+    @property
+    def kind(self) -> str:
+        """What a row is: "successes", "mean", "sum" or "reward"."""
+        return next((kind for kind in _KINDS if kind in self.columns), "reward")
+
+    @property
+    def needed(self) -> list[str]:
+        """The names of the columns that every sheet must have, besides that of the arms."""
+        return [*(self.arms if self.wide else self.columns.values()), *self.where]

@@ -1,0 +1,303 @@
+"""From cells to rows of numbers, whichever way the arms are laid out."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from toptwo._engine.families import _Family
+from toptwo._utils.validation import MAX_ARMS, MAX_ROWS, Floats, show
+
+from . import totals, wide
+from .cells import Block, Cells, Layout, Row, Sheet, clean_label, key
+from .header import find_header
+from .numbers import NumberColumn
+from .request import WHOLE_ROLES, Request
+
+_ROUNDED_ROLES = ("mean", "sd", "sum", "sum_squares")
+_MOST_BYSTANDERS = 20  # other columns of a summary, in which to look for a row of totals
+_ROWS_INSPECTED = 50_000  # of a longer block, only the ends are
+
+
+class Labels:
+    """Numbers the labels of a column in the order first seen."""
+
+    def __init__(self) -> None:
+        self.index: dict[str, int] = {}
+        self.blocks = [np.empty(0, np.int32)]
+
+    def _code(self, label: str) -> int:
+        return self.index.setdefault(label, len(self.index))
+
+    def add(self, cells: Cells) -> None:
+        """Read some more rows."""
+        distinct, codes = cells.distinct()
+        self.blocks.append(
+            np.array([self._code(clean_label(c)) for c in distinct], np.int32)[codes]
+        )
+
+    def repeat(self, label: str, n_rows: int) -> None:
+        """Add rows that all have one label."""
+        self.blocks.append(np.full(n_rows, self._code(label), np.int32))
+
+
+@dataclass
+class Rows:
+    """Aligned arrays, unchecked. A missing number is NaN."""
+
+    labels: list[str] = field(default_factory=list)
+    arms: NDArray[np.int32] = field(default_factory=lambda: np.empty(0, np.int32))
+    numbers: dict[str, Floats] = field(default_factory=dict)  # by role
+    roundings: dict[str, Floats] = field(default_factory=dict)
+    arms_from: str = ""  # in words
+    origins: list[tuple[int, Sheet, NDArray[np.int32]]] = field(default_factory=list)
+
+    def origin(self, row: int) -> tuple[Sheet, int]:
+        """Return a row's sheet and line."""
+        found = bisect_right(self.origins, row, key=lambda origin: origin[0]) - 1
+        start, sheet, lines = self.origins[found]
+        return sheet, int(lines[row - start])
+
+    def place(self, row: int) -> str:
+        """Say where a row is."""
+        sheet, line = self.origin(row)
+        return sheet.place(line)
+
+
+def read_rows(sheets: Sequence[Sheet], request: Request, family: _Family) -> Rows:
+    """Return the rows of all the sheets together."""
+    reader = _RowReader(request, family)
+    paths = Counter(sheet.path for sheet in sheets)
+    try:
+        needs_arm = not request.wide and (len(sheets) == 1 or request.arm != "arm")
+        headers = [find_header(sheet, request, needs_arm) for sheet in sheets]
+    except ValueError as error:
+        raise _which_sheet(sheets, paths, f"{error} ") or error from None
+    has_arm = [key(request.arm) in map(key, header.cells) for header in headers]
+    if (request.wide or any(has_arm)) and (question := _which_sheet(sheets, paths)):
+        raise question
+
+    if request.wide:
+        reader.rows.arms_from = "a column for each arm"
+        for sheet, header in zip(sheets, headers, strict=True):
+            reader.read_wide(sheet, header)
+    elif all(has_arm):
+        reader.rows.arms_from = f"arms from {show(request.arm)}"
+        for sheet, header in zip(sheets, headers, strict=True):
+            reader.read_long(sheet, header, None)
+    elif any(has_arm):
+        raise ValueError(
+            f"{sheets[has_arm.index(True)]} has a column {show(request.arm)}, and "
+            f"{sheets[has_arm.index(False)]} has none. Give it to all or to none."
+        )
+    else:
+        reader.rows.arms_from = f"a {'file' if len(paths) == len(sheets) else 'sheet'} for each arm"
+        for sheet, header, label in zip(sheets, headers, _names(sheets, paths), strict=True):
+            reader.read_long(sheet, header, label)
+    return reader.finish()
+
+
+def _which_sheet(
+    sheets: Sequence[Sheet], paths: Counter[str], cause: str = ""
+) -> ValueError | None:
+    ((path, n_sheets),) = paths.most_common(1)
+    if n_sheets == 1:
+        return None
+    names = ", ".join(show(sheet.name) for sheet in sheets if sheet.path == path)
+    return ValueError(
+        f"{path} has the sheets {names}. Say which to read, with --sheet. {cause}".strip()
+    )
+
+
+def _names(sheets: Sequence[Sheet], paths: Counter[str]) -> list[str]:
+    """Name each sheet by itself or its file, and if that is not enough, by its whole path."""
+    names = [s.name if s.name and paths[s.path] > 1 else Path(s.path).stem for s in sheets]
+    if len(set(map(key, names))) < len(names):
+        names = [
+            Path(sheet.path).with_suffix("").as_posix() + f" {name}" * (paths[sheet.path] > 1)
+            for sheet, name in zip(sheets, names, strict=True)
+        ]
+    if len(set(names)) < len(names):
+        raise ValueError("Two files differ only in their endings, so they would make one arm.")
+    return list(map(clean_label, names))
+
+
+class _RowReader:
+    """Gathers the rows of one sheet after another."""
+
+    def __init__(self, request: Request, family: _Family) -> None:
+        self.request, self.family = request, family
+        self.rows, self.labels, self.n_rows = Rows(), Labels(), 0
+        self.numbers: dict[str, list[Floats]] = {role: [] for role in request.columns or ["reward"]}
+        self.seen: dict[str, dict[str, str]] = {name: {} for name in request.where}
+
+    def read_long(self, sheet: Sheet, header: Row, label: str | None) -> None:
+        """Read one result or summary a row. Its arm is in a column, or is the label given."""
+        request = self.request
+        places = {role: _position(sheet, header, name) for role, name in request.columns.items()}
+        arm = [] if label is not None else [_position(sheet, header, request.arm)]
+        if len(places) == 1 and not request.ignore_count:
+            _ask_about_count(sheet, header, request, [*arm, *places.values()])
+        columns = {role: self._column(role, name) for role, name in request.columns.items()}
+        if label is not None:
+            self.labels.repeat(label, 0)
+        for block in self._blocks(sheet, header, arm, list(places.values()), []):
+            if label is None:
+                self.labels.add(block.columns[arm[0]])
+            else:
+                self.labels.repeat(label, len(block.lines))
+            for role, column in columns.items():
+                self._add(column, sheet, block.lines, block.columns[places[role]])
+            self._count(sheet, block.lines)
+        for role, column in columns.items():
+            self.numbers[role].append(self._finish(column, header))
+
+    def read_wide(self, sheet: Sheet, header: Row) -> None:
+        """Read a column an arm."""
+        if self.request.arms:
+            arms = {_position(sheet, header, name): name for name in self.request.arms}
+        else:
+            arms = wide.arms_in(sheet, header, self.request)
+        column = self._column("reward", "")
+        column.advice = f" If its column is not an arm, {wide.PICK_ARMS}"
+        first, spans = self.n_rows, []
+        for label in arms.values():
+            self.labels.repeat(label, 0)
+        for block in self._blocks(sheet, header, [], list(arms), list(arms)):
+            for place, label in arms.items():
+                column.name = label
+                self._add(column, sheet, block.lines, block.columns[place])
+                self.labels.repeat(label, len(block.lines))
+                spans.append(
+                    (label, slice(self.n_rows - first, self.n_rows - first + len(block.lines)))
+                )
+                self._count(sheet, block.lines)
+        values = self._finish(column, header)
+        self.numbers["reward"].append(values)
+        pieces: dict[str, list[Floats]] = {label: [values[:0]] for label in arms.values()}
+        for label, span in spans:
+            pieces[label].append(values[span])
+        columns = {label: np.concatenate(each) for label, each in pieces.items()}
+        if not self.request.arms:
+            wide.ask_about_numbering(sheet, columns)
+        wide.check_last_row(sheet, list(columns.values()))
+
+    def _column(self, role: str, name: str) -> NumberColumn:
+        whole, rounded = role in WHOLE_ROLES, role in _ROUNDED_ROLES
+        return NumberColumn(role, name, self.request.decimal, whole=whole, rounded=rounded)
+
+    @staticmethod
+    def _add(column: NumberColumn, sheet: Sheet, lines: NDArray[np.int32], cells: Cells) -> None:
+        column.add(cells, lambda row: sheet.place(lines[row]))
+
+    def _finish(self, column: NumberColumn, header: Row) -> Floats:
+        def fits(numbers: Floats) -> bool:
+            values = numbers[:, 0] if column.rounded else numbers
+            possible = self.family._accepts_mean(values) | np.isnan(values)
+            return column.role not in ("reward", "mean") or bool(possible.all())
+
+        return column.finish(header.separator, fits)
+
+    def _count(self, sheet: Sheet, lines: NDArray[np.int32]) -> None:
+        self.rows.origins.append((self.n_rows, sheet, lines))
+        self.n_rows += len(lines)
+        if self.n_rows > MAX_ROWS:
+            raise ValueError(f"{sheet}: there are more rows than the limit of {MAX_ROWS:,}.")
+        if len(self.labels.index) > MAX_ARMS + 1:  # a blank label is not an arm
+            raise ValueError(f"{sheet}: there are more arms than the limit of {MAX_ARMS:,}.")
+
+    def _blocks(
+        self, sheet: Sheet, header: Row, labels: list[int], numbers: list[int], optional: list[int]
+    ) -> Iterator[Block]:
+        """Yield the rows that --where keeps."""
+        filters = {name: _position(sheet, header, name) for name in self.request.where}
+        labels = [*labels, *filters.values()]
+        n_searched = 1 if self.request.kind == "reward" else _MOST_BYSTANDERS
+        others = sorted(set(range(min(header.width, n_searched))).difference(labels, numbers))
+        for block in sheet.blocks(Layout(header, labels, numbers, optional + others)):
+            if filters:
+                matches = [self._matches(name, block.columns[at]) for name, at in filters.items()]
+                kept = np.flatnonzero(np.all(matches, axis=0))
+                columns = {place: cells.take(kept) for place, cells in block.columns.items()}
+                block = Block(block.lines[kept], columns)
+            for place in others:
+                _check_for_totals(sheet, block.lines, block.columns[place])
+            if len(block.lines):
+                yield block
+
+    def _matches(self, name: str, cells: Cells) -> NDArray[np.bool_]:
+        distinct, codes = cells.distinct()
+        keys, wanted = (
+            list(map(_value_key, distinct)),
+            set(map(_value_key, self.request.where[name])),
+        )
+        for each, cell in zip(keys, distinct, strict=True):
+            if each in wanted or len(self.seen[name]) < 100:
+                self.seen[name].setdefault(each, clean_label(cell))
+        return np.array([each in wanted for each in keys], bool)[codes]
+
+    def finish(self) -> Rows:
+        """Return all that has been read."""
+        for name, wanted in self.request.where.items():
+            if absent := [value for value in wanted if _value_key(value) not in self.seen[name]]:
+                raise ValueError(
+                    f"No row has {show(absent[0])} in the column {show(name)}. Its values are "
+                    f"{show(list(self.seen[name].values()))}."
+                )
+        rows = self.rows
+        rows.labels, rows.arms = list(self.labels.index), np.concatenate(self.labels.blocks)
+        for role, pieces in self.numbers.items():
+            values = pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
+            if role in _ROUNDED_ROLES:
+                values, rows.roundings[role] = values.T
+            rows.numbers[role] = values
+        return rows
+
+
+def _value_key(cell: object) -> str:
+    """Return a value as --where compares it. A column with gaps may write 2021 as 2021.0."""
+    text = key(str(cell))
+    return text.removesuffix(".0") if text.removesuffix(".0").lstrip("-").isdigit() else text
+
+
+def _position(sheet: Sheet, header: Row, name: str) -> int:
+    places = [place for place, cell in enumerate(header.cells) if key(cell) == key(name)]
+    if len(places) != 1:
+        raise ValueError(
+            f"{sheet.place(header.line)}: the header has more than one column called {show(name)}."
+        )
+    return places[0]
+
+
+def _ask_about_count(sheet: Sheet, header: Row, request: Request, used: list[int]) -> None:
+    others = {key(name) for place, name in enumerate(header.cells) if place not in used}
+    if "count" in others.difference(map(key, request.where)):
+        reward = show(request.columns["reward"])
+        raise ValueError(
+            f"{sheet.place(header.line)}: what does the column 'count' count? If each row's "
+            "exact result came up that many times, pass --repeats count (repeats='count'). If "
+            f"each row is a mean of that many, pass --mean {reward} --count count. If it counts "
+            "something else, pass --no-count (count=False)."
+        )
+
+
+def _check_for_totals(sheet: Sheet, lines: NDArray[np.int32], cells: Cells) -> None:
+    """Refuse a row that a column with no other use marks as a total."""
+    rows = np.arange(len(lines))
+    if len(rows) > _ROWS_INSPECTED:
+        rows = np.append(rows[:10], rows[-10:])
+    distinct, codes = cells.take(rows).distinct()
+    labels = list(map(clean_label, distinct))
+    marked = np.array([bool(totals.WORD.fullmatch(label)) for label in labels], bool)[codes]
+    if 0 < marked.sum() < len(rows):
+        row = marked.argmax()
+        raise ValueError(
+            f"{sheet.place(lines[rows[row]])}: {show(labels[codes[row]])} looks like a totals row, "
+            "whose results would count twice. Remove it, or choose the rows with --where."
+        )

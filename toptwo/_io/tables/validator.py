@@ -1,0 +1,236 @@
+"""The checks that the rows of every shape and format go through."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from toptwo._engine.batch import Batch, are_counts
+from toptwo._engine.families import Bernoulli, Poisson, _Family
+from toptwo._engine.labels import Label
+from toptwo._engine.summaries import Summaries, check_possible, variance_of
+from toptwo._utils.validation import MAX_MAGNITUDE, MAX_SAMPLES, Floats, first_failure, show
+
+from . import totals
+from .cells import key
+from .hints import sounds_like
+from .numbers import is_missing
+from .request import WHOLE_ROLES, Request
+from .shapes import Rows
+
+_LINES_REPORTED = 5
+_FLOAT_ROUNDING = 1e-15  # in a sum of squares less the square of a sum, in proportion
+
+
+@dataclass
+class Table:
+    """Checked results, or else summaries. Arms go by their place in `labels`."""
+
+    labels: list[Label] = field(default_factory=list)
+    results: Batch = field(
+        default_factory=lambda: Batch(np.empty(0, np.intp), np.empty(0), np.empty(0))
+    )
+    summaries: Summaries | None = None
+    reading: str = ""  # one line on how the table was read
+    n_skipped: int = 0
+    skipped_report: str = ""
+
+    def distributions(self) -> list[tuple[Floats, Floats]]:
+        """Return each arm's distinct rewards, increasing, and their counts."""
+        arms, rewards, counts = self.results
+        # NumPy sorts narrow integers in linear time.
+        order = np.argsort(arms.astype(np.min_scalar_type(len(self.labels))), kind="stable")
+        ends = np.cumsum(np.bincount(arms, minlength=len(self.labels)))
+        is_plain = bool(np.all(counts == 1))
+        found = []
+        for rows in np.split(order, ends[:-1])[: len(self.labels)]:
+            if is_plain:
+                values, tallies = np.unique(rewards[rows], return_counts=True)
+            else:
+                rows = rows[counts[rows] > 0]
+                values, places = np.unique(rewards[rows], return_inverse=True)
+                tallies = np.bincount(places, counts[rows])
+            found.append((values, tallies.astype(float)))
+        return found
+
+
+def validate(rows: Rows, request: Request, family: _Family) -> Table:
+    """Return the table, or raise an error that names the first bad row."""
+    missing = np.isnan(rows.numbers[request.kind])
+    n_rows = np.bincount(rows.arms, minlength=len(rows.labels))
+    n_results = n_rows - np.bincount(rows.arms[missing], minlength=len(rows.labels))
+    is_arm = _check_labels(rows, n_rows, n_results, request)
+    found = set(rows.labels)
+    table = Table([label for label, real in zip(rows.labels, is_arm, strict=True) if real])
+    table.labels += [label for label in request.arms if label not in found]
+    _report_skipped(table, rows, missing, request)
+
+    kept = np.flatnonzero(~missing) if missing.any() else slice(None)
+    arms = (np.cumsum(is_arm) - 1).astype(np.int32)[rows.arms[kept]]
+    numbers = {role: values[kept] for role, values in rows.numbers.items()}
+
+    def place(row: int) -> str:
+        return rows.place(row if isinstance(kept, slice) else int(kept[row]))
+
+    for role in numbers.keys() & WHOLE_ROLES:
+        if (bad := first_failure(are_counts(numbers[role]))) is not None:
+            raise ValueError(
+                f"{place(bad)}: the {role} must be a whole number from 0 to the limit of "
+                f"{MAX_SAMPLES:,}, got {show(numbers[role][bad])}."
+            )
+        if numbers[role].sum() > MAX_SAMPLES:
+            raise ValueError(f"The counts add up to more than the limit of {MAX_SAMPLES:,}.")
+
+    if request.kind == "reward":
+        rewards = numbers["reward"]
+        if (bad := first_failure(family._accepts(rewards))) is not None:
+            whose = f"{place(bad)}: the reward of arm {show(table.labels[arms[bad]])}"
+            raise family._refusal(rewards[bad], whose)
+        once = np.broadcast_to(1.0, len(arms))
+        table.results = Batch(arms, rewards, numbers.get("repeats", numbers.get("count", once)))
+    elif request.kind == "successes":
+        successes, trials = numbers["successes"], numbers["trials"]
+        if (bad := first_failure(successes <= trials)) is not None:
+            raise ValueError(
+                f"{place(bad)}: there are {successes[bad]:,.0f} successes in "
+                f"{trials[bad]:,.0f} trials. Are the columns swapped?"
+            )
+        outcomes = np.repeat([1.0, 0.0], len(arms))
+        table.results = Batch(np.tile(arms, 2), outcomes, np.append(successes, trials - successes))
+    else:
+        roundings = {role: values[kept] for role, values in rows.roundings.items()}
+        table.summaries = _summaries(arms, numbers, roundings, request, family, place)
+    table.reading = _describe(rows, request, len(arms))
+    return table
+
+
+def _check_labels(
+    rows: Rows, n_rows: NDArray[np.intp], n_results: NDArray[np.intp], request: Request
+) -> list[bool]:
+    """Return which labels are arms. One that says "missing" is not, if it has no result."""
+    known, spellings, is_arm = set(request.arms), dict[str, int](), []
+
+    def place(arm: int) -> str:
+        if not n_rows[arm]:
+            return "The header"
+        return rows.place(int(np.argmax(rows.arms == arm)))
+
+    for arm, label in enumerate(rows.labels):
+        is_arm.append(bool(n_results[arm]) or label in known or not is_missing(label))
+        if not is_arm[-1]:
+            continue
+        if not label:
+            row = int(np.argmax((rows.arms == arm) & ~np.isnan(rows.numbers[request.kind])))
+            raise ValueError(
+                f"{rows.place(row)}: the result has no arm. Fill in the arm on every row, and "
+                "remove any totals row."
+            )
+        stands_out = n_rows[arm] == 1 or (request.kind != "reward" and totals.WORD.fullmatch(label))
+        suspect = totals.TOTAL.fullmatch(label) or (stands_out and totals.PHRASE.fullmatch(label))
+        if suspect and label not in known:
+            raise ValueError(
+                f"{place(arm)}: {show(label)} looks like a totals row, not an arm. Remove it. If "
+                "it is an arm, name all the arms with --arms (arms=)."
+            )
+        if known and label not in known:
+            raise ValueError(f"{place(arm)} has the arm {show(label)}, which --arms does not name.")
+        if (other := spellings.setdefault(key(label), arm)) != arm:
+            sheet, line = rows.origin(int(np.argmax(rows.arms == other)))
+            raise ValueError(
+                f"{place(arm)}: the arms {show(label)} and {show(rows.labels[other])} "
+                f"({sheet.unit} {line}) differ only in letter case, spacing or a final stop. "
+                "Spell them alike, or rename one."
+            )
+    return is_arm
+
+
+def _report_skipped(table: Table, rows: Rows, missing: NDArray[np.bool_], request: Request) -> None:
+    skipped = np.flatnonzero(missing)
+    if request.wide and len(skipped):  # a column may simply be shorter
+        ends = np.zeros(len(rows.labels), np.intp)
+        ends[rows.arms[~missing]] = np.flatnonzero(~missing)
+        skipped = skipped[skipped < ends[rows.arms[skipped]]]
+    elif "" in rows.labels:
+        skipped = skipped[rows.arms[skipped] != rows.labels.index("")]
+    if not len(skipped):
+        return
+    origins = [rows.origin(row) for row in skipped[:_LINES_REPORTED].tolist()]
+    sheet, plural = origins[0][0], "s" * (len(skipped) > 1)
+    lines = [str(line) for each, line in origins if each is sheet]
+    file = f"{sheet}: " if rows.origins[0][1] is not rows.origins[-1][1] else ""
+    table.n_skipped = len(skipped)
+    table.skipped_report = (
+        f"Left out {len(skipped):,} {'cell' if request.wide else 'row'}{plural} with an empty "
+        f"reward ({file}{sheet.unit}{plural} {', '.join(lines)}"
+        f"{', ...' * (len(skipped) > len(lines))}). NA and the like count as empty."
+    )
+
+
+def _summaries(
+    arms: NDArray[np.int32],
+    numbers: dict[str, Floats],
+    roundings: dict[str, Floats],
+    request: Request,
+    family: _Family,
+    place: Callable[[int], str],
+) -> Summaries:
+    """Return the rows with every rounding taken against them."""
+    counts, unknown = numbers["count"], np.full(len(arms), math.nan)
+    divisors = np.maximum(counts, 1)
+    with np.errstate(over="ignore", invalid="ignore"):
+        if request.kind == "mean":
+            means, rounding = numbers["mean"], roundings["mean"]
+            sds, slack = numbers.get("sd", unknown), roundings.get("sd", 0.0)
+            if "sd" in numbers and sounds_like("not sd", request.columns["sd"]):
+                raise ValueError(
+                    f"--sd needs standard deviations, and {show(request.columns['sd'])} sounds "
+                    "like something else. A standard error in their place would give false "
+                    "certificates. Leave out --sd, or if they are, rename the column."
+                )
+            impossible, problem = sds < 0, "the standard deviation is negative"
+            most = variance_of(sds + slack, counts)
+            least = np.where(np.isnan(sds), 0, variance_of(np.maximum(sds - slack, 0), counts))
+        else:
+            sums, slack = numbers["sum"], roundings["sum"]
+            if isinstance(family, Bernoulli | Poisson):  # whole numbers add up to a whole number
+                slack = np.where(slack <= 0.5, 0, slack)
+            means, rounding = sums / divisors, slack / divisors
+            squares = numbers.get("sum_squares", unknown) / divisors
+            margin = roundings.get("sum_squares", 0.0) / divisors + _FLOAT_ROUNDING * squares
+            most = squares + margin - np.maximum(np.abs(means) - rounding, 0) ** 2
+            least = np.nan_to_num(squares - margin - (np.abs(means) + rounding) ** 2).clip(0)
+            impossible = (most < 0) | ((counts == 0) & (sums != 0))
+            problem = "no results have that count, sum and sum of squares"
+            most = np.where(np.isnan(most), math.inf, most)
+        if (bad := first_failure(~impossible)) is not None:
+            raise ValueError(f"{place(bad)}: {problem}. Is it the right column?")
+        low, high = family._mean_range()
+        rounding = np.minimum(rounding, min(high - low, MAX_MAGNITUDE))
+        found = Summaries(arms.astype(np.intp), counts, means, rounding, most)
+        check_possible(found, least, family, place)
+    return found
+
+
+def _describe(rows: Rows, request: Request, n_rows: int) -> str:
+    names = {role: show(name) for role, name in request.columns.items()}
+    count = names.get("count", names.get("repeats"))
+    match request.kind:
+        case "successes":
+            each = f"{names['successes']} successes in {names['trials']} trials"
+        case "mean" | "sum" as kind:
+            each = f"the {kind} {names[kind]} of {count} results"
+            if spread := names.get("sd", names.get("sum_squares")):
+                each += f", with their spread from {spread}"
+        case _ if count:
+            each = f"a result {names['reward']} that came up exactly {count} times"
+        case _:
+            each = "one result" + (f" in {names['reward']}" if names else "")
+    kept = " and ".join(f"{name} is {' or '.join(each)}" for name, each in request.where.items())
+    return (
+        f"Read {n_rows:,} {'cells' if request.wide else 'rows'}{f' where {kept}' if kept else ''}, "
+        f"each as {each}; {rows.arms_from}."
+    )

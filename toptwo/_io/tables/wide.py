@@ -1,0 +1,73 @@
+"""Which columns of a wide table are arms, and whether all its rows are results."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from toptwo._utils.validation import Floats, show
+
+from . import totals
+from .cells import Row, Sheet, clean_label, key
+from .hints import sounds_like
+from .numbers import is_numeric
+from .request import Request
+
+PICK_ARMS = "name the arms' columns with --arms (arms=)."
+
+_LONG_RISE = 8  # results come in rising order once in 40,000 columns of this length
+
+
+def arms_in(sheet: Sheet, header: Row, request: Request) -> dict[int, str]:
+    """Return, by position, the columns that no flag names."""
+    taken = set(map(key, request.needed))
+    names = enumerate(map(clean_label, header.cells[: header.width]))
+    arms = {place: name for place, name in names if key(name) not in taken}
+    if all(map(is_numeric, arms.values())):
+        raise ValueError(
+            f"{sheet.place(header.line)}: {show(list(arms.values()))} looks like results, not a "
+            f"header. Add one, or if these are names, {PICK_ARMS}"
+        )
+    for name in arms.values():
+        if sounds_like("identifier", name) or totals.WORD.fullmatch(name):
+            raise _question(sheet, name, list(arms.values()))
+    if len(set(arms.values())) < len(arms):
+        raise ValueError(f"{sheet.place(header.line)}: two columns have the same name.")
+    return arms
+
+
+def ask_about_numbering(sheet: Sheet, columns: Mapping[str, Floats]) -> None:
+    """Refuse a column that counts the rows, whatever it is called."""
+    for place, (name, values) in enumerate(columns.items()):
+        values = values[~np.isnan(values)]
+        if len(values) >= 3 and np.all(np.isfinite(values) & (values == np.floor(values))):
+            steps = np.diff(values)
+            counts_up = np.all(np.diff(np.sort(values)) == 1) and (
+                len(values) >= _LONG_RISE or (values[0] in (0, 1) and np.all(steps == 1))
+            )
+            rises = place == 0 and np.all(steps > 0) and len(values) >= _LONG_RISE
+            if counts_up or rises or (place == 0 and np.all(steps == 1)):
+                raise _question(sheet, name, list(columns))
+
+
+def _question(sheet: Sheet, name: str, names: Sequence[str]) -> ValueError:
+    others = [other for other in names if other != name]
+    return ValueError(
+        f"{sheet}: is the column {show(name)} an arm? It looks like a row number, an identifier "
+        f"or a total. Either way, {PICK_ARMS} The others are {show(others)}."
+    )
+
+
+def check_last_row(sheet: Sheet, columns: Sequence[Floats]) -> None:
+    """Refuse a last row that is the total of those above it. It may have no label to say so."""
+    if columns and len(columns[0]) >= 4:
+        with np.errstate(all="ignore"):
+            last = np.array([column[-1] for column in columns])
+            sums = np.array([np.nansum(column[:-1]) for column in columns])
+            n_terms = np.array([np.count_nonzero(np.nan_to_num(each[:-1])) for each in columns])
+            if np.allclose(last, sums, rtol=1e-9, atol=0) and n_terms.max() > 1:
+                raise ValueError(
+                    f"{sheet}: the last row is the total of those above it. Remove it, or if it "
+                    "is a result, move it up."
+                )
