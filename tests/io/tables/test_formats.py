@@ -48,7 +48,7 @@ def random_columns(rng, labels):
 def test_round_trip(suffix, seed, tmp_path, monkeypatch):
     if seed % 2:  # as a large file is read
         monkeypatch.setattr(delimited, "HEADER_SEARCH", 4)
-        monkeypatch.setattr(delimited, "FIRST_STRETCH", 1)
+        monkeypatch.setattr(delimited, "WORTH_ARROW", 1)
         monkeypatch.setattr(delimited, "STRETCH", 25)
     rng, write, path = np.random.default_rng(seed), WRITERS[suffix], tmp_path / f"t.{suffix}"
     columns = random_columns(rng, LABELS)
@@ -78,7 +78,7 @@ def test_round_trip(suffix, seed, tmp_path, monkeypatch):
     ],
 )
 def test_faults_far_down_a_large_file(line, message, tmp_path, monkeypatch):
-    monkeypatch.setattr(delimited, "FIRST_STRETCH", 1)
+    monkeypatch.setattr(delimited, "WORTH_ARROW", 1)
     (tmp_path / "t").write_text("arm,reward,notes\n" + "a,1.5,\n" * 299 + line + "\na,1,\n" * 9)
     with pytest.raises(ValueError, match=message):
         read(tmp_path / "t")

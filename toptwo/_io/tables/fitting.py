@@ -79,7 +79,7 @@ def _sign_of_summary(results: Batch, request: Request, family: _Family) -> str |
     if np.all(counts <= 1) or np.isin(values, (0, 1)).all():
         return None
     if np.bincount(arms).max() == 1:
-        return "each arm has one"
+        return "each arm has just one row"
     for role, kinds in ("reward", ("mean", "sum", "successes")), ("count", ("trials",)):
         if any(sounds_like(kind, request.columns[role]) for kind in kinds):
             return f"a column is called {show(request.columns[role])}"

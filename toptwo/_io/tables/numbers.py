@@ -26,6 +26,7 @@ _NUMBER = re.compile(
     rf"([+-]?) ?({_CURRENCY})? ?([+-]?)([\d.,][\d.,' ]*?)(?:e([+-]?\d{{1,4}}))? ?(%|{_CURRENCY})?",
     re.ASCII,
 )
+_PLAIN = re.compile(r"-?[0-9]+(?:\.([0-9]{1,2}|[0-9]{4,}))?")  # three decimals may be a group
 _SPELLINGS = str.maketrans("\u2212\u2019\xa0\u202f\u2009", "-'   ")
 
 
@@ -60,6 +61,11 @@ def _parse(cell: Cell) -> _Parsed:
         return _either(math.nan)
     if text in _WORDS or text in _INFINITIES:
         return _either(_WORDS[text] if text in _WORDS else float(text))
+    if plain := _PLAIN.fullmatch(text):  # the common case, quickly
+        if not plain[1]:
+            return _either(float(text), 0.5)
+        reading = Reading(float(text), float(f"0.5e-{len(plain[1])}"))
+        return _either(*reading) if isinstance(cell, Native) else _Parsed({".": reading})
     match = _NUMBER.fullmatch(text) if len(text) < 1000 else None
     if not match:
         return _Parsed({})

@@ -78,7 +78,9 @@ def read_rows(sheets: Sequence[Sheet], request: Request, family: _Family) -> Row
         needs_arm = not request.wide and (len(sheets) == 1 or request.arm != "arm")
         headers = [find_header(sheet, request, needs_arm) for sheet in sheets]
     except ValueError as error:
-        raise _which_sheet(sheets, paths, f"{error} ") or error from None
+        if question := _which_sheet(sheets, paths):
+            raise ValueError(f"{error} Or, if that sheet is not wanted: {question}") from None
+        raise
     has_arm = [key(request.arm) in map(key, header.cells) for header in headers]
     if (request.wide or any(has_arm)) and (question := _which_sheet(sheets, paths)):
         raise question
@@ -103,16 +105,12 @@ def read_rows(sheets: Sequence[Sheet], request: Request, family: _Family) -> Row
     return reader.finish()
 
 
-def _which_sheet(
-    sheets: Sequence[Sheet], paths: Counter[str], cause: str = ""
-) -> ValueError | None:
+def _which_sheet(sheets: Sequence[Sheet], paths: Counter[str]) -> ValueError | None:
     ((path, n_sheets),) = paths.most_common(1)
     if n_sheets == 1:
         return None
     names = ", ".join(show(sheet.name) for sheet in sheets if sheet.path == path)
-    return ValueError(
-        f"{path} has the sheets {names}. Say which to read, with --sheet. {cause}".strip()
-    )
+    return ValueError(f"{path} has the sheets {names}. Say which to read, with --sheet.")
 
 
 def _names(sheets: Sequence[Sheet], paths: Counter[str]) -> list[str]:

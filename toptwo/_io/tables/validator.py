@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +24,7 @@ from .request import WHOLE_ROLES, Request
 from .shapes import Rows
 
 _LINES_REPORTED = 5
+_CACHED_ROWS = 2**17
 _FLOAT_ROUNDING = 1e-15  # in a sum of squares less the square of a sum, in proportion
 
 
@@ -42,26 +44,39 @@ class Table:
     def distributions(self) -> list[tuple[Floats, Floats]]:
         """Return each arm's distinct rewards, increasing, and their counts."""
         arms, rewards, counts = self.results
-        # NumPy sorts narrow integers in linear time.
-        order = np.argsort(arms.astype(np.min_scalar_type(len(self.labels))), kind="stable")
-        ends = np.cumsum(np.bincount(arms, minlength=len(self.labels)))
-        is_plain = bool(np.all(counts == 1))
         found = []
-        for rows in np.split(order, ends[:-1])[: len(self.labels)]:
-            if is_plain:
-                values, tallies = np.unique(rewards[rows], return_counts=True)
-            else:
-                rows = rows[counts[rows] > 0]
-                values, places = np.unique(rewards[rows], return_inverse=True)
-                tallies = np.bincount(places, counts[rows])
-            found.append((values, tallies.astype(float)))
+        if np.all(counts == 1):
+            for values in _by_arm(arms, rewards, len(self.labels)):
+                values.sort()
+                starts = np.flatnonzero(np.append(len(values) > 0, values[1:] != values[:-1]))
+                found.append((values[starts], np.diff(starts, append=float(len(values)))))
+            return found
+        for rows in _by_arm(arms, np.column_stack([rewards, counts]), len(self.labels)):
+            rows = rows[rows[:, 1] > 0]
+            values, places = np.unique(rows[:, 0], return_inverse=True)
+            found.append((values, np.bincount(places, rows[:, 1]).astype(float)))
         return found
+
+
+def _by_arm(arms: NDArray[Any], values: Floats, n_arms: int) -> Iterator[Floats]:
+    """Yield each arm's values, in a new array."""
+    pieces = [[values[:0]] for _ in range(n_arms)]
+    size = max(_CACHED_ROWS, 1000 * n_arms)
+    for start in range(0, len(arms), size):
+        narrow = arms[start : start + size].astype(np.min_scalar_type(n_arms))  # for a radix sort
+        order = np.argsort(narrow, kind="stable")
+        ends = np.searchsorted(narrow[order], np.arange(1, n_arms, dtype=narrow.dtype))
+        for each, piece in zip(pieces, np.split(values[start:][order], ends), strict=True):
+            each.append(piece)
+    return map(np.concatenate, pieces)
 
 
 def validate(rows: Rows, request: Request, family: _Family) -> Table:
     """Return the table, or raise an error that names the first bad row."""
     missing = np.isnan(rows.numbers[request.kind])
-    n_rows = np.bincount(rows.arms, minlength=len(rows.labels))
+    n_rows = np.zeros(len(rows.labels), np.intp)
+    for piece in np.array_split(rows.arms, 32):  # since bincount copies what it is given
+        n_rows += np.bincount(piece, minlength=len(n_rows))
     n_results = n_rows - np.bincount(rows.arms[missing], minlength=len(rows.labels))
     is_arm = _check_labels(rows, n_rows, n_results, request)
     found = set(rows.labels)
@@ -70,7 +85,9 @@ def validate(rows: Rows, request: Request, family: _Family) -> Table:
     _report_skipped(table, rows, missing, request)
 
     kept = np.flatnonzero(~missing) if missing.any() else slice(None)
-    arms = (np.cumsum(is_arm) - 1).astype(np.int32)[rows.arms[kept]]
+    arms: NDArray[Any] = (
+        rows.arms[kept] if all(is_arm) else (np.cumsum(is_arm) - 1)[rows.arms[kept]]
+    )
     numbers = {role: values[kept] for role, values in rows.numbers.items()}
 
     def place(row: int) -> str:
@@ -171,7 +188,7 @@ def _report_skipped(table: Table, rows: Rows, missing: NDArray[np.bool_], reques
 
 
 def _summaries(
-    arms: NDArray[np.int32],
+    arms: NDArray[Any],
     numbers: dict[str, Floats],
     roundings: dict[str, Floats],
     request: Request,

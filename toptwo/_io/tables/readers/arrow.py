@@ -23,8 +23,6 @@ class ArrowCells(Cells):
     """Cells as an Arrow array."""
 
     def __init__(self, array: Any) -> None:
-        if pa.types.is_dictionary(array.type):
-            array = array.dictionary_decode()
         if pa.types.is_float32(array.type):  # by its digits, so that 0.1 stays 0.1
             array = array.cast(pa.string()).cast(pa.float64())
         self.array = array
@@ -38,11 +36,8 @@ class ArrowCells(Cells):
     def take(self, rows: NDArray[np.intp]) -> Cells:
         """See `Cells`."""
         places = rows.astype(np.int64)
-        return ArrowCells(
-            self.array.take(
-                pa.Array.from_buffers(pa.int64(), len(rows), [None, pa.py_buffer(places)])
-            )
-        )
+        indices = pa.Array.from_buffers(pa.int64(), len(rows), [None, pa.py_buffer(places)])
+        return ArrowCells(_decoded(self.array.take(indices)))
 
     def plain_numbers(self, with_points: bool) -> Floats | None:
         """See `Cells`."""
@@ -59,6 +54,11 @@ class ArrowCells(Cells):
             with suppress(pa.ArrowInvalid):
                 return _as_numpy(self.array.cast(pa.float64()), np.float64)
         return None
+
+
+def _decoded(array: Any) -> Any:
+    """Drop a dictionary, which may hold values that no row has."""
+    return array.dictionary_decode() if pa.types.is_dictionary(array.type) else array
 
 
 def _as_numpy(array: Any, dtype: type) -> NDArray[Any]:
@@ -80,12 +80,11 @@ def split_regular(text: str, first_line: int, layout: Layout) -> Block | None:
     try:
         table = pyarrow.csv.read_csv(
             pa.py_buffer(data),
-            pyarrow.csv.ReadOptions(
-                column_names=names, use_threads=False, block_size=len(data) + 1
-            ),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=2**19),
             pyarrow.csv.ParseOptions(delimiter=header.separator),
             pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(wanted, pa.string()),
+                column_types=dict.fromkeys(wanted, pa.string())
+                | dict.fromkeys(map(str, layout.labels), pa.dictionary(pa.int32(), pa.string())),
                 include_columns=wanted,
                 check_utf8=False,
             ),
@@ -137,7 +136,7 @@ class ParquetSheet(Sheet):
             for batch in self.file.iter_batches(_BATCH, columns=[self.names[at] for at in places]):
                 columns: dict[int, Cells] = {}
                 for place in places:
-                    array = batch.column(self.names[place])
+                    array = _decoded(batch.column(self.names[place]))
                     if pa.types.is_nested(array.type) or pa.types.is_null(array.type):
                         texts = [str(as_cell(each)) for each in array.to_pylist()]
                         array = pa.array(texts, pa.string())

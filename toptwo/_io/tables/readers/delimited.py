@@ -15,8 +15,8 @@ from toptwo._utils.validation import show
 
 SEPARATORS = "\t,;|"  # a tab first, since that is the one to leave a single column whole
 LONGEST_LINE = 10_000_000  # characters, and those of a cell too
-FIRST_STRETCH = 2**19  # characters, which take about as long as importing Arrow does
-STRETCH = 2**23
+STRETCH = 2**22  # characters
+WORTH_ARROW = 2**20  # of them take the csv module about as long as importing Arrow does
 
 
 class DelimitedSheet(Sheet):
@@ -57,11 +57,9 @@ class DelimitedSheet(Sheet):
         header = layout.header
         self._check_quotes(list(map(str, header.cells)), header.line, layout, n_rows=1)
         line, text = header.last_line + 1, "".join(self.head[header.last_line :])
-        text += self.file.read(FIRST_STRETCH) + next(self._lines(), "")
-        is_large = False
-        while text:
+        while text := text or self.file.read(STRETCH) + next(self._lines(), ""):
             block = None
-            if is_large:
+            if len(text) >= WORTH_ARROW:
                 from .arrow import split_regular
 
                 block = split_regular(text, line, layout)
@@ -70,7 +68,7 @@ class DelimitedSheet(Sheet):
             else:
                 line += len(block.lines)
             yield block
-            text, is_large = self.file.read(STRETCH) + next(self._lines(), ""), True
+            text = ""
 
     def _split(self, text: str, first_line: int, layout: Layout) -> tuple[Block, int]:
         """Return the rows that begin in the text, and the number of the next line."""
