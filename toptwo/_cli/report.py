@@ -48,13 +48,16 @@ class Report:
         found = self.identifier
         intervals = found.confidence_intervals()
         intervals[found.counts_ == 0] = np.nan
+        means = found.means_
+        if self.table.summaries is not None:  # as typed, without the last bit of our arithmetic
+            means = np.array([float(f"{mean:.14g}") for mean in means])
         fields = {
             "best_arm": found.best_arm_,
             "stopped": found.stopped_,
             "n_samples": found.n_samples_,
             "arms": found.arms_,
             "counts": found.counts_.tolist(),
-            "means": _finite(found.means_),
+            "means": _finite(means),
             "confidence_intervals": _finite(intervals),
             "statistic": _finite(found.statistic_),
             "threshold": found.threshold_,

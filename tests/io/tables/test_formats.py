@@ -88,6 +88,7 @@ def test_sheets(tmp_path):
     with pd.ExcelWriter(path := tmp_path / "book.xlsx") as book:
         for name, reward in ("Control", 1.234), ("Test", 2):
             pd.DataFrame({"kind": ["a", "b"], "reward": reward}).to_excel(book, sheet_name=name)
+        pd.DataFrame({"About": ["Our trial"]}).to_excel(book, sheet_name="Read me", index=False)
     assert read(path) == {"Control": [1.234] * 2, "Test": [2, 2]}
     with pytest.raises(ValueError, match="'Control', 'Test'. Say which to read, with --sheet"):
         read(path, arm="kind")

@@ -77,7 +77,7 @@ def _parse(cell: Cell) -> _Parsed:
         if (parts := pattern.fullmatch(digits)) and (parts[1] or parts[3]):
             whole, fraction = re.sub(r"\D", "", parts[1]), parts[3] or ""
             value = float(f"{sign}{inner_sign}0{whole}.{fraction}e{power}")
-            if not (mark == "," and "," in parts[1]):
+            if not (mark == "," and "," in parts[1]) and not (exponent and whole != parts[1]):
                 readings[mark] = Reading(value, float(f"0.5e{power - len(fraction)}"))
     if isinstance(cell, Native):
         return _either(*readings["."])
@@ -102,7 +102,8 @@ class NumberColumn:
     ) -> None:
         self.role, self.name, self.whole, self.rounded = role, name, whole, rounded
         self.advice = ""  # for a cell that is not a number
-        self.blocks: dict[str, list[Floats]] = {mark: [] for mark in decimal or _DIGITS}
+        # The floats so far, which grow in place. The marks share them until their readings differ.
+        self.blocks = dict.fromkeys(decimal or _DIGITS, bytearray())
         self.settled_by = f"--decimal '{decimal}'"
         self.first: dict[str, str] = {}  # the first cell of each kind, and where it is
 
@@ -110,10 +111,9 @@ class NumberColumn:
         """Read some more rows."""
         plain = None if self.rounded else cells.plain_numbers(list(self.blocks) == ["."])
         if plain is not None:
-            if np.any(np.abs(plain) > 0):
-                self.first.setdefault("unit ", f"{place(0)}: the {self.role}")
-            for blocks in self.blocks.values():
-                blocks.append(plain)
+            if "unit " not in self.first and np.any(np.abs(plain) > 0):
+                self.first["unit "] = f"{place(0)}: the {self.role}"
+            self._extend(dict.fromkeys(self.blocks, plain))
             return
         distinct, codes = cells.distinct()
         parsed = list(map(_parse, distinct))
@@ -123,9 +123,20 @@ class NumberColumn:
 
         for code, (cell, each) in enumerate(zip(distinct, parsed, strict=True)):
             self._weigh(cell, each, partial(first_place, code))
-        for mark, blocks in self.blocks.items():
+        found = {}
+        for mark in self.blocks:
             table = np.array([each.readings[mark] for each in parsed]).reshape(-1, 2)
-            blocks.append((table if self.rounded else table[:, 0])[codes])
+            found[mark] = (table if self.rounded else table[:, 0])[codes]
+        self._extend(found)
+
+    def _extend(self, found: dict[str, Floats]) -> None:
+        if len(found) == 2 and self.blocks["."] is self.blocks[","]:
+            if found["."] is found[","] or np.array_equal(found["."], found[","], equal_nan=True):
+                del found[","]
+            else:
+                self.blocks[","] = self.blocks["."].copy()
+        for mark, values in found.items():
+            self.blocks[mark] += values.data
 
     def _weigh(self, cell: Cell, parsed: _Parsed, place: Callable[[], str]) -> None:
         """Drop the marks that this cell rules out, and note what else it shows."""
@@ -190,4 +201,4 @@ class NumberColumn:
         return self._values(next(iter(self.blocks)))
 
     def _values(self, mark: str) -> Floats:
-        return np.concatenate([np.empty((0, 2) if self.rounded else 0), *self.blocks[mark]])
+        return np.frombuffer(self.blocks[mark]).reshape((-1, 2) if self.rounded else -1)

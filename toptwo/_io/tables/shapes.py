@@ -30,7 +30,7 @@ class Labels:
 
     def __init__(self) -> None:
         self.index: dict[str, int] = {}
-        self.blocks = [np.empty(0, np.int32)]
+        self.codes = bytearray()  # of 32-bit integers; it grows in place
 
     def _code(self, label: str) -> int:
         return self.index.setdefault(label, len(self.index))
@@ -38,13 +38,12 @@ class Labels:
     def add(self, cells: Cells) -> None:
         """Read some more rows."""
         distinct, codes = cells.distinct()
-        self.blocks.append(
-            np.array([self._code(clean_label(c)) for c in distinct], np.int32)[codes]
-        )
+        table = np.array([self._code(clean_label(cell)) for cell in distinct], np.int32)
+        self.codes += table.take(codes).data
 
     def repeat(self, label: str, n_rows: int) -> None:
         """Add rows that all have one label."""
-        self.blocks.append(np.full(n_rows, self._code(label), np.int32))
+        self.codes += np.full(n_rows, self._code(label), np.int32).data
 
 
 @dataclass
@@ -56,7 +55,7 @@ class Rows:
     numbers: dict[str, Floats] = field(default_factory=dict)  # by role
     roundings: dict[str, Floats] = field(default_factory=dict)
     arms_from: str = ""  # in words
-    origins: list[tuple[int, Sheet, NDArray[np.int32]]] = field(default_factory=list)
+    origins: list[tuple[int, Sheet, NDArray[np.int32] | range]] = field(default_factory=list)
 
     def origin(self, row: int) -> tuple[Sheet, int]:
         """Return a row's sheet and line."""
@@ -203,7 +202,9 @@ class _RowReader:
         return column.finish(header.separator, fits)
 
     def _count(self, sheet: Sheet, lines: NDArray[np.int32]) -> None:
-        self.rows.origins.append((self.n_rows, sheet, lines))
+        has_gaps = lines[-1] - lines[0] >= len(lines)
+        kept = lines if has_gaps else range(lines[0], lines[-1] + 1)
+        self.rows.origins.append((self.n_rows, sheet, kept))
         self.n_rows += len(lines)
         if self.n_rows > MAX_ROWS:
             raise ValueError(f"{sheet}: there are more rows than the limit of {MAX_ROWS:,}.")
@@ -249,7 +250,7 @@ class _RowReader:
                     f"{show(list(self.seen[name].values()))}."
                 )
         rows = self.rows
-        rows.labels, rows.arms = list(self.labels.index), np.concatenate(self.labels.blocks)
+        rows.labels, rows.arms = list(self.labels.index), np.frombuffer(self.labels.codes, np.int32)
         for role, pieces in self.numbers.items():
             values = pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
             if role in _ROUNDED_ROLES:

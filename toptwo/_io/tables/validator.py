@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -58,25 +58,31 @@ class Table:
         return found
 
 
-def _by_arm(arms: NDArray[Any], values: Floats, n_arms: int) -> Iterator[Floats]:
-    """Yield each arm's values, in a new array."""
-    pieces = [[values[:0]] for _ in range(n_arms)]
-    size = max(_CACHED_ROWS, 1000 * n_arms)
-    for start in range(0, len(arms), size):
-        narrow = arms[start : start + size].astype(np.min_scalar_type(n_arms))  # for a radix sort
-        order = np.argsort(narrow, kind="stable")
-        ends = np.searchsorted(narrow[order], np.arange(1, n_arms, dtype=narrow.dtype))
-        for each, piece in zip(pieces, np.split(values[start:][order], ends), strict=True):
-            each.append(piece)
-    return map(np.concatenate, pieces)
+def _by_arm(arms: NDArray[Any], values: Floats, n_arms: int) -> list[Floats]:
+    """Return a copy of each arm's values. It goes by stretches, which stay in the cache."""
+    ends = np.cumsum(sizes := _tally(arms, n_arms))
+    free, grouped = ends - sizes, np.empty_like(values)
+    for start in range(0, len(arms), size := max(_CACHED_ROWS, n_arms)):
+        stretch = arms[start : start + size].astype(np.min_scalar_type(n_arms))  # for a radix sort
+        ordered = values[start:].take(np.argsort(stretch, kind="stable"), axis=0)
+        sizes = _tally(stretch, n_arms)
+        shifts = np.repeat(free - (np.cumsum(sizes) - sizes), sizes)
+        grouped[shifts + np.arange(len(stretch))] = ordered
+        free += sizes
+    return np.split(grouped, ends)[:-1]
+
+
+def _tally(arms: NDArray[Any], n_arms: int) -> NDArray[np.intp]:
+    counts, size = np.zeros(n_arms, np.intp), max(_CACHED_ROWS, n_arms)
+    for start in range(0, len(arms), size):  # since bincount copies what it is given
+        counts += np.bincount(arms[start : start + size], minlength=n_arms)
+    return counts
 
 
 def validate(rows: Rows, request: Request, family: _Family) -> Table:
     """Return the table, or raise an error that names the first bad row."""
     missing = np.isnan(rows.numbers[request.kind])
-    n_rows = np.zeros(len(rows.labels), np.intp)
-    for piece in np.array_split(rows.arms, 32):  # since bincount copies what it is given
-        n_rows += np.bincount(piece, minlength=len(n_rows))
+    n_rows = _tally(rows.arms, len(rows.labels))
     n_results = n_rows - np.bincount(rows.arms[missing], minlength=len(rows.labels))
     is_arm = _check_labels(rows, n_rows, n_results, request)
     found = set(rows.labels)

@@ -11,7 +11,8 @@ from typing import BinaryIO
 
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from toptwo._io.tables.cells import Sheet, key
+from toptwo._io.tables.cells import Sheet, as_cell, key
+from toptwo._io.tables.numbers import is_missing, is_numeric
 from toptwo._utils.validation import show
 
 from .grid import MOST_CELLS, GridSheet
@@ -22,7 +23,7 @@ _ADDRESS = re.compile(rb"""\sr=["']([A-Za-z]{1,7})(\d{1,10})["']""")
 
 
 def read_workbook(path: str, wanted: str | None) -> list[Sheet]:
-    """Return the sheet of that name, or else all that are visible and not empty."""
+    """Return the sheet of that name, or else all that are visible and may hold results."""
     with open(path, "rb") as file:
         with _explaining(path):
             excess = _excess(file)
@@ -46,7 +47,16 @@ def read_workbook(path: str, wanted: str | None) -> list[Sheet]:
             sheets.append(GridSheet(path, name, found.to_python(), (found.start or (0, 0))[0] + 1))
     if not any(sheet.rows for sheet in sheets):
         raise ValueError(f"{path}: the {'sheet' if wanted else 'file'} is empty.")
-    return [sheet for sheet in sheets if sheet.rows]
+    return [sheet for sheet in sheets if sheet.rows and not _is_note(sheet)] or list(sheets)
+
+
+def _is_note(sheet: GridSheet) -> bool:
+    """Tell whether the sheet is text alone, and more than a header that awaits its results."""
+    cells = (as_cell(value) for _, row in sheet.rows for value in row)
+    is_header = len(sheet.rows) == 1 and sum(value != "" for value in sheet.rows[0][1]) > 1
+    return not is_header and not any(
+        is_numeric(cell) or (is_missing(cell) and key(cell)) for cell in cells
+    )
 
 
 def _excess(file: BinaryIO) -> str | None:
