@@ -24,6 +24,12 @@ typedef struct {
     double carries[TT_N_MOMENTS];     /* rounding errors still owed to the moments (Kahan) */
 } tt_panel;
 
+/* Samples around a centre: e = excess + half_width * z. With no panel, `count` of them at z = 0. */
+typedef struct {
+    const tt_panel *panel;
+    double count, excess, half_width;
+} tt_cluster;
+
 /* The cubic s * (linear - s * (quadratic + s * cubic)), valid for s <= limit. */
 typedef struct {
     double linear, quadratic, cubic, limit;
@@ -44,6 +50,10 @@ typedef struct {
     /* The sums for e = z and bet = -ratio, from the moments alone. Needs |ratio| <= 1/3. */
     void (*panel_sums)(const tt_panel *panel, double ratio, tt_sums *out);
 
+    /* Adds a cluster's sums for each of n bets. Needs bet * half_width <= d / 3 at its centre. */
+    void (*add_bet_sums)(const tt_cluster *cluster, const double *bets, ptrdiff_t n, double *logs,
+                         double *first, double *second);
+
     /* out = penalty + max(0, offset + envelope(slope)); the penalty alone past the envelope's
      * limit. Returns the least of them. */
     double (*score_bounds)(const double *slopes, const double *offsets, const double *penalties,
@@ -56,6 +66,9 @@ typedef struct {
 
     /* Raises the values below `least` to it, and returns the sum. */
     double (*floored_sum)(double *values, ptrdiff_t n, double least);
+
+    /* The sum of x * y * z. */
+    double (*triple_dot)(const double *x, const double *y, const double *z, ptrdiff_t n);
 
     /* Replaces each x <= 0 by exp(x), or by 0 if x <= -cutoff, and returns the sum. Needs a
      * cutoff under 700. */

@@ -177,6 +177,54 @@ AVX2 static void panel_sums(const tt_panel *panel, double ratio, tt_sums *out)
     out->second = lane_sum(mul(second, powers));
 }
 
+/* The series of four bets. Most bets are tiny, and need only its first few terms. */
+AVX2 static inline void four_series(const tt_panel *panel, vec ratio, vec sums[3])
+{
+    static const double inverses[TT_N_MOMENTS] = {
+        1,        1.0 / 2,  1.0 / 3,  1.0 / 4,  1.0 / 5,  1.0 / 6,  1.0 / 7,  1.0 / 8,  1.0 / 9,
+        1.0 / 10, 1.0 / 11, 1.0 / 12, 1.0 / 13, 1.0 / 14, 1.0 / 15, 1.0 / 16, 1.0 / 17, 1.0 / 18,
+        1.0 / 19, 1.0 / 20, 1.0 / 21, 1.0 / 22, 1.0 / 23, 1.0 / 24, 1.0 / 25, 1.0 / 26, 1.0 / 27,
+        1.0 / 28,
+    };
+    const double largest = -lane_min(ratio), squared = largest * largest;
+    int k = 1;
+    for (double rest = panel->count * squared; rest > 1e-15 && k < TT_N_MOMENTS - 1; k += 2)
+        rest *= squared;
+    for (; k >= 0; k--) {
+        sums[0] = mul_add(sums[0], ratio, splat(panel->moments[k] * inverses[k]));
+        sums[1] = mul_add(sums[1], ratio, splat(panel->moments[k]));
+        sums[2] = mul_add(sums[2], ratio, splat(panel->moments[k + 1] * (k + 1)));
+    }
+    sums[0] = mul(sums[0], sub(splat(0), ratio));
+}
+
+AVX2 static inline void add_some(double *values, ptrdiff_t n, vec v)
+{
+    store_some(values, n, add(load_padded(values, n, v), v));
+}
+
+AVX2 static void add_bet_sums(const tt_cluster *cluster, const double *bets, ptrdiff_t n,
+                              double *logs, double *first, double *second)
+{
+    const vec zero = splat(0), one = splat(1), count = splat(cluster->count);
+    const vec excess = splat(cluster->excess), half_width = splat(cluster->half_width);
+    for (ptrdiff_t i = 0; i < n; i += 4) {
+        vec bet = load_padded(bets + i, n - i, zero), gain = mul(bet, excess);
+        vec factor = add(one, gain), inverse = _mm256_div_pd(one, factor);
+        vec log_factor = mul_add(sub(gain, sub(factor, one)), inverse, logarithm(factor));
+        vec central = mul(excess, inverse), reach = mul(half_width, inverse);
+        vec series[3] = {zero, zero, zero};
+        if (cluster->panel)
+            four_series(cluster->panel, sub(zero, mul(bet, reach)), series);
+        vec stretch = mul(reach, inverse), linear = mul(stretch, series[1]);
+        vec sum = mul_add(count, central, linear);
+        add_some(logs + i, n - i, mul_add(count, log_factor, series[0]));
+        add_some(first + i, n - i, sum);
+        add_some(second + i, n - i,
+                 mul_add(central, add(sum, linear), mul(mul(stretch, stretch), series[2])));
+    }
+}
+
 AVX2 static double score_bounds(const double *slopes, const double *offsets,
                                 const double *penalties, ptrdiff_t n, const tt_envelope *envelope,
                                 double *out)
@@ -241,6 +289,18 @@ AVX2 static double floored_sum(double *values, ptrdiff_t n, double least)
     return total;
 }
 
+AVX2 static double triple_dot(const double *x, const double *y, const double *z, ptrdiff_t n)
+{
+    vec sum = splat(0);
+    ptrdiff_t i = 0;
+    for (; i + 4 <= n; i += 4)
+        sum = mul_add(mul(load(x + i), load(y + i)), load(z + i), sum);
+    double total = lane_sum(sum);
+    for (; i < n; i++)
+        total += x[i] * y[i] * z[i];
+    return total;
+}
+
 /* exp x = 2^k exp r with |r| < 0.35, where thirteen terms reach rounding. Needs |x| < 700. */
 AVX2 static inline vec exponential(vec x)
 {
@@ -270,8 +330,8 @@ AVX2 static double exponentiate(double *values, ptrdiff_t n, double cutoff)
 }
 
 const tt_kernels tt_avx2_kernels = {
-    "avx2", log_sums, describe, add_to_panel, panel_sums, score_bounds, minimum, select_at_most,
-    floored_sum, exponentiate,
+    "avx2", log_sums, describe, add_to_panel, panel_sums, add_bet_sums, score_bounds, minimum,
+    select_at_most, floored_sum, triple_dot, exponentiate,
 };
 
 #endif

@@ -56,6 +56,23 @@ static void panel_sums(const tt_panel *panel, double ratio, tt_sums *out)
     *out = sums;
 }
 
+static void add_bet_sums(const tt_cluster *cluster, const double *bets, ptrdiff_t n, double *logs,
+                         double *first, double *second)
+{
+    const tt_cluster c = *cluster;
+    for (ptrdiff_t i = 0; i < n; i++) {
+        double inverse = 1 / (1 + bets[i] * c.excess), central = c.excess * inverse;
+        double stretch = c.half_width * inverse * inverse;
+        tt_sums series = {0, 0, 0};
+        if (c.panel)
+            panel_sums(c.panel, -bets[i] * c.half_width * inverse, &series);
+        logs[i] += c.count * log1p(bets[i] * c.excess) + series.logs;
+        first[i] += c.count * central + stretch * series.first;
+        second[i] += c.count * central * central
+                     + stretch * (2 * central * series.first + stretch * series.second);
+    }
+}
+
 static double score_bounds(const double *slopes, const double *offsets, const double *penalties,
                            ptrdiff_t n, const tt_envelope *envelope, double *out)
 {
@@ -95,6 +112,14 @@ static double floored_sum(double *values, ptrdiff_t n, double least)
     return sum;
 }
 
+static double triple_dot(const double *x, const double *y, const double *z, ptrdiff_t n)
+{
+    double sum = 0;
+    for (ptrdiff_t i = 0; i < n; i++)
+        sum += x[i] * y[i] * z[i];
+    return sum;
+}
+
 static double exponentiate(double *values, ptrdiff_t n, double cutoff)
 {
     double sum = 0;
@@ -104,6 +129,6 @@ static double exponentiate(double *values, ptrdiff_t n, double cutoff)
 }
 
 const tt_kernels tt_scalar_kernels = {
-    "scalar", log_sums, describe, add_to_panel, panel_sums, score_bounds, minimum, select_at_most,
-    floored_sum, exponentiate,
+    "scalar", log_sums, describe, add_to_panel, panel_sums, add_bet_sums, score_bounds, minimum,
+    select_at_most, floored_sum, triple_dot, exponentiate,
 };

@@ -4,6 +4,9 @@ import numpy as np
 
 from toptwo import SequentialTest, TopTwoIdentifier, simulate
 from toptwo.envs import BernoulliArms, EmpiricalArms, ExponentialArms, GaussianArms, PoissonArms
+from toptwo.families import Gaussian
+
+from helpers import run_to_cap
 
 
 def arms_of(family, means):
@@ -86,3 +89,44 @@ def interval_misses(env, delta, n_runs, n_looks=30, shrink=1):
         return np.any((env.means < low) | (env.means > high))
 
     return ever(misses, env, delta, n_runs, n_looks)
+
+
+def best_is_lost(env, delta, n_runs, max_samples=4000):
+    """Return the share of runs that rule out arm 0, the best, or certify another."""
+    identifiers = (TopTwoIdentifier(delta=delta, random_state=seed) for seed in range(n_runs))
+    return np.mean(
+        [0 not in run_to_cap(each, env, max_samples).candidates_ for each in identifiers]
+    )
+
+
+def lost_to_adversary(n_arms, delta, n_runs, peeks=False):
+    """Return how often arm 0 of tied normal arms is ruled out, when the sampler tries for that.
+
+    It samples arm 0 until it is unlucky, tries every other arm for a lucky leader, and then feeds
+    the pool while it looks for a luckier one. With `peeks` the pool is broken: it takes the best
+    result of each call, not the leader's.
+    """
+
+    def is_lost(seed):
+        test = SequentialTest(delta=delta, family=Gaussian(1)).start(n_arms)
+        rng = np.random.default_rng(seed)
+        while not test.n_samples_ or (
+            test.means_[0] > -(test.n_samples_**-0.5) and test.n_samples_ < 2000
+        ):
+            test.tell([0] * 50, rng.normal(size=50))
+        test.tell(range(1, n_arms), rng.normal(size=n_arms - 1))
+        for _ in range(100):
+            leader, rewards = test.best_arm_, rng.normal(size=2)
+            if test.stopped_:
+                break
+            test.tell(
+                [leader, rng.choice([arm for arm in range(1, n_arms) if arm != leader])], rewards
+            )
+            if peeks:
+                state = test.__getstate__()
+                state["_experiment"][2]["pool"]["sums"][0] += rewards.max() - rewards[0]
+                test.__setstate__(state)
+        test.tell([0] * n_arms, rng.normal(size=n_arms))  # after a batch, every arm is looked at
+        return 0 not in test.candidates_
+
+    return np.mean([is_lost(seed) for seed in range(n_runs)])

@@ -4,6 +4,8 @@ Roots of derivatives are found by SciPy, and the sums at those roots are taken w
 error in a root is of second order in the result.
 """
 
+from collections import Counter
+
 import mpmath
 import numpy as np
 from scipy.optimize import brentq, minimize_scalar
@@ -173,3 +175,52 @@ def best_beta(costs):
         method="bounded",
         options={"xatol": 1e-8},
     ).x
+
+
+def pooled_statistic(family, x, y, pool, n_arms, epsilon, sign, sigmas):
+    """Return Z for the leader's samples x, in 30 digits. `pool` has (reward, sigma) pairs.
+
+    `sigmas` are those of x and y, and the least of all the arms'. The sign is -1 to minimise.
+    """
+    weight, blend = (0.15, 0.1) if epsilon else (0.88, 0.15)
+    sizes, priors = bets(family)
+
+    def log_factor(g, x, u, sign, sigma):
+        match family:
+            case Bounded() | Bernoulli():
+                return mpmath.log(1 - g + g * (x / u if sign > 0 else (1 - x) / (1 - u)))
+            case Gaussian():
+                return sign * g * (x - u) / sigma - g**2 / 2
+            case Poisson():
+                return sign * g * x - u * mpmath.expm1(sign * g)
+        return -sign * g * (1 + x / u * mpmath.expm1(-sign * g) / (sign * g)) if g else 0
+
+    def wealths(pairs, u, sign, unit):
+        tally = Counter(pairs).items()
+        return [
+            mpmath.exp(
+                sum(n * log_factor(g * unit / s, mpmath.mpf(x), u, sign, s) for (x, s), n in tally)
+            )
+            for g in map(mpmath.mpf, sizes)
+        ]
+
+    def objective(u):
+        own = wealths([(each, sigmas[0]) for each in x], u - sign * epsilon, sign, sigmas[0])
+        pooled = wealths(pool, u, sign, sigmas[2])
+        first = [
+            (1 - weight) * a + weight * (n_arms - 1) * b for a, b in zip(own, pooled, strict=True)
+        ]
+        second = wealths([(each, sigmas[1]) for each in y], u, -sign, sigmas[1])
+        apart = mpmath.fdot(priors, first) * mpmath.fdot(priors, second)
+        matched = mpmath.fsum(p * a * b for p, a, b in zip(priors, first, second, strict=True))
+        return float(mpmath.log((1 - blend) * apart + blend * matched))
+
+    low, high = sorted([np.mean(x) + sign * epsilon, np.mean(y)])
+    margin = 0.2 * (high - low)
+    with mpmath.workdps(30):
+        return minimize_scalar(
+            lambda u: objective(mpmath.mpf(u)),
+            bounds=(low - margin, high + margin),
+            method="bounded",
+            options={"xatol": 1e-9},
+        ).fun

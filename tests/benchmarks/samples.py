@@ -35,25 +35,24 @@ def ratio(first, second):
 
 
 def stopping_rules(data):
-    print("EB-TCI, delta = 0.01: instance | runs | glr | mixture | ratio | goal | mixture with ids")
-    for name, env, n_runs, goal in [
-        ("maize, 7 arms", data.maize, 300, 0.46),
-        ("maize, 4 arms", data.maize_4, 300, 0.46),
-        ("spend", data.read("hillstrom_spend.csv", (0, 499), "count"), 200, 0.46),
-        ("language models", data.read("alpaca_eval_2.csv", (0, 1)), 300, 0.53),
-        ("captions 509", data.shuffled_captions(509), 300, 0.53),
-        ("Bernoulli .7 .6 .5 .4 .3", FIVE_COINS, 2000, 0.46),
-        ("Gaussian 1 .8 .75 .7", GaussianArms([1, 0.8, 0.75, 0.7]), 2000, 0.62),
-        ("Poisson 5 4.55 4.45 4.35", PoissonArms([5, 4.55, 4.45, 4.35]), 2000, 0.35),
-        ("Exponential 1 .82 .78 .74", ExponentialArms([1, 0.82, 0.78, 0.74]), 2000, 0.35),
+    print("EB-TCI, delta = 0.01: instance | runs | glr | mixture | ratio | mixture with ids")
+    for name, env, n_runs, epsilon in [
+        ("maize, 7 arms", data.maize, 1000, 0),
+        ("maize, 4 arms", data.maize_4, 300, 0),
+        ("spend", data.read("hillstrom_spend.csv", (0, 499), "count"), 200, 0),
+        ("language models", data.read("alpaca_eval_2.csv", (0, 1)), 1000, 0),
+        ("captions 509", data.shuffled_captions(509), 1000, 0),
+        ("6,645 captions, epsilon 0.2", data.shuffled_captions(520), 20, 0.2),
+        ("Bernoulli .7 .6 .5 .4 .3", FIVE_COINS, 2000, 0),
+        ("Gaussian 1 .8 .75 .7", GaussianArms([1, 0.8, 0.75, 0.7]), 2000, 0),
+        ("Poisson 5 4.55 4.45 4.35", PoissonArms([5, 4.55, 4.45, 4.35]), 2000, 0),
+        ("Exponential 1 .82 .78 .74", ExponentialArms([1, 0.82, 0.78, 0.74]), 2000, 0),
     ]:
         glr, mixture, ids = (
-            samples(TopTwoIdentifier(**params), env, n_runs)
+            samples(TopTwoIdentifier(epsilon=epsilon, **params), env, n_runs)
             for params in ({"stopping": "glr"}, {}, {"beta": "ids"})
         )
-        print(
-            name, n_runs, mean(glr), mean(mixture), ratio(mixture, glr), goal, mean(ids), sep=" | "
-        )
+        print(name, n_runs, mean(glr), mean(mixture), ratio(mixture, glr), mean(ids), sep=" | ")
 
 
 def six_pairs(data):

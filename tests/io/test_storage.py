@@ -49,6 +49,15 @@ def test_format_1_under_way():
     assert found.ask(50) == toptwo.load(DATA / "format1_bounded.toptwo").ask(50)
 
 
+def test_format_1_keeps_the_rule_that_it_began_with(tmp_path):
+    toptwo.load(DATA / "format1_bounded.toptwo").save(tmp_path / "again")
+    found = toptwo.load(tmp_path / "again")
+    found.partial_fit(["early"], [0], repeats=[200])
+    assert "early" not in found.candidates_
+    found.partial_fit(["early"], [10], repeats=[220])
+    assert "early" in found.candidates_
+
+
 def test_format_1_stopped():
     found = toptwo.load(DATA / "format1_gaussian.toptwo")
     assert (type(found), found.family) == (toptwo.DKMIdentifier, Gaussian({0: 1, 1: 2}))
@@ -96,7 +105,8 @@ def test_the_rule_in_force_is_what_is_saved(path):
     identifier.set_params(delta=0.5, max_samples=99).save(path)
     assert (toptwo.load(path).delta, toptwo.load(path).max_samples) == (0.01, 99)
     rewrite(path, lambda header: header["state"].update(bets={"sizes": [0], "weights": [1]}))
-    assert toptwo.load(path).statistic_ == 0 != identifier.statistic_
+    assert toptwo.load(path).statistic_ == pytest.approx(np.log(0.12 + 0.88 * 2))
+    assert identifier.statistic_ != pytest.approx(toptwo.load(path).statistic_)
 
 
 def test_a_refused_or_failed_save_leaves_the_old_file(path, monkeypatch):

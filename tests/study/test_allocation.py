@@ -140,7 +140,9 @@ def test_track_and_stop_tracks_the_oracle_of_its_samples(family):
 def test_forced_exploration():
     env = BernoulliArms([0.9, 0.85, 0.01])
     counts = [
-        run_to_cap(TopTwoIdentifier(forced_exploration=alpha, random_state=0), env, 900).counts_[2]
+        run_to_cap(
+            TopTwoIdentifier(stopping="glr", forced_exploration=alpha, random_state=0), env, 900
+        ).counts_[2]
         for alpha in (None, 0.5)
     ]
     assert counts[0] < 20 < 29 <= counts[1] <= 30

@@ -48,6 +48,7 @@ cdef class Arms:
     cdef ptrdiff_t* precedence       # settles what means and counts leave tied, least first
     cdef ptrdiff_t* top              # the arms that find_top found
     cdef double rival_deficit        # no arm but top[0] has a smaller deficit
+    cdef ptrdiff_t known_best        # the recommended arm, or -1 after any change
     cdef Cursor lightest_cursor
     cdef Cursor unseen_cursor
 

@@ -55,7 +55,7 @@ cdef class Arms:
         self.deficits = self.pool.doubles(n_arms)
         self.precedence = self.pool.indices(n_arms)
         self.top = self.pool.indices(n_arms)
-        self.rival_deficit = -INFINITY
+        self.rival_deficit, self.known_best = -INFINITY, -1
         for i in range(n_arms):
             self.in_play[i], self.deficits[i] = True, INFINITY
 
@@ -76,6 +76,7 @@ cdef class Arms:
 
     cdef void update_mean(self, ptrdiff_t arm, double count) noexcept nogil:
         self.n_unseen -= self.counts[arm] == 0 and self.in_play[arm] != 0
+        self.known_best = -1
         self.n_samples += count
         self.counts[arm] += count
         self.planned[arm] += count
@@ -100,7 +101,7 @@ cdef class Arms:
     cdef void remove(self, ptrdiff_t arm) noexcept nogil:
         if self.in_play[arm]:
             self.in_play[arm], self.deficits[arm] = False, INFINITY
-            self.n_in_play -= 1
+            self.n_in_play, self.known_best = self.n_in_play - 1, -1
             self.n_unseen -= self.counts[arm] == 0
 
     cdef ptrdiff_t find_top(self) noexcept nogil:
@@ -118,6 +119,8 @@ cdef class Arms:
         return n_top
 
     cdef ptrdiff_t recommended(self) noexcept nogil:
+        if self.known_best >= 0:
+            return self.known_best
         cdef ptrdiff_t n_top = self.find_top(), best = self.top[0], arm, i
         for i in range(1, n_top):
             arm = self.top[i]
@@ -126,6 +129,7 @@ cdef class Arms:
                 and self.precedence[arm] < self.precedence[best]
             ):
                 best = arm
+        self.known_best = best
         return best
 
     cdef ptrdiff_t lightest(self, bint unseen_only) noexcept nogil:
@@ -222,6 +226,9 @@ cdef class Arms:
         require("precedence", sorted(state["precedence"]) == list(range(self.n_arms)))
         self.set_precedence(state["precedence"])
 
+    def is_in_play(self, ptrdiff_t arm):
+        return <bint>self.in_play[arm]
+
     def get_in_play(self):
         cdef ptrdiff_t arm
         return [<bint>self.in_play[arm] for arm in range(self.n_arms)]
@@ -244,6 +251,7 @@ cdef class Arms:
         cdef ptrdiff_t arm
         for arm in range(self.n_arms):
             self.precedence[arm] = ranks[arm]
+        self.known_best = -1
 
     def best(self):
         """Return the index of the recommended arm."""

@@ -33,6 +33,7 @@ cdef class Loop:
     cdef int reserve(self, ptrdiff_t arm, double reward, ptrdiff_t n_entries) except -1 nogil:
         if self.mirror is not None:
             self.mirror.reserve(arm, reward, n_entries)
+        self.question.rule.reserve(arm, reward, n_entries)
         return self.arms.reserve(arm, reward, n_entries)
 
     cdef int record(self, ptrdiff_t arm, double reward, double count) except -1 nogil:
@@ -43,8 +44,10 @@ cdef class Loop:
         return self.question.observe(arm, reward, count)
 
     cdef int test(self) except -1 nogil:
-        if self.winner < 0 and not self.arms.n_unseen and self.question.is_answered():
-            self.winner = self.arms.recommended()
+        if self.winner < 0:
+            self.question.review()
+            if not self.arms.n_unseen and self.question.is_answered():
+                self.winner = self.arms.recommended()
         return 0
 
     cdef void change_pending(self, ptrdiff_t arm, double change) noexcept nogil:

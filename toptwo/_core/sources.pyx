@@ -59,6 +59,9 @@ cdef class ExponentialSource(ParametricSource):
         return self.means[arm] * max(exponential(rng), 1e-17)  # a draw can round to 0
 
 
+cdef enum:
+    FEW_REPEATS = 8
+
 cdef struct Atom:
     # Side by side, since a draw's time goes in cache misses.
     double cumulative
@@ -68,6 +71,7 @@ cdef struct Table:
     ptrdiff_t start
     ptrdiff_t n_values
     double total
+    double* listed  # every sample, in order, if there are few repeats; otherwise NULL
 
 
 @cython.final
@@ -98,12 +102,21 @@ cdef class EmpiricalSource(Source):
                 while self.atoms[j].cumulative < total * i / n * (1 - 1e-15):
                     j += 1
                 self.guides[start + i] = j
-            self.tables[arm] = Table(start, n, total)
+            self.tables[arm] = Table(start, n, total, NULL)
+            if total <= FEW_REPEATS * n:
+                self.tables[arm].listed = self.pool.doubles(<size_t>total)
+                j = start
+                for i in range(<ptrdiff_t>total):
+                    while self.atoms[j].cumulative <= i:
+                        j += 1
+                    self.tables[arm].listed[i] = self.atoms[j].value
             start += n
 
     cdef double pull(self, ptrdiff_t arm, bitgen_t* rng) except? -1 nogil:
         cdef const Table* table = self.tables + arm
         cdef double chance = uniform(rng)
+        if table.listed != NULL:
+            return table.listed[<ptrdiff_t>(chance * table.total)]
         cdef ptrdiff_t i = self.guides[table.start + <ptrdiff_t>(chance * table.n_values)]
         while self.atoms[i].cumulative <= chance * table.total:
             i += 1

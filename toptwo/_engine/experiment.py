@@ -24,6 +24,7 @@ from .batch import Batch, to_indices, unknown_arm
 from .errors import ExperimentFinished
 from .evidence import Evidence
 from .labels import Label, sort_key
+from .pooling import Pooling
 from .settings import Settings
 from .summaries import Summaries
 from .trace import Trace
@@ -39,6 +40,7 @@ class Parts(NamedTuple):
     table: PairTable
     threshold: Threshold
     rng: np.random.Generator
+    pooling: Pooling | None  # None if arms are not ruled out for good either
 
 
 class Experiment:
@@ -54,7 +56,7 @@ class Experiment:
     ) -> None:
         self.parameters = parameters
         self.labels, self.settings, self.arms = parts.labels, parts.settings, parts.arms
-        self.judged = parts.judged
+        self.judged, self.pooling = parts.judged, parts.pooling
         self.index = {label: arm for arm, label in enumerate(self.labels)}
         self.question, self.sampling = question, sampling
         self.rng, self.env_rng = parts.rng, seeds.stream(seed, seeds.ENVIRONMENT)
@@ -170,6 +172,7 @@ class Experiment:
             "bets": self.settings.bets._asdict(),
             "algorithm_rng": self.rng.bit_generator.state,
             "environment_rng": self.env_rng.bit_generator.state,
+            "pooling": self.pooling and self.pooling._asdict(),
             "verdict": None,
         }
         if self.stopped:

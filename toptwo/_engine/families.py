@@ -67,6 +67,10 @@ class _Family(ABC):
         """Return the same assumption in a form that does not depend on the arms' order."""
         return self
 
+    def _for_pool(self, labels: Sequence[Label]) -> tuple[_Family, list[float]]:
+        """Return the family of a pool of these arms, and what a result of each is worth in it."""
+        return self, [1.0] * len(labels)
+
     def _agrees_with(self, other: _Family, labels: Sequence[Label]) -> bool:
         """Tell whether both assume the same of these arms."""
         return self == other
@@ -229,6 +233,10 @@ class Gaussian(_Family):
 
     def _variances(self, means: Floats, labels: Sequence[Label]) -> Floats:
         return np.square(self._sigmas(labels))
+
+    def _for_pool(self, labels: Sequence[Label]) -> tuple[_Family, list[float]]:
+        least = min(sigmas := self._sigmas(labels))
+        return Gaussian(least), [(least / sigma) ** 2 for sigma in sigmas]
 
     def _sigmas(self, labels: Sequence[Label]) -> list[float]:
         if isinstance(self.sigma, float):

@@ -16,6 +16,8 @@ ALGORITHM, ENVIRONMENT, INSTANCE = range(3)
 
 def seed_sequence(random_state: object) -> np.random.SeedSequence:
     """Return the root of a run's streams. A Generator gives fresh entropy, and so moves on."""
+    if type(random_state) is int and random_state >= 0:
+        return np.random.SeedSequence(random_state)
     if isinstance(random_state, np.random.SeedSequence):
         return random_state
     if isinstance(random_state, np.random.Generator):

@@ -29,11 +29,15 @@ class Stopping(NamedTuple):
     rule: Callable[[Arms, Threshold], StoppingRule]
     threshold: Callable[[Risk], Threshold]
     proven: bool
+    knocks_out: bool = False  # arms may be ruled out for good, and evidence pooled
 
 
 STOPPING_RULES = {
     "mixture": Stopping(
-        MixtureRule, lambda risk: thresholds.mixture(risk.delta, risk.n_claims), proven=True
+        MixtureRule,
+        lambda risk: thresholds.mixture(risk.delta, risk.n_claims),
+        proven=True,
+        knocks_out=True,
     ),
     "glr": Stopping(
         StoppingRule,

@@ -22,7 +22,8 @@ class RuleState:
 
     Arms go by index, in the order of ``arms_``. Every arm has a sample by the time a rule is
     called. With ``direction="minimize"``, ``means`` are still as measured, and ``costs`` follow
-    the direction.
+    the direction. An arm that has been ruled out gets no more samples: if a rule returns one,
+    the best arm in play takes the leader's place, and the least sampled the challenger's.
 
     Examples
     --------
@@ -58,6 +59,11 @@ class RuleState:
         """Each arm's pulls that have yet to report."""
         return _read_only(np.array(self._arms.get_pending(), np.int64))
 
+    @property
+    def in_play(self) -> NDArray[np.bool_]:
+        """Whether each arm can still be sampled."""
+        return _read_only(np.array(self._arms.get_in_play()))
+
     def costs(self, leader: int) -> Floats:
         """Return the transportation cost W from one arm to each, with pending pulls counted.
 
@@ -69,13 +75,14 @@ class RuleState:
         Returns
         -------
         ndarray of shape (n_arms,)
-            A new array, with 0 for the leader itself.
+            A new array, with 0 for the leader itself, and infinity for an arm that is out.
         """
         arms = self._arms
         leader = check_integer("leader", leader, 0, arms.n_arms - 1)
-        return np.array(
-            [arms.cost_between(leader, arm) if arm != leader else 0.0 for arm in range(arms.n_arms)]
-        )
+        costs = np.where(self.in_play, 0.0, np.inf)
+        for arm in np.flatnonzero(self.in_play).tolist():
+            costs[arm] = arms.cost_between(leader, arm) if arm != leader else 0
+        return costs
 
     def sample_means(self, rng: np.random.Generator) -> Floats:
         """Draw a plausible mean for each arm, from the sampler that TS and RS use.
@@ -106,10 +113,15 @@ def _read_only(array: NDArray[_Scalar]) -> NDArray[_Scalar]:
 
 def wrap_leader(function: LeaderFunction, state: RuleState, rng: np.random.Generator) -> Leader:
     """Return a leader that calls the function and checks its answer."""
-    last = state._arms.n_arms - 1
-    return CallableLeader(
-        lambda: check_integer("The index that leader returns", function(state, rng), 0, last)
-    )
+    arms = state._arms
+
+    def choose() -> int:
+        arm = check_integer(
+            "The index that leader returns", function(state, rng), 0, arms.n_arms - 1
+        )
+        return arm if arms.is_in_play(arm) else arms.best()
+
+    return CallableLeader(choose)
 
 
 def wrap_challenger(
@@ -122,6 +134,10 @@ def wrap_challenger(
         arm = check_integer("The index that challenger returns", chosen, 0, state._arms.n_arms - 1)
         if arm == leader:
             raise ValueError(f"challenger must return an arm other than the leader, got {arm}.")
-        return arm
+        if state._arms.is_in_play(arm):
+            return arm
+        pulls = np.where(state.in_play, state.counts + state.pending, np.inf)
+        pulls[leader] = np.inf
+        return int(pulls.argmin())
 
     return CallableChallenger(choose)

@@ -12,12 +12,14 @@ from numpy.typing import ArrayLike
 from toptwo._core.pairs import PairTable
 from toptwo._core.sampling.rules import SamplingRule
 from toptwo._core.stopping.rules import StoppingRule
+from toptwo._core.support.state import require
 from toptwo._engine import seeds
 from toptwo._engine.batch import Batch, check_batch, looks_like_means
 from toptwo._engine.bets import Bets
 from toptwo._engine.experiment import Experiment, Parts
 from toptwo._engine.families import Gaussian, _check_family, _Family
 from toptwo._engine.labels import Label, as_labels, check_arms, is_label, sort_key
+from toptwo._engine.pooling import NO_POOL, Pooling, choose_pooling, pooled_rule
 from toptwo._engine.settings import RuleParameters, Settings, document_shared_parameters
 from toptwo._engine.summaries import Summaries, check_summaries
 from toptwo._utils.validation import is_number, show, to_float
@@ -35,6 +37,10 @@ class Sequential(RuleParameters, Estimator[Experiment]):
     _exhaustive: ClassVar[bool] = False  # solve every pair every round: the tests' reference
 
     def _make_stopping(self, parts: Parts) -> StoppingRule:
+        if parts.pooling and parts.pooling.weight:
+            return pooled_rule(
+                parts.settings, parts.labels, parts.arms, parts.threshold, parts.pooling
+            )
         return parts.settings.rule.rule(parts.judged, parts.threshold)
 
     def _make_sampling(self, parts: Parts) -> SamplingRule | None:
@@ -44,12 +50,11 @@ class Sequential(RuleParameters, Estimator[Experiment]):
     def _build(
         self,
         labels: list[Label],
-        family: _Family,
-        bets: Bets,
+        settings: Settings,
         random_state: object,
         summarized: bool,
+        pooling: Pooling | None,
     ) -> Experiment:
-        settings = Settings.check(self, family, bets)
         seed = seeds.seed_sequence(random_state)
         arms = settings.make_arms(labels)
         parts = Parts(
@@ -60,21 +65,41 @@ class Sequential(RuleParameters, Estimator[Experiment]):
             PairTable(arms, self._exhaustive),
             settings.threshold(settings.delta, len(labels)),
             seeds.stream(seed, seeds.ALGORITHM),
+            pooling,
         )
-        question = settings.aim._make_question(parts.table, self._make_stopping(parts))
+        rule = self._make_stopping(parts)
+        question = settings.aim._make_question(parts.table, rule, pooling is not None)
         return Experiment(self._parameters(), parts, question, self._make_sampling(parts), seed)
 
     def _begin(
-        self, labels: list[Label], env: object = None, summarized: bool = False
+        self,
+        labels: list[Label],
+        env: object = None,
+        *,
+        logged: bool = False,
+        summarized: bool = False,
     ) -> Experiment:
+        """Return a new experiment. One that begins with a log has no order for a pool to use."""
         family = _check_family(self.family, env)
-        experiment = self._build(labels, family, family._bets, self.random_state, summarized)
+        settings, pooling = Settings.check(self, family, family._bets), None
+        if settings.rule.knocks_out:
+            pooling = NO_POOL if logged else choose_pooling(settings, len(labels))
+        experiment = self._build(labels, settings, self.random_state, summarized, pooling)
         experiment.draw_precedence()
+        if logged:
+            experiment.sort_precedence()
         return experiment
 
     def _restore(self, family: _Family, state: dict[str, Any]) -> Experiment:
         bets = Bets(tuple(state["bets"]["sizes"]), tuple(state["bets"]["weights"]))
-        experiment = self._build(check_arms(state["arms"]), family, bets, 0, "two_sided" in state)
+        settings, pooling = Settings.check(self, family, bets), None
+        if state["pooling"] is not None:
+            pooling = Pooling(**state["pooling"])
+            require("pooling", settings.rule.knocks_out and all(0 <= each < 1 for each in pooling))
+            require("pooling", not (pooling.weight and "two_sided" in state))
+        experiment = self._build(
+            check_arms(state["arms"]), settings, 0, "two_sided" in state, pooling
+        )
         experiment.set_state(state)
         return experiment
 
@@ -150,8 +175,7 @@ class Sequential(RuleParameters, Estimator[Experiment]):
         self
         """
         rows = as_labels("X", X)
-        experiment = self._begin(arms_of_log(rows, arms, self.family))
-        experiment.sort_precedence()
+        experiment = self._begin(arms_of_log(rows, arms, self.family), logged=True)
         _tell_batch(experiment, rows, y, repeats)
         self._experiment = experiment
         return self
@@ -241,16 +265,14 @@ def _tell_batch(experiment: Experiment, rows: list[Label], rewards: Any, repeats
 
 def fit_summaries(estimator: Sequential, labels: list[Label], rows: Summaries) -> None:
     """Start an estimator afresh from checked rows, which may have been rounded."""
-    experiment = estimator._begin(labels, summarized=True)
-    experiment.sort_precedence()
+    experiment = estimator._begin(labels, logged=True, summarized=True)
     experiment.tell_summaries(rows)
     estimator._experiment = experiment
 
 
 def fit_batch(estimator: Sequential, labels: list[Label], batch: Batch) -> None:
     """Start an estimator afresh from checked results."""
-    experiment = estimator._begin(labels)
-    experiment.sort_precedence()
+    experiment = estimator._begin(labels, logged=True)
     experiment.tell_batch(batch)
     estimator._experiment = experiment
 

@@ -87,6 +87,8 @@ def _rebuild(header: dict[str, Any], archive: zipfile.ZipFile) -> Estimator[Any]
             if member.endswith(ARRAY_SUFFIX):
                 *folders, key = member.removesuffix(ARRAY_SUFFIX).split("/")
                 reduce(getitem, folders, state)[key] = np.frombuffer(_read(archive, member), "<f8")
+        if header["format"] == 1:
+            state["pooling"] = None  # its rule had no pool, and ruled nothing out for good
         _check_bets(family, **state["bets"])
         identifier._experiment = identifier._restore(family, state)
     return identifier

@@ -38,7 +38,7 @@ def check_real(
     condition: Callable[[float], bool] = math.isfinite,
 ) -> float:
     """Return the value as a float, if it is a number that meets the condition."""
-    if isinstance(value, bool) or not isinstance(value, Real):
+    if type(value) is not float and (isinstance(value, bool) or not isinstance(value, Real)):
         raise TypeError(f"{name} must be {allowed}, got {show(value)}.")
     number = to_float(value)
     if not condition(number):

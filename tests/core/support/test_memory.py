@@ -45,7 +45,9 @@ def test_a_failed_batch_is_not_recorded():
         assert observable(identifier) == before
 
     assert fail_each_allocation(lambda: identifier.tell(arms, rewards), unchanged) > 3
-    clean = make("EB-TCI").fit([0, 1, 2, *arms], [0.1, 0.2, 0.3, *rewards])
+    clean = make("EB-TCI").start(3)
+    clean.tell([0, 1, 2], [0.1, 0.2, 0.3])
+    clean.tell(arms, rewards)
     assert observable(identifier) == observable(clean)
 
 

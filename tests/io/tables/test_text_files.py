@@ -223,6 +223,7 @@ def test_wide_asks_about_other_columns(read, content, message):
     ("content", "message"),
     [
         ("1,5\n2,4\n", "looks like results"),
+        ("a,\x01a\n", "differ only"),
         ("a,b\n1,2\n3,1\n1,1\n5,4\n", "the last row is the total"),
     ],
 )

@@ -3,29 +3,26 @@
 cimport cython
 
 from toptwo._core.bets cimport MAX_BETS, LogWealth
-from toptwo._core.support.common cimport Pair, log_1p
+from toptwo._core.support.common cimport Pair
 from .parametric cimport ParametricStore, bernoulli_divergence
 from .posterior cimport Posterior
 from toptwo._core.support.rng cimport bitgen_t, gamma
 from .unit_interval cimport (
+    add_results,
     bounded_grow_wealth,
     bounded_sample_ceiling,
     dirichlet_log_acceptance,
     distance,
-    set_log_wealth,
+    finish_log_wealth,
+    start_log_wealth,
 )
 
 
 @cython.final
 cdef class BernoulliStore(ParametricStore):
-    cdef double log_losses[MAX_BETS]
-
     def __init__(self, n_arms, maximize, epsilon, bets):
-        cdef int m
         ParametricStore.__init__(self, n_arms, maximize, epsilon, bets)
         self.lowest, self.highest = 0, 1
-        for m in range(self.bets.n):
-            self.log_losses[m] = log_1p(-self.bets.sizes[m])
 
     cdef bint accepts(self, double reward) noexcept nogil:
         return (reward == 0) | (reward == 1)
@@ -46,16 +43,12 @@ cdef class BernoulliStore(ParametricStore):
 
     cdef int log_wealth(self, ptrdiff_t arm, int role, double u, LogWealth* out) except -1 nogil:
         cdef double wins = self.sums[arm] if role > 0 else self.counts[arm] - self.sums[arm]
-        cdef double v = distance(u, role), odds = distance(u, -role) / v, gain, staked
-        cdef int m
-        for m in range(self.bets.n):
-            gain = self.bets.sizes[m] * odds
-            staked = self.bets.sizes[m] / (v * (1 + gain))
-            set_log_wealth(
-                out, m, role, v,
-                wins * log_1p(gain) + (self.counts[arm] - wins) * self.log_losses[m],
-                wins * staked, wins * staked * staked,
-            )
+        cdef double v = distance(u, role)
+        cdef double scaled[MAX_BETS]
+        start_log_wealth(&self.bets, v, scaled, out)
+        add_results(self.bets.n, scaled, distance(u, -role), wins, out)
+        add_results(self.bets.n, scaled, -v, self.counts[arm] - wins, out)
+        finish_log_wealth(&self.bets, role, v, self.counts[arm], out)
         return 0
 
     cdef int grow_wealth(

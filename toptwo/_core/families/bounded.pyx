@@ -2,7 +2,7 @@
 
 cimport cython
 
-from toptwo._core.bets cimport LogWealth
+from toptwo._core.bets cimport MAX_BETS, LogWealth
 from toptwo._core.numerics.buffer cimport (
     FEW_VALUES,
     buffer_add,
@@ -14,11 +14,21 @@ from toptwo._core.numerics.buffer cimport (
 )
 from toptwo._core.support.common cimport HIGH, LOW, Pair, scramble, set_costless
 from toptwo._core.numerics.cost cimport cost_nested_brent, cost_newton
-from toptwo._core.support.kernels cimport Sums
 from toptwo._core.numerics.kinf cimport kinf_brent, kinf_newton
-from toptwo._core.numerics.view cimport view_sums
-from toptwo._core.numerics.summary cimport summary_add, summary_free, summary_reserve
-from .unit_interval cimport bounded_grow_wealth, bounded_sample_ceiling, distance, set_log_wealth
+from toptwo._core.numerics.summary cimport (
+    summary_add,
+    summary_bet_sums,
+    summary_free,
+    summary_reserve,
+)
+from .unit_interval cimport (
+    add_results,
+    bounded_grow_wealth,
+    bounded_sample_ceiling,
+    distance,
+    finish_log_wealth,
+    start_log_wealth,
+)
 
 import numpy as np
 
@@ -144,19 +154,21 @@ cdef class BoundedStore(Arms):
         return self.samples[arm].hash
 
     cdef int log_wealth(self, ptrdiff_t arm, int role, double u, LogWealth* out) except -1 nogil:
-        cdef double v = distance(u, role), n = self.counts[arm], bet, stretch
+        cdef double v = distance(u, role), y
+        cdef double scaled[MAX_BETS]
         cdef View view
-        cdef Sums sums
-        cdef int m
+        cdef ptrdiff_t i
         self.view(arm, role, &view)
-        for m in range(self.bets.n):
-            bet = self.bets.sizes[m]
-            stretch = (1 - bet) * bet / v
-            view_sums(&view, v, bet / v, &sums)
-            set_log_wealth(
-                out, m, role, v, sums.logs, n * bet + stretch * sums.first,
-                n * bet * bet + stretch * (2 * bet * sums.first + stretch * sums.second),
+        start_log_wealth(&self.bets, v, scaled, out)
+        if view.summary != NULL:
+            summary_bet_sums(
+                view.summary, v, scaled, self.bets.n, out.values, out.slopes, out.curvatures
             )
+        else:
+            for i in range(view.buffer.n_entries):
+                y = (view.buffer.values[i] - view.origin) * view.scale
+                add_results(self.bets.n, scaled, y - v, view.buffer.counts[i], out)
+        finish_log_wealth(&self.bets, role, v, self.counts[arm], out)
         return 0
 
     cdef int grow_wealth(

@@ -2,6 +2,7 @@
 
 from toptwo._core.bets cimport Bets, LogWealth
 from toptwo._core.support.common cimport Pair, log_1p
+from toptwo._core.support.kernels cimport Cluster, kernels
 
 
 cdef inline double distance(double x, int role) noexcept nogil:
@@ -24,13 +25,39 @@ cdef inline void bounded_grow_wealth(
         wealth[m] *= 1 + bets.sizes[m] * excess
 
 
-cdef inline void set_log_wealth(
-    LogWealth* out, int m, int role, double v, double logs, double staked, double staked_squares
+cdef inline void start_log_wealth(
+    const Bets* bets, double v, double* scaled, LogWealth* out
 ) noexcept nogil:
-    # A factor is 1 - bet + bet y / v. `staked` sums the share of it that the last term has.
-    out.values[m] = logs
-    out.slopes[m] = -role * staked / v
-    out.curvatures[m] = (2 * staked - staked_squares) / (v * v)
+    # A factor is 1 + scaled bet * (y - v). The caller adds its kernel sums to the three arrays.
+    cdef double inverse = 1 / v
+    cdef int m
+    for m in range(bets.n):
+        scaled[m] = bets.sizes[m] * inverse
+        out.values[m] = out.slopes[m] = out.curvatures[m] = 0
+
+
+cdef inline void add_results(
+    int n_bets, const double* scaled, double excess, double count, LogWealth* out
+) noexcept nogil:
+    cdef Cluster cluster = Cluster(NULL, count, excess, 0)
+    kernels.add_bet_sums(&cluster, scaled, n_bets, out.values, out.slopes, out.curvatures)
+
+
+cdef inline void finish_log_wealth(
+    const Bets* bets, int role, double v, double count, LogWealth* out
+) noexcept nogil:
+    # A factor is also 1 - bet + bet y / v. `staked` sums the share of it that the last term has.
+    cdef double inverse = 1 / v, bet, stretch, staked, squares
+    cdef int m
+    for m in range(bets.n):
+        bet = bets.sizes[m]
+        stretch = (1 - bet) * bet * inverse
+        staked = count * bet + stretch * out.slopes[m]
+        squares = count * bet * bet + stretch * (
+            2 * bet * out.slopes[m] + stretch * out.curvatures[m]
+        )
+        out.slopes[m] = -role * staked * inverse
+        out.curvatures[m] = (2 * staked - squares) * inverse * inverse
 
 
 cdef inline double dirichlet_log_acceptance(

@@ -6,6 +6,8 @@ from toptwo._core.support.memory cimport resize
 
 import numpy as np
 
+cdef enum:
+    WORTH_MERGING = 2048  # a smaller buffer just grows, so that a short run never sorts
 
 cdef struct Entry:
     double value
@@ -76,7 +78,8 @@ cdef int buffer_merge(Buffer* self) except -1 nogil:
 cdef int buffer_reserve(Buffer* self, ptrdiff_t n_more) except -1 nogil:
     if self.n_entries + n_more <= self.capacity:
         return 0
-    buffer_merge(self)
+    if self.capacity >= WORTH_MERGING:
+        buffer_merge(self)
     cdef ptrdiff_t capacity = max(roomy(self.n_entries), self.n_entries + n_more)
     if capacity > self.capacity:
         self.values = <double*>resize(self.values, capacity, sizeof(double))

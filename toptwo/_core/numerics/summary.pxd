@@ -18,4 +18,8 @@ cdef void summary_free(Summary* self) noexcept nogil
 
 # Adds the sums for e = value - centre. Needs bet >= 0 and bet * centre <= 1.
 cdef void summary_sums(const Summary* self, double centre, double bet, Sums* out) noexcept nogil
+
+# The same for n bets at once.
+cdef void summary_bet_sums(const Summary* self, double centre, const double* bets, int n,
+                           double* logs, double* first, double* second) noexcept nogil
 cdef void add_atom(double excess, double count, double bet, Sums* out) noexcept nogil

@@ -7,7 +7,7 @@ from libc.stdlib cimport free
 from libc.string cimport memset
 
 from toptwo._core.support.common cimport log_1p
-from toptwo._core.support.kernels cimport kernels
+from toptwo._core.support.kernels cimport Cluster, kernels
 from toptwo._core.support.memory cimport resize
 
 cdef enum:
@@ -89,3 +89,25 @@ cdef void summary_sums(const Summary* self, double centre, double bet, Sums* out
         top *= 0.5
     if zeros:
         add_atom(-centre, zeros, bet, out)
+
+
+cdef void summary_bet_sums(
+    const Summary* self, double centre, const double* bets, int n, double* logs, double* first,
+    double* second,
+) noexcept nogil:
+    # The last bets are small enough for one series. The few before them go one at a time.
+    cdef int n_large = n, m
+    cdef Sums sums
+    cdef Cluster cluster = Cluster(NULL, self.zeros, -centre, 0)
+    while n_large and bets[n_large - 1] <= 1 - bets[n_large - 1] * centre:
+        n_large -= 1
+    for m in range(n_large):
+        sums = Sums(logs[m], first[m], second[m])
+        summary_sums(self, centre, bets[m], &sums)
+        logs[m], first[m], second[m] = sums.logs, sums.first, sums.second
+    m = n_large
+    if self.zeros:
+        kernels.add_bet_sums(&cluster, bets + m, n - m, logs + m, first + m, second + m)
+    if self.n_levels:
+        cluster = Cluster(&self.levels[0].below, self.levels[0].below.count, 0.5 - centre, 0.5)
+        kernels.add_bet_sums(&cluster, bets + m, n - m, logs + m, first + m, second + m)

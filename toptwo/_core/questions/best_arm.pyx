@@ -13,9 +13,6 @@ from .question cimport Question
 
 
 cdef class BestArmQuestion(Question):
-    cdef ptrdiff_t leader  # at the last test
-    cdef ptrdiff_t blocker
-
     def __init__(self, PairTable table, StoppingRule rule):
         Question.__init__(self, table, rule)
         self.blocker = 1
@@ -83,7 +80,7 @@ cdef class BestArmQuestion(Question):
         ]
 
     def get_state(self):
-        return {}  # the blocker only saves time
+        return self.rule.get_state()  # the blocker only saves time
 
     def set_state(self, state):
-        pass
+        self.rule.set_state(state)

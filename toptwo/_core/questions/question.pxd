@@ -12,6 +12,9 @@ cdef class Question:
 
     cdef int observe(self, ptrdiff_t arm, double reward, double count) except -1 nogil
 
+    # Settles for good what can be settled. It is called after each call that tells results.
+    cdef int review(self) except -1 nogil
+
     # Whether every comparison is certified. Every arm in play has a sample.
     cdef int is_answered(self) except -1 nogil
 

@@ -10,6 +10,9 @@ cdef class Question:
     cdef int observe(self, ptrdiff_t arm, double reward, double count) except -1 nogil:
         return self.rule.observe(arm, reward, count)
 
+    cdef int review(self) except -1 nogil:
+        return 0
+
     cdef int is_answered(self) except -1 nogil:
         return not_implemented()
 

@@ -1,6 +1,3 @@
-from typing import final
-
 from .rules import StoppingRule
 
-@final
 class MixtureRule(StoppingRule): ...

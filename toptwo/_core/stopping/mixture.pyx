@@ -4,11 +4,9 @@ The function is convex, in u or in 1 / u, so its tangents certify the minimum fr
 docs/stopping.rst has the proof of the rule.
 """
 
-cimport cython
 from libc.math cimport INFINITY, exp, fabs
 
 from toptwo._core.arms cimport point_of
-from toptwo._core.bets cimport MAX_BETS
 from toptwo._core.numerics.bracket cimport MAX_STEPS, Bracket, advance, bracket
 from toptwo._core.support.common cimport HIGH, LOW, clip
 from toptwo._core.support.kernels cimport kernels
@@ -19,11 +17,6 @@ cdef double TOLERANCE = 1e-10
 
 # Watched shares never go below this, which keeps them upper bounds and away from denormals.
 cdef double LEAST_SHARE = 1e-19
-
-cdef struct Minimum:
-    double floor  # no value is below this
-    double value  # the least value seen,
-    double point  # and its u
 
 
 cdef inline double tangent_floor(const Bracket* ends, Curve left, Curve right) noexcept nogil:
@@ -41,20 +34,21 @@ cdef inline double tangent_floor(const Bracket* ends, Curve left, Curve right) n
     return right.value - right.slope * (width - crossing)
 
 
-@cython.final
-cdef class MixtureRule(StoppingRule):
-    # When W is too large to show that the blocker blocks, each bet's wealth at one u does:
-    # the statistic is below the level while the product of the two sums is below the headroom.
-    cdef double wealth[2][MAX_BETS]  # indexed by role == HIGH
-    cdef double totals[2]
-    cdef double headroom
-    cdef double watched_point
-    cdef double shares[2][MAX_BETS]       # the bets' parts of E at the last u evaluated,
-    cdef double best_shares[2][MAX_BETS]  # and at the best u so far
+cdef void watch(Stakes* stakes, int n_bets, double share) noexcept nogil:
+    cdef int m
+    for m in range(n_bets):
+        stakes.watched[m] = share * stakes.best[m]
+    add_up(stakes, n_bets)
 
+
+cdef void add_up(Stakes* stakes, int n_bets) noexcept nogil:
+    stakes.total = kernels.floored_sum(stakes.watched, n_bets, LEAST_SHARE)
+
+
+cdef class MixtureRule(StoppingRule):
     cdef int observe(self, ptrdiff_t arm, double reward, double count) except -1 nogil:
         cdef int role = self.role_of(arm)
-        cdef double* wealth = self.wealth[role == HIGH]
+        cdef Stakes* stakes = &self.stakes[role == HIGH]
         StoppingRule.observe(self, arm, reward, count)
         if role == 0 or self.headroom == 0:
             return 0
@@ -63,20 +57,21 @@ cdef class MixtureRule(StoppingRule):
             return 0
         self.arms.grow_wealth(
             arm, role, point_of(self.watched_point, self.epsilon, role),
-            (reward - self.arms.origin) / self.arms.width, wealth,
+            (reward - self.arms.origin) / self.arms.width, stakes.watched,
         )
-        self.totals[role == HIGH] = kernels.floored_sum(wealth, self.arms.bets.n, LEAST_SHARE)
+        add_up(stakes, self.arms.bets.n)
         return 0
 
     cdef bint watch_holds(self) noexcept nogil:
-        return self.ceiling < self.level or self.totals[0] * self.totals[1] < self.headroom
+        return (
+            self.ceiling < self.level or self.stakes[0].total * self.stakes[1].total < self.headroom
+        )
 
     cdef void drop_watch(self) noexcept nogil:
         self.ceiling, self.headroom = INFINITY, 0
 
     cdef int blocks(self, ptrdiff_t leader, ptrdiff_t arm, double epsilon) except -1 nogil:
         cdef Minimum found
-        cdef int role, m
         if StoppingRule.blocks(self, leader, arm, epsilon):
             return True
         self.minimize(leader, arm, epsilon, self.level, self.level, &found)
@@ -84,10 +79,7 @@ cdef class MixtureRule(StoppingRule):
             return False
         self.watched_point = found.point
         self.headroom = exp(self.level - found.value)
-        for role in range(2):
-            self.totals[role] = 1
-            for m in range(self.arms.bets.n):
-                self.wealth[role][m] = max(self.best_shares[role][m], LEAST_SHARE)
+        self.watch_best()
         return True
 
     cdef double pair_statistic(
@@ -98,20 +90,32 @@ cdef class MixtureRule(StoppingRule):
         self.minimize(leader, arm, epsilon, -INFINITY, enough, &found)
         return found.floor
 
-    cdef int evaluate(
+    cdef double rough_statistic(
+        self, ptrdiff_t leader, ptrdiff_t arm, double epsilon, double level
+    ) except? -1 nogil:
+        cdef Minimum found
+        self.pair_cost(leader, arm, epsilon)
+        self.minimize(leader, arm, epsilon, level, level, &found)
+        return found.floor if found.floor > level else min(found.value, level)
+
+    cdef int objective(
         self, ptrdiff_t high, ptrdiff_t low, double u, double epsilon, Curve* out
     ) except -1 nogil:
-        # The derivatives are in the variable that the function is convex in.
         cdef Curve other
-        log_mixture(self.arms, high, HIGH, u, out, self.shares[True])
-        log_mixture(self.arms, low, LOW, u + epsilon, &other, self.shares[False])
+        log_mixture(self.arms, high, HIGH, u, out, &self.stakes[True].latest)
+        log_mixture(self.arms, low, LOW, u + epsilon, &other, &self.stakes[False].latest)
         out.value += other.value
         out.slope += other.slope
         out.curvature += other.curvature
-        if self.arms.convex_in_rate:
-            out.curvature = (out.curvature * u + 2 * out.slope) * u * u * u
-            out.slope *= -u * u
         return 0
+
+    cdef void keep_best(self) noexcept nogil:
+        self.stakes[0].best = self.stakes[0].latest.values
+        self.stakes[1].best = self.stakes[1].latest.values
+
+    cdef void watch_best(self) noexcept nogil:
+        watch(&self.stakes[0], self.arms.bets.n, 1)
+        watch(&self.stakes[1], self.arms.bets.n, 1)
 
     cdef int minimize(
         self, ptrdiff_t leader, ptrdiff_t arm, double epsilon, double short_of, double enough,
@@ -136,10 +140,13 @@ cdef class MixtureRule(StoppingRule):
         found[0] = Minimum(-INFINITY, INFINITY, 0)
         for _ in range(MAX_STEPS):
             u = 1 / x if in_rate else x
-            self.evaluate(high, low, u, epsilon, &here)
+            self.objective(high, low, u, epsilon, &here)
+            if in_rate:
+                here.curvature = (here.curvature * u + 2 * here.slope) * u * u * u
+                here.slope *= -u * u
             if here.value < found.value:
                 found.value, found.point = here.value, u
-                self.best_shares = self.shares
+                self.keep_best()
             if here.slope < 0:
                 left = here
             elif here.slope > 0:

@@ -8,7 +8,7 @@ from .thresholds cimport Threshold
 cdef class StoppingRule:
     # Judges one comparison at a time: is the leader's mean, plus epsilon, better than the arm's?
     # The question says which to judge. This class is the GLR rule, and a subclass has a statistic
-    # of its own. A rule holds only caches, so nothing is saved.
+    # of its own. It saves nothing, unless it holds more than caches.
     cdef Arms arms
     cdef Threshold threshold
     cdef Pool pool
@@ -22,6 +22,8 @@ cdef class StoppingRule:
     cdef double point
     cdef double ceiling
 
+    # Each call that tells results makes room for all of them first, and then has them observed.
+    cdef int reserve(self, ptrdiff_t arm, double reward, ptrdiff_t n_entries) except -1 nogil
     cdef int observe(self, ptrdiff_t arm, double reward, double count) except -1 nogil
 
     # True if the watched comparison still matters and is sure to be short of the threshold.
@@ -34,6 +36,13 @@ cdef class StoppingRule:
     # Never too high. It may be too low, if it is still above `enough`.
     cdef double pair_statistic(self, ptrdiff_t leader, ptrdiff_t arm, double epsilon,
                                double enough) except? -1 nogil
+
+    # The same if it is above `level`, and otherwise only an estimate.
+    cdef double rough_statistic(self, ptrdiff_t leader, ptrdiff_t arm, double epsilon,
+                                double level) except? -1 nogil
+
+    # At least the statistic less W, at the pair that `pair_cost` has just solved.
+    cdef double excess_over_cost(self, ptrdiff_t arm, double epsilon) except? -1 nogil
 
     cdef int role_of(self, ptrdiff_t arm) noexcept nogil
     cdef double pair_cost(self, ptrdiff_t leader, ptrdiff_t arm, double epsilon) except -1 nogil

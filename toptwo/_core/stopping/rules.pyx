@@ -16,6 +16,9 @@ cdef class StoppingRule:
         # 0 for an arm outside the watched pair.
         return self.arms.sign * ((arm == self.leader) - (arm == self.blocker))
 
+    cdef int reserve(self, ptrdiff_t arm, double reward, ptrdiff_t n_entries) except -1 nogil:
+        return 0
+
     cdef int observe(self, ptrdiff_t arm, double reward, double count) except -1 nogil:
         cdef int role = self.role_of(arm)
         if role and self.ceiling < INFINITY:
@@ -50,7 +53,10 @@ cdef class StoppingRule:
         self.leader, self.blocker, self.epsilon = leader, arm, epsilon
         if self.pair_cost(leader, arm, epsilon) > self.level:
             return False
-        self.point, self.ceiling = pair.point, pair.cost + pair.slack
+        cdef double bound = pair.cost + self.excess_over_cost(arm, epsilon)
+        if not bound <= self.level:
+            return False
+        self.point, self.ceiling = pair.point, bound + pair.slack
         if pair.cost == 0 or not 0 < pair.high_part or not 0 < pair.low_part:
             self.ceiling = INFINITY  # u is at an end of its range, and rounding may put it outside
         return True
@@ -59,6 +65,20 @@ cdef class StoppingRule:
         self, ptrdiff_t leader, ptrdiff_t arm, double epsilon, double enough
     ) except? -1 nogil:
         return self.pair_cost(leader, arm, epsilon)
+
+    cdef double rough_statistic(
+        self, ptrdiff_t leader, ptrdiff_t arm, double epsilon, double level
+    ) except? -1 nogil:
+        return self.pair_statistic(leader, arm, epsilon, level)
+
+    cdef double excess_over_cost(self, ptrdiff_t arm, double epsilon) except? -1 nogil:
+        return 0
+
+    def get_state(self):
+        return {}
+
+    def set_state(self, state):
+        pass
 
     def current_threshold(self):
         return self.threshold.at(max(self.arms.n_samples, 1))

@@ -2,7 +2,6 @@
 
 from libc.math cimport INFINITY, fabs, isinf, log
 
-from toptwo._core.bets cimport MAX_BETS, LogWealth
 from toptwo._core.numerics.bracket cimport MAX_STEPS, Bracket, advance, bracket
 from toptwo._core.support.common cimport HIGH, LOW
 from toptwo._core.support.interrupts cimport poll
@@ -13,21 +12,18 @@ cdef double NEGLIGIBLE = 45
 
 
 cdef int log_mixture(
-    Arms arms, ptrdiff_t arm, int role, double u, Curve* out, double* shares
+    Arms arms, ptrdiff_t arm, int role, double u, Curve* out, LogWealth* bets
 ) except -1 nogil:
-    cdef LogWealth bets
-    cdef double own_shares[MAX_BETS]
+    cdef double* shares = bets.values
     cdef double top = -INFINITY, slope = 0, curvature = 0, total, scale
     cdef int m
-    if shares == NULL:
-        shares = own_shares
     poll(&arms.pacer, 1)
-    arms.log_wealth(arm, role, u, &bets)
+    arms.log_wealth(arm, role, u, bets)
     for m in range(arms.bets.n):
         bets.values[m] += arms.bets.log_priors[m]
         top = max(top, bets.values[m])
     for m in range(arms.bets.n):
-        shares[m] = bets.values[m] - top
+        shares[m] -= top
     total = kernels.exponentiate(shares, arms.bets.n, NEGLIGIBLE)
     scale = 1 / total
     for m in range(arms.bets.n):
@@ -48,6 +44,7 @@ cdef double confidence_bound(Arms arms, ptrdiff_t arm, int role, double level) e
     cdef double mean = arms.means[arm], x, following, excess
     cdef Bracket points = bracket(-role * mean, -role * bound, fabs(mean))
     cdef Curve curve
+    cdef LogWealth bets
     cdef int _
     if arms.counts[arm] == 0:
         return bound
@@ -55,7 +52,7 @@ cdef double confidence_bound(Arms arms, ptrdiff_t arm, int role, double level) e
     if x == points.low:
         return bound
     for _ in range(MAX_STEPS):
-        log_mixture(arms, arm, role, -role * x, &curve, NULL)
+        log_mixture(arms, arm, role, -role * x, &curve, &bets)
         excess = curve.value - level
         if excess >= 0:
             bound = -role * x

@@ -14,6 +14,12 @@ cdef extern from "kernels.h" nogil:
     ctypedef struct Panel "tt_panel":
         double count
 
+    ctypedef struct Cluster "tt_cluster":
+        const Panel* panel
+        double count
+        double excess
+        double half_width
+
     ctypedef struct Envelope "tt_envelope":
         double linear
         double quadratic
@@ -28,12 +34,16 @@ cdef extern from "kernels.h" nogil:
                       Description* out) noexcept nogil
         void add_to_panel(Panel* panel, double z, double weight) noexcept nogil
         void panel_sums(const Panel* panel, double ratio, Sums* out) noexcept nogil
+        void add_bet_sums(const Cluster* cluster, const double* bets, ptrdiff_t n, double* logs,
+                          double* first, double* second) noexcept nogil
         double score_bounds(const double* slopes, const double* offsets, const double* penalties,
                             ptrdiff_t n, const Envelope* envelope, double* out) noexcept nogil
         double minimum(const double* values, ptrdiff_t n) noexcept nogil
         ptrdiff_t select_at_most(const double* values, ptrdiff_t n, double level,
                                  ptrdiff_t* out) noexcept nogil
         double floored_sum(double* values, ptrdiff_t n, double least) noexcept nogil
+        double triple_dot(const double* x, const double* y, const double* z,
+                          ptrdiff_t n) noexcept nogil
         double exponentiate(double* values, ptrdiff_t n, double cutoff) noexcept nogil
 
 cdef Kernels kernels  # the set in use

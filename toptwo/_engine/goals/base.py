@@ -19,7 +19,9 @@ class Goal(ABC):
         """Return how many of the comparisons could be false. They share delta."""
 
     @abstractmethod
-    def _make_question(self, table: PairTable, rule: StoppingRule) -> Question: ...
+    def _make_question(
+        self, table: PairTable, rule: StoppingRule, knocks_out: bool
+    ) -> Question: ...
 
     @abstractmethod
     def _is_right(self, answer: Sequence[int], scores: Floats, epsilon: float) -> bool:

@@ -162,11 +162,10 @@ def _check_labels(
         if known and label not in known:
             raise ValueError(f"{place(arm)} has the arm {show(label)}, which --arms does not name.")
         if (other := spellings.setdefault(key(label), arm)) != arm:
-            sheet, line = rows.origin(int(np.argmax(rows.arms == other)))
             raise ValueError(
                 f"{place(arm)}: the arms {show(label)} and {show(rows.labels[other])} "
-                f"({sheet.unit} {line}) differ only in letter case, spacing or a final stop. "
-                "Spell them alike, or rename one."
+                f"({place(other).rpartition(': ')[2]}) differ only in letter case, spacing or a "
+                "final stop. Spell them alike, or rename one."
             )
     return is_arm
 

@@ -1,0 +1,3 @@
+from .best_arm import BestArmQuestion
+
+class KnockoutQuestion(BestArmQuestion): ...
