@@ -42,3 +42,18 @@ def cli(capsys, tmp_path, monkeypatch):
         return status, json.loads(out) if "--json" in command and not status else out, err
 
     return cli
+
+
+@pytest.fixture(scope="module")
+def client():
+    """Connect to a Dask cluster of worker processes, on loopback."""
+    from distributed import Client, LocalCluster
+
+    with (
+        LocalCluster(
+            n_workers=2, threads_per_worker=1, processes=True, host="127.0.0.1",
+            protocol="tcp://", dashboard_address="127.0.0.1:0",
+        ) as cluster,
+        Client(cluster) as client,
+    ):  # fmt: skip
+        yield client

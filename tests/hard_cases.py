@@ -102,7 +102,7 @@ def best_is_lost(env, delta, n_runs, max_samples=4000):
 def lost_to_adversary(n_arms, delta, n_runs, peeks=False):
     """Return how often arm 0 of tied normal arms is ruled out, when the sampler tries for that.
 
-    It samples arm 0 until it is unlucky, tries every other arm for a lucky leader, and then feeds
+    It samples arm 0 once and for all, tries every other arm for a lucky leader, and then feeds
     the pool while it looks for a luckier one. With `peeks` the pool is broken: it takes the best
     result of each call, not the leader's.
     """
@@ -110,12 +110,9 @@ def lost_to_adversary(n_arms, delta, n_runs, peeks=False):
     def is_lost(seed):
         test = SequentialTest(delta=delta, family=Gaussian(1)).start(n_arms)
         rng = np.random.default_rng(seed)
-        while not test.n_samples_ or (
-            test.means_[0] > -(test.n_samples_**-0.5) and test.n_samples_ < 2000
-        ):
-            test.tell([0] * 50, rng.normal(size=50))
+        test.tell([0] * 2000, rng.normal(size=2000))
         test.tell(range(1, n_arms), rng.normal(size=n_arms - 1))
-        for _ in range(100):
+        for _ in range(150):
             leader, rewards = test.best_arm_, rng.normal(size=2)
             if test.stopped_:
                 break

@@ -216,7 +216,7 @@ def pooled_statistic(family, x, y, pool, n_arms, epsilon, sign, sigmas):
         return float(mpmath.log((1 - blend) * apart + blend * matched))
 
     low, high = sorted([np.mean(x) + sign * epsilon, np.mean(y)])
-    margin = 0.2 * (high - low)
+    margin = 0.2 * (high - low) + 0.03
     with mpmath.workdps(30):
         return minimize_scalar(
             lambda u: objective(mpmath.mpf(u)),

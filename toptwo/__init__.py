@@ -15,6 +15,7 @@ from ._identifiers.baselines import (
     UniformIdentifier,
 )
 from ._identifiers.custom_rules import RuleState
+from ._identifiers.paired import PairedRace
 from ._identifiers.sequential import SequentialTest
 from ._identifiers.top_two import TopTwoIdentifier
 from ._io.loading import load
@@ -33,6 +34,7 @@ __all__ = [
     "FixedAllocationIdentifier",
     "LUCBIdentifier",
     "NotStartedError",
+    "PairedRace",
     "RuleState",
     "SequentialTest",
     "Simulation",

@@ -2,8 +2,9 @@
 
 An environment is any object with ``arms``, a sequence of labels, and ``pull(arm, rng)``, which
 returns one reward. It may also have ``family`` and ``means``. The ones here hold no random state.
-All but :class:`DistributionArms` and :class:`FunctionArms` run in the compiled loop, without the
-GIL.
+All but :class:`DistributionArms`, :class:`FunctionArms` and :class:`ScoreFunction` run in the
+compiled loop, without the GIL. The two with scores are for a :class:`~toptwo.PairedRace`; an
+identifier draws a random item for each pull.
 """
 
 from ._envs.independent import (
@@ -15,6 +16,7 @@ from ._envs.independent import (
     GaussianArms,
     PoissonArms,
 )
+from ._envs.scored import ScoreFunction, ScoreTable
 
 __all__ = [
     "BernoulliArms",
@@ -24,4 +26,6 @@ __all__ = [
     "FunctionArms",
     "GaussianArms",
     "PoissonArms",
+    "ScoreFunction",
+    "ScoreTable",
 ]

@@ -27,7 +27,7 @@ def test_against_an_adversary(n_arms):
 
 
 def test_a_pool_that_picks_its_arm_after_seeing_the_result_fails():
-    assert lost_to_adversary(50, DELTA, 100, peeks=True) > DELTA
+    assert lost_to_adversary(50, DELTA, 20, peeks=True) > DELTA
 
 
 @pytest.mark.parametrize("name", INSTANCES)

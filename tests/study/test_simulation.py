@@ -5,7 +5,6 @@ import threading
 import joblib
 import numpy as np
 import pytest
-from distributed import Client, LocalCluster
 from scipy import stats
 
 from toptwo import SequentialTest, compare, optimal_allocation, simulate
@@ -13,18 +12,6 @@ from toptwo._study import simulation
 from toptwo.envs import BernoulliArms, FunctionArms
 
 from helpers import ENVS, TIED, make
-
-
-@pytest.fixture(scope="module")
-def client():
-    with (
-        LocalCluster(
-            n_workers=2, threads_per_worker=1, processes=True, host="127.0.0.1",
-            protocol="tcp://", dashboard_address="127.0.0.1:0",
-        ) as cluster,
-        Client(cluster) as client,
-    ):  # fmt: skip
-        yield client
 
 
 def study(env, n_jobs):

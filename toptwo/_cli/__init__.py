@@ -21,6 +21,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # labels may be in any script
     try:
         with warnings.catch_warnings():
+            warnings.simplefilter("default", UserWarning)  # they may be about the guarantee
             warnings.showwarning = lambda message, *_, **__: note(str(message))
             status = run(options) if options.command == "run" else analyze(options)
         sys.stdout.flush()

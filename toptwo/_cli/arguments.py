@@ -59,12 +59,22 @@ def make_parser() -> argparse.ArgumentParser:
         metavar="N",
         help="give up, undecided, after N samples (default: %(default)s)",
     )
+    run.set_defaults(paired_by=[], period=None)
     _add_shared(run, default_seed=None)
 
     about = "judge a table of results so far, and plan the next samples"
     analyze = commands.add_parser("analyze", help=about, description=about.capitalize() + ".")
     analyze.add_argument("files", nargs="*", metavar="FILE", help=f"the results: {_FORMATS}")
     analyze.add_argument("--next", type=int, metavar="N", help="plan the next N samples")
+    add = analyze.add_argument_group("if the rows are not independent draws").add_argument
+    add(
+        "--paired-by",
+        nargs="+",
+        default=[],
+        metavar="COLUMN",
+        help="the arms share items, such as questions or seasons, which these columns name",
+    )
+    add("--period", metavar="COLUMN", help="conditions change between the days that this names")
     _add_shared(analyze, default_seed=0)
     return parser
 

@@ -6,9 +6,11 @@ import importlib
 import os
 import textwrap
 from pathlib import Path
+from typing import Any
 
 from toptwo._engine.labels import Label
-from toptwo._identifiers.base import BaseIdentifier
+from toptwo._identifiers.estimator import Estimator
+from toptwo._identifiers.streaming import Streaming
 from toptwo._utils.validation import Floats
 
 
@@ -28,7 +30,7 @@ def check_image_path(path: str | None) -> None:
 
 def save_figure(
     path: str,
-    identifier: BaseIdentifier,
+    identifier: Estimator[Any],
     labels: list[Label],
     distributions: list[tuple[Floats, Floats]] | None,
     title: str,
@@ -51,7 +53,7 @@ def save_figure(
     if distributions is not None:
         maximize = identifier.direction == "maximize"
         charts._draw_distributions(axes[0][1], labels, distributions, maximize, charts._ARMS_SHOWN)
-    if traced:
+    if traced and isinstance(identifier, Streaming):
         charts.evidence(identifier, ax=axes[1][0])
         charts.allocation(identifier, ax=axes[1][1])
     (text,), plain = drawable([title], limit=330)

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from toptwo._engine.labels import Label
-from toptwo._identifiers.estimator import experiment_of
-from toptwo._identifiers.top_two import TopTwoIdentifier
+from toptwo._engine.races.logged import LoggedRace
+from toptwo._identifiers.estimator import Estimator, experiment_of
 from toptwo._io.tables.validator import Table
 from toptwo._utils.text import format_table, printable, shorten
 
@@ -29,7 +29,7 @@ def note(message: str) -> None:
 class Report:
     """What both commands print."""
 
-    identifier: TopTwoIdentifier
+    identifier: Estimator[Any]
     source: str
     table: Table
     synthetic: bool = False
@@ -42,7 +42,22 @@ class Report:
 
     @property
     def _proven(self) -> bool:
-        return experiment_of(self.identifier).settings.rule.proven
+        return bool(experiment_of(self.identifier).settings.rule.proven)
+
+    @property
+    def _stopping(self) -> object:
+        return experiment_of(self.identifier).settings.stopping
+
+    @property
+    def _items(self) -> dict[str, Any] | None:
+        race = experiment_of(self.identifier)
+        if not isinstance(race, LoggedRace):
+            return None
+        return {
+            "total": len(race.items),
+            "shared": int(np.sum(np.bincount(race.cell_items) == len(race.labels))),
+            "missing": [len(race.items) - len(each) for each in race.items_of],
+        }
 
     def _fields(self) -> dict[str, Any]:
         found = self.identifier
@@ -66,17 +81,25 @@ class Report:
             "delta": found.delta,
             "epsilon": found.epsilon,
             "direction": found.direction,
-            "stopping": found.stopping,
+            "stopping": self._stopping,
             "guarantee": self._proven,
             "synthetic": self.synthetic,
             "skipped_rows": self.table.n_skipped,
             "reading": self.table.reading,
             "withheld_by_rounding": self.withheld_by_rounding,
         }
+        if items := self._items:
+            fields["items"] = items
         return fields if self.plan is None else fields | {"next": self.plan}
 
     def _text(self) -> str:
         heading = f"{printable(self.source)}\n{printable(self.table.reading)}".strip()
+        if items := self._items:
+            heading += (
+                f"\nOf {items['total']:,} items, every arm has {items['shared']:,}; "
+                f"{sum(items['missing']):,} scores are missing. The claim is about more items "
+                "like these."
+            )
         paragraphs = [heading, "\n".join(self._verdict()), self._table()]
         if self.plan is not None:
             paragraphs.append(
@@ -106,7 +129,7 @@ class Report:
             lines = [f"Stopped after {samples}: {best} probably {claim}."]
         if not self._proven:
             lines.append(
-                f"The {found.stopping} threshold is a heuristic: there is no guarantee on the "
+                f"The {self._stopping} threshold is a heuristic: there is no guarantee on the "
                 "verdict, the p-value or the arms in play."
             )
         p_value = f"{found.p_value_:.2g}" if found.p_value_ > 1e-300 else "under 1e-300"
@@ -118,8 +141,9 @@ class Report:
         if len(candidates) > 1:
             names = ", ".join(shorten(candidates[:_MOST_NAMES], 60))
             more = ", ..." if len(candidates) > _MOST_NAMES else "."
+            worth = " and worth scoring further" * bool(self._items and not found.stopped_)
             lines.append(
-                f"Still in play, {len(candidates):,} of {len(found.arms_):,}: {names}{more}"
+                f"Still in play{worth}, {len(candidates):,} of {len(found.arms_):,}: {names}{more}"
             )
         if self.withheld_by_rounding:
             lines.append(
@@ -137,7 +161,10 @@ class Report:
         number = _number_format(intervals[counts > 0])
         order = np.argsort(-means if found.direction == "maximize" else means, kind="stable")
         confidence = f"{100 * (1 - found.delta):.10g}% interval"
-        header = ["arm", "samples", "mean", confidence, "in play"] + ["next"] * bool(plan)
+        missing = self._items["missing"] if self._items else []
+        header = ["arm", "samples", *["missing"] * any(missing), "mean", confidence, "in play"]
+        header += ["next"] * bool(plan)
+        has_gaps = any(missing)
         rows = []
         for rank, arm in enumerate(order):
             label, (low, high) = labels[arm], intervals[arm]
@@ -146,6 +173,7 @@ class Report:
                 rows.append([
                     label,
                     f"{counts[arm]:,}",
+                    *([f"{missing[arm]:,}"] if has_gaps else []),
                     *(estimates if counts[arm] else ["-", "-"]),
                     "yes" if label in candidates else "no",
                     *([f"{plan[label]:,}"] if plan else []),

@@ -1,4 +1,4 @@
-"""Writing the saved file, and the JSON form of parameters. docs/saved_format.rst defines both."""
+"""The saved file, and the JSON form of parameters. docs/saved_format.rst defines both."""
 
 from __future__ import annotations
 
@@ -9,9 +9,11 @@ import os
 import shutil
 import zipfile
 from collections.abc import Iterator, Mapping
+from functools import reduce
 from numbers import Integral
+from operator import getitem
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -20,32 +22,98 @@ from toptwo._utils.validation import Floats, is_mapping, is_number, show
 from .families import _FAMILIES, _Family
 
 FORMAT = 2
-HEADER = "experiment.json"
-ARRAY_SUFFIX = ".f64"
+
+_HEADER = "experiment.json"
+_ARRAY_SUFFIX = ".f64"
+# Its rule had no pool, and ruled nothing out for good.
+_SINCE_FORMAT_1 = {"pooling": None, "backlog": None}
 
 _BIT_GENERATORS = ("PCG64", "PCG64DXSM", "MT19937", "Philox", "SFC64")
 
 
-def write_archive(
-    path: str | os.PathLike[str],
-    class_name: str,
-    parameters: Mapping[str, Any],
-    family: _Family | None,
-    state: dict[str, Any] | None,
-) -> None:
+class Saved(NamedTuple):
+    """All that a file holds."""
+
+    class_name: str
+    parameters: Mapping[str, Any]
+    family: _Family | None
+    state: dict[str, Any] | None
+
+    def difference_from(self, other: Saved) -> str:
+        """Name something that shows the two to be different experiments, if anything does."""
+        for name, value in self.parameters.items():
+            # A generator moves on, so the same line may not give the same state.
+            is_free = name == "max_samples" or isinstance(value, np.random.Generator)
+            if not is_free and encode(name, value) != encode(name, other.parameters.get(name)):
+                return f"parameters ({name})" if self.class_name == other.class_name else "classes"
+        if (self.class_name, self.family) != (other.class_name, other.family):
+            return "classes or bounds"
+        ours, theirs = self.state or {}, other.state or {}
+        return next((key for key in ("arms", "items") if ours.get(key) != theirs.get(key)), "")
+
+
+def write_archive(file: BinaryIO, saved: Saved) -> None:
     """Write an estimator. Each array in its state becomes a member of its own."""
     arrays: dict[str, Floats] = {}
     header = {
         "format": FORMAT,
-        "class": class_name,
-        "parameters": {key: encode(key, value) for key, value in parameters.items()},
-        "family": encode("family", family),
-        "state": state and _without_arrays(state, arrays),
+        "class": saved.class_name,
+        "parameters": {key: encode(key, value) for key, value in saved.parameters.items()},
+        "family": encode("family", saved.family),
+        "state": saved.state and _without_arrays(saved.state, arrays),
     }
-    with _replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
-        archive.writestr(HEADER, json.dumps(header))
+    with zipfile.ZipFile(file, "w") as archive:
+        archive.writestr(_HEADER, json.dumps(header))
         for key, array in arrays.items():
-            archive.writestr(key + ARRAY_SUFFIX, array.astype("<f8").tobytes())
+            archive.writestr(key + _ARRAY_SUFFIX, array.astype("<f8").tobytes())
+
+
+def read_archive(name: str, file: BinaryIO) -> Saved:
+    """Read a file of this or any earlier format, as if it were of this one."""
+    with explaining_damage(name):
+        archive = zipfile.ZipFile(file)
+        header = json.loads(_read(archive, _HEADER))
+        if not header["format"] > FORMAT:
+            return _unpack(header, archive)
+    raise ValueError(
+        f"{name} has format {header['format']}, from a newer version of toptwo. This one reads "
+        f"formats up to {FORMAT}: upgrade toptwo to open it."
+    )
+
+
+def _unpack(header: dict[str, Any], archive: zipfile.ZipFile) -> Saved:
+    if header["format"] not in range(1, FORMAT + 1):
+        raise ValueError(f"there is no format {show(header['format'])}")
+    state = header["state"]
+    for member in archive.namelist():
+        if member.endswith(_ARRAY_SUFFIX):
+            *folders, key = member.removesuffix(_ARRAY_SUFFIX).split("/")
+            reduce(getitem, folders, state)[key] = np.frombuffer(_read(archive, member), "<f8")
+    if state is not None and header["format"] == 1:
+        state |= _SINCE_FORMAT_1
+    parameters = {key: decode(value) for key, value in header["parameters"].items()}
+    return Saved(header["class"], parameters, decode(header["family"]), state)
+
+
+def _read(archive: zipfile.ZipFile, member: str) -> bytes:
+    # Members are stored as they are, so a small file cannot unpack to a huge one.
+    if archive.getinfo(member).compress_type != zipfile.ZIP_STORED:
+        raise ValueError(f"{member} is compressed")
+    return archive.read(member)
+
+
+@contextlib.contextmanager
+def explaining_damage(name: str) -> Iterator[None]:
+    """Report any error as damage to the file."""
+    try:
+        yield
+    except MemoryError:
+        raise
+    except Exception as error:  # damage can surface as nearly any error of zipfile, json or NumPy
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise ValueError(
+            f"{name} is damaged or truncated, or was not saved by toptwo ({cause})."
+        ) from error
 
 
 def _without_arrays(
@@ -64,7 +132,7 @@ def _without_arrays(
 
 
 @contextlib.contextmanager
-def _replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Yield a file that takes the path's place only once it is whole and on the disk."""
     if os.path.basename(path) in ("", ".", ".."):  # Path would drop a final slash
         raise IsADirectoryError(errno.EISDIR, "This names a folder, not a file", os.fspath(path))

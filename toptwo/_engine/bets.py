@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 _STEP = 1.5  # between neighbouring bets: the nearest one wins at least 96% of what the best would
 _N_RUNGS = 48  # down to 5e-9 of the largest, which suits the limit of 1e15 samples
 _PLATEAU = 10  # the weights are nearly even over so many of the largest bets, and then fall
+_RACE_PLATEAU = 4  # differences on shared items vary less than rewards, so larger bets suit them
 _EXTRA_WEIGHT = 0.02  # against 1 for the largest bet, so that the extras cost under 0.04 nats
 _LARGEST_STAKE = 0.97  # of a bounded arm's wealth: staking it all would lose it all on one zero
 _LARGEST_TILT = 3.0  # the best bet on means that are three standard deviations apart
@@ -38,3 +39,25 @@ NO_BETS = Bets((), ())
 BOUNDED_BETS = _ladder(_LARGEST_STAKE)
 GAUSSIAN_BETS = _ladder(_LARGEST_TILT)
 RATE_BETS = _ladder(_LARGEST_TILT, _FOR_DISTANT_RATES + _FOR_HUGE_SUMS)
+
+
+def race_bets(n_items: float) -> Bets:
+    """Return the bets for so many items. Those under 1 / sqrt(n) would have no time to win."""
+    ladder = BOUNDED_BETS.sizes[:_N_RUNGS]
+    sizes = tuple(size for size in ladder if size * size * n_items >= 1) or ladder[:1]
+    weights = [1 / (1 + m / _RACE_PLATEAU) ** 2 for m in range(len(sizes))]
+    total = sum(weights)
+    return Bets(sizes, tuple(weight / total for weight in weights))
+
+
+def saved_bets(state: Mapping[str, Any], is_bounded: bool) -> Bets:
+    """Return a file's bets. They may be other than today's, but the guarantee needs fair ones."""
+    sizes, weights = map(tuple, (state["bets"]["sizes"], state["bets"]["weights"]))
+    limit = 1 if is_bounded else 100
+    if not (
+        all(0 <= size < limit for size in sizes)
+        and all(weight > 0 for weight in weights)
+        and sum(weights) <= 1 + 1e-12
+    ):
+        raise ValueError("its bets are not fair")
+    return Bets(sizes, weights)

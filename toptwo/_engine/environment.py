@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -95,6 +96,26 @@ class _CompiledEnvironment(_Environment):
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_compiled"}
+
+
+class _ScoredEnvironment(_Environment):
+    """Arms that are scored on shared items. To an identifier, a pull is a random item's score."""
+
+    _items: Sequence[Label]
+    _function: Callable[[Any, Any], float]
+    _known: Mapping[tuple[Label, Label], float]
+
+    @property
+    def items(self) -> list[Label]:
+        """The items' labels."""
+        return list(self._items)
+
+    def _pull(self, arm: Label, rng: np.random.Generator) -> float:
+        return self._function(arm, self._items[int(rng.integers(len(self._items)))])
+
+    def _table_for(self, family: _Family) -> Floats | None:
+        """Return all the scores as an array (items, arms), if they are known and in the family."""
+        return None
 
 
 def check_env(env: Any) -> list[Label]:

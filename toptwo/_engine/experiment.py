@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from toptwo._core.arms import Arms
+from toptwo._core.families.bounded import BoundedStore
 from toptwo._core.families.two_sided import TwoSided
 from toptwo._core.loop import Loop
 from toptwo._core.pairs import PairTable
@@ -17,17 +18,17 @@ from toptwo._core.sampling.rules import SamplingRule
 from toptwo._core.sources import Source
 from toptwo._core.stopping.thresholds import Threshold
 from toptwo._core.support.state import require
-from toptwo._utils.validation import MAX_SAMPLES, first_failure, show
+from toptwo._utils.validation import MAX_SAMPLES, Floats, first_failure, show
 
 from . import seeds, summaries
+from .backlog import Backlog
 from .batch import Batch, to_indices, unknown_arm
-from .errors import ExperimentFinished
+from .design import Design
 from .evidence import Evidence
 from .labels import Label, sort_key
 from .pooling import Pooling
 from .settings import Settings
 from .summaries import Summaries
-from .trace import Trace
 
 
 class Parts(NamedTuple):
@@ -43,8 +44,8 @@ class Parts(NamedTuple):
     pooling: Pooling | None  # None if arms are not ruled out for good either
 
 
-class Experiment:
-    """The state behind an identifier. The core is not thread-safe: hold `lock` to touch it."""
+class Experiment(Design):
+    """The state behind an identifier: independent draws."""
 
     def __init__(
         self,
@@ -54,15 +55,13 @@ class Experiment:
         sampling: SamplingRule | None,
         seed: np.random.SeedSequence,
     ) -> None:
-        self.parameters = parameters
-        self.labels, self.settings, self.arms = parts.labels, parts.settings, parts.arms
+        super().__init__(parameters, parts.labels, parts.settings)
+        self.arms = parts.arms
         self.judged, self.pooling = parts.judged, parts.pooling
-        self.index = {label: arm for arm, label in enumerate(self.labels)}
         self.question, self.sampling = question, sampling
         self.rng, self.env_rng = parts.rng, seeds.stream(seed, seeds.ENVIRONMENT)
         self.loop = Loop(question, sampling, self.rng)
-        self.lock = threading.RLock()
-        self.trace: Trace | None = None
+        self.backlog: Backlog | None = None  # of slow calls
         self.source: tuple[object, Source] | None = None  # an environment and its unused draws
         self._evidence = Evidence(self.arms, self.judged, question, self.settings)
 
@@ -80,28 +79,48 @@ class Experiment:
         """Whether the rule has stopped."""
         return self.loop.winner >= 0
 
-    def best(self) -> Label | None:
-        """Return the recommended arm, or None before the first result."""
+    @property
+    def n_samples(self) -> int:
+        """See `Design`."""
+        return int(self.arms.n_samples)
+
+    def leader(self) -> int | None:
+        """See `Design`."""
         if self.stopped:
-            return self.labels[self.loop.winner]
-        return self.labels[self.arms.best()] if self.arms.n_samples else None
+            return self.loop.winner
+        return self.arms.best() if self.arms.n_samples else None
+
+    def counts(self) -> NDArray[np.int64]:
+        """See `Design`."""
+        return np.array(self.arms.get_counts(), np.int64)
+
+    def means(self) -> Floats:
+        """See `Design`."""
+        return np.array(self.arms.get_means())
+
+    def pending(self) -> NDArray[np.int64]:
+        """See `Design`."""
+        return np.array(self.arms.get_pending(), np.int64)
+
+    def samples(self) -> list[tuple[Floats, Floats]]:
+        """See `Design`."""
+        if not isinstance(self.arms, BoundedStore):
+            raise ValueError(
+                f"{self.settings.family!r} keeps no samples to draw: only Bounded does."
+            )
+        if self.judged is not self.arms:
+            raise ValueError("An experiment that began with summaries keeps no samples to draw.")
+        return [self.arms.distribution(arm) for arm in range(len(self.labels))]
+
+    def intervals(self) -> Floats:
+        """See `Design`."""
+        return np.array(self.evidence().intervals, np.float64)
 
     def evidence(self) -> Evidence:
         """Return the evidence now, or as it was when the rule stopped."""
         if self._evidence.n_samples != self.arms.n_samples and not self._evidence.frozen:
             self._evidence = Evidence(self.arms, self.judged, self.question, self.settings)
         return self._evidence
-
-    def room(self, max_samples: int) -> int:
-        """Return how many more pulls may be asked for, if any may."""
-        if self.stopped:
-            raise ExperimentFinished(f"The rule has stopped on arm {show(self.best())}.")
-        room = int(max_samples - self.arms.n_samples - self.arms.n_pending)
-        if room <= 0:
-            raise ExperimentFinished(
-                f"Samples and pending pulls have reached max_samples={max_samples:,}, undecided."
-            )
-        return room
 
     def ask_many(self, n: int) -> list[Label]:
         """Choose n pulls and mark them pending."""
@@ -148,7 +167,7 @@ class Experiment:
     def cancel(self, labels: Sequence[Label]) -> None:
         """Release pending pulls: all of those named, or none."""
         released = np.bincount(to_indices(labels, self.index), minlength=len(self.labels))
-        pending = np.array(self.arms.get_pending(), np.int64)
+        pending = self.pending()
         if (arm := first_failure(released <= pending)) is not None:
             raise ValueError(
                 f"Cannot cancel {released[arm]} of the pulls of arm {show(self.labels[arm])}, "
@@ -156,14 +175,6 @@ class Experiment:
             )
         for arm in np.flatnonzero(released).tolist():
             self.loop.add_pending(arm, -float(released[arm]))
-
-    def check_same_arms(self, labels: Sequence[Label]) -> None:
-        """Refuse a set of arms other than the one that the threshold was set for."""
-        if set(labels) != self.index.keys():
-            raise ValueError(
-                f"The arms were fixed as {show(self.labels)} by the first call, "
-                f"got {show(list(labels))}."
-            )
 
     def get_state(self) -> dict[str, Any]:
         """Return values that JSON can hold, and arrays of floats. Caches are left out."""
@@ -173,6 +184,7 @@ class Experiment:
             "algorithm_rng": self.rng.bit_generator.state,
             "environment_rng": self.env_rng.bit_generator.state,
             "pooling": self.pooling and self.pooling._asdict(),
+            "backlog": self.backlog and self.backlog.get_state(),
             "verdict": None,
         }
         if self.stopped:
@@ -190,6 +202,8 @@ class Experiment:
         if isinstance(self.judged, TwoSided):
             self.judged.follow(self.arms)
             self.judged.set_state(state)
+        if state["backlog"] is not None:
+            self.backlog = Backlog.from_state(state["backlog"], len(self.labels))
         self.rng.bit_generator.state = state["algorithm_rng"]
         self.env_rng.bit_generator.state = state["environment_rng"]
         if (verdict := state["verdict"]) is not None:

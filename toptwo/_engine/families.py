@@ -36,6 +36,11 @@ class _Family(ABC):
     _bets: ClassVar[Bets]
     _posterior: ClassVar[type[Posterior]]
 
+    @property
+    def _is_scale_free(self) -> bool:
+        """Whether it assumes normal rewards of unknown variance."""
+        return False
+
     @abstractmethod
     def _support(self) -> str:
         """Complete the sentence "Rewards must be ..."."""

@@ -10,8 +10,8 @@ import numpy as np
 from toptwo._utils.params import same_value
 from toptwo._utils.validation import show
 
+from .design import Design
 from .environment import check_env, known_means
-from .experiment import Experiment
 from .families import Bernoulli, Bounded, _check_family, _Family
 
 _ADVICE = "Change it back, or start afresh without resume."
@@ -27,10 +27,9 @@ def check_same_parameters(now: Mapping[str, Any], before: Mapping[str, Any]) -> 
             )
 
 
-def check_same_environment(experiment: Experiment, env: Any) -> None:
+def check_same_environment(experiment: Design, env: Any, earlier: Any) -> None:
     """Refuse arms that can be seen to differ from those sampled so far."""
     experiment.check_same_arms(check_env(env))
-    earlier = experiment.source and experiment.source[0]
     if earlier is env:
         return
     assumed = [_declared_family(earlier)]
@@ -59,7 +58,7 @@ def _declared_family(env: Any) -> _Family | None:
     return _check_family(None, env)._by_label(check_env(env))
 
 
-def _means(env: Any, experiment: Experiment) -> list[float] | None:
+def _means(env: Any, experiment: Design) -> list[float] | None:
     if env is None or (means := known_means(env, labels := check_env(env))) is None:
         return None
     by_label = dict(zip(labels, means.tolist(), strict=True))

@@ -2,30 +2,28 @@
 
 from __future__ import annotations
 
-import copy
-import warnings
 from abc import ABC, abstractmethod
-from typing import Any, Self, overload
+from functools import partial
+from typing import Any, overload
 
 from numpy.typing import ArrayLike
 
 from toptwo._core.sampling.rules import SamplingRule
-from toptwo._engine.environment import check_env
-from toptwo._engine.errors import UndecidedWarning
+from toptwo._engine.calls.plan import Plan
+from toptwo._engine.environment import check_env, is_compiled
 from toptwo._engine.experiment import Experiment, Parts
 from toptwo._engine.labels import Label, as_labels, is_label
-from toptwo._engine.resume import check_same_environment, check_same_parameters
-from toptwo._engine.seeds import RandomState
+from toptwo._engine.resume import check_same_environment
 from toptwo._engine.settings import check_max_samples, document_shared_parameters
 from toptwo._engine.stream import run_stream
-from toptwo._engine.trace import Trace
 from toptwo._utils.validation import MAX_ASK, check_integer
 
 from .sequential import Sequential
+from .streaming import QuickRun, Streaming
 
 
 @document_shared_parameters
-class BaseIdentifier(Sequential, ABC):
+class BaseIdentifier(Sequential, Streaming[Experiment], ABC):
     """What every identifier has: a stopping rule, and a way to choose the next sample.
 
     Run it against an environment with :meth:`fit_stream`, or drive a live experiment with
@@ -51,48 +49,23 @@ class BaseIdentifier(Sequential, ABC):
     @abstractmethod
     def _make_sampling(self, parts: Parts) -> SamplingRule: ...
 
-    def fit_stream(
-        self, env: Any, *, resume: bool = False, progress: bool = False, trace: bool = False
-    ) -> Self:
-        """Sample an environment until the rule stops.
+    def _begin_on(self, env: Any) -> Experiment:
+        return self._begin(check_env(env), env)
 
-        At ``max_samples`` it ends undecided, with a warning. After Ctrl-C or an error in the
-        environment, every sample so far is kept.
+    def _check_same_env(self, experiment: Experiment, env: Any) -> None:
+        check_same_environment(experiment, env, experiment.env)
 
-        Parameters
-        ----------
-        env : environment
-            One from :mod:`toptwo.envs`, or any object with ``arms`` and ``pull(arm, rng)``.
-        resume : bool, default=False
-            Whether to go on from the samples so far. Only ``max_samples`` may have changed:
-            other parameters, another family or other known means are refused.
-        progress : bool, default=False
-            Whether to show a progress bar on standard error.
-        trace : bool, default=False
-            Whether to keep a thinned history in ``trace_``.
+    def _plan(self, experiment: Experiment, env: Any) -> Plan:
+        from toptwo._engine.calls.draws import DrawPlan
 
-        Returns
-        -------
-        self
-        """
-        labels = check_env(env)
-        max_samples = check_max_samples(self.max_samples)
-        experiment = self._experiment
-        if resume and experiment is not None:
-            check_same_parameters(self._parameters(), experiment.parameters)
-            check_same_environment(experiment, env)
-        else:
-            experiment = self._experiment = self._begin(labels, env)
-        run_stream(experiment, env, max_samples, progress, trace)
-        if not experiment.stopped:
-            warnings.warn(
-                f"Reached max_samples={max_samples:,} undecided, so best_arm_ is not certified. "
-                "If the best arms may be tied or nearly so, set epsilon to the largest "
-                "difference that does not matter; or raise max_samples and pass resume=True.",
-                UndecidedWarning,
-                stacklevel=2,
-            )
-        return self
+        return DrawPlan(experiment, env)
+
+    def _quick_run(self, experiment: Experiment, env: Any, in_parallel: bool) -> QuickRun | None:
+        if (in_parallel and not is_compiled(env)) or (
+            experiment.backlog and experiment.backlog.arms
+        ):
+            return None
+        return partial(run_stream, experiment, env)
 
     @overload
     def ask(self, n: None = None) -> Label: ...
@@ -128,7 +101,7 @@ class BaseIdentifier(Sequential, ABC):
         if max_samples is not experiment.parameters["max_samples"]:
             check_max_samples(max_samples)
         with experiment.lock:
-            room = experiment.room(max_samples)
+            room = experiment.room(max_samples, experiment.arms.n_pending)
             if n is None:
                 return experiment.labels[experiment.loop.ask_one()]
             return experiment.ask_many(min(n, room))
@@ -146,18 +119,3 @@ class BaseIdentifier(Sequential, ABC):
         """
         with self._locked() as experiment:
             experiment.cancel(as_labels("arm", [arm] if is_label(arm) else arm))
-
-    @property
-    def trace_(self) -> Trace:
-        """The history kept by ``fit_stream(env, trace=True)``, as a :class:`Trace`."""
-        trace = self._started().trace
-        if trace is None:
-            raise AttributeError("trace_ is kept only by fit_stream(env, trace=True).")
-        return trace
-
-
-def fresh_run(template: BaseIdentifier, env: Any, seed: RandomState) -> Experiment:
-    """Begin an experiment that shares nothing with the template, nor with its other runs."""
-    own = {name: value for name, value in vars(template).items() if callable(value)}
-    # Copied together, so that a leader and a challenger that share an object still do.
-    return template._clone(**copy.deepcopy(own), random_state=seed)._begin(check_env(env), env)

@@ -6,22 +6,25 @@ import copy
 import os
 from abc import abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import fields
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from toptwo._engine.design import Design
 from toptwo._engine.errors import NotStartedError
-from toptwo._engine.experiment import Experiment
 from toptwo._engine.families import _Family
 from toptwo._engine.labels import Label
 from toptwo._engine.settings import SharedParameters, check_max_samples
 from toptwo._utils.params import Parameters
 from toptwo._utils.validation import Floats
 
-_Experiment = TypeVar("_Experiment", bound=Experiment)
+if TYPE_CHECKING:
+    from toptwo._engine.archive import Saved
+
+_Experiment = TypeVar("_Experiment", bound=Design)
 
 
 class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
@@ -67,7 +70,7 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
             Lower and upper bounds, in the rewards' units, aligned with ``arms_``.
         """
         with self._locked() as experiment:
-            return np.array(experiment.evidence().intervals, dtype=np.float64)
+            return experiment.intervals()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the experiment to a file that :func:`toptwo.load` opens.
@@ -80,21 +83,27 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
         path : str or path-like
             Where to write.
         """
-        from toptwo._engine.archive import write_archive
+        from toptwo._engine.archive import replacing, write_archive
 
-        name, experiment = type(self).__name__, self._experiment
         if not type(self).__module__.startswith("toptwo."):
             raise TypeError(
-                f"Only toptwo's own classes can be saved, got {name}. Pickle it instead."
+                f"Only toptwo's own classes can be saved, got {type(self).__name__}. Pickle it "
+                "instead."
             )
+        experiment = self._experiment
+        # The lock is held to the end, so that an older state never replaces a newer one.
+        with experiment.lock if experiment else nullcontext(), replacing(path) as file:
+            write_archive(file, self._saved(experiment))
+
+    def _saved(self, experiment: _Experiment | None) -> Saved:
+        from toptwo._engine.archive import Saved
+
+        name = type(self).__name__
         if experiment is None:
-            write_archive(path, name, self.get_params(), None, None)
-            return
+            return Saved(name, self.get_params(), None, None)
         cap = check_max_samples(self.max_samples)  # or the file would not load
         parameters = experiment.parameters | {"max_samples": cap}
-        with experiment.lock:  # held to the end, so that an older state never replaces a newer one
-            family, state = experiment.settings.family, experiment.get_state()
-            write_archive(path, name, parameters, family, state)
+        return Saved(name, parameters, experiment.settings.family, experiment.get_state())
 
     @property
     def arms_(self) -> list[Label]:
@@ -105,19 +114,19 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
     def counts_(self) -> NDArray[np.int64]:
         """Each arm's number of samples."""
         with self._locked() as experiment:
-            return np.array(experiment.arms.get_counts(), dtype=np.int64)
+            return experiment.counts()
 
     @property
     def means_(self) -> Floats:
         """Each arm's mean, in the rewards' units. NaN for an arm with no samples."""
         with self._locked() as experiment:
-            return np.array(experiment.arms.get_means())
+            return experiment.means()
 
     @property
     def pending_(self) -> NDArray[np.int64]:
         """Each arm's pulls that were asked for and are neither told nor cancelled."""
         with self._locked() as experiment:
-            return np.array(experiment.arms.get_pending(), dtype=np.int64)
+            return experiment.pending()
 
     @property
     def best_arm_(self) -> Label | None:
@@ -135,7 +144,7 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
         """The number of samples seen."""
         experiment = self._started()
         with experiment.lock:
-            return int(experiment.arms.n_samples)
+            return experiment.n_samples
 
     @property
     def statistic_(self) -> float:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import threading
 import warnings
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from toptwo._core.stopping.rules import StoppingRule
 from toptwo._core.support.state import require
 from toptwo._engine import seeds
 from toptwo._engine.batch import Batch, check_batch, looks_like_means
-from toptwo._engine.bets import Bets
+from toptwo._engine.bets import saved_bets
 from toptwo._engine.experiment import Experiment, Parts
 from toptwo._engine.families import Gaussian, _check_family, _Family
 from toptwo._engine.labels import Label, as_labels, check_arms, is_label, sort_key
@@ -91,7 +92,8 @@ class Sequential(RuleParameters, Estimator[Experiment]):
         return experiment
 
     def _restore(self, family: _Family, state: dict[str, Any]) -> Experiment:
-        bets = Bets(tuple(state["bets"]["sizes"]), tuple(state["bets"]["weights"]))
+        bets = saved_bets(state, math.isfinite(family._mean_range()[1]))
+        require("bets", 0 in bets.sizes)
         settings, pooling = Settings.check(self, family, bets), None
         if state["pooling"] is not None:
             pooling = Pooling(**state["pooling"])

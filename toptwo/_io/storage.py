@@ -2,20 +2,12 @@
 
 from __future__ import annotations
 
-import contextlib
-import json
-import math
 import os
-import zipfile
-from collections.abc import Iterator
-from functools import reduce
-from operator import getitem
 from typing import Any
 
-import numpy as np
-
-from toptwo._engine.archive import ARRAY_SUFFIX, FORMAT, HEADER, decode
-from toptwo._engine.families import _Family
+from toptwo._engine.archive import Saved, explaining_damage, read_archive
+from toptwo._engine.calls.checkpoint import SIGNATURE, Checkpoint
+from toptwo._engine.families import _check_family
 from toptwo._identifiers.baselines import (
     DKMIdentifier,
     FixedAllocationIdentifier,
@@ -23,14 +15,15 @@ from toptwo._identifiers.baselines import (
     TrackAndStopIdentifier,
     UniformIdentifier,
 )
-from toptwo._identifiers.estimator import Estimator
+from toptwo._identifiers.estimator import Estimator, experiment_of
+from toptwo._identifiers.paired import PairedRace
 from toptwo._identifiers.sequential import SequentialTest
 from toptwo._identifiers.top_two import TopTwoIdentifier
-from toptwo._utils.validation import show
 
 _CLASSES: dict[str, type[Estimator[Any]]] = {
     cls.__name__: cls
     for cls in (
+        PairedRace,
         SequentialTest,
         TopTwoIdentifier,
         UniformIdentifier,
@@ -43,64 +36,23 @@ _CLASSES: dict[str, type[Estimator[Any]]] = {
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """Open a saved identifier or test."""
+    """Open a saved estimator, or a checkpoint."""
     name = os.fspath(path)
-    with open(name, "rb") as file, _explaining_damage(name):
-        archive = zipfile.ZipFile(file)
-        header = json.loads(_read(archive, HEADER))
-        if not header["format"] > FORMAT:
-            return _rebuild(header, archive)
-    raise ValueError(
-        f"{name} has format {header['format']}, from a newer version of toptwo. This one reads "
-        f"formats up to {FORMAT}: upgrade toptwo to open it."
-    )
+    with open(name, "rb") as file:
+        if file.read(len(SIGNATURE)) != SIGNATURE:
+            return _rebuild(name, read_archive(name, file))
+    with Checkpoint(name) as checkpoint:
+        estimator = _rebuild(name, checkpoint.beginning())
+        with explaining_damage(name):
+            plan = estimator._plan(experiment_of(estimator), None)
+            plan.replay(checkpoint.entries())
+            plan.settle()
+    return estimator
 
 
-@contextlib.contextmanager
-def _explaining_damage(name: str) -> Iterator[None]:
-    try:
-        yield
-    except MemoryError:
-        raise
-    except Exception as error:  # damage can surface as nearly any error of zipfile, json or NumPy
-        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
-        raise ValueError(
-            f"{name} is damaged or truncated, or was not saved by toptwo ({cause})."
-        ) from error
-
-
-def _read(archive: zipfile.ZipFile, member: str) -> bytes:
-    # Members are stored as they are, so a small file cannot unpack to a huge one.
-    if archive.getinfo(member).compress_type != zipfile.ZIP_STORED:
-        raise ValueError(f"{member} is compressed")
-    return archive.read(member)
-
-
-def _rebuild(header: dict[str, Any], archive: zipfile.ZipFile) -> Estimator[Any]:
-    if header["format"] not in range(1, FORMAT + 1):
-        raise ValueError(f"there is no format {show(header['format'])}")
-    parameters = {key: decode(value) for key, value in header["parameters"].items()}
-    identifier = _CLASSES[header["class"]](**parameters)
-    if (state := header["state"]) is not None:
-        family: _Family = decode(header["family"])
-        for member in archive.namelist():
-            if member.endswith(ARRAY_SUFFIX):
-                *folders, key = member.removesuffix(ARRAY_SUFFIX).split("/")
-                reduce(getitem, folders, state)[key] = np.frombuffer(_read(archive, member), "<f8")
-        if header["format"] == 1:
-            state["pooling"] = None  # its rule had no pool, and ruled nothing out for good
-        _check_bets(family, **state["bets"])
-        identifier._experiment = identifier._restore(family, state)
-    return identifier
-
-
-def _check_bets(family: _Family, sizes: list[float], weights: list[float]) -> None:
-    # The guarantee rests on these, so a file may have other bets than today's, but only fair ones.
-    limit = 1 if math.isfinite(family._mean_range()[1]) else 100
-    if not (
-        0 in sizes
-        and all(0 <= size < limit for size in sizes)
-        and all(weight > 0 for weight in weights)
-        and sum(weights) <= 1 + 1e-12
-    ):
-        raise ValueError("its bets are not fair")
+def _rebuild(name: str, saved: Saved) -> Any:
+    with explaining_damage(name):
+        estimator = _CLASSES[saved.class_name](**saved.parameters)
+        if saved.state is not None:
+            estimator._experiment = estimator._restore(_check_family(saved.family), saved.state)
+    return estimator

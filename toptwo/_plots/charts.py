@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,12 +16,10 @@ except ImportError as error:
         "Plots need matplotlib: install it, or toptwo with its extra 'plot'."
     ) from error
 
-from toptwo._core.families.bounded import BoundedStore
 from toptwo._engine.labels import Label
 from toptwo._envs.independent import EmpiricalArms
-from toptwo._identifiers.base import BaseIdentifier
-from toptwo._identifiers.estimator import experiment_of
-from toptwo._identifiers.sequential import Sequential
+from toptwo._identifiers.estimator import Estimator, experiment_of
+from toptwo._identifiers.streaming import Streaming
 from toptwo._study.results import Comparison, Simulation
 from toptwo._utils.validation import MAX_ARMS, Floats, check_integer, show
 
@@ -32,13 +31,13 @@ _PALETTE = [_BEST, _IN_PLAY, "#009E73", "#E69F00", "#56B4E9", "#CC79A7", "#F0E44
 
 
 def intervals(
-    identifier: Sequential, ax: Axes | None = None, *, max_arms: int = _ARMS_SHOWN
+    identifier: Estimator[Any], ax: Axes | None = None, *, max_arms: int = _ARMS_SHOWN
 ) -> Axes:
     """Draw each arm's mean and confidence interval, best first.
 
     Parameters
     ----------
-    identifier : BaseIdentifier or SequentialTest
+    identifier : identifier, test or race
         One that has started.
     ax : Axes, default=None
         Where to draw.
@@ -91,12 +90,12 @@ def intervals(
     return ax
 
 
-def evidence(identifier: BaseIdentifier, ax: Axes | None = None) -> Axes:
+def evidence(identifier: Streaming[Any], ax: Axes | None = None) -> Axes:
     """Draw the stopping statistic and its threshold against the number of samples.
 
     Parameters
     ----------
-    identifier : BaseIdentifier
+    identifier : BaseIdentifier or PairedRace
         One that was run by ``fit_stream(env, trace=True)``.
     ax : Axes, default=None
         Where to draw.
@@ -116,19 +115,21 @@ def evidence(identifier: BaseIdentifier, ax: Axes | None = None) -> Axes:
     trace, ax = identifier.trace_, _axes(ax)
     proven = experiment_of(identifier).settings.rule.proven
     name = "threshold" if proven else "threshold (no guarantee)"
-    ax.plot(trace.n_samples, trace.statistic, color=_IN_PLAY, label="against the closest rival")
+    top = 2 * trace.threshold.max()  # a race's evidence is infinite once it is certain
+    statistic = np.nan_to_num(trace.statistic, posinf=top, neginf=-top)
+    ax.plot(trace.n_samples, statistic, color=_IN_PLAY, label="against the closest rival")
     ax.plot(trace.n_samples, trace.threshold, "--", color="black", label=name)
     ax.set(xlabel="samples", ylabel="evidence (nats)", title="Evidence for the leader")
     ax.legend(fontsize="small")
     return ax
 
 
-def allocation(identifier: BaseIdentifier, ax: Axes | None = None) -> Axes:
+def allocation(identifier: Streaming[Any], ax: Axes | None = None) -> Axes:
     """Draw each arm's share of the samples over time. Past seven arms, the rest are pooled.
 
     Parameters
     ----------
-    identifier : BaseIdentifier
+    identifier : BaseIdentifier or PairedRace
         One that was run by ``fit_stream(env, trace=True)``.
     ax : Axes, default=None
         Where to draw.
@@ -170,13 +171,13 @@ def allocation(identifier: BaseIdentifier, ax: Axes | None = None) -> Axes:
 
 
 def distributions(
-    source: Sequential | EmpiricalArms, ax: Axes | None = None, *, max_arms: int = _ARMS_SHOWN
+    source: Estimator[Any] | EmpiricalArms, ax: Axes | None = None, *, max_arms: int = _ARMS_SHOWN
 ) -> Axes:
     """Draw a histogram of each arm's rewards with its mean, best first.
 
     Parameters
     ----------
-    source : BaseIdentifier, SequentialTest or EmpiricalArms
+    source : identifier, test, PairedRace or EmpiricalArms
         An identifier needs the ``Bounded`` family, since the others keep only counts and sums.
     ax : Axes, default=None
         Where to draw.
@@ -196,17 +197,14 @@ def distributions(
     """
     if isinstance(source, EmpiricalArms):
         return _draw_distributions(ax, source.arms, source._distributions(), True, max_arms)
-    if not isinstance(source, Sequential):
+    if not isinstance(source, Estimator):
         raise TypeError(f"source must be an identifier or EmpiricalArms, got {show(source)}.")
     experiment = experiment_of(source)
     with experiment.lock:
-        arms, settings = experiment.arms, experiment.settings
-        if not isinstance(arms, BoundedStore):
-            raise ValueError(f"{settings.family!r} keeps no samples to draw: only Bounded does.")
-        if experiment.judged is not arms:
-            raise ValueError("An experiment that began with summaries keeps no samples to draw.")
-        tables = [arms.distribution(arm) for arm in range(arms.n_arms)]
-    return _draw_distributions(ax, experiment.labels, tables, settings.maximize, max_arms)
+        tables = experiment.samples()
+    return _draw_distributions(
+        ax, experiment.labels, tables, experiment.settings.maximize, max_arms
+    )
 
 
 def _draw_distributions(

@@ -13,9 +13,8 @@ from numpy.typing import NDArray
 from toptwo._engine import seeds
 from toptwo._engine.environment import is_compiled, known_means
 from toptwo._engine.labels import Label
-from toptwo._engine.settings import check_max_samples
-from toptwo._engine.stream import run_stream
-from toptwo._identifiers.base import BaseIdentifier, fresh_run
+from toptwo._identifiers.base import BaseIdentifier
+from toptwo._identifiers.streaming import Streaming, fresh_run
 from toptwo._utils.progress import progress_bar
 from toptwo._utils.validation import check_integer, show
 
@@ -37,7 +36,7 @@ class _Run(NamedTuple):
 
 
 def simulate(
-    identifier: BaseIdentifier,
+    identifier: Streaming[Any],
     env: Any,
     n_runs: int,
     *,
@@ -51,7 +50,7 @@ def simulate(
 
     Parameters
     ----------
-    identifier : BaseIdentifier
+    identifier : BaseIdentifier or PairedRace
         Only its parameters are used, not any results that it holds. Each run gets a seed of its
         own in place of ``random_state``, and a deep copy of each callable parameter.
     env : environment, or callable
@@ -82,7 +81,7 @@ def simulate(
 
 
 def compare(
-    identifiers: Mapping[str, BaseIdentifier],
+    identifiers: Mapping[str, Streaming[Any]],
     env: Any,
     n_runs: int,
     *,
@@ -94,7 +93,7 @@ def compare(
 
     Parameters
     ----------
-    identifiers : mapping from str to BaseIdentifier
+    identifiers : mapping from str to BaseIdentifier or PairedRace
         By the names that the summary should show.
     env, n_runs, n_jobs, random_state, progress
         As for :func:`simulate`.
@@ -122,7 +121,7 @@ def compare(
 
 
 def _study(
-    identifiers: Mapping[str, BaseIdentifier],
+    identifiers: Mapping[str, Streaming[Any]],
     env: Any,
     n_runs: int,
     n_jobs: int | None,
@@ -170,14 +169,14 @@ def _instance(env: Any, seed: np.random.SeedSequence) -> Any:
     return env(seeds.stream(seed, seeds.INSTANCE)) if _is_factory(env) else env
 
 
-def _template(identifier: object, env: Any) -> BaseIdentifier:
+def _template(identifier: object, env: Any) -> Streaming[Any]:
     """Return an unfitted copy, having checked its parameters before any worker starts."""
-    if not isinstance(identifier, BaseIdentifier):
+    if not isinstance(identifier, Streaming):
         raise TypeError(
             f"identifier must be one such as TopTwoIdentifier(), got {show(identifier)}."
         )
     template = identifier._clone(random_state=0)
-    fresh_run(template, env, 0)
+    fresh_run(template, env, 0, cancelled=lambda: True)
     return template
 
 
@@ -196,7 +195,7 @@ def _naming_run(name: str, seed: np.random.SeedSequence, number: int) -> Iterato
 
 def _run_chunk(
     name: str,
-    template: BaseIdentifier,
+    template: Streaming[Any],
     env: Any,
     seed: np.random.SeedSequence,
     numbers: range,
@@ -212,25 +211,23 @@ def _run_chunk(
 
 
 def _run_once(
-    template: BaseIdentifier, env: Any, seed: np.random.SeedSequence, cancelled: Callable[[], bool]
+    template: Streaming[Any], env: Any, seed: np.random.SeedSequence, cancelled: Callable[[], bool]
 ) -> _Run:
     instance = _instance(env, seed)
-    experiment = fresh_run(template, instance, seed)
-    run_stream(experiment, instance, check_max_samples(template.max_samples), cancelled=cancelled)
+    experiment = fresh_run(template, instance, seed, cancelled)
 
     best, means, correct = experiment.best(), known_means(instance, experiment.labels), None
     if means is not None and best is not None:
         settings, rounding = experiment.settings, 1e-14 * np.abs(means).max()
         scores = means if settings.maximize else -means
-        answer = experiment.question.answer()
+        answer = experiment.answer()
         correct = settings.aim._is_right(answer, scores, settings.epsilon + rounding)
     bound = _lower_bound(template, instance) if _is_factory(env) else math.nan
-    counts = np.array(experiment.arms.get_counts(), np.int64)
-    return _Run(counts, best, experiment.stopped, correct, bound)
+    return _Run(experiment.counts(), best, experiment.stopped, correct, bound)
 
 
-def _lower_bound(identifier: BaseIdentifier, env: Any) -> float:
-    if identifier.epsilon:
+def _lower_bound(identifier: Streaming[Any], env: Any) -> float:
+    if identifier.epsilon or not isinstance(identifier, BaseIdentifier):
         return math.nan
     try:
         allocation = optimal_allocation(
@@ -242,7 +239,7 @@ def _lower_bound(identifier: BaseIdentifier, env: Any) -> float:
 
 
 def _collect(
-    runs: Sequence[_Run], seeds: list[np.random.SeedSequence], template: BaseIdentifier, env: Any
+    runs: Sequence[_Run], seeds: list[np.random.SeedSequence], template: Streaming[Any], env: Any
 ) -> Simulation:
     counts = np.zeros((len(runs), max(len(run.counts) for run in runs)), np.int64)
     for row, run in zip(counts, runs, strict=True):

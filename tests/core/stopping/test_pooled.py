@@ -21,7 +21,9 @@ def test_the_statistic_matches_a_high_precision_reference(name, epsilon, sign):
     env, rng = COARSE if name == "bounded" else ENVS[name], np.random.default_rng(1)
     sigmas = env.family.sigma if name == "gaussian" else dict.fromkeys("abc", 1)
     direction = "maximize" if sign > 0 else "minimize"
-    test = SequentialTest(family=env.family, delta=1e-30, epsilon=epsilon, direction=direction)
+    test = SequentialTest(
+        family=env.family, delta=1e-30, epsilon=epsilon, direction=direction, random_state=0
+    )
     samples, pool = {arm: [] for arm in test.start(env.arms).arms_}, []
     for size in [1] * 20 + [9] * 6:
         arms, leader = rng.choice(env.arms, size).tolist(), test.best_arm_

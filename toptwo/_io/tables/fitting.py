@@ -5,6 +5,8 @@ from __future__ import annotations
 import shlex
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +14,8 @@ from toptwo._engine.batch import Batch, from_distributions
 from toptwo._engine.families import _check_family, _Family
 from toptwo._engine.labels import Label
 from toptwo._engine.summaries import Summaries
+from toptwo._identifiers.estimator import Estimator
+from toptwo._identifiers.paired import PairedRace, fit_scores
 from toptwo._identifiers.sequential import Sequential, fit_batch, fit_summaries
 from toptwo._utils.validation import Floats, show
 
@@ -22,10 +26,18 @@ from .validator import Table
 _MANY_REPEATS = 10  # of the median row
 
 
-def fit_table(estimator: Sequential, table: Table, labels: list[Label]) -> None:
+def fit_table(estimator: Estimator[Any], table: Table, labels: list[Label]) -> None:
     """Start the estimator afresh from the table, whose arms are among these."""
     index = {label: arm for arm, label in enumerate(labels)}
     places = np.array([index[label] for label in table.labels], np.intp)
+    names, codes = table.groups or ([], np.empty(0, np.int32))
+    if isinstance(estimator, PairedRace):
+        arms, scores, counts = table.results
+        kept = counts > 0
+        rows = Batch(places[arms[kept]], scores[kept], counts[kept])
+        fit_scores(estimator, labels, list(names), rows, codes[kept]).warn_of_gaps()
+        return
+    assert isinstance(estimator, Sequential)
     if table.summaries is not None:
         fit_summaries(
             estimator, labels, table.summaries._replace(arms=places[table.summaries.arms])
@@ -37,7 +49,7 @@ def fit_table(estimator: Sequential, table: Table, labels: list[Label]) -> None:
         estimator.start(labels)
 
 
-def verdict(estimator: Sequential, table: Table) -> tuple[Label | None, list[Label]]:
+def verdict(estimator: Estimator[Any], table: Table) -> tuple[Label | None, list[Label]]:
     """Return what a copy of the estimator would certify, and the arms that it would keep."""
     fresh = estimator._clone(random_state=0)
     with warnings.catch_warnings():
@@ -46,16 +58,18 @@ def verdict(estimator: Sequential, table: Table) -> tuple[Label | None, list[Lab
     return fresh.best_arm_ if fresh.stopped_ else None, fresh.candidates_
 
 
-def check_reading(estimator: Sequential, table: Table, request: Request) -> None:
+def check_reading(estimator: Estimator[Any], table: Table, request: Request) -> None:
     """Refuse --reward with --count, if the rows may be means or totals and that would matter."""
     if request.kind != "reward" or "count" not in request.columns or len(table.labels) < 2:
         return
+    if request.paired_by:
+        raise ValueError("With --paired-by, leave out --count, or pass --repeats.")
     sign = _sign_of_summary(table.results, request, family := _check_family(estimator.family))
     if sign is None:
         return
     as_repeats = verdict(estimator, table)
     if all(
-        verdict(estimator, Table(table.labels, summaries=other)) == as_repeats
+        verdict(estimator, replace(table, summaries=other)) == as_repeats
         for other in _other_readings(table.results, family)
     ):
         return

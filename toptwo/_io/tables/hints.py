@@ -25,10 +25,12 @@ _WORDS = {
     "sd": "sd|std|stdev|stddev|deviation",
     "sum": "sum|total",
     "sum_squares": "squares?|squared|sumsq|ss",
+    "date": "date|day|week|month|period|dt|ds",
     "not sd": "se|sem|stderr|error|err|var|variance|ci|margin",
     "identifier": "id|idx|index|unnamed|no|nr|number|row|item|question|doc|plot|block|rep|"
     "replicate|run|trial|seed|fold|split|day|date|week|month|year|time|timestamp|user|subject|"
-    "participant|site|season|instance|task|sample",
+    "participant|site|season|instance|task|sample|problem|prompt|example|qid|uid|location|loc|"
+    "env|environment",
 }
 
 

@@ -52,11 +52,13 @@ class Request:
     arms: Sequence[str] = ()
     wide: bool = False
     where: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    paired_by: Sequence[str] = ()  # the columns that together name an item
+    period: str | None = None
     ignore_count: bool = False  # a column called "count" is something else
     decimal: Literal[".", ","] | None = None
     sheet: str | None = None
     encoding: str = "utf-8"
-    command: str = "analyze"  # for the hints
+    command: str = "run"  # for the hints
 
     def __post_init__(self) -> None:
         named = {"arm": self.arm, **self.columns}
@@ -66,6 +68,13 @@ class Request:
         self.arms = list(map(clean_label, self.arms))
         if self.decimal is not None:
             check_option("decimal", self.decimal, (".", ","))
+        if self.paired_by and self.period is not None:
+            raise ValueError("Give either --paired-by or --period, not both.")
+        if self.paired_by and self.kind in ("mean", "sum"):
+            raise ValueError(
+                f"With --paired-by, each row is a score on one item. Give its column as --reward, "
+                f"in place of {flag(self.kind)} and --count."
+            )
         if self.wide:
             if self.columns or self.arm != "arm":
                 role = next(iter(self.columns), "arm")
@@ -85,9 +94,9 @@ class Request:
             raise ValueError(f"{flag(extra[0])} goes with {' or '.join(homes)}.")
         if {"count", "repeats"} <= self.columns.keys():
             raise ValueError("Give either --count or --repeats, not both.")
-        named |= self.columns
+        named |= self.columns | {f"group {n + 1}": name for n, name in enumerate(self.grouped_by)}
         if len(set(map(key, named.values()))) < len(named):
-            raise ValueError(f"Each of {', '.join(named)} needs a column of its own, got {named}.")
+            raise ValueError(f"Each flag needs a column of its own, got {[*named.values()]}.")
 
     @property
     def kind(self) -> str:
@@ -95,6 +104,11 @@ class Request:
         return next((kind for kind in _KINDS if kind in self.columns), "reward")
 
     @property
+    def grouped_by(self) -> Sequence[str]:
+        """The columns that name a row's item or period."""
+        return self.paired_by if self.period is None else [self.period]
+
+    @property
     def needed(self) -> list[str]:
         """The names of the columns that every sheet must have, besides that of the arms."""
-        return [*(self.arms if self.wide else self.columns.values()), *self.where]
+        return [*(self.arms if self.wide else self.columns.values()), *self.where, *self.grouped_by]

@@ -16,34 +16,15 @@ from toptwo._utils.validation import MAX_ARMS, MAX_ROWS, Floats, show
 
 from . import totals, wide
 from .cells import Block, Cells, Layout, Row, Sheet, clean_label, key
+from .groups import Groups, Labels, suspects
 from .header import find_header
 from .numbers import NumberColumn
 from .request import WHOLE_ROLES, Request
 
 _ROUNDED_ROLES = ("mean", "sd", "sum", "sum_squares")
 _MOST_BYSTANDERS = 20  # other columns of a summary, in which to look for a row of totals
+_MOST_SUSPECT_LABELS = 50_000
 _ROWS_INSPECTED = 50_000  # of a longer block, only the ends are
-
-
-class Labels:
-    """Numbers the labels of a column in the order first seen."""
-
-    def __init__(self) -> None:
-        self.index: dict[str, int] = {}
-        self.codes = bytearray()  # of 32-bit integers; it grows in place
-
-    def _code(self, label: str) -> int:
-        return self.index.setdefault(label, len(self.index))
-
-    def add(self, cells: Cells) -> None:
-        """Read some more rows."""
-        distinct, codes = cells.distinct()
-        table = np.array([self._code(clean_label(cell)) for cell in distinct], np.int32)
-        self.codes += table.take(codes).data
-
-    def repeat(self, label: str, n_rows: int) -> None:
-        """Add rows that all have one label."""
-        self.codes += np.full(n_rows, self._code(label), np.int32).data
 
 
 @dataclass
@@ -54,6 +35,7 @@ class Rows:
     arms: NDArray[np.int32] = field(default_factory=lambda: np.empty(0, np.int32))
     numbers: dict[str, Floats] = field(default_factory=dict)  # by role
     roundings: dict[str, Floats] = field(default_factory=dict)
+    groups: dict[str, Groups] = field(default_factory=dict)  # by column, asked for or suspected
     arms_from: str = ""  # in words
     origins: list[tuple[int, Sheet, NDArray[np.int32] | range]] = field(default_factory=list)
 
@@ -132,6 +114,7 @@ class _RowReader:
         self.request, self.family = request, family
         self.rows, self.labels, self.n_rows = Rows(), Labels(), 0
         self.numbers: dict[str, list[Floats]] = {role: [] for role in request.columns or ["reward"]}
+        self.groups = {name: Labels() for name in request.grouped_by}
         self.seen: dict[str, dict[str, str]] = {name: {} for name in request.where}
 
     def read_long(self, sheet: Sheet, header: Row, label: str | None) -> None:
@@ -144,7 +127,9 @@ class _RowReader:
         columns = {role: self._column(role, name) for role, name in request.columns.items()}
         if label is not None:
             self.labels.repeat(label, 0)
-        for block in self._blocks(sheet, header, arm, list(places.values()), []):
+        groups = self._group_columns(sheet, header, [*arm, *places.values()])
+        for block in self._blocks(sheet, header, arm, list(places.values()), [], groups):
+            self._add_groups(block, groups)
             if label is None:
                 self.labels.add(block.columns[arm[0]])
             else:
@@ -166,8 +151,10 @@ class _RowReader:
         first, spans = self.n_rows, []
         for label in arms.values():
             self.labels.repeat(label, 0)
-        for block in self._blocks(sheet, header, [], list(arms), list(arms)):
+        groups = self._group_columns(sheet, header, list(arms))
+        for block in self._blocks(sheet, header, [], list(arms), list(arms), groups):
             for place, label in arms.items():
+                self._add_groups(block, groups)
                 column.name = label
                 self._add(column, sheet, block.lines, block.columns[place])
                 self.labels.repeat(label, len(block.lines))
@@ -184,6 +171,22 @@ class _RowReader:
         if not self.request.arms:
             wide.ask_about_numbering(sheet, columns)
         wide.check_last_row(sheet, list(columns.values()))
+
+    def _group_columns(self, sheet: Sheet, header: Row, used: list[int]) -> dict[str, int]:
+        """Return where this sheet has the columns of items or periods."""
+        request, names = self.request, list(map(key, header.cells))
+        if not request.grouped_by and request.command == "analyze":
+            if not self.n_rows:
+                self.groups = {name: Labels() for name in suspects(sheet, header, used)}
+            kept = [name for name in self.groups if names.count(key(name)) == 1]
+            self.groups = {name: self.groups[name] for name in kept}
+        return {name: _position(sheet, header, name) for name in self.groups}
+
+    def _add_groups(self, block: Block, places: dict[str, int]) -> None:
+        for name, labels in list(self.groups.items()):
+            labels.add(block.columns[places[name]])
+            if len(labels.index) > _MOST_SUSPECT_LABELS and not self.request.grouped_by:
+                del self.groups[name]
 
     def _column(self, role: str, name: str) -> NumberColumn:
         whole, rounded = role in WHOLE_ROLES, role in _ROUNDED_ROLES
@@ -212,14 +215,23 @@ class _RowReader:
             raise ValueError(f"{sheet}: there are more arms than the limit of {MAX_ARMS:,}.")
 
     def _blocks(
-        self, sheet: Sheet, header: Row, labels: list[int], numbers: list[int], optional: list[int]
+        self,
+        sheet: Sheet,
+        header: Row,
+        labels: list[int],
+        numbers: list[int],
+        optional: list[int],
+        groups: dict[str, int],
     ) -> Iterator[Block]:
         """Yield the rows that --where keeps."""
         filters = {name: _position(sheet, header, name) for name in self.request.where}
         labels = [*labels, *filters.values()]
         n_searched = 1 if self.request.kind == "reward" else _MOST_BYSTANDERS
         others = sorted(set(range(min(header.width, n_searched))).difference(labels, numbers))
-        for block in sheet.blocks(Layout(header, labels, numbers, optional + others)):
+        if self.request.grouped_by:
+            others = sorted({*others, *groups.values()})
+        optional = sorted({*optional, *others, *groups.values()}.difference(labels))
+        for block in sheet.blocks(Layout(header, labels, numbers, optional)):
             if filters:
                 matches = [self._matches(name, block.columns[at]) for name, at in filters.items()]
                 kept = np.flatnonzero(np.all(matches, axis=0))
@@ -250,7 +262,8 @@ class _RowReader:
                     f"{show(list(self.seen[name].values()))}."
                 )
         rows = self.rows
-        rows.labels, rows.arms = list(self.labels.index), np.frombuffer(self.labels.codes, np.int32)
+        rows.labels, rows.arms = self.labels.finish()
+        rows.groups = {name: labels.finish() for name, labels in self.groups.items()}
         for role, pieces in self.numbers.items():
             values = pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
             if role in _ROUNDED_ROLES:

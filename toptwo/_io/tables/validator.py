@@ -17,7 +17,9 @@ from toptwo._engine.summaries import Summaries, check_possible, variance_of
 from toptwo._utils.validation import MAX_MAGNITUDE, MAX_SAMPLES, Floats, first_failure, show
 
 from . import totals
+from .advice import advise
 from .cells import key
+from .groups import Groups, combine
 from .hints import sounds_like
 from .numbers import is_missing
 from .request import WHOLE_ROLES, Request
@@ -37,6 +39,8 @@ class Table:
         default_factory=lambda: Batch(np.empty(0, np.intp), np.empty(0), np.empty(0))
     )
     summaries: Summaries | None = None
+    groups: Groups | None = None  # each result's or summary's item or period
+    advice: str | None = None
     reading: str = ""  # one line on how the table was read
     n_skipped: int = 0
     skipped_report: str = ""
@@ -127,8 +131,25 @@ def validate(rows: Rows, request: Request, family: _Family) -> Table:
     else:
         roundings = {role: values[kept] for role, values in rows.roundings.items()}
         table.summaries = _summaries(arms, numbers, roundings, request, family, place)
+    groups = {name: each.of_rows(kept) for name, each in rows.groups.items()}
+    if request.grouped_by:
+        labels, codes = _check_groups(groups, place)
+        table.groups = Groups(labels, np.tile(codes, 1 + (request.kind == "successes")))
+    elif len(arms):
+        sizes = (numbers[role] for role in ("trials", "count", "repeats") if role in numbers)
+        table.advice = advise(groups, arms, next(sizes, None))
     table.reading = _describe(rows, request, len(arms))
     return table
+
+
+def _check_groups(columns: dict[str, Groups], place: Callable[[int], str]) -> Groups:
+    for name, (labels, codes) in columns.items():
+        if "" in labels:
+            raise ValueError(
+                f"{place(int(np.argmax(codes == labels.index(''))))}: the result has nothing in "
+                f"the column {show(name)}. Fill it in on every row, and remove any totals row."
+            )
+    return combine(list(columns.values()))
 
 
 def _check_labels(
@@ -251,8 +272,10 @@ def _describe(rows: Rows, request: Request, n_rows: int) -> str:
             each = f"a result {names['reward']} that came up exactly {count} times"
         case _:
             each = "one result" + (f" in {names['reward']}" if names else "")
+    shared = " and ".join(map(show, request.grouped_by))
+    shared = shared and f"; {'items' if request.paired_by else 'periods'} from {shared}"
     kept = " and ".join(f"{name} is {' or '.join(each)}" for name, each in request.where.items())
     return (
         f"Read {n_rows:,} {'cells' if request.wide else 'rows'}{f' where {kept}' if kept else ''}, "
-        f"each as {each}; {rows.arms_from}."
+        f"each as {each}; {rows.arms_from}{shared}."
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -55,7 +56,8 @@ def _question(sheet: Sheet, name: str, names: Sequence[str]) -> ValueError:
     others = [other for other in names if other != name]
     return ValueError(
         f"{sheet}: is the column {show(name)} an arm? It looks like a row number, an identifier "
-        f"or a total. Either way, {PICK_ARMS} The others are {show(others)}."
+        f"or a total. Either way, {PICK_ARMS} The others are {show(others)}. If each row is "
+        f"one item that all the arms share, pass --paired-by {shlex.quote(name)}."
     )
 
 

@@ -1,0 +1,1 @@
+"""Races on shared items."""

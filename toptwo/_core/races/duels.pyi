@@ -1,0 +1,15 @@
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+class Duel:
+    def log_evidence(self, differences: NDArray[np.float64], shift: float) -> float: ...
+
+class BettingDuel(Duel):
+    def __init__(
+        self, bets: tuple[Sequence[float], Sequence[float]], population: float, rounding: float
+    ) -> None: ...
+
+class StudentDuel(Duel):
+    def __init__(self) -> None: ...

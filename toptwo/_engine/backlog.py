@@ -1,0 +1,39 @@
+"""An identifier's slow calls that are not evidence yet, since an earlier one has not reported."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from toptwo._core.support.state import require
+
+
+@dataclass
+class Backlog:
+    """Calls go by number, in the order asked."""
+
+    entropy: list[int]  # call n draws from its child n
+    n_told: int = 0
+    arms: dict[int, int] = field(default_factory=dict)
+    rewards: dict[int, float] = field(default_factory=dict)
+
+    @property
+    def n_asked(self) -> int:
+        """The number of the next call."""
+        return self.n_told + len(self.arms)
+
+    def get_state(self) -> dict[str, Any]:
+        """Return the state, with null for a reward that has not come."""
+        calls = [[arm, self.rewards.get(number)] for number, arm in self.arms.items()]
+        return {"entropy": self.entropy, "n_told": self.n_told, "calls": calls}
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any], n_arms: int) -> Self:
+        """Return the backlog that had this state."""
+        backlog = cls(list(map(int, state["entropy"])), int(state["n_told"]))
+        for number, (arm, reward) in enumerate(state["calls"], backlog.n_told):
+            require("backlog", type(arm) is int and 0 <= arm < n_arms)
+            backlog.arms[number] = arm
+            if reward is not None:
+                backlog.rewards[number] = float(reward)
+        return backlog

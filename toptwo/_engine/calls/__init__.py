@@ -1,0 +1,1 @@
+"""Slow calls: several at a time, kept as they come, and tried again if they fail."""

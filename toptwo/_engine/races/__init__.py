@@ -1,0 +1,1 @@
+"""The designs in which arms share their conditions: items or periods."""

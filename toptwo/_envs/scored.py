@@ -1,0 +1,145 @@
+"""Environments whose arms are scored on shared items."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from toptwo._core.sources import EmpiricalSource, Source
+from toptwo._engine.environment import _CompiledEnvironment, _Distributions, _ScoredEnvironment
+from toptwo._engine.families import _Family
+from toptwo._engine.labels import Label, check_arms, is_label, split_labelled
+from toptwo._engine.races.items import check_items
+from toptwo._utils.validation import Floats, as_floats, first_failure, is_mapping, show
+
+from .independent import _bounded_family
+
+
+class ScoreFunction(_ScoredEnvironment):
+    """Arms whose scores on shared items come from a function, such as a call to a model.
+
+    Parameters
+    ----------
+    function : callable
+        ``function(arm, item)`` takes two labels, and returns the score.
+    arms, items : sequence of str or int, or int
+        The labels. An int n means 0 to n - 1.
+    bounds : (float, float), default=(0, 1)
+        Bounds on every possible score. A race's own ``family`` overrides them.
+    known : mapping from (arm, item) to float, default=None
+        Scores that are paid for already. A race takes each in its turn, without a call.
+
+    Examples
+    --------
+    >>> from toptwo import PairedRace
+    >>> from toptwo.envs import ScoreFunction
+    >>> env = ScoreFunction(lambda arm, item: arm * item / 10, 2, 3, known={(1, 2): 0.2})
+    >>> race = PairedRace(random_state=0).fit_stream(env)
+    >>> race.n_samples_, race.n_calls_
+    (6, 5)
+    """
+
+    def __init__(
+        self,
+        function: Callable[[Any, Any], float],
+        arms: int | ArrayLike,
+        items: int | ArrayLike,
+        *,
+        bounds: tuple[float, float] = (0, 1),
+        known: Mapping[tuple[Any, Any], float] | None = None,
+    ) -> None:
+        if not callable(function):
+            raise TypeError(f"function must be callable, got {show(function)}.")
+        super().__init__(check_arms(arms), _bounded_family(bounds))
+        self._function, self._items = function, check_items(items)
+        if known is not None and not (
+            is_mapping(known)
+            and all(type(key) is tuple and len(key) == 2 for key, _ in known.items())
+        ):
+            raise TypeError(f"known must map (arm, item) to a score, got {show(known)}.")
+        self._known = {} if known is None else dict(known.items())
+
+
+class ScoreTable(_ScoredEnvironment, _CompiledEnvironment):
+    """Arms whose scores on shared items are all in a table. A race on it needs no Python.
+
+    It shows how many scores a race would have taken. To judge the table as a sample of items, use
+    :meth:`PairedRace.fit <toptwo.PairedRace.fit>`.
+
+    Parameters
+    ----------
+    scores : mapping from arm to scores, DataFrame, or array of shape (n_items, n_arms)
+        With no gaps. A DataFrame has a column for each arm.
+    bounds : (float, float), default=(0, 1)
+        Bounds on every possible score. A race's own ``family`` overrides them.
+
+    Examples
+    --------
+    >>> from toptwo.envs import ScoreTable
+    >>> ScoreTable({"small": [1, 0, 0, 1], "large": [1, 1, 0, 1]}).means
+    array([0.5 , 0.75])
+    """
+
+    def __init__(self, scores: Any, *, bounds: tuple[float, float] = (0, 1)) -> None:
+        if hasattr(scores, "get_columns"):  # polars
+            scores = {column.name: column for column in scores.get_columns()}
+        labels, self._table = _by_label(scores) if is_mapping(scores) else _by_position(scores)
+        super().__init__(labels, _bounded_family(bounds))
+        index: Any = getattr(scores, "index", None)
+        is_named = getattr(index, "is_unique", False) and all(map(is_label, index))
+        self._items = check_items(index if is_named else len(self._table))
+        self._known, self._checked_for = {}, set[_Family]()
+        if (bad := first_failure(np.isfinite(self._table).ravel())) is not None:
+            raise ValueError(
+                f"{self._describe(bad)} is {self._table.flat[bad]}. A ScoreTable needs every "
+                "score: drop such items, or judge a log with gaps by PairedRace.fit."
+            )
+        self._means = self._table.mean(axis=0)
+
+    def _describe(self, place: int) -> str:
+        item, arm = divmod(place, len(self._index))
+        return f"The score of arm {show(self.arms[arm])} on item {show(self._items[item])}"
+
+    @cached_property
+    def _rows(self) -> dict[Label, int]:
+        return {item: row for row, item in enumerate(self._items)}
+
+    def _function(self, arm: Label, item: Label) -> float:
+        return float(self._table[self._rows[item], self._index[arm]])
+
+    def _table_for(self, family: _Family) -> Floats:
+        if family not in self._checked_for:
+            if (bad := first_failure(family._accepts(self._table).ravel())) is not None:
+                raise family._refusal(self._table.flat[bad], self._describe(bad))
+            self._checked_for.add(family)
+        return self._table
+
+    def _distributions(self, rng: np.random.Generator | None = None) -> _Distributions:
+        tallies = (np.unique(column, return_counts=True) for column in self._table.T)
+        return [(values, counts.astype(float)) for values, counts in tallies]
+
+    def _compile(self) -> Source:
+        return EmpiricalSource(self._distributions())
+
+
+def _by_label(scores: Any) -> tuple[list[Label], Floats]:
+    labels, columns = split_labelled("scores", scores)
+    series = [] if hasattr(scores, "iloc") else [each for each in columns if hasattr(each, "iloc")]
+    if any(not each.index.equals(series[0].index) for each in series):
+        raise ValueError("The arms' Series have different indexes. Put them in one DataFrame.")
+    columns = [as_floats(f"Arm {show(a)}", each) for a, each in zip(labels, columns, strict=True)]
+    if len(lengths := set(map(len, columns))) > 1:
+        raise ValueError(f"Each arm needs a score on each item, got the lengths {sorted(lengths)}.")
+    return labels, np.ascontiguousarray(np.column_stack(columns))
+
+
+def _by_position(scores: Any) -> tuple[list[Label], Floats]:
+    array: Any = np.ma.asarray(scores)
+    if array.ndim != 2 or array.dtype.kind not in "biuf":
+        raise ValueError(f"scores must be numbers of shape (n_items, n_arms), got {show(scores)}.")
+    table = array.astype(float, order="C").filled(np.nan)
+    return check_arms(array.shape[1], "scores"), table

@@ -1,0 +1,313 @@
+"""A race on shared items."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from typing import Any, Self, overload
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from toptwo._core.support.state import require, whole_numbers
+from toptwo._engine import seeds
+from toptwo._engine.batch import Batch, check_batch, to_indices
+from toptwo._engine.bets import race_bets, saved_bets
+from toptwo._engine.calls.plan import Plan
+from toptwo._engine.environment import _ScoredEnvironment
+from toptwo._engine.errors import ExperimentFinished
+from toptwo._engine.families import _check_family, _Family
+from toptwo._engine.labels import Label, as_labels, check_arms, is_label
+from toptwo._engine.races.items import check_items
+from toptwo._engine.races.logged import LoggedRace, saved_rows
+from toptwo._engine.races.paired import Cell, PairedExperiment
+from toptwo._engine.races.running import ScorePlan, run_table
+from toptwo._engine.races.scoring import check_race_family
+from toptwo._engine.resume import check_same_environment
+from toptwo._engine.settings import Settings, check_max_samples, document_shared_parameters
+from toptwo._utils.validation import (
+    MAX_ASK,
+    MAX_ROWS,
+    as_floats,
+    check_integer,
+    check_option,
+    first_failure,
+    is_number,
+    show,
+)
+
+from .sequential import arms_of_log
+from .streaming import QuickRun, Streaming
+
+_Race = PairedExperiment | LoggedRace
+
+
+@document_shared_parameters
+@dataclass(eq=False, repr=False, kw_only=True)
+class PairedRace(Streaming[_Race]):
+    """Scores every arm on the same items, and drops each arm as soon as it has lost.
+
+    The items may be questions, seasons, instances or splits. What they have in common cancels
+    out, and a finite set of them runs out, so this needs far fewer scores than independent draws
+    do. See :doc:`/paired`. ``n_samples_`` counts every score received, and ``means_`` are over
+    the items that each arm was scored on.
+
+    Parameters
+    ----------
+    population : {"finite", "infinite"}, default="finite"
+        With ``"finite"``, the claim is about the mean over exactly these items. When they run
+        out the answer is exact, and a tie leaves all the tied arms in ``candidates_``. With
+        ``"infinite"``, the items are a sample, and the claim is about more like them. When they
+        run out, the race is undecided.
+    {shared parameters}
+
+    Examples
+    --------
+    >>> from toptwo import PairedRace
+    >>> from toptwo.envs import ScoreFunction
+    >>> def grade(model, question):
+    ...     return question % 10 < {"small": 6, "large": 8, "tuned": 7}[model]
+    >>> env = ScoreFunction(grade, arms=["small", "large", "tuned"], items=5000)
+    >>> race = PairedRace(random_state=0).fit_stream(env)
+    >>> race.best_arm_, race.stopped_, race.n_calls_ < 500
+    ('large', True, True)
+    """
+
+    population: str = "finite"
+
+    def _settings(self, family: _Family, n_items: int) -> Settings:
+        check_option("population", self.population, ("finite", "infinite"))
+        return Settings.check(self, check_race_family(family), race_bets(n_items))
+
+    def _begin(self, labels: list[Label], items: Sequence[Label], env: object) -> PairedExperiment:
+        settings = self._settings(_check_family(self.family, env), len(items))
+        rng = seeds.stream(seeds.seed_sequence(self.random_state), seeds.ALGORITHM)
+        order = rng.permutation(len(items)).astype(np.intp, copy=False)
+        return PairedExperiment(self._parameters(), labels, settings, items, order)
+
+    def _restore(self, family: _Family, state: dict[str, Any]) -> _Race:
+        settings, labels = self._settings(family, 1), check_arms(state["arms"])
+        settings.bets = saved_bets(state, is_bounded=True)
+        if "log" in state:
+            items, rows = as_labels("items", state["items"]), saved_rows(state, settings)
+            return LoggedRace(self._parameters(), labels, settings, items, *rows)
+        listed, weight = check_items(state["items"]), state["chase_weight"]
+        order = whole_numbers(state, "order", len(listed)).astype(np.intp)
+        require("order", np.array_equal(np.sort(order), np.arange(len(listed))))
+        require("chase_weight", 0 <= weight < 1 and not (weight and family._is_scale_free))
+        race = PairedExperiment(self._parameters(), labels, settings, listed, order, weight)
+        race.set_state(state)
+        return race
+
+    def _begin_on(self, env: Any) -> _Race:
+        env = _scored(env)
+        return self._begin(env.arms, env._items, env)
+
+    def _check_same_env(self, experiment: _Race, env: Any) -> None:
+        check_same_environment(experiment, _scored(env), experiment.env)
+        if _live(experiment).items != env._items:
+            raise ValueError("The items have changed since the race began. Start afresh.")
+
+    def _plan(self, experiment: _Race, env: Any) -> Plan:
+        return ScorePlan(_live(experiment), env)
+
+    def _quick_run(self, experiment: _Race, env: Any, in_parallel: bool) -> QuickRun | None:
+        race = _live(experiment)
+        if race.n_aside or race.asked or env.arms != race.labels:
+            return None
+        table = env._table_for(race.settings.family)
+        return None if table is None else partial(run_table, race, table)
+
+    def _undecided(self, experiment: _Race, max_samples: int) -> str:
+        if not _live(experiment).exhausted:
+            return super()._undecided(experiment, max_samples)
+        return (
+            "The items ran out undecided, so best_arm_ is not certified. Race on more items, set "
+            "epsilon, or if the claim is about just these items, use population='finite'."
+        )
+
+    def start(self, arms: int | ArrayLike, items: int | ArrayLike) -> Self:
+        """Begin a live race, forgetting any earlier one.
+
+        Parameters
+        ----------
+        arms, items : sequence of str or int, or int
+            The labels. An int n means 0 to n - 1. The race takes the items in a random order.
+
+        Returns
+        -------
+        self
+        """
+        self._experiment = self._begin(check_arms(arms), check_items(items), None)
+        return self
+
+    @overload
+    def ask(self, n: None = None) -> tuple[Label, Label]: ...
+
+    @overload
+    def ask(self, n: int) -> list[tuple[Label, Label]]: ...
+
+    def ask(self, n: int | None = None) -> tuple[Label, Label] | list[tuple[Label, Label]]:
+        """Choose what to score next. Each pair is pending until told or cancelled.
+
+        Parameters
+        ----------
+        n : int, default=None
+            The most pairs to return, or None for one.
+
+        Returns
+        -------
+        (arm, item), or list of them
+            The list is empty if all that is left is pending.
+
+        Raises
+        ------
+        ExperimentFinished
+            If the race has stopped, has run out of items or has reached ``max_samples``; or if
+            one pair was asked for, and all that is left is pending.
+        """
+        race = _live(self._started())
+        size = 1 if n is None else check_integer("n", n, 0, MAX_ASK)
+        with race.lock:
+            size = min(size, race.room(check_max_samples(self.max_samples), len(race.asked)))
+            if race.exhausted:
+                raise ExperimentFinished("The items have run out, undecided.")
+            pairs = list(map(race.name, islice(iter(race.next_cell, None), size)))
+        if n is None and not pairs:
+            raise ExperimentFinished("All that is left is pending. Tell or cancel it.")
+        return pairs[0] if n is None else pairs
+
+    def tell(
+        self, arm: Label | ArrayLike, item: Label | ArrayLike, score: float | ArrayLike
+    ) -> None:
+        """Record scores, in any order.
+
+        An item becomes evidence in its turn, once every arm in play has it. A call with one bad
+        entry is refused whole, as is a pair that has been told before.
+
+        Parameters
+        ----------
+        arm, item : label, or sequence of labels
+            The pair of each score. A single label stands for all of them.
+        score : float, or sequence of float
+            The scores.
+        """
+        race = _live(self._started())
+        scores = as_floats("score", [score] if is_number(score) else score)
+        family = race.settings.family
+        with race.lock:
+            cells, seen = _cells(race, arm, item, len(scores)), set()
+            if (bad := first_failure(family._accepts(scores))) is not None:
+                raise family._refusal(scores[bad], f"The score of {race.describe(cells[bad])}")
+            for cell in cells:
+                if cell in seen or race.has(cell):
+                    raise ValueError(f"The score of {race.describe(cell)} is told twice.")
+                seen.add(cell)
+            for cell, value in zip(cells, scores.tolist(), strict=True):
+                race.tell(cell, value)
+            race.catch_up()
+
+    def cancel(self, arm: Label | ArrayLike, item: Label | ArrayLike) -> None:
+        """Release pending pairs, which are then asked for again.
+
+        Parameters
+        ----------
+        arm, item : label, or sequence of labels
+            The pairs.
+        """
+        race = _live(self._started())
+        with race.lock:
+            cells = _cells(race, arm, item, None)
+            if others := set(cells) - race.asked:
+                raise ValueError(f"Cannot cancel {race.describe(min(others))}: it is not pending.")
+            for cell in cells:
+                race.release(cell)
+
+    def fit(
+        self, X: ArrayLike, y: ArrayLike, *, items: ArrayLike, arms: int | ArrayLike | None = None
+    ) -> Self:
+        """Judge a log of scores, in any order, as a sample of items from an infinite population.
+
+        Each pair of arms is compared on the items that it shares, and rows of one arm and item
+        are averaged. Gaps must have nothing to do with any score on their item, so there is a
+        warning unless they are those of arms that were dropped.
+
+        Parameters
+        ----------
+        X : sequence of labels
+            The arm of each row.
+        y : sequence of float
+            The score of each row.
+        items : sequence of labels
+            The item of each row.
+        arms : sequence of labels, or int, default=None
+            All the arms, including any with no score yet. None takes those in ``X``.
+
+        Returns
+        -------
+        self
+        """
+        rows, row_items = as_labels("X", X), as_labels("items", items)
+        if len(rows) != len(row_items):
+            raise ValueError(
+                f"The lengths must be equal, got {len(rows)} arms and {len(row_items)} items."
+            )
+        labels, family = arms_of_log(rows, arms, None), _check_family(self.family)
+        batch = check_batch(rows, y, None, {label: i for i, label in enumerate(labels)}, family)
+        index = {item: place for place, item in enumerate(dict.fromkeys(row_items))}
+        fit_scores(self, labels, list(index), batch, to_indices(row_items, index)).warn_of_gaps()
+        return self
+
+    @property
+    def scores_(self) -> dict[tuple[Label, Label], float]:
+        """Every score so far, by ``(arm, item)``, as a ``ScoreFunction``'s ``known`` takes them."""
+        with self._locked() as race:
+            return race.scores()
+
+    @property
+    def n_calls_(self) -> int:
+        """How many of the scores were not known beforehand."""
+        with self._locked() as race:
+            return race.n_samples - getattr(race, "n_known", 0)
+
+
+def fit_scores(
+    race: PairedRace, labels: list[Label], items: list[Label], rows: Batch, row_items: Any
+) -> LoggedRace:
+    """Start a race afresh from checked rows."""
+    # A log may grow and be judged again, so its bets cannot depend on its length.
+    settings = race._settings(_check_family(race.family), MAX_ROWS)
+    race._experiment = LoggedRace(race._parameters(), labels, settings, items, rows, row_items)
+    return race._experiment
+
+
+def _scored(env: object) -> _ScoredEnvironment:
+    if not isinstance(env, _ScoredEnvironment):
+        raise TypeError(f"A PairedRace needs a ScoreFunction or a ScoreTable, got {show(env)}.")
+    return env
+
+
+def _live(race: _Race) -> PairedExperiment:
+    if isinstance(race, LoggedRace):
+        raise ValueError(
+            "A log has no order of items to go on with. Call fit again with all the rows, or "
+            "begin a race, with known=race.scores_ for the scores that you have."
+        )
+    return race
+
+
+def _cells(race: PairedExperiment, arm: Any, item: Any, n_scores: int | None) -> list[Cell]:
+    arms, items = (
+        as_labels(name, [each] if is_label(each) else each)
+        for name, each in (("arm", arm), ("item", item))
+    )
+    size = n_scores if n_scores is not None else len(items if is_label(arm) else arms)
+    arms, items = arms * (size if is_label(arm) else 1), items * (size if is_label(item) else 1)
+    if not len(arms) == len(items) == size:
+        scores = "" if n_scores is None else f" for {n_scores} scores"
+        raise ValueError(
+            f"The lengths must be equal, got {len(arms)} arms and {len(items)} items{scores}."
+        )
+    return list(map(race.cell, arms, items))

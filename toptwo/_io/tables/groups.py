@@ -1,0 +1,85 @@
+"""Columns of labels: the arms, and the items or periods that rows share."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .cells import Cells, Row, Sheet, clean_label, key
+from .hints import sounds_like
+
+_DATE = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ]\w{1,9}[-/. ]\d{2,4}|\d{4}-W\d\d")
+_MOST_SUSPECTS = 3
+
+
+class Groups(NamedTuple):
+    """Each row's place among some labels."""
+
+    labels: list[str]
+    codes: NDArray[np.int32]
+
+    def of_rows(self, rows: NDArray[np.intp] | slice) -> Groups:
+        """Return those rows alone, with only the labels that they have."""
+        used = np.bincount(codes := self.codes[rows], minlength=len(self.labels)) > 0
+        labels = [label for label, kept in zip(self.labels, used, strict=True) if kept]
+        return Groups(labels, (np.cumsum(used, dtype=np.int32) - 1)[codes])
+
+
+class Labels:
+    """Numbers the labels of a column in the order first seen."""
+
+    def __init__(self) -> None:
+        self.index: dict[str, int] = {}
+        self.codes = bytearray()  # of 32-bit integers; it grows in place
+
+    def _code(self, label: str) -> int:
+        return self.index.setdefault(label, len(self.index))
+
+    def add(self, cells: Cells) -> None:
+        """Read some more rows."""
+        distinct, codes = cells.distinct()
+        table = np.array([self._code(clean_label(cell)) for cell in distinct], np.int32)
+        self.codes += table.take(codes).data
+
+    def repeat(self, label: str, n_rows: int) -> None:
+        """Add rows that all have one label."""
+        self.codes += np.full(n_rows, self._code(label), np.int32).data
+
+    def finish(self) -> Groups:
+        """Return all that has been read."""
+        return Groups(list(self.index), np.frombuffer(self.codes, np.int32))
+
+
+def combine(columns: Sequence[Groups]) -> Groups:
+    """Return the groups of rows that agree in all the columns, in the order first seen."""
+    if len(columns) == 1:
+        return columns[0]
+    table = np.column_stack([column.codes for column in columns])
+    rows, firsts, codes = np.unique(table, axis=0, return_index=True, return_inverse=True)
+    order = np.argsort(firsts)
+    labels = [
+        str([column.labels[code] for column, code in zip(columns, row, strict=True)])
+        for row in rows[order].tolist()
+    ]
+    return Groups(labels, np.argsort(order).astype(np.int32)[codes.ravel()])
+
+
+def looks_like_dates(name: str, labels: Sequence[str]) -> bool:
+    """Tell by a column's name, or by its first cells."""
+    return sounds_like("date", name) or (bool(labels) and all(map(_DATE.fullmatch, labels[:20])))
+
+
+def suspects(sheet: Sheet, header: Row, used: Sequence[int]) -> list[str]:
+    """Return the names of a few other columns that might hold items or periods."""
+    top = next(top for top in sheet.tops() if header in top)
+    body, keys, found = top[top.index(header) + 1 :], list(map(key, header.cells)), []
+    for place, name in enumerate(map(clean_label, header.cells[:100])):
+        cells = [clean_label(row.cells[place]) for row in body[:3] if place < len(row.cells)]
+        is_free = name and place not in used and keys.count(keys[place]) == 1
+        if is_free and (sounds_like("identifier", name) or looks_like_dates(name, cells)):
+            found.append(name)
+    return found[:_MOST_SUSPECTS]
