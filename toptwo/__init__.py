@@ -16,6 +16,7 @@ from ._identifiers.baselines import (
 )
 from ._identifiers.custom_rules import RuleState
 from ._identifiers.paired import PairedRace
+from ._identifiers.periods import PeriodRace
 from ._identifiers.sequential import SequentialTest
 from ._identifiers.top_two import TopTwoIdentifier
 from ._io.loading import load
@@ -35,6 +36,7 @@ __all__ = [
     "LUCBIdentifier",
     "NotStartedError",
     "PairedRace",
+    "PeriodRace",
     "RuleState",
     "SequentialTest",
     "Simulation",
@@ -56,7 +58,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> _ModuleType:
-    # matplotlib is optional and slow to import, so toptwo.plot is loaded on first use.
-    if name == "plot":
-        return _import_module("toptwo.plot")
+    # These need libraries that are optional and slow to import, so they are loaded on first use.
+    if name in ("model_selection", "plot"):
+        return _import_module(f"toptwo.{name}")
     raise AttributeError(f"module 'toptwo' has no attribute {name!r}")

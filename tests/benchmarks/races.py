@@ -120,7 +120,8 @@ def speed(folder):
     share, *_ = ratio(runs(PairedRace), runs(TopTwoIdentifier))
     print(f"A whole MMLU-Pro race / TopTwoIdentifier's run: {share:.2f}")
     for n_arms in 20, 200, 2000:
-        race, env = PairedRace(), ScoreTable(np.random.default_rng(0).random((10_000, n_arms)))
+        race = PairedRace(max_samples=10**8)
+        env = ScoreTable(np.random.default_rng(0).random((10_000, n_arms)))
         total = seconds(lambda race=race, env=env: race.fit_stream(env))
         print(f"{n_arms} tied arms: {total:.2f} s, {1e9 * total / race.n_samples_:.0f} ns a score")
     print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f} GB")

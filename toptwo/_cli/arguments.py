@@ -89,7 +89,7 @@ def _add_shared(parser: argparse.ArgumentParser, default_seed: int | None) -> No
         help="bounds on every possible reward, known in advance",
     )
     add("--family", type=str.lower, choices=_FAMILIES, default="bounded", help="default: bounded")
-    add("--sigma", type=float, help="the known standard deviation, for --family gaussian")
+    add("--sigma", type=float, help="for --family gaussian: the standard deviation, if known")
     add("--minimize", action="store_true", help="the best mean is the lowest")
 
     _add_table(parser)

@@ -10,7 +10,7 @@ from typing import Any
 
 from toptwo._engine.errors import UndecidedWarning
 from toptwo._engine.families import _Family
-from toptwo._engine.labels import check_arms
+from toptwo._engine.labels import Label, check_arms
 from toptwo._envs.independent import EmpiricalArms
 from toptwo._envs.synthetic import synthetic_crops
 from toptwo._identifiers.estimator import Estimator
@@ -18,7 +18,7 @@ from toptwo._io.tables import read_table
 from toptwo._io.tables.fitting import check_reading, fit_table, verdict
 from toptwo._io.tables.request import Request
 from toptwo._io.tables.validator import Table
-from toptwo._utils.validation import MAX_ASK, check_integer
+from toptwo._utils.validation import MAX_ASK, check_integer, show
 
 from .figure import check_image_path, save_figure
 from .options import make_estimator, make_family, make_identifier, make_request
@@ -93,6 +93,12 @@ def analyze(options: Namespace) -> int:
     return 0
 
 
+def _lumpy_arms(table: Table) -> list[Label]:
+    """Return the arms that have one result most of the time."""
+    tallies = zip(table.labels, table.distributions(), strict=True)
+    return [label for label, (_, n) in tallies if n.sum() >= 5 and 2 * n.max() > n.sum()]
+
+
 def _names(files: list[str]) -> str:
     names = ["standard input" if name == "-" else name for name in files]
     return ", ".join(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1} more files"
@@ -105,6 +111,11 @@ def _read(
     check_reading(estimator, table, request)
     if table.n_skipped:
         note(table.skipped_report)
+    if family._is_scale_free and not request.paired_by and (lumpy := _lumpy_arms(table)):
+        note(
+            f"Most results of the arms {show(lumpy)} are equal, which normal rewards' are not. "
+            "If they can vary, there is no guarantee: give --bounds in place of --family."
+        )
     if table.advice:
         note(table.advice)
     return table

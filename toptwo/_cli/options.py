@@ -8,6 +8,7 @@ from typing import Any
 from toptwo._engine.families import _FAMILIES, Bernoulli, Bounded, Gaussian, _Family
 from toptwo._identifiers.estimator import Estimator
 from toptwo._identifiers.paired import PairedRace
+from toptwo._identifiers.periods import PeriodRace
 from toptwo._identifiers.top_two import TopTwoIdentifier
 from toptwo._io.tables.cells import key
 from toptwo._io.tables.request import ROLES, Request
@@ -49,10 +50,8 @@ def make_family(options: Namespace, request: Request) -> _Family:
         if options.bounds not in (None, [0, 1]):
             note("--successes has no use for --bounds: each result is 0 or 1.")
         return Bernoulli()
-    if (options.sigma is not None) != (options.family == "gaussian"):
-        raise ValueError(
-            "--family gaussian and --sigma, the known standard deviation, go together."
-        )
+    if options.sigma is not None and options.family != "gaussian":
+        raise ValueError("--sigma, the known standard deviation, goes with --family gaussian.")
     if options.family != "bounded":
         if options.bounds:
             note(f"--family {options.family} has no use for --bounds.")
@@ -66,7 +65,8 @@ def make_family(options: Namespace, request: Request) -> _Family:
     raise ValueError(
         "--bounds LOW HIGH is needed: bounds that no single result can cross. They are never "
         "guessed from the data, since that would void the guarantee. Counts of successes need "
-        "none: see --successes and --trials."
+        "none: see --successes and --trials. For results that are about normal, use --family "
+        "gaussian."
     )
 
 
@@ -94,4 +94,6 @@ def make_estimator(options: Namespace, family: _Family) -> Estimator[Any]:
     for name in _OF_IDENTIFIERS:
         if getattr(options, name) != getattr(TopTwoIdentifier, name):
             raise ValueError(f"--{name} is for independent draws, not for --paired-by or --period.")
+    if options.period is not None:
+        return PeriodRace(**_shared(options, family))
     return PairedRace(population="infinite", **_shared(options, family))

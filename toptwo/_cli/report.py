@@ -10,8 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from toptwo._engine.families import Gaussian
 from toptwo._engine.labels import Label
 from toptwo._engine.races.logged import LoggedRace
+from toptwo._engine.races.periods import PeriodExperiment
 from toptwo._identifiers.estimator import Estimator, experiment_of
 from toptwo._io.tables.validator import Table
 from toptwo._utils.text import format_table, printable, shorten
@@ -83,6 +85,7 @@ class Report:
             "direction": found.direction,
             "stopping": self._stopping,
             "guarantee": self._proven,
+            "assumes_normality": isinstance(found.family, Gaussian),
             "synthetic": self.synthetic,
             "skipped_rows": self.table.n_skipped,
             "reading": self.table.reading,
@@ -99,6 +102,11 @@ class Report:
                 f"\nOf {items['total']:,} items, every arm has {items['shared']:,}; "
                 f"{sum(items['missing']):,} scores are missing. The claim is about more items "
                 "like these."
+            )
+        if isinstance(race := experiment_of(self.identifier), PeriodExperiment):
+            heading += (
+                f"\nThe arms are compared within each of {len(race.names):,} periods, so their "
+                "pooled means may mislead. The claim needs the same arm to be best in all."
             )
         paragraphs = [heading, "\n".join(self._verdict()), self._table()]
         if self.plan is not None:
@@ -127,6 +135,9 @@ class Report:
             ]
         else:
             lines = [f"Stopped after {samples}: {best} probably {claim}."]
+        if isinstance(found.family, Gaussian):
+            what = "differences between arms" if self._items else "rewards"
+            lines.append(f"This assumes normality of the {what}.")
         if not self._proven:
             lines.append(
                 f"The {self._stopping} threshold is a heuristic: there is no guarantee on the "
@@ -159,7 +170,7 @@ class Report:
         labels, counts, means = found.arms_, found.counts_, found.means_
         intervals, candidates = found.confidence_intervals(), set(found.candidates_)
         number = _number_format(intervals[counts > 0])
-        order = np.argsort(-means if found.direction == "maximize" else means, kind="stable")
+        order = experiment_of(found).ranking()
         confidence = f"{100 * (1 - found.delta):.10g}% interval"
         missing = self._items["missing"] if self._items else []
         header = ["arm", "samples", *["missing"] * any(missing), "mean", confidence, "in play"]

@@ -79,7 +79,7 @@ def check_counts(name: str, counts: Floats, labels: Sequence[Label]) -> None:
 def looks_like_means(batch: Batch) -> bool:
     """Tell whether each of several arms has one reward, and a fraction is said to have recurred."""
     arms, rewards, counts = (column[batch.counts > 0] for column in batch)
-    one_each = 1 < len(arms) == np.count_nonzero(np.bincount(arms))
+    one_each = 1 < len(arms) == len(np.unique(arms))
     return one_each and bool(np.any((rewards != np.floor(rewards)) & (counts > 1)))
 
 

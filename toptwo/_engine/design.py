@@ -93,6 +93,11 @@ class Design(ABC):
         leader = self.leader()
         return [] if leader is None else [leader]
 
+    def ranking(self) -> list[int]:
+        """Return all the arms, best first."""
+        means = self.means()
+        return list(np.argsort(-means if self.settings.maximize else means, kind="stable").tolist())
+
     def in_play(self) -> list[int]:
         """Return the arms of which more results are wanted."""
         return self.evidence().candidates

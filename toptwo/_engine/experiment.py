@@ -149,13 +149,15 @@ class Experiment(Design):
 
     def tell_summaries(self, rows: Summaries) -> None:
         """Begin with summary rows, and test the rule once."""
-        assert isinstance(self.judged, TwoSided)
         family = self.settings.family
         totals = summaries.add_up(rows, family)
         summaries.warn_of_excess_spread(totals, family, self.labels)
-        self.arms.fill(*summaries.stand_ins(totals, family))
-        self.judged.store.fill(*summaries.least_favourable(totals, family, len(self.labels)))
-        self.judged.follow(self.arms)
+        if isinstance(self.judged, TwoSided):
+            self.arms.fill(*summaries.stand_ins(totals, family))
+            self.judged.store.fill(*summaries.least_favourable(totals, family, len(self.labels)))
+            self.judged.follow(self.arms)
+        else:
+            self.arms.set_samples(*summaries.normal_moments(totals, len(self.labels)))
         self.loop.test_now()
 
     def _make_way(self, n_samples: float) -> None:

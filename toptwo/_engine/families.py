@@ -13,6 +13,7 @@ import numpy as np
 from toptwo._core.arms import Arms
 from toptwo._core.families import bernoulli, bounded, dirichlet, exponential, gaussian, poisson
 from toptwo._core.families.posterior import Posterior
+from toptwo._core.families.student import StudentStore
 from toptwo._core.stopping.thresholds import Threshold
 from toptwo._utils.validation import (
     MAX_MAGNITUDE,
@@ -40,6 +41,15 @@ class _Family(ABC):
     def _is_scale_free(self) -> bool:
         """Whether it assumes normal rewards of unknown variance."""
         return False
+
+    def _need_sigma(self, what: str) -> None:
+        """Refuse something that has no meaning, or no proof, for an unknown variance."""
+        if self._is_scale_free:
+            raise ValueError(
+                f"{what} needs a known sigma. Gaussian() with none serves SequentialTest, the EB "
+                "leader with TC or TCI, uniform and fixed allocations and PairedRace, all with "
+                "the default stopping rule."
+            )
 
     @abstractmethod
     def _support(self) -> str:
@@ -191,13 +201,15 @@ def _check_sigma(name: str, value: object) -> float:
 
 @dataclass(frozen=True)
 class Gaussian(_Family):
-    """Normal rewards with known standard deviations.
+    """Normal rewards, with standard deviations that are known or not.
 
     Parameters
     ----------
-    sigma : float, sequence of float, or mapping from label to float
+    sigma : float, sequence of float, or mapping from label to float, default=None
         One for all arms or one for each, known before the experiment. Too large a value costs
-        samples, and too small a value voids the guarantee.
+        samples, and too small a value voids the guarantee. With None, each arm has a variance of
+        its own that is :ref:`not known <unknown-variance>`. In a ``PairedRace``, that means that
+        the differences between arms are normal.
 
     Examples
     --------
@@ -206,14 +218,16 @@ class Gaussian(_Family):
     Gaussian(sigma={'old': 1.0, 'new': 2.5})
     """
 
-    sigma: float | Sequence[float] | Mapping[Label, float]
+    sigma: float | Sequence[float] | Mapping[Label, float] | None = None
 
     _bets = GAUSSIAN_BETS
     _posterior = gaussian.GaussianPosterior
 
     def __post_init__(self) -> None:
         sigma: object
-        if is_number(self.sigma) or self.sigma is None or isinstance(self.sigma, str):
+        if self.sigma is None:
+            return
+        if is_number(self.sigma) or isinstance(self.sigma, str):
             sigma = _check_sigma("sigma", self.sigma)
         else:
             by_label = {
@@ -227,7 +241,16 @@ class Gaussian(_Family):
         sigma = self.sigma
         return hash(frozenset(sigma.items()) if isinstance(sigma, Mapping) else sigma)
 
+    def __repr__(self) -> str:
+        return "Gaussian()" if self.sigma is None else f"Gaussian(sigma={self.sigma!r})"
+
+    @property
+    def _is_scale_free(self) -> bool:
+        return self.sigma is None
+
     def _agrees_with(self, other: _Family, labels: Sequence[Label]) -> bool:
+        if self._is_scale_free or other._is_scale_free:
+            return self == other
         return isinstance(other, Gaussian) and self._sigmas(labels) == other._sigmas(labels)
 
     def _by_label(self, labels: Sequence[Label]) -> Gaussian:
@@ -236,8 +259,8 @@ class Gaussian(_Family):
             Gaussian(dict(zip(labels, self._sigmas(labels), strict=True))) if by_position else self
         )
 
-    def _variances(self, means: Floats, labels: Sequence[Label]) -> Floats:
-        return np.square(self._sigmas(labels))
+    def _variances(self, means: Floats, labels: Sequence[Label]) -> Floats | None:
+        return None if self._is_scale_free else np.square(self._sigmas(labels))
 
     def _for_pool(self, labels: Sequence[Label]) -> tuple[_Family, list[float]]:
         least = min(sigmas := self._sigmas(labels))
@@ -258,11 +281,14 @@ class Gaussian(_Family):
         return -math.inf, math.inf
 
     def _glr_threshold(self, delta: float, n_claims: int) -> Threshold:
+        self._need_sigma("The GLR threshold")
         return thresholds.gaussian_glr(delta, n_claims)
 
     def _make_arms(
         self, labels: Sequence[Label], maximize: bool, epsilon: float, bets: Bets, brent: bool
     ) -> Arms:
+        if self._is_scale_free:
+            return StudentStore(len(labels), maximize, epsilon, MAX_MAGNITUDE)
         return gaussian.GaussianStore(
             len(labels), maximize, epsilon, bets, self._sigmas(labels), MAX_MAGNITUDE
         )

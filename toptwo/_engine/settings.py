@@ -171,7 +171,7 @@ class Settings(RuleParameters):
     @property
     def rule(self) -> Stopping:
         """The stopping rule."""
-        return find_stopping(self.stopping)
+        return find_stopping(self.stopping, self.family)
 
     @property
     def aim(self) -> Goal:

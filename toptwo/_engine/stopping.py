@@ -8,6 +8,7 @@ from typing import NamedTuple
 from toptwo._core.arms import Arms
 from toptwo._core.stopping.mixture import MixtureRule
 from toptwo._core.stopping.rules import StoppingRule
+from toptwo._core.stopping.student import StudentRule
 from toptwo._core.stopping.thresholds import Threshold
 
 from . import thresholds
@@ -48,8 +49,16 @@ STOPPING_RULES = {
 }
 
 
-def find_stopping(stopping: str | thresholds.ThresholdFunction) -> Stopping:
+_SCALE_FREE_MIXTURE = Stopping(
+    StudentRule, lambda risk: thresholds.student(risk.delta, risk.n_claims), proven=True
+)
+
+
+def find_stopping(stopping: str | thresholds.ThresholdFunction, family: _Family) -> Stopping:
     """Return the rule of that name, or the GLR statistic against a user's threshold."""
+    if stopping == "mixture" and family._is_scale_free:
+        return _SCALE_FREE_MIXTURE
+    family._need_sigma("That stopping rule")
     if isinstance(stopping, str):
         return STOPPING_RULES[stopping]
     return Stopping(

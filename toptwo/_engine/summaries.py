@@ -89,6 +89,11 @@ def check_possible(
             f"{place(bad)}: {family!r} cannot have the mean {show(rows.means[bad])}. Bounds are "
             "those of a single result, in the same units as the mean."
         )
+    if family._is_scale_free and (bad := first_failure(np.isfinite(rows.variances))) is not None:
+        raise ValueError(
+            f"{place(bad)}: with no sigma, Gaussian rewards need each row's spread. Give it (sds=, "
+            "--sd or --sum-squares), or give sigma."
+        )
     if math.isfinite(high):
         most = _largest_variance(rows, low, high)
         excess = least_variances / (high - low) / (high - low) > most * (1 + _SD_TOLERANCE) ** 2
@@ -183,6 +188,14 @@ def least_favourable(totals: Summaries, family: _Family, n_arms: int) -> Batch:
     values = np.append(is_low, np.where(is_low, 1 - far, far))
     weights = np.append(n_at_bound, counts - n_at_bound)
     return Batch(np.tile(arms, 2), _in_units(values, family), weights)
+
+
+def normal_moments(totals: Summaries, n_arms: int) -> tuple[Floats, dict[str, Floats]]:
+    """Return the counts, and the state of normal arms whose variances are not known."""
+    counts, means, roundings, variances = columns = np.zeros((4, n_arms))
+    columns[:, totals.arms] = totals[1:]
+    moments = {"anchors": means, "scatters": counts * variances, "slacks": counts * roundings}
+    return counts, moments | {"sums": counts * means, "sum_errors": 0 * means, "offsets": 0 * means}
 
 
 def _in_units(scaled: Floats, family: Bounded) -> Floats:

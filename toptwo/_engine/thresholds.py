@@ -25,6 +25,11 @@ def mixture(delta: float, n_claims: int) -> Threshold:
     return LogThreshold(union_level(delta, n_claims))
 
 
+def student(delta: float, n_claims: int) -> Threshold:
+    """Return the x that two Exp(1) variables add up to with the chance delta / n_claims."""
+    return LogThreshold(_inverse_of_h(1 + union_level(delta, n_claims)) - 1)
+
+
 def gk16(delta: float) -> Threshold:
     """Return the heuristic log((1 + log n) / delta) of Garivier and Kaufmann (2016)."""
     return LogThreshold(-math.log(delta), factor=1, iterated=True)
@@ -84,8 +89,8 @@ def general_calibration(x: float) -> float:
 
 
 def _inverse_of_h(y: float) -> float:
-    """Return the u >= 1 at which u - log u = y."""
-    from scipy.special import lambertw
-
-    # At the branch point, y = 1, SciPy gives NaN. Raising y can only raise the threshold.
-    return -float(lambertw(-math.exp(-max(y, 1 + 1e-6)), k=-1, tol=1e-15).real)
+    """Return the u >= 1 at which u - log u = y. Newton's steps stay above it, which is safe."""
+    u = 2 * y + 1
+    while u > 1 and (step := (u - math.log(u) - y) * u / (u - 1)) > 1e-15 * u:
+        u -= step
+    return u

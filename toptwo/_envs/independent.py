@@ -237,6 +237,7 @@ class GaussianArms(_ParametricEnvironment):
         sigma: float | Sequence[float] | Mapping[Label, float] = 1.0,
     ) -> None:
         family = Gaussian(sigma)
+        family._need_sigma("GaussianArms")
         super().__init__(means, family, -MAX_MAGNITUDE, MAX_MAGNITUDE)
         self._sigmas = family._sigmas(self.arms)
 

@@ -109,6 +109,7 @@ class LUCBIdentifier(BaseIdentifier):
         return index == "kl" and isinstance(parts.settings.family, Bounded)
 
     def _make_stopping(self, parts: Parts) -> StoppingRule:
+        parts.settings.family._need_sigma("LUCBIdentifier")
         if parts.settings.rule.rule is not StoppingRule:
             raise ValueError(
                 "LUCBIdentifier stops by its own rule, so stopping must be a threshold: 'glr', "
@@ -140,6 +141,7 @@ class DKMIdentifier(BaseIdentifier):
     """
 
     def _make_sampling(self, parts: Parts) -> SamplingRule:
+        parts.settings.family._need_sigma("DKMIdentifier")
         return DKM(parts.arms)
 
 
@@ -162,4 +164,5 @@ class TrackAndStopIdentifier(BaseIdentifier):
     """
 
     def _make_sampling(self, parts: Parts) -> SamplingRule:
+        parts.settings.family._need_sigma("TrackAndStopIdentifier")
         return TrackAndStop(parts.arms)

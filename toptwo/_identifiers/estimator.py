@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import os
+import threading
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -25,6 +26,9 @@ if TYPE_CHECKING:
     from toptwo._engine.archive import Saved
 
 _Experiment = TypeVar("_Experiment", bound=Design)
+
+# Lets only one of several threads' first calls of partial_fit start the experiment.
+FIRST_CALL = threading.RLock()
 
 
 class Estimator(SharedParameters, Parameters, Generic[_Experiment]):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import threading
 import warnings
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
@@ -25,10 +24,7 @@ from toptwo._engine.settings import RuleParameters, Settings, document_shared_pa
 from toptwo._engine.summaries import Summaries, check_summaries
 from toptwo._utils.validation import is_number, show, to_float
 
-from .estimator import Estimator
-
-# Lets only one of several threads' first calls of partial_fit start the experiment.
-_FIRST_CALL = threading.RLock()
+from .estimator import FIRST_CALL, Estimator
 
 
 @dataclass(eq=False, repr=False)
@@ -85,7 +81,8 @@ class Sequential(RuleParameters, Estimator[Experiment]):
         settings, pooling = Settings.check(self, family, family._bets), None
         if settings.rule.knocks_out:
             pooling = NO_POOL if logged else choose_pooling(settings, len(labels))
-        experiment = self._build(labels, settings, self.random_state, summarized, pooling)
+        two_sided = summarized and not family._is_scale_free  # which keeps any rounding itself
+        experiment = self._build(labels, settings, self.random_state, two_sided, pooling)
         experiment.draw_precedence()
         if logged:
             experiment.sort_precedence()
@@ -243,7 +240,7 @@ class Sequential(RuleParameters, Estimator[Experiment]):
         self
         """
         if self._experiment is None:
-            with _FIRST_CALL:
+            with FIRST_CALL:
                 if self._experiment is None:
                     return self.fit(X, y, arms=arms, repeats=repeats)
         with self._locked() as experiment:
@@ -256,13 +253,19 @@ class Sequential(RuleParameters, Estimator[Experiment]):
 def _tell_batch(experiment: Experiment, rows: list[Label], rewards: Any, repeats: Any) -> None:
     family = experiment.settings.family
     batch = check_batch(rows, rewards, repeats, experiment.index, family)
-    if repeats is not None and looks_like_means(batch):
+    if repeats is not None:
+        warn_of_means(batch)
+    experiment.tell_batch(batch)
+
+
+def warn_of_means(batch: Batch) -> None:
+    """Warn if rows with repeats look like summaries."""
+    if looks_like_means(batch):
         warnings.warn(
             "Each arm has a single reward, and repeats says that every result was exactly that. "
             "If these are means or rates, there is no guarantee: use fit_summary instead.",
-            stacklevel=3,
+            stacklevel=4,
         )
-    experiment.tell_batch(batch)
 
 
 def fit_summaries(estimator: Sequential, labels: list[Label], rows: Summaries) -> None:

@@ -87,7 +87,10 @@ class TopTwoIdentifier(BaseIdentifier):
     forced_exploration: float | None = None
 
     def _make_sampling(self, parts: Parts) -> SamplingRule:
-        posterior = parts.settings.family._posterior(parts.arms)
+        family = parts.settings.family
+        if self.leader != "EB" or self.challenger not in ("TC", "TCI"):
+            family._need_sigma(f"leader={show(self.leader)}, challenger={show(self.challenger)}")
+        posterior = (Posterior if family._is_scale_free else family._posterior)(parts.arms)
         leader = self._make_leader(parts, posterior)
         challenger = self._make_challenger(parts, posterior)
         exploration = self.forced_exploration

@@ -7,7 +7,7 @@ from typing import Any
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """Open a file written by ``save``, in this or any earlier release.
+    """Open a file written by ``save``, or a checkpoint, from this or any earlier release.
 
     The file holds data only, so opening it runs no code.
 
@@ -18,7 +18,7 @@ def load(path: str | os.PathLike[str]) -> Any:
 
     Returns
     -------
-    BaseIdentifier or SequentialTest
+    identifier, test or race
         Of the class that was saved, ready to go on.
 
     Raises

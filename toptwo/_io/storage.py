@@ -17,6 +17,7 @@ from toptwo._identifiers.baselines import (
 )
 from toptwo._identifiers.estimator import Estimator, experiment_of
 from toptwo._identifiers.paired import PairedRace
+from toptwo._identifiers.periods import PeriodRace
 from toptwo._identifiers.sequential import SequentialTest
 from toptwo._identifiers.top_two import TopTwoIdentifier
 
@@ -24,6 +25,7 @@ _CLASSES: dict[str, type[Estimator[Any]]] = {
     cls.__name__: cls
     for cls in (
         PairedRace,
+        PeriodRace,
         SequentialTest,
         TopTwoIdentifier,
         UniformIdentifier,

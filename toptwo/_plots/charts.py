@@ -16,6 +16,7 @@ except ImportError as error:
         "Plots need matplotlib: install it, or toptwo with its extra 'plot'."
     ) from error
 
+from toptwo._engine.families import Gaussian
 from toptwo._engine.labels import Label
 from toptwo._envs.independent import EmpiricalArms
 from toptwo._identifiers.estimator import Estimator, experiment_of
@@ -58,7 +59,7 @@ def intervals(
     """
     settings = experiment_of(identifier).settings
     labels, means = identifier.arms_, identifier.means_
-    shown = _best_first(means, settings.maximize, max_arms)
+    shown = _leading(identifier, max_arms)
     ax = _axes(ax, _height(len(shown)))
     bounds = identifier.confidence_intervals()[shown]
     seen = identifier.counts_[shown] > 0
@@ -86,6 +87,7 @@ def intervals(
     else:
         verdict = "Certified" if settings.rule.proven else "Stopped, with no guarantee"
         verdict += f" to within {settings.epsilon:g}" if settings.epsilon else ""
+        verdict += ", assuming normality" * isinstance(settings.family, Gaussian)
     ax.set_title("No results yet" if best is None else f"{verdict}: {name}", **plain)
     return ax
 
@@ -293,6 +295,11 @@ def _axes(ax: Axes | None, height: float = 4) -> Axes:
 def _height(n_rows: int) -> float:
     """Return the inches that a row for each arm takes."""
     return min(max(3.2, 1.2 + 0.2 * n_rows), 200)
+
+
+def _leading(estimator: Estimator[Any], max_arms: int) -> NDArray[np.intp]:
+    with estimator._locked() as experiment:
+        return np.array(experiment.ranking()[: check_integer("max_arms", max_arms, 1, MAX_ARMS)])
 
 
 def _best_first(means: Floats, maximize: bool, max_arms: int) -> NDArray[np.intp]:

@@ -112,6 +112,7 @@ def optimal_allocation(
     """
     labels = check_env(env)
     family = _check_family(family, env)
+    family._need_sigma("optimal_allocation")
     share = None if beta is None else check_fraction("beta", beta)
     maximize = check_direction(direction) == "maximize"
     seed = seeds.seed_sequence(random_state)

@@ -81,6 +81,7 @@ def kinf(
         if not kinf_at_points(values, shares, family.low, family.high, upper, brent, points, found):
             check_samples("samples", values, family)
     else:
+        family._need_sigma("kinf")
         if isinstance(family, Gaussian) and not isinstance(family.sigma, float):
             raise ValueError(f"kinf is of one arm, so it needs one sigma, got {family!r}.")
         mean = np.average(check_samples("samples", values, family), weights=shares)
@@ -142,6 +143,7 @@ def transportation_cost(
     1.774197
     """
     family = _check_family(family)
+    family._need_sigma("transportation_cost")
     epsilon = _check_epsilon(epsilon, family)
     arms = family._make_arms([0, 1], True, epsilon, NO_BETS, check_solver(solver) == "brent")
     columns = check_samples("x", x, family), check_samples("y", y, family)

@@ -17,7 +17,6 @@ class BestArmRace(Field):
         chase_weight: float,
         adds: bool,
         is_finite: bool,
-        rounding: float,
     ) -> None: ...
     @property
     def leader(self) -> int: ...

@@ -10,7 +10,7 @@ from libc.math cimport INFINITY, log
 from toptwo._core.support.memory cimport from_sequence, to_list
 
 from .duels cimport Duel
-from .field cimport Field, Row, total_of
+from .field cimport Field, Row, tie_of, total_of
 
 cdef enum:
     N_LEADING = 3  # arms whose duels count. Leaving the others out is always valid.
@@ -31,7 +31,6 @@ cdef class BestArmRace(Field):
     cdef double chase_weight    # w
     cdef bint adds              # whether the duels may be added up, or only the largest taken
     cdef bint is_finite
-    cdef double rounding        # of one difference
     cdef double credit
     cdef ptrdiff_t leading[N_LEADING]
     cdef double* chases
@@ -39,12 +38,12 @@ cdef class BestArmRace(Field):
 
     def __init__(
         self, Duel duel, ptrdiff_t n_arms, n_items, scale, epsilon, level, chase_weight, adds,
-        is_finite, rounding,
+        is_finite,
     ):
         cdef ptrdiff_t arm
         Field.__init__(self, duel, n_arms, n_items, scale, min(N_ROWS, 2 * n_arms))
         self.epsilon, self.level, self.chase_weight = epsilon, level, chase_weight
-        self.adds, self.is_finite, self.rounding = adds, is_finite, rounding
+        self.adds, self.is_finite = adds, is_finite
         self.credit, self.leading[1] = FIRST_CREDIT, 1
         self.chases = self.pool.doubles(n_arms * duel.size)
         self.evidence = self.pool.doubles(n_arms)
@@ -112,7 +111,7 @@ cdef class BestArmRace(Field):
             arm, strict = self.survivors[i], 0
             if is_exact:
                 self.evidence[arm] = INFINITY
-                if total_of(self, self.leader) - total_of(self, arm) > self.t * self.rounding:
+                if total_of(self, self.leader) - total_of(self, arm) > tie_of(self):
                     continue
             elif arm != self.leader:
                 others = 0

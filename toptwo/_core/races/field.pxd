@@ -1,3 +1,5 @@
+from libc.math cimport fabs
+
 from toptwo._core.support.memory cimport Pool
 
 from .duels cimport Duel
@@ -25,6 +27,7 @@ cdef class Field:
     cdef readonly bint stopped
     cdef double scale                  # from scores to differences in which higher is better
     cdef double origin                 # of the sums: the first score
+    cdef double largest                # of the scores, in size
     cdef ptrdiff_t* survivors          # in order of index
     cdef ptrdiff_t* counts
     cdef ptrdiff_t capacity            # of each survivor's scores
@@ -42,6 +45,11 @@ cdef class Field:
 
     # The row, up to date; or NULL if that would take more than `credit` steps, which it spends.
     cdef Row* row(self, ptrdiff_t arm, double shift, int direction, double* credit) noexcept nogil
+
+
+cdef inline double tie_of(Field field) noexcept nogil:
+    # Totals this close differ only by the rounding of the scores.
+    return 4e-16 * field.t * field.largest * fabs(field.scale)
 
 
 cdef inline double total_of(Field field, ptrdiff_t arm) noexcept nogil:

@@ -1,7 +1,7 @@
 """A paired race's scores, and its duels, which are played only when they are needed."""
 
 cimport cython
-from libc.math cimport INFINITY, log
+from libc.math cimport INFINITY, fabs, log
 from libc.stdlib cimport free
 
 from toptwo._core.support.interrupts cimport seconds
@@ -51,6 +51,7 @@ cdef class Field:
         for i in range(self.n_in_play):
             arm = self.survivors[i]
             term = (self.scores[arm][self.t] - self.origin) * self.scale
+            self.largest = max(self.largest, fabs(self.scores[arm][self.t]))
             total = self.sums[arm] + term
             added = total - self.sums[arm]
             self.sum_errors[arm] += (self.sums[arm] - (total - added)) + (term - added)

@@ -10,6 +10,8 @@ from toptwo._core.questions.question import Question
 from toptwo._core.stopping.rules import StoppingRule
 from toptwo._utils.validation import Floats
 
+from .standing import Duels, Standing
+
 
 class Goal(ABC):
     """Knows how delta is split, which comparisons to certify, and whether an answer is right."""
@@ -26,3 +28,7 @@ class Goal(ABC):
     @abstractmethod
     def _is_right(self, answer: Sequence[int], scores: Floats, epsilon: float) -> bool:
         """Judge an answer by the true means, signed so that higher is better."""
+
+    @abstractmethod
+    def _settle(self, duels: Duels, standing: Standing, level: float) -> None:
+        """Bring a race's standing up to date."""

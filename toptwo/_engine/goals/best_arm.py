@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from toptwo._core.pairs import PairTable
 from toptwo._core.questions.best_arm import BestArmQuestion
 from toptwo._core.questions.knockout import KnockoutQuestion
@@ -12,6 +14,9 @@ from toptwo._core.stopping.rules import StoppingRule
 from toptwo._utils.validation import Floats
 
 from .base import Goal
+from .standing import OPEN, OUT, Duels, Standing
+
+_N_LEADING = 8  # arms whose duels count in a race. Leaving the others out is always valid.
 
 
 class BestArm(Goal):
@@ -25,3 +30,15 @@ class BestArm(Goal):
 
     def _is_right(self, answer: Sequence[int], scores: Floats, epsilon: float) -> bool:
         return bool(scores.max() - scores[answer[0]] <= epsilon)
+
+    def _settle(self, duels: Duels, standing: Standing, level: float) -> None:
+        arms = duels.rank(standing.having(OPEN))
+        join = np.logaddexp.reduce if duels.adds else np.max
+        table = np.array([duels.wins(arm, arms, False) for arm in arms[:_N_LEADING]])
+        np.fill_diagonal(table, -np.inf)
+        is_out = join(table, axis=0) > level
+        first = int(is_out[: len(table)].argmin())  # the leader stays, even if all are beaten
+        is_out[first], table[first] = False, duels.wins(arms[first], arms, True)
+        standing.status[arms[is_out]] = OUT
+        standing.evidence[arms] = join(table, axis=0)
+        standing.evidence[arms[first]], standing.answer = np.inf, [int(arms[first])]

@@ -12,18 +12,16 @@ from numpy.typing import NDArray
 
 from toptwo._core.support.state import require
 from toptwo._engine.batch import Batch
-from toptwo._engine.design import Design
+from toptwo._engine.goals.standing import Indices
 from toptwo._engine.labels import Label, sort_key
 from toptwo._engine.settings import Settings
 from toptwo._utils.validation import Floats, show
 
-from .findings import RaceFindings, findings, level_of
 from .scoring import Scoring
+from .tournament import Tournament
 
-_N_LEADING = 8  # arms whose duels count. Leaving the others out is always valid.
 
-
-class LoggedRace(Design):
+class LoggedRace(Tournament):
     """The state behind `PairedRace.fit`. Items go by their place in `items`."""
 
     unit = "items"
@@ -49,6 +47,9 @@ class LoggedRace(Design):
         ends = np.searchsorted(self.cell_arms, np.arange(1, len(labels)))
         self.items_of = np.split(self.cell_items, ends)
         self.scores_of = np.split(self.cell_scores, ends)
+        self.adds = self.scoring.is_bounded
+        if len(cells):
+            self.judge()
 
     def shared(self, first: int, second: int) -> tuple[Floats, Floats]:
         """Return two arms' scores on the items that both have."""
@@ -57,14 +58,19 @@ class LoggedRace(Design):
         )
         return self.scores_of[first][own], self.scores_of[second][other]
 
-    def duel(self, first: int, second: int, shift: float) -> float:
-        """Return the log-evidence that the first arm, plus a scaled shift, beats the second."""
-        own, other = self.shared(first, second)
-        return self.scoring.evidence((own - other) * self.scoring.scale)(shift)
+    def duels(self, arm: int, others: Indices, epsilon: float, direction: int) -> Floats:
+        """See `Tournament`."""
+        scale, shift = direction * self.scoring.scale, epsilon / self.scoring.width
+        differences = (np.subtract(*self.shared(arm, other)) * scale for other in others)
+        return np.array([self.scoring.evidence(each)(shift) for each in differences])
+
+    def merits(self, arms: Indices) -> Floats:
+        """See `Tournament`."""
+        return self._effects[arms]
 
     @cached_property
-    def ranking(self) -> list[int]:
-        """The arms, best first, with each item's difficulty taken out. Ties go by label."""
+    def _effects(self) -> Floats:
+        """Each arm's part in the scores, with each item's difficulty taken out."""
         arms, items, n_arms = self.cell_arms, self.cell_items, len(self.labels)
         scores = (self.cell_scores - self.cell_scores[:1].sum()) * self.scoring.scale
         n_of_arm, n_of_item = np.bincount(arms, minlength=n_arms), np.bincount(items).clip(1)
@@ -72,37 +78,7 @@ class LoggedRace(Design):
         for _ in range(1 if len(arms) == n_arms * len(self.items) else 30):
             difficulty = np.bincount(items, scores - effects[arms]) / n_of_item
             effects = np.bincount(arms, scores - difficulty[items], n_arms) / n_of_arm.clip(1)
-        effects = np.where(n_of_arm, np.round(effects / (np.abs(effects).max() or 1), 12), -np.inf)
-        return sorted(range(n_arms), key=lambda arm: (-effects[arm], sort_key(self.labels[arm])))
-
-    @cached_property
-    def _verdict(self) -> tuple[int, RaceFindings]:
-        n_arms, leading = len(self.labels), self.ranking[:_N_LEADING]
-        join = np.logaddexp.reduce if self.scoring.is_bounded else np.max
-        duels = np.array([
-            [self.duel(first, arm, 0) if first != arm else -np.inf for arm in range(n_arms)]
-            for first in leading
-        ])  # fmt: skip
-        is_out = join(duels, axis=0) > level_of(self.settings, n_arms)
-        place = int(is_out[leading].argmin())
-        leader, is_out[leading[place]] = leading[place], False
-        if self.scoring.epsilon:
-            duels[place] = [self.duel(leader, arm, self.scoring.epsilon) for arm in range(n_arms)]
-        statistic = float(np.delete(join(duels, axis=0), leader).min())
-        return leader, findings(self.settings, n_arms, statistic, np.flatnonzero(~is_out).tolist())
-
-    @property
-    def stopped(self) -> bool:
-        """See `Design`."""
-        return self.evidence().statistic > self.evidence().threshold
-
-    def leader(self) -> int | None:
-        """See `Design`."""
-        return self._verdict[0] if len(self.cell_arms) else None
-
-    def evidence(self) -> RaceFindings:
-        """See `Design`."""
-        return self._verdict[1]
+        return np.where(n_of_arm, np.round(effects / (np.abs(effects).max() or 1), 12), -np.inf)
 
     def counts(self) -> NDArray[np.int64]:
         """See `Design`."""

@@ -53,7 +53,6 @@ class PairedExperiment(Design):
         self.field = BestArmRace(
             scoring.duel, n_arms, n_items, scoring.scale, scoring.epsilon,
             (n_arms - 1) / settings.delta, chase_weight, scoring.is_bounded, self.is_finite,
-            scoring.rounding,
         )  # fmt: skip
         self.survivors = dict.fromkeys(range(n_arms))  # an ordered set
         self.early: dict[int, dict[int, float]] = {}  # by turn and arm: not yet evidence

@@ -36,11 +36,11 @@ class Scoring:
         self.width = self.high - self.low if self.is_bounded else 1.0
         self.scale = (1 if settings.maximize else -1) / self.width
         self.epsilon = settings.epsilon / self.width
-        self.rounding = _ROUNDING * max(-self.low, self.high) / self.width if self.is_bounded else 0
         self.bets, self.in_order = settings.bets, in_order
         self.duel: Duel = StudentDuel()
         if self.is_bounded:
-            self.duel = BettingDuel(settings.bets, population, self.rounding)
+            rounding = _ROUNDING * max(-self.low, self.high) / self.width
+            self.duel = BettingDuel(settings.bets, population, rounding)
 
     def evidence(self, differences: Floats) -> Callable[[float], float]:
         """Return the log-evidence that scaled differences have a mean above -shift, by shift."""

@@ -16,6 +16,7 @@ from toptwo._engine.labels import Label
 from toptwo._engine.summaries import Summaries
 from toptwo._identifiers.estimator import Estimator
 from toptwo._identifiers.paired import PairedRace, fit_scores
+from toptwo._identifiers.periods import PeriodRace, fit_periods
 from toptwo._identifiers.sequential import Sequential, fit_batch, fit_summaries
 from toptwo._utils.validation import Floats, show
 
@@ -36,6 +37,10 @@ def fit_table(estimator: Estimator[Any], table: Table, labels: list[Label]) -> N
         kept = counts > 0
         rows = Batch(places[arms[kept]], scores[kept], counts[kept])
         fit_scores(estimator, labels, list(names), rows, codes[kept]).warn_of_gaps()
+        return
+    if isinstance(estimator, PeriodRace):
+        given = table.results if table.summaries is None else table.summaries
+        fit_periods(estimator, labels, given._replace(arms=places[given.arms]), codes, names)
         return
     assert isinstance(estimator, Sequential)
     if table.summaries is not None:
@@ -64,7 +69,12 @@ def check_reading(estimator: Estimator[Any], table: Table, request: Request) -> 
         return
     if request.paired_by:
         raise ValueError("With --paired-by, leave out --count, or pass --repeats.")
-    sign = _sign_of_summary(table.results, request, family := _check_family(estimator.family))
+    results = table.results
+    if table.groups is not None:  # each arm has a tally for each period
+        results = results._replace(
+            arms=table.groups.codes * np.intp(len(table.labels)) + results.arms
+        )
+    sign = _sign_of_summary(results, request, family := _check_family(estimator.family))
     if sign is None:
         return
     as_repeats = verdict(estimator, table)
@@ -92,7 +102,7 @@ def _sign_of_summary(results: Batch, request: Request, family: _Family) -> str |
     arms, values, counts = (column[results.counts > 0] for column in results)
     if np.all(counts <= 1) or np.isin(values, (0, 1)).all():
         return None
-    if np.bincount(arms).max() == 1:
+    if len(np.unique(arms)) == len(arms):
         return "each arm has just one row"
     for role, kinds in ("reward", ("mean", "sum", "successes")), ("count", ("trials",)):
         if any(sounds_like(kind, request.columns[role]) for kind in kinds):

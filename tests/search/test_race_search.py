@@ -1,0 +1,97 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import config_context
+from sklearn.base import BaseEstimator
+from sklearn.datasets import load_iris
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import GridSearchCV, GroupKFold, ShuffleSplit
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+from sklearn.utils.estimator_checks import check_estimator
+
+from toptwo.model_selection import RaceSearchCV
+
+X, Y = load_iris(return_X_y=True, as_frame=True)
+CV = ShuffleSplit(20, test_size=0.3, random_state=0)
+MODEL, GRID = make_pipeline(StandardScaler(), SVC()), {"svc__gamma": [1e-4, 0.1, 0.1, 1, 300]}
+
+
+@pytest.mark.parametrize("n_jobs", [None, 2])
+def test_it_agrees_with_a_grid_search_on_fewer_fits(n_jobs):
+    grid = GridSearchCV(MODEL, GRID, cv=CV).fit(X, Y)
+    race = RaceSearchCV(MODEL, GRID, cv=CV, n_jobs=n_jobs, random_state=0).fit(X, Y)
+    assert (race.best_index_, race.candidates_, race.stopped_) == (grid.best_index_, [1, 2], True)
+    assert (race.best_score_, race.n_splits_) == (pytest.approx(grid.best_score_), 20)
+    assert (race.cv, list(race.feature_names_in_)) == (CV, list(X))
+    assert np.array_equal(race.predict(X), grid.predict(X))
+    ours, theirs = pd.DataFrame(race.cv_results_), pd.DataFrame(grid.cv_results_)
+    assert set(ours) == {*theirs, "n_splits"}
+    scores = ours.filter(regex=r"split\d")
+    assert scores.fillna(theirs).equals(theirs[list(scores)])
+    assert race.n_fits_ == scores.count().sum() == ours.n_splits.sum() < 90
+
+
+class Scripted(BaseEstimator):
+    """Scores its quality, and fails from its nth fit on."""
+
+    n_fits = 0
+
+    def __init__(self, quality=0, breaks_at=np.inf):
+        self.quality, self.breaks_at = quality, breaks_at
+
+    def fit(self, X, y):
+        Scripted.n_fits += 1
+        if Scripted.n_fits >= self.breaks_at:
+            raise ValueError("It broke.")
+        return self
+
+    def score(self, X, y):
+        return self.quality[X.index[0] % 2]
+
+
+def test_those_beaten_by_a_candidate_that_then_fails_come_back(monkeypatch):
+    monkeypatch.setattr(Scripted, "n_fits", 0)
+    grid = [{"quality": [(5, 5)], "breaks_at": [45]}, {"quality": [(-90, 91), (2, 2)]}]
+    cv = [([0], [split]) for split in range(30)]
+    with pytest.warns(Warning, match="fits failed|non-finite"):
+        race = RaceSearchCV(Scripted(), grid, cv=cv, random_state=0).fit(X, Y)
+    assert (race.best_index_, race.cv_results_["rank_test_score"].tolist()) == (2, [3, 2, 1])
+    with pytest.raises(ValueError, match="It broke"):
+        race.set_params(error_score="raise").fit(X, Y)
+
+
+@pytest.mark.parametrize("routing", [False, True])
+@pytest.mark.parametrize("cv", [None, GroupKFold(5)])
+def test_groups_stay_together(cv, routing):
+    def whole_groups(estimator, X, y):
+        return float(len(X) == 5 * len(set(X.index // 5)))
+
+    search = RaceSearchCV(Ridge(), {"alpha": [1, 2]}, cv=cv, scoring=whole_groups, epsilon=0.1)
+    with config_context(enable_metadata_routing=routing):
+        assert search.fit(X, Y, groups=X.index // 5).best_score_ == 1
+
+
+def test_several_scores_and_one_candidate():
+    search = RaceSearchCV(SVC(), {"C": [1]}, scoring=["accuracy", "f1_macro"], refit="f1_macro")
+    assert search.fit(X, Y).best_score_ == search.cv_results_["mean_test_f1_macro"][0]
+    assert (search.n_fits_, search.candidates_) == (50, [0])
+    with pytest.raises(ValueError, match="refit must name"):
+        search.set_params(refit=False).fit(X, Y)
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("model", "grid"), [(Ridge(), {"alpha": [0.1, 1]}), (LogisticRegression(), {"C": [0.1, 1]})]
+)
+def test_the_estimator_checks_that_a_grid_search_passes(model, grid):
+    def failures(search):
+        results = check_estimator(search, on_fail=None)
+        return {each["check_name"] for each in results if each["status"] == "failed"}
+
+    options = {"cv": 2, "error_score": "raise"}
+    assert failures(RaceSearchCV(model, grid, **options)) <= failures(
+        GridSearchCV(model, grid, **options)
+    )

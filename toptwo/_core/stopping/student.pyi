@@ -1,0 +1,6 @@
+from typing import final
+
+from .rules import StoppingRule
+
+@final
+class StudentRule(StoppingRule): ...

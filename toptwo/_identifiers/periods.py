@@ -1,0 +1,217 @@
+"""A race by periods."""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from toptwo._engine.batch import Batch, check_batch, to_indices
+from toptwo._engine.bets import BOUNDED_BETS, saved_bets
+from toptwo._engine.families import Bernoulli, Bounded, _check_family, _Family
+from toptwo._engine.labels import Label, as_labels, check_arms
+from toptwo._engine.races.periods import PeriodExperiment
+from toptwo._engine.settings import Settings, document_shared_parameters
+from toptwo._engine.summaries import Summaries, check_summaries
+from toptwo._utils.validation import MAX_ROWS, Floats, check_length, show
+
+from .estimator import FIRST_CALL, Estimator
+from .sequential import arms_of_log, warn_of_means
+
+_MISSING = {"", "None", "nan", "NaT", "<NA>"}
+
+
+@document_shared_parameters
+class PeriodRace(Estimator[PeriodExperiment]):
+    """Compares the arms within each period, so that days may differ.
+
+    Within a period, units go to the arms at random, in shares fixed before it began. Between
+    periods, the means may move at will. An arm that is best in every period is ruled out with
+    probability at most ``delta``. See :doc:`/periods`. The family is ``Bounded`` or ``Bernoulli``.
+    ``means_`` are pooled over the periods, so they may mislead where the shares have moved.
+
+    Parameters
+    ----------
+    {shared parameters}
+
+    Examples
+    --------
+    B wins on both days, though A has the higher pooled rate:
+
+    >>> from toptwo import PeriodRace
+    >>> race = PeriodRace().fit_summary(
+    ...     ["A", "B", "A", "B"],
+    ...     [0.10, 0.12, 0.02, 0.03],
+    ...     counts=[90_000, 10_000, 50_000, 50_000],
+    ...     periods=["Friday", "Friday", "Saturday", "Saturday"],
+    ... )
+    >>> race.best_arm_, race.stopped_, race.means_.round(3)
+    ('B', True, array([0.071, 0.045]))
+    """
+
+    def _checked_settings(self, family: _Family) -> Settings:
+        if not isinstance(family, Bounded | Bernoulli):
+            raise ValueError(
+                f"A PeriodRace has no proof for {show(family)}. Use Bounded(low, high) or "
+                "Bernoulli(), or make each period's means one item of a PairedRace."
+            )
+        return Settings.check(self, family, BOUNDED_BETS)
+
+    def _begin(self, labels: list[Label]) -> PeriodExperiment:
+        settings = self._checked_settings(_check_family(self.family))
+        return PeriodExperiment(self._parameters(), labels, settings)
+
+    def _restore(self, family: _Family, state: dict[str, Any]) -> PeriodExperiment:
+        settings = self._checked_settings(family)
+        settings.bets = saved_bets(state, is_bounded=True)
+        race = PeriodExperiment(self._parameters(), check_arms(state["arms"]), settings)
+        race.set_state(state)
+        return race
+
+    def start(self, arms: int | ArrayLike) -> Self:
+        """Begin a live race, forgetting any earlier one.
+
+        Parameters
+        ----------
+        arms : sequence of str or int, or int
+            The labels of all the arms. An int n means 0 to n - 1.
+
+        Returns
+        -------
+        self
+        """
+        self._experiment = self._begin(check_arms(arms))
+        return self
+
+    def partial_fit(self, X: ArrayLike, y: ArrayLike, *, repeats: ArrayLike | None = None) -> Self:
+        """Add one whole period, all of whose results are in, and test the rule.
+
+        Parameters
+        ----------
+        X, y, repeats
+            As for :meth:`fit`. Without :meth:`start`, the first call fixes the arms.
+
+        Returns
+        -------
+        self
+        """
+        rows = as_labels("X", X)
+        with FIRST_CALL:
+            race = self._experiment or self._begin(arms_of_log(rows, None, None))
+            results = _check_results(race, rows, y, repeats)
+            self._experiment = race
+        with race.lock:
+            race.tell(results, np.zeros(len(rows), np.intp), [str(len(race.names) + 1)])
+        return self
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        *,
+        periods: ArrayLike,
+        repeats: ArrayLike | None = None,
+        arms: int | ArrayLike | None = None,
+    ) -> Self:
+        """Start afresh from a log of closed periods, in any order, and test the rule once.
+
+        Parameters
+        ----------
+        X : sequence of labels
+            The arm of each row.
+        y : sequence of float
+            The reward of each row.
+        periods : sequence
+            The period of each row, such as a date. They are compared as text.
+        repeats : sequence of int, default=None
+            How many times each row's exact result came up.
+        arms : sequence of labels, or int, default=None
+            All the arms, including any with no result yet. None takes those in ``X``.
+
+        Returns
+        -------
+        self
+        """
+        rows = as_labels("X", X)
+        race = self._begin(arms_of_log(rows, arms, None))
+        places, names = _check_periods(periods, len(rows))
+        race.tell(_check_results(race, rows, y, repeats, places), places, names)
+        self._experiment = race
+        return self
+
+    def fit_summary(
+        self,
+        X: ArrayLike,
+        means: ArrayLike,
+        *,
+        counts: ArrayLike,
+        periods: ArrayLike,
+        sds: ArrayLike | None = None,
+        arms: int | ArrayLike | None = None,
+    ) -> Self:
+        """Start afresh from rows of means, and test the rule once.
+
+        Parameters
+        ----------
+        X, means, counts, sds
+            As for :meth:`BaseIdentifier.fit_summary`.
+        periods, arms
+            As for :meth:`fit`.
+
+        Returns
+        -------
+        self
+        """
+        rows = as_labels("X", X)
+        race = self._begin(arms_of_log(rows, arms, None))
+        summaries = check_summaries(rows, means, counts, sds, race.index, race.settings.family)
+        race.tell(summaries, *_check_periods(periods, len(rows)))
+        self._experiment = race
+        return self
+
+    @property
+    def allocation_(self) -> Floats:
+        """The shares for the next period, aligned with ``arms_``. An arm that is out has 0."""
+        with self._locked() as race:
+            return race.allocation()
+
+
+def fit_periods(
+    estimator: PeriodRace,
+    labels: list[Label],
+    rows: Batch | Summaries,
+    periods: NDArray[Any],
+    names: list[str],
+) -> None:
+    """Start a race afresh from checked rows."""
+    race = estimator._begin(labels)
+    race.tell(_as_summaries(rows) if isinstance(rows, Batch) else rows, periods, names)
+    estimator._experiment = race
+
+
+def _as_summaries(batch: Batch) -> Summaries:
+    zeros = np.zeros(len(batch.arms))
+    return Summaries(batch.arms, batch.counts, batch.rewards, zeros, zeros)
+
+
+def _check_results(
+    race: PeriodExperiment, rows: list[Label], y: Any, repeats: Any, periods: Any = None
+) -> Summaries:
+    batch = check_batch(rows, y, repeats, race.index, race.settings.family)
+    if repeats is not None:
+        arms = batch.arms if periods is None else periods * len(race.labels) + batch.arms
+        warn_of_means(batch._replace(arms=arms))
+    return _as_summaries(batch)
+
+
+def _check_periods(periods: Any, n_rows: int) -> tuple[NDArray[np.intp], list[str]]:
+    if check_length("periods", periods, MAX_ROWS) != n_rows:
+        raise ValueError(
+            f"The lengths must be equal, got {n_rows} arms and {len(periods)} periods."
+        )
+    texts = list(map(str, periods))
+    names = list(dict.fromkeys(texts))
+    if missing := _MISSING.intersection(names):
+        raise ValueError(f"periods is missing at entry {min(map(texts.index, missing))}.")
+    return to_indices(texts, {name: place for place, name in enumerate(names)}), names

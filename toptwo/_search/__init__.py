@@ -1,0 +1,8 @@
+"""The search for scikit-learn."""
+
+try:
+    import sklearn  # noqa: F401
+except ImportError as error:
+    raise ImportError(
+        "RaceSearchCV needs scikit-learn: install it, or toptwo with its extra 'sklearn'."
+    ) from error

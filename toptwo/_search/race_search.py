@@ -1,0 +1,208 @@
+"""A grid search that stops fitting a candidate once it has lost."""
+
+from __future__ import annotations
+
+import copy
+import math
+import warnings
+from collections.abc import Callable
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import is_classifier
+from sklearn.model_selection import (
+    GroupShuffleSplit,
+    ParameterGrid,
+    ShuffleSplit,
+    StratifiedKFold,
+    StratifiedShuffleSplit,
+    check_cv,
+)
+from sklearn.model_selection._search import BaseSearchCV
+from sklearn.utils import check_random_state
+
+from toptwo._engine.families import Gaussian
+from toptwo._identifiers.paired import PairedRace
+from toptwo._utils.validation import MAX_MAGNITUDE, MAX_SAMPLES, Floats
+
+from .fits import Fits, OneSplit
+
+_N_SPLITS, _TEST_SIZE = 50, 0.2
+
+
+class RaceSearchCV(BaseSearchCV):  # type: ignore[misc]
+    """A ``GridSearchCV`` that stops fitting a candidate once it has lost.
+
+    It is a :class:`~toptwo.PairedRace` over the splits, with ``Gaussian()``. With probability
+    1 - ``delta``, the winner is within ``epsilon`` of the best mean score **over these splits of
+    this data set**, assuming that the differences between candidates are normal. That is no claim
+    about new data.
+
+    Parameters
+    ----------
+    estimator : estimator
+        As for ``GridSearchCV``.
+    param_grid : dict, or list of dict
+        As for ``GridSearchCV``.
+    scoring : str, callable, list or dict, default=None
+        As for ``GridSearchCV``. With several scores, ``refit`` names the one to race on.
+    cv : int, splitter or iterable, default=None
+        None is 50 shuffled 80/20 splits: by group if ``fit`` gets ``groups``, and otherwise
+        stratified for a classifier. Few candidates lose in under 7 splits.
+    delta : float, default=0.01
+        The largest allowed probability of a wrong winner.
+    epsilon : float, default=0.0
+        A difference in mean score that does not matter.
+    n_jobs : int, default=None
+        How many of one split's fits to run at a time, as in joblib.
+    refit : bool, str or callable, default=True
+        As for ``GridSearchCV``.
+    error_score : "raise" or float, default=nan
+        The score of a fit that fails. A candidate that scores NaN leaves the race.
+    random_state : int or RandomState, default=None
+        Seeds the default splits, and the order in which splits are taken.
+
+    Attributes
+    ----------
+    cv_results_ : dict
+        With an entry for each candidate, as in ``GridSearchCV``. Means are over the ``n_splits``
+        that it was fitted on, and its other splits' scores are NaN. Those still in play rank
+        first, and the rest by how long they lasted.
+    n_fits_ : int
+        The number of fits, without the refit.
+    stopped_ : bool
+        Whether the race was decided, which it is unless every candidate failed.
+    candidates_ : list of int
+        The candidates not ruled out, as indices into ``cv_results_``.
+    best_params_, best_estimator_, best_score_, best_index_
+        These and the rest are as in ``GridSearchCV``.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.svm import SVC
+    >>> from toptwo.model_selection import RaceSearchCV
+    >>> search = RaceSearchCV(SVC(), {"gamma": [0.1, 100, 1000]}, random_state=0)
+    >>> search.fit(*load_iris(return_X_y=True)).best_params_, search.n_fits_ < 30
+    ({'gamma': 0.1}, True)
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **BaseSearchCV._parameter_constraints,
+        "param_grid": [dict, list],
+    }
+
+    def __init__(
+        self,
+        estimator: Any,
+        param_grid: Any,
+        *,
+        scoring: Any = None,
+        cv: Any = None,
+        delta: float = 0.01,
+        epsilon: float = 0.0,
+        n_jobs: int | None = None,
+        refit: Any = True,
+        error_score: Any = math.nan,
+        random_state: Any = None,
+    ) -> None:
+        super().__init__(
+            estimator,
+            scoring=scoring,
+            n_jobs=n_jobs,
+            refit=refit,
+            cv=cv,
+            error_score=error_score,
+            return_train_score=False,
+        )
+        self.param_grid, self.random_state = param_grid, random_state
+        self.delta, self.epsilon = delta, epsilon
+
+    def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
+        """Race the candidates, and refit the winner.
+
+        Parameters
+        ----------
+        X, y, **params
+            As for ``GridSearchCV.fit``, ``groups`` included.
+
+        Returns
+        -------
+        self
+        """
+        self._validate_params()
+        self._new_race(2, 1, self.delta, 0)  # to check the parameters before any fit
+        seeds = check_random_state(self.random_state).randint(2**31 - 1, size=2).tolist()
+        # The base class fits on all of its `cv` at once, so a copy gets one that has one split.
+        search = copy.copy(self)
+        search.cv, search._seed = OneSplit(self._splitter(y, params, seeds[0])), seeds[1]
+        BaseSearchCV.fit(search, X, y, **params)
+        fitted = {name: value for name, value in vars(search).items() if name.endswith("_")}
+        vars(self).update(fitted, n_splits_=len(search.cv.splits))
+        return self
+
+    def _splitter(self, y: Any, params: dict[str, Any], seed: int) -> Any:
+        cv = check_cv(self.cv, y, classifier=is_classifier(self.estimator))
+        if self.cv is not None:
+            return cv
+        kind = StratifiedShuffleSplit if isinstance(cv, StratifiedKFold) else ShuffleSplit
+        kind = kind if params.get("groups") is None else GroupShuffleSplit
+        return kind(_N_SPLITS, test_size=_TEST_SIZE, random_state=seed)
+
+    def _new_race(self, arms: Any, n_splits: int, delta: float, seed: int) -> PairedRace:
+        settings = {"epsilon": self.epsilon, "max_samples": MAX_SAMPLES, "random_state": seed}
+        return PairedRace(delta=delta, family=Gaussian(), **settings).start(arms, n_splits)
+
+    def _run_search(self, evaluate_candidates: Callable[..., Any]) -> None:
+        self._grid = list(ParameterGrid(self.param_grid))
+        fits = self._fits = Fits(len(self._grid), len(self.cv.splits))
+
+        def scores(candidates: list[int], split: int) -> Floats:
+            if new := [each for each in candidates if not fits.done[each, split]]:
+                self.cv.current, self._latest = split, new
+                self._results = evaluate_candidates([self._grid[each] for each in new])
+            return fits.measures[self._raced_measure()][candidates, split]
+
+        # A candidate that fails may have ruled others out, so the race is run again without it.
+        entrants, in_play = list(range(len(self._grid))), None
+        while in_play is None:
+            in_play = self._race(entrants, scores)
+        self.candidates_, self.stopped_, self.n_fits_ = in_play, bool(in_play), int(fits.done.sum())
+        if failed := sorted(set(range(len(self._grid))).difference(entrants)):
+            warnings.warn(f"The candidates {failed} have scores that are non-finite.", stacklevel=2)
+        blank = [{"fit_time": 0, "score_time": 0, "test_scores": 0}] * len(self._grid)
+        columns = super()._format_results(self._grid, 1, blank)
+        self._results |= {name: each for name, each in columns.items() if name.startswith("param")}
+        self._results |= fits.results(in_play)
+
+    def _race(self, entrants: list[int], scores: Callable[..., Floats]) -> list[int] | None:
+        """Return those left in play; or None, having taken those that failed off the list."""
+        n_splits, race = len(self.cv.splits), None
+        if len(entrants) > 1:
+            share = (len(entrants) - 1) / (len(self._grid) - 1)  # so the threshold stays as it was
+            race = self._new_race(entrants, n_splits, self.delta * share, self._seed)
+        for split in range(n_splits if entrants else 0):
+            arms: Any = entrants
+            if race is not None:
+                if race.stopped_:
+                    break
+                arms = race.candidates_
+                split = int(race.ask(len(arms))[0][1])
+            found = scores(arms, split)
+            if failed := set(np.compress(~(np.abs(found) <= MAX_MAGNITUDE), arms).tolist()):
+                entrants[:] = [each for each in entrants if each not in failed]
+                return None
+            if race is not None:
+                race.tell(arms, split, found)
+        return entrants if race is None else list(map(int, race.candidates_))
+
+    def _raced_measure(self) -> str:
+        for name in self.refit, "score":
+            if f"test_{name}" in self._fits.measures:
+                return f"test_{name}"
+        raise ValueError("With several scores, refit must name the one to race on.")
+
+    def _format_results(self, params: Any, n_splits: int, out: Any, *_: Any) -> dict[str, Any]:
+        """Take note of the latest fits. `_run_search` fills in the results at the end."""
+        self._fits.add(self._latest, self.cv.current, out[-len(self._latest) :])
+        return {}
