@@ -3,8 +3,9 @@
 from importlib import import_module as _import_module
 from types import ModuleType as _ModuleType
 
-from . import envs, families
+from . import envs, families, goals
 from ._engine.errors import ExperimentFinished, NotStartedError
+from ._engine.forecast import Forecast
 from ._engine.trace import Trace
 from ._identifiers.base import BaseIdentifier
 from ._identifiers.baselines import (
@@ -33,6 +34,7 @@ __all__ = [
     "DKMIdentifier",
     "ExperimentFinished",
     "FixedAllocationIdentifier",
+    "Forecast",
     "LUCBIdentifier",
     "NotStartedError",
     "PairedRace",
@@ -49,6 +51,7 @@ __all__ = [
     "envs",
     "families",
     "glr_threshold",
+    "goals",
     "kinf",
     "load",
     "optimal_allocation",

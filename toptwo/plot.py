@@ -4,6 +4,16 @@ Each function draws on the Axes given, or on a new figure, and returns the Axes.
 as plain text.
 """
 
-from ._plots.charts import allocation, distributions, evidence, intervals, sample_sizes
+from ._plots.arms import differences, distributions, intervals
+from ._plots.history import allocation, evidence, periods
+from ._plots.studies import sample_sizes
 
-__all__ = ["allocation", "distributions", "evidence", "intervals", "sample_sizes"]
+__all__ = [
+    "allocation",
+    "differences",
+    "distributions",
+    "evidence",
+    "intervals",
+    "periods",
+    "sample_sizes",
+]

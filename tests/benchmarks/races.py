@@ -9,6 +9,7 @@ import tempfile
 import time
 import warnings
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -50,25 +51,22 @@ def prune(scores, direction, level, seed):
     warnings.simplefilter("ignore")
     rng, n_calls = np.random.default_rng(seed), 0
     pruner = optuna.pruners.WilcoxonPruner(**({"p_threshold": level} if level else {}))
-    study, arms = optuna.create_study(direction=direction), rng.permutation(scores.shape[1])
-    for arm in arms:
-        # Reporting through a trial copies it at every step, so the values go in directly.
-        values, due = {}, 14
-        state = optuna.trial.TrialState.COMPLETE
-        for item in rng.permutation(len(scores)).tolist():
-            values[item] = float(scores[item, arm])
-            if len(values) >= due:
+    # A real study would copy its best trial each time that the pruner looks at it.
+    study = SimpleNamespace(direction=optuna.study.StudyDirection[direction.upper()])
+    means, best = scores.mean(axis=0) * (1 if direction == "maximize" else -1), None
+    for arm in rng.permutation(scores.shape[1]):
+        trial, due = SimpleNamespace(intermediate_values={}), 14
+        for n, item in enumerate(rng.permutation(len(scores)).tolist(), 1):
+            trial.intermediate_values[item] = float(scores[item, arm])
+            n_calls += 1
+            if best is not None and n >= due:
                 due = max(due + 1, int(1.05 * due))
-                trial = optuna.trial.create_trial(value=0.0, intermediate_values=values)
                 if pruner.prune(study, trial):
-                    state = optuna.trial.TrialState.PRUNED
                     break
-        value, n_calls = np.mean([*values.values()]), n_calls + len(values)
-        study.add_trial(
-            optuna.trial.create_trial(state=state, value=value, intermediate_values=values)
-        )
-    means = scores.mean(axis=0) * (1 if direction == "maximize" else -1)
-    return n_calls, means[arms[study.best_trial.number]] < means.max()
+        else:
+            if best is None or means[arm] > means[best]:
+                best, study.best_trial = arm, trial
+    return n_calls, means[best] < means.max()
 
 
 def pruner(folder):

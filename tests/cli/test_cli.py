@@ -113,7 +113,7 @@ def test_plot(cli, tmp_path, command):
         ("run missing.csv --bounds 0 1", "missing.csv: No such file"),
         ("run log.csv --bounds 0 4", "line 5: the reward of arm 'b' is 5"),
         ("run log.csv --bounds 5 0", "low < high"),
-        ("run log.csv --family gaussian", "--sigma"),
+        ("run log.csv --family poisson --sigma 1", "--sigma"),
         ("run --bounds 0 1", "none was given"),
         ("run --delta 2", "delta must be"),
         ("run --beta much", "beta must be"),

@@ -64,7 +64,7 @@ def test_an_overridden_pull_is_used():
 @pytest.mark.parametrize(
     ("build", "error", "message"),
     [
-        (lambda: EmpiricalArms({"a": [0.5]}), ValueError, "At least two arms"),
+        (lambda: EmpiricalArms({}), ValueError, "At least two arms"),
         (lambda: EmpiricalArms({"a": [0.5], "b": []}), ValueError, "Arm 'b' is empty"),
         (lambda: EmpiricalArms({"a": [0.5], "b": [0, 2]}), ValueError, "Arm 'b', entry 1, is 2"),
         (lambda: EmpiricalArms([[0.5], [np.nan]]), ValueError, "Arm 1, entry 0, is nan"),

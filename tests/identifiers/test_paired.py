@@ -12,7 +12,7 @@ from sklearn.base import clone
 import toptwo
 from toptwo import ExperimentFinished, PairedRace, TopTwoIdentifier, compare, plot, simulate
 from toptwo._engine.bets import race_bets
-from toptwo._engine.races.paired import PairedExperiment
+from toptwo._engine.races.judging import BestArmExperiment
 from toptwo._identifiers.estimator import experiment_of
 from toptwo.envs import BernoulliArms, ScoreFunction, ScoreTable
 from toptwo.families import Bounded, Gaussian, Poisson
@@ -82,7 +82,7 @@ def test_the_guarantee_is_exact_over_every_order(rivals, delta):
     scores = np.array([[1, 0, 0.05, 0, 1, 1, 1], *rivals]).T.copy()
     template, n_lost = experiment_of(PairedRace(delta=delta).start(len(scores.T), 7)), 0
     for order in map(np.array, itertools.permutations(range(7))):
-        race = PairedExperiment(
+        race = BestArmExperiment(
             template.parameters, template.labels, template.settings, range(7), order
         )
         race.field.run(scores, order.astype(np.intp), math.inf, math.inf)

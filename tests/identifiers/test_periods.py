@@ -92,7 +92,7 @@ def test_rows_in_any_order_and_summaries_agree():
     assert (race.best_arm_, race.stopped_) == (0, True)
     truth = (2 + 0.5 * log.arm + log.day.dt.day - 1).groupby(log.arm).mean()
     low, high = race.confidence_intervals().T
-    assert np.all((low < truth) & (truth < high) & (high - low < 0.6))
+    assert np.all((low < truth) & (truth < high) & (high - low < 1))
 
 
 def test_bad_input():

@@ -149,6 +149,8 @@ VERDICT = {
     "threshold": 5,
     "p_value": 0.001,
     "candidates": [1],
+    "answer": [1],
+    "accepted": [1],
     "intervals": [[0, 1]] * 3,
 }
 

@@ -66,6 +66,9 @@ def make_parser() -> argparse.ArgumentParser:
     analyze = commands.add_parser("analyze", help=about, description=about.capitalize() + ".")
     analyze.add_argument("files", nargs="*", metavar="FILE", help=f"the results: {_FORMATS}")
     analyze.add_argument("--next", type=int, metavar="N", help="plan the next N samples")
+    analyze.add_argument(
+        "--min-share", type=float, metavar="F", help="give each arm in play this share of --next"
+    )
     add = analyze.add_argument_group("if the rows are not independent draws").add_argument
     add(
         "--paired-by",
@@ -93,6 +96,12 @@ def _add_shared(parser: argparse.ArgumentParser, default_seed: int | None) -> No
     add("--minimize", action="store_true", help="the best mean is the lowest")
 
     _add_table(parser)
+
+    about = "the question, if not which arm is best"
+    add = parser.add_argument_group(about).add_mutually_exclusive_group().add_argument
+    add("--top", type=int, metavar="K", help="which K arms are best")
+    add("--control", metavar="ARM", help="which arms beat this one")
+    add("--beat", type=float, metavar="VALUE", help="which arms beat this value")
 
     add = parser.add_argument_group("the rule").add_argument
     flags: list[tuple[str, str, dict[str, Any]]] = [

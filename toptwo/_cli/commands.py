@@ -18,12 +18,13 @@ from toptwo._io.tables import read_table
 from toptwo._io.tables.fitting import check_reading, fit_table, verdict
 from toptwo._io.tables.request import Request
 from toptwo._io.tables.validator import Table
-from toptwo._utils.validation import MAX_ASK, check_integer, show
+from toptwo._utils.validation import MAX_ASK, check_integer, check_real, show
 
 from .figure import check_image_path, save_figure
 from .options import make_estimator, make_family, make_identifier, make_request
+from .outcome import Outcome
 from .planning import plan_next
-from .report import Report, note
+from .report import note, report
 
 
 def run(options: Namespace) -> int:
@@ -58,9 +59,11 @@ def run(options: Namespace) -> int:
                 raise
             status = 130
             note("Interrupted. These are the results so far.")
-    Report(identifier, source, table, synthetic=not options.files).print(options.json)
+    outcome = Outcome(identifier, source, table, synthetic=not options.files)
+    print(outcome.as_json() if options.json else report(outcome))
     if options.plot:
-        save_figure(options.plot, identifier, env.arms, env._distributions(), source)
+        distributions = dict(zip(env.arms, env._distributions(), strict=True))
+        save_figure(options.plot, identifier, distributions, source)
     return status
 
 
@@ -70,6 +73,10 @@ def analyze(options: Namespace) -> int:
         raise ValueError("Give a FILE of results, or --arms to plan a first batch.")
     if options.next is not None:
         check_integer("--next", options.next, 0, MAX_ASK)
+    if options.min_share is not None:
+        check_real("--min-share", options.min_share, "from 0 to 1", lambda share: 0 <= share <= 1)
+        if options.next is None:
+            raise ValueError("--min-share is a share of --next, so give that too.")
     check_image_path(options.plot)
     request = make_request(options)
     named = check_arms(request.arms, "--arms") if request.arms else None
@@ -80,16 +87,16 @@ def analyze(options: Namespace) -> int:
     fit_table(estimator, table, labels)
 
     source = f"Results in {_names(options.files)}." if options.files else "No results yet."
-    report = Report(estimator, source, table)
+    outcome = Outcome(estimator, source, table)
     if options.next is not None:
-        report.plan = plan_next(estimator, options.next)
+        outcome.plan = plan_next(estimator, options.next, options.min_share or 0.0)
     if table.summaries is not None and not estimator.stopped_:
         exact = replace(table, summaries=table.summaries.exact())
-        report.withheld_by_rounding = verdict(estimator, exact)[0] is not None
-    report.print(options.json)
+        outcome.withheld_by_rounding = verdict(estimator, exact)[0] is not None
+    print(outcome.as_json() if options.json else report(outcome))
     if options.plot:
-        distributions = table.distributions() if table.summaries is None else None
-        save_figure(options.plot, estimator, table.labels, distributions, source)
+        tallies = table.distributions() if table.summaries is None else []
+        save_figure(options.plot, estimator, dict(zip(table.labels, tallies, strict=False)), source)
     return 0
 
 

@@ -5,11 +5,16 @@ from __future__ import annotations
 import importlib
 import os
 import textwrap
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from toptwo._engine.labels import Label
 from toptwo._identifiers.estimator import Estimator
+from toptwo._identifiers.periods import PeriodRace
 from toptwo._identifiers.streaming import Streaming
 from toptwo._utils.validation import Floats
 
@@ -30,32 +35,36 @@ def check_image_path(path: str | None) -> None:
 
 def save_figure(
     path: str,
-    identifier: Estimator[Any],
-    labels: list[Label],
-    distributions: list[tuple[Floats, Floats]] | None,
+    estimator: Estimator[Any],
+    distributions: dict[Label, tuple[Floats, Floats]],
     title: str,
 ) -> None:
-    """Draw the intervals and the distributions, and the run's history if it has one."""
+    """Draw the intervals, the differences and any distributions, over any history."""
     from matplotlib.figure import Figure
 
-    from toptwo._plots import charts
+    from toptwo._plots import arms, history, layout
     from toptwo._plots.labels import drawable
 
-    traced = hasattr(identifier, "trace_")
-    heights = [charts._height(min(len(identifier.arms_), charts._ARMS_SHOWN))] + [3.2] * traced
-    figure = Figure(figsize=(12, sum(heights) + 0.4), layout="constrained")
+    labels, shown = estimator.arms_, layout.leading(estimator, layout.ARMS_SHOWN)
+    above: list[Callable[..., object]] = [partial(arms.intervals, estimator)]
+    below: list[Callable[..., object]] = []
+    if estimator.best_arm_ is not None and len(labels) > 1:
+        above.append(partial(arms.differences, estimator))
+    if isinstance(estimator, PeriodRace):
+        below.append(partial(history.periods, estimator))
+    elif distributions:
+        tables = [distributions.get(label, (np.empty(0), np.empty(0))) for label in labels]
+        above.append(partial(arms.draw_distributions, labels=labels, tables=tables, shown=shown))
+    if isinstance(estimator, Streaming) and hasattr(estimator, "trace_"):
+        below += partial(history.evidence, estimator), partial(history.allocation, estimator)
+
+    heights = [layout.height_of(len(shown)) + 0.3] + [3.4] * bool(below)
+    figure = Figure(figsize=(13, sum(heights) + 0.4), layout="constrained")
     # Separate rows, so that long labels above do not narrow the plots below.
     rows = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)
-    axes = [
-        row.subplots(1, 1 if distributions is None else 2, squeeze=False)[0] for row in rows.flat
-    ]
-    charts.intervals(identifier, ax=axes[0][0])
-    if distributions is not None:
-        maximize = identifier.direction == "maximize"
-        charts._draw_distributions(axes[0][1], labels, distributions, maximize, charts._ARMS_SHOWN)
-    if traced and isinstance(identifier, Streaming):
-        charts.evidence(identifier, ax=axes[1][0])
-        charts.allocation(identifier, ax=axes[1][1])
+    for row, charts in zip(rows.flat, (above, below), strict=False):
+        for ax, chart in zip(row.subplots(1, len(charts), squeeze=False)[0], charts, strict=True):
+            chart(ax=ax)
     (text,), plain = drawable([title], limit=330)
     figure.suptitle(textwrap.fill(text, 110), **plain)
     figure.savefig(path, dpi=110)

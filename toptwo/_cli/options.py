@@ -6,11 +6,12 @@ from argparse import Namespace
 from typing import Any
 
 from toptwo._engine.families import _FAMILIES, Bernoulli, Bounded, Gaussian, _Family
+from toptwo._engine.goals.registry import GOALS
 from toptwo._identifiers.estimator import Estimator
 from toptwo._identifiers.paired import PairedRace
 from toptwo._identifiers.periods import PeriodRace
 from toptwo._identifiers.top_two import TopTwoIdentifier
-from toptwo._io.tables.cells import key
+from toptwo._io.tables.cells import clean_label, key
 from toptwo._io.tables.request import ROLES, Request
 from toptwo._utils.validation import MAX_SAMPLES
 
@@ -61,7 +62,9 @@ def make_family(options: Namespace, request: Request) -> _Family:
     if options.bounds:
         return Bounded(*options.bounds)
     if not options.files:
-        return Bounded(0, 1 + 2 * abs(options.epsilon))  # with no rewards yet, any bounds will do
+        # With no rewards yet, any bounds will do.
+        most = 1 + 2 * abs(options.epsilon) + 2 * abs(options.beat or 0)
+        return Bounded(-most, most)
     raise ValueError(
         "--bounds LOW HIGH is needed: bounds that no single result can cross. They are never "
         "guessed from the data, since that would void the guarantee. Counts of successes need "
@@ -71,7 +74,16 @@ def make_family(options: Namespace, request: Request) -> _Family:
 
 
 def _shared(options: Namespace, family: _Family | None) -> dict[str, Any]:
+    if 0.5 < options.delta < 1:
+        note(
+            f"--delta is the chance of a wrong answer. For {options.delta:.10g} confidence, give "
+            f"--delta {1 - options.delta:.10g}."
+        )
+    asked = {"control": options.control and clean_label(options.control)}
+    asked |= {"top": options.top, "beat": options.beat}
+    goals = [GOALS[flag](value) for flag, value in asked.items() if value is not None]
     return {
+        "goal": goals[0] if goals else None,
         "delta": options.delta,
         "epsilon": options.epsilon,
         "family": family,

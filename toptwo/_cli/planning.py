@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from toptwo._engine.labels import Label
 from toptwo._identifiers.base import BaseIdentifier
@@ -13,19 +15,31 @@ from toptwo._identifiers.estimator import Estimator, experiment_of
 from toptwo._utils.validation import Floats
 
 
-def plan_next(estimator: Estimator[Any], n_samples: int) -> dict[Label, int]:
+def plan_next(estimator: Estimator[Any], n_samples: int, min_share: float) -> dict[Label, int]:
     """Return each arm's number of samples, or nothing once the rule has stopped."""
     if estimator.stopped_:
         return {}
     labels, experiment = estimator.arms_, experiment_of(estimator)
+    in_play, least = experiment.in_play(), math.ceil(round(min_share * n_samples, 9))
+    if least * len(in_play) > n_samples:
+        raise ValueError(
+            f"--min-share {min_share:g} for each of the {len(in_play):,} arms in play is more "
+            f"than the {n_samples:,} samples of --next."
+        )
     if isinstance(estimator, BaseIdentifier):
         pulls = Counter(estimator.ask(n_samples))
-        return {label: pulls[label] for label in labels}
-    return dict(zip(labels, _apportion(n_samples, experiment.allocation()), strict=True))
+        counts = np.array([pulls[label] for label in labels])
+    else:
+        counts = _apportion(n_samples, experiment.allocation())
+    floor = least * np.isin(np.arange(len(labels)), in_play)
+    if np.any(counts < floor):  # the others give way, in proportion to what they have to spare
+        spare = (counts - floor).clip(0)
+        counts = floor + _apportion(n_samples - floor.sum(), spare / spare.sum())
+    return dict(zip(labels, counts.tolist(), strict=True))
 
 
-def _apportion(total: int, shares: Floats) -> list[int]:
+def _apportion(total: int, shares: Floats) -> NDArray[np.int64]:
     """Return whole numbers in these proportions, by the largest remainders."""
-    counts = np.floor(exact := total * shares).astype(int)
+    counts: NDArray[np.int64] = np.floor(exact := total * shares).astype(np.int64)
     counts[np.argsort(counts - exact, kind="stable")[: total - counts.sum()]] += 1
-    return list(counts.tolist())
+    return counts

@@ -108,6 +108,15 @@ cdef inline double challenger_part(const Pair* pair, int sign) noexcept nogil:
     return pair.low_part if sign > 0 else pair.high_part
 
 
+cdef inline double leader_share(
+    const Pair* pair, int sign, double leader_weight, double challenger_weight
+) noexcept nogil:
+    # Of the pair's samples: its share of the cost (You, Qin, Wang and Yang 2023).
+    if pair.cost > 0:
+        return leader_part(pair, sign) / (pair.high_part + pair.low_part)
+    return challenger_weight / (leader_weight + challenger_weight)
+
+
 cdef inline double point_of(double u, double epsilon, int role) noexcept nogil:
     # Where an arm's mean ends up when the HIGH arm's is at u.
     return u if role > 0 else u + epsilon

@@ -271,6 +271,16 @@ cdef class Arms:
                       self.epsilon, 1e-12, &pair)
         return pair.cost
 
+    def cost_parts(
+        self, ptrdiff_t first, ptrdiff_t second, double first_weight, double second_weight,
+        double epsilon,
+    ):
+        """Return each arm's term of W. Epsilon is in the rewards' units."""
+        cdef Pair pair
+        pair.next_slope = 0
+        self.cost(first, second, first_weight, second_weight, epsilon / self.width, 1e-24, &pair)
+        return leader_part(&pair, self.sign), challenger_part(&pair, self.sign)
+
     def kinf_at(self, ptrdiff_t arm, bint upper, double u):
         """Return Kinf+ or Kinf- at u, which is in the rewards' units."""
         cdef double slope

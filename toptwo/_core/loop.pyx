@@ -12,6 +12,8 @@ cdef enum:
     LONGEST_STRIDE = 64
     # An arm that gets more entries than this in one batch gives back the room it did not need.
     LARGE_BATCH = 1024
+    # Arms with no result get so many pulls more than the rest. Then all share, in case none comes.
+    HEAD_START = 16
 
 
 @cython.final
@@ -26,9 +28,13 @@ cdef class Loop:
         self.tallies = self.arms.pool.indices(self.arms.n_arms)
 
     cdef ptrdiff_t choose(self) except -1 nogil:
-        if self.arms.n_unseen:
-            return self.arms.lightest(True)
-        return self.sampling.choose(self.rng)
+        if not self.arms.n_unseen:
+            return self.sampling.choose(self.rng)
+        cdef ptrdiff_t unseen = self.arms.lightest(True)
+        if self.arms.planned[unseen] < HEAD_START:
+            return unseen
+        cdef ptrdiff_t arm = self.arms.lightest(False)
+        return unseen if self.arms.planned[unseen] < self.arms.planned[arm] + HEAD_START else arm
 
     cdef int reserve(self, ptrdiff_t arm, double reward, ptrdiff_t n_entries) except -1 nogil:
         if self.mirror is not None:

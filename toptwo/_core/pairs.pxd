@@ -33,6 +33,7 @@ cdef class PairTable:
     cdef Arms arms
     cdef Pool pool
     cdef Penalty penalty        # NULL for none; set before the first search
+    cdef const char* eligible   # the arms to search among: those in play, unless a goal narrows it
     cdef bint exhaustive        # solve every pair every time: the tests' reference
     cdef Entry* entries
     # Arm j's term of W is at least offsets[j] + slopes[j] * sign * (the leader's point), for

@@ -28,7 +28,7 @@ cdef inline double tie_level(double score) noexcept nogil:
 cdef class PairTable:
     def __init__(self, Arms arms, bint exhaustive):
         cdef ptrdiff_t n_arms = arms.n_arms, arm
-        self.arms, self.exhaustive = arms, exhaustive
+        self.arms, self.exhaustive, self.eligible = arms, exhaustive, arms.in_play
         self.pool = Pool()
         self.entries = <Entry*>self.pool.zeros(n_arms, sizeof(Entry))
         self.slopes = self.pool.doubles(n_arms)
@@ -99,7 +99,7 @@ cdef class PairTable:
             arm = self.changed[self.n_changed]
             self.entries[arm].changed = False
             self.slopes[arm] = self.offsets[arm] = 0
-            if not self.arms.in_play[arm]:
+            if not self.eligible[arm]:
                 self.penalties[arm] = INFINITY
                 continue
             self.penalties[arm] = self.penalty(self.arms.planned[arm]) if self.penalty else 0
@@ -131,7 +131,7 @@ cdef class PairTable:
         cdef double least
         if self.exhaustive:
             for arm in range(n_arms):
-                if arm != self.leader and self.arms.in_play[arm]:
+                if arm != self.leader and self.eligible[arm]:
                     self.visit(arm)
                     self.cheapest[n_listed] = arm
                     n_listed += 1

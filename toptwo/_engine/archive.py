@@ -20,13 +20,15 @@ import numpy as np
 from toptwo._utils.validation import Floats, is_mapping, is_number, show
 
 from .families import _FAMILIES, _Family
+from .goals.registry import GOALS
 
 FORMAT = 2
 
 _HEADER = "experiment.json"
 _ARRAY_SUFFIX = ".f64"
 # Its rule had no pool, and ruled nothing out for good.
-_SINCE_FORMAT_1 = {"pooling": None, "backlog": None}
+_SINCE_FORMAT_1: dict[str, Any] = {"pooling": None, "backlog": None, "retired": []}
+_KINDS: dict[str, Mapping[str, Any]] = {"family": _FAMILIES, "goal": GOALS}
 
 _BIT_GENERATORS = ("PCG64", "PCG64DXSM", "MT19937", "Philox", "SFC64")
 
@@ -91,6 +93,8 @@ def _unpack(header: dict[str, Any], archive: zipfile.ZipFile) -> Saved:
             reduce(getitem, folders, state)[key] = np.frombuffer(_read(archive, member), "<f8")
     if state is not None and header["format"] == 1:
         state |= _SINCE_FORMAT_1
+        if verdict := state["verdict"]:
+            verdict |= {"answer": [verdict["best"]], "accepted": [verdict["best"]]}
     parameters = {key: decode(value) for key, value in header["parameters"].items()}
     return Saved(header["class"], parameters, decode(header["family"]), state)
 
@@ -166,10 +170,11 @@ def encode(name: str, value: Any) -> Any:
             f"{name} is a callable, and a saved file holds data only. Use a built-in rule, or "
             "pickle the identifier."
         )
-    for family_name, cls in _FAMILIES.items():
-        if type(value) is cls:
-            fields = {key: encode(name, each) for key, each in vars(value).items()}
-            return {"type": "family", "name": family_name, "fields": fields}
+    for kind, classes in _KINDS.items():
+        for class_name, cls in classes.items():
+            if type(value) is cls:
+                fields = {key: encode(name, each) for key, each in vars(value).items()}
+                return {"type": kind, "name": class_name, "fields": fields}
     if isinstance(value, np.random.SeedSequence):
         return {"type": "seed_sequence", "state": encode(name, value.state)}
     if isinstance(value, np.random.Generator):
@@ -187,8 +192,8 @@ def decode(value: Any) -> Any:
     match value:
         case list():
             return [decode(each) for each in value]
-        case {"type": "family", "name": name, "fields": fields}:
-            return _FAMILIES[name](**{key: decode(each) for key, each in fields.items()})
+        case {"type": "family" | "goal" as kind, "name": name, "fields": fields}:
+            return _KINDS[kind][name](**{key: decode(each) for key, each in fields.items()})
         case {"type": "mapping", "items": items}:
             return dict(decode(items))
         case {"type": "seed_sequence", "state": state}:

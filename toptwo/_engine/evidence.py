@@ -22,12 +22,14 @@ _BISECTIONS = 56  # which leave 14 digits
 class Evidence:
     """The evidence at one number of samples. Unless frozen, it is void after one more."""
 
-    FIELDS = ("statistic", "threshold", "p_value", "candidates", "intervals")
+    FIELDS = ("statistic", "threshold", "p_value", "candidates", "answer", "accepted", "intervals")
 
-    def __init__(self, arms: Arms, judged: Arms, question: Question, settings: Settings) -> None:
+    def __init__(
+        self, arms: Arms, judged: Arms, question: Question, settings: Settings, stopped: bool
+    ) -> None:
         self.n_samples = arms.n_samples
         self.frozen = False
-        self._judged = judged
+        self._judged, self._stopped = judged, stopped
         self._arms, self._question, self._settings = arms, question, settings
 
     @cached_property
@@ -62,10 +64,21 @@ class Evidence:
         return self._question.candidates()
 
     @cached_property
+    def answer(self) -> list[int]:
+        """Those in the present answer."""
+        return self._question.answer() if self._arms.n_unseen < self._arms.n_in_play else []
+
+    @cached_property
+    def accepted(self) -> list[int]:
+        """Those that are certain to stay in it."""
+        return self.answer if self._stopped else self._question.accepted()
+
+    @cached_property
     def intervals(self) -> list[tuple[float, float]]:
         """Bounds on every mean."""
         low, high = self._settings.family._mean_range()
-        found = confidence_intervals(self._judged, self._settings.delta)
+        share = self._arms.n_arms / (self._settings.arm_limit or self._arms.n_arms)
+        found = confidence_intervals(self._judged, self._settings.delta * share)
         return [(max(lower, low), min(upper, high)) for lower, upper in found]
 
     def freeze(self) -> dict[str, Any]:
@@ -77,7 +90,8 @@ class Evidence:
     def restore(self, fields: dict[str, Any]) -> None:
         """Take back what `freeze` returned."""
         n_arms = self._arms.n_arms
-        require("verdict", set(fields["candidates"]) <= set(range(n_arms)))
+        for name in "candidates", "answer", "accepted":
+            require("verdict", set(fields[name]) <= set(range(n_arms)))
         require("verdict", np.shape(fields["intervals"]) == (n_arms, 2))
         vars(self).update({name: fields[name] for name in self.FIELDS})
         self.frozen = True

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -15,16 +16,19 @@ from toptwo._core.loop import Loop
 from toptwo._core.pairs import PairTable
 from toptwo._core.questions.question import Question
 from toptwo._core.sampling.rules import SamplingRule
+from toptwo._core.sampling.tracking import FixedAllocation, RoundRobin
 from toptwo._core.sources import Source
+from toptwo._core.stopping.differences import difference_bounds
 from toptwo._core.stopping.thresholds import Threshold
 from toptwo._core.support.state import require
 from toptwo._utils.validation import MAX_SAMPLES, Floats, first_failure, show
 
-from . import seeds, summaries
+from . import seeds, summaries, thresholds
 from .backlog import Backlog
 from .batch import Batch, to_indices, unknown_arm
-from .design import Design
+from .design import MIXING_PRICE, Design, half_z_squared
 from .evidence import Evidence
+from .goals.base import VALUE
 from .labels import Label, sort_key
 from .pooling import Pooling
 from .settings import Settings
@@ -63,7 +67,8 @@ class Experiment(Design):
         self.loop = Loop(question, sampling, self.rng)
         self.backlog: Backlog | None = None  # of slow calls
         self.source: tuple[object, Source] | None = None  # an environment and its unused draws
-        self._evidence = Evidence(self.arms, self.judged, question, self.settings)
+        self.retired: list[int] = []
+        self._evidence: Evidence | None = None
 
     def draw_precedence(self) -> None:
         """Settle ties at random."""
@@ -88,7 +93,7 @@ class Experiment(Design):
         """See `Design`."""
         if self.stopped:
             return self.loop.winner
-        return self.arms.best() if self.arms.n_samples else None
+        return self.arms.best() if self.arms.n_unseen < self.arms.n_in_play else None
 
     def counts(self) -> NDArray[np.int64]:
         """See `Design`."""
@@ -118,9 +123,72 @@ class Experiment(Design):
 
     def evidence(self) -> Evidence:
         """Return the evidence now, or as it was when the rule stopped."""
-        if self._evidence.n_samples != self.arms.n_samples and not self._evidence.frozen:
-            self._evidence = Evidence(self.arms, self.judged, self.question, self.settings)
-        return self._evidence
+        found = self._evidence
+        if found is None or (found.n_samples != self.arms.n_samples and not found.frozen):
+            found = Evidence(self.arms, self.judged, self.question, self.settings, self.stopped)
+        self._evidence = found
+        return found
+
+    def differences(self, reference: int, relative: bool) -> Floats:
+        """See `Design`. They rest on the mixture, whichever rule stops the run."""
+        settings, n_claims = self.settings, self.n_differences(reference)
+        if settings.family._is_scale_free:
+            level, floor = thresholds.student(settings.delta, n_claims)(1), 0.0
+        else:
+            level = thresholds.union_level(settings.delta, n_claims)
+            floor = math.log(settings.bets.weights[settings.bets.sizes.index(0)])
+        return np.array(difference_bounds(self.judged, reference, level, floor, relative))
+
+    def duel(self, first: int, second: int, epsilon: float) -> float:
+        """See `Design`."""
+        return self.question.duel(first, second, epsilon)
+
+    def parts(self, first: int, second: int, epsilon: float) -> tuple[float, float]:
+        """See `Design`."""
+        return self.question.parts(first, second, epsilon)
+
+    def target(self, n_samples: float) -> float:
+        """See `Design`."""
+        settings, n_arms = self.settings, len(self.labels)
+        level = settings.threshold(settings.delta, n_arms)(n_samples)
+        if self.pooling and not settings.epsilon:
+            level -= math.log(1 + self.pooling.weight * (n_arms - 2)) + 3 * self.pooling.blend
+        return level + MIXING_PRICE * settings.aim._n_sides * (settings.stopping == "mixture")
+
+    def future_shares(self) -> tuple[Floats | None, bool]:
+        """See `Design`."""
+        if not isinstance(self.sampling, RoundRobin | FixedAllocation | None):
+            return None, True
+        shares = self.counts() * np.array(self.arms.get_in_play(), float)
+        if isinstance(self.sampling, RoundRobin):
+            shares = np.sign(shares)
+        return shares / shares.sum(), bool(self.sampling and self.pooling)
+
+    def normal_cost(self, first: int, second: int) -> float:
+        """See `Design`."""
+        if not isinstance(self.arms, BoundedStore):
+            return 0.0
+        means, noise = [], 0.0
+        for arm in first, second:
+            if arm == VALUE:
+                means.append(self.settings.aim._value)
+                continue
+            values, counts = self.arms.distribution(arm)
+            means.append(mean := values @ (counts / counts.sum()))
+            noise += (values - mean) ** 2 @ counts / counts.sum() ** 2
+        return half_z_squared(means[0] - means[1], noise)
+
+    def retire(self, arm: int) -> None:
+        """Take an arm out of play for good, and test the rule on the rest."""
+        self.retired.append(arm)
+        self.question.remove_arm(arm)
+        self.loop.add_pending(arm, -math.inf)
+        self.test_afresh()
+
+    def test_afresh(self) -> None:
+        """Drop any verdict, since the arms in play have changed."""
+        self.loop.winner, self._evidence = -1, None
+        self.loop.test_now()
 
     def ask_many(self, n: int) -> list[Label]:
         """Choose n pulls and mark them pending."""
@@ -187,6 +255,7 @@ class Experiment(Design):
             "environment_rng": self.env_rng.bit_generator.state,
             "pooling": self.pooling and self.pooling._asdict(),
             "backlog": self.backlog and self.backlog.get_state(),
+            "retired": list(self.retired),
             "verdict": None,
         }
         if self.stopped:
@@ -199,6 +268,10 @@ class Experiment(Design):
 
     def set_state(self, state: dict[str, Any]) -> None:
         """Fill a new experiment from what `get_state` returned."""
+        require("retired", set(state["retired"]) < set(range(len(self.labels))))
+        self.retired = list(state["retired"])
+        for arm in self.retired:
+            self.question.remove_arm(arm)
         for component in self._components():
             component.set_state(state)
         if isinstance(self.judged, TwoSided):

@@ -28,7 +28,7 @@ from toptwo._utils.validation import (
 
 from . import thresholds
 from .bets import BOUNDED_BETS, GAUSSIAN_BETS, RATE_BETS, Bets
-from .labels import Label, align, split_labelled
+from .labels import Label, align, only, split_labelled
 
 
 class _Family(ABC):
@@ -80,6 +80,10 @@ class _Family(ABC):
 
     def _by_label(self, labels: Sequence[Label]) -> _Family:
         """Return the same assumption in a form that does not depend on the arms' order."""
+        return self
+
+    def _only(self, labels: Sequence[Label]) -> _Family:
+        """Return the assumption about these arms alone."""
         return self
 
     def _for_pool(self, labels: Sequence[Label]) -> tuple[_Family, list[float]]:
@@ -252,6 +256,9 @@ class Gaussian(_Family):
         if self._is_scale_free or other._is_scale_free:
             return self == other
         return isinstance(other, Gaussian) and self._sigmas(labels) == other._sigmas(labels)
+
+    def _only(self, labels: Sequence[Label]) -> Gaussian:
+        return Gaussian(only(self.sigma, labels))
 
     def _by_label(self, labels: Sequence[Label]) -> Gaussian:
         by_position = isinstance(self.sigma, tuple)

@@ -44,13 +44,13 @@ def as_labels(name: str, values: Any, limit: int = MAX_ROWS) -> list[Label]:
 def check_arms(arms: Any, name: str = "arms") -> list[Label]:
     """Return the labels of an experiment's arms. An integer n stands for 0 to n - 1."""
     if is_label(arms) and not isinstance(arms, str):
-        return list(range(check_integer(f"{name}, as a number of arms,", arms, 2, MAX_ARMS)))
+        return list(range(check_integer(f"{name}, as a number of arms,", arms, 1, MAX_ARMS)))
     labels = as_labels(name, list(arms) if isinstance(arms, KeysView) else arms, MAX_ARMS)
     if len(set(labels)) < len(labels):
         ((repeated, _),) = Counter(labels).most_common(1)
         raise ValueError(f"{name} has the duplicate label {show(repeated)}.")
-    if len(labels) < 2:
-        raise ValueError(f"At least two arms are needed, but {name} has {show(labels)}.")
+    if not labels:
+        raise ValueError(f"At least two arms are needed to compare, but {name} has none.")
     return labels
 
 
@@ -74,6 +74,14 @@ def align(name: str, values: Any, labels: Sequence[Label]) -> list[Any]:
     if others := by_label.keys() - labels:
         raise ValueError(f"{name} names {show(others.pop())}, which is not an arm.")
     return [by_label[label] for label in labels]
+
+
+def only(values: Any, labels: Sequence[Label]) -> Any:
+    """Return a mapping without the arms that have yet to be added. Anything else is kept."""
+    if not is_mapping(values):
+        return values
+    present = set(labels)
+    return {label: value for label, value in values.items() if label in present}
 
 
 def sort_key(label: Label) -> tuple[bool, Label]:

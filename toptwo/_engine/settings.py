@@ -11,12 +11,19 @@ from typing import Any, Self, TypeVar
 from toptwo._core.arms import Arms
 from toptwo._core.families.two_sided import TwoSided
 from toptwo._core.stopping.thresholds import Threshold
-from toptwo._utils.validation import MAX_SAMPLES, check_fraction, check_integer, check_option
+from toptwo._utils.validation import (
+    MAX_ARMS,
+    MAX_SAMPLES,
+    check_fraction,
+    check_integer,
+    check_option,
+)
 
 from .bets import Bets
 from .families import _check_epsilon, _Family
 from .goals.base import Goal
 from .goals.best_arm import BestArm
+from .goals.registry import check_goal
 from .labels import Label
 from .seeds import RandomState
 from .stopping import STOPPING_RULES, Risk, Stopping, find_stopping
@@ -87,6 +94,13 @@ class SharedParameters:
             check_direction,
         ),
     )
+    goal: Goal | None = field(
+        default=None,
+        metadata=_about(
+            "instance from :mod:`toptwo.goals`",
+            "What is asked, if not the best arm. The answer is in ``answer_``.",
+        ),
+    )
     max_samples: int = field(
         default=10_000_000,
         metadata=_about(
@@ -126,6 +140,15 @@ class RuleParameters(SharedParameters):
             check_solver,
         ),
     )
+    arm_limit: int | None = field(
+        default=None,
+        metadata=_about(
+            "int",
+            "Allows ``add_arms`` up to so many arms in all, and ``retire``. The claim is then "
+            "about the arms in play, and takes more samples.",
+            lambda limit: None if limit is None else check_integer("arm_limit", limit, 1, MAX_ARMS),
+        ),
+    )
 
 
 _DECLARED = {each.name: each for each in fields(RuleParameters)}
@@ -152,16 +175,23 @@ class Settings(RuleParameters):
 
     family: _Family = field()
     bets: Bets
+    aim: Goal  # for these arms
 
     @classmethod
-    def check(cls, given: SharedParameters, family: _Family, bets: Bets) -> Self:
+    def check(
+        cls, given: SharedParameters, family: _Family, bets: Bets, labels: Sequence[Label]
+    ) -> Self:
         """Check an estimator's parameters."""
         values: dict[str, Any] = {}
         for name, each in _DECLARED.items():
             value, check = getattr(given, name, each.default), each.metadata["check"]
             values[name] = check(value) if check else value
+        if (limit := values["arm_limit"]) is not None:
+            if len(labels) > limit:
+                raise ValueError(f"{len(labels):,} arms are more than arm_limit={limit:,}.")
+            family = family._only(labels)
         values.update(family=family, epsilon=_check_epsilon(given.epsilon, family))
-        return cls(**values, bets=bets)
+        return cls(**values, bets=bets, aim=check_goal(given.goal)._by_index(labels, family))
 
     @property
     def maximize(self) -> bool:
@@ -174,9 +204,13 @@ class Settings(RuleParameters):
         return find_stopping(self.stopping, self.family)
 
     @property
-    def aim(self) -> Goal:
-        """What is asked."""
-        return BestArm()
+    def knocks_out(self) -> bool:
+        """Whether evidence is pooled, and an arm that is ruled out gets no more samples."""
+        return self.rule.knocks_out and isinstance(self.aim, BestArm) and self.arm_limit is None
+
+    def n_claims(self, n_arms: int) -> int:
+        """Return how many comparisons share delta."""
+        return self.aim._n_claims(self.arm_limit or n_arms, self.arm_limit is not None)
 
     def make_arms(self, labels: Sequence[Label]) -> Arms:
         """Return the core's record of the arms, empty."""
@@ -191,4 +225,6 @@ class Settings(RuleParameters):
 
     def threshold(self, delta: float, n_arms: int) -> Threshold:
         """Return the stopping rule's threshold at any delta."""
-        return self.rule.threshold(Risk(delta, self.aim._n_claims(n_arms), n_arms, self.family))
+        return self.rule.threshold(
+            Risk(delta, self.n_claims(n_arms), self.arm_limit or n_arms, self.family)
+        )

@@ -77,7 +77,7 @@ class BaseIdentifier(Sequential, Streaming[Experiment], ABC):
         """Choose what to sample next. The pulls are pending until told or cancelled.
 
         Pending pulls count as if they had reported, so a batch spreads over the arms that need
-        it. While some arms have no result yet, they share the pulls evenly.
+        it. While some arms have no result yet, the pulls are shared evenly, those arms first.
 
         Parameters
         ----------

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
+from toptwo._core.questions.question import Question
 from toptwo._core.sampling.dkm import DKM
 from toptwo._core.sampling.lucb import LUCB
 from toptwo._core.sampling.rules import SamplingRule
@@ -17,12 +18,20 @@ from toptwo._core.stopping.rules import StoppingRule
 from toptwo._core.stopping.separation import Separation
 from toptwo._engine.experiment import Parts
 from toptwo._engine.families import Bounded
-from toptwo._engine.labels import Label, align
+from toptwo._engine.labels import Label, align, only
 from toptwo._engine.settings import document_shared_parameters
 from toptwo._engine.thresholds import ThresholdFunction
 from toptwo._utils.validation import check_option, check_real, show
 
 from .base import BaseIdentifier
+
+
+class _BestArmOnly(BaseIdentifier):
+    def _sampling_for_goal(self, parts: Parts, question: Question) -> SamplingRule:
+        raise ValueError(
+            f"{type(self).__name__} looks only for the best arm. For {self.goal!r}, use "
+            "TopTwoIdentifier."
+        )
 
 
 @document_shared_parameters
@@ -69,7 +78,8 @@ class FixedAllocationIdentifier(BaseIdentifier):
 
     def _make_sampling(self, parts: Parts) -> SamplingRule:
         allowed = "positive, since an arm that is never sampled cannot be ruled out"
-        given = zip(parts.labels, align("weights", self.weights, parts.labels), strict=True)
+        listed = only(self.weights, parts.labels) if parts.settings.arm_limit else self.weights
+        given = zip(parts.labels, align("weights", listed, parts.labels), strict=True)
         weights = np.array([
             check_real(f"weights for arm {show(label)}", value, allowed, lambda x: 0 < x < math.inf)
             for label, value in given
@@ -80,7 +90,7 @@ class FixedAllocationIdentifier(BaseIdentifier):
 
 @document_shared_parameters
 @dataclass(eq=False, repr=False)
-class LUCBIdentifier(BaseIdentifier):
+class LUCBIdentifier(_BestArmOnly):
     """Samples the leader and its most optimistic rival, until their intervals separate.
 
     It stops by that rule of its own, so ``stopping`` only names the threshold, and
@@ -122,7 +132,7 @@ class LUCBIdentifier(BaseIdentifier):
 
 
 @document_shared_parameters
-class DKMIdentifier(BaseIdentifier):
+class DKMIdentifier(_BestArmOnly):
     """Kinf-DKM: learns the allocation by playing AdaHedge against the cheapest alternative.
 
     The sampling is the paper's heuristic, with forced exploration in place of optimism. The
@@ -142,11 +152,13 @@ class DKMIdentifier(BaseIdentifier):
 
     def _make_sampling(self, parts: Parts) -> SamplingRule:
         parts.settings.family._need_sigma("DKMIdentifier")
+        if parts.settings.arm_limit is not None:
+            raise ValueError("DKM's learner needs a fixed set of arms, so it takes no arm_limit.")
         return DKM(parts.arms)
 
 
 @document_shared_parameters
-class TrackAndStopIdentifier(BaseIdentifier):
+class TrackAndStopIdentifier(_BestArmOnly):
     """Tracks the optimal allocation for the samples so far, solved anew after each one.
 
     The D-tracking of Garivier and Kaufmann (2016), for bounded arms as well.

@@ -17,10 +17,11 @@ from numpy.typing import NDArray
 from toptwo._engine.design import Design
 from toptwo._engine.errors import NotStartedError
 from toptwo._engine.families import _Family
+from toptwo._engine.forecast import Forecast, forecast
 from toptwo._engine.labels import Label
 from toptwo._engine.settings import SharedParameters, check_max_samples
 from toptwo._utils.params import Parameters
-from toptwo._utils.validation import Floats
+from toptwo._utils.validation import Floats, show
 
 if TYPE_CHECKING:
     from toptwo._engine.archive import Saved
@@ -75,6 +76,46 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
         """
         with self._locked() as experiment:
             return experiment.intervals()
+
+    def difference_intervals(
+        self, reference: Label | None = None, *, relative: bool = False
+    ) -> Floats:
+        """Return bounds on each mean less a reference's.
+
+        With probability 1 - delta, all of them hold at every time. Against any arm but the goal's
+        control they hold for every choice of reference, so they may still include 0 at a stop.
+
+        Parameters
+        ----------
+        reference : label, default=None
+            None is the goal's control, or else ``best_arm_``.
+        relative : bool, default=False
+            Whether to bound the lift, mean / reference - 1. The means must be positive.
+
+        Returns
+        -------
+        ndarray of shape (n_arms, 2)
+            Lower and upper bounds, aligned with ``arms_``. The reference's are 0.
+        """
+        with self._locked() as experiment:
+            arm, means = experiment.reference(reference), experiment.means()
+            if relative and (np.any(means < 0) or means[arm] == 0):
+                raise ValueError(f"A lift needs positive means, got {show(means.tolist())}.")
+            bounds = experiment.differences(arm, bool(relative))
+        bounds[arm] = 0
+        return bounds
+
+    def forecast(self) -> Forecast:
+        """Estimate how many more samples are needed, if the present means are the true ones.
+
+        This has **no guarantee**. It changes neither the experiment nor its random numbers.
+
+        Returns
+        -------
+        Forecast
+        """
+        with self._locked() as experiment:
+            return forecast(experiment)[0]
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the experiment to a file that :func:`toptwo.load` opens.
@@ -134,9 +175,21 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
 
     @property
     def best_arm_(self) -> Label | None:
-        """The recommended arm, certified only if ``stopped_``. None before the first result."""
+        """The leader, or None before any result. With no ``goal``, ``stopped_`` certifies it."""
         with self._locked() as experiment:
             return experiment.best()
+
+    @property
+    def answer_(self) -> list[Label]:
+        """The present answer to the ``goal``, certified only if ``stopped_``. It may be empty."""
+        with self._locked() as experiment:
+            return experiment.answer()
+
+    @property
+    def accepted_(self) -> list[Label]:
+        """The arms that are already certain to be in the answer."""
+        with self._locked() as experiment:
+            return [experiment.labels[arm] for arm in experiment.evidence().accepted]
 
     @property
     def stopped_(self) -> bool:
@@ -152,7 +205,7 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
 
     @property
     def statistic_(self) -> float:
-        """The least evidence for the recommended arm against another. 0 while one is unseen."""
+        """The least evidence among the comparisons that the answer needs."""
         with self._locked() as experiment:
             return experiment.evidence().statistic
 
@@ -170,7 +223,7 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
 
     @property
     def candidates_(self) -> list[Label]:
-        """The arms not ruled out. A proven rule keeps the best one with probability 1 - delta."""
+        """The arms not ruled out of the answer. The best stays with probability 1 - delta."""
         with self._locked() as experiment:
             return [experiment.labels[arm] for arm in experiment.evidence().candidates]
 

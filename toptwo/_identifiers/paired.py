@@ -21,6 +21,7 @@ from toptwo._engine.errors import ExperimentFinished
 from toptwo._engine.families import _check_family, _Family
 from toptwo._engine.labels import Label, as_labels, check_arms, is_label
 from toptwo._engine.races.items import check_items
+from toptwo._engine.races.judging import race_class
 from toptwo._engine.races.logged import LoggedRace, saved_rows
 from toptwo._engine.races.paired import Cell, PairedExperiment
 from toptwo._engine.races.running import ScorePlan, run_table
@@ -77,27 +78,26 @@ class PairedRace(Streaming[_Race]):
 
     population: str = "finite"
 
-    def _settings(self, family: _Family, n_items: int) -> Settings:
+    def _settings(self, family: _Family, labels: list[Label], n_items: int) -> Settings:
         check_option("population", self.population, ("finite", "infinite"))
-        return Settings.check(self, check_race_family(family), race_bets(n_items))
+        return Settings.check(self, check_race_family(family), race_bets(n_items), labels)
 
     def _begin(self, labels: list[Label], items: Sequence[Label], env: object) -> PairedExperiment:
-        settings = self._settings(_check_family(self.family, env), len(items))
+        settings = self._settings(_check_family(self.family, env), labels, len(items))
         rng = seeds.stream(seeds.seed_sequence(self.random_state), seeds.ALGORITHM)
         order = rng.permutation(len(items)).astype(np.intp, copy=False)
-        return PairedExperiment(self._parameters(), labels, settings, items, order)
+        return race_class(settings)(self._parameters(), labels, settings, items, order)
 
     def _restore(self, family: _Family, state: dict[str, Any]) -> _Race:
-        settings, labels = self._settings(family, 1), check_arms(state["arms"])
+        settings = self._settings(family, labels := check_arms(state["arms"]), 1)
         settings.bets = saved_bets(state, is_bounded=True)
         if "log" in state:
             items, rows = as_labels("items", state["items"]), saved_rows(state, settings)
             return LoggedRace(self._parameters(), labels, settings, items, *rows)
-        listed, weight = check_items(state["items"]), state["chase_weight"]
+        listed = check_items(state["items"])
         order = whole_numbers(state, "order", len(listed)).astype(np.intp)
         require("order", np.array_equal(np.sort(order), np.arange(len(listed))))
-        require("chase_weight", 0 <= weight < 1 and not (weight and family._is_scale_free))
-        race = PairedExperiment(self._parameters(), labels, settings, listed, order, weight)
+        race = race_class(settings)(self._parameters(), labels, settings, listed, order)
         race.set_state(state)
         return race
 
@@ -278,7 +278,7 @@ def fit_scores(
 ) -> LoggedRace:
     """Start a race afresh from checked rows."""
     # A log may grow and be judged again, so its bets cannot depend on its length.
-    settings = race._settings(_check_family(race.family), MAX_ROWS)
+    settings = race._settings(_check_family(race.family), labels, MAX_ROWS)
     race._experiment = LoggedRace(race._parameters(), labels, settings, items, rows, row_items)
     return race._experiment
 

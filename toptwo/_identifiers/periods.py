@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from toptwo._engine.batch import Batch, check_batch, to_indices
 from toptwo._engine.bets import BOUNDED_BETS, saved_bets
 from toptwo._engine.families import Bernoulli, Bounded, _check_family, _Family
+from toptwo._engine.goals.beat import BeatValue
 from toptwo._engine.labels import Label, as_labels, check_arms
 from toptwo._engine.races.periods import PeriodExperiment
 from toptwo._engine.settings import Settings, document_shared_parameters
@@ -50,22 +51,27 @@ class PeriodRace(Estimator[PeriodExperiment]):
     ('B', True, array([0.071, 0.045]))
     """
 
-    def _checked_settings(self, family: _Family) -> Settings:
+    def _checked_settings(self, family: _Family, labels: list[Label]) -> Settings:
         if not isinstance(family, Bounded | Bernoulli):
             raise ValueError(
                 f"A PeriodRace has no proof for {show(family)}. Use Bounded(low, high) or "
                 "Bernoulli(), or make each period's means one item of a PairedRace."
             )
-        return Settings.check(self, family, BOUNDED_BETS)
+        if isinstance(self.goal, BeatValue):
+            raise ValueError(
+                "BeatValue has no meaning when the means move from period to period. Use "
+                "BeatControl (--control), or if they do not move, independent draws."
+            )
+        return Settings.check(self, family, BOUNDED_BETS, labels)
 
     def _begin(self, labels: list[Label]) -> PeriodExperiment:
-        settings = self._checked_settings(_check_family(self.family))
+        settings = self._checked_settings(_check_family(self.family), labels)
         return PeriodExperiment(self._parameters(), labels, settings)
 
     def _restore(self, family: _Family, state: dict[str, Any]) -> PeriodExperiment:
-        settings = self._checked_settings(family)
+        settings = self._checked_settings(family, labels := check_arms(state["arms"]))
         settings.bets = saved_bets(state, is_bounded=True)
-        race = PeriodExperiment(self._parameters(), check_arms(state["arms"]), settings)
+        race = PeriodExperiment(self._parameters(), labels, settings)
         race.set_state(state)
         return race
 

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Self
 from numpy.typing import ArrayLike
 
 from toptwo._core.pairs import PairTable
+from toptwo._core.questions.question import Question
 from toptwo._core.sampling.rules import SamplingRule
 from toptwo._core.stopping.rules import StoppingRule
 from toptwo._core.support.state import require
@@ -18,10 +19,13 @@ from toptwo._engine.batch import Batch, check_batch, looks_like_means
 from toptwo._engine.bets import saved_bets
 from toptwo._engine.experiment import Experiment, Parts
 from toptwo._engine.families import Gaussian, _check_family, _Family
+from toptwo._engine.goals.best_arm import BestArm
+from toptwo._engine.goals.top_k import TopK
 from toptwo._engine.labels import Label, as_labels, check_arms, is_label, sort_key
 from toptwo._engine.pooling import NO_POOL, Pooling, choose_pooling, pooled_rule
 from toptwo._engine.settings import RuleParameters, Settings, document_shared_parameters
 from toptwo._engine.summaries import Summaries, check_summaries
+from toptwo._engine.widening import widen
 from toptwo._utils.validation import is_number, show, to_float
 
 from .estimator import FIRST_CALL, Estimator
@@ -43,6 +47,10 @@ class Sequential(RuleParameters, Estimator[Experiment]):
     def _make_sampling(self, parts: Parts) -> SamplingRule | None:
         """Check the class's own parameters and build its sampling rule, if it has one."""
         return None
+
+    def _sampling_for_goal(self, parts: Parts, question: Question) -> SamplingRule | None:
+        """Do the same for a goal other than the best arm."""
+        return self._make_sampling(parts)
 
     def _build(
         self,
@@ -66,7 +74,11 @@ class Sequential(RuleParameters, Estimator[Experiment]):
         )
         rule = self._make_stopping(parts)
         question = settings.aim._make_question(parts.table, rule, pooling is not None)
-        return Experiment(self._parameters(), parts, question, self._make_sampling(parts), seed)
+        if isinstance(settings.aim, BestArm):
+            sampling = self._make_sampling(parts)
+        else:
+            sampling = self._sampling_for_goal(parts, question)
+        return Experiment(self._parameters(), parts, question, sampling, seed)
 
     def _begin(
         self,
@@ -78,8 +90,8 @@ class Sequential(RuleParameters, Estimator[Experiment]):
     ) -> Experiment:
         """Return a new experiment. One that begins with a log has no order for a pool to use."""
         family = _check_family(self.family, env)
-        settings, pooling = Settings.check(self, family, family._bets), None
-        if settings.rule.knocks_out:
+        settings, pooling = Settings.check(self, family, family._bets, labels), None
+        if settings.knocks_out:
             pooling = NO_POOL if logged else choose_pooling(settings, len(labels))
         two_sided = summarized and not family._is_scale_free  # which keeps any rounding itself
         experiment = self._build(labels, settings, self.random_state, two_sided, pooling)
@@ -91,14 +103,13 @@ class Sequential(RuleParameters, Estimator[Experiment]):
     def _restore(self, family: _Family, state: dict[str, Any]) -> Experiment:
         bets = saved_bets(state, math.isfinite(family._mean_range()[1]))
         require("bets", 0 in bets.sizes)
-        settings, pooling = Settings.check(self, family, bets), None
+        labels = check_arms(state["arms"])
+        settings, pooling = Settings.check(self, family, bets, labels), None
         if state["pooling"] is not None:
             pooling = Pooling(**state["pooling"])
-            require("pooling", settings.rule.knocks_out and all(0 <= each < 1 for each in pooling))
+            require("pooling", settings.knocks_out and all(0 <= each < 1 for each in pooling))
             require("pooling", not (pooling.weight and "two_sided" in state))
-        experiment = self._build(
-            check_arms(state["arms"]), settings, 0, "two_sided" in state, pooling
-        )
+        experiment = self._build(labels, settings, 0, "two_sided" in state, pooling)
         experiment.set_state(state)
         return experiment
 
@@ -146,6 +157,62 @@ class Sequential(RuleParameters, Estimator[Experiment]):
                 raise TypeError(f"arm must be a label (str or int), got {show(arm)}.")
             else:
                 _tell_batch(experiment, as_labels("arm", arm), reward, None)
+
+    def add_arms(self, labels: ArrayLike) -> Self:
+        """Let more arms join, up to ``arm_limit`` in all. Any verdict is open again.
+
+        Parameters
+        ----------
+        labels : sequence of labels
+            The new arms.
+
+        Returns
+        -------
+        self
+        """
+        with self._locked() as experiment:
+            if experiment.settings.arm_limit is None:
+                raise ValueError(
+                    "Arms can be added only if arm_limit was set at the start, since the "
+                    "threshold depends on their number."
+                )
+            new = as_labels("labels", [labels] if isinstance(labels, str) else labels)
+            state = widen(experiment.get_state(), new, isinstance(experiment.settings.aim, TopK))
+            family = _check_family(experiment.parameters["family"] or experiment.settings.family)
+            wider = self._clone(**experiment.parameters)._restore(family, state)
+            # In place, since another thread may be waiting for this experiment's lock.
+            vars(experiment).update(vars(wider), lock=experiment.lock)
+            experiment.test_afresh()
+        return self
+
+    def retire(self, arm: Label) -> Self:
+        """Take an arm out of play for good. The claim is then about the others.
+
+        An arm with no result can always be retired, and any other needs ``arm_limit``.
+
+        Parameters
+        ----------
+        arm : label
+            The arm. Its pending pulls are released.
+
+        Returns
+        -------
+        self
+        """
+        with self._locked() as experiment:
+            settings, index = experiment.settings, experiment.reference(as_labels("arm", [arm])[0])
+            if index in experiment.retired:
+                return self
+            if experiment.counts()[index] and settings.arm_limit is None:
+                raise ValueError(
+                    f"Arm {show(arm)} has results, so it can be retired only if arm_limit was set "
+                    "at the start: it may have ruled out others."
+                )
+            n_left = experiment.arms.n_in_play - 1
+            if index == settings.aim._control or n_left < max(settings.aim._least_arms - 1, 1):
+                raise ValueError(f"Without arm {show(arm)} there would be no answer to give.")
+            experiment.retire(index)
+        return self
 
     def fit(
         self,

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar
 from toptwo._engine.calls.plan import Plan
 from toptwo._engine.design import Design
 from toptwo._engine.errors import UndecidedWarning
+from toptwo._engine.forecast import loose_bounds_note
 from toptwo._engine.monitor import Monitor, monitoring
 from toptwo._engine.resume import check_same_parameters
 from toptwo._engine.seeds import RandomState
@@ -50,10 +51,14 @@ class Streaming(Estimator[_Experiment]):
         """Return a way to run in the core, if there is one."""
 
     def _undecided(self, experiment: _Experiment, max_samples: int) -> str:
+        with experiment.lock:
+            advice = loose_bounds_note(experiment) or (
+                "If the arms may be tied or nearly so, set epsilon to the largest difference that "
+                "does not matter; or raise max_samples and pass resume=True."
+            )
+        answer = "best_arm_" if self.goal is None else "answer_"
         return (
-            f"Reached max_samples={max_samples:,} undecided, so best_arm_ is not certified. "
-            "If the best arms may be tied or nearly so, set epsilon to the largest "
-            "difference that does not matter; or raise max_samples and pass resume=True."
+            f"Reached max_samples={max_samples:,} undecided, so {answer} is not certified. {advice}"
         )
 
     def fit_stream(

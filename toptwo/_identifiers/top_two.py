@@ -6,10 +6,11 @@ from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 
 from toptwo._core.families.posterior import Posterior
+from toptwo._core.questions.question import Question
 from toptwo._core.sampling.challengers import Challenger, Cheapest, PenalizedCheapest, Resampled
 from toptwo._core.sampling.leaders import EmpiricalBest, Leader, Thompson
 from toptwo._core.sampling.rules import SamplingRule
-from toptwo._core.sampling.top_two import FixedTopTwo, InformationDirectedTopTwo
+from toptwo._core.sampling.top_two import FixedTopTwo, GoalDirected, InformationDirectedTopTwo
 from toptwo._engine.experiment import Parts
 from toptwo._engine.settings import document_shared_parameters
 from toptwo._utils.validation import check_fraction, check_option, check_real, show
@@ -65,7 +66,7 @@ class TopTwoIdentifier(BaseIdentifier):
         ``challenger(state, leader, rng) -> index``.
     beta : float or "ids", default=0.5
         The probability of sampling the leader, in (0, 1). ``"ids"`` adapts it, and often saves
-        samples; its optimality is proven for Gaussian arms only.
+        samples; its optimality is proven for Gaussian arms only. A ``goal`` always adapts it.
     forced_exploration : float, default=None
         An exponent alpha in (0, 1): any arm with fewer than n^alpha samples is pulled first.
     {shared parameters}
@@ -93,9 +94,7 @@ class TopTwoIdentifier(BaseIdentifier):
         posterior = (Posterior if family._is_scale_free else family._posterior)(parts.arms)
         leader = self._make_leader(parts, posterior)
         challenger = self._make_challenger(parts, posterior)
-        exploration = self.forced_exploration
-        if exploration is not None:
-            exploration = check_fraction("forced_exploration", exploration)
+        exploration = self._exploration()
         allowed = "a number in (0, 1) or 'ids'"
         if not isinstance(self.beta, str):
             beta = check_real("beta", self.beta, allowed, lambda x: 0 < x < 1)
@@ -103,6 +102,21 @@ class TopTwoIdentifier(BaseIdentifier):
         if self.beta != "ids":
             raise ValueError(f"beta must be {allowed}, got {show(self.beta)}.")
         return InformationDirectedTopTwo(parts.table, leader, challenger, exploration)
+
+    def _sampling_for_goal(self, parts: Parts, question: Question) -> SamplingRule:
+        if not (
+            self.leader == "EB" and self.challenger in ("TC", "TCI") and self.beta in (0.5, "ids")
+        ):
+            raise ValueError(
+                f"{self.goal!r} chooses its own pairs, and each arm's share of a pair. Leave "
+                "leader, challenger and beta as they are by default."
+            )
+        self._make_challenger(parts, Posterior(parts.arms))  # which sets any penalty
+        return GoalDirected(question, self._exploration())
+
+    def _exploration(self) -> float | None:
+        alpha = self.forced_exploration
+        return None if alpha is None else check_fraction("forced_exploration", alpha)
 
     def _make_leader(self, parts: Parts, posterior: Posterior) -> Leader:
         if callable(self.leader):

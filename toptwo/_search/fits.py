@@ -57,7 +57,7 @@ class Fits:
             self.done[candidate, split] = True
 
     def results(self, in_play: Sequence[int]) -> dict[str, Any]:
-        """Return entries of `cv_results_`. Candidates rank by how long they lasted, then by mean."""
+        """Return entries of `cv_results_`. Ranks go by splits lasted, and then by mean."""
         n_splits = self.done.sum(axis=1)
         found: dict[str, Any] = {"n_splits": n_splits}
         for name, table in self.measures.items():

@@ -138,7 +138,7 @@ class RaceSearchCV(BaseSearchCV):  # type: ignore[misc]
         search.cv, search._seed = OneSplit(self._splitter(y, params, seeds[0])), seeds[1]
         BaseSearchCV.fit(search, X, y, **params)
         fitted = {name: value for name, value in vars(search).items() if name.endswith("_")}
-        vars(self).update(fitted, n_splits_=len(search.cv.splits))
+        self.__dict__.update(fitted, n_splits_=len(search.cv.splits))
         return self
 
     def _splitter(self, y: Any, params: dict[str, Any], seed: int) -> Any:
@@ -150,8 +150,8 @@ class RaceSearchCV(BaseSearchCV):  # type: ignore[misc]
         return kind(_N_SPLITS, test_size=_TEST_SIZE, random_state=seed)
 
     def _new_race(self, arms: Any, n_splits: int, delta: float, seed: int) -> PairedRace:
-        settings = {"epsilon": self.epsilon, "max_samples": MAX_SAMPLES, "random_state": seed}
-        return PairedRace(delta=delta, family=Gaussian(), **settings).start(arms, n_splits)
+        race = PairedRace(delta=delta, epsilon=self.epsilon, family=Gaussian(), random_state=seed)
+        return race.set_params(max_samples=MAX_SAMPLES).start(arms, n_splits)
 
     def _run_search(self, evaluate_candidates: Callable[..., Any]) -> None:
         self._grid = list(ParameterGrid(self.param_grid))

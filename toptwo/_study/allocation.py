@@ -16,11 +16,16 @@ from toptwo._engine.batch import check_samples, from_distributions
 from toptwo._engine.bets import NO_BETS
 from toptwo._engine.environment import check_env, known_distributions, known_means
 from toptwo._engine.families import Exponential, _check_family, _Family
+from toptwo._engine.goals.base import Goal
+from toptwo._engine.goals.best_arm import BestArm
+from toptwo._engine.goals.registry import check_goal
 from toptwo._engine.labels import Label
 from toptwo._engine.settings import check_direction
+from toptwo._engine.weights import Comparisons
 from toptwo._utils.validation import Floats, check_fraction, show
 
 _PRECISION = 1e-9
+_MOST_FITS = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +79,7 @@ def optimal_allocation(
     beta: float | None = None,
     family: _Family | None = None,
     direction: str = "maximize",
+    goal: Goal | None = None,
     random_state: seeds.RandomState = None,
 ) -> Allocation:
     """Return the best proportions in which to sample known arms, and how hard they are.
@@ -89,6 +95,8 @@ def optimal_allocation(
         None takes the environment's, or else ``Bounded(0, 1)``.
     direction : {"maximize", "minimize"}, default="maximize"
         Whether the best mean is the highest or the lowest.
+    goal : instance from :mod:`toptwo.goals`, default=None
+        What is asked, if not the best arm. It takes no ``beta``.
     random_state : int, SeedSequence or Generator, default=None
         Seeds the stratified sample that stands for a continuous distribution, which makes the
         result an estimate.
@@ -115,13 +123,18 @@ def optimal_allocation(
     family._need_sigma("optimal_allocation")
     share = None if beta is None else check_fraction("beta", beta)
     maximize = check_direction(direction) == "maximize"
-    seed = seeds.seed_sequence(random_state)
+    seed, aim = seeds.seed_sequence(random_state), check_goal(goal)._by_index(labels, family)
     means = known_means(env, labels)
     if means is None:
         raise ValueError(f"The means of {type(env).__name__} are not known, so neither is w*.")
 
     arms = family._make_arms(labels, maximize, 0, NO_BETS, False)
     _fill(arms, env, labels, means, family, seed)
+    if not isinstance(aim, BestArm):
+        if share is not None:
+            raise ValueError(f"beta is the best arm's share, which has no meaning for {goal!r}.")
+        counts = _least_counts(aim, arms, labels, means, 1 if maximize else -1)
+        return Allocation(labels, counts / counts.sum(), float(counts.sum()))
     best = means.max() if maximize else means.min()
     tied = np.flatnonzero(np.abs(means - best) <= 1e-14 * abs(best)).tolist()
     tied = max(tied, arms.ties_for_best(), key=len)
@@ -132,6 +145,37 @@ def optimal_allocation(
         )
     weights, time = Oracle(arms, _PRECISION, share).allocation()
     return Allocation(labels, np.array(weights), time)
+
+
+def _least_counts(aim: Goal, arms: Arms, labels: list[Label], means: Floats, sign: int) -> Floats:
+    """Return the samples that give each of the goal's comparisons a nat of evidence."""
+    ranked = [arm for arm in np.argsort(-sign * means).tolist() if arm != aim._control]
+    n_inside, marks = getattr(aim, "k", 0), sign * np.append(means, aim._value)
+    needs = aim._needs(ranked[:n_inside], ranked[n_inside:])
+    pairs = [
+        max(each, key=lambda claim: marks[claim.first] - marks[claim.second])[:2] for each in needs
+    ]
+    for first, second in pairs:
+        if marks[first] - marks[second] <= 1e-14 * abs(marks[first]):
+            raise ValueError(
+                f"Arm {show(labels[max(first, second)])} is tied at the edge of the answer. No "
+                "number of samples settles it, so T* is infinite."
+            )
+    if aim._n_sides == 1:
+        value = aim._value
+        return np.array([1 / arms.kinf_at(arm, u < value, value) for arm, u in enumerate(means)])
+    counts, prices = np.ones(len(means)), None
+    for _ in range(_MOST_FITS):
+        parts = [arms.cost_parts(i, j, counts[i], counts[j], 0) for i, j in pairs]
+        model = Comparisons.fit(np.array(pairs), np.array(parts), counts)
+        prices = model.noises.sum(axis=1) if prices is None else prices
+        before, counts = (
+            counts,
+            model.least_counts(np.full(len(means), 1e-100), prices, 500, _PRECISION),
+        )
+        if np.abs(counts - before).sum() <= 10 * _PRECISION * counts.sum():
+            break
+    return np.asarray(counts * model.loads(counts).max())
 
 
 def _fill(

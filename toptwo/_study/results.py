@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -26,8 +26,8 @@ class Simulation:
     stopped : ndarray of shape (n_runs,)
         False where it reached ``max_samples`` undecided.
     correct : ndarray of shape (n_runs,), or None
-        Whether the recommended arm is within ``epsilon`` of the best, stopped or not. None if
-        the environment's means are unknown.
+        Whether the answer is right to within ``epsilon``, stopped or not. None if the
+        environment's means are unknown.
     counts : ndarray of shape (n_runs, n_arms)
         Each arm's samples. If runs differ in their number of arms, the rest of a row is 0.
     seeds : list of SeedSequence
@@ -35,6 +35,8 @@ class Simulation:
     lower_bound : float
         T* kl(delta, 1 - delta), averaged over the runs' instances. NaN if it is unknown, if best
         arms are tied, or if ``epsilon`` is not 0.
+    answer : list of lists of labels
+        Each run's ``answer_``.
 
     Examples
     --------
@@ -52,6 +54,7 @@ class Simulation:
     counts: NDArray[np.int64]
     seeds: list[np.random.SeedSequence]
     lower_bound: float
+    answer: list[list[Any]] = field(default_factory=list)
 
     def summary(self) -> dict[str, float]:
         """Return the study's figures.

@@ -30,6 +30,7 @@ _LARGEST_CHUNK = 250
 class _Run(NamedTuple):
     counts: NDArray[np.int64]
     best_arm: Label | None
+    answer: list[Label]
     stopped: bool
     correct: bool | None
     lower_bound: float
@@ -219,11 +220,10 @@ def _run_once(
     best, means, correct = experiment.best(), known_means(instance, experiment.labels), None
     if means is not None and best is not None:
         settings, rounding = experiment.settings, 1e-14 * np.abs(means).max()
-        scores = means if settings.maximize else -means
-        answer = experiment.answer()
-        correct = settings.aim._is_right(answer, scores, settings.epsilon + rounding)
+        answer, sign = experiment.evidence().answer, 1 if settings.maximize else -1
+        correct = settings.aim._is_right(answer, means, sign, settings.epsilon + rounding)
     bound = _lower_bound(template, instance) if _is_factory(env) else math.nan
-    return _Run(experiment.counts(), best, experiment.stopped, correct, bound)
+    return _Run(experiment.counts(), best, experiment.answer(), experiment.stopped, correct, bound)
 
 
 def _lower_bound(identifier: Streaming[Any], env: Any) -> float:
@@ -231,7 +231,11 @@ def _lower_bound(identifier: Streaming[Any], env: Any) -> float:
         return math.nan
     try:
         allocation = optimal_allocation(
-            env, family=identifier.family, direction=identifier.direction, random_state=0
+            env,
+            family=identifier.family,
+            direction=identifier.direction,
+            goal=identifier.goal,
+            random_state=0,
         )
     except ValueError:  # tied best arms, or unknown distributions
         return math.nan
@@ -244,7 +248,7 @@ def _collect(
     counts = np.zeros((len(runs), max(len(run.counts) for run in runs)), np.int64)
     for row, run in zip(counts, runs, strict=True):
         row[: len(run.counts)] = run.counts
-    _, best_arms, stopped, correct, bounds = zip(*runs, strict=True)
+    _, best_arms, answers, stopped, correct, bounds = zip(*runs, strict=True)
     return Simulation(
         n_samples=counts.sum(axis=1),
         best_arm=np.array(best_arms, None if set(map(type, best_arms)) == {int} else object),
@@ -252,5 +256,6 @@ def _collect(
         correct=None if None in correct else np.array(correct),
         counts=counts,
         seeds=seeds,
+        answer=list(answers),
         lower_bound=float(np.mean(bounds)) if _is_factory(env) else _lower_bound(template, env),
     )

@@ -53,7 +53,7 @@ def least_sum(x, y, epsilon):
     ("x", "y", "epsilon"),
     [
         (1 + NOISE[0], NOISE[1], 0),
-        (NOISE[0], NOISE[1] - 0.2, 0.5),
+        (NOISE[0], NOISE[1] - 0.6, 0.5),
         (50 + NOISE[0, :9], NOISE[1, :8], 0),
         (1e3 * (1 + NOISE[0]), 1e-3 * NOISE[1], 0),
         (1e9 + 1e-4 * (1 + NOISE[0]), 1e9 + 1e-4 * NOISE[1], 0),

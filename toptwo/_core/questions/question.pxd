@@ -1,6 +1,7 @@
 from toptwo._core.arms cimport Arms
 from toptwo._core.pairs cimport PairTable
 from toptwo._core.stopping.rules cimport StoppingRule
+from toptwo._core.support.rng cimport bitgen_t
 
 
 cdef class Question:
@@ -19,3 +20,6 @@ cdef class Question:
     cdef int is_answered(self) except -1 nogil
 
     cdef void remove(self, ptrdiff_t arm) noexcept nogil  # from play
+
+    # For the goals that aim the sampling themselves. Every arm in play has a sample.
+    cdef ptrdiff_t choose(self, bitgen_t* rng) except -1 nogil

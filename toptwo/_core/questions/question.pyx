@@ -1,5 +1,7 @@
 """The base of the questions."""
 
+from libc.math cimport INFINITY
+
 from toptwo._core.support.common cimport not_implemented
 
 
@@ -20,6 +22,9 @@ cdef class Question:
         self.arms.remove(arm)
         self.table.forget(arm)
 
+    cdef ptrdiff_t choose(self, bitgen_t* rng) except -1 nogil:
+        return not_implemented()
+
     def remove_arm(self, ptrdiff_t arm):
         """Take an arm out of play."""
         self.remove(arm)
@@ -39,6 +44,20 @@ cdef class Question:
     def candidates(self):
         """Return the arms not ruled out of the answer."""
         raise NotImplementedError
+
+    def accepted(self):
+        """Return the arms that are in the answer for good."""
+        return []
+
+    def duel(self, ptrdiff_t first, ptrdiff_t second, double epsilon):
+        """Return the statistic for the first arm, plus epsilon, against the second."""
+        return self.rule.pair_statistic(first, second, epsilon / self.arms.width, INFINITY)
+
+    def parts(self, ptrdiff_t first, ptrdiff_t second, double epsilon):
+        """Return each arm's term of that comparison's cost."""
+        return self.arms.cost_parts(
+            first, second, self.arms.counts[first], self.arms.counts[second], epsilon
+        )
 
     def get_state(self):
         raise NotImplementedError

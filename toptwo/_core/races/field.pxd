@@ -27,6 +27,7 @@ cdef class Field:
     cdef readonly bint stopped
     cdef double scale                  # from scores to differences in which higher is better
     cdef double origin                 # of the sums: the first score
+    cdef public double value           # the score of arm -1, on every item
     cdef double largest                # of the scores, in size
     cdef ptrdiff_t* survivors          # in order of index
     cdef ptrdiff_t* counts

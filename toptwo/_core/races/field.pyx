@@ -24,7 +24,7 @@ cdef class Field:
         self.sum_errors = self.pool.doubles(n_arms)
         self.rows, self.n_rows = <Row*>self.pool.zeros(n_rows, sizeof(Row)), n_rows
         for i in range(n_rows):
-            self.rows[i].arm, self.rows[i].cells = -1, self.pool.doubles(n_arms * duel.size)
+            self.rows[i].cells = self.pool.doubles(n_arms * duel.size)
         for i in range(n_arms):
             self.survivors[i] = i
 
@@ -71,7 +71,8 @@ cdef class Field:
         cdef Row* row = self.rows
         cdef ptrdiff_t start = 0, other, i, t
         cdef double scale = direction * self.scale
-        cdef const double* own = self.scores[arm]
+        cdef const double* own = self.scores[arm] if arm >= 0 else NULL
+        cdef double score
         cdef double* cell
         for i in range(self.n_rows):
             if self.rows[i].arm == arm and self.rows[i].shift == shift:
@@ -90,7 +91,8 @@ cdef class Field:
             if start == 0:
                 self.duel.start(cell)
             for t in range(start, self.t):
-                self.duel.play(cell, (own[t] - self.scores[other][t]) * scale, shift, t)
+                score = own[t] if own != NULL else self.value
+                self.duel.play(cell, (score - self.scores[other][t]) * scale, shift, t)
         self.n_uses += 1
         row[0] = Row(arm, shift, direction, self.t, self.n_uses, row.cells)
         return row
@@ -151,10 +153,14 @@ cdef class Field:
     def count_of(self, ptrdiff_t arm):
         return self.counts[arm]
 
-    def get_totals(self):
-        """Return sums that rank the arms in play, the highest first."""
-        cdef ptrdiff_t arm
-        return [total_of(self, arm) for arm in range(self.n_arms)]
+    def get_leads(self, ptrdiff_t arm):
+        """Return its mean's scaled lead over each arm in play, and the least that is no tie."""
+        cdef double own = (self.value - self.origin) * self.scale * self.t
+        cdef ptrdiff_t i
+        if arm >= 0:
+            own = total_of(self, arm)
+        leads = [own - total_of(self, self.survivors[i]) for i in range(self.n_in_play)]
+        return np.array(leads) / self.t, tie_of(self) / self.t
 
     def get_sums(self):
         """Return each arm's sum, in the scores' units."""

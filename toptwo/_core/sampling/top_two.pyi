@@ -2,6 +2,7 @@ from typing import final
 
 from toptwo._core.arms import Arms
 from toptwo._core.pairs import PairTable
+from toptwo._core.questions.question import Question
 
 from .challengers import Challenger
 from .leaders import Leader
@@ -25,3 +26,7 @@ class InformationDirectedTopTwo(TopTwo):
     def __init__(
         self, table: PairTable, leader: Leader, challenger: Challenger, exploration: float | None
     ) -> None: ...
+
+@final
+class GoalDirected(TopTwo):
+    def __init__(self, question: Question, exploration: float | None) -> None: ...

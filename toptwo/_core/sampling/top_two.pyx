@@ -3,11 +3,12 @@
 cimport cython
 from libc.math cimport pow
 
-from toptwo._core.arms cimport Arms, leader_part
+from toptwo._core.arms cimport Arms, leader_share
 from .challengers cimport Challenger
 from toptwo._core.support.common cimport Pair, not_implemented
 from .leaders cimport Leader
 from toptwo._core.pairs cimport PairTable
+from toptwo._core.questions.question cimport Question
 from toptwo._core.support.rng cimport bitgen_t, uniform
 from .rules cimport SamplingRule
 
@@ -34,9 +35,9 @@ cdef class TopTwo(SamplingRule):
                 self.arms.n_samples + self.arms.n_pending, self.exploration
             ):
                 return lightest
-        return self.leader_or_challenger(self.leader.choose(rng), rng)
+        return self.choose_freely(rng)
 
-    cdef ptrdiff_t leader_or_challenger(self, ptrdiff_t leader, bitgen_t* rng) except -1 nogil:
+    cdef ptrdiff_t choose_freely(self, bitgen_t* rng) except -1 nogil:
         return not_implemented()
 
     def get_memory(self):
@@ -53,7 +54,8 @@ cdef class FixedTopTwo(TopTwo):
         TopTwo.__init__(self, arms, leader, challenger, exploration)
         self.beta = beta
 
-    cdef ptrdiff_t leader_or_challenger(self, ptrdiff_t leader, bitgen_t* rng) except -1 nogil:
+    cdef ptrdiff_t choose_freely(self, bitgen_t* rng) except -1 nogil:
+        cdef ptrdiff_t leader = self.leader.choose(rng)
         return leader if uniform(rng) < self.beta else self.challenger.choose(leader, rng)
 
 
@@ -67,11 +69,24 @@ cdef class InformationDirectedTopTwo(TopTwo):
         TopTwo.__init__(self, table.arms, leader, challenger, exploration)
         self.table = table
 
-    cdef ptrdiff_t leader_or_challenger(self, ptrdiff_t leader, bitgen_t* rng) except -1 nogil:
+    cdef ptrdiff_t choose_freely(self, bitgen_t* rng) except -1 nogil:
+        cdef ptrdiff_t leader = self.leader.choose(rng)
         cdef ptrdiff_t challenger = self.challenger.choose(leader, rng)
         cdef const Pair* pair = self.table.solved_pair(leader, challenger)
         cdef double* planned = self.arms.planned
-        cdef double share = planned[challenger] / (planned[leader] + planned[challenger])
-        if pair.cost > 0:
-            share = leader_part(pair, self.arms.sign) / (pair.high_part + pair.low_part)
+        cdef double share = leader_share(pair, self.arms.sign, planned[leader], planned[challenger])
         return leader if uniform(rng) < share else challenger
+
+
+@cython.final
+cdef class GoalDirected(TopTwo):
+    """The question names the pair, and each of the two has its share of the cost."""
+
+    cdef Question question
+
+    def __init__(self, Question question, exploration):
+        TopTwo.__init__(self, question.arms, None, None, exploration)
+        self.question = question
+
+    cdef ptrdiff_t choose_freely(self, bitgen_t* rng) except -1 nogil:
+        return self.question.choose(rng)

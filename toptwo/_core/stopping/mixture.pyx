@@ -11,7 +11,7 @@ from toptwo._core.numerics.bracket cimport MAX_STEPS, Bracket, advance, bracket
 from toptwo._core.support.common cimport HIGH, LOW, clip
 from toptwo._core.support.kernels cimport kernels
 from .rules cimport StoppingRule
-from .wealth cimport Curve, log_mixture
+from .wealth cimport Curve, log_evidence, log_mixture
 
 cdef double TOLERANCE = 1e-10
 
@@ -97,6 +97,9 @@ cdef class MixtureRule(StoppingRule):
         self.pair_cost(leader, arm, epsilon)
         self.minimize(leader, arm, epsilon, level, level, &found)
         return found.floor if found.floor > level else min(found.value, level)
+
+    cdef double arm_statistic(self, ptrdiff_t arm, int role, double u) except? -1 nogil:
+        return log_evidence(self.arms, arm, role, u)
 
     cdef int objective(
         self, ptrdiff_t high, ptrdiff_t low, double u, double epsilon, Curve* out

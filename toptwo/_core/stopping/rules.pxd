@@ -41,6 +41,9 @@ cdef class StoppingRule:
     cdef double rough_statistic(self, ptrdiff_t leader, ptrdiff_t arm, double epsilon,
                                 double level) except? -1 nogil
 
+    # The statistic for one arm against the mean u, which is inside the range of means.
+    cdef double arm_statistic(self, ptrdiff_t arm, int role, double u) except? -1 nogil
+
     # At least the statistic less W, at the pair that `pair_cost` has just solved.
     cdef double excess_over_cost(self, ptrdiff_t arm, double epsilon) except? -1 nogil
 

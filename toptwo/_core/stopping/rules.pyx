@@ -71,6 +71,10 @@ cdef class StoppingRule:
     ) except? -1 nogil:
         return self.pair_statistic(leader, arm, epsilon, level)
 
+    cdef double arm_statistic(self, ptrdiff_t arm, int role, double u) except? -1 nogil:
+        cdef double slope
+        return self.arms.counts[arm] * self.arms.kinf(arm, role, u, &slope)
+
     cdef double excess_over_cost(self, ptrdiff_t arm, double epsilon) except? -1 nogil:
         return 0
 

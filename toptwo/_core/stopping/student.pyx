@@ -14,6 +14,7 @@ from toptwo._core.support.interrupts cimport poll
 
 from .rules cimport StoppingRule
 from .thresholds cimport Threshold
+from .wealth cimport log_evidence
 
 cdef double TOLERANCE = 1e-10
 
@@ -134,6 +135,9 @@ cdef class StudentRule(StoppingRule):
         self.leader, self.blocker, self.epsilon = leader, arm, epsilon
         self.ceiling, self.watched_share = self.least, self.least_share
         return True
+
+    cdef double arm_statistic(self, ptrdiff_t arm, int role, double u) except? -1 nogil:
+        return log_evidence(self.arms, arm, role, u)
 
     cdef double pair_statistic(
         self, ptrdiff_t leader, ptrdiff_t arm, double epsilon, double enough

@@ -37,9 +37,15 @@ cdef int log_mixture(
     return 0
 
 
+cdef double log_evidence(Arms arms, ptrdiff_t arm, int role, double u) except? -1 nogil:
+    cdef Curve curve
+    cdef LogWealth bets
+    log_mixture(arms, arm, role, u, &curve, &bets)
+    return curve.value
+
+
 cdef double confidence_bound(Arms arms, ptrdiff_t arm, int role, double level) except? -1 nogil:
-    # The nearest mean to the arm's own at which log E was seen to reach the level, and failing
-    # that the end of the range. The search runs over x = -role * u, along which E increases.
+    # The search runs over x = -role * u, along which E increases.
     cdef double bound = arms.lowest if role == HIGH else arms.highest
     cdef double mean = arms.means[arm], x, following, excess
     cdef Bracket points = bracket(-role * mean, -role * bound, fabs(mean))

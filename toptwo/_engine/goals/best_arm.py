@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from toptwo._core.questions.question import Question
 from toptwo._core.stopping.rules import StoppingRule
 from toptwo._utils.validation import Floats
 
-from .base import Goal
+from .base import Claim, Goal
 from .standing import OPEN, OUT, Duels, Standing
 
 _N_LEADING = 8  # arms whose duels count in a race. Leaving the others out is always valid.
@@ -22,14 +22,17 @@ _N_LEADING = 8  # arms whose duels count in a race. Leaving the others out is al
 class BestArm(Goal):
     """One arm within epsilon of the best."""
 
-    def _n_claims(self, n_arms: int) -> int:
-        return n_arms - 1
+    def _n_claims(self, n_arms: int, may_change: bool) -> int:
+        return (n_arms - 1) * (n_arms if may_change else 1)
 
     def _make_question(self, table: PairTable, rule: StoppingRule, knocks_out: bool) -> Question:
         return (KnockoutQuestion if knocks_out else BestArmQuestion)(table, rule)
 
-    def _is_right(self, answer: Sequence[int], scores: Floats, epsilon: float) -> bool:
-        return bool(scores.max() - scores[answer[0]] <= epsilon)
+    def _is_right(self, answer: Sequence[int], means: Floats, sign: int, epsilon: float) -> bool:
+        return bool(np.max(sign * (means - means[answer[0]])) <= epsilon)
+
+    def _needs(self, inside: Sequence[int], outside: Sequence[int]) -> Iterator[list[Claim]]:
+        return ([Claim(first, second, True)] for first in inside for second in outside)
 
     def _settle(self, duels: Duels, standing: Standing, level: float) -> None:
         arms = duels.rank(standing.having(OPEN))

@@ -27,6 +27,9 @@ class Duels(Protocol):
     def wins(self, arm: int, others: Indices, lenient: bool) -> Floats:
         """Return the evidence that the arm beats each of the others."""
 
+    def leads(self, arm: int, others: Indices) -> Floats:
+        """Return numbers that are positive where the arm seems better than the other."""
+
     def losses(self, arm: int, others: Indices, lenient: bool) -> Floats:
         """Return the evidence that each of the others beats the arm."""
 
@@ -38,11 +41,15 @@ class Standing:
     status: NDArray[np.int8]
     evidence: Floats  # for each arm's place in the answer or out of it; infinite if none is needed
     answer: list[int]
+    leader: int = -1
 
     @classmethod
-    def at_start(cls, n_arms: int) -> Self:
+    def at_start(cls, n_arms: int, control: int | None) -> Self:
         """Return the standing before any result."""
-        return cls(np.zeros(n_arms, np.int8), np.zeros(n_arms), [])
+        standing = cls(np.zeros(n_arms, np.int8), np.zeros(n_arms), [])
+        if control is not None:
+            standing.status[control], standing.evidence[control] = OUT, np.inf
+        return standing
 
     def having(self, *statuses: int) -> Indices:
         """Return the arms that have any of these."""
@@ -61,4 +68,7 @@ class Standing:
         )
         require("standing", np.isin(status, (OUT, OPEN, IN)).all() and evidence.shape == (n_arms,))
         require("standing", set(state["answer"]) <= set(range(n_arms)))
-        return cls(status.astype(np.int8), evidence, list(map(int, state["answer"])))
+        require("standing", type(state["leader"]) is int and -1 <= state["leader"] < n_arms)
+        return cls(
+            status.astype(np.int8), evidence, list(map(int, state["answer"])), state["leader"]
+        )

@@ -18,13 +18,11 @@ from toptwo._engine.settings import Settings
 from toptwo._utils.validation import Floats, show
 
 from .scoring import Scoring
-from .tournament import Tournament
+from .shared_items import SharedItems
 
 
-class LoggedRace(Tournament):
+class LoggedRace(SharedItems):
     """The state behind `PairedRace.fit`. Items go by their place in `items`."""
-
-    unit = "items"
 
     def __init__(
         self,
@@ -52,17 +50,21 @@ class LoggedRace(Tournament):
             self.judge()
 
     def shared(self, first: int, second: int) -> tuple[Floats, Floats]:
-        """Return two arms' scores on the items that both have."""
+        """See `SharedItems`."""
         _, own, other = np.intersect1d(
             self.items_of[first], self.items_of[second], assume_unique=True, return_indices=True
         )
         return self.scores_of[first][own], self.scores_of[second][other]
 
-    def duels(self, arm: int, others: Indices, epsilon: float, direction: int) -> Floats:
+    def duels(self, arm: int, others: Indices, lenient: bool, direction: int) -> Floats:
         """See `Tournament`."""
-        scale, shift = direction * self.scoring.scale, epsilon / self.scoring.width
-        differences = (np.subtract(*self.shared(arm, other)) * scale for other in others)
-        return np.array([self.scoring.evidence(each)(shift) for each in differences])
+        epsilon = lenient * self.settings.epsilon
+        pairs = ((arm, other) if direction > 0 else (other, arm) for other in others)
+        return np.array([self.duel(first, second, epsilon) for first, second in pairs])
+
+    def leads(self, arm: int, others: Indices) -> Floats:
+        """See `Duels`."""
+        return np.array([self.gaps(arm, other).sum() * self.scoring.scale for other in others])
 
     def merits(self, arms: Indices) -> Floats:
         """See `Tournament`."""
@@ -88,17 +90,9 @@ class LoggedRace(Tournament):
         """See `Design`."""
         return np.array([each.mean() if len(each) else np.nan for each in self.scores_of])
 
-    def columns(self) -> list[Floats]:
-        """Return each arm's scores."""
-        return self.scores_of
-
-    def samples(self) -> list[tuple[Floats, Floats]]:
-        """See `Design`."""
-        return [(each, np.ones(len(each))) for each in self.columns()]
-
-    def intervals(self) -> Floats:
-        """See `Design`."""
-        return self.scoring.intervals(self.scores_of, self.settings.delta)
+    def column(self, arm: int) -> Floats:
+        """See `SharedItems`."""
+        return self.scores_of[arm]
 
     def scores(self) -> dict[tuple[Label, Label], float]:
         """Return every score, by arm and item."""

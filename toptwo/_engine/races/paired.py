@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import heapq
 import math
+from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -12,26 +13,24 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from toptwo._core.races.best_arm import BestArmRace
+from toptwo._core.races.field import Field
 from toptwo._core.support.state import finite_numbers, require, whole_numbers
 from toptwo._engine.batch import unknown_arm
-from toptwo._engine.design import Design
+from toptwo._engine.goals.standing import Indices
 from toptwo._engine.labels import Label
 from toptwo._engine.settings import Settings
 from toptwo._utils.validation import Floats, show
 
-from .findings import RaceFindings, findings
 from .scoring import Scoring
+from .shared_items import SharedItems
 
 Cell: TypeAlias = tuple[int, int]  # an item's turn in the race, and an arm
 
-_CHASE_WEIGHT = 0.8  # w: one arm leads nearly all the time, so the chase earns most of delta
 
+class PairedExperiment(SharedItems):
+    """The state behind a `PairedRace`. A subclass says how its arms are judged."""
 
-class PairedExperiment(Design):
-    """The state behind a `PairedRace`."""
-
-    unit = "items"
+    field: Field
 
     def __init__(
         self,
@@ -40,20 +39,12 @@ class PairedExperiment(Design):
         settings: Settings,
         items: Sequence[Label],
         order: NDArray[np.intp],
-        chase_weight: float | None = None,
     ) -> None:
         super().__init__(parameters, labels, settings)
         self.items, self.order = items, order
         self.is_finite = parameters["population"] == "finite"
         n_arms, n_items = len(labels), len(items)
-        scoring = self.scoring = Scoring(settings, n_items if self.is_finite else math.inf, True)
-        if chase_weight is None:
-            chase_weight = _CHASE_WEIGHT if scoring.is_bounded and n_arms > 2 else 0.0
-        self.chase_weight = chase_weight
-        self.field = BestArmRace(
-            scoring.duel, n_arms, n_items, scoring.scale, scoring.epsilon,
-            (n_arms - 1) / settings.delta, chase_weight, scoring.is_bounded, self.is_finite,
-        )  # fmt: skip
+        self.scoring = Scoring(settings, n_items if self.is_finite else math.inf, True)
         self.survivors = dict.fromkeys(range(n_arms))  # an ordered set
         self.early: dict[int, dict[int, float]] = {}  # by turn and arm: not yet evidence
         self.spare: dict[Cell, float] = {}  # of arms that are out, or after the stop
@@ -64,11 +55,6 @@ class PairedExperiment(Design):
         self._next_turn = 0  # the first that has not been queued
 
     @property
-    def stopped(self) -> bool:
-        """See `Design`."""
-        return self.field.stopped
-
-    @property
     def exhausted(self) -> bool:
         """Whether every item is done."""
         return self.field.t == len(self.items)
@@ -77,10 +63,6 @@ class PairedExperiment(Design):
     def n_samples(self) -> int:
         """See `Design`."""
         return int(self.field.n_scores) + self.n_aside
-
-    def leader(self) -> int | None:
-        """See `Design`."""
-        return self.field.leader if self.field.t else None
 
     def _aside(self) -> Iterator[tuple[Cell, float]]:
         yield from self.spare.items()
@@ -107,32 +89,54 @@ class PairedExperiment(Design):
         counts = Counter(arm for _, arm in self.asked)
         return np.array([counts[arm] for arm in range(len(self.labels))], np.int64)
 
-    def evidence(self) -> RaceFindings:
+    def column(self, arm: int) -> Floats:
+        """See `SharedItems`."""
+        return self.field.get_scores(arm)
+
+    def shared(self, first: int, second: int) -> tuple[Floats, Floats]:
+        """See `SharedItems`."""
+        n_items = min(self.field.count_of(first), self.field.count_of(second))
+        return self.column(first)[:n_items], self.column(second)[:n_items]
+
+    def bounds(self, values: Floats, low: float, high: float, level: float) -> tuple[float, float]:
+        """See `SharedItems`."""
+        if self.is_finite and len(values) == len(self.items):
+            return (float(values.mean()),) * 2
+        return super().bounds(values, low, high, level)
+
+    def merits(self, arms: Indices) -> Floats:
+        """See `Tournament`."""
+        sums, counts = np.array(self.field.get_sums()), np.array(self.field.get_counts())
+        return np.asarray(sums * self.scoring.scale / counts.clip(1))[arms]
+
+    def _among_survivors(self, values: Floats, arms: Indices) -> Floats:
+        return values[np.searchsorted(list(self.survivors), arms)]
+
+    def duels(self, arm: int, others: Indices, lenient: bool, direction: int) -> Floats:
+        """See `Tournament`. All the arms are in play."""
+        found = self.field.log_evidence(arm, lenient * self.scoring.epsilon, direction)
+        return self._among_survivors(found, others)
+
+    def leads(self, arm: int, others: Indices) -> Floats:
+        """See `Duels`. They are scaled means, and 0 for a tie."""
+        leads, rounding = self.field.get_leads(arm)
+        return self._among_survivors(np.where(np.abs(leads) > rounding, leads, 0), others)
+
+    def fewer_if_finite(self, counts: Floats) -> Floats:
         """See `Design`."""
-        return findings(
-            self.settings, len(self.labels), self.field.statistic(), list(self.survivors)
+        if not self.is_finite:
+            return counts
+        if not self.scoring.is_bounded:
+            return np.minimum(counts, len(self.items))
+        done = self.counts()
+        return np.asarray(
+            done + 1 / (1 / (counts - done).clip(1e-9) + 1 / (len(self.items) - done).clip(1e-9))
         )
-
-    def columns(self) -> list[Floats]:
-        """Return each arm's scores that are evidence, in the order of the race."""
-        return [self.field.get_scores(arm) for arm in range(len(self.labels))]
-
-    def samples(self) -> list[tuple[Floats, Floats]]:
-        """See `Design`."""
-        return [(each, np.ones(len(each))) for each in self.columns()]
-
-    def intervals(self) -> Floats:
-        """See `Design`."""
-        found = self.scoring.intervals(columns := self.columns(), self.settings.delta)
-        for arm, column in enumerate(columns):
-            if self.is_finite and len(column) == len(self.items):
-                found[arm] = column.mean()
-        return found
 
     def scores(self) -> dict[tuple[Label, Label], float]:
         """Return every score, by arm and item, in the order of the race."""
         cells = dict(self._aside())
-        for arm, column in enumerate(self.columns()):
+        for arm, column in enumerate(map(self.column, range(len(self.labels)))):
             cells.update(((turn, arm), score) for turn, score in enumerate(column.tolist()))
         return {self.name(cell): cells[cell] for cell in sorted(cells)}
 
@@ -216,6 +220,10 @@ class PairedExperiment(Design):
                         self.n_aside -= len(self.early.pop(turn))
                         self.after_items()
 
+    @abstractmethod
+    def items_until_judged(self) -> float:
+        """Return how many items the core may take before `after_items` is due."""
+
     def after_items(self) -> None:
         """Take note of the arms that have gone out."""
         if self.field.n_in_play < len(self.survivors):
@@ -229,14 +237,12 @@ class PairedExperiment(Design):
             "items": len(self.items) if isinstance(self.items, range) else self.items,
             "order": self.order.astype(float),
             "bets": self.settings.bets._asdict(),
-            "chase_weight": self.chase_weight,
             "counts": self.field.get_counts(),
-            "scores": np.concatenate(self.columns()),
+            "scores": np.concatenate([*map(self.column, range(len(self.labels)))]),
             "survivors": list(self.survivors),
             "aside": aside.ravel(),
             "asked": sorted(self.asked),
             "n_known": self.n_known,
-            **self.field.get_state(),
         }
 
     def set_state(self, state: dict[str, Any]) -> None:
@@ -246,7 +252,6 @@ class PairedExperiment(Design):
         scores = finite_numbers(state, "scores", int(counts.sum()))
         require("scores", counts.max() <= len(self.items) and accepts(scores).all())
         starts, arms = np.cumsum(counts) - counts, np.arange(n_arms)
-        self.field.replaying = True
         for turn in range(counts.max()):
             if counts[arms].min() == turn:
                 arms = arms[counts[arms] > turn]
@@ -254,10 +259,8 @@ class PairedExperiment(Design):
             self.field.add_item(scores[starts[arms] + turn])
         survivors = sorted(set(state["survivors"]))
         require("survivors", survivors and set(survivors) <= set(arms.tolist()))
-        require("survivors", len(survivors) > 1 or state["stopped"])
         self.field.keep(survivors)
-        self.field.set_state(state)
-        self.after_items()
+        self.survivors = dict.fromkeys(survivors)
         for turn, arm, score in np.reshape(state["aside"], (-1, 3)).tolist():
             cell = self._checked(turn, arm)
             require("aside", accepts(score) and not self.has(cell))

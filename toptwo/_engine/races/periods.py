@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from toptwo._core.support.state import require
 from toptwo._engine.families import Bernoulli, Bounded
+from toptwo._engine.goals.best_arm import BestArm
 from toptwo._engine.goals.standing import Indices, Standing
 from toptwo._engine.labels import Label
 from toptwo._engine.settings import Settings
@@ -37,7 +38,8 @@ class Cells(NamedTuple):
         groups = matches.clip(1)
         size, n_larger = np.divmod(np.maximum(self.counts, groups), groups)
         inverse = (n_larger / (size + 1) + (groups - n_larger) / size) / groups
-        return self.variances * (self.counts * inverse - 1).clip(0) / (self.counts - 1).clip(1)
+        share: Floats = (self.counts * inverse - 1).clip(0) / (self.counts - 1).clip(1)
+        return self.variances * share
 
 
 class Sums(NamedTuple):
@@ -121,11 +123,31 @@ class PeriodExperiment(Tournament):
         exponents = gain[..., None] * self._bets - spread[..., None] * self._psi
         return np.asarray(np.logaddexp.reduce(exponents + self._log_priors, axis=-1))
 
-    def duels(self, arm: int, others: Indices, epsilon: float, direction: int) -> Floats:
+    def duels(self, arm: int, others: Indices, lenient: bool, direction: int) -> Floats:
         """See `Tournament`."""
+        return self._log_wealth(
+            *self._gains(arm, others, lenient * self.settings.epsilon, direction)
+        )
+
+    def _gains(self, arm: int, others: Any, epsilon: float, direction: int) -> tuple[Any, Any]:
         weight, gain, slack, spread = (each[others] for each in self.pairs(arm))
-        gain = direction * self.sign * gain - slack + weight * (epsilon / self.width)
-        return self._log_wealth(gain, spread)
+        return direction * self.sign * gain - slack + weight * (epsilon / self.width), spread
+
+    def duel(self, first: int, second: int, epsilon: float) -> float:
+        """See `Design`."""
+        return float(self._log_wealth(*self._gains(first, second, epsilon, 1)))
+
+    def leads(self, arm: int, others: Indices) -> Floats:
+        """See `Duels`."""
+        return self.sign * self.pairs(arm).gain[others]
+
+    def parts(self, first: int, second: int, epsilon: float) -> tuple[float, float]:
+        """See `Design`."""
+        gain, spread = self._gains(first, second, epsilon, 1)
+        bet = min(gain / (gain + spread), self._bets.max()) if gain > 0 else 0
+        won, counts = bet * gain + (math.log1p(-bet) + bet) * spread, self._totals[0]
+        share = counts[second] / (counts[first] + counts[second])
+        return won * share, won * (1 - share)
 
     def merits(self, arms: Indices) -> Floats:
         """See `Tournament`. Pooled means would mislead, so each arm is measured against one."""
@@ -136,7 +158,7 @@ class PeriodExperiment(Tournament):
 
     def counts(self) -> NDArray[np.int64]:
         """See `Design`."""
-        return self._totals[0].astype(np.int64)
+        return np.array(self._totals[0], np.int64)
 
     def means(self) -> Floats:
         """See `Design`."""
@@ -146,8 +168,9 @@ class PeriodExperiment(Tournament):
     def allocation(self) -> Floats:
         """See `Design`. One arm is in every comparison, and so gets more."""
         shares = super().allocation()
-        if (hub := self.leader()) is not None:
-            shares[hub] *= math.sqrt(max(np.count_nonzero(shares) - 1, 1))
+        aim = self.settings.aim
+        if (hub := self.leader() if isinstance(aim, BestArm) else aim._control) is not None:
+            shares[hub] *= math.sqrt(max(len(self.in_play()) - 1, 1))
         return np.asarray(shares / shares.sum())
 
     def _radius(self, sums: Sums, spreads: Floats, level: float) -> Floats:
@@ -167,12 +190,25 @@ class PeriodExperiment(Tournament):
         ]
         radius = self._radius(about[0], np.array([each.spread for each in about]), level)
         mean = about[0].gain / about[0].weight.clip(1)
-        return self.low + self.width * np.column_stack([mean - radius, mean + radius]).clip(0, 1)
+        scaled: Floats = np.column_stack([mean - radius, mean + radius]).clip(0, 1)
+        return self.low + self.width * scaled
 
     def intervals(self) -> Floats:
         """See `Design`."""
         level = math.log(2 * len(self.labels)) - math.log(self.settings.delta)
         return self.mean_bounds(cells := self.cells(), cells.counts, level)
+
+    def difference_bounds(self, reference: int, level: float) -> Floats:
+        """See `Tournament`."""
+        sums = self.pairs(reference)
+        gap, radius = -sums.gain / sums.weight.clip(1), self._radius(sums, sums.spread[None], level)
+        scaled: Floats = np.column_stack([gap - radius, gap + radius]).clip(-1, 1)
+        return self.width * scaled
+
+    def reference_bounds(self, reference: int, level: float) -> Floats:
+        """See `Tournament`."""
+        own = self.cells(0, [reference])
+        return self.mean_bounds(own, np.minimum(own.counts, self.cells().counts), level)
 
     def get_state(self) -> dict[str, Any]:
         """See `Design`."""

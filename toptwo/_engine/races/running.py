@@ -29,7 +29,8 @@ def run_table(
             if race.n_samples + field.n_in_play > max_samples:
                 return
             try:
-                limit = min(max_samples, monitor.due + field.n_in_play - 1)
+                judged_at = field.n_scores + race.items_until_judged() * field.n_in_play
+                limit = min(max_samples, monitor.due + field.n_in_play - 1, judged_at)
                 field.run(table, race.order, limit, SLICE_SECONDS)
             finally:
                 race.after_items()

@@ -9,10 +9,9 @@ import numpy as np
 
 from toptwo._core.races.duels import BettingDuel, Duel, StudentDuel
 from toptwo._engine.families import Bernoulli, Bounded, _Family
+from toptwo._engine.search import last_rejected
 from toptwo._engine.settings import Settings
 from toptwo._utils.validation import Floats, show
-
-from .findings import last_rejected
 
 _ROUNDING = 4e-16  # of a score, in proportion to the largest
 
@@ -71,7 +70,12 @@ class Scoring:
         # Without replacement, the mean of the items so far may itself be rejected.
         return low + (high - low) * last_rejected(lambda u: test(1 - u) > level, 0, 1)
 
-    def intervals(self, columns: list[Floats], delta: float) -> Floats:
-        """Return bounds on the means of all the columns at once."""
-        level = math.log(2 * len(columns)) - math.log(delta)
-        return np.array([self.bounds(each, self.low, self.high, level) for each in columns])
+    def best_winnings(self, gains: Floats) -> float:
+        """Return about what the best bet, in hindsight, would have won on these differences."""
+        total, squares = float(gains.sum()), float(gains @ gains)
+        if not total > 1e-12 * math.sqrt(squares):
+            return 0.0
+        if not self.is_bounded:
+            return (len(gains) - 0.9) / 2 * -math.log1p(-(total**2) / (len(gains) + 0.25) / squares)
+        bets = np.minimum(total / squares * np.array([0.5, 0.7, 1, 1.4, 2]), self.bets.sizes[0])
+        return float(np.log1p(np.outer(bets, gains)).sum(axis=1).max())

@@ -12,6 +12,7 @@ import numpy as np
 
 from toptwo._engine.batch import Batch, from_distributions
 from toptwo._engine.families import _check_family, _Family
+from toptwo._engine.goals.registry import check_goal
 from toptwo._engine.labels import Label
 from toptwo._engine.summaries import Summaries
 from toptwo._identifiers.estimator import Estimator
@@ -54,18 +55,22 @@ def fit_table(estimator: Estimator[Any], table: Table, labels: list[Label]) -> N
         estimator.start(labels)
 
 
-def verdict(estimator: Estimator[Any], table: Table) -> tuple[Label | None, list[Label]]:
-    """Return what a copy of the estimator would certify, and the arms that it would keep."""
+def verdict(
+    estimator: Estimator[Any], table: Table
+) -> tuple[list[Label] | None, list[Label], list[Label]]:
+    """Return what a copy of the estimator would certify, and the arms it would accept and keep."""
     fresh = estimator._clone(random_state=0)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # the real fit gives them
         fit_table(fresh, table, table.labels)
-    return fresh.best_arm_ if fresh.stopped_ else None, fresh.candidates_
+    return fresh.answer_ if fresh.stopped_ else None, fresh.accepted_, fresh.candidates_
 
 
 def check_reading(estimator: Estimator[Any], table: Table, request: Request) -> None:
     """Refuse --reward with --count, if the rows may be means or totals and that would matter."""
-    if request.kind != "reward" or "count" not in request.columns or len(table.labels) < 2:
+    if request.kind != "reward" or "count" not in request.columns:
+        return
+    if len(table.labels) < check_goal(estimator.goal)._least_arms:
         return
     if request.paired_by:
         raise ValueError("With --paired-by, leave out --count, or pass --repeats.")

@@ -1,0 +1,61 @@
+"""Goals, margins, forecasts and plans, as the commands print them."""
+
+import re
+
+import pytest
+from matplotlib.figure import Figure
+
+PAGES = "arm,n,won\nnow,20000,600\nshort,20000,800\nphoto,9000,280\nbare,20000,400\n"
+COMMAND = "analyze log.csv --successes won --trials n"
+
+
+def test_beating_a_control(cli):
+    text = cli(f"{COMMAND} --control now --next 100", PAGES)[1]
+    assert re.search(r"short beats the control by 0.1 to 1.9 points, a lift of \d% to 7\d%", text)
+    assert "Certain to be in the answer: short." in text
+    found = cli(f"{COMMAND} --control now --next 100 --json", PAGES)[1]
+    assert (found["goal"], found["accepted"]) == ({"control": "now"}, ["short"])
+    assert found["next"]["short"] == found["next"]["bare"] == 0
+    assert found["differences"][0] == [0, 0]
+    assert found["forecast"]["low"] < found["forecast"]["high"]
+
+
+@pytest.mark.parametrize("flags", ["", "--top 2", "--control now", "--beat 0.031"])
+@pytest.mark.parametrize("direction", ["", "--minimize"])
+def test_the_epsilon_that_is_offered_ends_it(cli, flags, direction):
+    log = PAGES.replace("800", "640").replace("400", "570")
+    command = f"{COMMAND} {flags} {direction}"
+    offer = cli(command, log)[1].split("does not matter, ")[1].split(" ends it")[0]
+    assert "Certified" in cli(f"{command} {offer}", log)[1]
+
+
+def test_run_takes_a_goal(cli):
+    found = cli("run log.csv --bounds 0 5 --top 2 --seed 0 --json")[1]
+    assert (found["answer"], found["stopped"]) == (["a", "b"], True)
+    assert "no arm beats 4.5" in cli("run log.csv --bounds 0 5 --beat 4.5 --seed 0")[1]
+
+
+def test_min_share(cli):
+    log = "arm,n,won\na,900,300\nb,900,302\nc,900,255\nd,900,9\n"
+    assert "add --min-share" in cli(f"{COMMAND} --next 50", log)[1]
+    plan = cli(f"{COMMAND} --next 50 --min-share 0.14 --json", log)[1]["next"]
+    assert (plan["c"], plan["d"], sum(plan.values())) == (7, 0, 50)
+    assert "3 arms in play is more" in cli(f"{COMMAND} --next 50 --min-share 0.4", log)[2]
+
+
+def test_a_confidence_level_typed_as_delta(cli):
+    assert "give --delta 0.05" in cli(f"{COMMAND} --delta 0.95", PAGES)[2]
+
+
+def test_the_image_orders_arms_alike_and_legends_cover_nothing(cli, monkeypatch):
+    figures = []
+    monkeypatch.setattr(Figure, "savefig", lambda self, *_, **__: figures.append(self))
+    cli("run log.csv --bounds 0 5 --control a --seed 0 --plot p.png")
+    figures[0].draw_without_rendering()
+    axes = figures[0].axes
+    assert [[t.get_text() for t in ax.get_yticklabels()] for ax in axes[:3]] == [
+        ["b", "a", "c"]
+    ] * 3
+    assert [text.get_text() for text in axes[4].get_legend().get_texts()] == ["b", "a", "c"]
+    for legend in filter(None, (ax.get_legend() for ax in axes)):
+        assert not any(legend.get_window_extent().overlaps(ax.bbox) for ax in axes)

@@ -1,0 +1,148 @@
+"""The arms that beat a control, or a value."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from toptwo._core.pairs import PairTable
+from toptwo._core.questions.beat import ControlQuestion, ValueQuestion
+from toptwo._core.questions.question import Question
+from toptwo._core.stopping.rules import StoppingRule
+from toptwo._engine.families import _Family
+from toptwo._engine.labels import Label, as_labels
+from toptwo._utils.validation import (
+    MAX_MAGNITUDE,
+    Floats,
+    check_real,
+    show,
+)
+
+from .base import VALUE, Claim, Goal
+from .standing import IN, OPEN, OUT, Duels, Standing
+
+
+class Beat(Goal):
+    """Each arm against one mark, either way. Only one of an arm's two claims can be false."""
+
+    @property
+    def _mark(self) -> int:
+        return VALUE if self._control is None else self._control
+
+    def _settle(self, duels: Duels, standing: Standing, level: float) -> None:
+        arms = standing.having(OPEN)
+        better, no_better = (
+            duels.losses(self._mark, arms, False),
+            duels.wins(self._mark, arms, True),
+        )
+        standing.status[arms[no_better > level]] = OUT
+        standing.status[arms[better > level]] = IN
+        standing.evidence[arms] = np.maximum(better, no_better)
+        seems_better = (standing.status[arms] == OPEN) & (duels.leads(self._mark, arms) < 0)
+        standing.answer = [*standing.having(IN).tolist(), *arms[seems_better].tolist()]
+
+    def _needs(self, inside: Sequence[int], outside: Sequence[int]) -> Iterator[list[Claim]]:
+        for arm in *inside, *outside:
+            yield [Claim(arm, self._mark, False), Claim(self._mark, arm, True)]
+
+    def _is_right(self, answer: Sequence[int], means: Floats, sign: int, epsilon: float) -> bool:
+        leads = sign * (means - np.append(means, self._value)[self._mark])
+        return bool(np.all(leads[list(answer)] > 0) and np.all(np.delete(leads, answer) <= epsilon))
+
+
+@dataclass(frozen=True)
+class BeatControl(Beat):
+    """The arms that are better than a control.
+
+    The answer is wrong if an arm in it is no better than the control, or if one left out is
+    better by more than ``epsilon``. An arm that is tied with the control needs an ``epsilon``.
+
+    Parameters
+    ----------
+    control : label
+        One of the arms.
+
+    Examples
+    --------
+    >>> from toptwo import TopTwoIdentifier
+    >>> from toptwo.envs import BernoulliArms
+    >>> from toptwo.goals import BeatControl
+    >>> env = BernoulliArms({"now": 0.5, "a": 0.7, "b": 0.3, "c": 0.6})
+    >>> TopTwoIdentifier(goal=BeatControl("now"), random_state=0).fit_stream(env).answer_
+    ['a', 'c']
+    """
+
+    control: Label
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "control", as_labels("The control", [self.control])[0])
+
+    @property
+    def _control(self) -> int:
+        return int(self.control)
+
+    def _by_index(self, labels: Sequence[Label], family: _Family) -> Goal:
+        super()._by_index(labels, family)
+        if self.control not in labels:
+            raise ValueError(f"The control {show(self.control)} is not among {show(labels)}.")
+        return BeatControl(labels.index(self.control))
+
+    def _n_claims(self, n_arms: int, may_change: bool) -> int:
+        return n_arms - 1
+
+    def _make_question(self, table: PairTable, rule: StoppingRule, knocks_out: bool) -> Question:
+        return ControlQuestion(table, rule, self._control)
+
+
+@dataclass(frozen=True)
+class BeatValue(Beat):
+    """The arms whose means are better than a value. One arm is enough to ask.
+
+    The answer is wrong if an arm in it is no better than the value, or if one left out is better
+    by more than ``epsilon``.
+
+    Parameters
+    ----------
+    value : float
+        In the rewards' units, and strictly between any bounds.
+
+    Examples
+    --------
+    >>> from toptwo import SequentialTest
+    >>> from toptwo.goals import BeatValue
+    >>> test = SequentialTest(goal=BeatValue(0.9)).fit(["new"] * 2, [1, 0], repeats=[950, 50])
+    >>> test.answer_, test.stopped_
+    (['new'], True)
+    """
+
+    value: float
+
+    _n_sides = 1
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "value", check_real("value", self.value))
+
+    @property
+    def _least_arms(self) -> int:
+        return 1
+
+    @property
+    def _value(self) -> float:
+        return self.value
+
+    def _by_index(self, labels: Sequence[Label], family: _Family) -> Goal:
+        low, high = np.nan_to_num(family._mean_range(), posinf=MAX_MAGNITUDE, neginf=-MAX_MAGNITUDE)
+        if not low < self.value < high:
+            raise ValueError(
+                f"The value to beat must be strictly between {low:g} and {high:g}, as the means "
+                f"of {family!r} are, got {self.value:g}."
+            )
+        return self
+
+    def _n_claims(self, n_arms: int, may_change: bool) -> int:
+        return n_arms
+
+    def _make_question(self, table: PairTable, rule: StoppingRule, knocks_out: bool) -> Question:
+        return ValueQuestion(table, rule, self.value)

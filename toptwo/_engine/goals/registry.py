@@ -1,0 +1,26 @@
+"""The goals that users can name, by their flags."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from toptwo._utils.validation import show
+
+from .base import Goal
+from .beat import BeatControl, BeatValue
+from .best_arm import BestArm
+from .top_k import TopK
+
+GOALS: dict[str, Callable[[Any], Goal]] = {"top": TopK, "control": BeatControl, "beat": BeatValue}
+
+
+def check_goal(goal: object) -> Goal:
+    """Return the goal given, or else the best arm."""
+    if goal is None:
+        return BestArm()
+    if not isinstance(goal, Goal):
+        raise TypeError(
+            f"goal must be None or one from toptwo.goals, such as TopK(3), got {show(goal)}."
+        )
+    return goal

@@ -1,0 +1,136 @@
+"""Charts of an experiment over time."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+
+from toptwo._identifiers.estimator import experiment_of
+from toptwo._identifiers.periods import PeriodRace
+from toptwo._identifiers.streaming import Streaming
+from toptwo._utils.validation import show
+
+from .labels import drawable
+from .layout import (
+    IN_PLAY,
+    OUT,
+    PALETTE,
+    axes_for,
+    leading,
+    legend_below,
+    name_arms,
+)
+
+
+def evidence(identifier: Streaming[Any], ax: Axes | None = None) -> Axes:
+    """Draw the stopping statistic and its threshold against the number of samples.
+
+    Parameters
+    ----------
+    identifier : BaseIdentifier or PairedRace
+        One that was run by ``fit_stream(env, trace=True)``.
+    ax : Axes, default=None
+        Where to draw.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from toptwo import TopTwoIdentifier, plot
+    >>> from toptwo.envs import BernoulliArms
+    >>> found = TopTwoIdentifier(random_state=0).fit_stream(BernoulliArms([0.7, 0.5]), trace=True)
+    >>> plot.evidence(found).get_xlabel()
+    'samples'
+    """
+    trace, ax = identifier.trace_, axes_for(ax)
+    proven = experiment_of(identifier).settings.rule.proven
+    name = "threshold" if proven else "threshold (no guarantee)"
+    top = 2 * trace.threshold.max()  # a race's evidence is infinite once it is certain
+    statistic = np.nan_to_num(trace.statistic, posinf=top, neginf=-top)
+    ax.plot(trace.n_samples, statistic, color=IN_PLAY, label="in its closest comparison")
+    ax.plot(trace.n_samples, trace.threshold, "--", color="black", label=name)
+    ax.set(xlabel="samples", ylabel="evidence (nats)", title="Evidence for the answer")
+    legend_below(ax)
+    return ax
+
+
+def allocation(identifier: Streaming[Any], ax: Axes | None = None) -> Axes:
+    """Draw each arm's share of the samples over time. Past seven arms, the rest are pooled.
+
+    Parameters
+    ----------
+    identifier : BaseIdentifier or PairedRace
+        One that was run by ``fit_stream(env, trace=True)``.
+    ax : Axes, default=None
+        Where to draw.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from toptwo import TopTwoIdentifier, plot
+    >>> from toptwo.envs import BernoulliArms
+    >>> found = TopTwoIdentifier(random_state=0).fit_stream(BernoulliArms([0.7, 0.5]), trace=True)
+    >>> plot.allocation(found).get_ylabel()
+    'share of the samples so far'
+    """
+    trace, ax, labels = identifier.trace_, axes_for(ax), identifier.arms_
+    shown = leading(identifier, len(PALETTE))
+    layers = [trace.counts[:, arm] / trace.n_samples for arm in shown]
+    names = [labels[arm] for arm in shown]
+    if len(labels) > len(shown):
+        layers.append(1 - np.sum(layers, axis=0))
+        names.append(f"{len(labels) - len(shown):,} more")
+    areas = ax.stackplot(trace.n_samples, layers[::-1], colors=[*PALETTE, OUT][: len(layers)][::-1])
+    name_arms(ax, areas[::-1], names)
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.margins(0)
+    ax.set(xlabel="samples", ylabel="share of the samples so far", title="Allocation")
+    return ax
+
+
+def periods(race: PeriodRace, ax: Axes | None = None) -> Axes:
+    """Draw each arm's mean in each period, for the best seven arms.
+
+    Parameters
+    ----------
+    race : PeriodRace
+        Its periods go in the order first seen, unless all are numbers or ISO dates.
+    ax : Axes, default=None
+        Where to draw.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from toptwo import PeriodRace, plot
+    >>> race = PeriodRace().fit(["a", "b", "a", "b"], [0.1, 0.2, 0.5, 0.7], periods=[1, 1, 2, 2])
+    >>> plot.periods(race).get_xlabel()
+    'period'
+    """
+    if not isinstance(race, PeriodRace):
+        raise TypeError(f"race must be a PeriodRace, got {show(race)}.")
+    shown, ax = leading(race, len(PALETTE)), axes_for(ax)
+    with race._locked() as found:
+        names, cells = list(found.names), found.cells(0, shown)
+    order = list(range(len(names)))
+    if all(re.match(r"\d{1,18}$|\d{4}-\d\d", name) for name in names):
+        order.sort(key=lambda period: names[period].zfill(18 * names[period].isdigit()))
+    means = np.where(cells.counts > 0, found.low + found.width * cells.means, np.nan)[order]
+    lines = [ax.plot(each, ".-", color=PALETTE[rank])[0] for rank, each in enumerate(means.T)]
+    name_arms(ax, lines, [found.labels[arm] for arm in shown])
+    ticks = range(0, len(order), 1 + len(order) // 8)
+    texts, plain = drawable(names[order[tick]] for tick in ticks)
+    ax.set_xticks(ticks, texts, rotation=35, ha="right", **plain)
+    ax.set(xlabel="period", ylabel="mean", title="Means by period")
+    return ax
