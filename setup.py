@@ -1,6 +1,7 @@
 """Builds the compiled modules. Everything else is in pyproject.toml."""
 
 import os
+import sysconfig
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,9 @@ from setuptools.command.build_ext import build_ext
 # Bounds checks, AddressSanitizer and UndefinedBehaviorSanitizer: see docs/contributing.rst.
 CHECKED = os.environ.get("TOPTWO_CHECKED") == "1"
 BUILD_DIR = "build/checked" if CHECKED else "build/release"
+
+# A free-threaded Python has no limited API, and so gets a wheel of its own.
+LIMITED = not sysconfig.get_config_var("Py_GIL_DISABLED")
 
 NUMPY_INCLUDE = Path(np.get_include())
 C_SOURCES = {
@@ -44,7 +48,7 @@ class BuildWithCompilerFlags(build_ext):
 
 
 def extension(source: Path) -> Extension:
-    """Describe the limited-API module that one .pyx file becomes."""
+    """Describe the module that one .pyx file becomes."""
     return Extension(
         ".".join(source.with_suffix("").parts),
         [source.as_posix(), *C_SOURCES.get(source.stem, [])],
@@ -52,8 +56,8 @@ def extension(source: Path) -> Extension:
         depends=[header.as_posix() for header in Path("src_c").glob("*.h")],
         library_dirs=[str(NUMPY_INCLUDE / "../../random/lib"), str(NUMPY_INCLUDE / "../lib")],
         libraries=["npyrandom", "npymath"] if source.stem == "rng" else [],
-        define_macros=[("Py_LIMITED_API", "0x030B0000")],
-        py_limited_api=True,
+        define_macros=[("Py_LIMITED_API", "0x030B0000")] * LIMITED,
+        py_limited_api=LIMITED,
     )
 
 
@@ -69,12 +73,13 @@ setup(
             "cdivision": True,
             "auto_pickle": False,
             "binding": False,
+            "freethreading_compatible": True,  # each experiment has a lock
         },
     ),
     cmdclass={"build_ext": BuildWithCompilerFlags},
     options={
         "build": {"build_base": BUILD_DIR},
         "build_ext": {"parallel": os.cpu_count()},
-        "bdist_wheel": {"py_limited_api": "cp311"},
+        "bdist_wheel": {"py_limited_api": "cp311"} if LIMITED else {},
     },
 )

@@ -222,5 +222,5 @@ def pooled_statistic(family, x, y, pool, n_arms, epsilon, sign, sigmas):
             lambda u: objective(mpmath.mpf(u)),
             bounds=(low - margin, high + margin),
             method="bounded",
-            options={"xatol": 1e-9},
+            options={"xatol": 1e-6},
         ).fun

@@ -26,11 +26,14 @@ from timing import ratio, seconds, whole_runs
 
 def goals(data):
     env = data.read("alpaca_eval_2.csv", (0, 1))
-    print("Language models, epsilon = 0.02, 200 runs: goal | samples | uniform | round / default")
+    print("Language models, epsilon = 0.02: goal | 200 runs | uniform, 30 | round / default")
     sixth, default = env.arms[np.argsort(-env.means)[5]], whole_runs(env, 20, epsilon=0.02)
     for goal in None, TopK(1), TopK(5), BeatControl(sixth), BeatValue(0.5):
         params = {"goal": goal, "epsilon": 0.02}
-        found = [samples(cls(**params), env, 200) for cls in (TopTwoIdentifier, UniformIdentifier)]
+        found = (
+            samples(TopTwoIdentifier(**params), env, 200),
+            samples(UniformIdentifier(**params), env, 30),
+        )
         share, *_ = ratio(whole_runs(env, 5, **params), default)
         print(goal, *map(mean, found), f"{share:.2f}", sep=" | ", flush=True)
 

@@ -13,7 +13,7 @@ from toptwo import (
 )
 from toptwo.envs import BernoulliArms, ExponentialArms, GaussianArms, PoissonArms
 
-from instances import FIVE_COINS, Data
+from instances import FIVE_COINS, Data, graded_gaussians
 
 
 def samples(identifier, env, n_runs):
@@ -65,6 +65,13 @@ def six_pairs(data):
             print(f"{leader}-{challenger} | {mean(runs.n_samples)} | {right} stopped on day147")
 
 
+def many_arms():
+    print("\n1,000 graded Gaussian arms, 20 runs")
+    for leader, challenger, beta in ("EB", "TCI", 0.5), ("EB", "TCI", "ids"), ("TS", "TC", 0.5):
+        found = samples(TopTwoIdentifier(leader, challenger, beta=beta), graded_gaussians(1000), 20)
+        print(f"{leader}-{challenger}, beta {beta} | {mean(found)}")
+
+
 def published_baselines():
     print("\ngk16, delta = 0.1, 3000 runs: ours | Garivier and Kaufmann (2016)")
     for means, figures in [
@@ -106,5 +113,6 @@ if __name__ == "__main__":
     data = Data(sys.argv[1])
     stopping_rules(data)
     six_pairs(data)
+    many_arms()
     published_baselines()
     batches(data)

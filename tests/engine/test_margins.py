@@ -99,7 +99,7 @@ def test_the_forecast_is_near_what_runs_from_the_present_means_take(name, goal):
     run_to_cap(live, table if name == "paired" else env, 2000)
     low, median, high = live.forecast()
     truth = BernoulliArms(dict(zip(env.arms, live.means_, strict=True)))
-    totals = []
+    totals, cap = [], 2000 + 3 * int(median)
     for seed in range(21):
         twin, source, rng = copy.deepcopy(live), truth, np.random.default_rng(seed)
         if name == "paired":
@@ -107,7 +107,7 @@ def test_the_forecast_is_near_what_runs_from_the_present_means_take(name, goal):
             source = ScoreTable(dict(zip(env.arms, drawn.T, strict=True)))
         else:
             twin._experiment.env_rng = rng
-        totals.append(run_to_cap(twin, source, 10**5, resume=True).n_samples_ - 2000)
+        totals.append(run_to_cap(twin, source, cap, resume=True).n_samples_ - 2000)
     assert low < np.median(totals) < high
     assert 0.55 < np.median(totals) / median < 1.8
 

@@ -3,7 +3,7 @@ import pytest
 from scipy.optimize import brentq
 
 from toptwo import FixedAllocationIdentifier, LUCBIdentifier, TrackAndStopIdentifier, simulate
-from toptwo.envs import BernoulliArms
+from toptwo.envs import BernoulliArms, GaussianArms
 from toptwo.families import Bernoulli
 
 import reference
@@ -50,3 +50,25 @@ def test_lucb_follows_its_definition(index, epsilon):
         level = lucb.statistic_
         highest = max(end(samples, level, "upper") for samples in columns[1:])
         assert end(columns[0], level, "lower") + epsilon == pytest.approx(highest, abs=1e-8)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_lucb_among_many_arms_picks_the_most_optimistic(sign):
+    env, rng = GaussianArms(np.linspace(0, 1, 40)), np.random.default_rng(0)
+    live = LUCBIdentifier(family=env.family, direction="maximize" if sign > 0 else "minimize")
+    live.start(40).tell(range(40), rng.normal(size=40))
+    for _ in range(1500):
+        indices = sign * live.means_ + np.sqrt(2 * live.threshold_ / live.counts_)
+        leader, rival = live.ask(2)
+        indices[leader] = -np.inf
+        assert rival == indices.argmax()
+        live.tell([leader, rival], [env.pull(arm, rng) for arm in (leader, rival)])
+
+
+def test_dkm_spreads_its_first_batch_after_results_that_it_did_not_choose():
+    live = make("dkm").start(4)
+    live.tell(range(4), [0.5] * 4)
+    live.tell(live.ask(), 0.5)
+    live.partial_fit([0, 1, 2, 3] * 2, [1] * 4 + [0] * 4, repeats=[300, 200, 100, 9] * 2)
+    live.ask(100)
+    assert live.pending_.max() < 60

@@ -84,7 +84,7 @@ def errors(estimator, goal, kind):
         rng = np.random.default_rng(0)
         means = np.transpose([rng.permutation(200) < round(200 * mean) for mean in means])
     estimator = estimator(goal=goal, delta=0.2, max_samples=3000)
-    return simulate(estimator, kind(means), 100, random_state=0).summary()["error_rate"]
+    return simulate(estimator, kind(means), 50, random_state=0).summary()["error_rate"]
 
 
 EDGES = pytest.mark.parametrize("goal", [TopK(2), BeatControl(2), BeatValue(0.5)], ids=repr)

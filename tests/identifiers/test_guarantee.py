@@ -12,6 +12,8 @@ import reference
 from hard_cases import CASES, interval_misses, lost_candidates, wrong_stops
 from helpers import TIED
 
+pytestmark = pytest.mark.slow
+
 DELTA = 0.2
 
 

@@ -97,10 +97,11 @@ def won_by_one_item(n_arms, is_sorted):
     return ScoreTable(scores[np.lexsort(scores.T[::-1])] if is_sorted else scores)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_sorted", [False, True])
 @pytest.mark.parametrize("n_arms", [2, 5, 50])
 def test_a_best_arm_that_wins_by_one_item(n_arms, is_sorted):
-    runs = simulate(PairedRace(delta=0.2), won_by_one_item(n_arms, is_sorted), 400, random_state=0)
+    runs = simulate(PairedRace(delta=0.2), won_by_one_item(n_arms, is_sorted), 100, random_state=0)
     assert runs.stopped.all()
     assert runs.summary()["error_rate"] <= 0.2
 

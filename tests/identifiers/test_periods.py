@@ -52,6 +52,7 @@ def best_is_lost(drift, n_arms, shares=None):
     return np.mean([0 not in race.candidates_ for race in races])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("drift", DRIFTS)
 @pytest.mark.parametrize(("n_arms", "shares"), [(4, None), (2, ramp)])
 def test_tied_arms_under_drift(drift, n_arms, shares):

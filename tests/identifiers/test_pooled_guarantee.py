@@ -8,6 +8,8 @@ from toptwo.envs import BernoulliArms, EmpiricalArms
 
 from hard_cases import best_is_lost, lost_to_adversary
 
+pytestmark = pytest.mark.slow
+
 DELTA = 0.2
 INSTANCES = {
     **{f"{n} nearly tied": BernoulliArms([0.5 + 1e-9] + [0.5] * (n - 1)) for n in (2, 5, 50)},

@@ -1,6 +1,8 @@
 import json
 import os
+import shutil
 import zipfile
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +12,7 @@ import toptwo
 from toptwo import FixedAllocationIdentifier, SequentialTest, TopTwoIdentifier
 from toptwo.families import Bounded, Gaussian
 
+import saved_files
 from helpers import ENVS, make, never, observable, run_to_cap
 
 DATA = Path(__file__).parents[1] / "data"
@@ -194,3 +197,23 @@ def test_a_newer_file_says_so(path):
     rewrite(path, lambda header: header.update(format=3))
     with pytest.raises(ValueError, match="format 3, from a newer version.*upgrade"):
         toptwo.load(path)
+
+
+@pytest.mark.parametrize("n_refusals", [2, 99])
+def test_a_file_that_is_held_open_is_tried_again(path, monkeypatch, n_refusals):
+    replace, pauses, before = os.replace, [], path.read_bytes()
+
+    def as_on_windows(source, target):
+        if len(pauses) < n_refusals:
+            raise PermissionError(13, "Access is denied", str(source))
+        replace(source, target)
+
+    monkeypatch.setattr(os, "replace", as_on_windows)
+    monkeypatch.setattr("time.sleep", pauses.append)
+    with pytest.raises(PermissionError, match=path.name) if n_refusals > 2 else nullcontext():
+        toptwo.SequentialTest().save(path)
+    assert (path.read_bytes() == before, os.listdir(path.parent)) == (n_refusals > 2, [path.name])
+
+
+def test_the_files_of_format_2(tmp_path):
+    saved_files.check(shutil.copytree(Path(__file__).parents[1] / "data/format2", tmp_path / "all"))

@@ -80,7 +80,7 @@ def test_compare(capsys):
     rules = {"top two": make("EB-TCI"), "uniform": make("uniform")}
     results = compare(rules, ENVS["gaussian"], 8, random_state=1, progress=True)
     alone = simulate(rules["uniform"], ENVS["gaussian"], 8, random_state=1)
-    assert results.to_frame().loc["uniform"].to_dict() == alone.summary()
+    assert results.to_frame().loc["uniform"].to_dict().items() >= alone.summary().items()
     assert [line[:7] for line in str(results).splitlines()[1:]] == list(rules)
     assert "16/16" in capsys.readouterr().err
 
@@ -178,3 +178,15 @@ def test_large_entropy_is_printed_exactly():
     seed, env = np.random.SeedSequence([2**63 + 5, 1]), FunctionArms(lambda arm, rng: 2.0, 2)
     with pytest.raises(ValueError, match=rf"SeedSequence\(\[{2**63 + 5}, 1\], spawn_key=\(0,\)\)"):
         simulate(make("EB-TCI"), env, 1, random_state=seed)
+
+
+def test_compare_gives_each_ratio_to_the_first():
+    rules = {"first": make("EB-TCI"), "same": make("EB-TCI"), "even": make("uniform")}
+    results, rng = compare(rules, ENVS["bernoulli"], 200, random_state=0), np.random.default_rng(0)
+    summary, first, even = results.summary(), results["first"].n_samples, results["even"].n_samples
+    assert (summary["same"]["ratio_to_first"], summary["same"]["ratio_standard_error"]) == (1, 0)
+    resampled = [
+        even[runs].mean() / first[runs].mean() for runs in rng.integers(200, size=(999, 200))
+    ]
+    assert summary["even"]["ratio_standard_error"] == pytest.approx(np.std(resampled), rel=0.1)
+    assert f"{even.mean() / first.mean():.2f} (" in repr(results).splitlines()[-1]

@@ -100,9 +100,9 @@ def _verdict(outcome: Outcome) -> Iterator[str]:
     p_value = f"{found.p_value_:.2g}" if found.p_value_ > 1e-300 else "under 1e-300"
     yield (
         f"Evidence {found.statistic_:.2f} against a threshold of {found.threshold_:.2f}; "
-        f"p-value {p_value}.\n(Evidence is the log of what a stake of 1 on this answer has grown to, "
-        "in its closest comparison.)"
+        f"p-value {p_value}."
     )
+    yield "(Evidence is the log of what a bet of 1 on this answer has grown to, at its weakest.)"
     if found.accepted_ and not found.stopped_:
         yield f"Certain to be in the answer: {_names(found.accepted_)}."
     labels = found.arms_

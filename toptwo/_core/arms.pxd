@@ -27,6 +27,7 @@ cdef class Arms:
     cdef double lowest               # the range of possible means
     cdef double highest
     cdef bint convex_in_rate         # whether the log-products are convex in 1 / u rather than u
+    cdef int unused_role             # one that no arm is ever asked about, or 0
     cdef Bets bets
     cdef Pacer pacer
 
@@ -48,7 +49,7 @@ cdef class Arms:
     cdef ptrdiff_t* precedence       # settles what means and counts leave tied, least first
     cdef ptrdiff_t* top              # the arms that find_top found
     cdef double rival_deficit        # no arm but top[0] has a smaller deficit
-    cdef ptrdiff_t known_best        # the recommended arm, or -1 after any change
+    cdef ptrdiff_t known_best        # the recommended arm, or -1 if that takes a search
     cdef Cursor lightest_cursor
     cdef Cursor unseen_cursor
 

@@ -23,6 +23,26 @@ cdef inline bint is_eligible(Arms arms, ptrdiff_t arm, bint unseen_only) noexcep
     return arms.in_play[arm] and not (unseen_only and arms.counts[arm])
 
 
+cdef inline bint goes_first(Arms arms, ptrdiff_t arm, ptrdiff_t other) noexcept nogil:
+    # Of two that are tied.
+    if arms.counts[arm] != arms.counts[other]:
+        return arms.counts[arm] > arms.counts[other]
+    return arms.precedence[arm] < arms.precedence[other]
+
+
+cdef inline ptrdiff_t best_after(Arms arms, ptrdiff_t arm, double before) noexcept nogil:
+    # The recommended arm after a change in this one's deficit, or -1 if that takes a search.
+    cdef ptrdiff_t best = arms.known_best
+    cdef double now = arms.deficits[arm], least = arms.deficits[best]
+    if arm == best:
+        return best if now <= before else -1
+    if now == least:
+        return arm if goes_first(arms, arm, best) else best
+    if now > tie_level(least):
+        return best
+    return arm if least > tie_level(now) else -1
+
+
 @cython.no_gc_clear  # a subclass's __dealloc__ may read the pool's arrays
 cdef class Arms:
     def __init__(
@@ -75,8 +95,8 @@ cdef class Arms:
         self.update_mean(arm, count)
 
     cdef void update_mean(self, ptrdiff_t arm, double count) noexcept nogil:
+        cdef double before = self.deficits[arm]
         self.n_unseen -= self.counts[arm] == 0 and self.in_play[arm] != 0
-        self.known_best = -1
         self.n_samples += count
         self.counts[arm] += count
         self.planned[arm] += count
@@ -88,6 +108,8 @@ cdef class Arms:
             self.deficits[arm] = -self.sign * self.means[arm]
         if arm != self.top[0]:
             self.rival_deficit = min(self.rival_deficit, self.deficits[arm])
+        if self.known_best >= 0:
+            self.known_best = best_after(self, arm, before)
 
     cdef void change_pending(self, ptrdiff_t arm, double change) noexcept nogil:
         self.pending[arm] += change
@@ -101,7 +123,9 @@ cdef class Arms:
     cdef void remove(self, ptrdiff_t arm) noexcept nogil:
         if self.in_play[arm]:
             self.in_play[arm], self.deficits[arm] = False, INFINITY
-            self.n_in_play, self.known_best = self.n_in_play - 1, -1
+            self.n_in_play -= 1
+            if arm == self.known_best:
+                self.known_best = -1
             self.n_unseen -= self.counts[arm] == 0
 
     cdef ptrdiff_t find_top(self) noexcept nogil:
@@ -124,10 +148,7 @@ cdef class Arms:
         cdef ptrdiff_t n_top = self.find_top(), best = self.top[0], arm, i
         for i in range(1, n_top):
             arm = self.top[i]
-            if self.counts[arm] > self.counts[best] or (
-                self.counts[arm] == self.counts[best]
-                and self.precedence[arm] < self.precedence[best]
-            ):
+            if goes_first(self, arm, best):
                 best = arm
         self.known_best = best
         return best

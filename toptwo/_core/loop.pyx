@@ -7,6 +7,8 @@ from .support.rng cimport bit_generator
 
 from contextlib import suppress
 
+cdef double FAR_FROM_LIMIT = 1e14  # of samples
+
 cdef enum:
     # The clock is read after ever more rounds, up to this many, while they stay quick.
     LONGEST_STRIDE = 64
@@ -111,6 +113,18 @@ cdef class Loop:
 
     def ask_one(self):
         return self.ask()
+
+    def ask_within(self, double limit):
+        """Return an arm; or -1 if the rule has stopped, or the pulls have reached the limit."""
+        if self.winner >= 0 or self.arms.n_samples + self.arms.n_pending >= limit:
+            return -1
+        return self.ask()
+
+    def tell_plainly(self, ptrdiff_t arm, double reward):
+        """Record and test; or return False, with nothing changed, if the case needs any care."""
+        if arm < 0 or self.winner >= 0 or self.arms.n_samples >= FAR_FROM_LIMIT:
+            return False
+        return <bint>self.tell(arm, reward)
 
     def ask_many(self, ptrdiff_t[::1] out):
         """Fill `out` with arms to pull. After an error, none of them is pending."""

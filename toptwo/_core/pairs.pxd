@@ -37,7 +37,8 @@ cdef class PairTable:
     cdef bint exhaustive        # solve every pair every time: the tests' reference
     cdef Entry* entries
     # Arm j's term of W is at least offsets[j] + slopes[j] * sign * (the leader's point), for
-    # any leader, until j changes.
+    # any leader, until j changes. If the family is convex in the rate, -1 / (j's own point)
+    # takes the place of that point.
     cdef double* slopes
     cdef double* offsets
     cdef double* penalties
@@ -48,6 +49,11 @@ cdef class PairTable:
     cdef uint64_t slot_mask
     cdef ptrdiff_t search
     cdef ptrdiff_t leader
+    # Since this search, the leader has been the same, and has only gained pending pulls. So no
+    # score that was worked out since can have fallen, unless its own arm has changed.
+    cdef ptrdiff_t steady_since
+    cdef double leader_count
+    cdef double leader_planned
     cdef double ceiling         # the least score is at most this
     cdef ptrdiff_t ceiling_arm  # because of this arm
     cdef ptrdiff_t* cheapest    # what find_cheapest found, in order of index

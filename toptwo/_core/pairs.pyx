@@ -54,12 +54,17 @@ cdef class PairTable:
     cdef int solve(self, ptrdiff_t arm, double tolerance) except -1 nogil:
         cdef Entry* entry = self.entries + arm
         cdef int sign = self.arms.sign
+        cdef double at
         self.arms.cost(self.leader, arm, self.arms.planned[self.leader], self.arms.planned[arm],
                        self.arms.epsilon, tolerance, &entry.pair)
         entry.score = entry.pair.cost + self.penalties[arm]
         if entry.score + entry.pair.slack <= self.ceiling:
             self.ceiling, self.ceiling_arm = entry.score + entry.pair.slack, arm
-        if entry.pair.slope > 0:
+        if entry.pair.slope > 0 and self.arms.convex_in_rate:
+            at = point_of(entry.pair.point, self.arms.epsilon, -sign)
+            self.slopes[arm] = entry.pair.slope * at * at
+            self.offsets[arm] = challenger_part(&entry.pair, sign) + entry.pair.slope * sign * at
+        elif entry.pair.slope > 0:
             self.slopes[arm] = entry.pair.slope
             self.offsets[arm] = challenger_part(&entry.pair, sign) - (
                 entry.pair.slope * sign * point_of(entry.pair.point, self.arms.epsilon, sign)
@@ -116,6 +121,8 @@ cdef class PairTable:
         cdef double variance, reach
         cdef Envelope envelope
         self.arms.spread(self.leader, self.arms.sign, &variance, &reach)
+        if self.arms.convex_in_rate:
+            mean = -1 / max(mean + self.arms.sign * self.arms.epsilon, 1e-300)
         # The margins cover rounding. Up to the limit, 1 / (1 - z) <= 1 + 2 z.
         envelope.linear = self.arms.sign * mean - 2e-15 * fabs(mean)
         envelope.quadratic = 0.500001 * variance / weight
@@ -144,6 +151,8 @@ cdef class PairTable:
         n_open = kernels.select_at_most(self.bounds, n_arms, tie_level(self.ceiling), self.cheapest)
         for i in range(n_open):
             arm = self.cheapest[i]
+            if self.steady_since <= self.entries[arm].search < self.search:
+                self.bounds[arm] = max(self.bounds[arm], self.entries[arm].score)
             if self.bounds[arm] <= tie_level(self.ceiling):
                 self.visit(arm)
                 self.cheapest[n_listed] = arm
@@ -163,7 +172,12 @@ cdef class PairTable:
         cdef double least = INFINITY
         cdef const Pair* pair
         self.search += 1
-        self.leader, self.ceiling = leader, INFINITY
+        if (
+            leader != self.leader or self.arms.counts[leader] != self.leader_count
+            or self.arms.planned[leader] < self.leader_planned
+        ):
+            self.steady_since, self.leader_count = self.search, self.arms.counts[leader]
+        self.leader, self.leader_planned, self.ceiling = leader, self.arms.planned[leader], INFINITY
         self.visit_changed()
         n_listed = self.shortlist()
         n_listed = self.keep_at_most(n_listed, self.ceiling)

@@ -7,6 +7,7 @@ import errno
 import json
 import os
 import shutil
+import time
 import zipfile
 from collections.abc import Iterator, Mapping
 from functools import reduce
@@ -24,6 +25,7 @@ from .goals.registry import GOALS
 
 FORMAT = 2
 
+_PAUSES = 0.01, 0.03, 0.1, 0.3, 0.6, 1.0  # seconds
 _HEADER = "experiment.json"
 _ARRAY_SUFFIX = ".f64"
 # Its rule had no pool, and ruled nothing out for good.
@@ -149,7 +151,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        os.replace(partial, target)
+        _replace(partial, target)
     except OSError as error:
         if error.filename == str(partial):
             raise OSError(error.errno, error.strerror, os.fspath(path)) from None
@@ -157,6 +159,15 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     finally:
         with contextlib.suppress(OSError):
             partial.unlink()
+
+
+def _replace(source: Path, target: Path) -> None:
+    # Windows refuses while a reader, a virus scanner or a sync client has the file open.
+    for pause in _PAUSES:
+        with contextlib.suppress(PermissionError):
+            return os.replace(source, target)
+        time.sleep(pause)
+    return os.replace(source, target)
 
 
 def encode(name: str, value: Any) -> Any:

@@ -12,7 +12,7 @@ from .labels import Label
 _BY_ARM = (
     *("counts", "pending", "sums", "sum_errors", "n_distinct"),
     *("anchors", "offsets", "scatters", "slacks"),
-    *("status", "scores", "rivals", "due_counts", "due_costs"),
+    *("status", "scores", "rivals", "partners", "turns", "due_counts", "due_costs"),
 )
 
 
@@ -35,5 +35,6 @@ def widen(state: dict[str, Any], labels: list[Label], reopens: bool) -> dict[str
     return wide | {
         "arms": [*state["arms"], *labels],
         "precedence": [*state["precedence"], *range(n_old, n_old + n_new)],
+        "rule_memory": memory if len(memory := state.get("rule_memory", [])) < 2 else [],
         "verdict": None,
     }

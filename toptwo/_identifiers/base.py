@@ -94,17 +94,15 @@ class BaseIdentifier(Sequential, Streaming[Experiment], ABC):
         ExperimentFinished
             If the rule has stopped, or samples and pending pulls have reached ``max_samples``.
         """
-        experiment = self._started()
-        if n is not None:
-            n = check_integer("n", n, 0, MAX_ASK)
-        max_samples = self.max_samples
+        experiment, max_samples = self._experiment or self._started(), self.max_samples
         if max_samples is not experiment.parameters["max_samples"]:
             check_max_samples(max_samples)
         with experiment.lock:
+            if n is None and (arm := experiment.loop.ask_within(max_samples)) >= 0:
+                return experiment.labels[arm]
+            size = 1 if n is None else check_integer("n", n, 0, MAX_ASK)
             room = experiment.room(max_samples, experiment.arms.n_pending)
-            if n is None:
-                return experiment.labels[experiment.loop.ask_one()]
-            return experiment.ask_many(min(n, room))
+            return experiment.ask_many(min(size, room))
 
     def cancel(self, arm: Label | ArrayLike) -> None:
         """Release pending pulls that will never report.

@@ -142,11 +142,12 @@ class Sequential(RuleParameters, Estimator[Experiment]):
         reward : float, or sequence of float
             The rewards, in any order.
         """
-        experiment = self._started()
+        experiment = self._experiment or self._started()
         with experiment.lock:
-            if type(reward) is float and type(arm) in (str, int):
-                experiment.tell_one(arm, reward)  # type: ignore[arg-type]
-            elif is_label(arm):
+            is_plain = type(reward) is float and (type(arm) is str or type(arm) is int)
+            if is_plain and experiment.loop.tell_plainly(experiment.index.get(arm, -1), reward):  # type: ignore[arg-type]
+                return
+            if is_label(arm):
                 if not is_number(reward):
                     raise TypeError(
                         f"The reward of arm {show(arm)} must be a number, got {show(reward)}. "

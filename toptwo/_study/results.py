@@ -103,7 +103,7 @@ class Simulation:
         return pd.DataFrame({name: getattr(self, name) for name in names}).rename_axis("run")
 
     def __repr__(self) -> str:
-        return _summary_table({"": self})
+        return _summary_table({"": self.summary()})
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -139,9 +139,11 @@ class Comparison(Mapping[str, Simulation]):
         Returns
         -------
         dict
-            By name.
+            By name. Each also has ``ratio_to_first``, its mean over the first identifier's, and
+            ``ratio_standard_error``, which allows for their sharing seeds and instances.
         """
-        return {name: simulation.summary() for name, simulation in self.items()}
+        first = next(iter(self.values())).n_samples
+        return {name: each.summary() | _ratio(each.n_samples, first) for name, each in self.items()}
 
     def to_frame(self) -> Any:
         """Return the summary as a pandas DataFrame. It needs pandas.
@@ -156,7 +158,14 @@ class Comparison(Mapping[str, Simulation]):
         return pd.DataFrame.from_dict(self.summary(), orient="index")
 
     def __repr__(self) -> str:
-        return _summary_table(self)
+        return _summary_table(self.summary())
+
+
+def _ratio(samples: NDArray[np.int64], first: NDArray[np.int64]) -> dict[str, float]:
+    mean = float(first.mean()) or math.nan
+    ratio = float(samples.mean()) / mean
+    spread = float(np.std(samples - ratio * first, ddof=1)) if len(first) > 1 else math.nan
+    return {"ratio_to_first": ratio, "ratio_standard_error": spread / math.sqrt(len(first)) / mean}
 
 
 def _exact_interval(n_errors: int, n_runs: int) -> tuple[float, float]:
@@ -166,7 +175,7 @@ def _exact_interval(n_errors: int, n_runs: int) -> tuple[float, float]:
     return float(low), float(high)
 
 
-def _summary_table(simulations: Mapping[str, Simulation]) -> str:
+def _summary_table(summaries: Mapping[str, Mapping[str, float]]) -> str:
     layout = {
         "runs": "{n_runs:,}",
         "mean (s.e.)": "{mean:,.0f} ({standard_error:,.0f})",
@@ -177,9 +186,10 @@ def _summary_table(simulations: Mapping[str, Simulation]) -> str:
         "capped": "{capped:.2%}",
         "mean / bound": "{ratio_to_bound:.2f}",
     }
+    if len(summaries) > 1:
+        layout["/ first (s.e.)"] = "{ratio_to_first:.2f} ({ratio_standard_error:.2f})"
     rows = []
-    for name, simulation in simulations.items():
-        figures = simulation.summary()
+    for name, figures in summaries.items():
         cells = (template.format(**figures) for template in layout.values())
         rows.append([name, *(_without_nan(cell) for cell in cells)])
     return format_table(["", *layout], rows)

@@ -34,6 +34,7 @@ class _Run(NamedTuple):
     stopped: bool
     correct: bool | None
     lower_bound: float
+    seed: np.random.SeedSequence
 
 
 def simulate(
@@ -158,8 +159,7 @@ def _study(
             runs[name] += chunk
             if bar is not None:
                 bar.update(len(chunk))
-    run_seeds = [seeds.child(seed, number) for number in range(n_runs)]
-    return {name: _collect(runs[name], run_seeds, templates[name], env) for name in templates}
+    return {name: _collect(runs[name], templates[name], env) for name in templates}
 
 
 def _is_factory(env: Any) -> bool:
@@ -223,7 +223,9 @@ def _run_once(
         answer, sign = experiment.evidence().answer, 1 if settings.maximize else -1
         correct = settings.aim._is_right(answer, means, sign, settings.epsilon + rounding)
     bound = _lower_bound(template, instance) if _is_factory(env) else math.nan
-    return _Run(experiment.counts(), best, experiment.answer(), experiment.stopped, correct, bound)
+    return _Run(
+        experiment.counts(), best, experiment.answer(), experiment.stopped, correct, bound, seed
+    )
 
 
 def _lower_bound(identifier: Streaming[Any], env: Any) -> float:
@@ -242,20 +244,18 @@ def _lower_bound(identifier: Streaming[Any], env: Any) -> float:
     return allocation.lower_bound(identifier.delta)
 
 
-def _collect(
-    runs: Sequence[_Run], seeds: list[np.random.SeedSequence], template: Streaming[Any], env: Any
-) -> Simulation:
+def _collect(runs: Sequence[_Run], template: Streaming[Any], env: Any) -> Simulation:
     counts = np.zeros((len(runs), max(len(run.counts) for run in runs)), np.int64)
     for row, run in zip(counts, runs, strict=True):
         row[: len(run.counts)] = run.counts
-    _, best_arms, answers, stopped, correct, bounds = zip(*runs, strict=True)
+    _, best_arms, answers, stopped, correct, bounds, run_seeds = zip(*runs, strict=True)
     return Simulation(
         n_samples=counts.sum(axis=1),
         best_arm=np.array(best_arms, None if set(map(type, best_arms)) == {int} else object),
         stopped=np.array(stopped),
         correct=None if None in correct else np.array(correct),
         counts=counts,
-        seeds=seeds,
+        seeds=list(run_seeds),
         answer=list(answers),
         lower_bound=float(np.mean(bounds)) if _is_factory(env) else _lower_bound(template, env),
     )

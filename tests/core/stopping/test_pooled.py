@@ -15,6 +15,7 @@ MANY = BernoulliArms(np.linspace(0.05, 0.7, 12))
 COARSE = EmpiricalArms({"a": [0, 0.4, 0.9], "b": [0.3, 0.6, 1], "c": np.linspace(0, 0.6, 19)})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("epsilon", "sign"), [(0, 1), (0.05, 1), (0, -1), (0.05, -1)])
 @pytest.mark.parametrize("name", ENVS)
 def test_the_statistic_matches_a_high_precision_reference(name, epsilon, sign):

@@ -12,7 +12,7 @@ from toptwo._core.numerics.buffer cimport (
     buffer_reserve,
     buffer_trim,
 )
-from toptwo._core.support.common cimport HIGH, LOW, Pair, scramble, set_costless
+from toptwo._core.support.common cimport HIGH, LOW, LOW, Pair, scramble, set_costless
 from toptwo._core.numerics.cost cimport cost_nested_brent, cost_newton
 from toptwo._core.numerics.kinf cimport kinf_brent, kinf_newton
 from toptwo._core.numerics.summary cimport (
@@ -70,8 +70,10 @@ cdef class BoundedStore(Arms):
         return summary_reserve(&samples.from_high, (self.high - reward) * self.scale)
 
     cdef void summarize(self, Samples* samples, double reward, double count) noexcept nogil:
-        summary_add(&samples.from_low, (reward - self.origin) * self.scale, count)
-        summary_add(&samples.from_high, (self.high - reward) * self.scale, count)
+        if self.unused_role != HIGH:
+            summary_add(&samples.from_low, (reward - self.origin) * self.scale, count)
+        if self.unused_role != LOW:
+            summary_add(&samples.from_high, (self.high - reward) * self.scale, count)
 
     cdef void add(self, ptrdiff_t arm, double reward, double count) noexcept nogil:
         cdef Samples* samples = self.samples + arm

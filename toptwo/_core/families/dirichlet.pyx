@@ -22,7 +22,7 @@ from toptwo._core.numerics.view cimport View
 from .unit_interval cimport dirichlet_log_acceptance
 
 cdef enum:
-    FIRST_BLOCKS = 24  # the most blocks that a draw starts with
+    FIRST_BLOCKS = 16  # the most blocks that a draw starts with
     SPLIT = 4          # the most that one becomes
     MAX_SOLVES = 20
 
@@ -65,8 +65,12 @@ cdef inline double value_at(const Draw* draw, ptrdiff_t i) noexcept nogil:
     return (draw.buffer.values[i] - draw.origin) * draw.scale
 
 
+cdef inline double factor(const Draw* draw, double x) noexcept nogil:
+    return 1 + draw.bet * (x - draw.point)
+
+
 cdef inline double score(const Draw* draw, double x) noexcept nogil:
-    return (x - draw.point) / (1 + draw.bet * (x - draw.point))
+    return (x - draw.point) / factor(draw, x) if draw.bet else x - draw.point
 
 
 cdef int index_buffer(Draw* draw, Buffer* buffer, double count) except -1 nogil:
@@ -93,22 +97,25 @@ cdef inline void add_single(Draw* draw, double x, double mass) noexcept nogil:
     draw.singles += mass * score(draw, x)
 
 
-cdef inline void describe_block(const Draw* draw, Block* block) noexcept nogil:
+cdef inline void describe_block(const Draw* draw, Block* block, double count) noexcept nogil:
     cdef double first = value_at(draw, block.start), last = value_at(draw, block.end - 1)
-    cdef double count = draw.prefixes[block.end].count - draw.prefixes[block.start].count
-    cdef double first_score = score(draw, first), width, mean, at_mean, on_chord
+    cdef double share, mean, width, ends, at_mean, on_chord
     if first == last:
-        block.least = block.most = block.mass * first_score
+        block.least = block.most = block.mass * score(draw, first)
         block.variance = 0
         return
-    width = score(draw, last) - first_score
-    mean = (draw.prefixes[block.end].sum - draw.prefixes[block.start].sum) / count
-    mean = clip(mean, first, last)
-    # The score is convex or concave, so its mean is between its value and its chord at the mean.
-    at_mean, on_chord = score(draw, mean), first_score + width * (mean - first) / (last - first)
+    share = 1 / count
+    mean = (draw.prefixes[block.end].sum - draw.prefixes[block.start].sum) * share
+    mean, width = clip(mean, first, last), last - first
+    at_mean = on_chord = mean - draw.point
+    if draw.bet:
+        # The score is convex or concave, so its mean is between its value and chord at the mean.
+        ends = 1 / (factor(draw, first) * factor(draw, last))
+        on_chord = ends * ((first - draw.point) * factor(draw, last) + (mean - first))
+        at_mean, width = score(draw, mean), width * ends
     block.least = block.mass * min(at_mean, on_chord)
     block.most = block.mass * max(at_mean, on_chord)
-    block.variance = 0.25 * (block.mass * width) ** 2 / count
+    block.variance = 0.25 * share * (block.mass * width) * (block.mass * width)
 
 
 cdef double split_block(
@@ -116,22 +123,24 @@ cdef double split_block(
 ) noexcept nogil:
     # One part takes the block's place and the rest go last. They share the mass, unless it is 0,
     # in which case they keep their Gammas. Returns the mass that they have.
-    cdef ptrdiff_t start = draw.blocks[index].start, size = draw.blocks[index].end - start, i
-    cdef Block parts[FIRST_BLOCKS]
-    cdef double total = 0
+    cdef ptrdiff_t start = draw.blocks[index].start, size = draw.blocks[index].end - start
+    cdef ptrdiff_t begin = start, end, i
+    cdef double counts[FIRST_BLOCKS]
+    cdef Block* parts[FIRST_BLOCKS]
+    cdef double total = 0, stride, scale
     n_parts = min(n_parts, size)
+    stride = (size + 0.25) / n_parts  # so that rounding cannot lose the last entry
     for i in range(n_parts):
-        parts[i].start = parts[i - 1].end if i else start
-        parts[i].end = start + size * (i + 1) // n_parts
-        parts[i].mass = gamma(
-            rng, draw.prefixes[parts[i].end].count - draw.prefixes[parts[i].start].count
-        )
-        total += parts[i].mass
+        end = start + <ptrdiff_t>(stride * (i + 1))
+        parts[i] = draw.blocks + (draw.n_blocks + i - 1 if i else index)
+        counts[i] = draw.prefixes[end].count - draw.prefixes[begin].count
+        parts[i].start, parts[i].end, parts[i].mass = begin, end, gamma(rng, counts[i])
+        total, begin = total + parts[i].mass, end
     mass = mass or total
+    scale = mass / total
     for i in range(n_parts):
-        parts[i].mass *= mass / total
-        describe_block(draw, parts + i)
-        draw.blocks[draw.n_blocks + i - 1 if i else index] = parts[i]
+        parts[i].mass *= scale
+        describe_block(draw, parts[i], counts[i])
     draw.n_blocks += n_parts - 1
     return mass
 

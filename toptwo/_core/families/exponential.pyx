@@ -35,8 +35,14 @@ cdef class ExponentialStore(ParametricStore):
         return mean * mean
 
     cdef int spread(self, ptrdiff_t arm, int role, double* variance, double* reach) except -1 nogil:
-        # Kinf+ is not convex in u, so a tangent bounds nothing and every pair gets solved.
+        # Of the rate at the challenger's point, since Kinf is convex in rates. When that point is
+        # epsilon below the leader's, its rate is above a tangent that is `stretch` times as steep.
+        cdef double mean = self.means[arm], stretch = 1
         variance[0], reach[0] = 0, INFINITY
+        if role == HIGH or mean > 2 * self.epsilon:
+            if role != HIGH:
+                stretch = (mean / (mean - self.epsilon)) ** 2
+            variance[0], reach[0] = (stretch / mean) ** 2, 1 / mean if role == HIGH else 0
         return 0
 
     cdef int log_wealth(self, ptrdiff_t arm, int role, double u, LogWealth* out) except -1 nogil:

@@ -1,3 +1,6 @@
+from typing import final
+
 from .best_arm import BestArmQuestion
 
+@final
 class KnockoutQuestion(BestArmQuestion): ...

@@ -7,13 +7,17 @@ cimport cython
 from libc.math cimport INFINITY
 from libc.stdlib cimport qsort
 
-from toptwo._core.pairs cimport Entry, PairTable
+from toptwo._core.pairs cimport PairTable
 from toptwo._core.stopping.rules cimport StoppingRule
+from toptwo._core.support.common cimport Pair
 from toptwo._core.support.rng cimport bitgen_t, pick
 
 from .settling cimport IN, OPEN, OUT, SettlingQuestion
 
 from toptwo._core.support.state import require, whole_numbers
+
+cdef double TURN_SHARE = 0.2  # of the partner's pulls
+cdef double MOST_TURNS = 12
 
 cdef struct Place:
     double deficit
@@ -39,6 +43,9 @@ cdef class TopKQuestion(SettlingQuestion):
     cdef double best_outside
     cdef Place* places
     cdef ptrdiff_t* rivals    # the arm that each last failed against
+    cdef ptrdiff_t* partners  # the arm outside that each was last sampled against,
+    cdef ptrdiff_t* turns     # and how many more times it will be
+    cdef Pair* pairs
     cdef ptrdiff_t blocker[2]
     cdef ptrdiff_t chosen[2]  # the pair that was last sampled for, which is likely to block
 
@@ -50,7 +57,9 @@ cdef class TopKQuestion(SettlingQuestion):
         self.outside = <char*>self.arms.pool.zeros(n_arms, 1)
         table.eligible = self.outside
         self.places = <Place*>self.arms.pool.zeros(n_arms, sizeof(Place))
+        self.pairs = <Pair*>self.arms.pool.zeros(n_arms, sizeof(Pair))
         self.rivals = self.arms.pool.indices(n_arms)
+        self.partners, self.turns = self.arms.pool.indices(n_arms), self.arms.pool.indices(n_arms)
         self.sort()
 
     cdef void sort(self) noexcept nogil:
@@ -160,13 +169,23 @@ cdef class TopKQuestion(SettlingQuestion):
         return True
 
     cdef ptrdiff_t aim_at(self, ptrdiff_t arm, bitgen_t* rng) except -1 nogil:
-        cdef ptrdiff_t other = pick(rng, self.table.cheapest, self.table.find_cheapest(arm))
-        cdef const Entry* found = self.table.entries + self.table.entries[other].twin
-        self.scores[arm] = found.score
+        # An arm keeps its partner for a few rounds, which spares most of the searches.
+        cdef ptrdiff_t other = self.partners[arm]
+        cdef double* planned = self.arms.planned
+        cdef Pair* pair = self.pairs + arm
+        if self.outside[other] and self.turns[arm] > 0 and not self.scores_are_stale:
+            self.turns[arm] -= 1
+            self.arms.cost(arm, other, planned[arm], planned[other], self.arms.epsilon, 0.1, pair)
+        else:
+            other = pick(rng, self.table.cheapest, self.table.find_cheapest(arm))
+            pair[0] = self.table.entries[self.table.entries[other].twin].pair
+            self.partners[arm] = other
+            self.turns[arm] = <ptrdiff_t>min(TURN_SHARE * planned[other], MOST_TURNS)
+        self.scores[arm] = pair.cost
         if self.table.penalty:
-            self.scores[arm] += self.table.penalty(self.arms.planned[arm])
+            self.scores[arm] += self.table.penalty(planned[arm] * planned[other])
         self.chosen[0], self.chosen[1] = arm, other
-        return self.one_of(arm, other, &found.pair, rng)
+        return self.one_of(arm, other, pair, rng)
 
     cdef ptrdiff_t choose(self, bitgen_t* rng) except -1 nogil:
         self.keep_sorted()
@@ -201,17 +220,26 @@ cdef class TopKQuestion(SettlingQuestion):
     def get_state(self):
         cdef ptrdiff_t arm
         state = SettlingQuestion.get_state(self)
-        state["settling"]["rivals"] = [self.rivals[arm] for arm in range(self.arms.n_arms)]
+        state["settling"] |= {
+            "rivals": [self.rivals[arm] for arm in range(self.arms.n_arms)],
+            "partners": [self.partners[arm] for arm in range(self.arms.n_arms)],
+            "turns": [self.turns[arm] for arm in range(self.arms.n_arms)],
+        }
         return state
 
     def set_state(self, state):
-        cdef ptrdiff_t arm
+        cdef ptrdiff_t n_arms = self.arms.n_arms, arm
         SettlingQuestion.set_state(self, state)
         require("status", 0 <= self.n_places <= self.n_open)
         self.sort()
         self.find_bounds()
-        rivals = whole_numbers(state["settling"], "rivals", self.arms.n_arms)
+        rivals, partners, turns = [
+            whole_numbers(state["settling"], name, n_arms).astype("intp")
+            for name in ("rivals", "partners", "turns")
+        ]
+        require("partners", partners.max() < n_arms)
         for arm in range(self.arms.n_arms):
-            self.rivals[arm] = int(rivals[arm])
+            self.rivals[arm], self.partners[arm] = rivals[arm], partners[arm]
+            self.turns[arm] = turns[arm]
             score = state["settling"]["scores"][arm]
             self.scores[arm] = (score if score < INFINITY else 0) if self.inside[arm] else INFINITY

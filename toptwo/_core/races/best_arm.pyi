@@ -1,9 +1,10 @@
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, final
 
 from .duels import Duel
 from .field import Field
 
+@final
 class BestArmRace(Field):
     replaying: bool
     def __init__(

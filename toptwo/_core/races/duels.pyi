@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from typing import final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,10 +7,11 @@ from numpy.typing import NDArray
 class Duel:
     def log_evidence(self, differences: NDArray[np.float64], shift: float) -> float: ...
 
+@final
 class BettingDuel(Duel):
     def __init__(
         self, bets: tuple[Sequence[float], Sequence[float]], population: float, rounding: float
     ) -> None: ...
 
-class StudentDuel(Duel):
-    def __init__(self) -> None: ...
+@final
+class StudentDuel(Duel): ...

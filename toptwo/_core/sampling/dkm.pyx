@@ -1,7 +1,7 @@
 """Kinf-DKM: an AdaHedge learner plays the allocation against the cheapest alternative."""
 
 cimport cython
-from libc.math cimport INFINITY, exp, log
+from libc.math cimport INFINITY, exp, fabs, log
 
 from toptwo._core.arms cimport Arms, challenger_part, leader_part
 from toptwo._core.support.common cimport Pair
@@ -20,7 +20,7 @@ cdef double LEAST_SHARE = 1e-12
 cdef class DKM(Tracker):
     cdef double gap          # AdaHedge's cumulative mixability gap
     cdef double* gains       # summed over the rounds
-    cdef double* targets     # the learner's shares, summed; all 0 before its first round
+    cdef double* targets     # the learner's shares, summed
     cdef double* shares
     cdef double* costs
     cdef Pair* pairs
@@ -39,12 +39,22 @@ cdef class DKM(Tracker):
         cdef ptrdiff_t leader = pick(rng, self.arms.top, self.arms.find_top()), arm
         self.set_shares(rate)
         self.learn(rate, leader, self.best_response(leader, rng))
+        self.follow_pulls()
         for arm in range(self.arms.n_arms):
-            if self.targets[arm] == 0:
-                self.targets[arm] = self.arms.planned[arm]
             self.targets[arm] += self.shares[arm]
         arm = self.starved()
         return arm if arm >= 0 else self.track(self.targets, 1, rng)
+
+    cdef void follow_pulls(self) noexcept nogil:
+        # After pulls that it did not choose, or that were cancelled, it starts from the counts as
+        # they are. Otherwise a whole batch would go to making up the difference.
+        cdef double excess = self.arms.n_samples + self.arms.n_pending
+        cdef ptrdiff_t arm
+        for arm in range(self.arms.n_arms):
+            excess -= self.targets[arm]
+        if fabs(excess) > 0.5:
+            for arm in range(self.arms.n_arms):
+                self.targets[arm] = self.arms.planned[arm]
 
     cdef void set_shares(self, double rate) noexcept nogil:
         cdef double most = -INFINITY, total = 0

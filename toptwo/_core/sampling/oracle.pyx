@@ -36,7 +36,7 @@ cdef class Oracle:
     cdef double cost(self, ptrdiff_t best, ptrdiff_t arm) except -1 nogil:
         # The parts are wanted to `precision`, and the error of their sum goes with its cube.
         self.arms.cost(best, arm, SCALE, SCALE * self.ratios[arm], self.arms.epsilon,
-                       self.precision ** 3, self.pairs + arm)
+                       self.precision * self.precision * self.precision, self.pairs + arm)
         return self.pairs[arm].cost
 
     cdef int match(self, ptrdiff_t best, ptrdiff_t arm, double target) except -1 nogil:

@@ -5,9 +5,11 @@ from libc.math cimport INFINITY, sqrt
 
 from toptwo._core.arms cimport Arms
 from toptwo._core.support.kernels cimport kernels
-from toptwo._core.support.memory cimport from_sequence
+from toptwo._core.support.memory cimport from_sequence, to_list
 from .oracle cimport Oracle
 from toptwo._core.support.rng cimport pick
+
+from toptwo._core.support.state import require
 
 
 @cython.final
@@ -78,7 +80,7 @@ cdef class TrackAndStop(Tracker):
 
     def __init__(self, Arms arms):
         Tracker.__init__(self, arms)
-        self.oracle = Oracle(arms, 1e-5, None)
+        self.oracle = Oracle(arms, 0, None)
 
     cdef ptrdiff_t choose(self, bitgen_t* rng) except -1 nogil:
         cdef ptrdiff_t arm = self.starved(), n_top, i
@@ -87,6 +89,8 @@ cdef class TrackAndStop(Tracker):
         if self.solved_at != self.arms.n_samples:
             n_top = self.arms.find_top()
             if n_top == 1 or self.arms.epsilon > 0:
+                # The shares' own noise is several times this.
+                self.oracle.precision = min(1 / sqrt(self.arms.n_samples), 0.03)
                 self.oracle.solve(self.arms.recommended())
             else:
                 for i in range(self.arms.n_arms):
@@ -97,4 +101,17 @@ cdef class TrackAndStop(Tracker):
         return self.track_shares(self.oracle.shares, rng)
 
     def get_memory(self):
-        return []
+        cdef ptrdiff_t n_arms = self.arms.n_arms
+        ratios, shares = to_list(self.oracle.ratios, n_arms), to_list(self.oracle.shares, n_arms)
+        return [self.solved_at, *ratios, *shares]
+
+    def set_memory(self, memory):
+        cdef ptrdiff_t n_arms = self.arms.n_arms
+        require("rule_memory", min(memory[1:1 + n_arms]) > 0)
+        self.solved_at = memory[0]
+        from_sequence(self.oracle.ratios, n_arms, memory[1:1 + n_arms])
+        from_sequence(self.oracle.shares, n_arms, memory[1 + n_arms:])
+
+    def set_state(self, state):
+        if len(state["rule_memory"]):  # with none, the next solve starts from even shares
+            Tracker.set_state(self, state)

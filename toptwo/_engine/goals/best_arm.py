@@ -29,7 +29,7 @@ class BestArm(Goal):
         return (KnockoutQuestion if knocks_out else BestArmQuestion)(table, rule)
 
     def _is_right(self, answer: Sequence[int], means: Floats, sign: int, epsilon: float) -> bool:
-        return bool(np.max(sign * (means - means[answer[0]])) <= epsilon)
+        return bool(abs((means.max() if sign > 0 else means.min()) - means[answer[0]]) <= epsilon)
 
     def _needs(self, inside: Sequence[int], outside: Sequence[int]) -> Iterator[list[Claim]]:
         return ([Claim(first, second, True)] for first in inside for second in outside)

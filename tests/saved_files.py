@@ -1,0 +1,62 @@
+"""Write one file of each kind, or check that such files go on to the right answers.
+
+python tests/saved_files.py write|check FOLDER. The files in tests/data/format2 came from here.
+"""
+
+import json
+import sys
+import warnings
+from pathlib import Path
+
+import numpy as np
+
+import toptwo
+from toptwo.envs import ScoreFunction
+from toptwo.families import Gaussian
+from toptwo.goals import BeatControl, TopK
+
+ENV = ScoreFunction(lambda arm, item: item % 10 / 20 + arm * (item % 7) / 60, 4, 3000)
+
+
+def estimators():
+    shared = {"max_samples": 60, "random_state": 0}
+    for name, each in {
+        "pooled": toptwo.TopTwoIdentifier(**shared),
+        "top_k": toptwo.TopTwoIdentifier(goal=TopK(2), arm_limit=5, **shared),
+        "unknown_variance": toptwo.UniformIdentifier(family=Gaussian(), **shared),
+        "paired": toptwo.PairedRace(**shared),
+        "paired_control": toptwo.PairedRace(goal=BeatControl(1), **shared),
+    }.items():
+        yield name, each.fit_stream(ENV)
+    arms, items = np.divmod(np.arange(120), 30)
+    scores = list(map(ENV._function, arms, items))
+    yield "log", toptwo.PairedRace().fit(arms, scores, items=items)
+    yield "periods", toptwo.PeriodRace().fit(arms, scores, periods=items // 10)
+    yield "summaries", toptwo.SequentialTest().fit_summary(range(4), scores[9::30], counts=[99] * 4)
+
+
+def figures(estimator):
+    return [*estimator.counts_.tolist(), *estimator.means_.tolist(), estimator.statistic_]
+
+
+def write(folder):
+    found = dict(estimators())
+    for name, estimator in found.items():
+        estimator.save(folder / f"{name}.toptwo")
+    found["checkpoint"] = toptwo.PairedRace(max_samples=50, random_state=0)
+    found["checkpoint"].fit_stream(ENV, checkpoint=folder / "checkpoint.toptwo")
+    (folder / "expected.json").write_text(json.dumps({k: figures(v) for k, v in found.items()}))
+
+
+def check(folder):
+    for name, expected in json.loads((folder / "expected.json").read_text()).items():
+        loaded = toptwo.load(folder / f"{name}.toptwo")
+        np.testing.assert_allclose(figures(loaded), expected, rtol=1e-9, atol=1e-9, err_msg=name)
+        if loaded.max_samples < 100:
+            loaded.set_params(max_samples=10**6).fit_stream(ENV, resume=True)
+            assert loaded.answer_ == ([3] if loaded.goal is None else [2, 3]), name
+
+
+if __name__ == "__main__":
+    warnings.filterwarnings("ignore", "Reached max_samples")
+    {"write": write, "check": check}[sys.argv[1]](Path(sys.argv[2]))
