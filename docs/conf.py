@@ -13,7 +13,15 @@ exclude_patterns = ["_build"]
 smartquotes = False  # it would curl the quotes of options such as "glr"
 autodoc_typehints = "none"
 numpydoc_show_class_members = False
-doctest_global_setup = "import matplotlib; matplotlib.use('agg')"
+doctest_global_setup = """
+import runpy
+import matplotlib
+
+matplotlib.use("agg")
+
+def run(name):
+    runpy.run_path(f"docs/examples/{name}")
+"""
 
 html_theme = "pydata_sphinx_theme"
 html_title = f"toptwo {release}"

@@ -1,4 +1,4 @@
-"""A season-by-season field trial, on synthetic yields, whose money runs out undecided."""
+"""A field trial by site and season, on synthetic yields. A site's plots share their weather."""
 
 import tempfile
 from pathlib import Path
@@ -6,38 +6,33 @@ from pathlib import Path
 import numpy as np
 
 import toptwo
-from toptwo.families import Bounded
+from toptwo.families import Gaussian
 
-GOOD_YIELDS = {"April 1": 3600, "April 15": 4300, "May 1": 4900, "May 15": 4800, "June 1": 3900}
+GAINS = {"Alba": 0, "Brio": 450, "Cora": 250, "Dura": -300}  # in kg/ha
+N_SITES, N_SEASONS = 12, 8
 rng = np.random.default_rng(0)
-
-
-def harvest(date):
-    """Return a synthetic yield in kg/ha. Each plot has weather of its own."""
-    return 0.0 if rng.random() < 0.05 else GOOD_YIELDS[date] * rng.uniform(0.5, 1.5)
-
 
 with tempfile.TemporaryDirectory() as folder:
     path = Path(folder) / "trial.toptwo"
-    trial = toptwo.TopTwoIdentifier(delta=0.05, family=Bounded(0, 10_000), random_state=0)
-    trial.start(list(GOOD_YIELDS)).save(path)
+    # An item is one site in one season, and the claim is about more like them.
+    trial = toptwo.PairedRace(
+        population="infinite", family=Gaussian(), delta=0.05, epsilon=50, random_state=0
+    )
+    trial.start(list(GAINS), items=N_SITES * N_SEASONS).save(path)
 
-    for season in range(1, 5):
-        trial = toptwo.load(path)  # in spring
-        plots = trial.ask(200)
+    for season in range(1, N_SEASONS + 1):
+        trial = toptwo.load(path)  # in spring: each variety in play, at each site
+        plots = trial.ask(N_SITES * len(trial.candidates_))
         trial.save(path)
 
-        trial = toptwo.load(path)  # months later
-        trial.cancel(plots[:3])  # these were never sown
-        trial.tell(plots[3:], [harvest(date) for date in plots[3:]])
+        trial = toptwo.load(path)  # after the harvest
+        weather = {site: rng.normal(4000, 900) for site in sorted({site for _, site in plots})}
+        for variety, site in plots:
+            trial.tell(variety, site, weather[site] + GAINS[variety] + rng.normal(0, 250))
         trial.save(path)
-        print(f"Season {season}: in play are {', '.join(trial.candidates_)}")
+        print(f"Season {season}: {len(plots)} plots. In play: {', '.join(trial.candidates_)}")
         if trial.stopped_:
             break
 
-verdict = "Certified" if trial.stopped_ else "Undecided. Leading so far"
-print(f"\n{verdict}: {trial.best_arm_} (p-value {trial.p_value_:.2f})")
-for date, count, (low, high) in zip(
-    trial.arms_, trial.counts_, trial.confidence_intervals(), strict=True
-):
-    print(f"{date:9} {count:4} plots, mean between {low:,.0f} and {high:,.0f} kg/ha")
+verdict = "Certified to within 50 kg/ha, assuming normality" if trial.stopped_ else "Leading"
+print(f"{verdict}: {trial.best_arm_}")

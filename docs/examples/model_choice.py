@@ -1,29 +1,26 @@
 """Picking the best of several models with paid calls. The models and scores are synthetic."""
 
-from functools import cache
+import tempfile
 
 import numpy as np
 
-from toptwo import TopTwoIdentifier
+from toptwo import PairedRace
+from toptwo.envs import ScoreFunction
 
-SKILLS = {"tiny": 0.6, "small": 1.2, "medium": 2.0, "large": 2.9, "tuned": 3.8}
-N_QUESTIONS = 2000
-
-
-@cache
-def score(model, question):
-    """Stand in for a paid call, which is made only once for each model and question."""
-    return np.random.default_rng([list(SKILLS).index(model), question]).beta(SKILLS[model], 1)
+SKILLS = {"tiny": -0.5, "small": 0.2, "medium": 0.6, "large": 1.1, "tuned": 1.3}
+DIFFICULTIES = np.random.default_rng(0).normal(size=2000)
 
 
-rng = np.random.default_rng(0)
-choice = TopTwoIdentifier(delta=0.01, random_state=0).start(list(SKILLS))
-while not choice.stopped_:
-    models = choice.ask(32)
-    # Each call draws its own question, with replacement. A repeat is a sample, and it is free.
-    questions = rng.integers(N_QUESTIONS, size=len(models)).tolist()
-    choice.tell(models, list(map(score, models, questions)))
+def grade(model, question):
+    """Stand in for a paid call, which says whether the model's answer was right."""
+    luck = np.random.default_rng([list(SKILLS).index(model), question]).normal(0, 0.4)
+    return SKILLS[model] + luck > DIFFICULTIES[question]
 
-print(f"Certified best on these {N_QUESTIONS:,} questions: {choice.best_arm_}")
-print(f"{choice.n_samples_:,} samples, of which {score.cache_info().misses:,} were paid calls")
-print(f"Scoring every model on every question takes {len(SKILLS) * N_QUESTIONS:,} calls")
+
+env = ScoreFunction(grade, arms=list(SKILLS), items=len(DIFFICULTIES))
+with tempfile.TemporaryDirectory() as folder:
+    race = PairedRace(delta=0.01, random_state=0)
+    race.fit_stream(env, n_jobs=8, retries=3, checkpoint=f"{folder}/race.toptwo")
+
+print(f"Certified best on these {len(DIFFICULTIES):,} questions: {race.best_arm_}")
+print(f"About {round(race.n_calls_, -2):,} calls, of {len(SKILLS) * len(DIFFICULTIES):,} in all")

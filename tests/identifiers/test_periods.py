@@ -7,7 +7,7 @@ import pytest
 
 import toptwo
 from toptwo import PeriodRace
-from toptwo._engine.bets import BOUNDED_BETS
+from toptwo._engine.bets import PERIOD_BETS
 from toptwo._engine.races import findings
 from toptwo.families import Bounded, Gaussian
 
@@ -34,7 +34,7 @@ def test_the_statistic_is_that_of_the_average_matching(epsilon):
         spread += np.mean([each @ each for each in matchings])
     expected = sum(
         weight * math.exp(bet * gain + (math.log1p(-bet) + bet) * spread)
-        for bet, weight in zip(*BOUNDED_BETS, strict=True)
+        for bet, weight in zip(*PERIOD_BETS, strict=True)
     )
     race = PeriodRace(epsilon=epsilon)
     for first, second in days:

@@ -225,7 +225,7 @@ def _plan(outcome: Outcome) -> Iterator[str]:
     labels = outcome.design.labels
     if any(plan.values()) and not all(plan[labels[arm]] for arm in outcome.design.in_play()):
         yield (
-            "An arm in play gets none while closer comparisons need the samples more. To keep "
+            "An arm in play gets none while closer comparisons need the samples more.\nTo keep "
             "every one in the batch, add --min-share."
         )
 

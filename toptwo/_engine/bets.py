@@ -41,6 +41,15 @@ GAUSSIAN_BETS = _ladder(_LARGEST_TILT)
 RATE_BETS = _ladder(_LARGEST_TILT, _FOR_DISTANT_RATES + _FOR_HUGE_SUMS)
 
 
+def _rungs(first: int, end: int) -> Bets:
+    total = sum(weights := BOUNDED_BETS.weights[first:end])
+    return Bets(BOUNDED_BETS.sizes[first:end], tuple(weight / total for weight in weights))
+
+
+# A period's bound makes the largest bet a poor one, and those under 1e-5 need 1e11 visitors.
+PERIOD_BETS = _rungs(1, 29)
+
+
 def race_bets(n_items: float) -> Bets:
     """Return the bets for so many items. Those under 1 / sqrt(n) would have no time to win."""
     ladder = BOUNDED_BETS.sizes[:_N_RUNGS]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from toptwo._engine.batch import Batch, check_batch, to_indices
-from toptwo._engine.bets import BOUNDED_BETS, saved_bets
+from toptwo._engine.bets import PERIOD_BETS, saved_bets
 from toptwo._engine.families import Bernoulli, Bounded, _check_family, _Family
 from toptwo._engine.goals.beat import BeatValue
 from toptwo._engine.labels import Label, as_labels, check_arms
@@ -62,7 +62,7 @@ class PeriodRace(Estimator[PeriodExperiment]):
                 "BeatValue has no meaning when the means move from period to period. Use "
                 "BeatControl (--control), or if they do not move, independent draws."
             )
-        return Settings.check(self, family, BOUNDED_BETS, labels)
+        return Settings.check(self, family, PERIOD_BETS, labels)
 
     def _begin(self, labels: list[Label]) -> PeriodExperiment:
         settings = self._checked_settings(_check_family(self.family), labels)

@@ -89,7 +89,7 @@ cdef class BettingDuel(Duel):
 cdef class StudentDuel(Duel):
     """For normal differences. A cell is their mean, and their squared deviations from it."""
 
-    def __init__(self):
+    def __cinit__(self):
         self.size = 2
 
     cdef void start(self, double* cell) noexcept nogil:
