@@ -54,7 +54,7 @@ def forecasts(data):
 
 
 def periods(data):
-    print("rates | drift | visitors a day | delta | visitors, 200 runs | wrong")
+    print("rates | drift | visitors a day | delta | visitors, 150 runs | wrong")
     for rates, drift, visitors, delta in [
         ([0.038, 0.03, 0.028, 0.025], "steady", 2000, 0.01),
         ([0.19, 0.182], "steady", 5000, 0.01),
@@ -62,7 +62,7 @@ def periods(data):
         ([0.104] + [0.1] * 4, "launch", 2000, 0.05),
         ([0.106] + [0.1] * 4, "weekends", 2000, 0.05),
     ]:
-        races = [race_by_day(rates, drift, visitors, 10**5, s, delta=delta) for s in range(200)]
+        races = [race_by_day(rates, drift, visitors, 10**5, s, delta=delta) for s in range(150)]
         found, wrong = [race.n_samples_ for race in races], sum(r.best_arm_ != 0 for r in races)
         print(rates, drift, visitors, delta, mean(found), wrong, sep=" | ", flush=True)
 

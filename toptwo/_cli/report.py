@@ -60,6 +60,7 @@ def _heading(outcome: Outcome) -> Iterator[str]:
 def _claim(outcome: Outcome) -> str:
     found, aim = outcome.found, outcome.design.settings.aim
     names, slack = _names(found.answer_), f"{found.epsilon:g}"
+    within = " within periods" * isinstance(outcome.design, PeriodExperiment)
     best = "highest" if found.direction == "maximize" else "lowest"
     if isinstance(aim, Beat):
         mark = "the control" if aim._control is not None else f"{aim._value:g}"
@@ -70,10 +71,10 @@ def _claim(outcome: Outcome) -> str:
         rest = f", and no other arm does{margin}" * has_others
         return f"{names} beat{'s' * (len(found.answer_) == 1)} {mark}{rest}"
     if isinstance(aim, TopK):
-        return f"{names} have the {aim.k} {best} means" + f", to within {slack}" * bool(
+        return f"{names} have the {aim.k} {best} means{within}" + f", to within {slack}" * bool(
             found.epsilon
         )
-    return f"{names} {f'is within {slack} of' if found.epsilon else 'has'} the {best} mean"
+    return f"{names} {f'is within {slack} of' if found.epsilon else 'has'} the {best} mean{within}"
 
 
 def _verdict(outcome: Outcome) -> Iterator[str]:
@@ -162,7 +163,7 @@ def _outlook(outcome: Outcome) -> Iterator[str]:
         if not isinstance(outcome.design.settings.aim, Beat):
             yield f"Choosing {_names(found.answer_)} now loses at most {epsilon}."
         yield f"If a difference of {epsilon} does not matter, --epsilon {epsilon} ends it now."
-    elif not found.epsilon:
+    elif not found.epsilon and math.isinf(ahead.median):
         yield "If a small difference does not matter, --epsilon ends a near tie."
 
 

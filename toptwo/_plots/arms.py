@@ -14,6 +14,7 @@ from toptwo._engine.families import Gaussian
 from toptwo._engine.labels import Label
 from toptwo._envs.independent import EmpiricalArms
 from toptwo._identifiers.estimator import Estimator, experiment_of
+from toptwo._identifiers.periods import PeriodRace
 from toptwo._utils.validation import Floats, show
 
 from .labels import drawable
@@ -64,7 +65,8 @@ def intervals(
     ax = _draw_intervals(
         identifier, ax, max_arms, identifier.means_, identifier.confidence_intervals()
     )
-    ax.set_xlabel(f"mean, with its {_confidence(identifier)} interval")
+    mean = "mean over all periods" if isinstance(identifier, PeriodRace) else "mean"
+    ax.set_xlabel(f"{mean}, with its {_confidence(identifier)} interval")
     labels = identifier.arms_
     answer, shown = identifier.answer_, [labels[arm] for arm in leading(identifier, max_arms)]
     names, plain = drawable(dict.fromkeys([*answer[:_MOST_NAMES], *shown]))

@@ -1,7 +1,7 @@
 # The scale-free martingale T for normal values of unknown variance. docs/stopping.rst defines it.
 # There is no module behind this file.
 
-from libc.math cimport exp, log
+from libc.math cimport INFINITY, exp, log
 
 from toptwo._core.support.common cimport log_1p
 
@@ -19,7 +19,7 @@ cdef inline void student(double n, double gap, double scatter, Student* out) noe
     # Each c suits gaps of about 1 / c standard deviations: here 2, and then a quarter as much.
     cdef double[N_SCALES] priors = [0.2, 0.3, 0.3, 0.1, 0.06, 0.04]
     cdef double explained = n * gap * gap, total = scatter + explained
-    cdef double c_squared = 0.25, top, mixed = 0, kept, lost
+    cdef double c_squared = 0.25, top = -INFINITY, mixed = 0, kept, lost
     cdef int m
     for m in range(N_SCALES):
         out.terms[m] = log(priors[m])
@@ -29,7 +29,7 @@ cdef inline void student(double n, double gap, double scatter, Student* out) noe
             out.terms[m] += 0.5 * log(kept) - 0.5 * n * (
                 log_1p(-lost) if lost < 0.5 else log(scatter / total + explained / total * kept)
             )
-        top = max(top, out.terms[m]) if m else out.terms[m]
+        top = max(top, out.terms[m])
         c_squared *= 16
     for m in range(N_SCALES):
         mixed += exp(out.terms[m] - top)

@@ -14,6 +14,7 @@ from .wealth cimport confidence_bound, log_evidence
 cdef enum:
     N_STEPS = 64
     N_REFERENCE_STEPS = 512
+    MANY_ARMS = 2000  # which get a quarter of the steps
 
 cdef struct Step:
     double evidence  # the least within the step
@@ -48,16 +49,16 @@ def difference_bounds(Arms arms, ptrdiff_t reference, double level, double floor
     cdef Step own[N_STEPS]
     cdef Step other[N_REFERENCE_STEPS]
     cdef ptrdiff_t arm
-    cdef int role, i, j
+    cdef int n_steps = N_STEPS // (1 if arms.n_arms < MANY_ARMS else 4), role, i, j
     cdef double least, u, v, value
     bounds = []
     for role in HIGH, LOW:
         climb(arms, reference, -role, level, floor, N_REFERENCE_STEPS, other)
         bounds.append([])
         for arm in range(arms.n_arms):
-            climb(arms, arm, role, level, floor, N_STEPS, own)
+            climb(arms, arm, role, level, floor, n_steps, own)
             least, j = INFINITY, N_REFERENCE_STEPS - 1
-            for i in range(N_STEPS):
+            for i in range(n_steps):
                 while j and own[i].evidence + other[j].evidence > level:
                     j -= 1
                 value = (own[i].reach - other[j].reach) * arms.width

@@ -133,9 +133,14 @@ class PeriodExperiment(Tournament):
         weight, gain, slack, spread = (each[others] for each in self.pairs(arm))
         return direction * self.sign * gain - slack + weight * (epsilon / self.width), spread
 
+    def _pair(self, first: int, second: int, epsilon: float) -> tuple[Any, Any]:
+        if second in self._rows:  # so that each arm against one takes one row
+            return self._gains(second, first, epsilon, -1)
+        return self._gains(first, second, epsilon, 1)
+
     def duel(self, first: int, second: int, epsilon: float) -> float:
         """See `Design`."""
-        return float(self._log_wealth(*self._gains(first, second, epsilon, 1)))
+        return float(self._log_wealth(*self._pair(first, second, epsilon)))
 
     def leads(self, arm: int, others: Indices) -> Floats:
         """See `Duels`."""
@@ -143,7 +148,7 @@ class PeriodExperiment(Tournament):
 
     def parts(self, first: int, second: int, epsilon: float) -> tuple[float, float]:
         """See `Design`."""
-        gain, spread = self._gains(first, second, epsilon, 1)
+        gain, spread = self._pair(first, second, epsilon)
         bet = min(gain / (gain + spread), self._bets.max()) if gain > 0 else 0
         won, counts = bet * gain + (math.log1p(-bet) + bet) * spread, self._totals[0]
         share = counts[second] / (counts[first] + counts[second])
