@@ -8,11 +8,14 @@ from toptwo._engine import thresholds
 from toptwo.families import Gaussian
 from toptwo.goals import BeatControl, BeatValue, TopK
 
-from helpers import ENVS, make, observable, play
+from helpers import ENVS, IDENTIFIERS, make, observable, play
 
 
-@pytest.mark.parametrize("family", [*ENVS, "unknown variance"])
-@pytest.mark.parametrize("name", ["EB-TCI", "uniform", "fixed"])
+@pytest.mark.parametrize(
+    ("name", "family"),
+    [("EB-TCI", each) for each in (*ENVS, "unknown variance")]
+    + [(name, "bounded") for name in IDENTIFIERS],
+)
 def test_a_late_arm_opens_the_verdict_again(name, family, tmp_path):
     env = ENVS.get(family, ENVS["gaussian"])
     live = make(name, arm_limit=3, family=env.family if family in ENVS else Gaussian())

@@ -32,9 +32,12 @@ def widen(state: dict[str, Any], labels: list[Label], reopens: bool) -> dict[str
     }
     if reopens and "settling" in wide:
         wide["settling"]["status"] = [-(arm in state["retired"]) for arm in range(n_old + n_new)]
+    # A sampling rule remembers one number, and perhaps some for each arm, which can start at 1.
+    memory = state.get("rule_memory", [])
+    by_arm = np.reshape(memory[1:], (len(memory[1:]) // n_old, n_old))
     return wide | {
         "arms": [*state["arms"], *labels],
         "precedence": [*state["precedence"], *range(n_old, n_old + n_new)],
-        "rule_memory": memory if len(memory := state.get("rule_memory", [])) < 2 else [],
+        "rule_memory": [*memory[:1], *np.pad(by_arm, [(0, 0), (0, n_new)], constant_values=1).flat],
         "verdict": None,
     }

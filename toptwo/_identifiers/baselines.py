@@ -152,8 +152,6 @@ class DKMIdentifier(_BestArmOnly):
 
     def _make_sampling(self, parts: Parts) -> SamplingRule:
         parts.settings.family._need_sigma("DKMIdentifier")
-        if parts.settings.arm_limit is not None:
-            raise ValueError("DKM's learner needs a fixed set of arms, so it takes no arm_limit.")
         return DKM(parts.arms)
 
 

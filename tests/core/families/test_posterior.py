@@ -132,3 +132,21 @@ def test_resampling_where_plain_draws_would_never_end():
     )  # fmt: skip
     assert identifier.statistic_ > 800
     assert np.bincount(identifier.ask(600)) == pytest.approx([0, 300, 300], abs=45)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_thompson_sample_among_many_normal_arms(sign):
+    rng = np.random.default_rng(0)
+    sigmas, counts = rng.uniform(0.5, 2, 150), rng.integers(1, 4, 150)
+    means = np.append(3.0, rng.normal(0, 0.3, 149))
+    direction = "maximize" if sign > 0 else "minimize"
+    live = TopTwoIdentifier("TS", beta=1 - 1e-12, family=Gaussian(sigmas), direction=direction)
+    live.set_params(random_state=0).start(150).tell(
+        np.repeat(range(150), counts), np.repeat(sign * means, counts)
+    )
+    found = np.bincount(live.ask(40_000), minlength=150)
+    draws = rng.normal(means, sigmas / np.sqrt(counts), (40_000, 150))
+    table = np.array([found, np.bincount(draws.argmax(axis=1), minlength=150)])
+    is_common = table.sum(axis=0) >= 20
+    table = np.column_stack([table[:, is_common], table[:, ~is_common].sum(axis=1)])
+    assert stats.chi2_contingency(table).pvalue > 1e-3

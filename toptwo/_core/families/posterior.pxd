@@ -13,6 +13,7 @@ cdef class Posterior:
     cdef Pair* tilts       # each arm's tilt against the leader
     cdef double* chances   # running sums of the q_j
     cdef ptrdiff_t* tied
+    cdef bint is_sparse    # plain_best draws few of the arms, and so is quicker than tilting
 
     cdef ptrdiff_t thompson(self, bitgen_t* rng) except -1 nogil
     cdef ptrdiff_t resample(self, ptrdiff_t leader, bitgen_t* rng) except -1 nogil

@@ -27,7 +27,7 @@ cdef class Posterior:
 
     cdef ptrdiff_t thompson(self, bitgen_t* rng) except -1 nogil:
         cdef ptrdiff_t best = self.arms.recommended()
-        cdef double total = self.tilt_all(best), chance
+        cdef double total = 1 if self.is_sparse else self.tilt_all(best), chance
         if total >= 1:
             return self.plain_best(rng)
         chance = uniform(rng)
