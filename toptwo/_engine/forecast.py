@@ -12,10 +12,10 @@ import numpy as np
 
 from toptwo._utils.validation import Floats
 
+from .bisection import last_rejected
 from .design import Design
 from .families import Bounded
 from .goals.base import Claim
-from .search import last_rejected
 from .weights import Comparisons
 
 _Z = -1.2816, 0.0, 1.2816  # of the 10th, 50th and 90th percentiles

@@ -8,8 +8,8 @@ from collections.abc import Callable
 import numpy as np
 
 from toptwo._core.races.duels import BettingDuel, Duel, StudentDuel
+from toptwo._engine.bisection import last_rejected
 from toptwo._engine.families import Bernoulli, Bounded, _Family
-from toptwo._engine.search import last_rejected
 from toptwo._engine.settings import Settings
 from toptwo._utils.validation import Floats, show
 
