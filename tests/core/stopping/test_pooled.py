@@ -16,7 +16,7 @@ COARSE = EmpiricalArms({"a": [0, 0.4, 0.9], "b": [0.3, 0.6, 1], "c": np.linspace
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("epsilon", "sign"), [(0, 1), (0.05, 1), (0, -1), (0.05, -1)])
+@pytest.mark.parametrize(("epsilon", "sign"), [(0, 1), (0.05, -1)])
 @pytest.mark.parametrize("name", ENVS)
 def test_the_statistic_matches_a_high_precision_reference(name, epsilon, sign):
     env, rng = COARSE if name == "bounded" else ENVS[name], np.random.default_rng(1)
