@@ -1,7 +1,8 @@
 """Best-arm identification: which option has the best mean, with a guaranteed error rate."""
 
 from importlib import import_module as _import_module
-from types import ModuleType as _ModuleType
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+from typing import Any as _Any
 
 from . import envs, families, goals
 from ._engine.errors import ExperimentFinished, NotStartedError
@@ -16,8 +17,6 @@ from ._identifiers.baselines import (
     UniformIdentifier,
 )
 from ._identifiers.custom_rules import RuleState
-from ._identifiers.paired import PairedRace
-from ._identifiers.periods import PeriodRace
 from ._identifiers.sequential import SequentialTest
 from ._identifiers.top_two import TopTwoIdentifier
 from ._io.loading import load
@@ -26,6 +25,18 @@ from ._study.functions import glr_threshold, kinf, transportation_cost
 from ._study.results import Comparison, Simulation
 from ._study.simulation import compare, simulate
 from ._version import __version__
+
+if _TYPE_CHECKING:
+    from ._identifiers.paired import PairedRace
+    from ._identifiers.periods import PeriodRace
+
+# These are slow to import, or need libraries that are optional.
+_ON_FIRST_USE = {
+    "PairedRace": "._identifiers.paired",
+    "PeriodRace": "._identifiers.periods",
+    "model_selection": ".model_selection",
+    "plot": ".plot",
+}
 
 __all__ = [
     "Allocation",
@@ -60,8 +71,12 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> _ModuleType:
-    # These need libraries that are optional and slow to import, so they are loaded on first use.
-    if name in ("model_selection", "plot"):
-        return _import_module(f"toptwo.{name}")
-    raise AttributeError(f"module 'toptwo' has no attribute {name!r}")
+def __getattr__(name: str) -> _Any:
+    if name not in _ON_FIRST_USE:
+        raise AttributeError(f"module 'toptwo' has no attribute {name!r}")
+    module = _import_module(_ON_FIRST_USE[name], __name__)
+    return getattr(module, name, module)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from toptwo._core.pairs import PairTable
-from toptwo._core.questions.beat import ControlQuestion, ValueQuestion
 from toptwo._core.questions.question import Question
 from toptwo._core.stopping.rules import StoppingRule
 from toptwo._engine.families import _Family
@@ -93,6 +92,8 @@ class BeatControl(Beat):
         return n_arms - 1
 
     def _make_question(self, table: PairTable, rule: StoppingRule, knocks_out: bool) -> Question:
+        from toptwo._core.questions.beat import ControlQuestion
+
         return ControlQuestion(table, rule, self._control)
 
 
@@ -145,4 +146,6 @@ class BeatValue(Beat):
         return n_arms
 
     def _make_question(self, table: PairTable, rule: StoppingRule, knocks_out: bool) -> Question:
+        from toptwo._core.questions.beat import ValueQuestion
+
         return ValueQuestion(table, rule, self.value)

@@ -9,7 +9,6 @@ import numpy as np
 
 from toptwo._core.pairs import PairTable
 from toptwo._core.questions.question import Question
-from toptwo._core.questions.top_k import TopKQuestion
 from toptwo._core.stopping.rules import StoppingRule
 from toptwo._engine.families import _Family
 from toptwo._engine.labels import Label
@@ -62,6 +61,8 @@ class TopK(Goal):
         return n_arms * (n_arms - 1) if may_change else self.k * (n_arms - self.k)
 
     def _make_question(self, table: PairTable, rule: StoppingRule, knocks_out: bool) -> Question:
+        from toptwo._core.questions.top_k import TopKQuestion
+
         return TopKQuestion(table, rule, self.k)
 
     def _settle(self, duels: Duels, standing: Standing, level: float) -> None:
