@@ -200,7 +200,6 @@ def _table(outcome: Outcome) -> Iterator[str]:
     if counts[base] and design.settings.aim._n_sides > 1:
         columns[f"less {shorten([labels[base]], 16)[0]}"] = spans(outcome.differences, base)
     evidence = design.evidence()
-    states = dict.fromkeys(evidence.candidates, "yes")
     if isinstance(design.settings.aim, Beat | TopK):
         states = dict.fromkeys(evidence.candidates, "no" if found.stopped_ else "open")
         states |= dict.fromkeys(evidence.accepted, "yes")
@@ -208,7 +207,8 @@ def _table(outcome: Outcome) -> Iterator[str]:
             states[control] = "control"
         columns["in answer"] = [states.get(arm, "no") for arm in arms]
     else:
-        columns["in play"] = [states.get(arm, "no") for arm in arms]
+        candidates = set(evidence.candidates)
+        columns["in play"] = ["yes" if arm in candidates else "no" for arm in arms]
     if plan:
         columns["next"] = [f"{plan[labels[arm]]:,}" for arm in arms]
     yield format_table(list(columns), list(zip(*columns.values(), strict=True)))

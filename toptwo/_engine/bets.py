@@ -21,13 +21,17 @@ class Bets(NamedTuple):
     weights: tuple[float, ...]
 
 
+def _normalized(sizes: Sequence[float], weights: Sequence[float]) -> Bets:
+    total = sum(weights)
+    return Bets(tuple(sizes), tuple(weight / total for weight in weights))
+
+
 def _ladder(largest: float, extras: Sequence[float] = ()) -> Bets:
     # The zero bet keeps the minimum over u finite.
     sizes = [largest / _STEP**m for m in range(_N_RUNGS)] + [0.0]
     weights = [1 / (1 + m / _PLATEAU) ** 2 for m in range(len(sizes))]
     weights += [_EXTRA_WEIGHT] * len(extras)
-    total = sum(weights)
-    return Bets((*sizes, *extras), tuple(weight / total for weight in weights))
+    return _normalized([*sizes, *extras], weights)
 
 
 # On one side a rate's bet g wins only about g a sample, so means that are orders of magnitude apart
@@ -41,13 +45,8 @@ GAUSSIAN_BETS = _ladder(_LARGEST_TILT)
 RATE_BETS = _ladder(_LARGEST_TILT, _FOR_DISTANT_RATES + _FOR_HUGE_SUMS)
 
 
-def _rungs(first: int, end: int) -> Bets:
-    total = sum(weights := BOUNDED_BETS.weights[first:end])
-    return Bets(BOUNDED_BETS.sizes[first:end], tuple(weight / total for weight in weights))
-
-
 # A period's bound makes the largest bet a poor one, and those under 1e-5 need 1e11 visitors.
-PERIOD_BETS = _rungs(1, 29)
+PERIOD_BETS = _normalized(BOUNDED_BETS.sizes[1:29], BOUNDED_BETS.weights[1:29])
 
 
 def race_bets(n_items: float) -> Bets:
@@ -55,8 +54,7 @@ def race_bets(n_items: float) -> Bets:
     ladder = BOUNDED_BETS.sizes[:_N_RUNGS]
     sizes = tuple(size for size in ladder if size * size * n_items >= 1) or ladder[:1]
     weights = [1 / (1 + m / _RACE_PLATEAU) ** 2 for m in range(len(sizes))]
-    total = sum(weights)
-    return Bets(sizes, tuple(weight / total for weight in weights))
+    return _normalized(sizes, weights)
 
 
 def saved_bets(state: Mapping[str, Any], is_bounded: bool) -> Bets:

@@ -11,7 +11,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from toptwo._utils.validation import Floats, show
+from toptwo._utils.validation import MAX_SAMPLES, Floats, show
 
 from .batch import unknown_arm
 from .errors import ExperimentFinished
@@ -196,6 +196,11 @@ class Design(ABC):
                 f"Samples and pending pulls have reached max_samples={max_samples:,}, undecided."
             )
         return room
+
+    def check_limit(self, n_more: float) -> None:
+        """Refuse more samples than can be counted."""
+        if self.n_samples + n_more > MAX_SAMPLES:
+            raise ValueError(f"An experiment has a limit of {MAX_SAMPLES:,} samples in all.")
 
     def check_same_arms(self, labels: Sequence[Label]) -> None:
         """Refuse a set of arms other than the one that the threshold was set for."""

@@ -21,7 +21,7 @@ from toptwo._core.sources import Source
 from toptwo._core.stopping.differences import difference_bounds
 from toptwo._core.stopping.thresholds import Threshold
 from toptwo._core.support.state import require
-from toptwo._utils.validation import MAX_SAMPLES, Floats, first_failure, show
+from toptwo._utils.validation import Floats, first_failure, show
 
 from . import seeds, summaries, thresholds
 from .backlog import Backlog
@@ -29,7 +29,7 @@ from .batch import Batch, to_indices, unknown_arm
 from .design import MIXING_PRICE, Design, half_z_squared
 from .evidence import Evidence
 from .goals.base import VALUE
-from .labels import Label, sort_key
+from .labels import Label, label_ranks
 from .pooling import Pooling
 from .settings import Settings
 from .summaries import Summaries
@@ -76,8 +76,7 @@ class Experiment(Design):
 
     def sort_precedence(self) -> None:
         """Settle ties by label, so that the order of a log's rows cannot matter."""
-        ranks = {label: rank for rank, label in enumerate(sorted(self.labels, key=sort_key))}
-        self.arms.set_precedence([ranks[label] for label in self.labels])
+        self.arms.set_precedence(label_ranks(self.labels))
 
     @property
     def stopped(self) -> bool:
@@ -229,8 +228,7 @@ class Experiment(Design):
         self.loop.test_now()
 
     def _make_way(self, n_samples: float) -> None:
-        if self.arms.n_samples + n_samples > MAX_SAMPLES:
-            raise ValueError(f"An experiment has a limit of {MAX_SAMPLES:,} samples in all.")
+        self.check_limit(n_samples)
         if self.stopped:
             self.evidence().freeze()
 

@@ -41,14 +41,19 @@ def as_labels(name: str, values: Any, limit: int = MAX_ROWS) -> list[Label]:
     return [str.__str__(label) if isinstance(label, str) else int(label) for label in labels]
 
 
+def check_distinct(name: str, labels: Sequence[Label]) -> None:
+    """Refuse a label that comes twice."""
+    if len(set(labels)) < len(labels):
+        ((repeated, _),) = Counter(labels).most_common(1)
+        raise ValueError(f"{name} has the duplicate label {show(repeated)}.")
+
+
 def check_arms(arms: Any, name: str = "arms") -> list[Label]:
     """Return the labels of an experiment's arms. An integer n stands for 0 to n - 1."""
     if is_label(arms) and not isinstance(arms, str):
         return list(range(check_integer(f"{name}, as a number of arms,", arms, 1, MAX_ARMS)))
     labels = as_labels(name, list(arms) if isinstance(arms, KeysView) else arms, MAX_ARMS)
-    if len(set(labels)) < len(labels):
-        ((repeated, _),) = Counter(labels).most_common(1)
-        raise ValueError(f"{name} has the duplicate label {show(repeated)}.")
+    check_distinct(name, labels)
     if not labels:
         raise ValueError(f"At least two arms are needed to compare, but {name} has none.")
     return labels
@@ -87,3 +92,9 @@ def only(values: Any, labels: Sequence[Label]) -> Any:
 def sort_key(label: Label) -> tuple[bool, Label]:
     """Order labels of both types."""
     return isinstance(label, str), label
+
+
+def label_ranks(labels: Sequence[Label]) -> list[int]:
+    """Return each label's place in sorted order."""
+    ranks = {label: rank for rank, label in enumerate(sorted(labels, key=sort_key))}
+    return [ranks[label] for label in labels]

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from toptwo._engine.labels import Label, as_labels, is_label
-from toptwo._utils.validation import check_integer, show
+from toptwo._engine.labels import Label, as_labels, check_distinct, is_label
+from toptwo._utils.validation import check_integer
 
 MAX_ITEMS = 10_000_000
 
@@ -19,9 +18,7 @@ def check_items(items: Any) -> Sequence[Label]:
     if isinstance(items, range) and items == range(len(items)):
         return check_items(len(items))
     labels = as_labels("items", items, MAX_ITEMS)
-    if len(set(labels)) < len(labels):
-        ((repeated, _),) = Counter(labels).most_common(1)
-        raise ValueError(f"items has the duplicate label {show(repeated)}.")
+    check_distinct("items", labels)
     if not labels:
         raise ValueError("items is empty: at least one is needed.")
     return range(len(labels)) if labels == list(range(len(labels))) else labels

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from toptwo._core.support.state import require
 from toptwo._engine.batch import Batch
 from toptwo._engine.goals.standing import Indices
-from toptwo._engine.labels import Label, sort_key
+from toptwo._engine.labels import Label, label_ranks
 from toptwo._engine.settings import Settings
 from toptwo._utils.validation import Floats, show
 
@@ -102,8 +102,7 @@ class LoggedRace(SharedItems):
 
     def warn_of_gaps(self) -> None:
         """Warn unless each arm has the first so many items, as one that was dropped would."""
-        in_order = sorted(range(len(self.items)), key=lambda item: sort_key(self.items[item]))
-        for ranks in np.arange(len(self.items)), np.argsort(in_order):
+        for ranks in np.arange(len(self.items)), np.array(label_ranks(self.items), np.intp):
             gappy = [
                 label
                 for label, items in zip(self.labels, self.items_of, strict=True)

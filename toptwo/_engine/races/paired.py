@@ -195,6 +195,11 @@ class PairedExperiment(SharedItems):
         if cell[0] < self._next_turn:
             heapq.heappush(self._queue, cell)
 
+    def release_all(self) -> None:
+        """Let every pending cell be asked for again."""
+        for cell in list(self.asked):
+            self.release(cell)
+
     def tell(self, cell: Cell, score: float) -> None:
         """Keep a valid score that is new. Call `catch_up` afterwards."""
         turn, arm = cell

@@ -15,6 +15,7 @@ from toptwo._engine.goals.standing import Indices, Standing
 from toptwo._engine.labels import Label
 from toptwo._engine.settings import Settings
 from toptwo._engine.summaries import Summaries, add_up
+from toptwo._engine.thresholds import union_level
 from toptwo._utils.validation import MAX_SAMPLES, Floats
 
 from .tournament import Tournament
@@ -82,8 +83,7 @@ class PeriodExperiment(Tournament):
         n_arms = len(self.labels)
         if (len(self.names) + len(names)) * n_arms > MAX_CELLS:
             raise ValueError(f"The periods times the arms are over the limit of {MAX_CELLS:,}.")
-        if self.n_samples + rows.counts.sum() > MAX_SAMPLES:
-            raise ValueError(f"An experiment has a limit of {MAX_SAMPLES:,} samples in all.")
+        self.check_limit(rows.counts.sum())
         rows = rows._replace(arms=periods.astype(np.intp) * n_arms + rows.arms)
         if isinstance(self.settings.family, Bernoulli):  # whose means fix their variances
             rows = rows._replace(variances=np.full(len(periods), math.inf))
@@ -200,7 +200,7 @@ class PeriodExperiment(Tournament):
 
     def intervals(self) -> Floats:
         """See `Design`."""
-        level = math.log(2 * len(self.labels)) - math.log(self.settings.delta)
+        level = union_level(self.settings.delta, 2 * len(self.labels))
         return self.mean_bounds(cells := self.cells(), cells.counts, level)
 
     def difference_bounds(self, reference: int, level: float) -> Floats:

@@ -44,8 +44,7 @@ class ScorePlan(Plan):
 
     def __init__(self, experiment: PairedExperiment, env: Any) -> None:
         self.experiment, self.env = experiment, env
-        for cell in list(experiment.asked):
-            experiment.release(cell)
+        experiment.release_all()
 
     def identity(self) -> object:
         """See `Plan`."""
@@ -96,6 +95,5 @@ class ScorePlan(Plan):
 
     def settle(self) -> None:
         """See `Plan`."""
-        for cell in list(self.experiment.asked):
-            self.experiment.release(cell)
+        self.experiment.release_all()
         self.experiment.catch_up()

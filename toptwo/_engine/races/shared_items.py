@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import math
 from abc import abstractmethod
 
 import numpy as np
 
 from toptwo._engine.design import half_z_squared
 from toptwo._engine.goals.base import VALUE
+from toptwo._engine.thresholds import union_level
 from toptwo._utils.validation import Floats
 
 from .scoring import Scoring
@@ -48,7 +48,7 @@ class SharedItems(Tournament):
 
     def intervals(self) -> Floats:
         """See `Design`."""
-        level = math.log(2 * len(self.labels)) - math.log(self.settings.delta)
+        level = union_level(self.settings.delta, 2 * len(self.labels))
         return np.array([self._mean_bounds(arm, level) for arm in range(len(self.labels))])
 
     def _mean_bounds(self, arm: int, level: float) -> tuple[float, float]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from toptwo._engine.design import MIXING_PRICE, Design
 from toptwo._engine.goals.standing import IN, OPEN, Indices, Standing
-from toptwo._engine.labels import Label, sort_key
+from toptwo._engine.labels import Label, label_ranks
 from toptwo._engine.settings import Settings
 from toptwo._engine.thresholds import union_level
 from toptwo._utils.validation import Floats
@@ -31,7 +31,7 @@ class Tournament(Design):
 
     @cached_property
     def _precedence(self) -> Indices:
-        return np.argsort(sorted(range(len(self.labels)), key=lambda a: sort_key(self.labels[a])))
+        return np.array(label_ranks(self.labels), np.intp)
 
     @abstractmethod
     def merits(self, arms: Indices) -> Floats:
