@@ -1,5 +1,6 @@
 """Builds the compiled modules. Everything else is in pyproject.toml."""
 
+import multiprocessing
 import os
 import sysconfig
 from pathlib import Path
@@ -65,6 +66,8 @@ setup(
     ext_modules=cythonize(
         [extension(source) for source in sorted(Path("toptwo").rglob("*.pyx"))],
         build_dir=BUILD_DIR,
+        # Workers that are not forked would run this file again.
+        nthreads=(os.cpu_count() or 0) if multiprocessing.get_start_method() == "fork" else 0,
         compiler_directives={
             "language_level": 3,
             "boundscheck": CHECKED,

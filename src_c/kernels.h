@@ -64,6 +64,11 @@ typedef struct {
     /* Writes the indices of the values <= level, in order, and returns how many. */
     ptrdiff_t (*select_at_most)(const double *values, ptrdiff_t n, double level, ptrdiff_t *out);
 
+    /* Multiplies each wealth by 1 + bet * gain. It is then cut to `most`, or to 0 unless it is
+     * above `least`. */
+    void (*grow)(double *wealth, const double *bets, ptrdiff_t n, double gain, double least,
+                 double most);
+
     /* Raises the values below `least` to it, and returns the sum. */
     double (*floored_sum)(double *values, ptrdiff_t n, double least);
 

@@ -274,6 +274,21 @@ AVX2 static ptrdiff_t select_at_most(const double *values, ptrdiff_t n, double l
     return n_selected;
 }
 
+AVX2 static void grow(double *wealth, const double *bets, ptrdiff_t n, double gain, double least,
+                      double most)
+{
+    ptrdiff_t i = 0;
+    for (; i + 4 <= n; i += 4) {
+        vec grown = mul(load(wealth + i), add(splat(1), mul(load(bets + i), splat(gain))));
+        grown = _mm256_and_pd(grown, _mm256_cmp_pd(grown, splat(least), _CMP_GT_OQ));
+        store(wealth + i, _mm256_min_pd(grown, splat(most)));
+    }
+    for (; i < n; i++) {
+        double grown = wealth[i] * (1 + bets[i] * gain);
+        wealth[i] = grown > most ? most : grown > least ? grown : 0;
+    }
+}
+
 AVX2 static double floored_sum(double *values, ptrdiff_t n, double least)
 {
     vec sum = splat(0);
@@ -331,7 +346,7 @@ AVX2 static double exponentiate(double *values, ptrdiff_t n, double cutoff)
 
 const tt_kernels tt_avx2_kernels = {
     "avx2", log_sums, describe, add_to_panel, panel_sums, add_bet_sums, score_bounds, minimum,
-    select_at_most, floored_sum, triple_dot, exponentiate,
+    select_at_most, grow, floored_sum, triple_dot, exponentiate,
 };
 
 #endif

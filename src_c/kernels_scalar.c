@@ -104,6 +104,15 @@ static ptrdiff_t select_at_most(const double *values, ptrdiff_t n, double level,
     return n_selected;
 }
 
+static void grow(double *wealth, const double *bets, ptrdiff_t n, double gain, double least,
+                 double most)
+{
+    for (ptrdiff_t i = 0; i < n; i++) {
+        double grown = wealth[i] * (1 + bets[i] * gain);
+        wealth[i] = grown > most ? most : grown > least ? grown : 0;
+    }
+}
+
 static double floored_sum(double *values, ptrdiff_t n, double least)
 {
     double sum = 0;
@@ -130,5 +139,5 @@ static double exponentiate(double *values, ptrdiff_t n, double cutoff)
 
 const tt_kernels tt_scalar_kernels = {
     "scalar", log_sums, describe, add_to_panel, panel_sums, add_bet_sums, score_bounds, minimum,
-    select_at_most, floored_sum, triple_dot, exponentiate,
+    select_at_most, grow, floored_sum, triple_dot, exponentiate,
 };

@@ -6,8 +6,8 @@ from typing import Any as _Any
 
 from . import envs, families, goals
 from ._engine.errors import ExperimentFinished, NotStartedError
-from ._engine.forecast import Forecast
 from ._engine.trace import Trace
+from ._engine.verdict.forecast import Forecast
 from ._identifiers.base import BaseIdentifier
 from ._identifiers.baselines import (
     DKMIdentifier,

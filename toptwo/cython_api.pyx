@@ -9,7 +9,7 @@ from ._core.numerics.unsorted cimport cost_unsorted, kinf_unsorted
 
 from ._identifiers.estimator import experiment_of
 from ._identifiers.top_two import TopTwoIdentifier
-from ._engine.families import Bounded
+from ._engine.evidence.families import Bounded
 
 # Cython has no try without the GIL. Called through this type, a function's -1 comes back to us.
 ctypedef Py_ssize_t (*Unchecked)(PyObject* loop, Py_ssize_t arm, double reward) noexcept nogil
@@ -69,7 +69,7 @@ cdef int identifier_ask(Identifier identifier, Py_ssize_t* arm) noexcept nogil:
     cdef PyObject* loop = <PyObject*>identifier
     if loop == NULL or arm == NULL:
         return BAD_ARGUMENT
-    if (<Loop>loop).winner >= 0:
+    if (<Loop>loop).goal.winner >= 0:
         return FINISHED
     arm[0] = (<Loop>loop).ask()  # EB-TCI allocates nothing, so this cannot fail
     return OK
@@ -97,7 +97,7 @@ cdef int identifier_verdict(
     cdef PyObject* loop = <PyObject*>identifier
     if loop == NULL or best_arm == NULL or stopped == NULL:
         return BAD_ARGUMENT
-    best_arm[0] = (<Loop>loop).winner
+    best_arm[0] = (<Loop>loop).goal.winner
     stopped[0] = best_arm[0] >= 0
     if not stopped[0] and (<Loop>loop).arms.n_samples:
         best_arm[0] = (<Loop>loop).arms.recommended()

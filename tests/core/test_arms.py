@@ -10,7 +10,7 @@ from helpers import ENVS, IDENTIFIERS, make, run_to_cap
 def test_no_rule_picks_an_arm_that_is_out_of_play(name, n_before):
     env = ENVS["bounded"]
     identifier = run_to_cap(make(name), env, n_before)
-    experiment_of(identifier).question.remove_arm(1)  # the best
+    experiment_of(identifier).goal.retire(1)  # the best
     before = identifier.counts_[1]
     run_to_cap(identifier, env, 10**5, resume=True)
     assert (identifier.counts_[1], identifier.stopped_, identifier.best_arm_) == (before, True, "a")

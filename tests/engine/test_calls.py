@@ -16,7 +16,7 @@ import pytest
 
 import toptwo
 from toptwo import PairedRace, TopTwoIdentifier
-from toptwo._engine.calls import driver
+from toptwo._engine.schedule import driver
 from toptwo.envs import FunctionArms, ScoreFunction
 
 from calls import grade

@@ -9,7 +9,7 @@ from scipy.optimize import brentq, minimize_scalar
 from scipy.special import logsumexp
 
 from toptwo import PairedRace, PeriodRace, SequentialTest, TopTwoIdentifier
-from toptwo._engine.bets import BOUNDED_BETS
+from toptwo._engine.evidence.bets import BOUNDED_BETS
 from toptwo.envs import BernoulliArms, EmpiricalArms, ScoreTable
 from toptwo.families import Bernoulli, Bounded, Gaussian
 from toptwo.goals import BeatControl, BeatValue, TopK
@@ -100,7 +100,7 @@ def test_the_forecast_is_near_what_runs_from_the_present_means_take(name, goal):
     low, median, high = live.forecast()
     truth = BernoulliArms(dict(zip(env.arms, live.means_, strict=True)))
     totals, cap = [], 2000 + 3 * int(median)
-    for seed in range(21):
+    for seed in range(101):
         twin, source, rng = copy.deepcopy(live), truth, np.random.default_rng(seed)
         if name == "paired":
             drawn = rng.random(scores.shape) < truth.means

@@ -3,8 +3,8 @@ import pytest
 
 import toptwo
 from toptwo import SequentialTest, TopTwoIdentifier
-from toptwo._core.stopping.thresholds import LogThreshold
-from toptwo._engine import thresholds
+from toptwo._core.thresholds import LogThreshold
+from toptwo._engine.evidence import thresholds
 from toptwo.families import Gaussian
 from toptwo.goals import BeatControl, BeatValue, TopK
 

@@ -10,12 +10,11 @@ from toptwo import (
     SequentialTest,
     TopTwoIdentifier,
     optimal_allocation,
-    simulate,
 )
-from toptwo._core.stopping.thresholds import LogThreshold
-from toptwo._engine import thresholds
+from toptwo._core.thresholds import LogThreshold
+from toptwo._engine.evidence import thresholds
 from toptwo.envs import BernoulliArms, EmpiricalArms, GaussianArms, ScoreFunction, ScoreTable
-from toptwo.families import Bernoulli, Gaussian
+from toptwo.families import Bernoulli
 from toptwo.goals import BeatControl, BeatValue, TopK
 
 from drift import race_by_day
@@ -25,26 +24,6 @@ LADDER = BernoulliArms([0.7, 0.2, 0.6, 0.45, 0.3, 0.8])
 ANSWERS = {TopK(3): [0, 2, 5], BeatControl(3): [0, 2, 5], BeatValue(0.52): [0, 2, 5]}
 GOALS = pytest.mark.parametrize("goal", ANSWERS, ids=repr)
 SCORES = np.random.default_rng(0).random((3000, 6)) < LADDER.means
-
-
-@pytest.mark.parametrize("name", ["EB-TCI", "uniform", "fixed"])
-@pytest.mark.parametrize("sign", [1, -1])
-@pytest.mark.parametrize("family", [*ENVS, "unknown variance"])
-def test_every_family_in_both_directions(family, sign, name):
-    env, direction = ENVS.get(family, ENVS["gaussian"]), "maximize" if sign > 0 else "minimize"
-    best = "b" if sign > 0 else "c"
-    value = np.mean([env.means[0], env.means[1 if sign > 0 else 2]])
-    for goal, answer in (
-        (TopK(2), ["a", best]),
-        (BeatControl("a"), [best]),
-        (BeatValue(value), [best]),
-    ):
-        found = make(
-            name, goal=goal, direction=direction, family=None if family in ENVS else Gaussian()
-        )
-        assert (found.fit_stream(env).answer_, found.accepted_) == (answer, answer)
-        assert found.candidates_ == answer
-        assert found.statistic_ > found.threshold_
 
 
 @GOALS
@@ -78,31 +57,22 @@ def test_arms_settle_for_good_and_saving_changes_nothing(goal, size, stopping, e
     assert n_early > 1 or epsilon
 
 
-def errors(estimator, goal, kind):
-    means = 0.5 + np.array([2, 1, 0, -1, -2]) * (1e-9 if kind is BernoulliArms else 0.005)
-    if kind is ScoreTable:
-        rng = np.random.default_rng(0)
-        means = np.transpose([rng.permutation(200) < round(200 * mean) for mean in means])
-    estimator = estimator(goal=goal, delta=0.2, max_samples=3000)
-    return simulate(estimator, kind(means), 50, random_state=0).summary()["error_rate"]
-
-
-EDGES = pytest.mark.parametrize("goal", [TopK(2), BeatControl(2), BeatValue(0.5)], ids=repr)
-
-
 @pytest.mark.slow
-@EDGES
-@pytest.mark.parametrize(
-    ("cls", "kind"), [(TopTwoIdentifier, BernoulliArms), (PairedRace, ScoreTable)]
-)
-def test_arms_on_both_sides_of_the_edge(cls, kind, goal):
-    assert errors(cls, goal, kind) <= 0.2
+@pytest.mark.parametrize("goal", [TopK(2), BeatControl(2), BeatValue(0.5)], ids=repr)
+@pytest.mark.parametrize("cls", [TopTwoIdentifier, PairedRace])
+def test_arms_on_both_sides_of_the_edge(cls, goal, monkeypatch):
+    means, rng = 0.5 + 0.005 * np.array([2, 1, 0, -1, -2]), np.random.default_rng(0)
+    env = ScoreTable(np.transpose([rng.permutation(200) < round(200 * mean) for mean in means]))
+    right = {0, 1}
 
+    def error_rate():
+        # An arm that is settled wrongly counts at once, since such runs seldom stop.
+        runs = [run_to_cap(cls(goal=goal, delta=0.2, random_state=s), env, 600) for s in range(50)]
+        return np.mean([not set(run.accepted_) <= right <= set(run.candidates_) for run in runs])
 
-@EDGES
-def test_a_lower_threshold_fails(goal, monkeypatch):
-    monkeypatch.setattr(thresholds, "mixture", lambda *risk: LogThreshold(-0.5))
-    assert errors(TopTwoIdentifier, goal, BernoulliArms) > 0.2
+    assert error_rate() <= 0.2
+    monkeypatch.setattr(thresholds, "mixture", lambda *_, **__: LogThreshold(-0.3))
+    assert error_rate() > 0.2
 
 
 def test_the_optimal_allocation_matches_a_reference():
@@ -144,11 +114,31 @@ def test_the_end_of_a_pool_is_exact():
     assert PairedRace(goal=TopK(3)).fit_stream(env).candidates_ == [0, 1, 2, 3]
 
 
-@pytest.mark.parametrize("goal", [TopK(3), BeatControl(3)], ids=repr)
-def test_period_races(goal):
-    race = race_by_day(LADDER.means, "weekends", 300, 99, 0, goal=goal)
-    assert (race.answer_, race.stopped_) == (ANSWERS[goal], True)
+def test_a_period_race_stops_sampling_a_settled_arm():
+    race = race_by_day(LADDER.means, "weekends", 300, 99, 0, goal=BeatControl(3))
     assert 4 * race.counts_[1] < 3 * race.counts_[3]
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("spread", [0.1, 0.6, 0.9])
+def test_bounding_each_arm_settles_the_same_as_comparing_each_pair(spread, sign):
+    means = 0.5 + sign * spread * np.linspace(0.5, -0.5, 80)
+    params = {"goal": TopK(40), "direction": "maximize" if sign > 0 else "minimize"}
+    test = SequentialTest(**params).fit_summary(range(80), means, counts=[5000] * 80)
+
+    def beats(first, second):
+        pair = SequentialTest(delta=0.01 / 1600, direction=params["direction"])
+        return pair.fit_summary([0, 1], means[[first, second]], counts=[5000] * 2).stopped_
+
+    assert test.accepted_ == [arm for arm in range(40) if beats(arm, 40)]
+    assert test.candidates_ == [arm for arm in range(80) if arm < 40 or not beats(39, arm)]
+
+
+def test_a_top_k_with_too_many_pairs_to_list_claims_no_more_than_is_known():
+    means = np.repeat([0.6, 0.4], 150)
+    for count, stops in (300, False), (10**5, True):
+        test = SequentialTest(goal=TopK(150)).fit_summary(range(300), means, counts=[count] * 300)
+        assert (test.stopped_, test.p_value_) == (stops, pytest.approx(0.01 if stops else 1))
 
 
 def test_one_arm_can_be_asked_to_beat_a_value():

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from toptwo import SequentialTest
-from toptwo._core.stopping.thresholds import LogThreshold
-from toptwo._engine import thresholds
+from toptwo._core.thresholds import LogThreshold
+from toptwo._engine.evidence import thresholds
 from toptwo.families import Bernoulli
 
 import reference

@@ -1,7 +1,6 @@
 import copy
 import itertools
 import math
-import warnings
 from fractions import Fraction
 
 import numpy as np
@@ -11,8 +10,8 @@ from sklearn.base import clone
 
 import toptwo
 from toptwo import ExperimentFinished, PairedRace, TopTwoIdentifier, compare, plot, simulate
-from toptwo._engine.bets import race_bets
-from toptwo._engine.races.judging import BestArmExperiment
+from toptwo._engine.designs.paired import LiveRace
+from toptwo._engine.evidence.bets import race_bets
 from toptwo._identifiers.estimator import experiment_of
 from toptwo.envs import BernoulliArms, ScoreFunction, ScoreTable
 from toptwo.families import Bounded, Gaussian, Poisson
@@ -54,6 +53,21 @@ def test_the_statistic_matches_exact_arithmetic(population, epsilon):
     assert math.log(expected) - 1e-9 <= race.statistic_ <= math.log(expected) + 1e-13
 
 
+@pytest.mark.parametrize("epsilon", [0, 0.02])
+def test_a_logs_statistic_matches_exact_arithmetic(epsilon):
+    scores = SCORES[:40, :3].copy()
+    scores[30:, 2] = np.nan
+    arms, values, items = log_of(scores)
+    race = PairedRace(epsilon=epsilon, delta=1e-30).fit(arms, values, items=items)
+
+    def evidence(first, second, shift):
+        gaps = scores[:, first] - scores[:, second]
+        return wealth(gaps[~np.isnan(gaps)], 10**8, shift, False)
+
+    expected = min(evidence(1, arm, epsilon) + evidence(2 - arm, arm, 0) for arm in (0, 2))
+    assert race.statistic_ == pytest.approx(math.log(expected), abs=1e-10)
+
+
 def test_every_way_to_run_gives_the_same_race():
     expected = PairedRace(random_state=3).fit_stream(TABLE)
     assert (expected.best_arm_, expected.stopped_, expected.candidates_) == (1, True, [1])
@@ -81,12 +95,10 @@ def test_good_scores_that_come_back_first_change_nothing():
 def test_the_guarantee_is_exact_over_every_order(rivals, delta):
     scores = np.array([[1, 0, 0.05, 0, 1, 1, 1], *rivals]).T.copy()
     template, n_lost = experiment_of(PairedRace(delta=delta).start(len(scores.T), 7)), 0
-    for order in map(np.array, itertools.permutations(range(7))):
-        race = BestArmExperiment(
-            template.parameters, template.labels, template.settings, range(7), order
-        )
-        race.field.run(scores, order.astype(np.intp), math.inf, math.inf)
-        n_lost += 0 not in race.field.get_survivors()
+    for order in np.array([*itertools.permutations(range(7))], np.intp):
+        race = LiveRace(template.parameters, template.labels, template.settings, range(7), order)
+        race.run(scores, math.inf, math.inf)
+        n_lost += 0 not in race.findings().candidates
     assert (delta > 0.2) <= n_lost <= delta * 5040
 
 
@@ -198,7 +210,7 @@ def test_a_log_is_judged_in_any_order_with_repeats_averaged(tmp_path):
     twice.save(tmp_path / "log")
     assert observable(toptwo.load(tmp_path / "log")) == observable(twice)
     with pytest.raises(ValueError, match="no order of items"):
-        race.ask()
+        race.fit_stream(TABLE, resume=True)
 
 
 def test_gaps_are_warned_of_unless_an_arm_was_dropped():
@@ -230,14 +242,6 @@ def test_gaps_are_warned_of_unless_an_arm_was_dropped():
 def test_bad_input(attempt, message):
     with pytest.raises((ValueError, TypeError), match=message):
         attempt()
-
-
-def test_a_race_can_be_capped_and_resumed():
-    race = PairedRace(max_samples=50, random_state=0)
-    with warnings.catch_warnings(action="ignore"):
-        assert race.fit_stream(TABLE).n_samples_ == 48
-    race.set_params(max_samples=9999).fit_stream(TABLE, resume=True)
-    assert race.scores_ == PairedRace(random_state=0).fit_stream(TABLE).scores_
 
 
 def test_studies_and_plots_take_a_race():

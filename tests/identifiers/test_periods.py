@@ -7,8 +7,8 @@ import pytest
 
 import toptwo
 from toptwo import PeriodRace
-from toptwo._engine.bets import PERIOD_BETS
-from toptwo._engine.races import findings
+from toptwo._engine.evidence import thresholds
+from toptwo._engine.evidence.bets import PERIOD_BETS
 from toptwo.families import Bounded, Gaussian
 
 from drift import DRIFTS, race_by_day
@@ -60,7 +60,7 @@ def test_tied_arms_under_drift(drift, n_arms, shares):
 
 
 def test_a_lower_threshold_fails(monkeypatch):
-    monkeypatch.setattr(findings, "union_level", lambda *risk: 0.01)
+    monkeypatch.setattr(thresholds, "union_level", lambda *risk: 0.01)
     assert best_is_lost("trend", 2, ramp) > 0.2
 
 

@@ -150,13 +150,13 @@ def test_each_run_has_its_own_copy_of_a_callable():
 
 
 def test_the_configured_number_of_jobs_reaches_threads(monkeypatch):
-    threads, run_once = set(), simulation._run_once
+    threads, run_once = set(), simulation.each_run
 
     def spy(*arguments):
         threads.add(threading.current_thread())
         return run_once(*arguments)
 
-    monkeypatch.setattr(simulation, "_run_once", spy)
+    monkeypatch.setattr(simulation, "each_run", spy)
     with joblib.parallel_config(n_jobs=2):
         simulate(make("EB-TCI"), ENVS["bernoulli"], 8)
     assert threads

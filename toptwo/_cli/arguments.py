@@ -6,8 +6,8 @@ import argparse
 import re
 from typing import Any, NoReturn
 
-from toptwo._engine.families import _FAMILIES
-from toptwo._engine.stopping import STOPPING_RULES
+from toptwo._engine.evidence.families import _FAMILIES
+from toptwo._engine.evidence.stopping import STOPPING_RULES
 from toptwo._identifiers.top_two import CHALLENGERS, LEADERS, TopTwoIdentifier
 from toptwo._utils.text import printable
 from toptwo._version import __version__

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from toptwo._engine.errors import UndecidedWarning
-from toptwo._engine.families import _Family
+from toptwo._engine.evidence.families import _Family
 from toptwo._engine.labels import Label, check_arms
 from toptwo._envs.independent import EmpiricalArms
 from toptwo._envs.synthetic import synthetic_crops

@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 from typing import Any
 
-from toptwo._engine.families import _FAMILIES, Bernoulli, Bounded, Gaussian, _Family
+from toptwo._engine.evidence.families import _FAMILIES, Bernoulli, Bounded, Gaussian, _Family
 from toptwo._engine.goals.registry import GOALS
 from toptwo._identifiers.estimator import Estimator
 from toptwo._identifiers.paired import PairedRace

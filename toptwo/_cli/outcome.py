@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from toptwo._engine.design import Design
-from toptwo._engine.families import Gaussian
-from toptwo._engine.forecast import Forecast, forecast
+from toptwo._engine.designs.experiment import Experiment
+from toptwo._engine.designs.logged import LoggedRace
+from toptwo._engine.designs.periods import Periods
+from toptwo._engine.evidence.families import Gaussian
 from toptwo._engine.goals.registry import GOALS
 from toptwo._engine.labels import Label
-from toptwo._engine.races.logged import LoggedRace
-from toptwo._engine.races.periods import PeriodExperiment
+from toptwo._engine.verdict.forecast import Forecast, forecast
 from toptwo._identifiers.estimator import Estimator, experiment_of
 from toptwo._io.tables.validator import Table
 from toptwo._utils.validation import Floats
@@ -33,9 +33,9 @@ class Outcome:
     withheld_by_rounding: bool = False
 
     @property
-    def design(self) -> Design:
+    def design(self) -> Experiment:
         """The estimator's state."""
-        design: Design = experiment_of(self.found)
+        design: Experiment = experiment_of(self.found)
         return design
 
     @cached_property
@@ -46,7 +46,7 @@ class Outcome:
             return None
         return {
             "total": len(race.items),
-            "shared": int(np.sum(np.bincount(race.cell_items) == len(race.labels))),
+            "shared": int(np.sum(np.bincount(race.row_items) == len(race.labels))),
             "missing": [len(race.items) - len(each) for each in race.items_of],
         }
 
@@ -63,7 +63,7 @@ class Outcome:
     @cached_property
     def lifts(self) -> Floats | None:
         """The same in proportion, if there is a control and the means are positive."""
-        control, means = self.design.settings.aim._control, self.found.means_
+        control, means = self.design.settings.question._control, self.found.means_
         if control is None or not means[control] > 0 or np.any(means < 0):
             return None
         return self.found.difference_intervals(relative=True)
@@ -72,10 +72,10 @@ class Outcome:
     def ahead(self) -> tuple[Forecast, float | None]:
         """The forecast, and its median in items or periods."""
         design, (found, by_arm) = self.design, forecast(self.design)
-        if isinstance(design, PeriodExperiment) and design.n_samples:
+        if isinstance(design, Periods) and design.n_samples:
             return found, np.ceil(found.median * len(design.names) / design.n_samples)
         if isinstance(design, LoggedRace) and design.n_samples:
-            return found, np.ceil(by_arm.max() * len(design.cell_arms) / design.n_samples)
+            return found, np.ceil(by_arm.max() * len(design.row_arms) / design.n_samples)
         return found, None
 
     def as_json(self) -> str:

@@ -8,11 +8,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from toptwo._engine.families import Bernoulli, Gaussian
+from toptwo._engine.designs.periods import Periods
+from toptwo._engine.evidence.families import Bernoulli, Gaussian
 from toptwo._engine.goals.beat import Beat
 from toptwo._engine.goals.top_k import TopK
 from toptwo._engine.labels import Label
-from toptwo._engine.races.periods import PeriodExperiment
 from toptwo._utils.text import format_table, printable, shorten
 from toptwo._utils.validation import Floats
 
@@ -50,7 +50,7 @@ def _heading(outcome: Outcome) -> Iterator[str]:
             f"Of {items['total']:,} items, every arm has {items['shared']:,}; "
             f"{sum(items['missing']):,} scores are missing. The claim is about more such items."
         )
-    elif isinstance(race := outcome.design, PeriodExperiment):
+    elif isinstance(race := outcome.design, Periods):
         yield (
             f"The arms are compared within each of {len(race.names):,} periods: their pooled means "
             "may mislead.\nThe claim needs the arms to rank alike in every period."
@@ -58,9 +58,9 @@ def _heading(outcome: Outcome) -> Iterator[str]:
 
 
 def _claim(outcome: Outcome) -> str:
-    found, aim = outcome.found, outcome.design.settings.aim
+    found, aim = outcome.found, outcome.design.settings.question
     names, slack = _names(found.answer_), f"{found.epsilon:g}"
-    within = " within periods" * isinstance(outcome.design, PeriodExperiment)
+    within = " within periods" * isinstance(outcome.design, Periods)
     best = "highest" if found.direction == "maximize" else "lowest"
     if isinstance(aim, Beat):
         mark = "the control" if aim._control is not None else f"{aim._value:g}"
@@ -79,7 +79,7 @@ def _claim(outcome: Outcome) -> str:
 
 def _verdict(outcome: Outcome) -> Iterator[str]:
     found, settings = outcome.found, outcome.design.settings
-    samples, has_goal = f"{found.n_samples_:,} samples", isinstance(settings.aim, Beat | TopK)
+    samples, has_goal = f"{found.n_samples_:,} samples", isinstance(settings.question, Beat | TopK)
     if not found.stopped_:
         guess = f"Leading so far: {printable(found.best_arm_)}, which may not be the best"
         if has_goal:
@@ -118,7 +118,7 @@ def _verdict(outcome: Outcome) -> Iterator[str]:
 def _margins(outcome: Outcome) -> Iterator[str]:
     """Say by how much each arm beats the control, or else the leader beats the next arm."""
     found, design = outcome.found, outcome.design
-    control, sign = design.settings.aim._control, 1 if design.settings.maximize else -1
+    control, sign = design.settings.question._control, 1 if design.settings.maximize else -1
     if control is None and found.goal is not None:
         return
     base, is_rate = design.reference(None), isinstance(design.settings.family, Bernoulli)
@@ -160,7 +160,7 @@ def _outlook(outcome: Outcome) -> Iterator[str]:
     yield ahead.note
     if math.isfinite(ahead.epsilon) and ahead.epsilon > 0:
         epsilon = f"{_round_up(ahead.epsilon):.10g}"
-        if not isinstance(outcome.design.settings.aim, Beat):
+        if not isinstance(outcome.design.settings.question, Beat):
             yield f"Choosing {_names(found.answer_)} now loses at most {epsilon}."
         yield f"If a difference of {epsilon} does not matter, --epsilon {epsilon} ends it now."
     elif not found.epsilon and math.isinf(ahead.median):
@@ -197,13 +197,13 @@ def _table(outcome: Outcome) -> Iterator[str]:
         columns["missing"] = [f"{missing[arm]:,}" for arm in arms]
     columns["mean"] = [f"{means[arm]:{number}}" if counts[arm] else "-" for arm in arms]
     columns[f"{100 * (1 - found.delta):.10g}% interval"] = spans(intervals)
-    if counts[base] and design.settings.aim._n_sides > 1:
+    if counts[base] and design.settings.question._n_sides > 1:
         columns[f"less {shorten([labels[base]], 16)[0]}"] = spans(outcome.differences, base)
-    evidence = design.evidence()
-    if isinstance(design.settings.aim, Beat | TopK):
+    evidence = design.findings()
+    if isinstance(design.settings.question, Beat | TopK):
         states = dict.fromkeys(evidence.candidates, "no" if found.stopped_ else "open")
         states |= dict.fromkeys(evidence.accepted, "yes")
-        if (control := design.settings.aim._control) is not None:
+        if (control := design.settings.question._control) is not None:
             states[control] = "control"
         columns["in answer"] = [states.get(arm, "no") for arm in arms]
     else:

@@ -1,9 +1,14 @@
+from libc.math cimport exp, log
 from libc.stdint cimport uint64_t
 
 from .bets cimport Bets, LogWealth
 from .support.common cimport Pair
 from .support.interrupts cimport Pacer
 from .support.memory cimport Pool
+
+cdef enum:
+    VALUE = -1  # in a comparison, stands for the goal's value in place of an arm
+
 
 cdef struct Cursor:
     # Where the search for the least planned arm left off. `level` is that least number of pulls,
@@ -13,17 +18,20 @@ cdef struct Cursor:
 
 
 cdef class Arms:
-    # What is known of the K arms. A subclass for each family supplies the mathematics, and the
-    # rules know nothing else of the family.
+    # What has been observed of the K arms, in any design. For independent draws, a subclass for
+    # each family supplies the mathematics, and the rules know nothing else of the family.
     #
-    # Rewards arrive in the user's units. Means, epsilon and every u are in the family's:
-    # (reward - origin) / width.
+    # Rewards arrive in the user's units. Centres, epsilon and every u are in the family's, which
+    # `scaled` converts to.
     cdef Pool pool
     cdef readonly ptrdiff_t n_arms
     cdef int sign                    # HIGH to maximise, LOW to minimise: the leader's role
     cdef double epsilon
     cdef double origin
     cdef double width
+    cdef bint on_logs                # whether the family's units are logarithms of rewards
+    cdef double value                # what VALUE stands for
+    cdef double* prices              # of one result of each arm; NULL if they are all alike
     cdef double lowest               # the range of possible means
     cdef double highest
     cdef bint convex_in_rate         # whether the log-products are convex in 1 / u rather than u
@@ -39,13 +47,13 @@ cdef class Arms:
     cdef double* counts
     cdef double* pending
     cdef double* planned             # counts + pending: what the sampling rules go by
-    cdef double* means
+    cdef double* centres             # what the arms are compared by: means, or else quantiles
     # Sums of (reward - origin) * unit and their rounding errors, so that order does not matter.
     cdef double* sums
     cdef double* sum_errors
     cdef double unit                 # a power of two near 1 / width
 
-    cdef double* deficits            # -sign * mean, and infinity if unseen or out of play
+    cdef double* deficits            # -sign * centre, and infinity if unseen or out of play
     cdef ptrdiff_t* precedence       # settles what means and counts leave tied, least first
     cdef ptrdiff_t* top              # the arms that find_top found
     cdef double rival_deficit        # no arm but top[0] has a smaller deficit
@@ -57,7 +65,8 @@ cdef class Arms:
     cdef int reserve(self, ptrdiff_t arm, double reward, ptrdiff_t n_entries) except -1 nogil
     cdef void add(self, ptrdiff_t arm, double reward, double count) noexcept nogil
     cdef int trim(self, ptrdiff_t arm) except -1 nogil  # gives back unused room
-    cdef void update_mean(self, ptrdiff_t arm, double count) noexcept nogil
+    cdef void update_centre(self, ptrdiff_t arm, double count) noexcept nogil
+    cdef void move_centre(self, ptrdiff_t arm, double count, double centre) noexcept nogil
     cdef void change_pending(self, ptrdiff_t arm, double change) noexcept nogil
     cdef void remove(self, ptrdiff_t arm) noexcept nogil  # from play, for good
 
@@ -65,10 +74,13 @@ cdef class Arms:
     cdef ptrdiff_t recommended(self) noexcept nogil   # one of them, without drawing lots
     cdef ptrdiff_t lightest(self, bint unseen_only) noexcept nogil  # the least planned
 
-    # W for the leader against the challenger, in the direction asked for.
+    # W for the leader against the challenger, in the direction asked for. Either may be VALUE.
     cdef int cost(self, ptrdiff_t leader, ptrdiff_t challenger, double leader_weight,
                   double challenger_weight, double epsilon, double tolerance,
                   Pair* pair) except -1 nogil
+
+    cdef int cost_to_value(self, ptrdiff_t arm, int role, double weight, double epsilon,
+                           Pair* pair) except -1 nogil
 
     # The rest is the family's, as are `get_samples` and `set_samples`.
     # `role` is HIGH or LOW, and every arm named has samples.
@@ -90,6 +102,8 @@ cdef class Arms:
     cdef int spread(self, ptrdiff_t arm, int role, double* variance,
                     double* reach) except -1 nogil
 
+    # The furthest point from u, towards the arm's centre, at which the evidence is still the same.
+    cdef double tighten(self, ptrdiff_t arm, int role, double u) noexcept nogil
     # Equal for two arms whose samples are the same, as far as the family can tell.
     cdef uint64_t fingerprint(self, ptrdiff_t arm) noexcept nogil
 
@@ -110,12 +124,23 @@ cdef inline double challenger_part(const Pair* pair, int sign) noexcept nogil:
 
 
 cdef inline double leader_share(
-    const Pair* pair, int sign, double leader_weight, double challenger_weight
+    Arms arms, ptrdiff_t leader, ptrdiff_t challenger, const Pair* pair
 ) noexcept nogil:
-    # Of the pair's samples: its share of the cost (You, Qin, Wang and Yang 2023).
+    # Of the pair's samples: its share of W (You, Qin, Wang and Yang 2023), for each unit of money.
+    cdef double own = arms.planned[challenger], other = arms.planned[leader]
     if pair.cost > 0:
-        return leader_part(pair, sign) / (pair.high_part + pair.low_part)
-    return challenger_weight / (leader_weight + challenger_weight)
+        own, other = leader_part(pair, arms.sign), challenger_part(pair, arms.sign)
+    if arms.prices != NULL:
+        own, other = own / arms.prices[leader], other / arms.prices[challenger]
+    return own / (own + other)
+
+
+cdef inline double scaled(Arms arms, double reward) noexcept nogil:
+    return log(reward) if arms.on_logs else (reward - arms.origin) / arms.width
+
+
+cdef inline double unscaled(Arms arms, double u) noexcept nogil:
+    return exp(u) if arms.on_logs else arms.origin + arms.width * u
 
 
 cdef inline double point_of(double u, double epsilon, int role) noexcept nogil:

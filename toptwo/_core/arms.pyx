@@ -9,7 +9,7 @@ from .support.interrupts cimport poll
 from .support.kernels cimport kernels
 from .support.memory cimport from_sequence, to_list
 
-from .support.state import require, whole_numbers
+from .support.state import require
 
 # Means this close, in proportion, differ by rounding alone.
 cdef double MEAN_TOLERANCE = 1e-15
@@ -69,7 +69,7 @@ cdef class Arms:
         self.counts = self.pool.doubles(n_arms)
         self.pending = self.pool.doubles(n_arms)
         self.planned = self.pool.doubles(n_arms)
-        self.means = self.pool.doubles(n_arms)
+        self.centres = self.pool.doubles(n_arms)
         self.sums = self.pool.doubles(n_arms)
         self.sum_errors = self.pool.doubles(n_arms)
         self.deficits = self.pool.doubles(n_arms)
@@ -92,20 +92,22 @@ cdef class Arms:
         if count != 1:
             self.sum_errors[arm] += fma(value, count, -term)
         self.sums[arm] = total
-        self.update_mean(arm, count)
+        self.update_centre(arm, count)
 
-    cdef void update_mean(self, ptrdiff_t arm, double count) noexcept nogil:
+    cdef void update_centre(self, ptrdiff_t arm, double count) noexcept nogil:
+        cdef double total = self.sums[arm] + self.sum_errors[arm]
+        cdef double mean = total / ((self.counts[arm] + count) * (self.width * self.unit))
+        self.move_centre(arm, count, min(mean, self.highest))
+
+    cdef void move_centre(self, ptrdiff_t arm, double count, double centre) noexcept nogil:
         cdef double before = self.deficits[arm]
         self.n_unseen -= self.counts[arm] == 0 and self.in_play[arm] != 0
         self.n_samples += count
         self.counts[arm] += count
         self.planned[arm] += count
-        self.means[arm] = min(
-            (self.sums[arm] + self.sum_errors[arm]) / (self.counts[arm] * (self.width * self.unit)),
-            self.highest,
-        )
+        self.centres[arm] = centre
         if self.in_play[arm]:
-            self.deficits[arm] = -self.sign * self.means[arm]
+            self.deficits[arm] = -self.sign * self.centres[arm]
         if arm != self.top[0]:
             self.rival_deficit = min(self.rival_deficit, self.deficits[arm])
         if self.known_best >= 0:
@@ -172,16 +174,35 @@ cdef class Arms:
         double challenger_weight, double epsilon, double tolerance, Pair* pair,
     ) except -1 nogil:
         poll(&self.pacer, 1)
+        if challenger == VALUE:
+            return self.cost_to_value(leader, self.sign, leader_weight, epsilon, pair)
+        if leader == VALUE:
+            return self.cost_to_value(challenger, -self.sign, challenger_weight, epsilon, pair)
         # To minimise, the arms swap roles. Reflecting rewards would leave some families.
         if self.sign == LOW:
             leader, challenger = challenger, leader
             leader_weight, challenger_weight = challenger_weight, leader_weight
-        if (self.means[leader] - self.means[challenger]) + epsilon <= 0:
-            set_costless(pair, self.means[leader])
+        if (self.centres[leader] - self.centres[challenger]) + epsilon <= 0:
+            set_costless(pair, self.centres[leader])
             return 0
         return self.swap_cost(
             leader, challenger, leader_weight, challenger_weight, epsilon, tolerance, pair
         )
+
+    cdef int cost_to_value(
+        self, ptrdiff_t arm, int role, double weight, double epsilon, Pair* pair
+    ) except -1 nogil:
+        cdef double u = self.value - role * epsilon, slope
+        set_costless(pair, u)
+        if self.lowest < u < self.highest:
+            pair.cost = weight * self.kinf(arm, role, u, &slope)
+        elif (u <= self.lowest) == (role == HIGH):
+            pair.cost = INFINITY  # no mean could be on the other side of u
+        if role == HIGH:
+            pair.high_part = pair.cost
+        else:
+            pair.low_part = pair.cost
+        return 0
 
     cdef bint accepts(self, double reward) noexcept nogil:
         return False
@@ -200,6 +221,9 @@ cdef class Arms:
 
     cdef int spread(self, ptrdiff_t arm, int role, double* variance, double* reach) except -1 nogil:
         return not_implemented()
+
+    cdef double tighten(self, ptrdiff_t arm, int role, double u) noexcept nogil:
+        return u
 
     cdef uint64_t fingerprint(self, ptrdiff_t arm) noexcept nogil:
         return arm
@@ -239,13 +263,14 @@ cdef class Arms:
         }
 
     def set_state(self, state):
-        counts = whole_numbers(state, "counts", self.n_arms)
+        counts = state.counts("counts", self.n_arms)
         self.set_samples(counts, state)
         require("counts", counts.tolist() == self.get_counts())
-        for arm, pending in enumerate(whole_numbers(state, "pending", self.n_arms)):
+        for arm, pending in enumerate(state.counts("pending", self.n_arms)):
             self.change_pending(arm, pending)
-        require("precedence", sorted(state["precedence"]) == list(range(self.n_arms)))
-        self.set_precedence(state["precedence"])
+        ranks = [*state["precedence"], *range(self.n_arms - state.n_added, self.n_arms)]
+        require("precedence", sorted(ranks) == list(range(self.n_arms)))
+        self.set_precedence(ranks)
 
     def is_in_play(self, ptrdiff_t arm):
         return <bint>self.in_play[arm]
@@ -257,6 +282,9 @@ cdef class Arms:
     def get_counts(self):
         return to_list(self.counts, self.n_arms)
 
+    def count_of(self, ptrdiff_t arm):
+        return 1 if arm == VALUE else <long long>self.counts[arm]
+
     def get_pending(self):
         return to_list(self.pending, self.n_arms)
 
@@ -267,6 +295,24 @@ cdef class Arms:
             self.origin + (self.sums[arm] + self.sum_errors[arm]) / self.counts[arm] / self.unit
             for arm in range(self.n_arms)
         ]
+
+    def get_centres(self):
+        """Return what the arms are compared by, in the rewards' units."""
+        return self.get_means()
+
+    def set_centres(self, counts, centres):
+        """Rank arms whose results are kept elsewhere. Only the order of the centres matters."""
+        cdef ptrdiff_t arm
+        for arm in range(self.n_arms):
+            if counts[arm]:
+                self.move_centre(arm, counts[arm] - self.counts[arm], centres[arm])
+
+    def set_value(self, double value):
+        self.value = scaled(self, value)
+
+    def set_prices(self, prices):
+        self.prices = self.pool.doubles(self.n_arms)
+        from_sequence(self.prices, self.n_arms, prices)
 
     def set_precedence(self, ranks):
         cdef ptrdiff_t arm

@@ -1,8 +1,9 @@
 cimport cython
 
 from .arms cimport Arms
+from .evidence cimport Evidence
+from .goals.goal cimport Goal
 from .pairs cimport PairTable
-from .questions.question cimport Question
 from .support.rng cimport bitgen_t
 from .sampling.rules cimport SamplingRule
 from .sources cimport Source
@@ -10,16 +11,22 @@ from .sources cimport Source
 
 @cython.final
 cdef class Loop:
-    # Joins the arms, a sampling rule and a question. Streams, live experiments and the
-    # Cython interface all go through `choose`, `record` and `test`. Not thread-safe.
+    # Joins the arms, a sampling rule and a goal, for independent draws. Streams, live experiments
+    # and the Cython interface all go through `choose` and `record`. Not thread-safe.
     cdef Arms arms
-    cdef Arms mirror  # the stopping rule's arms if they are not the same, and otherwise None
+    cdef Arms mirror  # the evidence's arms if they are not the same, and otherwise None
     cdef PairTable table
     cdef SamplingRule sampling  # None for a test alone
-    cdef Question question
+    cdef Evidence evidence
+    cdef Goal goal
     cdef object generator
     cdef bitgen_t* rng
-    cdef public ptrdiff_t winner  # -1 until the rule stops, and then the leader at that time
+    cdef double least_reward      # a stream's rewards are clipped to these, if they are finite
+    cdef double most_reward
+    cdef public double n_clipped
+    cdef public double money      # that a stream may still spend
+    cdef readonly ptrdiff_t held  # the arm that a stream chose last and could not pay for, or -1
+    cdef ptrdiff_t n_changes      # the goal's, when the table was last told of them
     cdef readonly ptrdiff_t refused_arm  # what ended the last `run` early, or -1
     cdef readonly double refused_reward
     cdef ptrdiff_t* tallies  # zeros between calls
@@ -27,7 +34,6 @@ cdef class Loop:
     cdef ptrdiff_t choose(self) except -1 nogil
     cdef int reserve(self, ptrdiff_t arm, double reward, ptrdiff_t n_entries) except -1 nogil
     cdef int record(self, ptrdiff_t arm, double reward, double count) except -1 nogil  # reserved
-    cdef int test(self) except -1 nogil
     cdef void change_pending(self, ptrdiff_t arm, double change) noexcept nogil
 
     cdef ptrdiff_t ask(self) except -1 nogil

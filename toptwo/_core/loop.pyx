@@ -1,6 +1,7 @@
 """The loop: choose an arm, record its reward, test the stopping rule."""
 
 cimport cython
+from libc.math cimport INFINITY, isfinite
 
 from .support.interrupts cimport poll, seconds
 from .support.rng cimport bit_generator
@@ -20,28 +21,33 @@ cdef enum:
 
 @cython.final
 cdef class Loop:
-    def __init__(self, Question question, SamplingRule sampling, generator):
-        self.arms, self.table = question.arms, question.table
-        if question.rule.arms is not self.arms:
-            self.mirror = question.rule.arms
-        self.question, self.sampling = question, sampling
+    def __init__(self, Goal goal, PairTable table, SamplingRule sampling, generator):
+        self.arms, self.table, self.evidence = table.arms, table, goal.evidence
+        if self.evidence.arms is not self.arms:
+            self.mirror = self.evidence.arms
+        self.goal, self.sampling = goal, sampling
+        self.least_reward, self.most_reward, self.money = -INFINITY, INFINITY, INFINITY
         self.generator, self.rng = generator, bit_generator(generator)
-        self.winner = self.refused_arm = -1
+        self.held = self.refused_arm = -1
         self.tallies = self.arms.pool.indices(self.arms.n_arms)
 
     cdef ptrdiff_t choose(self) except -1 nogil:
+        cdef ptrdiff_t arm
+        if self.n_changes != self.goal.n_changes:
+            self.n_changes = self.goal.n_changes
+            self.table.forget_removed()
         if not self.arms.n_unseen:
             return self.sampling.choose(self.rng)
         cdef ptrdiff_t unseen = self.arms.lightest(True)
         if self.arms.planned[unseen] < HEAD_START:
             return unseen
-        cdef ptrdiff_t arm = self.arms.lightest(False)
+        arm = self.arms.lightest(False)
         return unseen if self.arms.planned[unseen] < self.arms.planned[arm] + HEAD_START else arm
 
     cdef int reserve(self, ptrdiff_t arm, double reward, ptrdiff_t n_entries) except -1 nogil:
         if self.mirror is not None:
             self.mirror.reserve(arm, reward, n_entries)
-        self.question.rule.reserve(arm, reward, n_entries)
+        self.evidence.reserve(arm, reward, n_entries)
         return self.arms.reserve(arm, reward, n_entries)
 
     cdef int record(self, ptrdiff_t arm, double reward, double count) except -1 nogil:
@@ -49,14 +55,8 @@ cdef class Loop:
         if self.mirror is not None:
             self.mirror.add(arm, reward, count)
         self.table.forget(arm)
-        return self.question.observe(arm, reward, count)
-
-    cdef int test(self) except -1 nogil:
-        if self.winner < 0:
-            self.question.review()
-            if not self.arms.n_unseen and self.question.is_answered():
-                self.winner = self.arms.recommended()
-        return 0
+        self.goal.observe(arm, count)
+        return self.evidence.observe(arm, reward, count)
 
     cdef void change_pending(self, ptrdiff_t arm, double change) noexcept nogil:
         change = max(change, -self.arms.pending[arm])
@@ -75,24 +75,32 @@ cdef class Loop:
         self.reserve(arm, reward, 1)
         self.record(arm, reward, 1)
         self.change_pending(arm, -1)
-        self.test()
+        self.goal.test()
         return True
 
     cdef int stream(
         self, Source source, bitgen_t* rng, double limit, double duration
     ) except -1 nogil:
-        cdef double start = seconds(), last = start, now, reward
+        cdef double start = seconds(), last = start, now, reward, price
         cdef ptrdiff_t stride = 1, countdown = 1, arm
         self.refused_arm = -1
-        while self.winner < 0 and self.arms.n_samples < limit:
-            arm = self.choose()
+        while self.goal.winner < 0 and self.arms.n_samples < limit:
+            arm = self.held if self.held >= 0 and self.arms.in_play[self.held] else self.choose()
+            price = 1 if self.arms.prices == NULL else self.arms.prices[arm]
+            self.held = arm if price > self.money else -1
+            if self.held >= 0:
+                break
             reward = source.pull(arm, rng)
+            if (reward < self.least_reward or reward > self.most_reward) and isfinite(reward):
+                reward = min(max(reward, self.least_reward), self.most_reward)
+                self.n_clipped += 1
             if not self.arms.accepts(reward):
                 self.refused_arm, self.refused_reward = arm, reward
                 break
             self.reserve(arm, reward, 1)
             self.record(arm, reward, 1)
-            self.test()
+            self.money -= price
+            self.goal.test()
             countdown -= 1
             if countdown == 0:
                 now = seconds()
@@ -103,26 +111,33 @@ cdef class Loop:
         return 0
 
     def run(self, Source source, generator, double limit, double duration):
-        """Sample until the rule stops, there are `limit` samples, or the time is up."""
+        """Sample until the rule stops, there are `limit` samples, or time or money is up.
+
+        Return False if time is all that is up.
+        """
         cdef bitgen_t* rng = bit_generator(generator)
         if source.needs_gil:
             self.stream(source, rng, limit, duration)
         else:
             with nogil:
                 self.stream(source, rng, limit, duration)
+        return (
+            self.goal.winner >= 0 or self.arms.n_samples >= limit
+            or self.refused_arm >= 0 or self.held >= 0
+        )
 
     def ask_one(self):
         return self.ask()
 
     def ask_within(self, double limit):
         """Return an arm; or -1 if the rule has stopped, or the pulls have reached the limit."""
-        if self.winner >= 0 or self.arms.n_samples + self.arms.n_pending >= limit:
+        if self.goal.winner >= 0 or self.arms.n_samples + self.arms.n_pending >= limit:
             return -1
         return self.ask()
 
     def tell_plainly(self, ptrdiff_t arm, double reward):
         """Record and test; or return False, with nothing changed, if the case needs any care."""
-        if arm < 0 or self.winner >= 0 or self.arms.n_samples >= FAR_FROM_LIMIT:
+        if arm < 0 or self.goal.winner >= 0 or self.arms.n_samples >= FAR_FROM_LIMIT:
             return False
         return <bint>self.tell(arm, reward)
 
@@ -145,7 +160,8 @@ cdef class Loop:
         return <bint>self.tell(arm, reward)
 
     def record_many(
-        self, const ptrdiff_t[::1] arms, const double[::1] rewards, const double[::1] counts
+        self, const ptrdiff_t[::1] arms, const double[::1] rewards, const double[::1] counts,
+        bint releases=True,
     ):
         """Record valid rewards without testing: all of them, or none if memory runs out."""
         cdef ptrdiff_t n = arms.shape[0], i
@@ -158,7 +174,7 @@ cdef class Loop:
                 for i in range(n):
                     if counts[i]:
                         self.record(arms[i], rewards[i], counts[i])
-                        self.change_pending(arms[i], -counts[i])
+                        self.change_pending(arms[i], -counts[i] * releases)
             with suppress(MemoryError):
                 for i in range(self.arms.n_arms if n > LARGE_BATCH else 0):
                     if self.tallies[i] > LARGE_BATCH:
@@ -167,9 +183,9 @@ cdef class Loop:
             for i in range(n):
                 self.tallies[arms[i]] = 0
 
-    def test_now(self):
-        with nogil:
-            self.test()
+    def clip_to(self, double least, double most):
+        """Have a stream count a reward past either bound as that bound."""
+        self.least_reward, self.most_reward = least, most
 
     def add_pending(self, ptrdiff_t arm, double change):
         self.change_pending(arm, change)

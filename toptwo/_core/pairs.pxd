@@ -59,6 +59,7 @@ cdef class PairTable:
     cdef ptrdiff_t* cheapest    # what find_cheapest found, in order of index
 
     cdef void forget(self, ptrdiff_t arm) noexcept nogil
+    cdef void forget_removed(self) noexcept nogil  # the arms that have left play since last time
     cdef ptrdiff_t find_cheapest(self, ptrdiff_t leader) except -1 nogil  # returns how many tie
     cdef const Pair* solved_pair(self, ptrdiff_t leader, ptrdiff_t arm) except NULL nogil
 

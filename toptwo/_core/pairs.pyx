@@ -51,6 +51,12 @@ cdef class PairTable:
             self.changed[self.n_changed] = arm
             self.n_changed += 1
 
+    cdef void forget_removed(self) noexcept nogil:
+        cdef ptrdiff_t arm
+        for arm in range(self.arms.n_arms):
+            if not self.arms.in_play[arm] and self.penalties[arm] < INFINITY:
+                self.forget(arm)
+
     cdef int solve(self, ptrdiff_t arm, double tolerance) except -1 nogil:
         cdef Entry* entry = self.entries + arm
         cdef int sign = self.arms.sign
@@ -117,7 +123,7 @@ cdef class PairTable:
         return 0
 
     cdef double bound_scores(self) except? -1 nogil:
-        cdef double weight = self.arms.planned[self.leader], mean = self.arms.means[self.leader]
+        cdef double weight = self.arms.planned[self.leader], mean = self.arms.centres[self.leader]
         cdef double variance, reach
         cdef Envelope envelope
         self.arms.spread(self.leader, self.arms.sign, &variance, &reach)

@@ -18,18 +18,17 @@ from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
+from toptwo._engine.evidence.families import _FAMILIES, _Family
+from toptwo._engine.goals.registry import GOALS
+from toptwo._engine.migrations import MIGRATIONS
+from toptwo._utils.params import Unset
 from toptwo._utils.validation import Floats, is_mapping, is_number, show
 
-from .families import _FAMILIES, _Family
-from .goals.registry import GOALS
-
-FORMAT = 2
+FORMAT = 3
 
 _PAUSES = 0.01, 0.03, 0.1, 0.3, 0.6, 1.0  # seconds
 _HEADER = "experiment.json"
 _ARRAY_SUFFIX = ".f64"
-# Its rule had no pool, and ruled nothing out for good.
-_SINCE_FORMAT_1: dict[str, Any] = {"pooling": None, "backlog": None, "retired": []}
 _KINDS: dict[str, Mapping[str, Any]] = {"family": _FAMILIES, "goal": GOALS}
 
 _BIT_GENERATORS = ("PCG64", "PCG64DXSM", "MT19937", "Philox", "SFC64")
@@ -43,12 +42,13 @@ class Saved(NamedTuple):
     family: _Family | None
     state: dict[str, Any] | None
 
-    def difference_from(self, other: Saved) -> str:
+    def difference_from(self, other: Saved, defaults: Mapping[str, Any]) -> str:
         """Name something that shows the two to be different experiments, if anything does."""
         for name, value in self.parameters.items():
             # A generator moves on, so the same line may not give the same state.
             is_free = name == "max_samples" or isinstance(value, np.random.Generator)
-            if not is_free and encode(name, value) != encode(name, other.parameters.get(name)):
+            theirs = other.parameters.get(name, defaults.get(name))
+            if not is_free and encode(name, value) != encode(name, theirs):
                 return f"parameters ({name})" if self.class_name == other.class_name else "classes"
         if (self.class_name, self.family) != (other.class_name, other.family):
             return "classes or bounds"
@@ -62,7 +62,11 @@ def write_archive(file: BinaryIO, saved: Saved) -> None:
     header = {
         "format": FORMAT,
         "class": saved.class_name,
-        "parameters": {key: encode(key, value) for key, value in saved.parameters.items()},
+        "parameters": {
+            key: encode(key, value)
+            for key, value in saved.parameters.items()
+            if not isinstance(value, Unset)
+        },
         "family": encode("family", saved.family),
         "state": saved.state and _without_arrays(saved.state, arrays),
     }
@@ -93,10 +97,8 @@ def _unpack(header: dict[str, Any], archive: zipfile.ZipFile) -> Saved:
         if member.endswith(_ARRAY_SUFFIX):
             *folders, key = member.removesuffix(_ARRAY_SUFFIX).split("/")
             reduce(getitem, folders, state)[key] = np.frombuffer(_read(archive, member), "<f8")
-    if state is not None and header["format"] == 1:
-        state |= _SINCE_FORMAT_1
-        if verdict := state["verdict"]:
-            verdict |= {"answer": [verdict["best"]], "accepted": [verdict["best"]]}
+    for migrate in MIGRATIONS[header["format"] - 1 :]:
+        migrate(header)
     parameters = {key: decode(value) for key, value in header["parameters"].items()}
     return Saved(header["class"], parameters, decode(header["family"]), state)
 

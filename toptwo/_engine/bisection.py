@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 
-_BISECTIONS = 40
+_MOST_STEPS_OUT = 40
 
 
 def last_rejected(
-    rejects: Callable[[float], bool], far: float, near: float, step: float = 1
+    rejects: Callable[[float], bool], far: float, near: float, step: float = 1, n_halvings: int = 40
 ) -> float:
     """Return the point nearest `near` that was seen to be rejected, or failing that `far`.
 
@@ -17,13 +17,13 @@ def last_rejected(
     """
     bound = far
     if math.isinf(far):
-        for _ in range(_BISECTIONS):
+        for _ in range(_MOST_STEPS_OUT):
             if rejects(bound := near + math.copysign(step, far)):
                 break
             near, step = bound, 4 * step
         else:
             return far
-    for _ in range(_BISECTIONS):
+    for _ in range(n_halvings):
         middle = bound / 2 + near / 2
         bound, near = (middle, near) if rejects(middle) else (bound, middle)
     return bound

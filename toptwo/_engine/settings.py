@@ -10,7 +10,16 @@ from typing import Any, Self, TypeVar
 
 from toptwo._core.arms import Arms
 from toptwo._core.families.two_sided import TwoSided
-from toptwo._core.stopping.thresholds import Threshold
+from toptwo._core.thresholds import Threshold
+from toptwo._engine.evidence.bets import Bets
+from toptwo._engine.evidence.families import _check_epsilon, _Family
+from toptwo._engine.evidence.stopping import STOPPING_RULES, Risk, Stopping, find_stopping
+from toptwo._engine.evidence.thresholds import ThresholdFunction
+from toptwo._engine.goals.base import Goal
+from toptwo._engine.goals.best_arm import BestArm
+from toptwo._engine.goals.registry import check_goal
+from toptwo._engine.labels import Label
+from toptwo._engine.seeds import RandomState
 from toptwo._utils.validation import (
     MAX_ARMS,
     MAX_SAMPLES,
@@ -18,16 +27,6 @@ from toptwo._utils.validation import (
     check_integer,
     check_option,
 )
-
-from .bets import Bets
-from .families import _check_epsilon, _Family
-from .goals.base import Goal
-from .goals.best_arm import BestArm
-from .goals.registry import check_goal
-from .labels import Label
-from .seeds import RandomState
-from .stopping import STOPPING_RULES, Risk, Stopping, find_stopping
-from .thresholds import ThresholdFunction
 
 _Class = TypeVar("_Class", bound=type)
 
@@ -175,7 +174,7 @@ class Settings(RuleParameters):
 
     family: _Family = field()
     bets: Bets
-    aim: Goal  # for these arms
+    question: Goal  # the goal, with any control as an index
 
     @classmethod
     def check(
@@ -191,7 +190,7 @@ class Settings(RuleParameters):
                 raise ValueError(f"{len(labels):,} arms are more than arm_limit={limit:,}.")
             family = family._only(labels)
         values.update(family=family, epsilon=_check_epsilon(given.epsilon, family))
-        return cls(**values, bets=bets, aim=check_goal(given.goal)._by_index(labels, family))
+        return cls(**values, bets=bets, question=check_goal(given.goal)._by_index(labels, family))
 
     @property
     def maximize(self) -> bool:
@@ -204,13 +203,13 @@ class Settings(RuleParameters):
         return find_stopping(self.stopping, self.family)
 
     @property
-    def knocks_out(self) -> bool:
+    def rules_out(self) -> bool:
         """Whether evidence is pooled, and an arm that is ruled out gets no more samples."""
-        return self.rule.knocks_out and isinstance(self.aim, BestArm) and self.arm_limit is None
+        return self.rule.rules_out and isinstance(self.question, BestArm) and self.arm_limit is None
 
     def n_claims(self, n_arms: int) -> int:
         """Return how many comparisons share delta."""
-        return self.aim._n_claims(self.arm_limit or n_arms, self.arm_limit is not None)
+        return self.question._n_claims(self.arm_limit or n_arms, self.arm_limit is not None)
 
     def make_arms(self, labels: Sequence[Label]) -> Arms:
         """Return the core's record of the arms, empty."""

@@ -11,9 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from toptwo._core import sources
-from toptwo._engine.batch import check_samples
-from toptwo._engine.environment import _CompiledEnvironment, _Distributions, _Environment
-from toptwo._engine.families import (
+from toptwo._engine.data.batch import check_samples
+from toptwo._engine.evidence.families import (
     Bernoulli,
     Bounded,
     Exponential,
@@ -23,6 +22,7 @@ from toptwo._engine.families import (
     _Family,
 )
 from toptwo._engine.labels import Label, check_arms, split_labelled
+from toptwo._engine.schedule.environment import _CompiledEnvironment, _Distributions, _Environment
 from toptwo._utils.validation import (
     MAX_MAGNITUDE,
     Floats,

@@ -10,10 +10,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from toptwo._core.sources import EmpiricalSource, Source
-from toptwo._engine.environment import _CompiledEnvironment, _Distributions, _ScoredEnvironment
-from toptwo._engine.families import _Family
+from toptwo._engine.data.items import check_items
+from toptwo._engine.evidence.families import _Family
 from toptwo._engine.labels import Label, check_arms, is_label, split_labelled
-from toptwo._engine.races.items import check_items
+from toptwo._engine.schedule.environment import (
+    _CompiledEnvironment,
+    _Distributions,
+    _ScoredEnvironment,
+)
 from toptwo._utils.validation import Floats, as_floats, first_failure, is_mapping, show
 
 from .independent import _bounded_family

@@ -9,13 +9,13 @@ from typing import Any, overload
 from numpy.typing import ArrayLike
 
 from toptwo._core.sampling.rules import SamplingRule
-from toptwo._engine.calls.plan import Plan
-from toptwo._engine.environment import check_env, is_compiled
-from toptwo._engine.experiment import Experiment, Parts
+from toptwo._engine.designs.draws import Components, Draws
 from toptwo._engine.labels import Label, as_labels, is_label
-from toptwo._engine.resume import check_same_environment
+from toptwo._engine.schedule.environment import check_env, is_compiled
+from toptwo._engine.schedule.plan import Plan
+from toptwo._engine.schedule.resume import check_same_environment
+from toptwo._engine.schedule.stream import run_stream
 from toptwo._engine.settings import check_max_samples, document_shared_parameters
-from toptwo._engine.stream import run_stream
 from toptwo._utils.validation import MAX_ASK, check_integer
 
 from .sequential import Sequential
@@ -23,7 +23,7 @@ from .streaming import QuickRun, Streaming
 
 
 @document_shared_parameters
-class BaseIdentifier(Sequential, Streaming[Experiment], ABC):
+class BaseIdentifier(Sequential, Streaming[Draws], ABC):
     """What every identifier has: a stopping rule, and a way to choose the next sample.
 
     Run it against an environment with :meth:`fit_stream`, or drive a live experiment with
@@ -47,20 +47,20 @@ class BaseIdentifier(Sequential, Streaming[Experiment], ABC):
     """
 
     @abstractmethod
-    def _make_sampling(self, parts: Parts) -> SamplingRule: ...
+    def _make_sampling(self, components: Components) -> SamplingRule: ...
 
-    def _begin_on(self, env: Any) -> Experiment:
+    def _begin_on(self, env: Any) -> Draws:
         return self._begin(check_env(env), env)
 
-    def _check_same_env(self, experiment: Experiment, env: Any) -> None:
+    def _check_same_env(self, experiment: Draws, env: Any) -> None:
         check_same_environment(experiment, env, experiment.env)
 
-    def _plan(self, experiment: Experiment, env: Any) -> Plan:
-        from toptwo._engine.calls.draws import DrawPlan
+    def _plan(self, experiment: Draws, env: Any) -> Plan:
+        from toptwo._engine.schedule.draws import DrawPlan
 
         return DrawPlan(experiment, env)
 
-    def _quick_run(self, experiment: Experiment, env: Any, in_parallel: bool) -> QuickRun | None:
+    def _quick_run(self, experiment: Draws, env: Any, in_parallel: bool) -> QuickRun | None:
         if (in_parallel and not is_compiled(env)) or (
             experiment.backlog and experiment.backlog.arms
         ):

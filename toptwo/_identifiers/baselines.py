@@ -9,25 +9,25 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from toptwo._core.questions.question import Question
+from toptwo._core.goals.goal import Goal
 from toptwo._core.sampling.dkm import DKM
 from toptwo._core.sampling.lucb import LUCB
 from toptwo._core.sampling.rules import SamplingRule
 from toptwo._core.sampling.tracking import FixedAllocation, RoundRobin, TrackAndStop
 from toptwo._core.stopping.rules import StoppingRule
 from toptwo._core.stopping.separation import Separation
-from toptwo._engine.experiment import Parts
-from toptwo._engine.families import Bounded
+from toptwo._engine.designs.draws import Components
+from toptwo._engine.evidence.families import Bounded
+from toptwo._engine.evidence.thresholds import ThresholdFunction
 from toptwo._engine.labels import Label, align, only
 from toptwo._engine.settings import document_shared_parameters
-from toptwo._engine.thresholds import ThresholdFunction
 from toptwo._utils.validation import check_option, check_real, show
 
 from .base import BaseIdentifier
 
 
 class _BestArmOnly(BaseIdentifier):
-    def _sampling_for_goal(self, parts: Parts, question: Question) -> SamplingRule:
+    def _sampling_for_goal(self, components: Components, goal: Goal) -> SamplingRule:
         raise ValueError(
             f"{type(self).__name__} looks only for the best arm. For {self.goal!r}, use "
             "TopTwoIdentifier."
@@ -49,8 +49,8 @@ class UniformIdentifier(BaseIdentifier):
     ['a', 'b', 'c', 'a']
     """
 
-    def _make_sampling(self, parts: Parts) -> SamplingRule:
-        return RoundRobin(parts.arms)
+    def _make_sampling(self, components: Components) -> SamplingRule:
+        return RoundRobin(components.arms)
 
 
 @document_shared_parameters
@@ -76,16 +76,18 @@ class FixedAllocationIdentifier(BaseIdentifier):
 
     weights: ArrayLike | Mapping[Label, float]
 
-    def _make_sampling(self, parts: Parts) -> SamplingRule:
+    def _make_sampling(self, components: Components) -> SamplingRule:
         allowed = "positive, since an arm that is never sampled cannot be ruled out"
-        listed = only(self.weights, parts.labels) if parts.settings.arm_limit else self.weights
-        given = zip(parts.labels, align("weights", listed, parts.labels), strict=True)
+        listed = (
+            only(self.weights, components.labels) if components.settings.arm_limit else self.weights
+        )
+        given = zip(components.labels, align("weights", listed, components.labels), strict=True)
         weights = np.array([
             check_real(f"weights for arm {show(label)}", value, allowed, lambda x: 0 < x < math.inf)
             for label, value in given
         ])  # fmt: skip
         weights /= weights.max()
-        return FixedAllocation(parts.arms, weights / weights.sum())
+        return FixedAllocation(components.arms, weights / weights.sum())
 
 
 @document_shared_parameters
@@ -114,21 +116,23 @@ class LUCBIdentifier(_BestArmOnly):
     index: str = "kinf"
     stopping: str | ThresholdFunction = field(default="glr", kw_only=True)
 
-    def _uses_means_only(self, parts: Parts) -> bool:
+    def _uses_means_only(self, components: Components) -> bool:
         index = check_option("index", self.index, ("kinf", "kl"))
-        return index == "kl" and isinstance(parts.settings.family, Bounded)
+        return index == "kl" and isinstance(components.settings.family, Bounded)
 
-    def _make_stopping(self, parts: Parts) -> StoppingRule:
-        parts.settings.family._need_sigma("LUCBIdentifier")
-        if parts.settings.rule.rule is not StoppingRule:
+    def _make_stopping(self, components: Components) -> StoppingRule:
+        components.settings.family._need_sigma("LUCBIdentifier")
+        if components.settings.rule.rule is not StoppingRule:
             raise ValueError(
                 "LUCBIdentifier stops by its own rule, so stopping must be a threshold: 'glr', "
                 f"'gk16' or a callable, got {show(self.stopping)}."
             )
-        return Separation(parts.judged, parts.threshold, self._uses_means_only(parts))
+        return Separation(
+            components.judged, components.threshold, self._uses_means_only(components)
+        )
 
-    def _make_sampling(self, parts: Parts) -> SamplingRule:
-        return LUCB(parts.arms, parts.threshold, self._uses_means_only(parts))
+    def _make_sampling(self, components: Components) -> SamplingRule:
+        return LUCB(components.arms, components.threshold, self._uses_means_only(components))
 
 
 @document_shared_parameters
@@ -150,9 +154,9 @@ class DKMIdentifier(_BestArmOnly):
     0
     """
 
-    def _make_sampling(self, parts: Parts) -> SamplingRule:
-        parts.settings.family._need_sigma("DKMIdentifier")
-        return DKM(parts.arms)
+    def _make_sampling(self, components: Components) -> SamplingRule:
+        components.settings.family._need_sigma("DKMIdentifier")
+        return DKM(components.arms)
 
 
 @document_shared_parameters
@@ -173,6 +177,6 @@ class TrackAndStopIdentifier(_BestArmOnly):
     1
     """
 
-    def _make_sampling(self, parts: Parts) -> SamplingRule:
-        parts.settings.family._need_sigma("TrackAndStopIdentifier")
-        return TrackAndStop(parts.arms)
+    def _make_sampling(self, components: Components) -> SamplingRule:
+        components.settings.family._need_sigma("TrackAndStopIdentifier")
+        return TrackAndStop(components.arms)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 import os
-import threading
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -14,22 +13,23 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from toptwo._engine.design import Design
+from toptwo._core.support.state import State
+from toptwo._engine.designs.experiment import Experiment
 from toptwo._engine.errors import NotStartedError
-from toptwo._engine.families import _Family
-from toptwo._engine.forecast import Forecast, forecast
+from toptwo._engine.evidence.families import _Family
 from toptwo._engine.labels import Label
 from toptwo._engine.settings import SharedParameters, check_max_samples
+from toptwo._engine.verdict.forecast import Forecast, forecast, loose_bounds_note
 from toptwo._utils.params import Parameters
 from toptwo._utils.validation import Floats, show
 
 if TYPE_CHECKING:
     from toptwo._engine.archive import Saved
 
-_Experiment = TypeVar("_Experiment", bound=Design)
+_Experiment = TypeVar("_Experiment", bound=Experiment)
 
-# Lets only one of several threads' first calls of partial_fit start the experiment.
-FIRST_CALL = threading.RLock()
+
+NOT_GIVEN: Any = ...
 
 
 class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
@@ -38,7 +38,7 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
     _experiment: _Experiment | None = None
 
     @abstractmethod
-    def _restore(self, family: _Family, state: dict[str, Any]) -> _Experiment:
+    def _restore(self, family: _Family, state: State) -> _Experiment:
         """Return the experiment that had this state."""
 
     def _parameters(self) -> dict[str, Any]:
@@ -48,6 +48,10 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
             name: copy.copy(value) if hasattr(value, "__setitem__") else value
             for name, value in values.items()
         }
+
+    def _start_once(self, experiment: _Experiment) -> bool:
+        """Take the experiment, unless another thread has just started one. Say which."""
+        return vars(self).setdefault("_experiment", experiment) is experiment
 
     def _started(self) -> _Experiment:
         experiment = self._experiment
@@ -62,6 +66,17 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
         experiment = self._started()
         with experiment.lock:
             yield experiment
+
+    def _undecided(self, experiment: _Experiment, max_samples: int) -> str:
+        with experiment.lock:
+            advice = loose_bounds_note(experiment) or (
+                "If the arms may be tied or nearly so, set epsilon to the largest difference that "
+                "does not matter; or raise max_samples, and go on with resume=True."
+            )
+        answer = "best_arm_" if self.goal is None else "answer_"
+        return (
+            f"Reached max_samples={max_samples:,} undecided, so {answer} is not certified. {advice}"
+        )
 
     def confidence_intervals(self) -> Floats:
         """Return bounds on all the means.
@@ -189,7 +204,7 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
     def accepted_(self) -> list[Label]:
         """The arms that are already certain to be in the answer."""
         with self._locked() as experiment:
-            return [experiment.labels[arm] for arm in experiment.evidence().accepted]
+            return [experiment.labels[arm] for arm in experiment.findings().accepted]
 
     @property
     def stopped_(self) -> bool:
@@ -207,25 +222,25 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
     def statistic_(self) -> float:
         """The least evidence among the comparisons that the answer needs."""
         with self._locked() as experiment:
-            return experiment.evidence().statistic
+            return experiment.findings().statistic
 
     @property
     def threshold_(self) -> float:
         """What ``statistic_`` must exceed for the rule to stop."""
         with self._locked() as experiment:
-            return experiment.evidence().threshold
+            return experiment.findings().threshold
 
     @property
     def p_value_(self) -> float:
         """The least delta at which the rule would stop now. Heuristic if the threshold is."""
         with self._locked() as experiment:
-            return experiment.evidence().p_value
+            return experiment.findings().p_value
 
     @property
     def candidates_(self) -> list[Label]:
         """The arms not ruled out of the answer. The best stays with probability 1 - delta."""
         with self._locked() as experiment:
-            return [experiment.labels[arm] for arm in experiment.evidence().candidates]
+            return [experiment.labels[arm] for arm in experiment.findings().candidates]
 
     def __sklearn_is_fitted__(self) -> bool:
         return self._experiment is not None
@@ -246,10 +261,17 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
         vars(self).update(state)
         if state.get("_experiment") is not None:
             parameters, family, saved, trace = state["_experiment"]
-            self._experiment = self._clone(**parameters)._restore(family, saved)
+            self._experiment = self._clone(**parameters)._restore(family, State(saved))
             self._experiment.trace = trace
 
 
 def experiment_of(estimator: Estimator[_Experiment]) -> _Experiment:
     """Return the state behind an estimator: the way in for the layers above this one."""
     return estimator._started()
+
+
+def either_name(reward: Any, score: Any) -> Any:
+    """Return the value that `tell` was given, under whichever of its two names."""
+    if (reward is NOT_GIVEN) == (score is NOT_GIVEN):
+        raise TypeError("tell needs the result once: as `reward`, or as `score`.")
+    return score if reward is NOT_GIVEN else reward

@@ -11,23 +11,24 @@ from typing import Any, Self, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from toptwo._core.support.state import require, whole_numbers
+from toptwo._core.support.state import State, require
 from toptwo._engine import seeds
-from toptwo._engine.batch import Batch, check_batch, to_indices
-from toptwo._engine.bets import race_bets, saved_bets
-from toptwo._engine.calls.plan import Plan
-from toptwo._engine.environment import _ScoredEnvironment
+from toptwo._engine.data.batch import Batch, check_batch, to_indices
+from toptwo._engine.data.items import check_items
+from toptwo._engine.designs.logged import LoggedRace
+from toptwo._engine.designs.paired import LiveRace
+from toptwo._engine.designs.scoring import check_race_family
+from toptwo._engine.designs.shared_items import Place
 from toptwo._engine.errors import ExperimentFinished
-from toptwo._engine.families import _check_family, _Family
+from toptwo._engine.evidence.bets import race_bets, saved_bets
+from toptwo._engine.evidence.families import _check_family, _Family
 from toptwo._engine.labels import Label, as_labels, check_arms, is_label
-from toptwo._engine.races.items import check_items
-from toptwo._engine.races.judging import race_class
-from toptwo._engine.races.logged import LoggedRace, saved_rows
-from toptwo._engine.races.paired import Cell, PairedExperiment
-from toptwo._engine.races.running import ScorePlan, run_table
-from toptwo._engine.races.scoring import check_race_family
-from toptwo._engine.resume import check_same_environment
+from toptwo._engine.schedule.environment import _ScoredEnvironment
+from toptwo._engine.schedule.plan import Plan
+from toptwo._engine.schedule.resume import check_same_environment
+from toptwo._engine.schedule.scores import ScorePlan, run_table
 from toptwo._engine.settings import Settings, check_max_samples, document_shared_parameters
+from toptwo._utils.params import Unset
 from toptwo._utils.validation import (
     MAX_ASK,
     MAX_ROWS,
@@ -39,10 +40,11 @@ from toptwo._utils.validation import (
     show,
 )
 
+from .estimator import NOT_GIVEN, either_name
 from .sequential import arms_of_log
 from .streaming import QuickRun, Streaming
 
-_Race = PairedExperiment | LoggedRace
+_Race = LiveRace | LoggedRace
 
 
 @document_shared_parameters
@@ -61,7 +63,8 @@ class PairedRace(Streaming[_Race]):
         With ``"finite"``, the claim is about the mean over exactly these items. When they run
         out the answer is exact, and a tie leaves all the tied arms in ``candidates_``. With
         ``"infinite"``, the items are a sample, and the claim is about more like them. When they
-        run out, the race is undecided.
+        run out, the race is undecided. :meth:`fit` takes a log as a sample, unless you give
+        ``"finite"`` yourself.
     {shared parameters}
 
     Examples
@@ -76,28 +79,31 @@ class PairedRace(Streaming[_Race]):
     ('large', True, True)
     """
 
-    population: str = "finite"
+    population: str = Unset("finite")
 
     def _settings(self, family: _Family, labels: list[Label], n_items: int) -> Settings:
         check_option("population", self.population, ("finite", "infinite"))
         return Settings.check(self, check_race_family(family), race_bets(n_items), labels)
 
-    def _begin(self, labels: list[Label], items: Sequence[Label], env: object) -> PairedExperiment:
+    def _begin(self, labels: list[Label], items: Sequence[Label], env: object) -> LiveRace:
         settings = self._settings(_check_family(self.family, env), labels, len(items))
         rng = seeds.stream(seeds.seed_sequence(self.random_state), seeds.ALGORITHM)
         order = rng.permutation(len(items)).astype(np.intp, copy=False)
-        return race_class(settings)(self._parameters(), labels, settings, items, order)
+        return LiveRace(self._parameters(), labels, settings, items, order)
 
-    def _restore(self, family: _Family, state: dict[str, Any]) -> _Race:
+    def _restore(self, family: _Family, state: State) -> _Race:
         settings = self._settings(family, labels := check_arms(state["arms"]), 1)
         settings.bets = saved_bets(state, is_bounded=True)
-        if "log" in state:
-            items, rows = as_labels("items", state["items"]), saved_rows(state, settings)
-            return LoggedRace(self._parameters(), labels, settings, items, *rows)
-        listed = check_items(state["items"])
-        order = whole_numbers(state, "order", len(listed)).astype(np.intp)
-        require("order", np.array_equal(np.sort(order), np.arange(len(listed))))
-        race = race_class(settings)(self._parameters(), labels, settings, listed, order)
+        race: _Race
+        shared = self._parameters(), labels, settings
+        if state["design"] == LoggedRace.design:
+            race = LoggedRace(*shared, as_labels("items", state["items"]), bool(state["is_finite"]))
+        else:
+            items = check_items(state["items"])
+            order = state.counts("order", len(items)).astype(np.intp)
+            require("order", np.array_equal(np.sort(order), np.arange(len(items))))
+            require("leader_weight", 0 <= state["leader_weight"] < 1)
+            race = LiveRace(*shared, items, order, state["leader_weight"])
         race.set_state(state)
         return race
 
@@ -115,7 +121,7 @@ class PairedRace(Streaming[_Race]):
 
     def _quick_run(self, experiment: _Race, env: Any, in_parallel: bool) -> QuickRun | None:
         race = _live(experiment)
-        if race.n_aside or race.asked or env.arms != race.labels:
+        if race.aside or race.asked or env.arms != race.labels:
             return None
         table = env._table_for(race.settings.family)
         return None if table is None else partial(run_table, race, table)
@@ -150,7 +156,9 @@ class PairedRace(Streaming[_Race]):
     def ask(self, n: int) -> list[tuple[Label, Label]]: ...
 
     def ask(self, n: int | None = None) -> tuple[Label, Label] | list[tuple[Label, Label]]:
-        """Choose what to score next. Each pair is pending until told or cancelled.
+        """Choose what to score next. Each pair is pending until told or canplaceed.
+
+        After :meth:`fit`, these are the scores that the log lacks.
 
         Parameters
         ----------
@@ -165,22 +173,30 @@ class PairedRace(Streaming[_Race]):
         Raises
         ------
         ExperimentFinished
-            If the race has stopped, has run out of items or has reached ``max_samples``; or if
-            one pair was asked for, and all that is left is pending.
+            If the race has stopped, has run out of items or has reached ``max_samples``.
+        RuntimeError
+            If one pair was asked for, and all that is left is pending.
         """
-        race = _live(self._started())
         size = 1 if n is None else check_integer("n", n, 0, MAX_ASK)
-        with race.lock:
+        with self._locked() as race:
             size = min(size, race.room(check_max_samples(self.max_samples), len(race.asked)))
-            if race.exhausted:
+            pairs = list(map(race.name, islice(race.ask(), size)))
+            if size and not race.asked:
                 raise ExperimentFinished("The items have run out, undecided.")
-            pairs = list(map(race.name, islice(iter(race.next_cell, None), size)))
         if n is None and not pairs:
-            raise ExperimentFinished("All that is left is pending. Tell or cancel it.")
+            raise RuntimeError(
+                "Every score that the race still needs is pending. Tell or cancel some of them, or "
+                "call ask(1), which returns an empty list until there is more to do."
+            )
         return pairs[0] if n is None else pairs
 
     def tell(
-        self, arm: Label | ArrayLike, item: Label | ArrayLike, score: float | ArrayLike
+        self,
+        arm: Label | ArrayLike,
+        item: Label | ArrayLike,
+        score: float | ArrayLike = NOT_GIVEN,
+        *,
+        reward: float | ArrayLike = NOT_GIVEN,
     ) -> None:
         """Record scores, in any order.
 
@@ -193,21 +209,22 @@ class PairedRace(Streaming[_Race]):
             The pair of each score. A single label stands for all of them.
         score : float, or sequence of float
             The scores.
+        reward : float, or sequence of float
+            Another name for ``score``.
         """
-        race = _live(self._started())
+        score = either_name(reward, score)
+        race = self._started()
         scores = as_floats("score", [score] if is_number(score) else score)
         family = race.settings.family
         with race.lock:
-            cells, seen = _cells(race, arm, item, len(scores)), set()
+            places, seen = _places(race, arm, item, len(scores)), set()
             if (bad := first_failure(family._accepts(scores))) is not None:
-                raise family._refusal(scores[bad], f"The score of {race.describe(cells[bad])}")
-            for cell in cells:
-                if cell in seen or race.has(cell):
-                    raise ValueError(f"The score of {race.describe(cell)} is told twice.")
-                seen.add(cell)
-            for cell, value in zip(cells, scores.tolist(), strict=True):
-                race.tell(cell, value)
-            race.catch_up()
+                raise family._refusal(scores[bad], f"The score of {race.describe(places[bad])}")
+            for place in places:
+                if place in seen or race.has(place):
+                    raise ValueError(f"The score of {race.describe(place)} is told twice.")
+                seen.add(place)
+            race.tell_all(places, scores.tolist())
 
     def cancel(self, arm: Label | ArrayLike, item: Label | ArrayLike) -> None:
         """Release pending pairs, which are then asked for again.
@@ -217,20 +234,21 @@ class PairedRace(Streaming[_Race]):
         arm, item : label, or sequence of labels
             The pairs.
         """
-        race = _live(self._started())
+        race = self._started()
         with race.lock:
-            cells = _cells(race, arm, item, None)
-            if others := set(cells) - race.asked:
+            places = _places(race, arm, item, None)
+            if others := set(places) - race.asked:
                 raise ValueError(f"Cannot cancel {race.describe(min(others))}: it is not pending.")
-            for cell in cells:
-                race.release(cell)
+            for place in places:
+                race.release(place)
 
     def fit(
         self, X: ArrayLike, y: ArrayLike, *, items: ArrayLike, arms: int | ArrayLike | None = None
     ) -> Self:
-        """Judge a log of scores, in any order, as a sample of items from an infinite population.
+        """Judge a log of scores, in any order.
 
-        Each pair of arms is compared on the items that it shares, and rows of one arm and item
+        The items are a sample of more like them, unless you gave ``population="finite"``. Each
+        pair of arms is compared on the items that it shares, and rows of one arm and item
         are averaged. Gaps must have nothing to do with any score on their item, so there is a
         warning unless they are those of arms that were dropped.
 
@@ -270,7 +288,7 @@ class PairedRace(Streaming[_Race]):
     def n_calls_(self) -> int:
         """How many of the scores were not known beforehand."""
         with self._locked() as race:
-            return race.n_samples - getattr(race, "n_known", 0)
+            return race.n_samples - race.n_known
 
 
 def fit_scores(
@@ -279,8 +297,13 @@ def fit_scores(
     """Start a race afresh from checked rows."""
     # A log may grow and be judged again, so its bets cannot depend on its length.
     settings = race._settings(_check_family(race.family), labels, MAX_ROWS)
-    race._experiment = LoggedRace(race._parameters(), labels, settings, items, rows, row_items)
-    return race._experiment
+    is_finite = race.population == "finite" and not isinstance(race.population, Unset)
+    log = LoggedRace(race._parameters(), labels, settings, items, is_finite)
+    log.keep(rows, row_items)
+    if len(row_items):
+        log.judge()
+    race._experiment = log
+    return log
 
 
 def _scored(env: object) -> _ScoredEnvironment:
@@ -289,7 +312,7 @@ def _scored(env: object) -> _ScoredEnvironment:
     return env
 
 
-def _live(race: _Race) -> PairedExperiment:
+def _live(race: _Race) -> LiveRace:
     if isinstance(race, LoggedRace):
         raise ValueError(
             "A log has no order of items to go on with. Call fit again with all the rows, or "
@@ -298,7 +321,7 @@ def _live(race: _Race) -> PairedExperiment:
     return race
 
 
-def _cells(race: PairedExperiment, arm: Any, item: Any, n_scores: int | None) -> list[Cell]:
+def _places(race: _Race, arm: Any, item: Any, n_scores: int | None) -> list[Place]:
     arms, items = (
         as_labels(name, [each] if is_label(each) else each)
         for name, each in (("arm", arm), ("item", item))
@@ -310,4 +333,4 @@ def _cells(race: PairedExperiment, arm: Any, item: Any, n_scores: int | None) ->
         raise ValueError(
             f"The lengths must be equal, got {len(arms)} arms and {len(items)} items{scores}."
         )
-    return list(map(race.cell, arms, items))
+    return list(map(race.place, arms, items))

@@ -2,29 +2,32 @@
 
 from __future__ import annotations
 
+import warnings
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from toptwo._engine.batch import Batch, check_batch, to_indices
-from toptwo._engine.bets import PERIOD_BETS, saved_bets
-from toptwo._engine.families import Bernoulli, Bounded, _check_family, _Family
+from toptwo._core.support.state import State
+from toptwo._engine.data.batch import Batch, check_batch, to_indices
+from toptwo._engine.data.summaries import Summaries, check_summaries
+from toptwo._engine.designs.periods import Periods
+from toptwo._engine.errors import UndecidedWarning
+from toptwo._engine.evidence.bets import PERIOD_BETS, saved_bets
+from toptwo._engine.evidence.families import Bernoulli, Bounded, _check_family, _Family
 from toptwo._engine.goals.beat import BeatValue
 from toptwo._engine.labels import Label, as_labels, check_arms
-from toptwo._engine.races.periods import PeriodExperiment
-from toptwo._engine.settings import Settings, document_shared_parameters
-from toptwo._engine.summaries import Summaries, check_summaries
+from toptwo._engine.settings import Settings, check_max_samples, document_shared_parameters
 from toptwo._utils.validation import MAX_ROWS, Floats, check_length, show
 
-from .estimator import FIRST_CALL, Estimator
+from .estimator import Estimator
 from .sequential import arms_of_log, warn_of_means
 
 _MISSING = {"", "None", "nan", "NaT", "<NA>"}
 
 
 @document_shared_parameters
-class PeriodRace(Estimator[PeriodExperiment]):
+class PeriodRace(Estimator[Periods]):
     """Compares the arms within each period, so that days may differ.
 
     Within a period, units go to the arms at random, in shares fixed before it began. Between
@@ -64,14 +67,14 @@ class PeriodRace(Estimator[PeriodExperiment]):
             )
         return Settings.check(self, family, PERIOD_BETS, labels)
 
-    def _begin(self, labels: list[Label]) -> PeriodExperiment:
+    def _begin(self, labels: list[Label]) -> Periods:
         settings = self._checked_settings(_check_family(self.family), labels)
-        return PeriodExperiment(self._parameters(), labels, settings)
+        return Periods(self._parameters(), labels, settings)
 
-    def _restore(self, family: _Family, state: dict[str, Any]) -> PeriodExperiment:
+    def _restore(self, family: _Family, state: State) -> Periods:
         settings = self._checked_settings(family, labels := check_arms(state["arms"]))
         settings.bets = saved_bets(state, is_bounded=True)
-        race = PeriodExperiment(self._parameters(), labels, settings)
+        race = Periods(self._parameters(), labels, settings)
         race.set_state(state)
         return race
 
@@ -90,25 +93,38 @@ class PeriodRace(Estimator[PeriodExperiment]):
         self._experiment = self._begin(check_arms(arms))
         return self
 
-    def partial_fit(self, X: ArrayLike, y: ArrayLike, *, repeats: ArrayLike | None = None) -> Self:
+    def partial_fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        *,
+        arms: int | ArrayLike | None = None,
+        repeats: ArrayLike | None = None,
+    ) -> Self:
         """Add one whole period, all of whose results are in, and test the rule.
+
+        A race that has reached ``max_samples`` undecided keeps the period, and warns.
 
         Parameters
         ----------
-        X, y, repeats
+        X, y, arms, repeats
             As for :meth:`fit`. Without :meth:`start`, the first call fixes the arms.
 
         Returns
         -------
         self
         """
-        rows = as_labels("X", X)
-        with FIRST_CALL:
-            race = self._experiment or self._begin(arms_of_log(rows, None, None))
-            results = _check_results(race, rows, y, repeats)
-            self._experiment = race
+        rows, max_samples = as_labels("X", X), check_max_samples(self.max_samples)
+        race = self._experiment or self._begin(arms_of_log(rows, arms, None))
+        if arms is not None:
+            race.check_same_arms(check_arms(arms))
+        results = _check_results(race, rows, y, repeats)
+        if not self._start_once(race):
+            return self.partial_fit(X, y, arms=arms, repeats=repeats)
         with race.lock:
             race.tell(results, np.zeros(len(rows), np.intp), [str(len(race.names) + 1)])
+            if not race.stopped and race.n_samples >= max_samples:
+                warnings.warn(self._undecided(race, max_samples), UndecidedWarning, stacklevel=2)
         return self
 
     def fit(
@@ -202,7 +218,7 @@ def _as_summaries(batch: Batch) -> Summaries:
 
 
 def _check_results(
-    race: PeriodExperiment, rows: list[Label], y: Any, repeats: Any, periods: Any = None
+    race: Periods, rows: list[Label], y: Any, repeats: Any, periods: Any = None
 ) -> Summaries:
     batch = check_batch(rows, y, repeats, race.index, race.settings.family)
     if repeats is not None:

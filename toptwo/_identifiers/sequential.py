@@ -9,48 +9,59 @@ from typing import Any, ClassVar, Self
 
 from numpy.typing import ArrayLike
 
+from toptwo._core.goals.goal import Goal
 from toptwo._core.pairs import PairTable
-from toptwo._core.questions.question import Question
 from toptwo._core.sampling.rules import SamplingRule
 from toptwo._core.stopping.rules import StoppingRule
-from toptwo._core.support.state import require
+from toptwo._core.support.state import State, require
 from toptwo._engine import seeds
-from toptwo._engine.batch import Batch, check_batch, looks_like_means
-from toptwo._engine.bets import saved_bets
-from toptwo._engine.experiment import Experiment, Parts
-from toptwo._engine.families import Gaussian, _check_family, _Family
+from toptwo._engine.data.batch import Batch, check_batch, looks_like_means
+from toptwo._engine.data.summaries import Summaries, check_summaries
+from toptwo._engine.designs.draws import Components, Draws
+from toptwo._engine.designs.pooling import NO_POOL, Pooling, choose_pooling, pooled_rule
+from toptwo._engine.evidence.bets import saved_bets
+from toptwo._engine.evidence.families import Gaussian, _check_family, _Family
 from toptwo._engine.goals.best_arm import BestArm
-from toptwo._engine.goals.top_k import TopK
 from toptwo._engine.labels import Label, as_labels, check_arms, is_label, sort_key
-from toptwo._engine.pooling import NO_POOL, Pooling, choose_pooling, pooled_rule
 from toptwo._engine.settings import RuleParameters, Settings, document_shared_parameters
-from toptwo._engine.summaries import Summaries, check_summaries
-from toptwo._engine.widening import widen
 from toptwo._utils.validation import is_number, show, to_float
 
-from .estimator import FIRST_CALL, Estimator
+from .estimator import NOT_GIVEN, Estimator, either_name
 
 
 @dataclass(eq=False, repr=False)
-class Sequential(RuleParameters, Estimator[Experiment]):
+class Sequential(RuleParameters, Estimator[Draws]):
     """The base of `SequentialTest` and `BaseIdentifier`."""
 
     _exhaustive: ClassVar[bool] = False  # solve every pair every round: the tests' reference
 
-    def _make_stopping(self, parts: Parts) -> StoppingRule:
-        if parts.pooling and parts.pooling.weight:
+    def _make_stopping(self, components: Components) -> StoppingRule:
+        if components.pooling and components.pooling.weight:
             return pooled_rule(
-                parts.settings, parts.labels, parts.arms, parts.threshold, parts.pooling
+                components.settings,
+                components.labels,
+                components.arms,
+                components.threshold,
+                components.pooling,
             )
-        return parts.settings.rule.rule(parts.judged, parts.threshold)
+        return components.settings.rule.rule(components.judged, components.threshold)
 
-    def _make_sampling(self, parts: Parts) -> SamplingRule | None:
+    def _make_sampling(self, components: Components) -> SamplingRule | None:
         """Check the class's own parameters and build its sampling rule, if it has one."""
         return None
 
-    def _sampling_for_goal(self, parts: Parts, question: Question) -> SamplingRule | None:
+    def _sampling_for_goal(self, components: Components, goal: Goal) -> SamplingRule | None:
         """Do the same for a goal other than the best arm."""
-        return self._make_sampling(parts)
+        return self._make_sampling(components)
+
+    def _assemble(self, components: Components) -> tuple[Goal, SamplingRule | None]:
+        question, rule = components.settings.question, self._make_stopping(components)
+        if isinstance(question, BestArm):
+            rules_out = components.pooling is not None
+            best = question._compile(rule, components.arms, rules_out, self._exhaustive)
+            return best, self._make_sampling(components)
+        goal = question._compile(rule, components.arms)
+        return goal, self._sampling_for_goal(components, goal)
 
     def _build(
         self,
@@ -59,10 +70,10 @@ class Sequential(RuleParameters, Estimator[Experiment]):
         random_state: object,
         summarized: bool,
         pooling: Pooling | None,
-    ) -> Experiment:
+    ) -> Draws:
         seed = seeds.seed_sequence(random_state)
         arms = settings.make_arms(labels)
-        parts = Parts(
+        components = Components(
             labels,
             settings,
             arms,
@@ -72,13 +83,8 @@ class Sequential(RuleParameters, Estimator[Experiment]):
             seeds.stream(seed, seeds.ALGORITHM),
             pooling,
         )
-        rule = self._make_stopping(parts)
-        question = settings.aim._make_question(parts.table, rule, pooling is not None)
-        if isinstance(settings.aim, BestArm):
-            sampling = self._make_sampling(parts)
-        else:
-            sampling = self._sampling_for_goal(parts, question)
-        return Experiment(self._parameters(), parts, question, sampling, seed)
+        env_rng = seeds.stream(seed, seeds.ENVIRONMENT)
+        return Draws(self._parameters(), components, *self._assemble(components), env_rng)
 
     def _begin(
         self,
@@ -87,11 +93,11 @@ class Sequential(RuleParameters, Estimator[Experiment]):
         *,
         logged: bool = False,
         summarized: bool = False,
-    ) -> Experiment:
+    ) -> Draws:
         """Return a new experiment. One that begins with a log has no order for a pool to use."""
         family = _check_family(self.family, env)
         settings, pooling = Settings.check(self, family, family._bets, labels), None
-        if settings.knocks_out:
+        if settings.rules_out:
             pooling = NO_POOL if logged else choose_pooling(settings, len(labels))
         two_sided = summarized and not family._is_scale_free  # which keeps any rounding itself
         experiment = self._build(labels, settings, self.random_state, two_sided, pooling)
@@ -100,14 +106,14 @@ class Sequential(RuleParameters, Estimator[Experiment]):
             experiment.sort_precedence()
         return experiment
 
-    def _restore(self, family: _Family, state: dict[str, Any]) -> Experiment:
+    def _restore(self, family: _Family, state: State) -> Draws:
         bets = saved_bets(state, math.isfinite(family._mean_range()[1]))
         require("bets", 0 in bets.sizes)
         labels = check_arms(state["arms"])
         settings, pooling = Settings.check(self, family, bets, labels), None
         if state["pooling"] is not None:
             pooling = Pooling(**state["pooling"])
-            require("pooling", settings.knocks_out and all(0 <= each < 1 for each in pooling))
+            require("pooling", settings.rules_out and all(0 <= each < 1 for each in pooling))
             require("pooling", not (pooling.weight and "two_sided" in state))
         experiment = self._build(labels, settings, 0, "two_sided" in state, pooling)
         experiment.set_state(state)
@@ -128,7 +134,13 @@ class Sequential(RuleParameters, Estimator[Experiment]):
         self._experiment = self._begin(check_arms(arms))
         return self
 
-    def tell(self, arm: Label | ArrayLike, reward: float | ArrayLike) -> None:
+    def tell(
+        self,
+        arm: Label | ArrayLike,
+        reward: float | ArrayLike = NOT_GIVEN,
+        *,
+        score: float | ArrayLike = NOT_GIVEN,
+    ) -> None:
         """Record results, asked for or not, and test the stopping rule once.
 
         Each result releases one pending pull of its arm, if there is one. A call with one bad
@@ -141,7 +153,11 @@ class Sequential(RuleParameters, Estimator[Experiment]):
             The arm of each result.
         reward : float, or sequence of float
             The rewards, in any order.
+        score : float, or sequence of float
+            Another name for ``reward``.
         """
+        if score is not NOT_GIVEN or reward is NOT_GIVEN:
+            reward = either_name(reward, score)
         experiment = self._experiment or self._started()
         with experiment.lock:
             is_plain = type(reward) is float and (type(arm) is str or type(arm) is int)
@@ -178,7 +194,8 @@ class Sequential(RuleParameters, Estimator[Experiment]):
                     "threshold depends on their number."
                 )
             new = as_labels("labels", [labels] if isinstance(labels, str) else labels)
-            state = widen(experiment.get_state(), new, isinstance(experiment.settings.aim, TopK))
+            changes = {"arms": [*experiment.labels, *new], "verdict": None}
+            state = State(experiment.get_state() | changes, n_added=len(new))
             family = _check_family(experiment.parameters["family"] or experiment.settings.family)
             wider = self._clone(**experiment.parameters)._restore(family, state)
             # In place, since another thread may be waiting for this experiment's lock.
@@ -210,7 +227,9 @@ class Sequential(RuleParameters, Estimator[Experiment]):
                     "at the start: it may have ruled out others."
                 )
             n_left = experiment.arms.n_in_play - 1
-            if index == settings.aim._control or n_left < max(settings.aim._least_arms - 1, 1):
+            if index == settings.question._control or n_left < max(
+                settings.question._least_arms - 1, 1
+            ):
                 raise ValueError(f"Without arm {show(arm)} there would be no answer to give.")
             experiment.retire(index)
         return self
@@ -308,9 +327,9 @@ class Sequential(RuleParameters, Estimator[Experiment]):
         self
         """
         if self._experiment is None:
-            with FIRST_CALL:
-                if self._experiment is None:
-                    return self.fit(X, y, arms=arms, repeats=repeats)
+            first = self._clone().fit(X, y, arms=arms, repeats=repeats)
+            if self._start_once(first._started()):
+                return self
         with self._locked() as experiment:
             if arms is not None:
                 experiment.check_same_arms(check_arms(arms))
@@ -318,7 +337,7 @@ class Sequential(RuleParameters, Estimator[Experiment]):
         return self
 
 
-def _tell_batch(experiment: Experiment, rows: list[Label], rewards: Any, repeats: Any) -> None:
+def _tell_batch(experiment: Draws, rows: list[Label], rewards: Any, repeats: Any) -> None:
     family = experiment.settings.family
     batch = check_batch(rows, rewards, repeats, experiment.index, family)
     if repeats is not None:

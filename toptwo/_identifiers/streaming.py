@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import os
 import warnings
 from abc import abstractmethod
@@ -10,13 +9,12 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar
 
-from toptwo._engine.calls.plan import Plan
-from toptwo._engine.design import Design
+from toptwo._core.support.state import State
+from toptwo._engine.designs.experiment import Experiment
 from toptwo._engine.errors import UndecidedWarning
-from toptwo._engine.forecast import loose_bounds_note
-from toptwo._engine.monitor import Monitor, monitoring
-from toptwo._engine.resume import check_same_parameters
-from toptwo._engine.seeds import RandomState
+from toptwo._engine.schedule.monitor import Monitor, monitoring
+from toptwo._engine.schedule.plan import Plan
+from toptwo._engine.schedule.resume import check_same_parameters
 from toptwo._engine.settings import check_max_samples
 from toptwo._engine.trace import Trace
 
@@ -25,12 +23,12 @@ from .estimator import Estimator
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-    from toptwo._engine.calls.checkpoint import Checkpoint
+    from toptwo._engine.schedule.checkpoint import Checkpoint
 
 # Takes the cap, a monitor, and a function that says when to give up.
 QuickRun: TypeAlias = Callable[[int, Monitor, Callable[[], bool]], None]
 
-_Experiment = TypeVar("_Experiment", bound=Design)
+_Experiment = TypeVar("_Experiment", bound=Experiment)
 
 
 class Streaming(Estimator[_Experiment]):
@@ -49,17 +47,6 @@ class Streaming(Estimator[_Experiment]):
     @abstractmethod
     def _quick_run(self, experiment: _Experiment, env: Any, in_parallel: bool) -> QuickRun | None:
         """Return a way to run in the core, if there is one."""
-
-    def _undecided(self, experiment: _Experiment, max_samples: int) -> str:
-        with experiment.lock:
-            advice = loose_bounds_note(experiment) or (
-                "If the arms may be tied or nearly so, set epsilon to the largest difference that "
-                "does not matter; or raise max_samples and pass resume=True."
-            )
-        answer = "best_arm_" if self.goal is None else "answer_"
-        return (
-            f"Reached max_samples={max_samples:,} undecided, so {answer} is not certified. {advice}"
-        )
 
     def fit_stream(
         self,
@@ -110,7 +97,7 @@ class Streaming(Estimator[_Experiment]):
         max_samples = check_max_samples(self.max_samples)
         workers = None
         if n_jobs is not None or executor is not None or retries != 0:
-            from toptwo._engine.calls.driver import Workers
+            from toptwo._engine.schedule.driver import Workers
 
             workers = Workers.check(n_jobs, executor, retries)
         if is_resumed := resume and self._experiment is not None:
@@ -122,7 +109,7 @@ class Streaming(Estimator[_Experiment]):
         with ExitStack() as cleanup:
             plan = None
             if checkpoint is not None:
-                from toptwo._engine.calls.checkpoint import Checkpoint
+                from toptwo._engine.schedule.checkpoint import Checkpoint
 
                 file = cleanup.enter_context(Checkpoint(checkpoint))
                 experiment, plan = self._attach(file, experiment, env, is_resumed)
@@ -138,6 +125,16 @@ class Streaming(Estimator[_Experiment]):
             warnings.warn(self._undecided(experiment, max_samples), UndecidedWarning, stacklevel=2)
         return self
 
+    def _run_quietly(self, env: Any, cancelled: Callable[[], bool]) -> _Experiment:
+        """Run once, for a study: with no warning, and without keeping the experiment."""
+        experiment = self._begin_on(env)
+        monitor, cap = Monitor(experiment, False, None), experiment.settings.max_samples
+        if quick := self._quick_run(experiment, env, False):
+            quick(cap, monitor, cancelled)
+        else:
+            _drive(self._plan(experiment, env), None, cap, monitor, cancelled)
+        return experiment
+
     def _attach(
         self, file: Checkpoint, experiment: _Experiment, env: Any, is_resumed: bool
     ) -> tuple[_Experiment, Plan]:
@@ -150,9 +147,13 @@ class Streaming(Estimator[_Experiment]):
             file.begin(ours)
         else:
             theirs = file.beginning()
-            if not (difference := ours.difference_from(theirs)):
+            if not (
+                difference := ours.difference_from(
+                    theirs, type(self).__dict__ | {"population": "finite"}
+                )
+            ):
                 with explaining_damage(file.name):
-                    earlier = self._restore(experiment.settings.family, theirs.state or {})
+                    earlier = self._restore(experiment.settings.family, State(theirs.state or {}))
                 if not is_resumed:
                     experiment, plan = earlier, self._plan(earlier, env)
                 elif self._plan(earlier, env).identity() != plan.identity():
@@ -183,22 +184,6 @@ def _drive(
     monitor: Monitor,
     cancelled: Callable[[], bool] = lambda: False,
 ) -> None:
-    from toptwo._engine.calls.driver import Driver, Workers
+    from toptwo._engine.schedule.driver import Driver, Workers
 
     Driver(plan, workers or Workers(), max_samples, monitor).run(cancelled)
-
-
-def fresh_run(
-    template: Streaming[Any], env: Any, seed: RandomState, cancelled: Callable[[], bool]
-) -> Design:
-    """Run an experiment that shares nothing with the template, nor with its other runs."""
-    own = {name: value for name, value in vars(template).items() if callable(value)}
-    # Copied together, so that a leader and a challenger that share an object still do.
-    estimator = template._clone(**(own and copy.deepcopy(own)), random_state=seed)
-    experiment: Design = estimator._begin_on(env)
-    monitor, cap = Monitor(experiment, False, None), experiment.settings.max_samples
-    if quick := estimator._quick_run(experiment, env, False):
-        quick(cap, monitor, cancelled)
-    else:
-        _drive(estimator._plan(experiment, env), None, cap, monitor, cancelled)
-    return experiment

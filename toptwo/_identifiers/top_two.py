@@ -6,12 +6,12 @@ from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 
 from toptwo._core.families.posterior import Posterior
-from toptwo._core.questions.question import Question
+from toptwo._core.goals.goal import Goal
 from toptwo._core.sampling.challengers import Challenger, Cheapest, PenalizedCheapest, Resampled
 from toptwo._core.sampling.leaders import EmpiricalBest, Leader, Thompson
 from toptwo._core.sampling.rules import SamplingRule
-from toptwo._core.sampling.top_two import FixedTopTwo, GoalDirected, InformationDirectedTopTwo
-from toptwo._engine.experiment import Parts
+from toptwo._core.sampling.top_two import FixedTopTwo, InformationDirectedTopTwo
+from toptwo._engine.designs.draws import Components
 from toptwo._engine.settings import document_shared_parameters
 from toptwo._utils.validation import check_fraction, check_option, check_real, show
 
@@ -25,22 +25,22 @@ from .custom_rules import (
 )
 
 
-def _resampled(parts: Parts, posterior: Posterior) -> Challenger:
-    if parts.settings.epsilon:
+def _resampled(components: Components, posterior: Posterior) -> Challenger:
+    if components.settings.epsilon:
         raise ValueError(
-            f"challenger='RS' cannot honour epsilon={parts.settings.epsilon}: it would go on "
+            f"challenger='RS' cannot honour epsilon={components.settings.epsilon}: it would go on "
             "sampling tied arms and neglect the rest. Use 'TCI' or 'TC', or epsilon=0."
         )
     return Resampled(posterior)
 
 
-LEADERS: dict[str, Callable[[Parts, Posterior], Leader]] = {
-    "EB": lambda parts, posterior: EmpiricalBest(parts.arms),
-    "TS": lambda parts, posterior: Thompson(posterior),
+LEADERS: dict[str, Callable[[Components, Posterior], Leader]] = {
+    "EB": lambda components, posterior: EmpiricalBest(components.arms),
+    "TS": lambda components, posterior: Thompson(posterior),
 }
-CHALLENGERS: dict[str, Callable[[Parts, Posterior], Challenger]] = {
-    "TCI": lambda parts, posterior: PenalizedCheapest(parts.table),
-    "TC": lambda parts, posterior: Cheapest(parts.table),
+CHALLENGERS: dict[str, Callable[[Components, Posterior], Challenger]] = {
+    "TCI": lambda components, posterior: PenalizedCheapest(components.table),
+    "TC": lambda components, posterior: Cheapest(components.table),
     "RS": _resampled,
 }
 
@@ -87,23 +87,25 @@ class TopTwoIdentifier(BaseIdentifier):
     beta: float | str = 0.5
     forced_exploration: float | None = None
 
-    def _make_sampling(self, parts: Parts) -> SamplingRule:
-        family = parts.settings.family
+    def _make_sampling(self, components: Components) -> SamplingRule:
+        family = components.settings.family
         if self.leader != "EB" or self.challenger not in ("TC", "TCI"):
             family._need_sigma(f"leader={show(self.leader)}, challenger={show(self.challenger)}")
-        posterior = (Posterior if family._is_scale_free else family._posterior)(parts.arms)
-        leader = self._make_leader(parts, posterior)
-        challenger = self._make_challenger(parts, posterior)
+        posterior = (Posterior if family._is_scale_free else family._posterior)(components.arms)
+        leader = self._make_leader(components, posterior)
+        challenger = self._make_challenger(components, posterior)
         exploration = self._exploration()
         allowed = "a number in (0, 1) or 'ids'"
         if not isinstance(self.beta, str):
             beta = check_real("beta", self.beta, allowed, lambda x: 0 < x < 1)
-            return FixedTopTwo(parts.arms, leader, challenger, exploration, beta)
+            return FixedTopTwo(components.arms, leader, challenger, exploration, beta)
         if self.beta != "ids":
             raise ValueError(f"beta must be {allowed}, got {show(self.beta)}.")
-        return InformationDirectedTopTwo(parts.table, leader, challenger, exploration)
+        return InformationDirectedTopTwo(components.table, leader, challenger, exploration)
 
-    def _sampling_for_goal(self, parts: Parts, question: Question) -> SamplingRule:
+    def _sampling_for_goal(self, components: Components, goal: Goal) -> SamplingRule:
+        from toptwo._core.sampling.for_goals import GoalDirected
+
         if not (
             self.leader == "EB" and self.challenger in ("TC", "TCI") and self.beta in (0.5, "ids")
         ):
@@ -111,20 +113,24 @@ class TopTwoIdentifier(BaseIdentifier):
                 f"{self.goal!r} chooses its own pairs, and each arm's share of a pair. Leave "
                 "leader, challenger and beta as they are by default."
             )
-        self._make_challenger(parts, Posterior(parts.arms))  # which sets any penalty
-        return GoalDirected(question, self._exploration())
+        self._make_challenger(components, Posterior(components.arms))  # which sets any penalty
+        return GoalDirected(goal, components.table, self._exploration())
 
     def _exploration(self) -> float | None:
         alpha = self.forced_exploration
         return None if alpha is None else check_fraction("forced_exploration", alpha)
 
-    def _make_leader(self, parts: Parts, posterior: Posterior) -> Leader:
+    def _make_leader(self, components: Components, posterior: Posterior) -> Leader:
         if callable(self.leader):
-            return wrap_leader(self.leader, RuleState(parts.arms, posterior), parts.rng)
-        return LEADERS[check_option("leader", self.leader, LEADERS, "a callable")](parts, posterior)
+            return wrap_leader(self.leader, RuleState(components.arms, posterior), components.rng)
+        return LEADERS[check_option("leader", self.leader, LEADERS, "a callable")](
+            components, posterior
+        )
 
-    def _make_challenger(self, parts: Parts, posterior: Posterior) -> Challenger:
+    def _make_challenger(self, components: Components, posterior: Posterior) -> Challenger:
         if callable(self.challenger):
-            return wrap_challenger(self.challenger, RuleState(parts.arms, posterior), parts.rng)
+            return wrap_challenger(
+                self.challenger, RuleState(components.arms, posterior), components.rng
+            )
         name = check_option("challenger", self.challenger, CHALLENGERS, "a callable")
-        return CHALLENGERS[name](parts, posterior)
+        return CHALLENGERS[name](components, posterior)

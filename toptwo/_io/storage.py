@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 from typing import Any
 
+from toptwo._core.support.state import State
 from toptwo._engine.archive import Saved, explaining_damage, read_archive
-from toptwo._engine.calls.checkpoint import SIGNATURE, Checkpoint
-from toptwo._engine.families import _check_family
+from toptwo._engine.evidence.families import _check_family
+from toptwo._engine.schedule.checkpoint import SIGNATURE, Checkpoint
 from toptwo._identifiers.baselines import (
     DKMIdentifier,
     FixedAllocationIdentifier,
@@ -56,5 +57,7 @@ def _rebuild(name: str, saved: Saved) -> Any:
     with explaining_damage(name):
         estimator = _CLASSES[saved.class_name](**saved.parameters)
         if saved.state is not None:
-            estimator._experiment = estimator._restore(_check_family(saved.family), saved.state)
+            estimator._experiment = estimator._restore(
+                _check_family(saved.family), State(saved.state)
+            )
     return estimator

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 from numpy.typing import NDArray
 
-from toptwo._engine.families import Gaussian
+from toptwo._engine.evidence.families import Gaussian
 from toptwo._engine.labels import Label
 from toptwo._envs.independent import EmpiricalArms
 from toptwo._identifiers.estimator import Estimator, experiment_of
@@ -146,7 +146,7 @@ def _draw_intervals(
         bounds = bounds.clip(finite.min() - np.ptp(finite), finite.max() + np.ptp(finite))
     answer, candidates = set(identifier.answer_), set(identifier.candidates_)
     roles = np.array([2 - (labels[arm] in candidates) - (labels[arm] in answer) for arm in shown])
-    roles[shown == experiment_of(identifier).settings.aim._control] = 3
+    roles[shown == experiment_of(identifier).settings.question._control] = 3
     for role, (name, colour) in enumerate(_ROLES.items()):
         rows = np.flatnonzero(seen & (roles == role))
         if len(rows):

@@ -122,7 +122,7 @@ def periods(race: PeriodRace, ax: Axes | None = None) -> Axes:
         raise TypeError(f"race must be a PeriodRace, got {show(race)}.")
     shown, ax = leading(race, len(PALETTE)), axes_for(ax)
     with race._locked() as found:
-        names, cells = list(found.names), found.cells(0, shown)
+        names, cells = found.names[: found.n_judged], found.tallies(0, shown)
     order = list(range(len(names)))
     if all(re.match(r"\d{1,18}$|\d{4}-\d\d", name) for name in names):
         order.sort(key=lambda period: names[period].zfill(18 * names[period].isdigit()))

@@ -21,7 +21,7 @@ from sklearn.model_selection import (
 from sklearn.model_selection._search import BaseSearchCV
 from sklearn.utils import check_random_state
 
-from toptwo._engine.families import Gaussian
+from toptwo._engine.evidence.families import Gaussian
 from toptwo._identifiers.paired import PairedRace
 from toptwo._utils.validation import MAX_MAGNITUDE, MAX_SAMPLES, Floats
 

@@ -9,19 +9,21 @@ from typing import Any
 import numpy as np
 
 from toptwo._core.arms import Arms
+from toptwo._core.evidence import Evidence
 from toptwo._core.families.parametric import ParametricStore
 from toptwo._core.sampling.oracle import Oracle
+from toptwo._core.thresholds import LogThreshold
 from toptwo._engine import seeds
-from toptwo._engine.batch import check_samples, from_distributions
-from toptwo._engine.bets import NO_BETS
-from toptwo._engine.environment import check_env, known_distributions, known_means
-from toptwo._engine.families import Exponential, _check_family, _Family
+from toptwo._engine.data.batch import check_samples, from_distributions
+from toptwo._engine.evidence.bets import NO_BETS
+from toptwo._engine.evidence.families import Exponential, _check_family, _Family
 from toptwo._engine.goals.base import Goal
 from toptwo._engine.goals.best_arm import BestArm
 from toptwo._engine.goals.registry import check_goal
 from toptwo._engine.labels import Label
+from toptwo._engine.schedule.environment import check_env, known_distributions, known_means
 from toptwo._engine.settings import check_direction
-from toptwo._engine.weights import Comparisons
+from toptwo._engine.verdict.weights import Comparisons
 from toptwo._utils.validation import Floats, check_fraction, show
 
 _PRECISION = 1e-9
@@ -123,17 +125,17 @@ def optimal_allocation(
     family._need_sigma("optimal_allocation")
     share = None if beta is None else check_fraction("beta", beta)
     maximize = check_direction(direction) == "maximize"
-    seed, aim = seeds.seed_sequence(random_state), check_goal(goal)._by_index(labels, family)
+    seed, question = seeds.seed_sequence(random_state), check_goal(goal)._by_index(labels, family)
     means = known_means(env, labels)
     if means is None:
         raise ValueError(f"The means of {type(env).__name__} are not known, so neither is w*.")
 
     arms = family._make_arms(labels, maximize, 0, NO_BETS, False)
     _fill(arms, env, labels, means, family, seed)
-    if not isinstance(aim, BestArm):
+    if not isinstance(question, BestArm):
         if share is not None:
             raise ValueError(f"beta is the best arm's share, which has no meaning for {goal!r}.")
-        counts = _least_counts(aim, arms, labels, means, 1 if maximize else -1)
+        counts = _least_counts(question, arms, labels, means, 1 if maximize else -1)
         return Allocation(labels, counts / counts.sum(), float(counts.sum()))
     best = means.max() if maximize else means.min()
     tied = np.flatnonzero(np.abs(means - best) <= 1e-14 * abs(best)).tolist()
@@ -147,31 +149,30 @@ def optimal_allocation(
     return Allocation(labels, np.array(weights), time)
 
 
-def _least_counts(aim: Goal, arms: Arms, labels: list[Label], means: Floats, sign: int) -> Floats:
+def _least_counts(
+    question: Goal, arms: Arms, labels: list[Label], means: Floats, sign: int
+) -> Floats:
     """Return the samples that give each of the goal's comparisons a nat of evidence."""
-    ranked = [arm for arm in np.argsort(-sign * means).tolist() if arm != aim._control]
-    n_inside, marks = getattr(aim, "k", 0), sign * np.append(means, aim._value)
-    needs = aim._needs(ranked[:n_inside], ranked[n_inside:])
-    pairs = [
-        max(each, key=lambda claim: marks[claim.first] - marks[claim.second])[:2] for each in needs
-    ]
+    marks = sign * np.append(means, question._value)
+    needs = question._compile(Evidence(arms, LogThreshold(math.inf)), arms).needs(True)
+    pairs = [max(each, key=lambda claim: marks[claim[0]] - marks[claim[1]])[:2] for each in needs]
     for first, second in pairs:
         if marks[first] - marks[second] <= 1e-14 * abs(marks[first]):
             raise ValueError(
                 f"Arm {show(labels[max(first, second)])} is tied at the edge of the answer. No "
                 "number of samples settles it, so T* is infinite."
             )
-    if aim._n_sides == 1:
-        value = aim._value
+    if question._n_sides == 1:
+        value = question._value
         return np.array([1 / arms.kinf_at(arm, u < value, value) for arm, u in enumerate(means)])
-    counts, prices = np.ones(len(means)), None
+    counts, multipliers = np.ones(len(means)), None
     for _ in range(_MOST_FITS):
         parts = [arms.cost_parts(i, j, counts[i], counts[j], 0) for i, j in pairs]
         model = Comparisons.fit(np.array(pairs), np.array(parts), counts)
-        prices = model.noises.sum(axis=1) if prices is None else prices
+        multipliers = model.noises.sum(axis=1) if multipliers is None else multipliers
         before, counts = (
             counts,
-            model.least_counts(np.full(len(means), 1e-100), prices, 500, _PRECISION),
+            model.least_counts(np.full(len(means), 1e-100), multipliers, 500, _PRECISION),
         )
         if np.abs(counts - before).sum() <= 10 * _PRECISION * counts.sum():
             break

@@ -9,9 +9,15 @@ from numpy.typing import ArrayLike
 
 from toptwo._core.families.parametric import ParametricStore
 from toptwo._core.numerics.unsorted import kinf_at_points
-from toptwo._engine.batch import check_samples, from_distributions
-from toptwo._engine.bets import NO_BETS
-from toptwo._engine.families import Bounded, Gaussian, _check_epsilon, _check_family, _Family
+from toptwo._engine.data.batch import check_samples, from_distributions
+from toptwo._engine.evidence.bets import NO_BETS
+from toptwo._engine.evidence.families import (
+    Bounded,
+    Gaussian,
+    _check_epsilon,
+    _check_family,
+    _Family,
+)
 from toptwo._engine.settings import check_solver
 from toptwo._utils.validation import (
     MAX_ARMS,

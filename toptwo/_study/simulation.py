@@ -5,36 +5,23 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
-from typing import Any, NamedTuple
+from itertools import zip_longest
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from toptwo._engine import seeds
-from toptwo._engine.environment import is_compiled, known_means
-from toptwo._engine.labels import Label
-from toptwo._identifiers.base import BaseIdentifier
-from toptwo._identifiers.streaming import Streaming, fresh_run
+from toptwo._identifiers.streaming import Streaming
 from toptwo._utils.progress import progress_bar
 from toptwo._utils.validation import check_integer, show
 
-from .allocation import optimal_allocation
 from .results import Comparison, Simulation
+from .runs import Run, each_run, fresh_run, instance_of, is_factory, lower_bound, needs_python
 from .workers import dispatch
 
 _MAX_RUNS = 10_000_000
 _CHUNKS_A_WORKER = 16  # enough to even out the load and move the progress bar
 _LARGEST_CHUNK = 250
-
-
-class _Run(NamedTuple):
-    counts: NDArray[np.int64]
-    best_arm: Label | None
-    answer: list[Label]
-    stopped: bool
-    correct: bool | None
-    lower_bound: float
-    seed: np.random.SeedSequence
 
 
 def simulate(
@@ -136,21 +123,19 @@ def _study(
     if n_jobs is not None and check_integer("n_jobs", n_jobs, -(10**6), 10**6) == 0:
         raise ValueError("n_jobs must be None, a number of workers, or -1 for all cores, got 0.")
     seed = seeds.seed_sequence(random_state)
-    with _naming_run("", seed, 0) if _is_factory(env) else nullcontext():
-        first_env = _instance(env, seeds.child(seed, 0))
+    with _naming_run("", seed, lambda: 0) if is_factory(env) else nullcontext():
+        first_env = instance_of(env, seeds.child(seed, 0))
     templates = {name: _template(each, first_env) for name, each in identifiers.items()}
-    needs_gil = not is_compiled(first_env) or any(
-        callable(value) for each in templates.values() for value in vars(each).values()
-    )
-
-    n_chunks = _CHUNKS_A_WORKER * joblib.effective_n_jobs(n_jobs)
+    needs_gil = any(needs_python(each, first_env) for each in templates.values())
+    n_workers = joblib.effective_n_jobs(n_jobs)
+    n_chunks = _CHUNKS_A_WORKER * n_workers if progress or n_workers > 1 else 1
     size = min(math.ceil(n_runs / n_chunks), _LARGEST_CHUNK)
     chunks = [
         (name, templates[name], env, seed, range(start, min(start + size, n_runs)))
         for name in templates
         for start in range(0, n_runs, size)
     ]
-    runs: dict[str, list[_Run]] = {name: [] for name in templates}
+    runs: dict[str, list[Run]] = {name: [] for name in templates}
     with (
         progress_bar(progress, total=n_runs * len(templates), unit=" runs") as bar,
         dispatch(_run_chunk, chunks, n_jobs, prefer_threads=not needs_gil) as results,
@@ -159,15 +144,7 @@ def _study(
             runs[name] += chunk
             if bar is not None:
                 bar.update(len(chunk))
-    return {name: _collect(runs[name], templates[name], env) for name in templates}
-
-
-def _is_factory(env: Any) -> bool:
-    return callable(env) and (isinstance(env, type) or not hasattr(env, "pull"))
-
-
-def _instance(env: Any, seed: np.random.SeedSequence) -> Any:
-    return env(seeds.stream(seed, seeds.INSTANCE)) if _is_factory(env) else env
+    return {name: _collect(runs[name], templates[name], env, seed) for name in templates}
 
 
 def _template(identifier: object, env: Any) -> Streaming[Any]:
@@ -182,10 +159,13 @@ def _template(identifier: object, env: Any) -> Streaming[Any]:
 
 
 @contextmanager
-def _naming_run(name: str, seed: np.random.SeedSequence, number: int) -> Iterator[None]:
+def _naming_run(
+    name: str, seed: np.random.SeedSequence, current: Callable[[], int]
+) -> Iterator[None]:
     try:
         yield
     except Exception as error:
+        number = current()
         kind = type(error) if type(error) in (ValueError, TypeError, MemoryError) else RuntimeError
         raise kind(
             f"Run {number}{f' of {show(name)}' if name else ''} failed with "
@@ -201,61 +181,28 @@ def _run_chunk(
     seed: np.random.SeedSequence,
     numbers: range,
     cancelled: Callable[[], bool],
-) -> list[_Run]:
-    runs = []
-    for number in numbers:
-        if cancelled():
-            break
-        with _naming_run(name, seed, number):
-            runs.append(_run_once(template, env, seeds.child(seed, number), cancelled))
+) -> list[Run]:
+    runs: list[Run] = []
+    with _naming_run(name, seed, lambda: numbers[len(runs)]):
+        for run in each_run(template, env, seed, numbers, cancelled):
+            if cancelled():
+                break
+            runs.append(run)
     return runs
 
 
-def _run_once(
-    template: Streaming[Any], env: Any, seed: np.random.SeedSequence, cancelled: Callable[[], bool]
-) -> _Run:
-    instance = _instance(env, seed)
-    experiment = fresh_run(template, instance, seed, cancelled)
-
-    best, means, correct = experiment.best(), known_means(instance, experiment.labels), None
-    if means is not None and best is not None:
-        settings, rounding = experiment.settings, 1e-14 * np.abs(means).max()
-        answer, sign = experiment.evidence().answer, 1 if settings.maximize else -1
-        correct = settings.aim._is_right(answer, means, sign, settings.epsilon + rounding)
-    bound = _lower_bound(template, instance) if _is_factory(env) else math.nan
-    return _Run(
-        experiment.counts(), best, experiment.answer(), experiment.stopped, correct, bound, seed
-    )
-
-
-def _lower_bound(identifier: Streaming[Any], env: Any) -> float:
-    if identifier.epsilon or not isinstance(identifier, BaseIdentifier):
-        return math.nan
-    try:
-        allocation = optimal_allocation(
-            env,
-            family=identifier.family,
-            direction=identifier.direction,
-            goal=identifier.goal,
-            random_state=0,
-        )
-    except ValueError:  # tied best arms, or unknown distributions
-        return math.nan
-    return allocation.lower_bound(identifier.delta)
-
-
-def _collect(runs: Sequence[_Run], template: Streaming[Any], env: Any) -> Simulation:
-    counts = np.zeros((len(runs), max(len(run.counts) for run in runs)), np.int64)
-    for row, run in zip(counts, runs, strict=True):
-        row[: len(run.counts)] = run.counts
-    _, best_arms, answers, stopped, correct, bounds, run_seeds = zip(*runs, strict=True)
+def _collect(
+    runs: Sequence[Run], template: Streaming[Any], env: Any, seed: np.random.SeedSequence
+) -> Simulation:
+    rows, best_arms, answers, stopped, correct, bounds = zip(*runs, strict=True)
+    counts = np.array(list(zip_longest(*rows, fillvalue=0)), np.int64).T.copy()
     return Simulation(
         n_samples=counts.sum(axis=1),
         best_arm=np.array(best_arms, None if set(map(type, best_arms)) == {int} else object),
         stopped=np.array(stopped),
         correct=None if None in correct else np.array(correct),
         counts=counts,
-        seeds=list(run_seeds),
+        seeds=[seeds.child(seed, number) for number in range(len(runs))],
         answer=list(answers),
-        lower_bound=float(np.mean(bounds)) if _is_factory(env) else _lower_bound(template, env),
+        lower_bound=float(np.mean(bounds)) if is_factory(env) else lower_bound(template, env),
     )

@@ -37,8 +37,8 @@ cdef class BernoulliStore(ParametricStore):
         return bounded_sample_ceiling(role, u, x)
 
     cdef int spread(self, ptrdiff_t arm, int role, double* variance, double* reach) except -1 nogil:
-        variance[0] = self.variance(arm, self.means[arm])
-        reach[0] = distance(self.means[arm], role)
+        variance[0] = self.variance(arm, self.centres[arm])
+        reach[0] = distance(self.centres[arm], role)
         return 0
 
     cdef int log_wealth(self, ptrdiff_t arm, int role, double u, LogWealth* out) except -1 nogil:

@@ -12,7 +12,7 @@ from toptwo._core.numerics.buffer cimport (
     buffer_reserve,
     buffer_trim,
 )
-from toptwo._core.support.common cimport HIGH, LOW, LOW, Pair, scramble, set_costless
+from toptwo._core.support.common cimport HIGH, LOW, Pair, scramble, set_costless
 from toptwo._core.numerics.cost cimport cost_nested_brent, cost_newton
 from toptwo._core.numerics.kinf cimport kinf_brent, kinf_newton
 from toptwo._core.numerics.summary cimport (
@@ -32,7 +32,7 @@ from .unit_interval cimport (
 
 import numpy as np
 
-from toptwo._core.support.state import finite_numbers, require, whole_numbers
+from toptwo._core.support.state import require
 
 
 @cython.final
@@ -79,7 +79,7 @@ cdef class BoundedStore(Arms):
         cdef Samples* samples = self.samples + arm
         cdef bint summarized = samples.buffer.n_entries > FEW_VALUES
         cdef double before = self.counts[arm]
-        cdef double deviation = (reward - self.origin) * self.scale - self.means[arm]
+        cdef double deviation = (reward - self.origin) * self.scale - self.centres[arm]
         cdef ptrdiff_t i
         samples.least = min(samples.least, reward) if before else reward
         samples.most = max(samples.most, reward) if before else reward
@@ -108,7 +108,7 @@ cdef class BoundedStore(Arms):
         out.scale = role * self.scale
         out.padded = False
         out.count = self.counts[arm]
-        out.mean = distance(self.means[arm], role)
+        out.mean = distance(self.centres[arm], role)
         out.variance = samples.scatter / out.count
         out.least = ((samples.least if role == HIGH else samples.most) - out.origin) * out.scale
         out.most = ((samples.most if role == HIGH else samples.least) - out.origin) * out.scale
@@ -121,7 +121,7 @@ cdef class BoundedStore(Arms):
         self.view(low, LOW, &out.low)
         out.high_weight, out.low_weight = high_weight, low_weight
         out.span = 1 - epsilon
-        out.gap = (self.means[high] - self.means[low]) + epsilon
+        out.gap = (self.centres[high] - self.centres[low]) + epsilon
 
     cdef int swap_cost(
         self, ptrdiff_t high, ptrdiff_t low, double high_weight, double low_weight,
@@ -130,7 +130,7 @@ cdef class BoundedStore(Arms):
         cdef Problem problem
         self.pose(high, low, high_weight, low_weight, epsilon, &problem)
         if problem.gap < 1e-100:
-            set_costless(pair, self.means[high])  # W <= gap * weights, and gap^2 may underflow
+            set_costless(pair, self.centres[high])  # W <= gap * weights, and gap^2 may underflow
         elif self.brent:
             cost_nested_brent(&problem, pair)
         else:
@@ -149,7 +149,7 @@ cdef class BoundedStore(Arms):
 
     cdef int spread(self, ptrdiff_t arm, int role, double* variance, double* reach) except -1 nogil:
         variance[0] = self.samples[arm].scatter / self.counts[arm]
-        reach[0] = distance(self.means[arm], role)
+        reach[0] = distance(self.centres[arm], role)
         return 0
 
     cdef uint64_t fingerprint(self, ptrdiff_t arm) noexcept nogil:
@@ -192,10 +192,10 @@ cdef class BoundedStore(Arms):
         }
 
     def set_samples(self, counts, state):
-        n_distinct = whole_numbers(state, "n_distinct", self.n_arms).astype(np.intp)
-        rewards = finite_numbers(state, "rewards", n_distinct.sum())
+        n_distinct = state.counts("n_distinct", self.n_arms).astype(np.intp)
+        rewards = state.numbers("rewards", n_distinct.sum())
         require("rewards", np.all((self.origin <= rewards) & (rewards <= self.high)))
         arms = np.repeat(np.arange(self.n_arms, dtype=np.intp), n_distinct)
-        multiplicities = finite_numbers(state, "multiplicities", len(rewards))
+        multiplicities = state.numbers("multiplicities", len(rewards))
         require("multiplicities", np.all((multiplicities > 0) & (multiplicities <= counts[arms])))
         self.fill(arms, rewards, multiplicities)

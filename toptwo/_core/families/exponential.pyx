@@ -37,7 +37,7 @@ cdef class ExponentialStore(ParametricStore):
     cdef int spread(self, ptrdiff_t arm, int role, double* variance, double* reach) except -1 nogil:
         # Of the rate at the challenger's point, since Kinf is convex in rates. When that point is
         # epsilon below the leader's, its rate is above a tangent that is `stretch` times as steep.
-        cdef double mean = self.means[arm], stretch = 1
+        cdef double mean = self.centres[arm], stretch = 1
         variance[0], reach[0] = 0, INFINITY
         if role == HIGH or mean > 2 * self.epsilon:
             if role != HIGH:
@@ -49,7 +49,7 @@ cdef class ExponentialStore(ParametricStore):
         cdef double n = self.counts[arm], rate = 1 / u, winnings
         cdef int m
         for m in range(self.bets.n):
-            winnings = n * self.means[arm] * rate * self.payoffs[role == HIGH][m]
+            winnings = n * self.centres[arm] * rate * self.payoffs[role == HIGH][m]
             out.values[m] = winnings - n * role * self.bets.sizes[m]
             out.slopes[m] = -winnings * rate
             out.curvatures[m] = 2 * winnings * rate * rate

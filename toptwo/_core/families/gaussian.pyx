@@ -72,7 +72,7 @@ cdef class GaussianStore(ParametricStore):
         double epsilon, double tolerance, Pair* pair,
     ) except -1 nogil:
         gaussian_cost(
-            self.means[high], (self.means[high] - self.means[low]) + epsilon,
+            self.centres[high], (self.centres[high] - self.centres[low]) + epsilon,
             self.variance(high, 0) / high_weight, self.variance(low, 0) / low_weight, pair,
         )
         return 0
@@ -86,7 +86,7 @@ cdef class GaussianStore(ParametricStore):
         cdef int m
         for m in range(self.bets.n):
             bet = self.bets.sizes[m]
-            out.values[m] = n * bet * ((self.means[arm] - u) * scale - 0.5 * bet)
+            out.values[m] = n * bet * ((self.centres[arm] - u) * scale - 0.5 * bet)
             out.slopes[m] = -n * bet * scale
             out.curvatures[m] = 0
         return 0
@@ -170,11 +170,11 @@ cdef class GaussianPosterior(Posterior):
         return self.gaussian.variance(arm, 0) / self.arms.counts[arm]
 
     cdef int tilt(self, ptrdiff_t high, ptrdiff_t low, Pair* tilt) except -1 nogil:
-        cdef double gap = max(self.arms.means[high] - self.arms.means[low], 0)
-        gaussian_cost(self.arms.means[high], gap, self.spread(high), self.spread(low), tilt)
+        cdef double gap = max(self.arms.centres[high] - self.arms.centres[low], 0)
+        gaussian_cost(self.arms.centres[high], gap, self.spread(high), self.spread(low), tilt)
         return 0
 
     cdef int draw(self, ptrdiff_t arm, int role, const Pair* tilt, bitgen_t* rng) except -1 nogil:
-        cdef double centre = tilt.point if tilt.slope else self.arms.means[arm]
+        cdef double centre = tilt.point if tilt.slope else self.arms.centres[arm]
         self.floors[arm] = self.ceilings[arm] = centre + sqrt(self.spread(arm)) * normal(rng)
         return 0

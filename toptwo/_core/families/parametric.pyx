@@ -7,7 +7,7 @@ from toptwo._core.numerics.bracket cimport MAX_STEPS, Bracket, advance, bracket
 from toptwo._core.support.common cimport HIGH, LOW, scramble
 from toptwo._core.support.memory cimport to_list
 
-from toptwo._core.support.state import finite_numbers, require
+from toptwo._core.support.state import require
 
 
 cdef class ParametricStore(Arms):
@@ -20,7 +20,7 @@ cdef class ParametricStore(Arms):
     cdef double meeting_point(
         self, ptrdiff_t high, ptrdiff_t low, double high_weight, double low_weight, double epsilon
     ) noexcept nogil:
-        cdef double high_mean = self.means[high], low_mean = self.means[low]
+        cdef double high_mean = self.centres[high], low_mean = self.centres[low]
         cdef double least = max(low_mean - epsilon, self.lowest)
         cdef double most = min(high_mean, self.highest - epsilon)
         cdef double share = high_weight / (high_weight + low_weight)
@@ -63,14 +63,14 @@ cdef class ParametricStore(Arms):
         return 0
 
     cdef double kinf(self, ptrdiff_t arm, int role, double u, double* slope) except -1 nogil:
-        cdef double gap = role * (self.means[arm] - u)
+        cdef double gap = role * (self.centres[arm] - u)
         slope[0] = 0
         if gap <= 0:
             return 0
         if not self.lowest < u < self.highest:
             return INFINITY
         slope[0] = gap / self.variance(arm, u)
-        return self.divergence(arm, self.means[arm], u)
+        return self.divergence(arm, self.centres[arm], u)
 
     cdef double sample_ceiling(self, ptrdiff_t arm, int role, double u, double x) noexcept nogil:
         if role * (x - u) <= 0:
@@ -78,7 +78,7 @@ cdef class ParametricStore(Arms):
         return self.divergence(arm, x, u) if self.lowest < u < self.highest else INFINITY
 
     cdef uint64_t fingerprint(self, ptrdiff_t arm) noexcept nogil:
-        return scramble(self.means[arm], scramble(self.variance(arm, self.means[arm]), 0))
+        return scramble(self.centres[arm], scramble(self.variance(arm, self.centres[arm]), 0))
 
     def get_samples(self):
         return {
@@ -87,8 +87,8 @@ cdef class ParametricStore(Arms):
         }
 
     def set_samples(self, counts, state):
-        sums = finite_numbers(state, "sums", self.n_arms)
-        self.set_sums(counts, sums, finite_numbers(state, "sum_errors", self.n_arms))
+        sums = state.by_arm("sums", self.n_arms)
+        self.set_sums(counts, sums, state.by_arm("sum_errors", self.n_arms))
         for count, mean in zip(counts, self.get_means()):
             require("sums", not count or self.lowest <= mean <= self.highest)
 
@@ -98,4 +98,4 @@ cdef class ParametricStore(Arms):
         for arm in range(self.n_arms):
             if counts[arm]:
                 self.sums[arm], self.sum_errors[arm] = sums[arm], errors[arm]
-                self.update_mean(arm, counts[arm])
+                self.update_centre(arm, counts[arm])

@@ -33,7 +33,7 @@ cdef class PoissonStore(ParametricStore):
         return mean
 
     cdef int spread(self, ptrdiff_t arm, int role, double* variance, double* reach) except -1 nogil:
-        variance[0], reach[0] = self.means[arm], 0 if role == HIGH else 1
+        variance[0], reach[0] = self.centres[arm], 0 if role == HIGH else 1
         return 0
 
     cdef int log_wealth(self, ptrdiff_t arm, int role, double u, LogWealth* out) except -1 nogil:
@@ -41,7 +41,7 @@ cdef class PoissonStore(ParametricStore):
         cdef int m
         for m in range(self.bets.n):
             price = self.prices[role == HIGH][m]
-            out.values[m] = n * (role * self.bets.sizes[m] * self.means[arm] - u * price)
+            out.values[m] = n * (role * self.bets.sizes[m] * self.centres[arm] - u * price)
             out.slopes[m] = -n * price
             out.curvatures[m] = 0
         return 0

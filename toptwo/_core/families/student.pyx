@@ -12,7 +12,7 @@ from toptwo._core.numerics.student cimport log_student
 from toptwo._core.support.common cimport Pair, log_1p, scramble
 from toptwo._core.support.memory cimport from_sequence, to_list
 
-from toptwo._core.support.state import finite_numbers, require
+from toptwo._core.support.state import require
 
 _MOMENTS = "anchors", "offsets", "scatters", "slacks"
 
@@ -70,7 +70,7 @@ cdef class StudentStore(Arms):
             high_part = high_weight * self.divergence(high, gap * shares[i])
             low_part = low_weight * self.divergence(low, gap * (1 - shares[i]))
             if high_part + low_part < pair.cost:
-                pair.cost, pair.point = high_part + low_part, self.means[high] - gap * shares[i]
+                pair.cost, pair.point = high_part + low_part, self.centres[high] - gap * shares[i]
                 pair.high_part, pair.low_part = high_part, low_part
         return 0
 
@@ -83,7 +83,7 @@ cdef class StudentStore(Arms):
         return 0
 
     cdef uint64_t fingerprint(self, ptrdiff_t arm) noexcept nogil:
-        return scramble(self.means[arm], scramble(self.scatters[arm], 0))
+        return scramble(self.centres[arm], scramble(self.scatters[arm], 0))
 
     cdef int log_wealth(self, ptrdiff_t arm, int role, double u, LogWealth* out) except -1 nogil:
         out.values[0] = log_student(self.counts[arm], self.lead(arm, role, u), self.scatters[arm])
@@ -106,9 +106,9 @@ cdef class StudentStore(Arms):
             self.anchors, self.offsets, self.scatters, self.slacks, self.sums, self.sum_errors
         ]
         for i, name in enumerate((*_MOMENTS, "sums", "sum_errors")):
-            values = finite_numbers(state, name, self.n_arms)
+            values = state.by_arm(name, self.n_arms)
             require(name, name not in ("scatters", "slacks") or (values >= 0).all())
             from_sequence(columns[i], self.n_arms, values)
         for arm in range(self.n_arms):
             if counts[arm]:
-                self.update_mean(arm, counts[arm])
+                self.update_centre(arm, counts[arm])

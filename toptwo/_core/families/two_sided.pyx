@@ -63,12 +63,12 @@ cdef class TwoSided(Arms):
         for arm in range(self.n_arms):
             if arms.counts[arm]:
                 self.sums[arm], self.sum_errors[arm] = arms.sums[arm], arms.sum_errors[arm]
-                self.update_mean(arm, arms.counts[arm])
+                self.update_centre(arm, arms.counts[arm])
 
     def get_state(self):
         return {"two_sided": self.store.get_samples()}
 
     def set_state(self, state):
         counts = np.tile(self.get_counts(), 2)
-        self.store.set_samples(counts, state["two_sided"])
+        self.store.set_samples(counts, state.part("two_sided", n_blocks=2))
         require("two_sided", np.allclose(self.store.get_counts(), counts, rtol=1e-12, atol=0))

@@ -1,1 +1,1 @@
-"""Races on shared items."""
+"""A live race on shared items: its scores, its evidence and its loop."""

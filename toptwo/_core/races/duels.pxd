@@ -1,8 +1,11 @@
 cdef class Duel:
     # The evidence that differences, taken in a random order, have a mean above -shift. What is kept
-    # of one pair is a cell of `size` doubles. `t` is the number of differences played before.
+    # of one pair is a tally of `size` doubles. `t` is the number of differences played before.
     cdef int size
 
-    cdef void start(self, double* cell) noexcept nogil
-    cdef void play(self, double* cell, double difference, double shift, double t) noexcept nogil
-    cdef double value(self, const double* cell, double shift, double t) noexcept nogil  # not a log
+    cdef void start(self, double* tally) noexcept nogil
+    cdef void play(self, double* tally, double difference, double shift, double t) noexcept nogil
+    cdef double value(self, const double* tally, double shift, double t) noexcept nogil  # not a log
+    # The mean and the variance of what is bet on, with the shift.
+    cdef double lead(self, const double* tally, double shift, double t) noexcept nogil
+    cdef double variance(self, const double* tally, double t) noexcept nogil

@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 class Duel:
     def log_evidence(self, differences: NDArray[np.float64], shift: float) -> float: ...
 
-@final
 class BettingDuel(Duel):
     def __init__(
         self, bets: tuple[Sequence[float], Sequence[float]], population: float, rounding: float

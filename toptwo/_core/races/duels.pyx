@@ -2,9 +2,11 @@
 
 cimport cython
 from libc.math cimport INFINITY, exp, fabs, log
+from libc.string cimport memcpy, memset
 
 from toptwo._core.bets cimport MAX_BETS
 from toptwo._core.numerics.student cimport log_student
+from toptwo._core.support.kernels cimport kernels
 from toptwo._core.support.memory cimport from_sequence
 
 # Wealth is cut to this range, away from overflow and denormals. Both cuts only lower it.
@@ -15,31 +17,42 @@ cdef double MOST_WEALTH = 1e290
 cdef double LEAST_ROOM = 1e-9
 
 
+cdef enum:
+    FIRST_BET = 2  # in a tally, after the sum of the differences and the sum of their squares
+
+
 cdef class Duel:
-    cdef void start(self, double* cell) noexcept nogil:
-        pass
+    cdef void start(self, double* tally) noexcept nogil:
+        memset(tally, 0, self.size * sizeof(double))
 
-    cdef void play(self, double* cell, double difference, double shift, double t) noexcept nogil:
-        pass
+    cdef void play(self, double* tally, double difference, double shift, double t) noexcept nogil:
+        tally[0] += difference
+        tally[1] += difference * difference
 
-    cdef double value(self, const double* cell, double shift, double t) noexcept nogil:
+    cdef double value(self, const double* tally, double shift, double t) noexcept nogil:
         return 0
+
+    cdef double lead(self, const double* tally, double shift, double t) noexcept nogil:
+        return tally[0] / t + shift
+
+    cdef double variance(self, const double* tally, double t) noexcept nogil:
+        return max(tally[1] / t - (tally[0] / t) ** 2, 0)
 
     def log_evidence(self, const double[::1] differences, double shift):
         """Play all the differences, in order."""
-        cdef double cell[MAX_BETS + 1]
+        cdef double tally[FIRST_BET + MAX_BETS]
         cdef ptrdiff_t t
         with nogil:
-            self.start(cell)
+            self.start(tally)
             for t in range(differences.shape[0]):
-                self.play(cell, differences[t], shift, t)
-        return log(self.value(cell, shift, differences.shape[0]))
+                self.play(tally, differences[t], shift, t)
+        return log(self.value(tally, shift, differences.shape[0]))
 
 
-@cython.final
 cdef class BettingDuel(Duel):
-    """For differences of at least -1. A cell is their sum, and then each bet's wealth."""
+    """For differences of at least -1. A tally ends with each bet's wealth."""
 
+    cdef int n_bets
     cdef double sizes[MAX_BETS]
     cdef double priors[MAX_BETS]
     cdef double population  # infinite for draws with replacement
@@ -49,58 +62,57 @@ cdef class BettingDuel(Duel):
         sizes, priors = bets
         if len(sizes) > MAX_BETS:
             raise ValueError(f"At most {MAX_BETS} bets are supported, got {len(sizes)}.")
-        self.size, self.population, self.rounding = 1 + len(sizes), population, rounding
-        from_sequence(self.sizes, self.size - 1, sizes)
-        from_sequence(self.priors, self.size - 1, priors)
+        self.n_bets, self.size = len(sizes), FIRST_BET + len(sizes)
+        self.population, self.rounding = population, rounding
+        from_sequence(self.sizes, self.n_bets, sizes)
+        from_sequence(self.priors, self.n_bets, priors)
 
-    cdef void start(self, double* cell) noexcept nogil:
-        cdef int m
-        cell[0] = 0
-        for m in range(1, self.size):
-            cell[m] = self.priors[m - 1]
+    cdef void start(self, double* tally) noexcept nogil:
+        tally[0] = tally[1] = 0
+        memcpy(tally + FIRST_BET, self.priors, self.n_bets * sizeof(double))
 
-    cdef inline double room(self, const double* cell, double shift, double t) noexcept nogil:
+    cdef inline double room(self, const double* tally, double shift, double t) noexcept nogil:
         # The most that 1 + difference can sum to over the items left, if the claim is false.
-        cdef double slack = self.population * (self.rounding + 2e-16 * fabs(cell[0]))
-        return (self.population - t) - cell[0] - shift * self.population + slack
+        cdef double slack = self.population * (self.rounding + 2e-16 * fabs(tally[0]))
+        return (self.population - t) - tally[0] - shift * self.population + slack
 
-    cdef void play(self, double* cell, double difference, double shift, double t) noexcept nogil:
-        cdef double room = 1 - shift, gain, wealth
-        cdef int m
+    cdef void play(self, double* tally, double difference, double shift, double t) noexcept nogil:
+        cdef double room = 1 - shift, gain
         if self.population < INFINITY:
-            room = self.room(cell, shift, t) / (self.population - t)
+            room = self.room(tally, shift, t) / (self.population - t)
         gain = max(1 + difference, 0) / max(room, LEAST_ROOM) - 1
-        cell[0] += difference
-        for m in range(1, self.size):
-            wealth = cell[m] * (1 + self.sizes[m - 1] * gain)
-            cell[m] = min(wealth if wealth > LEAST_WEALTH else 0, MOST_WEALTH)
+        Duel.play(self, tally, difference, shift, t)
+        kernels.grow(tally + FIRST_BET, self.sizes, self.n_bets, gain, LEAST_WEALTH, MOST_WEALTH)
 
-    cdef double value(self, const double* cell, double shift, double t) noexcept nogil:
+    cdef double value(self, const double* tally, double shift, double t) noexcept nogil:
         cdef double total = 0
         cdef int m
-        if self.population < INFINITY and self.room(cell, shift, t) < 0:
+        if self.population < INFINITY and self.room(tally, shift, t) < 0:
             return INFINITY  # even if it lost on all the items left
-        for m in range(1, self.size):
-            total += cell[m]
+        for m in range(FIRST_BET, self.size):
+            total += tally[m]
         return total
 
 
 @cython.final
 cdef class StudentDuel(Duel):
-    """For normal differences. A cell is their mean, and their squared deviations from it."""
+    """For normal differences. A tally is their mean, and their squared deviations from it."""
 
     def __cinit__(self):
         self.size = 2
 
-    cdef void start(self, double* cell) noexcept nogil:
-        cell[0] = cell[1] = 0
+    cdef void play(self, double* tally, double difference, double shift, double t) noexcept nogil:
+        cdef double deviation = difference - tally[0]
+        tally[0] += deviation / (t + 1)
+        tally[1] += deviation * deviation * (t / (t + 1))
 
-    cdef void play(self, double* cell, double difference, double shift, double t) noexcept nogil:
-        cdef double deviation = difference - cell[0]
-        cell[0] += deviation / (t + 1)
-        cell[1] += deviation * deviation * (t / (t + 1))
-
-    cdef double value(self, const double* cell, double shift, double t) noexcept nogil:
-        if not cell[0] + shift > 0:
+    cdef double value(self, const double* tally, double shift, double t) noexcept nogil:
+        if not tally[0] + shift > 0:
             return 0
-        return min(exp(log_student(t, cell[0] + shift, cell[1])), MOST_WEALTH)
+        return min(exp(log_student(t, tally[0] + shift, tally[1])), MOST_WEALTH)
+
+    cdef double lead(self, const double* tally, double shift, double t) noexcept nogil:
+        return tally[0] + shift
+
+    cdef double variance(self, const double* tally, double t) noexcept nogil:
+        return tally[1] / t

@@ -3,7 +3,7 @@ from toptwo._core.support.rng cimport bitgen_t
 
 
 cdef class Challenger:
-    # Returns an arm in play other than the leader. It keeps no state but caches.
+    # Returns an arm in play other than the leader.
     cdef ptrdiff_t choose(self, ptrdiff_t leader, bitgen_t* rng) except -1 nogil
 
 

@@ -1,10 +1,12 @@
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import final
 
 from toptwo._core.families.posterior import Posterior
 from toptwo._core.pairs import PairTable
 
-class Challenger: ...
+class Challenger:
+    def get_memory(self) -> list[float]: ...
+    def set_memory(self, memory: Sequence[float]) -> None: ...
 
 class Cheapest(Challenger):
     def __init__(self, table: PairTable) -> None: ...

@@ -12,6 +12,13 @@ cdef class Challenger:
     cdef ptrdiff_t choose(self, ptrdiff_t leader, bitgen_t* rng) except -1 nogil:
         return not_implemented()
 
+    def get_memory(self):
+        """See `SamplingRule`. Most challengers keep nothing but caches."""
+        return []
+
+    def set_memory(self, memory):
+        pass
+
 
 cdef class Cheapest(Challenger):
     """TC: the arm of least W."""

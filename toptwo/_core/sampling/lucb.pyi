@@ -1,7 +1,7 @@
 from typing import final
 
 from toptwo._core.arms import Arms
-from toptwo._core.stopping.thresholds import Threshold
+from toptwo._core.thresholds import Threshold
 
 from .rules import SamplingRule
 

@@ -6,7 +6,7 @@ from libc.math cimport INFINITY, fabs, sqrt
 from toptwo._core.arms cimport Arms
 from toptwo._core.numerics.bracket cimport MAX_STEPS, Bracket, advance, bracket
 from toptwo._core.stopping.separation cimport divergence
-from toptwo._core.stopping.thresholds cimport Threshold
+from toptwo._core.thresholds cimport Threshold
 from toptwo._core.support.common cimport LOW
 from toptwo._core.support.kernels cimport kernels
 from toptwo._core.support.rng cimport bitgen_t, pick
@@ -110,7 +110,7 @@ cdef class LUCB(SamplingRule):
     ) except? -1 nogil:
         # The u at which weight * divergence is the level. The search runs over x = -role * u,
         # on the divergence's square root, which is nearly linear.
-        cdef double mean = self.arms.means[arm], x = -role * self.indices[arm], following, slope
+        cdef double mean = self.arms.centres[arm], x = -role * self.indices[arm], following, slope
         cdef double weight = self.arms.planned[arm]
         cdef Bracket ends = bracket(-role * mean, -role * end, fabs(mean))
         cdef int _

@@ -2,7 +2,7 @@
 
 from toptwo._core.support.common cimport not_implemented
 
-from toptwo._core.support.state import finite_numbers
+from toptwo._core.support.state import State
 
 
 cdef class SamplingRule:
@@ -26,4 +26,11 @@ cdef class SamplingRule:
         return {"rule_memory": self.get_memory()}
 
     def set_state(self, state):
-        self.set_memory(finite_numbers(state, "rule_memory", len(self.get_memory())))
+        # A rule remembers one number, and perhaps some lists by arm, in which a new arm has 1.
+        saved, n_arms = state["rule_memory"], self.arms.n_arms
+        n_lists = max(len(self.get_memory()) - 1, 0) // n_arms
+        memory = state.numbers("rule_memory", len(self.get_memory()) - n_lists * state.n_added)
+        if n_lists:
+            lists = State({"lists": saved[1:]}, state.n_added, n_lists)
+            memory = [memory[0], *lists.by_arm("lists", n_lists * n_arms, fill=1)]
+        self.set_memory(memory)

@@ -2,13 +2,13 @@ from typing import final
 
 from toptwo._core.arms import Arms
 from toptwo._core.pairs import PairTable
-from toptwo._core.questions.question import Question
 
 from .challengers import Challenger
 from .leaders import Leader
 from .rules import SamplingRule
 
-class TopTwo(SamplingRule): ...
+class Exploring(SamplingRule): ...
+class TopTwo(Exploring): ...
 
 @final
 class FixedTopTwo(TopTwo):
@@ -26,7 +26,3 @@ class InformationDirectedTopTwo(TopTwo):
     def __init__(
         self, table: PairTable, leader: Leader, challenger: Challenger, exploration: float | None
     ) -> None: ...
-
-@final
-class GoalDirected(TopTwo):
-    def __init__(self, question: Question, exploration: float | None) -> None: ...

@@ -8,22 +8,13 @@ from .challengers cimport Challenger
 from toptwo._core.support.common cimport Pair, not_implemented
 from .leaders cimport Leader
 from toptwo._core.pairs cimport PairTable
-from toptwo._core.questions.question cimport Question
 from toptwo._core.support.rng cimport bitgen_t, uniform
 from .rules cimport SamplingRule
 
 
-cdef class TopTwo(SamplingRule):
-    """An arm with fewer than n^exploration pulls goes first, unless `exploration` is None."""
-
-    cdef Leader leader
-    cdef Challenger challenger
-    cdef bint explores
-    cdef double exploration
-
-    def __init__(self, Arms arms, Leader leader, Challenger challenger, exploration):
+cdef class Exploring(SamplingRule):
+    def __init__(self, Arms arms, exploration):
         SamplingRule.__init__(self, arms)
-        self.leader, self.challenger = leader, challenger
         if exploration is not None:
             self.explores, self.exploration = True, exploration
 
@@ -40,8 +31,20 @@ cdef class TopTwo(SamplingRule):
     cdef ptrdiff_t choose_freely(self, bitgen_t* rng) except -1 nogil:
         return not_implemented()
 
+
+cdef class TopTwo(Exploring):
+    cdef Leader leader
+    cdef Challenger challenger
+
+    def __init__(self, Arms arms, Leader leader, Challenger challenger, exploration):
+        Exploring.__init__(self, arms, exploration)
+        self.leader, self.challenger = leader, challenger
+
     def get_memory(self):
-        return []
+        return self.challenger.get_memory()
+
+    def set_memory(self, memory):
+        self.challenger.set_memory(memory)
 
 
 @cython.final
@@ -73,20 +76,5 @@ cdef class InformationDirectedTopTwo(TopTwo):
         cdef ptrdiff_t leader = self.leader.choose(rng)
         cdef ptrdiff_t challenger = self.challenger.choose(leader, rng)
         cdef const Pair* pair = self.table.solved_pair(leader, challenger)
-        cdef double* planned = self.arms.planned
-        cdef double share = leader_share(pair, self.arms.sign, planned[leader], planned[challenger])
+        cdef double share = leader_share(self.arms, leader, challenger, pair)
         return leader if uniform(rng) < share else challenger
-
-
-@cython.final
-cdef class GoalDirected(TopTwo):
-    """The question names the pair, and each of the two has its share of the cost."""
-
-    cdef Question question
-
-    def __init__(self, Question question, exploration):
-        TopTwo.__init__(self, question.arms, None, None, exploration)
-        self.question = question
-
-    cdef ptrdiff_t choose_freely(self, bitgen_t* rng) except -1 nogil:
-        return self.question.choose(rng)

@@ -1,1 +1,1 @@
-"""The evidence for one arm against another, and what it must exceed."""
+"""The evidence in independent draws: one class for each stopping rule."""

@@ -6,7 +6,7 @@ most lenient end, so the intervals are a little wide, and never too narrow.
 
 from libc.math cimport INFINITY, isinf
 
-from toptwo._core.arms cimport Arms
+from toptwo._core.arms cimport Arms, unscaled
 from toptwo._core.support.common cimport HIGH, LOW
 
 from .wealth cimport confidence_bound, log_evidence
@@ -26,7 +26,7 @@ cdef int climb(
 ) except -1 nogil:
     # Step 0 is every mean well to the other side of the arm's own, where the evidence is least.
     cdef double end = confidence_bound(arms, arm, role, level - floor)
-    cdef double start = 1.5 * arms.means[arm] - 0.5 * end
+    cdef double start = 1.5 * arms.centres[arm] - 0.5 * end
     cdef bint is_unbounded = arms.counts[arm] == 0 or isinf(end)
     cdef int i
     steps[0] = Step(floor, end if is_unbounded else start)
@@ -61,11 +61,11 @@ def difference_bounds(Arms arms, ptrdiff_t reference, double level, double floor
             for i in range(n_steps):
                 while j and own[i].evidence + other[j].evidence > level:
                     j -= 1
-                value = (own[i].reach - other[j].reach) * arms.width
+                u, v = unscaled(arms, own[i].reach), unscaled(arms, other[j].reach)
                 if relative:
-                    u = max(arms.origin + arms.width * own[i].reach, 0)
-                    v = arms.origin + arms.width * other[j].reach
-                    value = u / v - 1 if v > 0 else INFINITY
+                    value = max(u, 0) / v - 1 if v > 0 else INFINITY
+                else:
+                    value = u - v if arms.on_logs else (own[i].reach - other[j].reach) * arms.width
                 least = min(least, role * value)
             bounds[len(bounds) - 1].append(role * least)
     return list(zip(*bounds))

@@ -22,6 +22,7 @@ cdef class MixtureRule(StoppingRule):
     # the statistic is below the level while the product of the two totals is below the headroom.
     cdef Stakes stakes[2]  # indexed by role == HIGH
     cdef double headroom
+    cdef double least_log_evidence  # of one arm, which its zero bet always has
     cdef double watched_point
 
     # The function to minimise, with its derivatives in u.

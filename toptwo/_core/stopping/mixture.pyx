@@ -6,12 +6,12 @@ docs/stopping.rst has the proof of the rule.
 
 from libc.math cimport INFINITY, exp, fabs
 
-from toptwo._core.arms cimport point_of
+from toptwo._core.arms cimport VALUE, point_of, scaled
 from toptwo._core.numerics.bracket cimport MAX_STEPS, Bracket, advance, bracket
 from toptwo._core.support.common cimport HIGH, LOW, clip
 from toptwo._core.support.kernels cimport kernels
 from .rules cimport StoppingRule
-from .wealth cimport Curve, log_evidence, log_mixture
+from .wealth cimport Curve, confidence_bound, log_mixture
 
 cdef double TOLERANCE = 1e-10
 
@@ -46,6 +46,13 @@ cdef void add_up(Stakes* stakes, int n_bets) noexcept nogil:
 
 
 cdef class MixtureRule(StoppingRule):
+    def __init__(self, arms, threshold):
+        cdef int m
+        StoppingRule.__init__(self, arms, threshold)
+        for m in range(self.arms.bets.n):
+            if self.arms.bets.sizes[m] == 0:
+                self.least_log_evidence = self.arms.bets.log_priors[m]
+
     cdef int observe(self, ptrdiff_t arm, double reward, double count) except -1 nogil:
         cdef int role = self.role_of(arm)
         cdef Stakes* stakes = &self.stakes[role == HIGH]
@@ -56,8 +63,8 @@ cdef class MixtureRule(StoppingRule):
             self.headroom = 0
             return 0
         self.arms.grow_wealth(
-            arm, role, point_of(self.watched_point, self.epsilon, role),
-            (reward - self.arms.origin) / self.arms.width, stakes.watched,
+            arm, role, point_of(self.watched_point, self.watched_shift, role),
+            scaled(self.arms, reward), stakes.watched,
         )
         add_up(stakes, self.arms.bets.n)
         return 0
@@ -82,11 +89,13 @@ cdef class MixtureRule(StoppingRule):
         self.watch_best()
         return True
 
-    cdef double pair_statistic(
+    cdef double statistic(
         self, ptrdiff_t leader, ptrdiff_t arm, double epsilon, double enough
     ) except? -1 nogil:
         cdef Minimum found
-        self.pair_cost(leader, arm, epsilon)
+        if leader == VALUE or arm == VALUE:
+            return self.bets_against_value(leader, arm, epsilon)
+        self.cost_bound(leader, arm, epsilon)
         self.minimize(leader, arm, epsilon, -INFINITY, enough, &found)
         return found.floor
 
@@ -94,12 +103,15 @@ cdef class MixtureRule(StoppingRule):
         self, ptrdiff_t leader, ptrdiff_t arm, double epsilon, double level
     ) except? -1 nogil:
         cdef Minimum found
-        self.pair_cost(leader, arm, epsilon)
+        if leader == VALUE or arm == VALUE:
+            return self.bets_against_value(leader, arm, epsilon)
+        self.cost_bound(leader, arm, epsilon)
         self.minimize(leader, arm, epsilon, level, level, &found)
         return found.floor if found.floor > level else min(found.value, level)
 
-    cdef double arm_statistic(self, ptrdiff_t arm, int role, double u) except? -1 nogil:
-        return log_evidence(self.arms, arm, role, u)
+    cdef double sure_bound(self, ptrdiff_t arm, int role, double level) except? -1 nogil:
+        # At any u, one arm's evidence is above this level, and the other's has its zero bet.
+        return confidence_bound(self.arms, arm, role, level - self.least_log_evidence)
 
     cdef int objective(
         self, ptrdiff_t high, ptrdiff_t low, double u, double epsilon, Curve* out
@@ -137,7 +149,7 @@ cdef class MixtureRule(StoppingRule):
         if not (least < x < most and x + epsilon < self.arms.highest):
             x = least + 1 / (1 + self.arms.counts[low]) if most == INFINITY else 0.5 * most
         cdef Bracket ends = bracket(
-            least, most, x if in_rate else fabs(x) + fabs(self.arms.means[high] - x)
+            least, most, x if in_rate else fabs(x) + fabs(self.arms.centres[high] - x)
         )
 
         found[0] = Minimum(-INFINITY, INFINITY, 0)

@@ -2,9 +2,9 @@ from collections.abc import Sequence
 from typing import final
 
 from toptwo._core.arms import Arms
+from toptwo._core.thresholds import Threshold
 
 from .mixture import MixtureRule
-from .thresholds import Threshold
 
 @final
 class PooledRule(MixtureRule):

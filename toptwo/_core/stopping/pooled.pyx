@@ -8,17 +8,17 @@ mixing once instead of twice. docs/stopping.rst has the proof.
 cimport cython
 from libc.math cimport INFINITY, exp, log
 
-from toptwo._core.arms cimport Arms, leader_part, point_of
+from toptwo._core.arms cimport Arms, leader_part, point_of, scaled
 from toptwo._core.bets cimport MAX_BETS, LogWealth
 from toptwo._core.support.common cimport HIGH, log_1p
 from toptwo._core.support.kernels cimport kernels
 from toptwo._core.support.memory cimport from_sequence
 
 from .mixture cimport MixtureRule, Stakes, add_up, watch
-from .thresholds cimport Threshold
+from toptwo._core.thresholds cimport Threshold
 from .wealth cimport Curve, log_mixture
 
-from toptwo._core.support.state import finite_numbers, require
+from toptwo._core.support.state import State, require
 
 cdef struct Parts:
     # Of the leader's factor, scaled so that the objective at their u is 1.
@@ -75,17 +75,17 @@ cdef class PooledRule(MixtureRule):
         if arm != self.giver:
             return 0
         cdef double precision = self.precisions[arm]
-        cdef double x = (reward - self.arms.origin) / self.arms.width
+        cdef double x = scaled(self.arms, reward)
         cdef int role = self.arms.sign
         self.pooled.add(0, reward, count * precision)
-        if arm != self.leader:
+        if arm != self.watched_first:
             self.drop_watch()
-        if self.epsilon and self.ceiling < INFINITY:  # with none, it gains what the leader does
+        if self.watched_shift and self.ceiling < INFINITY:  # or else it gains as the leader does
             self.ceiling = max(self.ceiling, before + count * self.arms.sample_ceiling(
-                arm, role, point_of(self.point, self.epsilon, -role), x
+                arm, role, point_of(self.point, self.watched_shift, -role), x
             ))
         if self.headroom and not self.merged:
-            self.grow(point_of(self.watched_point, self.epsilon, -role), x, precision)
+            self.grow(point_of(self.watched_point, self.watched_shift, -role), x, precision)
         return 0
 
     cdef int grow(self, double u, double x, double precision) except -1 nogil:
@@ -175,7 +175,7 @@ cdef class PooledRule(MixtureRule):
         watch(own, n, self.best_parts.own)
         watch(&self.stakes[self.arms.sign != HIGH], n, 1)
         watch(&self.pool_stakes, n, self.best_parts.pool)
-        self.merged = self.epsilon == 0 and self.precisions[self.leader] == 1
+        self.merged = self.watched_shift == 0 and self.precisions[self.watched_first] == 1
         if self.merged:
             for m in range(n):
                 own.watched[m] += self.pool_stakes.watched[m]
@@ -186,7 +186,8 @@ cdef class PooledRule(MixtureRule):
         return {"pool": {"counts": self.pooled.get_counts(), **self.pooled.get_samples()}}
 
     def set_state(self, state):
-        counts = finite_numbers(state["pool"], "counts", 1)
+        saved = State(state["pool"])  # which has one arm, however many the experiment has
+        counts = saved.numbers("counts", 1)
         require("pool", 0 <= counts[0] <= self.arms.n_samples)
-        self.pooled.set_samples(counts, state["pool"])
+        self.pooled.set_samples(counts, saved)
         require("pool", self.pooled.get_counts() == counts.tolist())

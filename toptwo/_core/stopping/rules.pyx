@@ -2,29 +2,28 @@
 
 from libc.math cimport INFINITY
 
-from toptwo._core.arms cimport point_of
+from toptwo._core.arms cimport VALUE, point_of, scaled
+from toptwo._core.evidence cimport count_of
+from toptwo._core.support.common cimport HIGH
+from toptwo._core.thresholds cimport Threshold
+from .wealth cimport log_evidence
 
 
-cdef class StoppingRule:
+cdef class StoppingRule(Evidence):
     def __init__(self, Arms arms, Threshold threshold):
-        self.arms, self.threshold = arms, threshold
-        self.pool = Pool()
-        self.pairs = <Pair*>self.pool.zeros(arms.n_arms, sizeof(Pair))
-        self.ceiling = INFINITY
+        Evidence.__init__(self, arms, threshold)
+        self.pairs = <Pair*>self.pool.zeros(arms.n_arms + 1, sizeof(Pair)) + 1
+        self.ceiling, self.is_frequent = INFINITY, True
 
     cdef int role_of(self, ptrdiff_t arm) noexcept nogil:
         # 0 for an arm outside the watched pair.
-        return self.arms.sign * ((arm == self.leader) - (arm == self.blocker))
-
-    cdef int reserve(self, ptrdiff_t arm, double reward, ptrdiff_t n_entries) except -1 nogil:
-        return 0
+        return self.arms.sign * ((arm == self.watched_first) - (arm == self.watched_second))
 
     cdef int observe(self, ptrdiff_t arm, double reward, double count) except -1 nogil:
         cdef int role = self.role_of(arm)
         if role and self.ceiling < INFINITY:
             self.ceiling += count * self.arms.sample_ceiling(
-                arm, role, point_of(self.point, self.epsilon, role),
-                (reward - self.arms.origin) / self.arms.width,
+                arm, role, point_of(self.point, self.watched_shift, role), scaled(self.arms, reward)
             )
         return 0
 
@@ -43,17 +42,17 @@ cdef class StoppingRule:
         self.drop_watch()
         return False
 
-    cdef double pair_cost(self, ptrdiff_t leader, ptrdiff_t arm, double epsilon) except -1 nogil:
-        self.arms.cost(leader, arm, self.arms.counts[leader], self.arms.counts[arm], epsilon,
-                       1e-12, self.pairs + arm)
-        return self.pairs[arm].cost
+    cdef double cost_bound(self, ptrdiff_t first, ptrdiff_t second, double shift) except -1 nogil:
+        self.arms.cost(first, second, count_of(self.arms, first), count_of(self.arms, second),
+                       shift, 1e-12, self.pairs + second)
+        return self.pairs[second].cost
 
-    cdef int blocks(self, ptrdiff_t leader, ptrdiff_t arm, double epsilon) except -1 nogil:
-        cdef const Pair* pair = self.pairs + arm
-        self.leader, self.blocker, self.epsilon = leader, arm, epsilon
-        if self.pair_cost(leader, arm, epsilon) > self.level:
+    cdef int blocks(self, ptrdiff_t first, ptrdiff_t second, double shift) except -1 nogil:
+        cdef const Pair* pair = self.pairs + second
+        self.watched_first, self.watched_second, self.watched_shift = first, second, shift
+        if self.cost_bound(first, second, shift) > self.level:
             return False
-        cdef double bound = pair.cost + self.excess_over_cost(arm, epsilon)
+        cdef double bound = pair.cost + self.excess_over_cost(second, shift)
         if not bound <= self.level:
             return False
         self.point, self.ceiling = pair.point, bound + pair.slack
@@ -61,28 +60,16 @@ cdef class StoppingRule:
             self.ceiling = INFINITY  # u is at an end of its range, and rounding may put it outside
         return True
 
-    cdef double pair_statistic(
-        self, ptrdiff_t leader, ptrdiff_t arm, double epsilon, double enough
+    cdef double statistic(
+        self, ptrdiff_t first, ptrdiff_t second, double shift, double enough
     ) except? -1 nogil:
-        return self.pair_cost(leader, arm, epsilon)
+        return self.cost_bound(first, second, shift)
 
-    cdef double rough_statistic(
-        self, ptrdiff_t leader, ptrdiff_t arm, double epsilon, double level
+    cdef double bets_against_value(
+        self, ptrdiff_t first, ptrdiff_t second, double shift
     ) except? -1 nogil:
-        return self.pair_statistic(leader, arm, epsilon, level)
-
-    cdef double arm_statistic(self, ptrdiff_t arm, int role, double u) except? -1 nogil:
-        cdef double slope
-        return self.arms.counts[arm] * self.arms.kinf(arm, role, u, &slope)
-
-    cdef double excess_over_cost(self, ptrdiff_t arm, double epsilon) except? -1 nogil:
-        return 0
-
-    def get_state(self):
-        return {}
-
-    def set_state(self, state):
-        pass
-
-    def current_threshold(self):
-        return self.threshold.at(max(self.arms.n_samples, 1))
+        cdef int role = self.arms.sign if second == VALUE else -self.arms.sign
+        cdef double u = self.arms.value - role * shift
+        if not self.arms.lowest < u < self.arms.highest:
+            return INFINITY if (u <= self.arms.lowest) == (role == HIGH) else -INFINITY
+        return log_evidence(self.arms, max(first, second), role, u)

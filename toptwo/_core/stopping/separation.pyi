@@ -1,9 +1,9 @@
 from typing import final
 
 from toptwo._core.arms import Arms
+from toptwo._core.thresholds import Threshold
 
 from .rules import StoppingRule
-from .thresholds import Threshold
 
 @final
 class Separation(StoppingRule):

@@ -9,7 +9,7 @@ from toptwo._core.support.common cimport HIGH, LOW
 from toptwo._core.support.interrupts cimport poll
 
 from .rules cimport StoppingRule
-from .thresholds cimport Threshold
+from toptwo._core.thresholds cimport Threshold
 
 cdef double TOLERANCE = 1e-11
 
@@ -17,7 +17,7 @@ cdef double TOLERANCE = 1e-11
 cdef double divergence(
     Arms arms, bint means_only, ptrdiff_t arm, int role, double u, double* slope
 ) except -1 nogil:
-    cdef double gap = role * (arms.means[arm] - u)
+    cdef double gap = role * (arms.centres[arm] - u)
     poll(&arms.pacer, 1)
     if not means_only:
         return arms.kinf(arm, role, u, slope)
@@ -27,7 +27,7 @@ cdef double divergence(
     if not 0 < u < 1:
         return INFINITY
     slope[0] = gap / (u * (1 - u))
-    return bernoulli_divergence(arms.means[arm], u)
+    return bernoulli_divergence(arms.centres[arm], u)
 
 
 @cython.final
@@ -46,10 +46,10 @@ cdef class Separation(StoppingRule):
             or self.separation(leader, arm, epsilon, self.level, self.level) <= self.level
         )
 
-    cdef double pair_statistic(
+    cdef double statistic(
         self, ptrdiff_t leader, ptrdiff_t arm, double epsilon, double enough
     ) except? -1 nogil:
-        if self.pair_cost(leader, arm, epsilon) == 0:
+        if self.cost_bound(leader, arm, epsilon) == 0:
             return 0
         return self.separation(leader, arm, epsilon, -INFINITY, enough)
 
@@ -61,15 +61,15 @@ cdef class Separation(StoppingRule):
         cdef ptrdiff_t high = leader if self.arms.sign == HIGH else arm, low = leader + arm - high
         cdef double n_high = self.arms.counts[high], n_low = self.arms.counts[low]
         cdef Bracket ends = bracket(
-            max(self.arms.means[low] - epsilon, self.arms.lowest),
-            min(self.arms.means[high], self.arms.highest - epsilon), 0,
+            max(self.arms.centres[low] - epsilon, self.arms.lowest),
+            min(self.arms.centres[high], self.arms.highest - epsilon), 0,
         )
         cdef double u = self.pairs[arm].point, below, above, high_slope, low_slope, following
         cdef double assured = 0
         cdef int _
         if ends.low >= ends.high:
             # One arm's interval is stuck at a bound, and only the other's can move.
-            if self.arms.means[high] <= self.arms.lowest:
+            if self.arms.centres[high] <= self.arms.lowest:
                 return n_low * divergence(
                     self.arms, self.means_only, low, LOW, ends.low + epsilon, &low_slope
                 )

@@ -7,14 +7,14 @@ bounds decide. docs/stopping.rst has the proof.
 cimport cython
 from libc.math cimport INFINITY, exp, fabs
 
+from toptwo._core.arms cimport VALUE
 from toptwo._core.families.student cimport StudentStore
 from toptwo._core.numerics.student cimport N_SCALES, Student, student
 from toptwo._core.support.common cimport HIGH, clip
 from toptwo._core.support.interrupts cimport poll
 
 from .rules cimport StoppingRule
-from .thresholds cimport Threshold
-from .wealth cimport log_evidence
+from toptwo._core.thresholds cimport Threshold
 
 cdef double TOLERANCE = 1e-10
 
@@ -119,7 +119,7 @@ cdef class StudentRule(StoppingRule):
     cdef bint watch_holds(self) noexcept nogil:
         cdef Point point
         if self.ceiling == INFINITY and self.watched_share >= 0:
-            self.pose(self.leader, self.blocker, self.epsilon)
+            self.pose(self.watched_first, self.watched_second, self.watched_shift)
             self.evaluate(
                 self.gap * self.watched_share, self.gap * (1 - self.watched_share), &point
             )
@@ -132,14 +132,13 @@ cdef class StudentRule(StoppingRule):
     cdef int blocks(self, ptrdiff_t leader, ptrdiff_t arm, double epsilon) except -1 nogil:
         if self.minimum(leader, arm, epsilon, self.level, self.level) > self.level:
             return False
-        self.leader, self.blocker, self.epsilon = leader, arm, epsilon
+        self.watched_first, self.watched_second, self.watched_shift = leader, arm, epsilon
         self.ceiling, self.watched_share = self.least, self.least_share
         return True
 
-    cdef double arm_statistic(self, ptrdiff_t arm, int role, double u) except? -1 nogil:
-        return log_evidence(self.arms, arm, role, u)
-
-    cdef double pair_statistic(
+    cdef double statistic(
         self, ptrdiff_t leader, ptrdiff_t arm, double epsilon, double enough
     ) except? -1 nogil:
+        if leader == VALUE or arm == VALUE:
+            return self.bets_against_value(leader, arm, epsilon)
         return self.minimum(leader, arm, epsilon, -INFINITY, enough)

@@ -2,6 +2,7 @@
 
 from libc.math cimport INFINITY, fabs, isinf, log
 
+from toptwo._core.arms cimport unscaled
 from toptwo._core.numerics.bracket cimport MAX_STEPS, Bracket, advance, bracket
 from toptwo._core.support.common cimport HIGH, LOW
 from toptwo._core.support.interrupts cimport poll
@@ -47,7 +48,7 @@ cdef double log_evidence(Arms arms, ptrdiff_t arm, int role, double u) except? -
 cdef double confidence_bound(Arms arms, ptrdiff_t arm, int role, double level) except? -1 nogil:
     # The search runs over x = -role * u, along which E increases.
     cdef double bound = arms.lowest if role == HIGH else arms.highest
-    cdef double mean = arms.means[arm], x, following, excess
+    cdef double mean = arms.centres[arm], x, following, excess
     cdef Bracket points = bracket(-role * mean, -role * bound, fabs(mean))
     cdef Curve curve
     cdef LogWealth bets
@@ -68,7 +69,7 @@ cdef double confidence_bound(Arms arms, ptrdiff_t arm, int role, double level) e
         if following == x or isinf(following * following):
             break
         x = following
-    return bound
+    return arms.tighten(arm, role, bound) if arms.lowest < bound < arms.highest else bound
 
 
 def confidence_intervals(Arms arms, double delta):
@@ -79,5 +80,5 @@ def confidence_intervals(Arms arms, double delta):
     for arm in range(arms.n_arms):
         lower = confidence_bound(arms, arm, HIGH, level)
         upper = confidence_bound(arms, arm, LOW, level)
-        intervals.append((arms.origin + arms.width * lower, arms.origin + arms.width * upper))
+        intervals.append((unscaled(arms, lower), unscaled(arms, upper)))
     return intervals

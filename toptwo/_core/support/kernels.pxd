@@ -41,6 +41,8 @@ cdef extern from "kernels.h" nogil:
         double minimum(const double* values, ptrdiff_t n) noexcept nogil
         ptrdiff_t select_at_most(const double* values, ptrdiff_t n, double level,
                                  ptrdiff_t* out) noexcept nogil
+        void grow(double* wealth, const double* bets, ptrdiff_t n, double gain, double least,
+                  double most) noexcept nogil
         double floored_sum(double* values, ptrdiff_t n, double least) noexcept nogil
         double triple_dot(const double* x, const double* y, const double* z,
                           ptrdiff_t n) noexcept nogil

@@ -17,16 +17,39 @@ def require(name: str, consistent: object) -> None:
         raise ValueError(f"its entry {name!r} does not agree with the rest")
 
 
-def finite_numbers(state: Mapping[str, Any], name: str, length: int) -> NDArray[np.float64]:
-    """Return an entry that is so many finite numbers."""
-    values = np.array(state[name], dtype=np.float64)
-    require(name, values.shape == (length,) and np.isfinite(values).all())
-    return values
+class State(dict[str, Any]):
+    """Saved entries, for components that may have more arms than those that saved them.
 
+    A component reads whatever it keeps for each arm with `by_arm` or `counts`, which make room for
+    the `n_added` new arms.
+    """
 
-def whole_numbers(state: Mapping[str, Any], name: str, length: int) -> NDArray[np.float64]:
-    """Return an entry that is so many counts."""
-    values = finite_numbers(state, name, length)
-    require(name, np.all((values >= 0) & (values <= MAX_SAMPLES) & (values == np.floor(values))))
-    require(name, values.sum() <= MAX_SAMPLES)
-    return values
+    def __init__(self, entries: Mapping[str, Any], n_added: int = 0, n_blocks: int = 1) -> None:
+        super().__init__(entries)
+        self.n_added, self.n_blocks = n_added, n_blocks
+
+    def part(self, name: str, n_blocks: int = 1) -> State:
+        """Return a nested state, whose arrays may list all the arms several times over."""
+        return State(self[name], self.n_added, n_blocks)
+
+    def numbers(self, name: str, length: int) -> NDArray[np.float64]:
+        """Return an entry that is so many finite numbers."""
+        values = np.array(self[name], dtype=np.float64)
+        require(name, values.shape == (length,) and np.isfinite(values).all())
+        return values
+
+    def by_arm(
+        self, name: str, n_arms: int, fill: float = 0, finite: bool = True
+    ) -> NDArray[np.float64]:
+        """Return an entry that is a number for each arm, with `fill` for those that are new."""
+        values = np.array(self[name], dtype=np.float64)
+        require(name, values.shape == (n_arms - self.n_blocks * self.n_added,))
+        require(name, np.isfinite(values).all() if finite else not np.isnan(values).any())
+        added = np.full((self.n_blocks, self.n_added), fill)
+        return np.hstack([values.reshape(self.n_blocks, -1), added]).ravel()
+
+    def counts(self, name: str, n_arms: int) -> NDArray[np.float64]:
+        """Return an entry that is a count for each arm."""
+        values = self.by_arm(name, n_arms)
+        require(name, np.all(values == np.floor(values.clip(0))) and values.sum() <= MAX_SAMPLES)
+        return values

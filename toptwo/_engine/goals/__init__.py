@@ -1,1 +1,1 @@
-"""What can be asked. Each goal is the Python side of a question in the core."""
+"""What can be asked. Each is the public side of a goal in the core."""

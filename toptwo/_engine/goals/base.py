@@ -1,34 +1,23 @@
-"""What every goal supplies."""
+"""What every goal supplies, besides its class in the core."""
 
 from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
-from toptwo._core.pairs import PairTable
-from toptwo._core.questions.question import Question
-from toptwo._core.stopping.rules import StoppingRule
-from toptwo._engine.families import _Family
+from toptwo._core.arms import Arms
+from toptwo._core.evidence import Evidence
+from toptwo._core.goals.goal import Goal as CompiledGoal
+from toptwo._engine.evidence.families import _Family
 from toptwo._engine.labels import Label
 from toptwo._utils.validation import Floats, show
-
-from .standing import Duels, Standing
 
 VALUE = -1  # in place of an arm: the goal's own value
 
 
-class Claim(NamedTuple):
-    """That the first arm is better than the second, or if lenient, is not worse by epsilon."""
-
-    first: int
-    second: int
-    lenient: bool
-
-
 class Goal(ABC):
-    """Knows how delta is split, which comparisons to certify, and whether an answer is right.
+    """Knows how delta is divided, and whether an answer is right.
 
     All methods but `_by_index` are for the goal that it returns.
     """
@@ -64,19 +53,8 @@ class Goal(ABC):
         """Return how many comparisons could be false. If the arms may change, more could."""
 
     @abstractmethod
-    def _make_question(self, table: PairTable, rule: StoppingRule, knocks_out: bool) -> Question:
-        """Return its side in the core, for independent draws."""
-
-    @abstractmethod
-    def _settle(self, duels: Duels, standing: Standing, level: float) -> None:
-        """Bring a race's standing up to date."""
-
-    @abstractmethod
-    def _needs(self, inside: Sequence[int], outside: Sequence[int]) -> Iterator[list[Claim]]:
-        """Yield what is left to certify, given the open arms in the answer and out of it.
-
-        Any one claim of each list will do, and its last is lenient.
-        """
+    def _compile(self, evidence: Evidence, arms: Arms) -> CompiledGoal:
+        """Return its side in the core, which serves every design."""
 
     @abstractmethod
     def _is_right(self, answer: Sequence[int], means: Floats, sign: int, epsilon: float) -> bool:

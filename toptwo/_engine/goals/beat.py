@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from toptwo._core.pairs import PairTable
-from toptwo._core.questions.question import Question
-from toptwo._core.stopping.rules import StoppingRule
-from toptwo._engine.families import _Family
+from toptwo._core.arms import Arms
+from toptwo._core.evidence import Evidence
+from toptwo._core.goals.goal import Goal as CompiledGoal
+from toptwo._engine.evidence.families import _Family
 from toptwo._engine.labels import Label, as_labels
 from toptwo._utils.validation import (
     MAX_MAGNITUDE,
@@ -19,8 +19,7 @@ from toptwo._utils.validation import (
     show,
 )
 
-from .base import VALUE, Claim, Goal
-from .standing import IN, OPEN, OUT, Duels, Standing
+from .base import VALUE, Goal
 
 
 class Beat(Goal):
@@ -30,21 +29,12 @@ class Beat(Goal):
     def _mark(self) -> int:
         return VALUE if self._control is None else self._control
 
-    def _settle(self, duels: Duels, standing: Standing, level: float) -> None:
-        arms = standing.having(OPEN)
-        better, no_better = (
-            duels.losses(self._mark, arms, False),
-            duels.wins(self._mark, arms, True),
-        )
-        standing.status[arms[no_better > level]] = OUT
-        standing.status[arms[better > level]] = IN
-        standing.evidence[arms] = np.maximum(better, no_better)
-        seems_better = (standing.status[arms] == OPEN) & (duels.leads(self._mark, arms) < 0)
-        standing.answer = [*standing.having(IN).tolist(), *arms[seems_better].tolist()]
+    def _compile(self, evidence: Evidence, arms: Arms) -> CompiledGoal:
+        from toptwo._core.goals.beat import BeatGoal
 
-    def _needs(self, inside: Sequence[int], outside: Sequence[int]) -> Iterator[list[Claim]]:
-        for arm in *inside, *outside:
-            yield [Claim(arm, self._mark, False), Claim(self._mark, arm, True)]
+        for each in arms, evidence.arms:
+            each.set_value(self._value)
+        return BeatGoal(evidence, arms, self._mark, 0)
 
     def _is_right(self, answer: Sequence[int], means: Floats, sign: int, epsilon: float) -> bool:
         leads = sign * (means - np.append(means, self._value)[self._mark])
@@ -90,11 +80,6 @@ class BeatControl(Beat):
 
     def _n_claims(self, n_arms: int, may_change: bool) -> int:
         return n_arms - 1
-
-    def _make_question(self, table: PairTable, rule: StoppingRule, knocks_out: bool) -> Question:
-        from toptwo._core.questions.beat import ControlQuestion
-
-        return ControlQuestion(table, rule, self._control)
 
 
 @dataclass(frozen=True)
@@ -144,8 +129,3 @@ class BeatValue(Beat):
 
     def _n_claims(self, n_arms: int, may_change: bool) -> int:
         return n_arms
-
-    def _make_question(self, table: PairTable, rule: StoppingRule, knocks_out: bool) -> Question:
-        from toptwo._core.questions.beat import ValueQuestion
-
-        return ValueQuestion(table, rule, self.value)

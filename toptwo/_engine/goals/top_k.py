@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from toptwo._core.pairs import PairTable
-from toptwo._core.questions.question import Question
-from toptwo._core.stopping.rules import StoppingRule
-from toptwo._engine.families import _Family
+from toptwo._core.arms import Arms
+from toptwo._core.evidence import Evidence
+from toptwo._core.goals.goal import Goal as CompiledGoal
+from toptwo._engine.evidence.families import _Family
 from toptwo._engine.labels import Label
 from toptwo._utils.validation import (
     MAX_ARMS,
@@ -18,9 +18,8 @@ from toptwo._utils.validation import (
     check_integer,
 )
 
-from .base import Claim, Goal
+from .base import Goal
 from .best_arm import BestArm
-from .standing import IN, OPEN, OUT, Duels, Standing
 
 
 @dataclass(frozen=True)
@@ -60,25 +59,10 @@ class TopK(Goal):
     def _n_claims(self, n_arms: int, may_change: bool) -> int:
         return n_arms * (n_arms - 1) if may_change else self.k * (n_arms - self.k)
 
-    def _make_question(self, table: PairTable, rule: StoppingRule, knocks_out: bool) -> Question:
-        from toptwo._core.questions.top_k import TopKQuestion
+    def _compile(self, evidence: Evidence, arms: Arms) -> CompiledGoal:
+        from toptwo._core.goals.top_k import TopKGoal
 
-        return TopKQuestion(table, rule, self.k)
-
-    def _settle(self, duels: Duels, standing: Standing, level: float) -> None:
-        accepted = standing.having(IN)
-        inside, outside = np.split(duels.rank(standing.having(OPEN)), [self.k - len(accepted)])
-        strict, lenient = (
-            np.array([duels.wins(arm, outside, is_lenient) for arm in inside])
-            for is_lenient in (False, True)
-        )
-        for arms, axis, status in (inside, 1, IN), (outside, 0, OUT):
-            standing.status[arms[strict.min(axis) > level]] = status
-            standing.evidence[arms] = lenient.min(axis)
-        standing.answer = [*accepted.tolist(), *inside.tolist()]
-
-    def _needs(self, inside: Sequence[int], outside: Sequence[int]) -> Iterator[list[Claim]]:
-        return BestArm()._needs(inside, outside)
+        return TopKGoal(evidence, arms, self.k)
 
     def _is_right(self, answer: Sequence[int], means: Floats, sign: int, epsilon: float) -> bool:
         scores = sign * means

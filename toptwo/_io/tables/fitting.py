@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from toptwo._engine.batch import Batch, from_distributions
-from toptwo._engine.families import _check_family, _Family
+from toptwo._engine.data.batch import Batch, from_distributions
+from toptwo._engine.data.summaries import Summaries
+from toptwo._engine.evidence.families import _check_family, _Family
 from toptwo._engine.goals.registry import check_goal
 from toptwo._engine.labels import Label
-from toptwo._engine.summaries import Summaries
 from toptwo._identifiers.estimator import Estimator
 from toptwo._identifiers.paired import PairedRace, fit_scores
 from toptwo._identifiers.periods import PeriodRace, fit_periods

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from toptwo._engine.batch import Batch, are_counts
-from toptwo._engine.families import Bernoulli, Poisson, _Family
+from toptwo._engine.data.batch import Batch, are_counts
+from toptwo._engine.data.summaries import Summaries, check_possible, variance_of
+from toptwo._engine.evidence.families import Bernoulli, Poisson, _Family
 from toptwo._engine.labels import Label
-from toptwo._engine.summaries import Summaries, check_possible, variance_of
 from toptwo._utils.validation import MAX_MAGNITUDE, MAX_SAMPLES, Floats, first_failure, show
 
 from . import totals

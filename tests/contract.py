@@ -1,0 +1,113 @@
+"""Every estimator, with every goal and family that it allows, behind one way to drive it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from toptwo import (
+    DKMIdentifier,
+    FixedAllocationIdentifier,
+    LUCBIdentifier,
+    PairedRace,
+    PeriodRace,
+    SequentialTest,
+    TopTwoIdentifier,
+    TrackAndStopIdentifier,
+    UniformIdentifier,
+)
+from toptwo.families import Bernoulli, Bounded, Exponential, Gaussian, Poisson
+from toptwo.goals import BeatControl, BeatValue, TopK
+
+ARMS = ["a", "b", "c", "d"]
+MEANS = [0.35, 0.8, 0.15, 0.6]
+N_ITEMS = 4000
+
+# Each family, and how to draw results that it allows with given means.
+FAMILIES = {
+    "bounded": (Bounded(-1, 2), lambda rng, means: means + rng.uniform(-0.5, 0.5, means.shape)),
+    "bernoulli": (Bernoulli(), lambda rng, means: 1.0 * (rng.random(means.shape) < means)),
+    "sigma": (Gaussian(0.4), lambda rng, means: rng.normal(means, 0.4)),
+    "normal": (Gaussian(), lambda rng, means: rng.normal(means, 0.4)),
+    "poisson": (Poisson(), lambda rng, means: 1.0 * rng.poisson(means)),
+    "exponential": (Exponential(), lambda rng, means: rng.exponential(means)),
+}
+
+# Each goal, with its answer to maximise and to minimise.
+GOALS = {
+    "best": (None, "b", "c"),
+    "top": (TopK(2), "bd", "ac"),
+    "control": (BeatControl("a"), "bd", "c"),
+    "value": (BeatValue(0.48), "bd", "ac"),
+}
+
+_PARAMETRIC = ["bounded", "bernoulli", "sigma", "poisson", "exponential"]
+_ALLOWED = {
+    TopTwoIdentifier: (FAMILIES, GOALS),
+    UniformIdentifier: (FAMILIES, GOALS),
+    FixedAllocationIdentifier: (FAMILIES, GOALS),
+    SequentialTest: (FAMILIES, GOALS),
+    LUCBIdentifier: (_PARAMETRIC, ["best"]),
+    DKMIdentifier: (_PARAMETRIC, ["best"]),
+    TrackAndStopIdentifier: (_PARAMETRIC, ["best"]),
+    PairedRace: (["bounded", "bernoulli", "normal"], GOALS),
+    PeriodRace: (["bounded", "bernoulli"], ["best", "top", "control"]),
+}
+
+
+@dataclass
+class Case:
+    cls: type
+    family: str
+    goal: str
+
+    def __str__(self):
+        return f"{self.cls.__name__}-{self.family}-{self.goal}"
+
+    def make(self, **params):
+        own = {"family": FAMILIES[self.family][0], "goal": GOALS[self.goal][0], "random_state": 0}
+        if self.cls is FixedAllocationIdentifier:
+            own["weights"] = dict(zip(ARMS, [1, 2, 1, 2], strict=True))
+        return self.cls(**own | params)
+
+    def start(self, **params):
+        return self.make(**params).start(ARMS, *[N_ITEMS] * (self.cls is PairedRace))
+
+    def answer(self, direction="maximize"):
+        return list(GOALS[self.goal][1 if direction == "maximize" else 2])
+
+    def draw(self, arms, rng, means=MEANS):
+        return FAMILIES[self.family][1](rng, np.array([means[ARMS.index(arm)] for arm in arms]))
+
+    def step(self, live, rng, size=24, means=MEANS):
+        """Give a live estimator a batch: the one that it asks for, if it asks."""
+        if self.cls is PairedRace:
+            arms, items = zip(*live.ask(size), strict=True)
+            live.tell(arms, items, self.draw(arms, rng, means))
+        elif self.cls is PeriodRace:
+            arms = np.repeat(ARMS, np.ceil(size * live.allocation_).astype(int))
+            live.partial_fit(arms, self.draw(arms, rng, means))
+        else:
+            arms = live.ask(size) if hasattr(live, "ask") else ARMS * (size // 4)
+            live.tell(arms, self.draw(arms, rng, means))
+
+    def finish(self, live, rng):
+        while not live.stopped_:
+            self.step(live, rng)
+        return live
+
+    def fit(self, n_rounds, rows=slice(None), **params):
+        """Fit a log in which every arm has so many results."""
+        arms, rounds = np.tile(ARMS, n_rounds), np.repeat(np.arange(n_rounds), len(ARMS))
+        results = self.draw(arms, np.random.default_rng(0))
+        shared = {PairedRace: {"items": rounds[rows]}, PeriodRace: {"periods": rounds[rows] // 20}}
+        return self.make(**params).fit(
+            arms[rows], results[rows], arms=ARMS, **shared.get(self.cls, {})
+        )
+
+
+CASES = [
+    Case(cls, family, goal)
+    for cls, (families, goals) in _ALLOWED.items()
+    for family in families
+    for goal in goals
+]

@@ -1,0 +1,1 @@
+"""What is asked: which comparisons settle it, in any design."""

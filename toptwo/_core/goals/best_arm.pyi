@@ -1,0 +1,12 @@
+from typing import final
+
+from toptwo._core.arms import Arms
+from toptwo._core.evidence import Evidence
+
+from .goal import Goal
+
+@final
+class BestArmGoal(Goal):
+    def __init__(
+        self, evidence: Evidence, arms: Arms, rules_out: bool, exhaustive: bool
+    ) -> None: ...

@@ -1,0 +1,59 @@
+from toptwo._core.arms cimport Arms
+from toptwo._core.evidence cimport Evidence
+from .agenda cimport Agenda
+
+cdef enum:
+    OUT = -1  # of the answer
+    OPEN = 0
+    IN = 1
+    NO_ARM = -2
+    EACH_OUTSIDE = -3  # in place of the second arm: every arm that `outside` marks
+    MOST_CLAIMS = 2
+
+
+cdef struct Claim:
+    # That the first arm, given a head start of `shift`, is better than the second.
+    ptrdiff_t first
+    ptrdiff_t second
+    double shift
+    bint has_epsilon   # whether epsilon is part of the shift
+    bint allows_tie
+    int outcome        # the status that it gives an arm, once certified:
+    bint settles_hub   # the hub, or else the arm whose claim it is
+
+
+cdef class Goal:
+    # Settles arms into the answer or out of it, for good, from the evidence of any design. A new
+    # goal needs only `claims`: the settling, the sampling and the forecast all follow from those.
+    cdef readonly Evidence evidence
+    cdef Arms arms
+    cdef Agenda agenda
+    cdef readonly ptrdiff_t winner  # -1 until the question is answered, and then the leader
+    cdef signed char* status
+    cdef double* records            # the statistic that settled each arm
+    cdef ptrdiff_t n_open
+    cdef ptrdiff_t* listed          # in order: the open arms, and some that have settled since
+    cdef ptrdiff_t n_listed
+    cdef double level               # just over the threshold, as of the last review
+    cdef ptrdiff_t hub              # an arm that is in every claim, or NO_ARM
+    cdef char* outside              # NULL unless some claim is against EACH_OUTSIDE
+    cdef ptrdiff_t hint[2]          # the pair last sampled for, which is likely to be uncertified
+    cdef ptrdiff_t n_changes        # rises whenever any arm's claims change
+    cdef ptrdiff_t n_upheavals      # rises whenever the evidence on many arms may have changed
+
+    # Writes the claims of which any one would settle the arm, and returns how many there are.
+    cdef int claims(self, ptrdiff_t arm, Claim* out) noexcept nogil
+
+    # Settles what can be settled, and sets `winner` if that answers the question.
+    cdef int test(self) except -1 nogil
+    cdef int review(self) except -1 nogil
+    cdef int look_at(self, ptrdiff_t arm) except -1 nogil  # an open arm that has results
+    cdef void certify(self, ptrdiff_t arm, const Claim* claim, double statistic) noexcept nogil
+    cdef void settle(self, ptrdiff_t arm, int status, double statistic) noexcept nogil
+    cdef int is_answered(self) except -1 nogil
+    cdef void observe(self, ptrdiff_t arm, double count) noexcept nogil
+    cdef void remove(self, ptrdiff_t arm) noexcept nogil  # from play
+    cdef void reopen(self) noexcept nogil                 # every arm in play
+    cdef int update_level(self) except -1 nogil
+    cdef bint has_results(self, const Claim* claim) noexcept nogil
+    cdef tuple describe(self, const Claim* claim)

@@ -1,1 +1,0 @@
-"""What is asked of the arms: the answer, and the comparisons that certify it."""

@@ -1,3 +1,0 @@
-from .question import Question
-
-class BestArmQuestion(Question): ...

@@ -1,6 +1,0 @@
-from typing import final
-
-from .best_arm import BestArmQuestion
-
-@final
-class KnockoutQuestion(BestArmQuestion): ...

@@ -1,3 +1,0 @@
-from .question import Question
-
-class SettlingQuestion(Question): ...

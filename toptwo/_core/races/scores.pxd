@@ -1,0 +1,24 @@
+cimport cython
+
+from toptwo._core.arms cimport VALUE, Arms
+
+
+@cython.final
+cdef class Scores(Arms):
+    # Each arm's scores on the first so many items of the race's one order. They are added by
+    # `reserve` and `add`, one at a time.
+    cdef readonly ptrdiff_t n_items
+    cdef double** columns
+    cdef ptrdiff_t* capacities
+    cdef double scale    # from scores to differences in which higher is better
+    cdef double largest  # of the scores, in size
+    cdef double unscaled_value
+
+
+cdef inline double score_at(Scores scores, ptrdiff_t arm, ptrdiff_t turn) noexcept nogil:
+    return scores.unscaled_value if arm == VALUE else scores.columns[arm][turn]
+
+
+cdef inline double total_of(Scores scores, ptrdiff_t arm) noexcept nogil:
+    # In the units of differences.
+    return (scores.sums[arm] + scores.sum_errors[arm]) * (scores.scale / scores.unit)

@@ -1,0 +1,15 @@
+from typing import final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from toptwo._core.arms import Arms
+
+@final
+class Scores(Arms):
+    def __init__(
+        self, n_arms: int, maximize: bool, epsilon: float, width: float, n_items: int
+    ) -> None: ...
+    @property
+    def n_items(self) -> int: ...
+    def column(self, arm: int) -> NDArray[np.float64]: ...

@@ -1,0 +1,1 @@
+"""What was observed, checked as it comes in. Nothing here knows of statistics."""

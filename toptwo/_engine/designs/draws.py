@@ -1,0 +1,292 @@
+"""Independent draws: the compiled loop, with its labels."""
+
+from __future__ import annotations
+
+import math
+from array import array
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from toptwo._core.arms import Arms
+from toptwo._core.families.bounded import BoundedStore
+from toptwo._core.families.two_sided import TwoSided
+from toptwo._core.goals.goal import Goal
+from toptwo._core.loop import Loop
+from toptwo._core.pairs import PairTable
+from toptwo._core.sampling.rules import SamplingRule
+from toptwo._core.sampling.tracking import FixedAllocation, RoundRobin
+from toptwo._core.sources import Source
+from toptwo._core.stopping.differences import difference_bounds
+from toptwo._core.stopping.wealth import confidence_intervals
+from toptwo._core.support.state import State, require
+from toptwo._core.thresholds import Threshold
+from toptwo._engine.data import summaries
+from toptwo._engine.data.backlog import Backlog
+from toptwo._engine.data.batch import Batch, to_indices, unknown_arm
+from toptwo._engine.data.summaries import Summaries
+from toptwo._engine.evidence import thresholds
+from toptwo._engine.goals.base import VALUE
+from toptwo._engine.labels import Label, label_ranks
+from toptwo._engine.settings import Settings
+from toptwo._utils.validation import Floats, first_failure, show
+
+from .experiment import MIXING_LOSS, Experiment, Saves, half_z_squared
+from .pooling import Pooling
+
+
+class Components(NamedTuple):
+    """What an identifier builds its rules from."""
+
+    labels: list[Label]
+    settings: Settings
+    arms: Arms
+    judged: Arms  # what the stopping rule sees: the same arms, unless they came as summaries
+    table: PairTable
+    threshold: Threshold
+    rng: np.random.Generator
+    pooling: Pooling | None  # None if arms are not ruled out for good either
+
+
+class Draws(Experiment):
+    """The state behind an identifier: independent draws."""
+
+    design, unit = "draws", "samples"
+
+    def __init__(
+        self,
+        parameters: dict[str, Any],
+        components: Components,
+        goal: Goal,
+        sampling: SamplingRule | None,
+        env_rng: np.random.Generator,
+    ) -> None:
+        super().__init__(parameters, components.labels, components.settings)
+        self.arms, self.judged, self.pooling = (
+            components.arms,
+            components.judged,
+            components.pooling,
+        )
+        self.goal, self.sampling, self.rng, self.env_rng = goal, sampling, components.rng, env_rng
+        self.loop = Loop(goal, components.table, sampling, self.rng)
+        self.threshold = components.threshold
+        self.backlog: Backlog | None = None  # of slow calls
+        self.source: tuple[object, Source] | None = None  # an environment and its unused draws
+        self.retired: list[int] = []
+        self.late = array("d")  # the arm, reward and count of each result since the stop
+        self.n_late = 0.0
+
+    def draw_precedence(self) -> None:
+        """Settle ties at random."""
+        self.arms.set_precedence(self.rng.permutation(len(self.labels)).tolist())
+
+    def sort_precedence(self) -> None:
+        """Settle ties by label, so that the order of a log's rows cannot matter."""
+        self.arms.set_precedence(label_ranks(self.labels))
+
+    @property
+    def n_samples(self) -> int:
+        """See `Experiment`."""
+        return int(self.arms.n_samples + self.n_late)
+
+    def _late(self) -> Batch:
+        arms, rewards, counts = np.array(self.late).reshape(-1, 3).T.copy()
+        return Batch(arms.astype(np.intp), rewards, counts)
+
+    def counts(self) -> NDArray[np.int64]:
+        """See `Experiment`."""
+        counts = np.array(self.arms.get_counts(), np.int64)
+        if self.late:
+            np.add.at(counts, (late := self._late()).arms, late.counts.astype(np.int64))
+        return counts
+
+    def means(self) -> Floats:
+        """See `Experiment`."""
+        means = np.array(self.arms.get_means())
+        if self.late:
+            (arms, rewards, counts), totals = self._late(), self.counts()
+            means = np.where(totals > 0, np.nan_to_num(means), np.nan)
+            means += np.bincount(arms, (rewards - means[arms]) * counts / totals[arms], len(means))
+        return means
+
+    def pending(self) -> NDArray[np.int64]:
+        """See `Experiment`."""
+        return np.array(self.arms.get_pending(), np.int64)
+
+    def samples(self) -> list[tuple[Floats, Floats]]:
+        """See `Experiment`."""
+        if not isinstance(self.arms, BoundedStore):
+            raise ValueError(
+                f"{self.settings.family!r} keeps no samples to draw: only Bounded does."
+            )
+        if self.judged is not self.arms:
+            raise ValueError("An experiment that began with summaries keeps no samples to draw.")
+        return [self.arms.distribution(arm) for arm in range(len(self.labels))]
+
+    def threshold_at(self) -> Callable[[float], Threshold]:
+        """See `Experiment`."""
+        return partial(self.settings.threshold, n_arms=len(self.labels))
+
+    def _intervals(self) -> Floats:
+        share = len(self.labels) / (self.settings.arm_limit or len(self.labels))
+        found = confidence_intervals(self.judged, self.settings.delta * share)
+        return np.clip(found, *self.settings.family._mean_range())
+
+    def differences(self, reference: int, relative: bool) -> Floats:
+        """See `Experiment`. They rest on the mixture, whichever rule stops the run."""
+        settings, n_claims = self.settings, self.n_differences(reference)
+        if settings.family._is_scale_free:
+            level, floor = thresholds.student(settings.delta, n_claims)(1), 0.0
+        else:
+            level = thresholds.union_level(settings.delta, n_claims)
+            floor = math.log(settings.bets.weights[settings.bets.sizes.index(0)])
+        return np.array(difference_bounds(self.judged, reference, level, floor, relative))
+
+    def best_evidence(self, first: int, second: int, shift: float) -> tuple[float, float]:
+        """See `Experiment`."""
+        return self.arms.cost_parts(
+            first, second, self.arms.count_of(first), self.arms.count_of(second), shift
+        )
+
+    def target(self, n_samples: float) -> float:
+        """See `Experiment`."""
+        settings, n_arms = self.settings, len(self.labels)
+        level = settings.threshold(settings.delta, n_arms)(n_samples)
+        if self.pooling and not settings.epsilon:
+            level -= math.log(1 + self.pooling.weight * (n_arms - 2)) + 3 * self.pooling.blend
+        return level + MIXING_LOSS * settings.question._n_sides * (settings.stopping == "mixture")
+
+    def future_shares(self) -> tuple[Floats | None, bool]:
+        """See `Experiment`."""
+        if not isinstance(self.sampling, RoundRobin | FixedAllocation | None):
+            return None, True
+        shares = self.counts() * np.array(self.arms.get_in_play(), float)
+        if isinstance(self.sampling, RoundRobin):
+            shares = np.sign(shares)
+        return shares / shares.sum(), bool(self.sampling and self.pooling)
+
+    def normal_cost(self, first: int, second: int) -> float:
+        """See `Experiment`."""
+        if not isinstance(self.arms, BoundedStore):
+            return 0.0
+        means, noise = [], 0.0
+        for arm in first, second:
+            if arm == VALUE:
+                means.append(self.settings.question._value)
+                continue
+            values, counts = self.arms.distribution(arm)
+            means.append(mean := values @ (counts / counts.sum()))
+            noise += (values - mean) ** 2 @ counts / counts.sum() ** 2
+        return half_z_squared(means[0] - means[1], noise)
+
+    def retire(self, arm: int) -> None:
+        """Take an arm out of play for good, and test the rule on the rest."""
+        self.retired.append(arm)
+        self.goal.retire(arm)
+        self.loop.add_pending(arm, -math.inf)
+        self.test_afresh()
+
+    def test_afresh(self) -> None:
+        """Drop any verdict, since the arms in play have changed."""
+        self.goal.set_winner(-1)
+        self.loop.record_many(*self._late(), releases=False)
+        self.late, self.n_late, self._findings = array("d"), 0.0, None
+        self.goal.test_now()
+
+    def ask_many(self, n: int) -> list[Label]:
+        """Choose n pulls and mark them pending."""
+        arms = np.empty(n, np.intp)
+        self.loop.ask_many(arms)
+        return [self.labels[arm] for arm in arms.tolist()]
+
+    def tell_one(self, label: Label, reward: float) -> None:
+        """Record one result and test the rule."""
+        arm = self.index.get(label)
+        if arm is None:
+            raise unknown_arm(label, self.index)
+        self.check_limit(1)
+        if self.goal.winner >= 0 and self.settings.family._accepts(reward):
+            self.tell_batch(Batch(np.array([arm], np.intp), np.array([reward]), np.ones(1)))
+        elif not self.loop.tell_one(arm, reward):
+            raise self.refusal(arm, reward)
+
+    def refusal(self, arm: int, reward: float) -> ValueError:
+        """Return the error for a single reward that the core has refused."""
+        return self.settings.family._refusal(reward, f"The reward of arm {show(self.labels[arm])}")
+
+    def tell_batch(self, batch: Batch) -> None:
+        """Record a batch and test the rule once."""
+        self.check_limit(batch.counts.sum())
+        if self.goal.winner < 0:
+            self.loop.record_many(*batch)
+            self.goal.test_now()
+            return
+        self.late.frombytes(np.column_stack(batch)[batch.counts > 0].tobytes())
+        self.n_late += batch.counts.sum()
+        for arm in np.flatnonzero(released := np.bincount(batch.arms, batch.counts)).tolist():
+            self.loop.add_pending(arm, -released[arm])
+
+    def tell_summaries(self, rows: Summaries) -> None:
+        """Begin with summary rows, and test the rule once."""
+        family = self.settings.family
+        totals = summaries.add_up(rows, family)
+        summaries.warn_of_excess_spread(totals, family, self.labels)
+        if isinstance(self.judged, TwoSided):
+            self.arms.fill(*summaries.stand_ins(totals, family))
+            self.judged.store.fill(*summaries.least_favourable(totals, family, len(self.labels)))
+            self.judged.follow(self.arms)
+        else:
+            counts, moments = summaries.normal_moments(totals, len(self.labels))
+            self.arms.set_samples(counts, State(moments))
+        self.goal.test_now()
+
+    def cancel(self, labels: Sequence[Label]) -> None:
+        """Release pending pulls: all of those named, or none."""
+        released = np.bincount(to_indices(labels, self.index), minlength=len(self.labels))
+        pending = self.pending()
+        if (arm := first_failure(released <= pending)) is not None:
+            raise ValueError(
+                f"Cannot cancel {released[arm]} of the pulls of arm {show(self.labels[arm])}, "
+                f"which has {pending[arm]} pending."
+            )
+        for arm in np.flatnonzero(released).tolist():
+            self.loop.add_pending(arm, -float(released[arm]))
+
+    def _components(self) -> list[Saves]:
+        own: list[Saves] = [self.arms, self.goal.evidence, *super()._components()]
+        return own if self.sampling is None else [*own, self.sampling]
+
+    def get_state(self) -> dict[str, Any]:
+        """See `Saves`."""
+        return super().get_state() | {
+            "algorithm_rng": self.rng.bit_generator.state,
+            "environment_rng": self.env_rng.bit_generator.state,
+            "pooling": self.pooling and self.pooling._asdict(),
+            "backlog": self.backlog and self.backlog.get_state(),
+            "retired": list(self.retired),
+            "late": np.array(self.late),
+            **({} if self.judged is self.arms else self.judged.get_state()),
+        }
+
+    def set_state(self, state: State) -> None:
+        """See `Saves`."""
+        require("retired", set(state["retired"]) < set(range(len(self.labels))))
+        self.retired = list(state["retired"])
+        for arm in self.retired:
+            self.goal.retire(arm)
+        super().set_state(state)
+        if isinstance(self.judged, TwoSided):
+            self.judged.follow(self.arms)
+            self.judged.set_state(state)
+        if state["backlog"] is not None:
+            self.backlog = Backlog.from_state(state["backlog"], len(self.labels))
+        self.rng.bit_generator.state = state["algorithm_rng"]
+        self.env_rng.bit_generator.state = state["environment_rng"]
+        self.late.extend(state["late"])
+        arms, rewards, counts = self._late()
+        require("late", np.all((arms >= 0) & (arms < len(self.labels)) & (counts > 0)))
+        require("late", self.settings.family._accepts(rewards).all())
+        self.n_late = counts.sum()

@@ -1,0 +1,241 @@
+"""What the experiments of all the designs share."""
+
+from __future__ import annotations
+
+import math
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, ClassVar, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from toptwo._core.arms import Arms
+from toptwo._core.goals.goal import Goal
+from toptwo._core.support.state import State, require
+from toptwo._core.thresholds import Threshold
+from toptwo._engine.data.batch import unknown_arm
+from toptwo._engine.errors import ExperimentFinished
+from toptwo._engine.evidence import thresholds
+from toptwo._engine.labels import Label, is_label
+from toptwo._engine.settings import Settings
+from toptwo._engine.trace import Trace
+from toptwo._utils.validation import MAX_SAMPLES, Floats, show
+
+from .findings import Findings
+
+MIXING_LOSS = 2.3  # about how far the log-evidence of a mixture trails that of its best bet
+
+
+def half_z_squared(gap: float, variance: float) -> float:
+    """Return the evidence in a gap that has this variance, if it were normal."""
+    return float(gap * gap / (2 * variance)) if variance > 0 else math.inf if gap else 0.0
+
+
+class Saves(Protocol):
+    """A component that keeps its own entries of the saved state."""
+
+    def get_state(self) -> dict[str, Any]:
+        """Return values that JSON can hold, and arrays of floats. Caches are left out."""
+
+    def set_state(self, state: State) -> None:
+        """Fill a new component, which may have more arms, from what `get_state` returned."""
+
+
+class Experiment(ABC):
+    """The state behind an estimator: data, the evidence in them, a goal, and perhaps a schedule.
+
+    Results that come after the stop are counted, but never become evidence. It is not thread-safe:
+    hold `lock` to touch it.
+    """
+
+    design: ClassVar[str]  # its name in saved files and verdicts
+    unit: ClassVar[str]  # what a forecast counts
+    arms: Arms  # the results that are evidence
+    goal: Goal
+
+    def __init__(self, parameters: dict[str, Any], labels: list[Label], settings: Settings) -> None:
+        self.parameters, self.labels, self.settings = parameters, labels, settings
+        self.index = {label: arm for arm, label in enumerate(labels)}
+        self.lock = threading.RLock()
+        self.trace: Trace | None = None
+        self.env: object = None  # the last environment that it ran on
+        self._findings: Findings | None = None
+
+    @property
+    def stopped(self) -> bool:
+        """Whether the rule has stopped."""
+        return self.goal.winner >= 0
+
+    @property
+    def n_samples(self) -> int:
+        """The number of results."""
+        return int(self.counts().sum())
+
+    def leader(self) -> int | None:
+        """Return the recommended arm, or None before there is any evidence."""
+        if self.goal.winner >= 0:
+            return self.goal.winner
+        has_evidence = self.arms.n_unseen < self.arms.n_in_play
+        return self.goal.evidence.current_leader() if has_evidence else None
+
+    def threshold_at(self) -> Callable[[float], Threshold]:
+        """Return the threshold as a function of delta."""
+        return partial(thresholds.mixture, n_claims=self.settings.n_claims(len(self.labels)))
+
+    def findings(self) -> Findings:
+        """Return what the evidence shows."""
+        if self._findings is None or self._findings.n_samples != self.arms.n_samples:
+            self._findings = Findings(self.goal, self.arms, self.threshold_at())
+        return self._findings
+
+    def intervals(self) -> Floats:
+        """Return bounds on every arm."""
+        if (found := self.findings()).intervals is None:
+            found.intervals = self._intervals()
+        return np.array(found.intervals, np.float64)
+
+    @abstractmethod
+    def counts(self) -> NDArray[np.int64]:
+        """Return each arm's number of results."""
+
+    @abstractmethod
+    def means(self) -> Floats:
+        """Return each arm's mean, or NaN."""
+
+    def pending(self) -> NDArray[np.int64]:
+        """Return each arm's results that have been asked for and have not come."""
+        return np.zeros(len(self.labels), np.int64)
+
+    @abstractmethod
+    def _intervals(self) -> Floats: ...
+
+    @abstractmethod
+    def differences(self, reference: int, relative: bool) -> Floats:
+        """Return bounds on every mean less this arm's, or over it less 1."""
+
+    def _components(self) -> list[Saves]:
+        return [self.goal]
+
+    def get_state(self) -> dict[str, Any]:
+        """See `Saves`."""
+        winner, bets = self.goal.winner, self.settings.bets._asdict()
+        verdict = None if winner < 0 else {"best": winner, **self.findings().stored}
+        state = {"design": self.design, "arms": self.labels, "bets": bets, "verdict": verdict}
+        for component in self._components():
+            state |= component.get_state()
+        return state
+
+    def set_state(self, state: State) -> None:
+        """See `Saves`."""
+        for component in self._components():
+            component.set_state(state)
+        self._findings = None
+        if (verdict := state["verdict"]) is not None:
+            require("verdict", verdict["best"] in range(len(self.labels)))
+            self.goal.set_winner(verdict["best"])
+            self.findings().restore(verdict)
+
+    # The next five are for forecasts, and need no guarantee.
+
+    @abstractmethod
+    def best_evidence(self, first: int, second: int, shift: float) -> tuple[float, float]:
+        """Return each arm's part of the log-evidence that the best bet in hindsight would have."""
+
+    def target(self, n_samples: float) -> float:
+        """Return about what `best_evidence` must add up to, to stop at so many samples."""
+        return self.findings().threshold + MIXING_LOSS
+
+    def future_shares(self) -> tuple[Floats | None, bool]:
+        """Return the arms' shares, or None if they adapt; and whether settled arms drop out."""
+        return self.allocation(), True
+
+    def without_replacement(self, counts: Floats) -> Floats:
+        """Return the counts that, in this design, are worth as much as so many fresh draws."""
+        return counts
+
+    def normal_cost(self, first: int, second: int) -> float:
+        """Return z^2 / 2 for these arms' bounded rewards, or 0 if it is not known."""
+        return 0.0
+
+    def merits(self) -> Floats:
+        """Return numbers by which to rank all the arms: higher is better."""
+        return self.means() * (1 if self.settings.maximize else -1)
+
+    def ranking(self) -> list[int]:
+        """Return all the arms, best first, with those that are ruled out last."""
+        found, arms = self.findings(), np.arange(len(self.labels))
+        kept = np.isin(arms, found.candidates) | (arms == self.settings.question._control)
+        return list(np.lexsort([arms != self.leader(), -self.merits(), ~kept]).tolist())
+
+    def open_arms(self) -> list[int]:
+        """Return the arms that are neither accepted nor ruled out."""
+        return sorted(set(self.findings().candidates).difference(self.findings().accepted))
+
+    def in_play(self) -> list[int]:
+        """Return the arms of which more results are wanted."""
+        control, arms = self.settings.question._control, self.open_arms()
+        if self.stopped:
+            return self.findings().answer or [*range(len(self.labels))]
+        return arms if control is None else sorted([*arms, control])
+
+    def reference(self, label: Label | None) -> int:
+        """Return the arm with this label, or else the control, or else the leader."""
+        if label is not None:
+            if not is_label(label) or label not in self.index:
+                raise unknown_arm(label, self.index)
+            return self.index[label]
+        control = self.settings.question._control
+        return (self.leader() or 0) if control is None else control
+
+    def n_differences(self, reference: int) -> int:
+        """Return how many one-sided bounds on differences share delta."""
+        n_arms = self.settings.arm_limit or len(self.labels)
+        return max(n_arms - 1, 1) * (2 if reference == self.settings.question._control else n_arms)
+
+    def allocation(self) -> Floats:
+        """Return the arms' shares of the next results, where the design fixes them."""
+        shares = np.zeros(len(self.labels))
+        shares[self.in_play()] = 1
+        return shares / max(shares.sum(), 1)
+
+    def samples(self) -> list[tuple[Floats, Floats]]:
+        """Return each arm's results and how often each came up."""
+        raise ValueError("This experiment keeps no samples to draw.")
+
+    def answer(self) -> list[Label]:
+        """Return the labels in the present answer."""
+        return [self.labels[arm] for arm in self.findings().answer]
+
+    def best(self) -> Label | None:
+        """Return the recommended arm's label."""
+        leader = self.leader()
+        return None if leader is None else self.labels[leader]
+
+    def room(self, max_samples: int, n_pending: float) -> int:
+        """Return how many more results may be asked for, if any may."""
+        if self.stopped:
+            answer = self.answer()
+            named = f"arm {show(answer[0])}" if len(answer) == 1 else f"the arms {show(answer)}"
+            raise ExperimentFinished(f"The rule has stopped on {named}.")
+        room = int(max_samples - self.n_samples - n_pending)
+        if room <= 0:
+            raise ExperimentFinished(
+                f"Samples and pending pulls have reached max_samples={max_samples:,}, undecided."
+            )
+        return room
+
+    def check_limit(self, n_more: float) -> None:
+        """Refuse more samples than can be counted."""
+        if self.n_samples + n_more > MAX_SAMPLES:
+            raise ValueError(f"An experiment has a limit of {MAX_SAMPLES:,} samples in all.")
+
+    def check_same_arms(self, labels: Sequence[Label]) -> None:
+        """Refuse a set of arms other than the one that the threshold was set for."""
+        if set(labels) != self.index.keys():
+            raise ValueError(
+                f"The arms were fixed as {show(self.labels)} by the first call, "
+                f"got {show(list(labels))}."
+            )

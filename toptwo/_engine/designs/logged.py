@@ -1,0 +1,223 @@
+"""A log of scores on shared items, with gaps and in no order."""
+
+from __future__ import annotations
+
+import heapq
+import math
+import warnings
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import chain, repeat
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from toptwo._core.support.state import State, require
+from toptwo._engine.data.batch import Batch, unknown_arm
+from toptwo._engine.labels import Label, label_ranks
+from toptwo._engine.settings import Settings
+from toptwo._utils.validation import Floats, show
+
+from .scoring import Scoring
+from .shared_items import Place, SharedItems
+from .tournament import Tournament
+
+
+class LoggedRace(SharedItems, Tournament):
+    """The state behind `PairedRace.fit`. An item's turn is its place in `items`.
+
+    The arrays named `row_*` have an entry for each arm and item with a score, in that order.
+    """
+
+    design = "log"
+
+    def __init__(
+        self,
+        parameters: dict[str, Any],
+        labels: list[Label],
+        settings: Settings,
+        items: list[Label],
+        is_finite: bool,
+    ) -> None:
+        super().__init__(parameters, labels, settings)
+        self.items, self.is_finite, self.asked = items, is_finite, set()
+        self.scoring = Scoring(settings, math.inf, in_order=False)
+        self.adds = self.scoring.is_bounded
+        self.late: dict[Place, float] = {}
+        self.keep(Batch(np.empty(0, np.intp), np.empty(0), np.empty(0)), np.empty(0, np.intp))
+
+    def keep(self, rows: Batch, row_items: NDArray[np.intp]) -> None:
+        """Make these all the scores. The rows of one arm and item are averaged."""
+        n_items = max(len(self.items), 1)
+        keys, places = np.unique(
+            rows.arms.astype(np.int64) * n_items + row_items, return_inverse=True
+        )
+        self.row_arms, self.row_items = np.divmod(keys, n_items)
+        self.row_counts = np.bincount(places, rows.counts).astype(float)
+        means = np.bincount(places, rows.rewards * (rows.counts / self.row_counts[places]))
+        self.row_scores = means.astype(float).clip(self.scoring.low, self.scoring.high)
+        ends = np.searchsorted(self.row_arms, np.arange(1, len(self.labels)))
+        self.items_of = np.split(self.row_items, ends)
+        self.scores_of = np.split(self.row_scores, ends)
+        vars(self).pop("_effects", None)
+
+    def shared(self, first: int, second: int) -> tuple[Floats, Floats]:
+        """See `SharedItems`."""
+        _, own, other = np.intersect1d(
+            self.items_of[first], self.items_of[second], assume_unique=True, return_indices=True
+        )
+        return self.scores_of[first][own], self.scores_of[second][other]
+
+    def _exact_lead(self, gaps: Floats, shift: float) -> float | None:
+        """Return the lead over a whole finite population: 0 if rounding could explain it."""
+        if not (self.is_finite and len(gaps) == len(self.items)):
+            return None
+        lead = float(gaps.mean()) * (1 if self.settings.maximize else -1) + shift
+        return lead if abs(lead) > 4e-16 * np.abs(self.row_scores).max() else 0.0
+
+    def duel(self, first: int, second: int, shift: float) -> float:
+        """See `Tournament`."""
+        gaps, scoring = self.gaps(first, second), self.scoring
+        if (lead := self._exact_lead(gaps, shift)) is not None:
+            return math.inf if lead > 0 else -math.inf
+        return scoring.evidence(gaps * scoring.scale)(shift / scoring.width)
+
+    def is_tied(self, first: int, second: int, shift: float) -> bool:
+        """See `Tournament`."""
+        return self.is_finite and self._exact_lead(self.gaps(first, second), shift) == 0
+
+    def lead(self, first: int, second: int, shift: float) -> float:
+        """See `Tournament`."""
+        gaps = self.gaps(first, second)
+        return float(np.sum(gaps * self.scoring.scale + shift / self.scoring.width))
+
+    def merits(self) -> Floats:
+        """See `Experiment`."""
+        return self._effects
+
+    @cached_property
+    def _effects(self) -> Floats:
+        """Each arm's part in the scores, with each item's difficulty taken out."""
+        arms, items, n_arms = self.row_arms, self.row_items, len(self.labels)
+        scores = (self.row_scores - self.row_scores[:1].sum()) * self.scoring.scale
+        n_of_arm, n_of_item = np.bincount(arms, minlength=n_arms), np.bincount(items).clip(1)
+        effects = np.zeros(n_arms)
+        for _ in range(1 if len(arms) == n_arms * len(self.items) else 30):
+            difficulty = np.bincount(items, scores - effects[arms]) / n_of_item
+            effects = np.bincount(arms, scores - difficulty[items], n_arms) / n_of_arm.clip(1)
+        return np.where(n_of_arm, np.round(effects / (np.abs(effects).max() or 1), 12), -np.inf)
+
+    def judged_counts(self) -> Floats:
+        """See `Tournament`."""
+        return np.bincount(self.row_arms, self.row_counts, len(self.labels)).astype(float)
+
+    def counts(self) -> NDArray[np.int64]:
+        """See `Experiment`."""
+        late = np.bincount([arm for _, arm in self.late], minlength=len(self.labels))
+        return np.asarray(self.judged_counts() + late, np.int64)
+
+    def means(self) -> Floats:
+        """See `Experiment`."""
+        columns = list(self.scores_of)
+        for (_, arm), score in self.late.items():
+            columns[arm] = np.append(columns[arm], score)
+        return np.array([each.mean() if len(each) else np.nan for each in columns])
+
+    def column(self, arm: int) -> Floats:
+        """See `SharedItems`."""
+        return self.scores_of[arm]
+
+    def told(self) -> Iterator[tuple[Place, float]]:
+        """See `SharedItems`."""
+        places = zip(self.row_items.tolist(), self.row_arms.tolist(), strict=True)
+        return chain(zip(places, self.row_scores.tolist(), strict=True), self.late.items())
+
+    def name(self, place: Place) -> tuple[Label, Label]:
+        """See `SharedItems`."""
+        return self.labels[place[1]], self.items[place[0]]
+
+    @cached_property
+    def _turns(self) -> dict[Label, int]:
+        return {item: turn for turn, item in enumerate(self.items)}
+
+    def place(self, arm: Label, item: Label) -> Place:
+        """See `SharedItems`."""
+        if arm not in self.index:
+            raise unknown_arm(arm, self.index)
+        if item not in self._turns:
+            raise ValueError(
+                f"The log has no item {show(item)}. To add items, call fit again with all the rows."
+            )
+        return self._turns[item], self.index[arm]
+
+    def has(self, place: Place) -> bool:
+        """See `SharedItems`."""
+        return place[0] in self.items_of[place[1]] or place in self.late
+
+    def ask(self) -> Iterator[Place]:
+        """See `SharedItems`. They are the gaps of the arms in play."""
+        turns = np.arange(len(self.items))
+        gaps = (
+            zip(np.delete(turns, self.items_of[arm]).tolist(), repeat(arm))
+            for arm in self.in_play()
+        )
+        for place in heapq.merge(*gaps):
+            if place not in self.asked:
+                self.asked.add(place)
+                yield place
+
+    def tell_all(self, places: list[Place], scores: list[float]) -> None:
+        """See `SharedItems`."""
+        self.asked.difference_update(places)
+        if self.goal.winner >= 0:
+            self.late.update(zip(places, scores, strict=True))
+        elif places:
+            items, arms = np.transpose(places)
+            old = self.row_arms, self.row_scores, self.row_counts
+            rows = Batch._make(map(np.append, old, (arms, scores, np.ones(len(arms)))))
+            self.keep(rows, np.append(self.row_items, items))
+            self.judge()
+
+    def warn_of_gaps(self) -> None:
+        """Warn unless each arm has the first so many items, as one that was dropped would."""
+        for ranks in np.arange(len(self.items)), np.array(label_ranks(self.items), np.intp):
+            gappy = [
+                label
+                for label, items in zip(self.labels, self.items_of, strict=True)
+                if len(items) and ranks[items].max() >= len(items)
+            ]
+            if not gappy:
+                return
+        warnings.warn(
+            f"The arms {show(gappy)} have gaps. Each pair is judged on the items that it shares, "
+            "and the guarantee needs a gap to have nothing to do with any score on its item: "
+            "count a failed call as a bad score, and do not skip the items that are easy or hard.",
+            stacklevel=3,
+        )
+
+    def get_state(self) -> dict[str, Any]:
+        """See `Saves`."""
+        columns = self.row_arms, self.row_items, self.row_scores, self.row_counts
+        return super().get_state() | {
+            "items": self.items,
+            "is_finite": self.is_finite,
+            "log": np.column_stack(columns).ravel(),
+            "late": np.array([(arm, turn, x, 1) for (turn, arm), x in self.late.items()]).ravel(),
+            "asked": sorted(self.asked),
+        }
+
+    def set_state(self, state: State) -> None:
+        """See `Saves`."""
+        self.keep(*self._saved_rows(state["log"]))
+        (arms, scores, _), turns = self._saved_rows(state["late"])
+        self.late = dict(zip(zip(turns.tolist(), arms.tolist(), strict=True), scores, strict=True))
+        self.asked = {self.checked_place(*place) for place in state["asked"]}
+        super().set_state(state)
+
+    def _saved_rows(self, saved: Floats) -> tuple[Batch, NDArray[np.intp]]:
+        arms, items, scores, counts = np.reshape(saved, (-1, 4)).T
+        for places, names in (arms, self.labels), (items, self.items):
+            require("log", np.all((places >= 0) & (places < len(names))))
+        require("log", np.all(self.settings.family._accepts_mean(scores) & (counts >= 1)))
+        return Batch(arms.astype(np.intp), scores, counts), items.astype(np.intp)

@@ -1,0 +1,251 @@
+"""A live paired race. Results come in any order, and become evidence in the order of the items."""
+
+from __future__ import annotations
+
+import heapq
+import math
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from toptwo._core.races.loop import RaceLoop
+from toptwo._core.races.paired import PairedEvidence, PooledPairedEvidence
+from toptwo._core.races.scores import Scores
+from toptwo._core.support.state import State, require
+from toptwo._engine.data.batch import unknown_arm
+from toptwo._engine.goals.best_arm import BestArm
+from toptwo._engine.labels import Label
+from toptwo._engine.settings import Settings
+from toptwo._utils.validation import Floats, show
+
+from .experiment import Saves
+from .scoring import Scoring
+from .shared_items import Place, SharedItems
+
+# w. The leader seldom changes, so most of the error budget goes to the comparison with it.
+_LEADER_WEIGHT = 0.8
+
+
+class LiveRace(SharedItems):
+    """The state behind a `PairedRace` that chooses its own order of items."""
+
+    design = "paired"
+    arms: Scores
+
+    def __init__(
+        self,
+        parameters: dict[str, Any],
+        labels: list[Label],
+        settings: Settings,
+        items: Sequence[Label],
+        order: NDArray[np.intp],
+        leader_weight: float = _LEADER_WEIGHT,
+    ) -> None:
+        super().__init__(parameters, labels, settings)
+        self.items, self.order = items, order
+        self.is_finite = parameters["population"] == "finite"
+        scoring = self.scoring = Scoring(settings, len(items) if self.is_finite else math.inf, True)
+        self.arms = Scores(
+            len(labels), settings.maximize, settings.epsilon, scoring.width, len(items)
+        )
+        shared = self.arms, self.threshold_at()(settings.delta), scoring.duel, self.is_finite
+        pools = isinstance(settings.question, BestArm)
+        self.leader_weight = leader_weight * (pools and scoring.is_bounded and len(labels) > 2)
+        evidence = (
+            PooledPairedEvidence(*shared, self.leader_weight, scoring.is_bounded)
+            if pools
+            else PairedEvidence(*shared)
+        )
+        self.goal = settings.question._compile(evidence, self.arms)
+        self.loop = RaceLoop(self.goal)
+        self.loop.start()
+        self.aside: dict[Place, float] = {}  # scores that are not evidence, or not yet
+        self.asked = set()
+        self._queue: list[Place] = []  # a heap, of each wanted arm's next place to consider
+        self._queued_for = -1  # the loop's `n_changes` then
+        self._missing: list[int] = []  # arms of the step that may have no score yet
+
+    @property
+    def exhausted(self) -> bool:
+        """Whether the items have run out, undecided."""
+        return not (self.loop.n_in_step or self.stopped)
+
+    @property
+    def n_samples(self) -> int:
+        """See `Experiment`."""
+        return int(self.arms.n_samples) + len(self.aside)
+
+    def counts(self) -> NDArray[np.int64]:
+        """See `Experiment`."""
+        counts = np.array(self.arms.get_counts(), np.int64)
+        np.add.at(counts, [arm for _, arm in self.aside], 1)
+        return counts
+
+    def means(self) -> Floats:
+        """See `Experiment`."""
+        sums = np.nan_to_num(self.arms.get_means()) * self.arms.get_counts()
+        np.add.at(sums, [arm for _, arm in self.aside], list(self.aside.values()))
+        with np.errstate(invalid="ignore"):
+            return np.asarray(sums / self.counts()).clip(self.scoring.low, self.scoring.high)
+
+    def column(self, arm: int) -> Floats:
+        """See `SharedItems`."""
+        return self.arms.column(arm)
+
+    def shared(self, first: int, second: int) -> tuple[Floats, Floats]:
+        """See `SharedItems`."""
+        n_items = min(self.arms.count_of(first), self.arms.count_of(second))
+        return self.column(first)[:n_items], self.column(second)[:n_items]
+
+    def target(self, n_samples: float) -> float:
+        """See `Experiment`."""
+        saved = 0 if self.settings.epsilon else self.leader_weight * (len(self.labels) - 2)
+        return super().target(n_samples) - math.log1p(saved)
+
+    def without_replacement(self, counts: Floats) -> Floats:
+        """See `Experiment`."""
+        if not self.is_finite:
+            return counts
+        if not self.scoring.is_bounded:
+            return np.minimum(counts, len(self.items))
+        done = self.counts()
+        return np.asarray(
+            done + 1 / (1 / (counts - done).clip(1e-9) + 1 / (len(self.items) - done).clip(1e-9))
+        )
+
+    def told(self) -> Iterator[tuple[Place, float]]:
+        """See `SharedItems`."""
+        yield from self.aside.items()
+        for arm in range(len(self.labels)):
+            yield from (((turn, arm), x) for turn, x in enumerate(self.column(arm).tolist()))
+
+    def name(self, place: Place) -> tuple[Label, Label]:
+        """See `SharedItems`."""
+        return self.labels[place[1]], self.items[self.order[place[0]]]
+
+    @cached_property
+    def _turns(self) -> Any:
+        turns = np.empty_like(self.order)
+        turns[self.order] = np.arange(len(turns))
+        if isinstance(self.items, range):
+            return turns
+        return dict(zip(self.items, turns.tolist(), strict=True))
+
+    def place(self, arm: Label, item: Label) -> Place:
+        """See `SharedItems`."""
+        if arm not in self.index:
+            raise unknown_arm(arm, self.index)
+        is_counted = isinstance(self.items, range)
+        if not ((type(item) is int and item in self.items) if is_counted else item in self._turns):
+            raise ValueError(f"Unknown item {show(item)}. The items are {show(self.items)}.")
+        return int(self._turns[item]), self.index[arm]
+
+    def has(self, place: Place) -> bool:
+        """See `SharedItems`."""
+        return place[0] < self.arms.count_of(place[1]) or place in self.aside
+
+    def next_place(self, last_turn: float = math.inf) -> Place | None:
+        """Return the first place that is needed and is not pending."""
+        if self._queued_for != self.loop.n_changes:
+            self._queue = sorted((self.arms.count_of(arm), arm) for arm in self.loop.get_wanted())
+            self._queued_for = self.loop.n_changes
+        while (place := self._queue[0])[0] <= min(last_turn, len(self.items) - 1):
+            if not (place in self.asked or self.has(place)):
+                return place
+            heapq.heapreplace(self._queue, (place[0] + 1, place[1]))
+        return None
+
+    def ask(self) -> Iterator[Place]:
+        """See `SharedItems`."""
+        for place in iter(self.next_place, None):
+            self.asked.add(place)
+            yield place
+
+    def release(self, place: Place) -> None:
+        """See `SharedItems`."""
+        super().release(place)
+        self._queued_for = -1
+
+    def release_all(self) -> None:
+        """Let every pending place be asked for again."""
+        self.asked, self._queued_for = set(), -1
+
+    def tell(self, place: Place, score: float) -> None:
+        """Keep a valid score that is new. Call `catch_up` afterwards."""
+        self.aside[place] = score
+        self.asked.discard(place)
+
+    def tell_all(self, places: list[Place], scores: list[float]) -> None:
+        """See `SharedItems`."""
+        for place, score in zip(places, scores, strict=True):
+            self.tell(place, score)
+        self.catch_up()
+
+    def catch_up(self) -> None:
+        """Take each next step for which all the scores have come."""
+        loop = self.loop
+        while loop.n_in_step:
+            turn, missing = loop.turn, self._missing or loop.get_step()
+            while missing and (turn, missing[-1]) in self.aside:
+                missing.pop()
+            self._missing = missing
+            if missing:
+                return
+            step = loop.get_step()
+            try:
+                loop.take_step(np.array([self.aside[turn, arm] for arm in step]))
+            finally:
+                if self.arms.count_of(step[0]) > turn:  # Ctrl-C may come just after it
+                    for arm in step:
+                        del self.aside[turn, arm]
+
+    def run(self, table: Floats, limit: float, duration: float) -> bool:
+        """Take steps from an array (items, arms). Return False if time is all that is up."""
+        self._missing = []
+        return self.loop.run(table, None, self.order, limit, duration)
+
+    def _components(self) -> list[Saves]:
+        return [*super()._components(), self.loop]
+
+    def get_state(self) -> dict[str, Any]:
+        """See `Saves`."""
+        return super().get_state() | {
+            "items": len(self.items) if isinstance(self.items, range) else self.items,
+            "order": self.order.astype(float),
+            "counts": self.arms.get_counts(),
+            "scores": np.concatenate([*map(self.column, range(len(self.labels)))]),
+            "aside": np.array([(*place, x) for place, x in self.aside.items()]).ravel(),
+            "asked": sorted(self.asked),
+            "n_known": self.n_known,
+            "leader_weight": self.leader_weight,
+        }
+
+    def set_state(self, state: State) -> None:
+        """See `Saves`. The scores are played again, but arms go out when the record says."""
+        accepts = self.settings.family._accepts
+        counts = state.counts("counts", len(self.labels)).astype(np.intp)
+        scores = state.numbers("scores", int(counts.sum()))
+        require("scores", counts.max() <= len(self.items) and accepts(scores).all())
+        starts, arms = np.cumsum(counts) - counts, np.arange(len(counts))
+        for turn in range(counts.max()):
+            arms = arms[counts[arms] > turn]
+            self.loop.replay(arms, scores[starts[arms] + turn])
+        if state["verdict"] and state["verdict"]["best"] is None:  # format 2 did not name it
+            state["verdict"] = {"best": self.goal.evidence.current_leader()}
+        super().set_state(state)
+        self.loop.start()
+        if isinstance(self.settings.question, BestArm):
+            require("status", counts[self.goal.candidates()].min() == counts.max())
+        for turn, arm, score in np.reshape(state["aside"], (-1, 3)).tolist():
+            place = self.checked_place(turn, arm)
+            require("aside", accepts(score) and not self.has(place))
+            self.aside[place] = score
+        self.asked = {self.checked_place(*place) for place in state["asked"]}
+        self.n_known = int(state["n_known"])
+        if counts.any():  # format 2 tested the other goals only now and then
+            self.goal.test_now()
+            self.loop.start()
+            self.catch_up()

@@ -1,0 +1,80 @@
+"""How a family's scores are bet on, in a paired race."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from toptwo._core.races.duels import BettingDuel, Duel, StudentDuel
+from toptwo._engine.bisection import last_rejected
+from toptwo._engine.evidence.families import Bernoulli, Bounded, _Family
+from toptwo._engine.settings import Settings
+from toptwo._utils.validation import Floats, show
+
+_ROUNDING = 4e-16  # of a score, in proportion to the largest
+
+
+def check_race_family(family: _Family) -> _Family:
+    """Return the family, if there is a proof for it on shared items."""
+    if not (isinstance(family, Bounded | Bernoulli) or family._is_scale_free):
+        raise ValueError(
+            f"A PairedRace has no proof for {show(family)}, since scores on one item are not "
+            "independent. Use Bounded(low, high), Bernoulli(), or Gaussian() with no sigma."
+        )
+    return family
+
+
+class Scoring:
+    """Scores times `scale` have differences of at least -1 if bounded, and higher is better."""
+
+    def __init__(self, settings: Settings, population: float, in_order: bool) -> None:
+        self.low, self.high = settings.family._mean_range()
+        self.is_bounded = math.isfinite(self.high)
+        self.width = self.high - self.low if self.is_bounded else 1.0
+        self.scale = (1 if settings.maximize else -1) / self.width
+        self.bets, self.in_order = settings.bets, in_order
+        self.duel: Duel = StudentDuel()
+        if self.is_bounded:
+            rounding = _ROUNDING * max(-self.low, self.high) / self.width
+            self.duel = BettingDuel(settings.bets, population, rounding)
+
+    def evidence(self, differences: Floats) -> Callable[[float], float]:
+        """Return the log-evidence that scaled differences have a mean above -shift, by shift."""
+        if self.in_order or not self.is_bounded:
+            return lambda shift: self.duel.log_evidence(differences, shift)
+        # Sums of logarithms do not depend on the order, as the core's capped products do.
+        values, counts = np.unique(np.maximum(1 + differences, 0), return_counts=True)
+
+        def at(shift: float) -> float:
+            gains = values / max(1 - shift, 1e-9) - 1
+            logs = [counts @ np.log1p(size * gains) for size in self.bets.sizes]
+            return float(np.logaddexp.reduce(logs + np.log(self.bets.weights)))
+
+        return at
+
+    def bounds(self, values: Floats, low: float, high: float, level: float) -> tuple[float, float]:
+        """Return bounds on the mean of values that are between two limits."""
+        return self._lower(values, low, high, level), -self._lower(-values, -high, -low, level)
+
+    def _lower(self, values: Floats, low: float, high: float, level: float) -> float:
+        if not len(values):
+            return low
+        if not self.is_bounded:
+            centre = float(values.mean())
+            test, step = self.evidence(values - centre), float(values.std()) or 1e-15 * abs(centre)
+            return centre + last_rejected(lambda u: test(-u) > level, -math.inf, 0, step or 1e-300)
+        test = self.evidence((values - low) / (high - low) - 1)
+        # Without replacement, the mean of the items so far may itself be rejected.
+        return low + (high - low) * last_rejected(lambda u: test(1 - u) > level, 0, 1)
+
+    def best_evidence(self, gains: Floats) -> float:
+        """Return about the log-evidence that the best bet in hindsight has in these differences."""
+        total, squares = float(gains.sum()), float(gains @ gains)
+        if not total > 1e-12 * math.sqrt(squares):
+            return 0.0
+        if not self.is_bounded:
+            return (len(gains) - 0.9) / 2 * -math.log1p(-(total**2) / (len(gains) + 0.25) / squares)
+        bets = np.minimum(total / squares * np.array([0.5, 0.7, 1, 1.4, 2]), self.bets.sizes[0])
+        return float(np.log1p(np.outer(bets, gains)).sum(axis=1).max())

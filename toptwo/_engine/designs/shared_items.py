@@ -1,0 +1,139 @@
+"""What a live race on shared items and a log of one have in common."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from toptwo._core.support.state import require
+from toptwo._engine.designs.experiment import half_z_squared
+from toptwo._engine.evidence.thresholds import union_level
+from toptwo._engine.goals.base import VALUE
+from toptwo._engine.labels import Label
+from toptwo._utils.validation import Floats, show
+
+from .race import Race
+from .scoring import Scoring
+
+Place: TypeAlias = tuple[int, int]  # of one score: its item's turn in the race, and its arm
+
+
+class SharedItems(Race):
+    """All that follows from each pair's scores on the items that both have."""
+
+    unit = "items"
+    scoring: Scoring
+    items: Sequence[Label]
+    is_finite: bool
+    asked: set[Place]
+    n_known = 0  # scores that cost no call
+    _scores: tuple[int, dict[tuple[Label, Label], float]] = (0, {})  # as of so many
+
+    @abstractmethod
+    def name(self, place: Place) -> tuple[Label, Label]:
+        """Return the labels of the arm and the item."""
+
+    @abstractmethod
+    def place(self, arm: Label, item: Label) -> Place:
+        """Return the place that has these labels."""
+
+    @abstractmethod
+    def has(self, place: Place) -> bool:
+        """Tell whether the score has been told."""
+
+    @abstractmethod
+    def told(self) -> Iterator[tuple[Place, float]]:
+        """Yield every score."""
+
+    @abstractmethod
+    def ask(self) -> Iterator[Place]:
+        """Yield the places that are needed and are not pending, and make each pending."""
+
+    @abstractmethod
+    def tell_all(self, places: list[Place], scores: list[float]) -> None:
+        """Keep valid scores that are new, and make evidence of all that may be."""
+
+    def release(self, place: Place) -> None:
+        """Let a place be asked for again."""
+        self.asked.discard(place)
+
+    def describe(self, place: Place) -> str:
+        """Name a place, for a message."""
+        return "arm {} on item {}".format(*map(show, self.name(place)))
+
+    def checked_place(self, turn: float, arm: float) -> Place:
+        """Return a place that was read from a file."""
+        require("items", 0 <= turn < len(self.items) and 0 <= arm < len(self.labels))
+        return int(turn), int(arm)
+
+    def pending(self) -> NDArray[np.int64]:
+        """See `Experiment`."""
+        counts = Counter(arm for _, arm in self.asked)
+        return np.array([counts[arm] for arm in range(len(self.labels))], np.int64)
+
+    def scores(self) -> dict[tuple[Label, Label], float]:
+        """Return every score, by arm and item, in the order of the race."""
+        if self._scores[0] != self.n_samples:
+            self._scores = self.n_samples, {self.name(at): x for at, x in sorted(self.told())}
+        return self._scores[1].copy()
+
+    @abstractmethod
+    def column(self, arm: int) -> Floats:
+        """Return the arm's scores that are evidence."""
+
+    @abstractmethod
+    def shared(self, first: int, second: int) -> tuple[Floats, Floats]:
+        """Return two arms' scores on the items that both have."""
+
+    def gaps(self, first: int, second: int) -> Floats:
+        """Return the first arm's scores less the second's. Either may be the goal's value."""
+        if first == VALUE:
+            return self.settings.question._value - self.column(second)
+        if second == VALUE:
+            return self.column(first) - self.settings.question._value
+        return np.asarray(np.subtract(*self.shared(first, second)))
+
+    def bounds(self, values: Floats, low: float, high: float, level: float) -> tuple[float, float]:
+        """Return bounds on the mean over the population."""
+        if self.is_finite and len(values) == len(self.items):
+            return (float(values.mean()),) * 2
+        return self.scoring.bounds(values, low, high, level)
+
+    def _intervals(self) -> Floats:
+        """See `Experiment`."""
+        level = union_level(self.settings.delta, 2 * len(self.labels))
+        return np.array([self._mean_bounds(arm, level) for arm in range(len(self.labels))])
+
+    def _mean_bounds(self, arm: int, level: float) -> tuple[float, float]:
+        return self.bounds(self.column(arm), self.scoring.low, self.scoring.high, level)
+
+    def difference_bounds(self, reference: int, level: float) -> Floats:
+        """See `Race`."""
+        most, arms = self.scoring.high - self.scoring.low, range(len(self.labels))
+        return np.array(
+            [self.bounds(self.gaps(arm, reference), -most, most, level) for arm in arms]
+        )
+
+    def reference_bounds(self, reference: int, level: float) -> Floats:
+        """See `Race`."""
+        return np.tile(self._mean_bounds(reference, level), (len(self.labels), 1))
+
+    def samples(self) -> list[tuple[Floats, Floats]]:
+        """See `Experiment`."""
+        return [(each, np.ones(len(each))) for each in map(self.column, range(len(self.labels)))]
+
+    def best_evidence(self, first: int, second: int, shift: float) -> tuple[float, float]:
+        """See `Experiment`."""
+        gains = self.gaps(first, second) * self.scoring.scale + shift / self.scoring.width
+        won = self.scoring.best_evidence(gains)
+        return (0.0, won) if first == VALUE else (won, 0.0) if second == VALUE else (won / 2,) * 2
+
+    def normal_cost(self, first: int, second: int) -> float:
+        """See `Experiment`."""
+        gaps = self.gaps(first, second)
+        return half_z_squared(gaps.mean(), gaps.var() / len(gaps)) if len(gaps) else 0.0

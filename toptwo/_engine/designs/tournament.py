@@ -1,0 +1,101 @@
+"""The base of the races that are tested seldom, and whose evidence is worked out with arrays."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+
+from toptwo._core.arms import Arms
+from toptwo._core.evidence import CallableEvidence
+from toptwo._core.support.state import State, require
+from toptwo._engine.evidence.bets import NO_BETS
+from toptwo._engine.goals.best_arm import BestArm
+from toptwo._engine.labels import Label, label_ranks
+from toptwo._engine.settings import Settings
+from toptwo._utils.validation import Floats
+
+from .race import Race
+
+_N_LEADING = 8  # arms whose comparisons are pooled. Leaving the others out is always valid.
+
+
+class Tournament(Race):
+    """It is the source of its own `CallableEvidence`. Shifts are in the rewards' units."""
+
+    adds = True  # whether an arm's losses to several others may be added up
+
+    def __init__(self, parameters: dict[str, Any], labels: list[Label], settings: Settings) -> None:
+        super().__init__(parameters, labels, settings)
+        self.arms = Arms(len(labels), True, settings.epsilon, NO_BETS)
+        self.arms.set_precedence(ranks := label_ranks(labels))  # so the rows' order cannot matter
+        self._ranks = np.array(ranks)
+        self.evidence = CallableEvidence(self.arms, self.threshold_at()(settings.delta), self)
+        self.goal = settings.question._compile(self.evidence, self.arms)
+        self._leading: list[int] = []
+        self._known: dict[tuple[int, int, float], float] = {}
+
+    @abstractmethod
+    def duel(self, first: int, second: int, shift: float) -> float:
+        """Return one pair's log-evidence."""
+
+    @abstractmethod
+    def lead(self, first: int, second: int, shift: float) -> float:
+        """Return a number that is positive if the comparison seems to hold."""
+
+    @abstractmethod
+    def judged_counts(self) -> Floats:
+        """Return each arm's results that are evidence."""
+
+    def is_tied(self, first: int, second: int, shift: float) -> bool:
+        """Tell whether the two are known to be exactly level."""
+        return False
+
+    def statistic(self, first: int, second: int, shift: float) -> float:
+        """Return a pair's log-evidence, with the second arm's losses to any leading arms."""
+        terms = [(arm, second, 0.0) for arm in self._leading if arm not in (first, second)]
+        for term in terms:
+            if term not in self._known:
+                self._known[term] = self.duel(*term)
+        found = [self.duel(first, second, shift), *map(self._known.__getitem__, terms)]
+        return float(np.logaddexp.reduce(found)) if self.adds and terms else max(found)
+
+    def _rank(self) -> None:
+        self._known.clear()
+        self._leading = []
+        merits = np.nan_to_num(self.merits(), nan=-1e300, neginf=-1e300)
+        self.arms.set_centres(self.judged_counts().tolist(), merits.tolist())
+        order = np.lexsort([self._ranks, -merits])
+        leading = order[np.array(self.arms.get_in_play())[order]][:_N_LEADING].tolist()
+        self.evidence.named_leader = leading[0]
+        if isinstance(self.settings.question, BestArm):
+            self._leading, level = leading, self.evidence.current_threshold()
+            unbeaten = (
+                arm
+                for arm in leading
+                if len(leading) < 2 or self.statistic(leading[arm == leading[0]], arm, 0) <= level
+            )
+            self.evidence.named_leader = next(unbeaten, leading[0])
+
+    def judge(self) -> None:
+        """Settle what can be settled, on results that have just become evidence."""
+        self._rank()
+        self.goal.test_now()
+
+    def get_state(self) -> dict[str, Any]:
+        """See `Saves`."""
+        return super().get_state() | {"leading": [self.evidence.named_leader, *self._leading]}
+
+    def set_state(self, state: State) -> None:
+        """See `Saves`. The subclass has taken its data first."""
+        if has_results := self.judged_counts().any():
+            self._rank()
+        super().set_state(state)
+        if state["leading"] is not None:
+            require("leading", set(state["leading"]) <= set(range(len(self.labels))))
+            self.evidence.named_leader, *self._leading = state["leading"]
+        elif self.goal.winner >= 0:
+            self.evidence.named_leader = self.goal.winner
+        elif has_results:
+            self.judge()  # format 2 kept less, and nothing of the verdict on a log

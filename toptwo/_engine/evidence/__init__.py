@@ -1,0 +1,1 @@
+"""The families, bets and thresholds that the compiled evidence is built from."""

@@ -1,0 +1,72 @@
+"""Bringing the state of an earlier format up to today's. docs/saved_format.rst has the formats."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+
+def from_format_1(header: dict[str, Any]) -> None:
+    """Make it format 2. Its rule had no pool, and ruled nothing out for good."""
+    if state := header["state"]:
+        state |= {"pooling": None, "backlog": None, "retired": []}
+        if verdict := state["verdict"]:
+            verdict |= {"answer": [verdict["best"]], "accepted": [verdict["best"]]}
+
+
+def from_format_2(header: dict[str, Any]) -> None:
+    """Make it format 3, in which every design saves its goal in the same way."""
+    if header["parameters"].get("population") == "finite":
+        del header["parameters"]["population"]  # or `fit` would now take it as asked for
+    if not (state := header["state"]):
+        return
+    state["leading"] = None
+    if header["class"] == "PeriodRace":
+        state |= {
+            "design": "periods",
+            "n_judged": len(state["periods"]),
+            **_standing(state, header),
+        }
+    elif header["class"] != "PairedRace":
+        state |= {"design": "draws", "late": [], "schedule": None, "goal": _goal_of_draws(state)}
+    elif "log" in state:
+        state |= {"design": "log", "is_finite": False, "late": [], "asked": []}
+        state |= {"goal": None, "verdict": None}
+    elif "standing" in state:
+        state |= {"design": "paired", "leader_weight": 0, **_standing(state, header)}
+    else:
+        status = np.isin(np.arange(len(state["arms"])), state["survivors"]) - 1.0
+        state |= {"design": "paired", "leader_weight": state["chase_weight"]}
+        state["goal"] = _goal(status, np.log(np.maximum(state["evidence"], 1e-300)))
+        state["verdict"] = {"best": None} if state["stopped"] else None
+
+
+def _goal(status: Any, records: Any) -> dict[str, Any]:
+    zeros = np.zeros(len(status))
+    blank = dict.fromkeys(["rivals", "due_counts", "due_costs"], zeros)
+    return {"status": status, "records": records, "next_sweep": 0, **blank}
+
+
+def _goal_of_draws(state: dict[str, Any]) -> dict[str, Any] | None:
+    if saved := state.get("knockout"):
+        saved["status"] = np.subtract(saved["in_play"], 1.0)
+    elif not (saved := state.get("settling")):
+        return None
+    return {**saved, "records": np.zeros(len(state["arms"]))}
+
+
+def _standing(state: dict[str, Any], header: dict[str, Any]) -> dict[str, Any]:
+    """Return a race's goal and verdict. It had stopped if every arm's evidence was enough."""
+    standing, n_arms, goal = state["standing"], len(state["arms"]), header["parameters"]["goal"]
+    name, k = (goal["name"], goal["fields"].get("k", 1)) if goal else (None, 1)
+    n_claims = n_arms if name == "beat" else k * (n_arms - k)
+    stopped = min(standing["evidence"]) > math.log(n_claims / header["parameters"]["delta"])
+    return {
+        "goal": _goal(standing["status"], standing["evidence"]),
+        "verdict": {"best": standing["leader"]} if stopped else None,
+    }
+
+
+MIGRATIONS = from_format_1, from_format_2

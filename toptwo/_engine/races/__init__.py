@@ -1,1 +1,0 @@
-"""The designs in which arms share their conditions: items or periods."""

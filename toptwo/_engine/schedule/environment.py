@@ -1,0 +1,171 @@
+"""The bases of the built-in environments, and how the package uses any environment."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from toptwo._core.sources import CallableSource, Source
+from toptwo._engine.data.batch import unknown_arm
+from toptwo._engine.evidence.families import _Family
+from toptwo._engine.labels import Label, align, check_arms
+from toptwo._utils.validation import Floats, as_floats, is_number, show, to_float
+
+_Distributions = list[tuple[Floats, Floats]]  # each arm's values and their whole-number counts
+
+
+class _Environment(ABC):
+    """What the built-in environments share."""
+
+    def __init__(self, labels: list[Label], family: _Family | None) -> None:
+        self._index = {label: arm for arm, label in enumerate(labels)}
+        self._family = family
+
+    @property
+    def arms(self) -> list[Label]:
+        """The labels."""
+        return list(self._index)
+
+    @property
+    def family(self) -> _Family | None:
+        """The family that an identifier takes when it has none of its own."""
+        return self._family
+
+    def pull(self, arm: Label, rng: np.random.Generator) -> float:
+        """Draw one reward.
+
+        Parameters
+        ----------
+        arm : label
+            The arm to sample.
+        rng : Generator
+            The source of randomness.
+
+        Returns
+        -------
+        float
+        """
+        if arm not in self._index:
+            raise unknown_arm(arm, self._index)
+        if not isinstance(rng, np.random.Generator):
+            raise TypeError(f"rng must be a numpy.random.Generator, got {show(rng)}.")
+        return self._pull(arm, rng)
+
+    @abstractmethod
+    def _pull(self, arm: Label, rng: np.random.Generator) -> float: ...
+
+    def _source(self, rng: np.random.Generator) -> Source | None:
+        """Return a quicker way to draw than calling `pull`, if there is one."""
+        return None
+
+    def _distributions(self, rng: np.random.Generator) -> _Distributions | None:
+        """Return the arms' distributions, if they are known and bounded."""
+        return None
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {show(self.arms)}, family={show(self.family)}>"
+
+
+class _CompiledEnvironment(_Environment):
+    """An environment whose draws need no Python."""
+
+    _means: Floats
+
+    @property
+    def means(self) -> Floats:
+        """The true means, aligned with ``arms``."""
+        return self._means.copy()
+
+    @abstractmethod
+    def _compile(self) -> Source: ...
+
+    @cached_property
+    def _compiled(self) -> Source:
+        return self._compile()
+
+    def _source(self, rng: np.random.Generator) -> Source:
+        return self._compiled
+
+    def _pull(self, arm: Label, rng: np.random.Generator) -> float:
+        return self._compiled.draw(self._index[arm], rng)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_compiled"}
+
+
+class _ScoredEnvironment(_Environment):
+    """Arms that are scored on shared items. To an identifier, a pull is a random item's score."""
+
+    _items: Sequence[Label]
+    _function: Callable[[Any, Any], float]
+    _known: Mapping[tuple[Label, Label], float]
+
+    @property
+    def items(self) -> list[Label]:
+        """The items' labels."""
+        return list(self._items)
+
+    def _pull(self, arm: Label, rng: np.random.Generator) -> float:
+        return self._function(arm, self._items[int(rng.integers(len(self._items)))])
+
+    def _table_for(self, family: _Family) -> Floats | None:
+        """Return all the scores as an array (items, arms), if they are known and in the family."""
+        return None
+
+
+def check_env(env: Any) -> list[Label]:
+    """Return the labels of an environment."""
+    if not (hasattr(env, "arms") and callable(getattr(env, "pull", None))):
+        raise TypeError(
+            "env must have `arms` and a method `pull(arm, rng)`, as those in toptwo.envs do, "
+            f"got {show(env)}."
+        )
+    return check_arms(env.arms, "env.arms")
+
+
+def _is_built_in(env: Any) -> bool:
+    # A subclass or an instance with a `pull` of its own must be asked through it.
+    return isinstance(env, _Environment) and getattr(env.pull, "__func__", 0) is _Environment.pull
+
+
+def is_compiled(env: Any) -> bool:
+    """Tell whether the environment can be sampled without the GIL."""
+    return isinstance(env, _CompiledEnvironment) and _is_built_in(env)
+
+
+def source_for(env: Any, labels: list[Label], rng: np.random.Generator) -> Source:
+    """Return the draws of an environment whose arms are these labels, in any order."""
+    if _is_built_in(env) and env.arms == labels:
+        source: Source | None = env._source(rng)
+        if source is not None:
+            return source
+
+    def draw(arm: int) -> float:
+        reward = env.pull(labels[arm], rng)
+        if type(reward) is not float and not is_number(reward):
+            raise TypeError(
+                f"The reward of arm {show(labels[arm])} must be a number, got {show(reward)}."
+            )
+        return to_float(reward)
+
+    return CallableSource(draw, len(labels))
+
+
+def known_means(env: Any, labels: list[Label]) -> Floats | None:
+    """Return the true means, if the environment has them."""
+    if is_compiled(env) and type(env).means is _CompiledEnvironment.means:
+        return env._means  # type: ignore[no-any-return]
+    means = getattr(env, "means", None)
+    if means is None:
+        return None
+    values = as_floats("env.means", align("env.means", means, labels))
+    return values if np.isfinite(values).all() else None
+
+
+def known_distributions(env: Any, rng: np.random.Generator) -> _Distributions | None:
+    """Return the arms' distributions, if they are known and bounded."""
+    return env._distributions(rng) if _is_built_in(env) else None
