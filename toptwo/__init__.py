@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 from typing import Any as _Any
 
 from . import envs, families, goals
-from ._engine.errors import ExperimentFinished, NotStartedError
+from ._engine.errors import AssumptionWarning, ExperimentFinished, NotStartedError, UndecidedWarning
 from ._engine.trace import Trace
 from ._engine.verdict.forecast import Forecast
 from ._identifiers.base import BaseIdentifier
@@ -40,6 +40,7 @@ _ON_FIRST_USE = {
 
 __all__ = [
     "Allocation",
+    "AssumptionWarning",
     "BaseIdentifier",
     "Comparison",
     "DKMIdentifier",
@@ -56,6 +57,7 @@ __all__ = [
     "TopTwoIdentifier",
     "Trace",
     "TrackAndStopIdentifier",
+    "UndecidedWarning",
     "UniformIdentifier",
     "__version__",
     "compare",

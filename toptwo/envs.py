@@ -7,6 +7,7 @@ compiled loop, without the GIL. The two with scores are for a :class:`~toptwo.Pa
 identifier draws a random item for each pull.
 """
 
+from ._engine.data.spending import Result
 from ._envs.independent import (
     BernoulliArms,
     DistributionArms,
@@ -26,6 +27,7 @@ __all__ = [
     "FunctionArms",
     "GaussianArms",
     "PoissonArms",
+    "Result",
     "ScoreFunction",
     "ScoreTable",
 ]

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections import Counter
 from concurrent.futures import Executor, Future, ProcessPoolExecutor
 from contextlib import closing
 
@@ -122,12 +123,21 @@ def test_a_failure_keeps_every_other_result(cls, n_jobs, way, fault, error, tmp_
 
 
 @CLASSES
-def test_retries(cls, monkeypatch):
-    monkeypatch.setattr(driver.time, "sleep", (pauses := []).append)
-    assert cls(random_state=0).fit_stream(env_of(Counted([7, 8], OSError)), retries=2).stopped_
-    assert pauses == [0.1, 0.2]
+@pytest.mark.parametrize("n_jobs", [1, 3])
+def test_retries(cls, n_jobs, monkeypatch):
+    monkeypatch.setattr(driver, "_FIRST_PAUSE", 0.001)
+    failures = Counter()
+
+    def function(arm, item):
+        failures[arm, item] += 1
+        if item % 50 == 0 and failures[arm, item] % 3:
+            raise OSError("No answer.")
+        return grade(arm, item)
+
+    assert cls(random_state=0).fit_stream(env_of(function), retries=4, n_jobs=n_jobs).stopped_
+    failures.clear()
     with pytest.raises(OSError, match="No answer"):
-        cls(random_state=0).fit_stream(env_of(Counted([7, 8], OSError)), retries=1)
+        cls(delta=1e-99, random_state=0).fit_stream(env_of(function), retries=1, n_jobs=n_jobs)
 
 
 SCRIPT = """

@@ -10,15 +10,15 @@ from typing import Any
 
 from toptwo._engine.errors import UndecidedWarning
 from toptwo._engine.evidence.families import _Family
-from toptwo._engine.labels import Label, check_arms
+from toptwo._engine.labels import check_arms
 from toptwo._envs.independent import EmpiricalArms
 from toptwo._envs.synthetic import synthetic_crops
-from toptwo._identifiers.estimator import Estimator
+from toptwo._identifiers.estimator import Estimator, experiment_of
 from toptwo._io.tables import read_table
 from toptwo._io.tables.fitting import check_reading, fit_table, verdict
 from toptwo._io.tables.request import Request
 from toptwo._io.tables.validator import Table
-from toptwo._utils.validation import MAX_ASK, check_integer, check_real, show
+from toptwo._utils.validation import MAX_ASK, check_integer, check_real
 
 from .figure import check_image_path, save_figure
 from .options import make_estimator, make_family, make_identifier, make_request
@@ -85,6 +85,7 @@ def analyze(options: Namespace) -> int:
     table = _read(options, request, estimator, family) if options.files else Table()
     labels = named or check_arms(table.labels, _names(options.files))
     fit_table(estimator, table, labels)
+    experiment_of(estimator).warn()
 
     source = f"Results in {_names(options.files)}." if options.files else "No results yet."
     outcome = Outcome(estimator, source, table)
@@ -100,12 +101,6 @@ def analyze(options: Namespace) -> int:
     return 0
 
 
-def _lumpy_arms(table: Table) -> list[Label]:
-    """Return the arms that have one result most of the time."""
-    tallies = zip(table.labels, table.distributions(), strict=True)
-    return [label for label, (_, n) in tallies if n.sum() >= 5 and 2 * n.max() > n.sum()]
-
-
 def _names(files: list[str]) -> str:
     names = ["standard input" if name == "-" else name for name in files]
     return ", ".join(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1} more files"
@@ -118,11 +113,4 @@ def _read(
     check_reading(estimator, table, request)
     if table.n_skipped:
         note(table.skipped_report)
-    if family._is_scale_free and not request.paired_by and (lumpy := _lumpy_arms(table)):
-        note(
-            f"Most results of the arms {show(lumpy)} are equal, which normal rewards' are not. "
-            "If they can vary, there is no guarantee: give --bounds in place of --family."
-        )
-    if table.advice:
-        note(table.advice)
     return table

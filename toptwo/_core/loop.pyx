@@ -136,10 +136,13 @@ cdef class Loop:
         return self.ask()
 
     def tell_plainly(self, ptrdiff_t arm, double reward):
-        """Record and test; or return False, with nothing changed, if the case needs any care."""
+        """Record and test. Return 1, or 2 if that ends the run.
+
+        If the case needs any care, return 0, with nothing changed.
+        """
         if arm < 0 or self.goal.winner >= 0 or self.arms.n_samples >= FAR_FROM_LIMIT:
-            return False
-        return <bint>self.tell(arm, reward)
+            return 0
+        return self.tell(arm, reward) + (self.goal.winner >= 0)
 
     def ask_many(self, ptrdiff_t[::1] out):
         """Fill `out` with arms to pull. After an error, none of them is pending."""

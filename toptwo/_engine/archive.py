@@ -21,6 +21,7 @@ import numpy as np
 from toptwo._engine.evidence.families import _FAMILIES, _Family
 from toptwo._engine.goals.registry import GOALS
 from toptwo._engine.migrations import MIGRATIONS
+from toptwo._engine.settings import Limits
 from toptwo._utils.params import Unset
 from toptwo._utils.validation import Floats, is_mapping, is_number, show
 
@@ -42,18 +43,24 @@ class Saved(NamedTuple):
     family: _Family | None
     state: dict[str, Any] | None
 
-    def difference_from(self, other: Saved, defaults: Mapping[str, Any]) -> str:
-        """Name something that shows the two to be different experiments, if anything does."""
+    def difference_from(self, other: Saved) -> str:
+        """Name something that shows the two to be different experiments, if anything does.
+
+        This one may have gained arms since the other.
+        """
+        if self.class_name != other.class_name:
+            return "classes"
         for name, value in self.parameters.items():
             # A generator moves on, so the same line may not give the same state.
-            is_free = name == "max_samples" or isinstance(value, np.random.Generator)
-            theirs = other.parameters.get(name, defaults.get(name))
-            if not is_free and encode(name, value) != encode(name, theirs):
-                return f"parameters ({name})" if self.class_name == other.class_name else "classes"
-        if (self.class_name, self.family) != (other.class_name, other.family):
-            return "classes or bounds"
+            is_free = name in Limits._fields or isinstance(value, np.random.Generator)
+            if not is_free and encode(name, value) != encode(name, other.parameters[name]):
+                return f"parameters ({name})"
+        if self.family != other.family:
+            return "bounds"
         ours, theirs = self.state or {}, other.state or {}
-        return next((key for key in ("arms", "items") if ours.get(key) != theirs.get(key)), "")
+        if ours["arms"][: len(theirs["arms"])] != theirs["arms"]:
+            return "arms"
+        return "items" if ours.get("items") != theirs.get("items") else ""
 
 
 def write_archive(file: BinaryIO, saved: Saved) -> None:

@@ -22,7 +22,12 @@ def from_format_2(header: dict[str, Any]) -> None:
         del header["parameters"]["population"]  # or `fit` would now take it as asked for
     if not (state := header["state"]):
         return
-    state["leading"] = None
+    zeros = np.zeros(len(state["arms"]))
+    spending = {"prices": None, "costs": zeros, "n_costed": zeros.copy(), "n_unanswered": zeros}
+    if n_known := state.get("n_known"):  # which were free, and of no arm in particular
+        spending["n_costed"] = n_known * np.ones(len(zeros)) / len(zeros)
+    state |= {"spending": spending | {"n_timed_out": 0}, "doubts": [], "n_clipped": 0}
+    state |= {"leading": None, "matching": None}
     if header["class"] == "PeriodRace":
         state |= {
             "design": "periods",

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import partial
 from textwrap import indent
-from typing import Any, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
+
+import numpy as np
 
 from toptwo._core.arms import Arms
 from toptwo._core.families.two_sided import TwoSided
@@ -18,14 +21,17 @@ from toptwo._engine.evidence.thresholds import ThresholdFunction
 from toptwo._engine.goals.base import Goal
 from toptwo._engine.goals.best_arm import BestArm
 from toptwo._engine.goals.registry import check_goal
-from toptwo._engine.labels import Label
+from toptwo._engine.labels import Label, align, only
 from toptwo._engine.seeds import RandomState
 from toptwo._utils.validation import (
     MAX_ARMS,
     MAX_SAMPLES,
+    Floats,
     check_fraction,
     check_integer,
     check_option,
+    check_real,
+    show,
 )
 
 _Class = TypeVar("_Class", bound=type)
@@ -34,6 +40,29 @@ _Class = TypeVar("_Class", bound=type)
 def check_max_samples(max_samples: object) -> int:
     """Return the cap on samples."""
     return check_integer("max_samples", max_samples, 1, MAX_SAMPLES)
+
+
+def check_budget(budget: object) -> float:
+    """Return the cap on spending, which is infinite for None."""
+    if budget is None:
+        return math.inf
+    return check_real("budget", budget, "a number, at least 0, or None", lambda x: x >= 0)
+
+
+def positive_by_arm(name: str, values: Any, labels: Sequence[Label], may_grow: bool) -> Floats:
+    """Return a positive number for each arm. If more arms may come, a mapping may name them."""
+    listed = align(name, only(values, labels) if may_grow else values, labels)
+    return np.array([
+        check_real(f"{name} for arm {show(label)}", x, "a positive number", lambda x: 0 < x < math.inf)
+        for label, x in zip(labels, listed, strict=True)
+    ])  # fmt: skip
+
+
+class Limits(NamedTuple):
+    """Where a run gives up. They may be raised at any time."""
+
+    max_samples: int
+    budget: float
 
 
 def check_direction(direction: object) -> str:
@@ -106,6 +135,23 @@ class SharedParameters:
             "int", "Where ``fit_stream`` and ``ask`` give up, undecided.", check_max_samples
         ),
     )
+    prices: Mapping[Any, float] | None = field(
+        default=None,
+        metadata=_about(
+            "mapping from label to float",
+            "The expected price of one result of each arm, above 0 and in any unit. Sampling then "
+            "saves money rather than samples.",
+        ),
+    )
+    budget: float | None = field(
+        default=None,
+        metadata=_about(
+            "float",
+            "No call begins that would take ``spent_``, with the calls in flight at their prices, "
+            "past this. Raise it and resume to go on.",
+            check_budget,
+        ),
+    )
     random_state: RandomState = field(
         default=None,
         metadata=_about(
@@ -116,7 +162,37 @@ class SharedParameters:
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class RuleParameters(SharedParameters):
+class PlannedParameters(SharedParameters):
+    """With the effect that a test is planned for."""
+
+    expect: Sequence[float] | None = field(
+        default=None,
+        metadata=_about(
+            "(float, float) or (float, float, float)",
+            "The baseline's mean, the mean that the test is built to detect, and a result's "
+            "standard deviation where the family does not fix it (by default, the largest that the "
+            "bounds allow). Fix it before the data. A wrong guess costs samples, never the "
+            "guarantee.",
+        ),
+    )
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class SplitParameters(PlannedParameters):
+    """For the estimators whose units are assigned by something else."""
+
+    split: Mapping[Any, float] | None = field(
+        default=None,
+        metadata=_about(
+            "mapping from label to float",
+            "The shares in which units are assigned to the arms, on any scale. If the counts "
+            "contradict them, the certificate is withheld, with a warning.",
+        ),
+    )
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class RuleParameters(PlannedParameters):
     """With those that only independent draws have."""
 
     stopping: str | ThresholdFunction = field(
@@ -150,7 +226,7 @@ class RuleParameters(SharedParameters):
     )
 
 
-_DECLARED = {each.name: each for each in fields(RuleParameters)}
+_DECLARED = {each.name: each for cls in (RuleParameters, SplitParameters) for each in fields(cls)}
 
 
 def document_shared_parameters(cls: _Class) -> _Class:
@@ -169,18 +245,25 @@ def document_shared_parameters(cls: _Class) -> _Class:
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class Settings(RuleParameters):
+class Settings(SplitParameters, RuleParameters):
     """The checked parameters, which an experiment keeps from its start."""
 
     family: _Family = field()
     bets: Bets
     question: Goal  # the goal, with any control as an index
+    price_list: Floats | None
+    split_shares: Floats | None
 
     @classmethod
     def check(
-        cls, given: SharedParameters, family: _Family, bets: Bets, labels: Sequence[Label]
+        cls,
+        given: SharedParameters,
+        family: _Family,
+        bets: Bets,
+        labels: Sequence[Label],
+        usual_prices: Any = None,
     ) -> Self:
-        """Check an estimator's parameters."""
+        """Check an estimator's parameters. `usual_prices` serve if it has none of its own."""
         values: dict[str, Any] = {}
         for name, each in _DECLARED.items():
             value, check = getattr(given, name, each.default), each.metadata["check"]
@@ -189,6 +272,14 @@ class Settings(RuleParameters):
             if len(labels) > limit:
                 raise ValueError(f"{len(labels):,} arms are more than arm_limit={limit:,}.")
             family = family._only(labels)
+        prices = usual_prices if given.prices is None else given.prices
+        for name, listed, own in (
+            ("prices", "price_list", prices),
+            ("split", "split_shares", values["split"]),
+        ):
+            values[listed] = (
+                None if own is None else positive_by_arm(name, own, labels, bool(limit))
+            )
         values.update(family=family, epsilon=_check_epsilon(given.epsilon, family))
         return cls(**values, bets=bets, question=check_goal(given.goal)._by_index(labels, family))
 
@@ -214,7 +305,10 @@ class Settings(RuleParameters):
     def make_arms(self, labels: Sequence[Label]) -> Arms:
         """Return the core's record of the arms, empty."""
         brent = self.solver == "brent"
-        return self.family._make_arms(labels, self.maximize, self.epsilon, self.bets, brent)
+        arms = self.family._make_arms(labels, self.maximize, self.epsilon, self.bets, brent)
+        if self.price_list is not None:
+            arms.set_prices(self.price_list.tolist())
+        return arms
 
     def make_two_sided(self, labels: Sequence[Label]) -> TwoSided:
         """Return an empty record for the stopping rule, in which each role has its own samples."""

@@ -377,7 +377,8 @@ class FunctionArms(_Environment):
     ----------
     function : callable
         ``function(arm, rng)`` returns one reward of the arm with that label. Its results must be
-        independent, so draw anything random, such as a question, from ``rng`` on each call.
+        independent, so draw anything random, such as a question, from ``rng`` on each call. It may
+        return a :class:`Result` with the call's cost, and it may be ``async``.
     arms : sequence of str or int, or int
         The labels. An int n means 0 to n - 1.
     family : instance from :mod:`toptwo.families`, default=None
@@ -394,7 +395,7 @@ class FunctionArms(_Environment):
 
     def __init__(
         self,
-        function: Callable[[Any, np.random.Generator], float],
+        function: Callable[[Any, np.random.Generator], Any],
         arms: int | ArrayLike,
         family: _Family | None = None,
     ) -> None:
@@ -403,5 +404,5 @@ class FunctionArms(_Environment):
         super().__init__(check_arms(arms), None if family is None else _check_family(family))
         self._function = function
 
-    def _pull(self, arm: Label, rng: np.random.Generator) -> float:
+    def _pull(self, arm: Label, rng: np.random.Generator) -> Any:
         return self._function(arm, rng)

@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike
 
 from toptwo._core.sources import EmpiricalSource, Source
 from toptwo._engine.data.items import check_items
+from toptwo._engine.data.spending import Result, check_costs
 from toptwo._engine.evidence.families import _Family
-from toptwo._engine.labels import Label, check_arms, is_label, split_labelled
+from toptwo._engine.labels import Label, align, check_arms, is_label, split_labelled
 from toptwo._engine.schedule.environment import (
     _CompiledEnvironment,
     _Distributions,
@@ -29,7 +30,8 @@ class ScoreFunction(_ScoredEnvironment):
     Parameters
     ----------
     function : callable
-        ``function(arm, item)`` takes two labels, and returns the score.
+        ``function(arm, item)`` takes two labels, and returns the score, or a :class:`Result` with
+        its cost. It may be ``async``.
     arms, items : sequence of str or int, or int
         The labels. An int n means 0 to n - 1.
     bounds : (float, float), default=(0, 1)
@@ -49,7 +51,7 @@ class ScoreFunction(_ScoredEnvironment):
 
     def __init__(
         self,
-        function: Callable[[Any, Any], float],
+        function: Callable[[Any, Any], Any],
         arms: int | ArrayLike,
         items: int | ArrayLike,
         *,
@@ -80,6 +82,8 @@ class ScoreTable(_ScoredEnvironment, _CompiledEnvironment):
         With no gaps. A DataFrame has a column for each arm.
     bounds : (float, float), default=(0, 1)
         Bounds on every possible score. A race's own ``family`` overrides them.
+    costs : as ``scores``, default=None
+        What each score cost. The arms' mean costs serve as ``prices`` where none are given.
 
     Examples
     --------
@@ -88,10 +92,12 @@ class ScoreTable(_ScoredEnvironment, _CompiledEnvironment):
     array([0.5 , 0.75])
     """
 
-    def __init__(self, scores: Any, *, bounds: tuple[float, float] = (0, 1)) -> None:
-        if hasattr(scores, "get_columns"):  # polars
-            scores = {column.name: column for column in scores.get_columns()}
-        labels, self._table = _by_label(scores) if is_mapping(scores) else _by_position(scores)
+    def __init__(
+        self, scores: Any, *, bounds: tuple[float, float] = (0, 1), costs: Any = None
+    ) -> None:
+        labels, self._table = _as_table(scores)
+        if costs is not None:
+            self._costs = _aligned_costs(costs, scores, labels, len(self._table))
         super().__init__(labels, _bounded_family(bounds))
         index: Any = getattr(scores, "index", None)
         is_named = getattr(index, "is_unique", False) and all(map(is_label, index))
@@ -112,8 +118,10 @@ class ScoreTable(_ScoredEnvironment, _CompiledEnvironment):
     def _rows(self) -> dict[Label, int]:
         return {item: row for row, item in enumerate(self._items)}
 
-    def _function(self, arm: Label, item: Label) -> float:
-        return float(self._table[self._rows[item], self._index[arm]])
+    def _function(self, arm: Label, item: Label) -> float | Result:
+        place = self._rows[item], self._index[arm]
+        score = float(self._table[place])
+        return score if self._costs is None else Result(score, float(self._costs[place]))
 
     def _table_for(self, family: _Family) -> Floats:
         if family not in self._checked_for:
@@ -128,6 +136,24 @@ class ScoreTable(_ScoredEnvironment, _CompiledEnvironment):
 
     def _compile(self) -> Source:
         return EmpiricalSource(self._distributions())
+
+
+def _as_table(scores: Any) -> tuple[list[Label], Floats]:
+    if hasattr(scores, "get_columns"):  # polars
+        scores = {column.name: column for column in scores.get_columns()}
+    return _by_label(scores) if is_mapping(scores) else _by_position(scores)
+
+
+def _aligned_costs(costs: Any, scores: Any, labels: list[Label], n_items: int) -> Floats:
+    if hasattr(costs, "iloc") and hasattr(scores, "iloc") and not costs.index.equals(scores.index):
+        costs = costs.reindex(scores.index)
+    names, table = _as_table(costs)
+    if table.shape != (n_items, len(labels)):
+        raise ValueError(f"costs has the shape {table.shape}, and scores {(n_items, len(labels))}.")
+    if is_mapping(costs) or hasattr(costs, "get_columns"):
+        table = table[:, align("costs", {name: at for at, name in enumerate(names)}, labels)]
+    check_costs(table.ravel(), table.size, "An entry of costs")
+    return np.ascontiguousarray(table)
 
 
 def _by_label(scores: Any) -> tuple[list[Label], Floats]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from functools import partial
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, overload
 
 from numpy.typing import ArrayLike
 
@@ -12,14 +12,16 @@ from toptwo._core.sampling.rules import SamplingRule
 from toptwo._engine.designs.draws import Components, Draws
 from toptwo._engine.labels import Label, as_labels, is_label
 from toptwo._engine.schedule.environment import check_env, is_compiled
-from toptwo._engine.schedule.plan import Plan
 from toptwo._engine.schedule.resume import check_same_environment
 from toptwo._engine.schedule.stream import run_stream
-from toptwo._engine.settings import check_max_samples, document_shared_parameters
+from toptwo._engine.settings import check_budget, check_max_samples, document_shared_parameters
 from toptwo._utils.validation import MAX_ASK, check_integer
 
 from .sequential import Sequential
 from .streaming import QuickRun, Streaming
+
+if TYPE_CHECKING:
+    from toptwo._engine.schedule.plan import Plan
 
 
 @document_shared_parameters
@@ -61,9 +63,9 @@ class BaseIdentifier(Sequential, Streaming[Draws], ABC):
         return DrawPlan(experiment, env)
 
     def _quick_run(self, experiment: Draws, env: Any, in_parallel: bool) -> QuickRun | None:
-        if (in_parallel and not is_compiled(env)) or (
-            experiment.backlog and experiment.backlog.arms
-        ):
+        # The core knows prices, but not what a call really costs.
+        is_slow = not is_compiled(env) and (in_parallel or self.budget is not None)
+        if is_slow or (experiment.backlog and experiment.backlog.arms):
             return None
         return partial(run_stream, experiment, env)
 
@@ -87,22 +89,28 @@ class BaseIdentifier(Sequential, Streaming[Draws], ABC):
         Returns
         -------
         label, or list of labels
-            The list is shorter than ``n`` only where ``max_samples`` cuts it.
+            The list is shorter than ``n`` only where ``max_samples`` or ``budget`` cuts it.
 
         Raises
         ------
         ExperimentFinished
-            If the rule has stopped, or samples and pending pulls have reached ``max_samples``.
+            If the rule has stopped, or with the pending pulls has reached ``max_samples`` or
+            ``budget``.
         """
         experiment, max_samples = self._experiment or self._started(), self.max_samples
         if max_samples is not experiment.parameters["max_samples"]:
             check_max_samples(max_samples)
         with experiment.lock:
-            if n is None and (arm := experiment.loop.ask_within(max_samples)) >= 0:
+            if (
+                n is None
+                and self.budget is None
+                and (arm := experiment.loop.ask_within(max_samples)) >= 0
+            ):
                 return experiment.labels[arm]
             size = 1 if n is None else check_integer("n", n, 0, MAX_ASK)
             room = experiment.room(max_samples, experiment.arms.n_pending)
-            return experiment.ask_many(min(size, room))
+            asked = experiment.ask_many(min(size, room), check_budget(self.budget))
+        return asked[0] if n is None else asked
 
     def cancel(self, arm: Label | ArrayLike) -> None:
         """Release pending pulls that will never report.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import math
 import os
 from abc import abstractmethod
 from collections.abc import Iterator
@@ -14,11 +15,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from toptwo._core.support.state import State
+from toptwo._engine.data.batch import Batch
+from toptwo._engine.data.summaries import Summaries
 from toptwo._engine.designs.experiment import Experiment
 from toptwo._engine.errors import NotStartedError
 from toptwo._engine.evidence.families import _Family
 from toptwo._engine.labels import Label
-from toptwo._engine.settings import SharedParameters, check_max_samples
+from toptwo._engine.settings import Limits, SharedParameters, check_budget, check_max_samples
 from toptwo._engine.verdict.forecast import Forecast, forecast, loose_bounds_note
 from toptwo._utils.params import Parameters
 from toptwo._utils.validation import Floats, show
@@ -40,6 +43,15 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
     @abstractmethod
     def _restore(self, family: _Family, state: State) -> _Experiment:
         """Return the experiment that had this state."""
+
+    @abstractmethod
+    def _judge_log(
+        self, labels: list[Label], rows: Batch | Summaries, groups: Any = None
+    ) -> _Experiment:
+        """Return a new experiment that has tested checked rows once.
+
+        `groups` are the names of the items or periods, and each row's place among them.
+        """
 
     def _parameters(self) -> dict[str, Any]:
         """Return a record of the parameters, including any that a subclass's constructor hides."""
@@ -67,16 +79,23 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
         with experiment.lock:
             yield experiment
 
-    def _undecided(self, experiment: _Experiment, max_samples: int) -> str:
-        with experiment.lock:
-            advice = loose_bounds_note(experiment) or (
-                "If the arms may be tied or nearly so, set epsilon to the largest difference that "
-                "does not matter; or raise max_samples, and go on with resume=True."
-            )
-        answer = "best_arm_" if self.goal is None else "answer_"
-        return (
-            f"Reached max_samples={max_samples:,} undecided, so {answer} is not certified. {advice}"
+    def _defaults(self) -> dict[str, Any]:
+        return {each.name: each.default for each in fields(self)}
+
+    def _limits(self) -> Limits:
+        return Limits(check_max_samples(self.max_samples), check_budget(self.budget))
+
+    def _undecided(self, experiment: _Experiment) -> str:
+        max_samples, budget = self._limits()
+        limit, name = f"max_samples={max_samples:,}", "max_samples"
+        if budget < math.inf and experiment.n_samples + len(experiment.labels) <= max_samples:
+            limit, name = f"budget={budget:,g}", "budget"
+        advice = loose_bounds_note(experiment) or (
+            "If the arms may be tied or nearly so, set epsilon to the largest difference that "
+            f"does not matter. Or raise {name}, and go on with resume=True."
         )
+        answer = "best_arm_" if self.goal is None else "answer_"
+        return f"Reached {limit} undecided, so {answer} is not certified. {advice}"
 
     def confidence_intervals(self) -> Floats:
         """Return bounds on all the means.
@@ -161,8 +180,8 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
         name = type(self).__name__
         if experiment is None:
             return Saved(name, self.get_params(), None, None)
-        cap = check_max_samples(self.max_samples)  # or the file would not load
-        parameters = experiment.parameters | {"max_samples": cap}
+        self._limits()  # they are checked, or the file would not load
+        parameters = experiment.parameters | {name: getattr(self, name) for name in Limits._fields}
         return Saved(name, parameters, experiment.settings.family, experiment.get_state())
 
     @property
@@ -208,7 +227,7 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
 
     @property
     def stopped_(self) -> bool:
-        """Whether the rule has stopped."""
+        """Whether the answer is certified: the rule has stopped, and nothing withholds it."""
         return self._started().stopped
 
     @property
@@ -217,6 +236,12 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
         experiment = self._started()
         with experiment.lock:
             return experiment.n_samples
+
+    @property
+    def spent_(self) -> float:
+        """What the results have cost: real costs where they were told, else prices, else 1 each."""
+        with self._locked() as experiment:
+            return experiment.spent()
 
     @property
     def statistic_(self) -> float:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
 from typing import Any, Self, overload
 
 import numpy as np
@@ -13,8 +12,11 @@ from numpy.typing import ArrayLike
 
 from toptwo._core.support.state import State, require
 from toptwo._engine import seeds
+from toptwo._engine.assumptions.gaps import gaps
 from toptwo._engine.data.batch import Batch, check_batch, to_indices
 from toptwo._engine.data.items import check_items
+from toptwo._engine.data.spending import check_costs
+from toptwo._engine.data.summaries import Summaries
 from toptwo._engine.designs.logged import LoggedRace
 from toptwo._engine.designs.paired import LiveRace
 from toptwo._engine.designs.scoring import check_race_family
@@ -23,11 +25,12 @@ from toptwo._engine.errors import ExperimentFinished
 from toptwo._engine.evidence.bets import race_bets, saved_bets
 from toptwo._engine.evidence.families import _check_family, _Family
 from toptwo._engine.labels import Label, as_labels, check_arms, is_label
-from toptwo._engine.schedule.environment import _ScoredEnvironment
+from toptwo._engine.schedule.environment import _ScoredEnvironment, usual_prices
 from toptwo._engine.schedule.plan import Plan
 from toptwo._engine.schedule.resume import check_same_environment
-from toptwo._engine.schedule.scores import ScorePlan, run_table
-from toptwo._engine.settings import Settings, check_max_samples, document_shared_parameters
+from toptwo._engine.schedule.scores import ScorePlan
+from toptwo._engine.schedule.stream import run_table
+from toptwo._engine.settings import Settings, document_shared_parameters
 from toptwo._utils.params import Unset
 from toptwo._utils.validation import (
     MAX_ASK,
@@ -81,18 +84,24 @@ class PairedRace(Streaming[_Race]):
 
     population: str = Unset("finite")
 
-    def _settings(self, family: _Family, labels: list[Label], n_items: int) -> Settings:
+    def _settings(
+        self, family: _Family, labels: list[Label], n_items: int, prices: Any = None
+    ) -> Settings:
         check_option("population", self.population, ("finite", "infinite"))
-        return Settings.check(self, check_race_family(family), race_bets(n_items), labels)
+        return Settings.check(self, check_race_family(family), race_bets(n_items), labels, prices)
 
     def _begin(self, labels: list[Label], items: Sequence[Label], env: object) -> LiveRace:
-        settings = self._settings(_check_family(self.family, env), labels, len(items))
+        settings = self._settings(
+            _check_family(self.family, env), labels, len(items), usual_prices(env)
+        )
         rng = seeds.stream(seeds.seed_sequence(self.random_state), seeds.ALGORITHM)
         order = rng.permutation(len(items)).astype(np.intp, copy=False)
         return LiveRace(self._parameters(), labels, settings, items, order)
 
     def _restore(self, family: _Family, state: State) -> _Race:
-        settings = self._settings(family, labels := check_arms(state["arms"]), 1)
+        settings = self._settings(
+            family, labels := check_arms(state["arms"]), 1, state["spending"]["prices"]
+        )
         settings.bets = saved_bets(state, is_bounded=True)
         race: _Race
         shared = self._parameters(), labels, settings
@@ -121,14 +130,14 @@ class PairedRace(Streaming[_Race]):
 
     def _quick_run(self, experiment: _Race, env: Any, in_parallel: bool) -> QuickRun | None:
         race = _live(experiment)
-        if race.aside or race.asked or env.arms != race.labels:
+        if race.aside or race.asked or env.arms != race.labels or race.settings.family._clips:
             return None
         table = env._table_for(race.settings.family)
-        return None if table is None else partial(run_table, race, table)
+        return None if table is None else partial(run_table, race, table, env._costs)
 
-    def _undecided(self, experiment: _Race, max_samples: int) -> str:
+    def _undecided(self, experiment: _Race) -> str:
         if not _live(experiment).exhausted:
-            return super()._undecided(experiment, max_samples)
+            return super()._undecided(experiment)
         return (
             "The items ran out undecided, so best_arm_ is not certified. Race on more items, set "
             "epsilon, or if the claim is about just these items, use population='finite'."
@@ -173,14 +182,15 @@ class PairedRace(Streaming[_Race]):
         Raises
         ------
         ExperimentFinished
-            If the race has stopped, has run out of items or has reached ``max_samples``.
+            If the race has stopped, has run out of items or has reached a limit.
         RuntimeError
             If one pair was asked for, and all that is left is pending.
         """
         size = 1 if n is None else check_integer("n", n, 0, MAX_ASK)
         with self._locked() as race:
-            size = min(size, race.room(check_max_samples(self.max_samples), len(race.asked)))
-            pairs = list(map(race.name, islice(race.ask(), size)))
+            max_samples, budget = self._limits()
+            size = min(size, race.room(max_samples, len(race.asked)))
+            pairs = list(map(race.name, race.ask(size, budget)))
             if size and not race.asked:
                 raise ExperimentFinished("The items have run out, undecided.")
         if n is None and not pairs:
@@ -197,6 +207,7 @@ class PairedRace(Streaming[_Race]):
         score: float | ArrayLike = NOT_GIVEN,
         *,
         reward: float | ArrayLike = NOT_GIVEN,
+        cost: float | ArrayLike | None = None,
     ) -> None:
         """Record scores, in any order.
 
@@ -211,11 +222,16 @@ class PairedRace(Streaming[_Race]):
             The scores.
         reward : float, or sequence of float
             Another name for ``score``.
+        cost : float, or sequence of float, default=None
+            What each score really cost, if not its arm's price.
         """
         score = either_name(reward, score)
         race = self._started()
         scores = as_floats("score", [score] if is_number(score) else score)
-        family = race.settings.family
+        family, costs = (
+            race.settings.family,
+            None if cost is None else check_costs(cost, len(scores)),
+        )
         with race.lock:
             places, seen = _places(race, arm, item, len(scores)), set()
             if (bad := first_failure(family._accepts(scores))) is not None:
@@ -224,7 +240,12 @@ class PairedRace(Streaming[_Race]):
                 if place in seen or race.has(place):
                     raise ValueError(f"The score of {race.describe(place)} is told twice.")
                 seen.add(place)
+            if costs is not None:
+                race.spending.add([index for _, index in places], costs)
+            had_stopped = race.stopped
             race.tell_all(places, scores.tolist())
+            if race.stopped and not had_stopped:
+                race.warn()
 
     def cancel(self, arm: Label | ArrayLike, item: Label | ArrayLike) -> None:
         """Release pending pairs, which are then asked for again.
@@ -275,8 +296,25 @@ class PairedRace(Streaming[_Race]):
         labels, family = arms_of_log(rows, arms, None), _check_family(self.family)
         batch = check_batch(rows, y, None, {label: i for i, label in enumerate(labels)}, family)
         index = {item: place for place, item in enumerate(dict.fromkeys(row_items))}
-        fit_scores(self, labels, list(index), batch, to_indices(row_items, index)).warn_of_gaps()
+        groups = list(index), to_indices(row_items, index)
+        self._experiment = self._judge_log(labels, batch, groups)
+        self._experiment.warn()
         return self
+
+    def _judge_log(
+        self, labels: list[Label], rows: Batch | Summaries, groups: Any = None
+    ) -> LoggedRace:
+        assert isinstance(rows, Batch)
+        # A log may grow and be judged again, so its bets cannot depend on its length.
+        settings = self._settings(_check_family(self.family), labels, MAX_ROWS)
+        is_finite = self.population == "finite" and not isinstance(self.population, Unset)
+        items, row_items = groups
+        log = LoggedRace(self._parameters(), labels, settings, list(items), is_finite)
+        log.keep(rows._replace(rewards=log.clipped(rows.rewards, rows.counts)), row_items)
+        log.note(gaps(rows, row_items, labels, items))
+        if len(row_items):
+            log.judge()
+        return log
 
     @property
     def scores_(self) -> dict[tuple[Label, Label], float]:
@@ -289,21 +327,6 @@ class PairedRace(Streaming[_Race]):
         """How many of the scores were not known beforehand."""
         with self._locked() as race:
             return race.n_samples - race.n_known
-
-
-def fit_scores(
-    race: PairedRace, labels: list[Label], items: list[Label], rows: Batch, row_items: Any
-) -> LoggedRace:
-    """Start a race afresh from checked rows."""
-    # A log may grow and be judged again, so its bets cannot depend on its length.
-    settings = race._settings(_check_family(race.family), labels, MAX_ROWS)
-    is_finite = race.population == "finite" and not isinstance(race.population, Unset)
-    log = LoggedRace(race._parameters(), labels, settings, items, is_finite)
-    log.keep(rows, row_items)
-    if len(row_items):
-        log.judge()
-    race._experiment = log
-    return log
 
 
 def _scored(env: object) -> _ScoredEnvironment:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import warnings
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from toptwo._core.support.state import State
+from toptwo._engine.assumptions.values import means_as_results
 from toptwo._engine.data.batch import Batch, check_batch, to_indices
 from toptwo._engine.data.summaries import Summaries, check_summaries
 from toptwo._engine.designs.periods import Periods
@@ -17,17 +19,23 @@ from toptwo._engine.evidence.bets import PERIOD_BETS, saved_bets
 from toptwo._engine.evidence.families import Bernoulli, Bounded, _check_family, _Family
 from toptwo._engine.goals.beat import BeatValue
 from toptwo._engine.labels import Label, as_labels, check_arms
-from toptwo._engine.settings import Settings, check_max_samples, document_shared_parameters
+from toptwo._engine.settings import (
+    Settings,
+    SplitParameters,
+    document_shared_parameters,
+)
 from toptwo._utils.validation import MAX_ROWS, Floats, check_length, show
 
 from .estimator import Estimator
-from .sequential import arms_of_log, warn_of_means
+from .sequential import arms_of_log
+from .totals import read_totals
 
 _MISSING = {"", "None", "nan", "NaT", "<NA>"}
 
 
 @document_shared_parameters
-class PeriodRace(Estimator[Periods]):
+@dataclass(eq=False, repr=False)
+class PeriodRace(SplitParameters, Estimator[Periods]):
     """Compares the arms within each period, so that days may differ.
 
     Within a period, units go to the arms at random, in shares fixed before it began. Between
@@ -103,7 +111,7 @@ class PeriodRace(Estimator[Periods]):
     ) -> Self:
         """Add one whole period, all of whose results are in, and test the rule.
 
-        A race that has reached ``max_samples`` undecided keeps the period, and warns.
+        A race that has reached ``max_samples`` or ``budget`` undecided keeps the period, and warns.
 
         Parameters
         ----------
@@ -114,7 +122,7 @@ class PeriodRace(Estimator[Periods]):
         -------
         self
         """
-        rows, max_samples = as_labels("X", X), check_max_samples(self.max_samples)
+        rows, (max_samples, budget) = as_labels("X", X), self._limits()
         race = self._experiment or self._begin(arms_of_log(rows, arms, None))
         if arms is not None:
             race.check_same_arms(check_arms(arms))
@@ -122,9 +130,10 @@ class PeriodRace(Estimator[Periods]):
         if not self._start_once(race):
             return self.partial_fit(X, y, arms=arms, repeats=repeats)
         with race.lock:
-            race.tell(results, np.zeros(len(rows), np.intp), [str(len(race.names) + 1)])
-            if not race.stopped and race.n_samples >= max_samples:
-                warnings.warn(self._undecided(race, max_samples), UndecidedWarning, stacklevel=2)
+            race.tell_results(results, np.zeros(len(rows), np.intp), [str(len(race.names) + 1)])
+            race.warn()
+            if not race.stopped and (race.n_samples >= max_samples or race.spent() >= budget):
+                warnings.warn(self._undecided(race), UndecidedWarning, stacklevel=2)
         return self
 
     def fit(
@@ -158,8 +167,9 @@ class PeriodRace(Estimator[Periods]):
         rows = as_labels("X", X)
         race = self._begin(arms_of_log(rows, arms, None))
         places, names = _check_periods(periods, len(rows))
-        race.tell(_check_results(race, rows, y, repeats, places), places, names)
+        race.tell_results(_check_results(race, rows, y, repeats, places), places, names)
         self._experiment = race
+        race.warn()
         return self
 
     def fit_summary(
@@ -171,6 +181,7 @@ class PeriodRace(Estimator[Periods]):
         periods: ArrayLike,
         sds: ArrayLike | None = None,
         arms: int | ArrayLike | None = None,
+        cumulative: bool | None = None,
     ) -> Self:
         """Start afresh from rows of means, and test the rule once.
 
@@ -180,17 +191,34 @@ class PeriodRace(Estimator[Periods]):
             As for :meth:`BaseIdentifier.fit_summary`.
         periods, arms
             As for :meth:`fit`.
+        cumulative : bool, default=None
+            Whether the rows are running totals, so that each less the one before is a period. With
+            None they are not, but rows that look like totals bring a warning.
 
         Returns
         -------
         self
         """
         rows = as_labels("X", X)
-        race = self._begin(arms_of_log(rows, arms, None))
-        summaries = check_summaries(rows, means, counts, sds, race.index, race.settings.family)
-        race.tell(summaries, *_check_periods(periods, len(rows)))
-        self._experiment = race
+        labels, (places, names) = arms_of_log(rows, arms, None), _check_periods(periods, len(rows))
+        race = self._begin(labels)
+        family = race.settings.family
+        self._experiment = read_totals(
+            lambda given, codes: self._judge_log(labels, given, (names, codes)),
+            check_summaries(rows, means, counts, sds, race.index, family), cumulative, places, family,
+        )  # fmt: skip
+        self._experiment.warn()
         return self
+
+    def _judge_log(
+        self, labels: list[Label], rows: Batch | Summaries, groups: Any = None
+    ) -> Periods:
+        race, (names, periods) = self._begin(labels), groups
+        if isinstance(rows, Summaries):
+            race.tell(rows, periods, names)
+        else:
+            race.tell_results(rows, periods, names)
+        return race
 
     @property
     def allocation_(self) -> Floats:
@@ -199,32 +227,14 @@ class PeriodRace(Estimator[Periods]):
             return race.allocation()
 
 
-def fit_periods(
-    estimator: PeriodRace,
-    labels: list[Label],
-    rows: Batch | Summaries,
-    periods: NDArray[Any],
-    names: list[str],
-) -> None:
-    """Start a race afresh from checked rows."""
-    race = estimator._begin(labels)
-    race.tell(_as_summaries(rows) if isinstance(rows, Batch) else rows, periods, names)
-    estimator._experiment = race
-
-
-def _as_summaries(batch: Batch) -> Summaries:
-    zeros = np.zeros(len(batch.arms))
-    return Summaries(batch.arms, batch.counts, batch.rewards, zeros, zeros)
-
-
 def _check_results(
     race: Periods, rows: list[Label], y: Any, repeats: Any, periods: Any = None
-) -> Summaries:
+) -> Batch:
     batch = check_batch(rows, y, repeats, race.index, race.settings.family)
     if repeats is not None:
         arms = batch.arms if periods is None else periods * len(race.labels) + batch.arms
-        warn_of_means(batch._replace(arms=arms))
-    return _as_summaries(batch)
+        race.note(means_as_results(batch._replace(arms=arms)))
+    return batch
 
 
 def _check_periods(periods: Any, n_rows: int) -> tuple[NDArray[np.intp], list[str]]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import warnings
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -15,7 +14,9 @@ from toptwo._core.sampling.rules import SamplingRule
 from toptwo._core.stopping.rules import StoppingRule
 from toptwo._core.support.state import State, require
 from toptwo._engine import seeds
-from toptwo._engine.data.batch import Batch, check_batch, looks_like_means
+from toptwo._engine.assumptions.values import means_as_results
+from toptwo._engine.data.batch import Batch, check_batch, to_indices
+from toptwo._engine.data.spending import check_costs
 from toptwo._engine.data.summaries import Summaries, check_summaries
 from toptwo._engine.designs.draws import Components, Draws
 from toptwo._engine.designs.pooling import NO_POOL, Pooling, choose_pooling, pooled_rule
@@ -23,10 +24,19 @@ from toptwo._engine.evidence.bets import saved_bets
 from toptwo._engine.evidence.families import Gaussian, _check_family, _Family
 from toptwo._engine.goals.best_arm import BestArm
 from toptwo._engine.labels import Label, as_labels, check_arms, is_label, sort_key
-from toptwo._engine.settings import RuleParameters, Settings, document_shared_parameters
+from toptwo._engine.schedule.environment import usual_prices
+from toptwo._engine.settings import (
+    RuleParameters,
+    Settings,
+    SplitParameters,
+    document_shared_parameters,
+)
 from toptwo._utils.validation import is_number, show, to_float
 
 from .estimator import NOT_GIVEN, Estimator, either_name
+from .totals import read_totals
+
+_ENDED = 2  # from `Loop.tell_plainly`
 
 
 @dataclass(eq=False, repr=False)
@@ -96,7 +106,10 @@ class Sequential(RuleParameters, Estimator[Draws]):
     ) -> Draws:
         """Return a new experiment. One that begins with a log has no order for a pool to use."""
         family = _check_family(self.family, env)
-        settings, pooling = Settings.check(self, family, family._bets, labels), None
+        settings, pooling = (
+            Settings.check(self, family, family._bets, labels, usual_prices(env)),
+            None,
+        )
         if settings.rules_out:
             pooling = NO_POOL if logged else choose_pooling(settings, len(labels))
         two_sided = summarized and not family._is_scale_free  # which keeps any rounding itself
@@ -110,7 +123,10 @@ class Sequential(RuleParameters, Estimator[Draws]):
         bets = saved_bets(state, math.isfinite(family._mean_range()[1]))
         require("bets", 0 in bets.sizes)
         labels = check_arms(state["arms"])
-        settings, pooling = Settings.check(self, family, bets, labels), None
+        settings, pooling = (
+            Settings.check(self, family, bets, labels, state["spending"]["prices"]),
+            None,
+        )
         if state["pooling"] is not None:
             pooling = Pooling(**state["pooling"])
             require("pooling", settings.rules_out and all(0 <= each < 1 for each in pooling))
@@ -140,6 +156,7 @@ class Sequential(RuleParameters, Estimator[Draws]):
         reward: float | ArrayLike = NOT_GIVEN,
         *,
         score: float | ArrayLike = NOT_GIVEN,
+        cost: float | ArrayLike | None = None,
     ) -> None:
         """Record results, asked for or not, and test the stopping rule once.
 
@@ -155,25 +172,30 @@ class Sequential(RuleParameters, Estimator[Draws]):
             The rewards, in any order.
         score : float, or sequence of float
             Another name for ``reward``.
+        cost : float, or sequence of float, default=None
+            What each result really cost, if not its arm's price.
         """
         if score is not NOT_GIVEN or reward is NOT_GIVEN:
             reward = either_name(reward, score)
         experiment = self._experiment or self._started()
         with experiment.lock:
             is_plain = type(reward) is float and (type(arm) is str or type(arm) is int)
-            if is_plain and experiment.loop.tell_plainly(experiment.index.get(arm, -1), reward):  # type: ignore[arg-type]
-                return
+            if is_plain and cost is None and experiment.split is None:
+                outcome = experiment.loop.tell_plainly(experiment.index.get(arm, -1), reward)  # type: ignore[arg-type]
+                if outcome == _ENDED:
+                    experiment.warn()
+                if outcome:
+                    return
+            had_ended, rows = experiment.goal.winner >= 0, _arms_told(arm, reward)
+            costs = None if cost is None else check_costs(cost, len(rows))
             if is_label(arm):
-                if not is_number(reward):
-                    raise TypeError(
-                        f"The reward of arm {show(arm)} must be a number, got {show(reward)}. "
-                        "For several results, pass two sequences of equal length."
-                    )
-                experiment.tell_one(arm, to_float(reward))  # type: ignore[arg-type]
-            elif is_number(arm):
-                raise TypeError(f"arm must be a label (str or int), got {show(arm)}.")
+                experiment.tell_one(rows[0], to_float(reward))
             else:
-                _tell_batch(experiment, as_labels("arm", arm), reward, None)
+                _tell_batch(experiment, rows, reward, None)
+            if costs is not None:
+                experiment.spending.add(to_indices(rows, experiment.index), costs)
+            if experiment.withheld or (experiment.goal.winner >= 0 and not had_ended):
+                experiment.warn()
 
     def add_arms(self, labels: ArrayLike) -> Self:
         """Let more arms join, up to ``arm_limit`` in all. Any verdict is open again.
@@ -199,7 +221,7 @@ class Sequential(RuleParameters, Estimator[Draws]):
             family = _check_family(experiment.parameters["family"] or experiment.settings.family)
             wider = self._clone(**experiment.parameters)._restore(family, state)
             # In place, since another thread may be waiting for this experiment's lock.
-            vars(experiment).update(vars(wider), lock=experiment.lock)
+            vars(experiment).update(vars(wider), lock=experiment.lock, run_lock=experiment.run_lock)
             experiment.test_afresh()
         return self
 
@@ -264,6 +286,7 @@ class Sequential(RuleParameters, Estimator[Draws]):
         experiment = self._begin(arms_of_log(rows, arms, self.family), logged=True)
         _tell_batch(experiment, rows, y, repeats)
         self._experiment = experiment
+        experiment.warn()
         return self
 
     def fit_summary(
@@ -274,6 +297,7 @@ class Sequential(RuleParameters, Estimator[Draws]):
         counts: ArrayLike,
         sds: ArrayLike | None = None,
         arms: int | ArrayLike | None = None,
+        cumulative: bool | None = None,
     ) -> Self:
         """Start afresh from rows of means, and test the stopping rule once.
 
@@ -295,6 +319,10 @@ class Sequential(RuleParameters, Estimator[Draws]):
             missing or NaN, the largest that the bounds allow is assumed.
         arms : sequence of labels, or int, default=None
             As for :meth:`fit`.
+        cumulative : bool, default=None
+            Whether the rows are running totals, of which each arm's last is used. With None they
+            are added up, but rows that look like totals bring a warning, and may
+            :doc:`withhold the certificate </trust>`.
 
         Returns
         -------
@@ -304,8 +332,20 @@ class Sequential(RuleParameters, Estimator[Draws]):
         labels = arms_of_log(rows, arms, self.family)
         index = {label: arm for arm, label in enumerate(labels)}
         family = _check_family(self.family)
-        fit_summaries(self, labels, check_summaries(rows, means, counts, sds, index, family))
+        summaries = check_summaries(rows, means, counts, sds, index, family)
+        self._experiment = read_totals(
+            lambda given, _: self._judge_log(labels, given), summaries, cumulative, None, family
+        )
+        self._experiment.warn()
         return self
+
+    def _judge_log(self, labels: list[Label], rows: Batch | Summaries, groups: Any = None) -> Draws:
+        experiment = self._begin(labels, logged=True, summarized=isinstance(rows, Summaries))
+        if isinstance(rows, Summaries):
+            experiment.tell_summaries(rows)
+        else:
+            experiment.tell_batch(rows)
+        return experiment
 
     def partial_fit(
         self,
@@ -334,39 +374,28 @@ class Sequential(RuleParameters, Estimator[Draws]):
             if arms is not None:
                 experiment.check_same_arms(check_arms(arms))
             _tell_batch(experiment, as_labels("X", X), y, repeats)
+            experiment.warn()
         return self
 
 
-def _tell_batch(experiment: Draws, rows: list[Label], rewards: Any, repeats: Any) -> None:
-    family = experiment.settings.family
-    batch = check_batch(rows, rewards, repeats, experiment.index, family)
-    if repeats is not None:
-        warn_of_means(batch)
-    experiment.tell_batch(batch)
-
-
-def warn_of_means(batch: Batch) -> None:
-    """Warn if rows with repeats look like summaries."""
-    if looks_like_means(batch):
-        warnings.warn(
-            "Each arm has a single reward, and repeats says that every result was exactly that. "
-            "If these are means or rates, there is no guarantee: use fit_summary instead.",
-            stacklevel=4,
+def _arms_told(arm: Any, reward: Any) -> list[Label]:
+    if not is_label(arm):
+        if is_number(arm):
+            raise TypeError(f"arm must be a label (str or int), got {show(arm)}.")
+        return as_labels("arm", arm)
+    if not is_number(reward):
+        raise TypeError(
+            f"The reward of arm {show(arm)} must be a number, got {show(reward)}. "
+            "For several results, pass two sequences of equal length."
         )
+    return [arm]
 
 
-def fit_summaries(estimator: Sequential, labels: list[Label], rows: Summaries) -> None:
-    """Start an estimator afresh from checked rows, which may have been rounded."""
-    experiment = estimator._begin(labels, logged=True, summarized=True)
-    experiment.tell_summaries(rows)
-    estimator._experiment = experiment
-
-
-def fit_batch(estimator: Sequential, labels: list[Label], batch: Batch) -> None:
-    """Start an estimator afresh from checked results."""
-    experiment = estimator._begin(labels, logged=True)
+def _tell_batch(experiment: Draws, rows: list[Label], rewards: Any, repeats: Any) -> None:
+    batch = check_batch(rows, rewards, repeats, experiment.index, experiment.settings.family)
     experiment.tell_batch(batch)
-    estimator._experiment = experiment
+    if repeats is not None:
+        experiment.note(means_as_results(batch))
 
 
 def arms_of_log(rows: list[Label], arms: Any, family: object) -> list[Label]:
@@ -385,11 +414,12 @@ def arms_of_log(rows: list[Label], arms: Any, family: object) -> list[Label]:
 
 
 @document_shared_parameters
-class SequentialTest(Sequential):
+@dataclass(eq=False, repr=False)
+class SequentialTest(SplitParameters, Sequential):
     """The stopping rule alone, for people who bring their own sampling.
 
     The guarantee holds however the arms are chosen, and however often you look. There is no
-    sampling here, so ``max_samples`` has no effect.
+    sampling here, so ``max_samples`` and ``budget`` have no effect.
 
     Parameters
     ----------

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import os
+import threading
 import warnings
 from abc import abstractmethod
 from collections.abc import Callable
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar, cast
+
+import numpy as np
 
 from toptwo._core.support.state import State
 from toptwo._engine.designs.experiment import Experiment
 from toptwo._engine.errors import UndecidedWarning
 from toptwo._engine.schedule.monitor import Monitor, monitoring
-from toptwo._engine.schedule.plan import Plan
 from toptwo._engine.schedule.resume import check_same_parameters
-from toptwo._engine.settings import check_max_samples
+from toptwo._engine.settings import Limits
 from toptwo._engine.trace import Trace
 
 from .estimator import Estimator
@@ -23,10 +25,12 @@ from .estimator import Estimator
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-    from toptwo._engine.schedule.checkpoint import Checkpoint
+    from toptwo._engine.schedule.driver import Workers
+    from toptwo._engine.schedule.journal import Journal
+    from toptwo._engine.schedule.plan import Plan
 
-# Takes the cap, a monitor, and a function that says when to give up.
-QuickRun: TypeAlias = Callable[[int, Monitor, Callable[[], bool]], None]
+# Takes the limits, a monitor, and a function that says when to give up.
+QuickRun: TypeAlias = Callable[[Limits, Monitor, Callable[[], bool]], None]
 
 _Experiment = TypeVar("_Experiment", bound=Experiment)
 
@@ -59,11 +63,12 @@ class Streaming(Estimator[_Experiment]):
         executor: Executor | None = None,
         checkpoint: str | os.PathLike[str] | None = None,
         retries: int = 0,
+        timeout: float | None = None,
     ) -> Self:
         """Sample an environment until the rule stops.
 
-        At ``max_samples`` it ends undecided, with a warning. After Ctrl-C or an error in the
-        environment, every result so far is kept. The last four arguments are for
+        At ``max_samples`` or ``budget`` it ends undecided, with a warning. After Ctrl-C or an error
+        in the environment, every result so far is kept. The last five arguments are for
         :ref:`slow calls <slow-calls>`.
 
         Parameters
@@ -72,101 +77,172 @@ class Streaming(Estimator[_Experiment]):
             One from :mod:`toptwo.envs`. An identifier takes any object with ``arms`` and
             ``pull(arm, rng)``, and a race needs a ``ScoreFunction`` or a ``ScoreTable``.
         resume : bool, default=False
-            Whether to go on from the samples so far. Only ``max_samples`` may have changed:
-            other parameters, another family or other known means are refused.
+            Whether to go on from the samples so far. Only ``max_samples`` and ``budget`` may have
+            changed: other parameters, another family or other known means are refused.
         progress : bool, default=False
             Whether to show a progress bar on standard error.
         trace : bool, default=False
             Whether to keep a thinned history in ``trace_``.
         n_jobs : int, default=None
-            The number of calls in flight, on threads unless there is an ``executor``. None is 1,
-            or the executor's number of workers if it has one, and otherwise 8.
+            The number of calls in flight: on threads, on the ``executor``, or awaited at once if
+            the function is ``async``. None is 1, or the executor's number of workers if it has
+            one, and otherwise 8. As in joblib, -1 is all the cores, and -2 all but one.
         executor : concurrent.futures.Executor, default=None
             Where to run the calls: processes, or a Dask client's ``get_executor()``.
         checkpoint : str or path-like, default=None
             A file that keeps every result as it comes. The same line, run again, goes on from
             there. A file of another experiment is refused.
         retries : int, default=0
-            How often a call that raises is tried again, after a pause that doubles from 0.1 s.
+            How often a call that fails is tried again, after a pause that doubles from 0.1 s.
             A call that still fails ends the run: skipping it would bias the verdict.
+        timeout : float, default=None
+            The seconds after which a call counts as failed. With ``retries``, the claim is then
+            about the results that come in time.
 
         Returns
         -------
         self
         """
-        max_samples = check_max_samples(self.max_samples)
         workers = None
-        if n_jobs is not None or executor is not None or retries != 0:
+        if n_jobs is not None or executor is not None or retries != 0 or timeout is not None:
             from toptwo._engine.schedule.driver import Workers
 
-            workers = Workers.check(n_jobs, executor, retries)
-        if is_resumed := resume and self._experiment is not None:
-            experiment = self._started()
+            workers = Workers.check(n_jobs, executor, retries, timeout)
+        self._report_end(
+            self._run(env, resume, progress, trace, checkpoint, workers, lambda: False)
+        )
+        return self
+
+    async def fit_stream_async(
+        self,
+        env: Any,
+        *,
+        resume: bool = False,
+        progress: bool = False,
+        trace: bool = False,
+        n_jobs: int | None = None,
+        executor: Executor | None = None,
+        checkpoint: str | os.PathLike[str] | None = None,
+        retries: int = 0,
+        timeout: float | None = None,
+    ) -> Self:
+        """Do as :meth:`fit_stream` does, with an ``async`` function run on the caller's own loop.
+
+        Use it when the function needs something that belongs to that loop, such as an open client.
+        Cancelling it keeps every finished result.
+
+        Parameters
+        ----------
+        env, resume, progress, trace, n_jobs, executor, checkpoint, retries, timeout
+            As for :meth:`fit_stream`.
+
+        Returns
+        -------
+        self
+        """
+        import asyncio
+
+        from toptwo._engine.schedule.driver import Workers
+
+        workers = Workers.check(n_jobs, executor, retries, timeout)
+        workers, cancelled = workers._replace(loop=asyncio.get_running_loop()), threading.Event()
+        arguments = env, resume, progress, trace, checkpoint, workers, cancelled.is_set
+        run = asyncio.ensure_future(asyncio.to_thread(self._run, *arguments))
+        try:
+            self._report_end(await asyncio.shield(run))
+        finally:
+            cancelled.set()
+            await asyncio.wait([run])  # which stores the results that have come
+        return self
+
+    def _run(
+        self,
+        env: Any,
+        resume: bool,
+        progress: bool,
+        trace: bool,
+        checkpoint: str | os.PathLike[str] | None,
+        workers: Workers | None,
+        cancelled: Callable[[], bool],
+    ) -> _Experiment:
+        limits, experiment = self._limits(), self._experiment if resume else None
+        is_resumed = experiment is not None
+        if experiment is not None:
             check_same_parameters(self._parameters(), experiment.parameters)
             self._check_same_env(experiment, env)
         else:
             experiment = self._begin_on(env)
+            if resume and checkpoint is None and not self._start_once(experiment):
+                return self._run(env, resume, progress, trace, checkpoint, workers, cancelled)
         with ExitStack() as cleanup:
+            cleanup.enter_context(experiment.run_lock)  # a second thread waits for the first
             plan = None
             if checkpoint is not None:
-                from toptwo._engine.schedule.checkpoint import Checkpoint
+                from toptwo._engine.schedule.checkpoint import open_checkpoint
 
-                file = cleanup.enter_context(Checkpoint(checkpoint))
-                experiment, plan = self._attach(file, experiment, env, is_resumed)
+                journal = cleanup.enter_context(open_checkpoint(checkpoint))
+                plan = self._attach(journal, experiment, env, is_resumed)
+                experiment = cast(_Experiment, plan.experiment)
+                cleanup.enter_context(experiment.run_lock)
             self._experiment, experiment.env = experiment, env
             quick = None if plan else self._quick_run(experiment, env, workers is not None)
             unit = "samples" if quick else "calls"
             monitor = cleanup.enter_context(monitoring(experiment, progress, trace, unit))
             if quick:
-                quick(max_samples, monitor, lambda: False)
+                quick(limits, monitor, cancelled)
             else:
-                _drive(plan or self._plan(experiment, env), workers, max_samples, monitor)
-        if not experiment.stopped:
-            warnings.warn(self._undecided(experiment, max_samples), UndecidedWarning, stacklevel=2)
-        return self
+                _drive(plan or self._plan(experiment, env), workers, limits, monitor, cancelled)
+        return experiment
+
+    def _report_end(self, experiment: _Experiment) -> None:
+        with experiment.lock:
+            experiment.warn(stacklevel=4)
+            if not experiment.stopped:
+                warnings.warn(self._undecided(experiment), UndecidedWarning, stacklevel=3)
 
     def _run_quietly(self, env: Any, cancelled: Callable[[], bool]) -> _Experiment:
         """Run once, for a study: with no warning, and without keeping the experiment."""
         experiment = self._begin_on(env)
-        monitor, cap = Monitor(experiment, False, None), experiment.settings.max_samples
+        monitor = Monitor(experiment, False, None)
         if quick := self._quick_run(experiment, env, False):
-            quick(cap, monitor, cancelled)
+            quick(self._limits(), monitor, cancelled)
         else:
-            _drive(self._plan(experiment, env), None, cap, monitor, cancelled)
+            _drive(self._plan(experiment, env), None, self._limits(), monitor, cancelled)
         return experiment
 
     def _attach(
-        self, file: Checkpoint, experiment: _Experiment, env: Any, is_resumed: bool
-    ) -> tuple[_Experiment, Plan]:
-        """Return the experiment that a checkpoint has, or else begin it with the one given."""
+        self, journal: Journal, experiment: _Experiment, env: Any, is_resumed: bool
+    ) -> Plan:
+        """Return the plan of the experiment that goes on: the checkpoint's, or the one given."""
         from toptwo._engine.archive import explaining_damage
 
-        plan = self._plan(experiment, env)
-        ours = self._saved(experiment)
-        if file.is_new:
-            file.begin(ours)
-        else:
-            theirs = file.beginning()
-            if not (
-                difference := ours.difference_from(
-                    theirs, type(self).__dict__ | {"population": "finite"}
-                )
-            ):
-                with explaining_damage(file.name):
-                    earlier = self._restore(experiment.settings.family, State(theirs.state or {}))
+        plan, (theirs, earlier, entries, _) = self._plan(experiment, env), journal.contents
+        stored = None
+        if theirs is not None:
+            theirs = theirs._replace(parameters={**self._defaults(), **theirs.parameters})
+            if not (difference := self._saved(experiment).difference_from(theirs)):
+                with explaining_damage(journal.name):
+                    state = State(theirs.state or {})
+                    stored = self._plan(self._restore(experiment.settings.family, state), env)
+                    stored.replay(entries)
                 if not is_resumed:
-                    experiment, plan = earlier, self._plan(earlier, env)
-                elif self._plan(earlier, env).identity() != plan.identity():
+                    difference = "arms" * (stored.experiment.labels != experiment.labels)
+                    plan = stored
+                elif stored.identity() != plan.identity():
                     difference = "random draws"
             if difference:
                 raise ValueError(
-                    f"The checkpoint {file.name} is of another experiment, with other "
+                    f"The checkpoint {journal.name} is of another experiment, with other "
                     f"{difference}. Name another file, or delete this one to start afresh."
                 )
-            with explaining_damage(file.name):
-                plan.replay(file.entries())
-        plan.record = file.record
-        return experiment, plan
+        if stored is not plan:
+            if stored is not None:
+                plan.replay([*earlier, *entries], counts_calls=False)
+                _check_nothing_is_lost(experiment, stored.experiment, journal.name)
+            # The experiment may have changed in ways that no call records, by `tell` or `retire`.
+            journal.add_snapshot(self._saved(experiment))
+        plan.record = journal.record
+        return plan
 
     @property
     def trace_(self) -> Trace:
@@ -177,13 +253,22 @@ class Streaming(Estimator[_Experiment]):
         return trace
 
 
+def _check_nothing_is_lost(ours: Experiment, theirs: Experiment, name: str) -> None:
+    counts = theirs.paid_counts()
+    if np.any(ours.paid_counts()[: len(counts)] < counts):
+        raise ValueError(
+            f"The checkpoint {name} has results that this estimator cannot take in, since the two "
+            "have gone on apart. Leave out resume=True to go on from the file, or name another file."
+        )
+
+
 def _drive(
     plan: Plan,
-    workers: Any,
-    max_samples: int,
+    workers: Workers | None,
+    limits: Limits,
     monitor: Monitor,
-    cancelled: Callable[[], bool] = lambda: False,
+    cancelled: Callable[[], bool],
 ) -> None:
     from toptwo._engine.schedule.driver import Driver, Workers
 
-    Driver(plan, workers or Workers(), max_samples, monitor).run(cancelled)
+    Driver(plan, workers or Workers(), limits, monitor).run(cancelled)

@@ -9,7 +9,8 @@ from typing import Any
 def load(path: str | os.PathLike[str]) -> Any:
     """Open a file written by ``save``, or a checkpoint, from this or any earlier release.
 
-    The file holds data only, so opening it runs no code.
+    The file holds data only, so opening it runs no code. Nothing is written, so a checkpoint may
+    be in use, or in a read-only folder.
 
     Parameters
     ----------

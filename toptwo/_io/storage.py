@@ -8,7 +8,7 @@ from typing import Any
 from toptwo._core.support.state import State
 from toptwo._engine.archive import Saved, explaining_damage, read_archive
 from toptwo._engine.evidence.families import _check_family
-from toptwo._engine.schedule.checkpoint import SIGNATURE, Checkpoint
+from toptwo._engine.schedule.checkpoint import is_checkpoint, read_checkpoint
 from toptwo._identifiers.baselines import (
     DKMIdentifier,
     FixedAllocationIdentifier,
@@ -41,15 +41,17 @@ _CLASSES: dict[str, type[Estimator[Any]]] = {
 def load(path: str | os.PathLike[str]) -> Any:
     """Open a saved estimator, or a checkpoint."""
     name = os.fspath(path)
-    with open(name, "rb") as file:
-        if file.read(len(SIGNATURE)) != SIGNATURE:
+    if not is_checkpoint(name):
+        with open(name, "rb") as file:
             return _rebuild(name, read_archive(name, file))
-    with Checkpoint(name) as checkpoint:
-        estimator = _rebuild(name, checkpoint.beginning())
-        with explaining_damage(name):
-            plan = estimator._plan(experiment_of(estimator), None)
-            plan.replay(checkpoint.entries())
-            plan.settle()
+    snapshot, _, entries, _ = read_checkpoint(name)
+    if snapshot is None:
+        raise ValueError(f"{name} is damaged or truncated: it ends before its experiment does.")
+    estimator = _rebuild(name, snapshot)
+    with explaining_damage(name):
+        plan = estimator._plan(experiment_of(estimator), None)
+        plan.replay(entries)
+        plan.settle()
     return estimator
 
 

@@ -42,6 +42,7 @@ class Fits:
 
     def __init__(self, n_candidates: int, n_splits: int) -> None:
         self.done: NDArray[np.bool_] = np.zeros((n_candidates, n_splits), bool)
+        self.failed = np.zeros_like(self.done)  # on a split where every fit did
         self.measures: dict[str, Floats] = {}
 
     def add(self, candidates: Sequence[int], split: int, outcomes: Sequence[Any]) -> None:
@@ -56,11 +57,23 @@ class Fits:
                 self.measures[name][candidate, split] = value
             self.done[candidate, split] = True
 
-    def results(self, in_play: Sequence[int]) -> dict[str, Any]:
+    def add_failures(self, candidates: Sequence[int], split: int) -> None:
+        """Take note of fits of which scikit-learn reports nothing, since they all failed."""
+        self.done[candidates, split] = self.failed[candidates, split] = True
+
+    def scores(self, name: str, error_score: Any) -> Floats:
+        """Return one measure, with those failures filled in."""
+        table = self.measures[name] if name else np.broadcast_to(np.nan, self.done.shape)
+        if self.failed.any():
+            table = np.where(self.failed, 0 if name.endswith("_time") else error_score, table)
+        return table
+
+    def results(self, in_play: Sequence[int], error_score: Any) -> dict[str, Any]:
         """Return entries of `cv_results_`. Ranks go by splits lasted, and then by mean."""
         n_splits = self.done.sum(axis=1)
         found: dict[str, Any] = {"n_splits": n_splits}
-        for name, table in self.measures.items():
+        for name in self.measures:
+            table = self.scores(name, error_score)
             with np.errstate(invalid="ignore"):
                 means = found[f"mean_{name}"] = table.mean(axis=1, where=self.done)
                 found[f"std_{name}"] = table.std(axis=1, where=self.done)

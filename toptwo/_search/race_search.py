@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import copy
 import math
+import re
 import warnings
 from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import is_classifier
+from sklearn.exceptions import FitFailedWarning
 from sklearn.model_selection import (
     GroupShuffleSplit,
     ParameterGrid,
@@ -21,6 +23,7 @@ from sklearn.model_selection import (
 from sklearn.model_selection._search import BaseSearchCV
 from sklearn.utils import check_random_state
 
+from toptwo._engine.errors import AssumptionWarning
 from toptwo._engine.evidence.families import Gaussian
 from toptwo._identifiers.paired import PairedRace
 from toptwo._utils.validation import MAX_MAGNITUDE, MAX_SAMPLES, Floats
@@ -28,6 +31,7 @@ from toptwo._utils.validation import MAX_MAGNITUDE, MAX_SAMPLES, Floats
 from .fits import Fits, OneSplit
 
 _N_SPLITS, _TEST_SIZE = 50, 0.2
+_ALL_FAILED = re.compile(r"\s*All the \d+ fits failed")
 
 
 class RaceSearchCV(BaseSearchCV):  # type: ignore[misc]
@@ -36,7 +40,8 @@ class RaceSearchCV(BaseSearchCV):  # type: ignore[misc]
     It is a :class:`~toptwo.PairedRace` over the splits, with ``Gaussian()``. With probability
     1 - ``delta``, the winner is within ``epsilon`` of the best mean score **over these splits of
     this data set**, assuming that the differences between candidates are normal. That is no claim
-    about new data.
+    about new data. Splits on which two candidates' scores mostly differ by the same amount, as
+    with leave-one-out, count as no evidence until they vary or there are 200.
 
     Parameters
     ----------
@@ -56,7 +61,8 @@ class RaceSearchCV(BaseSearchCV):  # type: ignore[misc]
     n_jobs : int, default=None
         How many of one split's fits to run at a time, as in joblib.
     refit : bool, str or callable, default=True
-        As for ``GridSearchCV``.
+        As for ``GridSearchCV``. A callable may choose any candidate, so none is dropped, and no
+        fits are saved.
     error_score : "raise" or float, default=nan
         The score of a fit that fails. A candidate that scores NaN leaves the race.
     random_state : int or RandomState, default=None
@@ -141,11 +147,26 @@ class RaceSearchCV(BaseSearchCV):  # type: ignore[misc]
         self.__dict__.update(fitted, n_splits_=len(search.cv.splits))
         return self
 
+    def get_metadata_routing(self) -> Any:
+        """Return the routing of ``GridSearchCV``, in which the default splits ask for ``groups``.
+
+        Returns
+        -------
+        sklearn.utils.metadata_routing.MetadataRouter
+        """
+        search = copy.copy(self)
+        search.cv = GroupShuffleSplit() if self.cv is None else self.cv
+        return BaseSearchCV.get_metadata_routing(search)
+
     def _splitter(self, y: Any, params: dict[str, Any], seed: int) -> Any:
         cv = check_cv(self.cv, y, classifier=is_classifier(self.estimator))
         if self.cv is not None:
             return cv
         kind = StratifiedShuffleSplit if isinstance(cv, StratifiedKFold) else ShuffleSplit
+        if kind is StratifiedShuffleSplit:
+            sizes = np.unique(np.asarray(y), return_counts=True)[1]
+            if sizes.min() < 2 or len(sizes) > _TEST_SIZE * sizes.sum():  # it would refuse these
+                kind = ShuffleSplit
         kind = kind if params.get("groups") is None else GroupShuffleSplit
         return kind(_N_SPLITS, test_size=_TEST_SIZE, random_state=seed)
 
@@ -160,20 +181,42 @@ class RaceSearchCV(BaseSearchCV):  # type: ignore[misc]
         def scores(candidates: list[int], split: int) -> Floats:
             if new := [each for each in candidates if not fits.done[each, split]]:
                 self.cv.current, self._latest = split, new
-                self._results = evaluate_candidates([self._grid[each] for each in new])
-            return fits.measures[self._raced_measure()][candidates, split]
+                self._evaluate(evaluate_candidates)
+            return fits.scores(self._raced_measure(), self.error_score)[candidates, split]
 
         # A candidate that fails may have ruled others out, so the race is run again without it.
         entrants, in_play = list(range(len(self._grid))), None
+        if callable(self.refit):  # which may choose any candidate, and so needs all their scores
+            for split in range(len(self.cv.splits)):
+                scores(entrants, split)
+            in_play = entrants
         while in_play is None:
             in_play = self._race(entrants, scores)
+        if not fits.measures:
+            raise ValueError(self._all_failed)
         self.candidates_, self.stopped_, self.n_fits_ = in_play, bool(in_play), int(fits.done.sum())
         if failed := sorted(set(range(len(self._grid))).difference(entrants)):
             warnings.warn(f"The candidates {failed} have scores that are non-finite.", stacklevel=2)
         blank = [{"fit_time": 0, "score_time": 0, "test_scores": 0}] * len(self._grid)
         columns = super()._format_results(self._grid, 1, blank)
         self._results |= {name: each for name, each in columns.items() if name.startswith("param")}
-        self._results |= fits.results(in_play)
+        self._results |= fits.results(in_play, self.error_score)
+
+    def _evaluate(self, evaluate_candidates: Callable[..., Any]) -> None:
+        try:
+            self._results = evaluate_candidates([self._grid[each] for each in self._latest])
+        except ValueError as error:
+            # The base class sees one split at a time, and takes its fits for all that there are.
+            if self.error_score == "raise" or not _ALL_FAILED.match(message := str(error)):
+                raise
+            self._all_failed = message
+            self._fits.add_failures(self._latest, self.cv.current)
+            warnings.warn(
+                f"All {len(self._latest)} fits failed on one split, and score {self.error_score}. "
+                f"The last error was: {message.strip().splitlines()[-1]}",
+                FitFailedWarning,
+                stacklevel=2,
+            )
 
     def _race(self, entrants: list[int], scores: Callable[..., Floats]) -> list[int] | None:
         """Return those left in play; or None, having taken those that failed off the list."""
@@ -193,10 +236,14 @@ class RaceSearchCV(BaseSearchCV):  # type: ignore[misc]
                 entrants[:] = [each for each in entrants if each not in failed]
                 return None
             if race is not None:
-                race.tell(arms, split, found)
+                # Ties among accuracies are usual, and the race counts no evidence from them.
+                with warnings.catch_warnings(action="ignore", category=AssumptionWarning):
+                    race.tell(arms, split, found)
         return entrants if race is None else list(map(int, race.candidates_))
 
     def _raced_measure(self) -> str:
+        if callable(self.refit) or not self._fits.measures:
+            return ""
         for name in self.refit, "score":
             if f"test_{name}" in self._fits.measures:
                 return f"test_{name}"

@@ -68,7 +68,11 @@ def each_run(
     cancelled: Cancelled,
 ) -> Iterator[Run]:
     """Yield the runs with these numbers."""
-    if isinstance(template, BaseIdentifier) and not needs_python(template, env):
+    if isinstance(template, BaseIdentifier) and not (
+        needs_python(template, env)
+        or template.budget is not None
+        or getattr(template.family, "clip", False)
+    ):
         yield from _compiled_runs(template, env, seed, numbers, cancelled)
         return
     for number in numbers:
@@ -92,7 +96,7 @@ def _compiled_runs(
     """Do as `fit_stream` does, but check the parameters once, and build only the core for each."""
     first = template._begin_on(env)
     labels, settings, rng, env_rng = first.labels, first.settings, first.rng, first.env_rng
-    source, is_right = source_for(env, labels, env_rng), _judge(first, env)
+    source, is_right = source_for(env, labels, env_rng, first), _judge(first, env)
     purposes = seeds.ALGORITHM, seeds.ENVIRONMENT
     for states in zip(
         *(seeds.stream_states(seed, numbers, each) for each in purposes), strict=True

@@ -65,7 +65,7 @@ class Parameters:
         """Set parameters for the next experiment.
 
         An experiment under way keeps the ones that it began with, as its guarantee requires.
-        Only ``max_samples`` takes effect at once.
+        Only ``max_samples`` and ``budget`` take effect at once.
 
         Parameters
         ----------

@@ -16,6 +16,11 @@ def printable(text: object) -> str:
     return "".join(char if _is_harmless(char) else ascii(char)[1:-1] for char in str(text))
 
 
+def counted(number: float, noun: str) -> str:
+    """Return "1 score" or "2,000 scores"."""
+    return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
+
+
 def _is_harmless(char: str) -> bool:
     return char.isprintable() or char in _JOINERS or unicodedata.category(char) == "Zs"
 

@@ -9,10 +9,13 @@ from libc.stdint cimport uint64_t
 
 from toptwo._core.bets cimport LogWealth
 from toptwo._core.numerics.student cimport log_student
+from toptwo._core.numerics.variety cimport VARIETY_SIZE, commonest_count, is_varied, note_value
 from toptwo._core.support.common cimport Pair, log_1p, scramble
 from toptwo._core.support.memory cimport from_sequence, to_list
 
-from toptwo._core.support.state import require
+import numpy as np
+
+from toptwo._core.support.state import State, require
 
 _MOMENTS = "anchors", "offsets", "scatters", "slacks"
 
@@ -24,6 +27,7 @@ cdef class StudentStore(Arms):
         self.largest_reward = largest_reward
         self.anchors, self.offsets = self.pool.doubles(n_arms), self.pool.doubles(n_arms)
         self.scatters, self.slacks = self.pool.doubles(n_arms), self.pool.doubles(n_arms)
+        self.varieties = <Variety*>self.pool.zeros(n_arms, sizeof(Variety))
 
     cdef bint accepts(self, double reward) noexcept nogil:
         return fabs(reward) <= self.largest_reward
@@ -35,6 +39,7 @@ cdef class StudentStore(Arms):
         deviation = (reward - self.anchors[arm]) - self.offsets[arm]
         self.offsets[arm] += deviation * share
         self.scatters[arm] += deviation * deviation * (before * share)
+        note_value(self.varieties + arm, reward - self.anchors[arm], count)
         Arms.add(self, arm, reward, count)
 
     cdef double gap(self, ptrdiff_t high, ptrdiff_t low) noexcept nogil:
@@ -47,11 +52,14 @@ cdef class StudentStore(Arms):
         cdef double exact = role * ((self.anchors[arm] - u) + self.offsets[arm])
         return max(exact - self.slacks[arm] / self.counts[arm], 0)
 
+    cdef bint has_evidence(self, ptrdiff_t arm) noexcept nogil:
+        return is_varied(self.varieties + arm, self.counts[arm])
+
     cdef double divergence(self, ptrdiff_t arm, double gap) noexcept nogil:
         # Like log T / n, it levels off as the gap grows. Otherwise a few samples that happen to
         # be close together would seem to settle their arm, which would then never be sampled.
         cdef double n = self.counts[arm], squared = gap * gap
-        if not squared > 0:
+        if not (squared > 0 and self.has_evidence(arm)):
             return 0
         return 0.5 * (n - 1) / n * log_1p(n * squared / (self.scatters[arm] + 0.25 * squared))
 
@@ -87,8 +95,15 @@ cdef class StudentStore(Arms):
 
     cdef int log_wealth(self, ptrdiff_t arm, int role, double u, LogWealth* out) except -1 nogil:
         out.values[0] = log_student(self.counts[arm], self.lead(arm, role, u), self.scatters[arm])
+        if not self.has_evidence(arm):
+            out.values[0] = 0
         out.slopes[0] = out.curvatures[0] = NAN  # so searches bisect
         return 0
+
+    def commonest_counts(self):
+        """Return how often, at least, each arm has had its commonest reward."""
+        cdef ptrdiff_t arm
+        return [commonest_count(self.varieties + arm) for arm in range(self.n_arms)]
 
     def get_samples(self):
         cdef double* columns[4]
@@ -96,6 +111,9 @@ cdef class StudentStore(Arms):
         return {
             "sums": to_list(self.sums, self.n_arms),
             "sum_errors": to_list(self.sum_errors, self.n_arms),
+            "varieties": np.reshape(
+                to_list(<double*>self.varieties, VARIETY_SIZE * self.n_arms), (-1, VARIETY_SIZE)
+            ).T.ravel(),
             **{_MOMENTS[i]: to_list(columns[i], self.n_arms) for i in range(4)},
         }
 
@@ -112,3 +130,9 @@ cdef class StudentStore(Arms):
         for arm in range(self.n_arms):
             if counts[arm]:
                 self.update_centre(arm, counts[arm])
+                if not self.scatters[arm] > 0:  # all that summaries and older files tell of ties
+                    note_value(self.varieties + arm, 0, counts[arm])
+        if "varieties" in state:
+            size = VARIETY_SIZE * self.n_arms
+            saved = State(state, state.n_added, VARIETY_SIZE).by_arm("varieties", size)
+            from_sequence(<double*>self.varieties, size, saved.reshape(VARIETY_SIZE, -1).T.ravel())

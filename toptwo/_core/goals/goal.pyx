@@ -191,6 +191,13 @@ cdef class Goal:
         cdef ptrdiff_t arm
         return [arm for arm in range(self.arms.n_arms) if self.status[arm] != OUT]
 
+    def wanted(self):
+        """Return the arms of which more results are wanted."""
+        cdef ptrdiff_t arm
+        return [
+            arm for arm in range(self.arms.n_arms) if self.status[arm] == OPEN or arm == self.hub
+        ]
+
     def needs(self, bint in_full):
         """Return lists of claims, such that certifying any one of each list would end the run.
 

@@ -6,6 +6,13 @@ from libc.string cimport memcpy, memset
 
 from toptwo._core.bets cimport MAX_BETS
 from toptwo._core.numerics.student cimport log_student
+from toptwo._core.numerics.variety cimport (
+    ENOUGH_ANYWAY,
+    VARIETY_SIZE,
+    Variety,
+    is_varied,
+    note_value,
+)
 from toptwo._core.support.kernels cimport kernels
 from toptwo._core.support.memory cimport from_sequence
 
@@ -96,18 +103,20 @@ cdef class BettingDuel(Duel):
 
 @cython.final
 cdef class StudentDuel(Duel):
-    """For normal differences. A tally is their mean, and their squared deviations from it."""
+    """For normal differences. A tally is their mean, their squared deviations, and a Variety."""
 
     def __cinit__(self):
-        self.size = 2
+        self.size = 2 + VARIETY_SIZE
 
     cdef void play(self, double* tally, double difference, double shift, double t) noexcept nogil:
         cdef double deviation = difference - tally[0]
         tally[0] += deviation / (t + 1)
         tally[1] += deviation * deviation * (t / (t + 1))
+        if t < ENOUGH_ANYWAY:
+            note_value(<Variety*>(tally + 2), difference, 1)
 
     cdef double value(self, const double* tally, double shift, double t) noexcept nogil:
-        if not tally[0] + shift > 0:
+        if not (tally[0] + shift > 0 and is_varied(<const Variety*>(tally + 2), t)):
             return 0
         return min(exp(log_student(t, tally[0] + shift, tally[1])), MOST_WEALTH)
 

@@ -69,6 +69,8 @@ cdef class StudentRule(StoppingRule):
     cdef void pose(self, ptrdiff_t leader, ptrdiff_t arm, double epsilon) noexcept nogil:
         self.sides[self.arms.sign != HIGH], self.sides[self.arms.sign == HIGH] = leader, arm
         self.gap = max(self.store.gap(self.sides[0], self.sides[1]) + epsilon, 0)
+        if not (self.store.has_evidence(leader) and self.store.has_evidence(arm)):
+            self.gap = 0  # since that arm's mean could be anywhere
         self.least = INFINITY
 
     cdef void evaluate(self, double high_move, double low_move, Point* out) noexcept nogil:

@@ -75,13 +75,6 @@ def check_counts(name: str, counts: Floats, labels: Sequence[Label]) -> None:
         )
 
 
-def looks_like_means(batch: Batch) -> bool:
-    """Tell whether each of several arms has one reward, and a fraction is said to have recurred."""
-    arms, rewards, counts = (column[batch.counts > 0] for column in batch)
-    one_each = 1 < len(arms) == len(np.unique(arms))
-    return one_each and bool(np.any((rewards != np.floor(rewards)) & (counts > 1)))
-
-
 def from_distributions(distributions: Sequence[tuple[Floats, Floats]]) -> Batch:
     """Return the batch in which arm i has the ith pair of values and counts."""
     values, counts = zip(*distributions, strict=True)

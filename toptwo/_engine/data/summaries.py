@@ -6,7 +6,6 @@ docs/stopping.rst proves that a stop on those samples is a stop on the real ones
 from __future__ import annotations
 
 import math
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -14,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from toptwo._engine.data.batch import Batch, check_counts, to_indices
-from toptwo._engine.evidence.families import Bounded, Exponential, Poisson, _Family
+from toptwo._engine.evidence.families import Bounded, Exponential, _Family
 from toptwo._engine.labels import Label
 from toptwo._utils.validation import (
     MAX_SAMPLES,
@@ -26,8 +25,6 @@ from toptwo._utils.validation import (
 )
 
 _SD_TOLERANCE = 0.02  # an excess over the largest possible, which is used in its place
-_CLEAR_EXCESS = 2  # of a variance over its family's, which chance does not explain
-_ENOUGH_TO_TELL = 200  # results, or events for counts
 
 
 class Summaries(NamedTuple):
@@ -38,6 +35,10 @@ class Summaries(NamedTuple):
     means: Floats
     roundings: Floats  # how far the true mean may be from the one given
     variances: Floats  # at most this, with divisor n; infinite if unknown
+
+    def take(self, rows: NDArray[Any]) -> Summaries:
+        """Return those rows alone."""
+        return Summaries._make(column[rows] for column in self)
 
     def exact(self) -> Summaries:
         """Return the same, as if the means had not been rounded."""
@@ -81,6 +82,7 @@ def check_possible(
     rows: Summaries, least_variances: Floats, family: _Family, place: Callable[[int], str]
 ) -> None:
     """Refuse a row that the family's rewards cannot have given."""
+    family._need_means()
     low, high = family._mean_range()
     empty = rows.counts == 0
     if (bad := first_failure(family._accepts_mean(rows.means) | empty)) is not None:
@@ -106,25 +108,6 @@ def check_possible(
         raise ValueError(f"The counts add up to more than the limit of {MAX_SAMPLES:,}.")
 
 
-def warn_of_excess_spread(rows: Summaries, family: _Family, labels: Sequence[Label]) -> None:
-    """Warn if the arms' totals vary far more than a one-parameter family allows."""
-    means = np.zeros(len(labels))
-    means[rows.arms] = rows.means
-    expected = family._variances(means, labels)
-    if expected is None:
-        return
-    expected = expected[rows.arms]
-    telling = rows.counts * (rows.means.clip(0, 1) if isinstance(family, Poisson) else 1)
-    breach = np.isfinite(rows.variances) & (rows.variances > _CLEAR_EXCESS * expected)
-    if (bad := first_failure(~(breach & (telling >= _ENOUGH_TO_TELL)))) is not None:
-        warnings.warn(
-            f"Arm {show(labels[rows.arms[bad]])} has a standard deviation of "
-            f"{math.sqrt(rows.variances[bad]):.3g}, where {family!r} assumes "
-            f"{math.sqrt(expected[bad]):.3g}. The family is wrong, so there is no guarantee.",
-            stacklevel=4,
-        )
-
-
 def _largest_variance(rows: Summaries, low: float, high: float) -> Floats:
     """Return m (1 - m) on the scale of [0, 1], at the worst mean that rounding allows."""
     means, roundings = (rows.means - low) / (high - low), rows.roundings / (high - low)
@@ -134,7 +117,7 @@ def _largest_variance(rows: Summaries, low: float, high: float) -> Floats:
 
 def add_up(rows: Summaries, family: _Family) -> Summaries:
     """Return one row for each arm that has results. Bounded ones are scaled to [0, 1]."""
-    rows = Summaries._make(column[rows.counts > 0] for column in rows)
+    rows = rows.take(rows.counts > 0)
     low, high = family._mean_range()
     if isinstance(family, Bounded):
         width = high - low

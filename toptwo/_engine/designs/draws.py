@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from toptwo._core.arms import Arms
 from toptwo._core.families.bounded import BoundedStore
+from toptwo._core.families.student import StudentStore
 from toptwo._core.families.two_sided import TwoSided
 from toptwo._core.goals.goal import Goal
 from toptwo._core.loop import Loop
@@ -24,10 +25,14 @@ from toptwo._core.stopping.differences import difference_bounds
 from toptwo._core.stopping.wealth import confidence_intervals
 from toptwo._core.support.state import State, require
 from toptwo._core.thresholds import Threshold
+from toptwo._engine.assumptions import values
+from toptwo._engine.assumptions.doubt import Doubt
+from toptwo._engine.assumptions.split import SplitCheck
 from toptwo._engine.data import summaries
 from toptwo._engine.data.backlog import Backlog
 from toptwo._engine.data.batch import Batch, to_indices, unknown_arm
 from toptwo._engine.data.summaries import Summaries
+from toptwo._engine.errors import raise_over_budget
 from toptwo._engine.evidence import thresholds
 from toptwo._engine.goals.base import VALUE
 from toptwo._engine.labels import Label, label_ranks
@@ -78,6 +83,10 @@ class Draws(Experiment):
         self.retired: list[int] = []
         self.late = array("d")  # the arm, reward and count of each result since the stop
         self.n_late = 0.0
+        shares = self.settings.split_shares
+        self.split = None if shares is None else SplitCheck(shares, self.labels)
+        if self.settings.family._clips:
+            self.loop.clip_to(*self.settings.family._mean_range())
 
     def draw_precedence(self) -> None:
         """Settle ties at random."""
@@ -111,6 +120,21 @@ class Draws(Experiment):
             means = np.where(totals > 0, np.nan_to_num(means), np.nan)
             means += np.bincount(arms, (rewards - means[arms]) * counts / totals[arms], len(means))
         return means
+
+    def paid_counts(self) -> NDArray[np.int64]:
+        """See `Experiment`."""
+        counts = self.counts()
+        if self.backlog is not None:
+            np.add.at(counts, [self.backlog.arms[number] for number in self.backlog.rewards], 1)
+        return counts
+
+    def doubts(self) -> list[Doubt]:
+        """See `Experiment`."""
+        tied = []
+        if isinstance(self.arms, StudentStore):
+            columns = self.labels, self.arms.commonest_counts(), self.arms.get_counts()
+            tied = [label for label, *n in zip(*columns, strict=True) if values.is_mostly_tied(*n)]
+        return [*super().doubts(), *filter(None, [values.ties("results of", tied)])]
 
     def pending(self) -> NDArray[np.int64]:
         """See `Experiment`."""
@@ -177,9 +201,9 @@ class Draws(Experiment):
             if arm == VALUE:
                 means.append(self.settings.question._value)
                 continue
-            values, counts = self.arms.distribution(arm)
-            means.append(mean := values @ (counts / counts.sum()))
-            noise += (values - mean) ** 2 @ counts / counts.sum() ** 2
+            rewards, counts = self.arms.distribution(arm)
+            means.append(mean := rewards @ (counts / counts.sum()))
+            noise += (rewards - mean) ** 2 @ counts / counts.sum() ** 2
         return half_z_squared(means[0] - means[1], noise)
 
     def retire(self, arm: int) -> None:
@@ -194,24 +218,42 @@ class Draws(Experiment):
         self.goal.set_winner(-1)
         self.loop.record_many(*self._late(), releases=False)
         self.late, self.n_late, self._findings = array("d"), 0.0, None
-        self.goal.test_now()
+        self._test()
 
-    def ask_many(self, n: int) -> list[Label]:
-        """Choose n pulls and mark them pending."""
+    def ask_many(self, n: int, budget: float) -> list[Label]:
+        """Choose n pulls, or as many as the budget allows, and mark them pending."""
+        if budget < math.inf:
+            asked: list[Label] = []
+            money, prices = self.money_left(budget, self.pending()), self.spending.expected()
+            while len(asked) < n:
+                if (money := money - prices[arm := self.loop.ask_one()]) < 0:
+                    self.loop.add_pending(arm, -1)
+                    break
+                asked.append(self.labels[arm])
+            return asked if asked or not n else raise_over_budget(budget)
         arms = np.empty(n, np.intp)
         self.loop.ask_many(arms)
         return [self.labels[arm] for arm in arms.tolist()]
 
     def tell_one(self, label: Label, reward: float) -> None:
         """Record one result and test the rule."""
-        arm = self.index.get(label)
-        if arm is None:
+        if (arm := self.index.get(label)) is None:
             raise unknown_arm(label, self.index)
-        self.check_limit(1)
-        if self.goal.winner >= 0 and self.settings.family._accepts(reward):
-            self.tell_batch(Batch(np.array([arm], np.intp), np.array([reward]), np.ones(1)))
-        elif not self.loop.tell_one(arm, reward):
+        if not self.settings.family._accepts(reward):
             raise self.refusal(arm, reward)
+        self.check_limit(1)
+        if not (self.goal.winner < 0 and self.split is None and self.loop.tell_one(arm, reward)):
+            self.tell_batch(Batch(np.array([arm], np.intp), np.array([reward]), np.ones(1)))
+
+    def _test(self) -> None:
+        if self.split is None:
+            self.goal.test_now()
+            return
+        counts = np.array(self.arms.get_counts())
+        self.note_split(self.split.doubt(counts))
+        if not self.withheld:
+            self.goal.test_now()
+            self.split.follow(self.goal.wanted(), counts)
 
     def refusal(self, arm: int, reward: float) -> ValueError:
         """Return the error for a single reward that the core has refused."""
@@ -220,9 +262,10 @@ class Draws(Experiment):
     def tell_batch(self, batch: Batch) -> None:
         """Record a batch and test the rule once."""
         self.check_limit(batch.counts.sum())
+        batch = batch._replace(rewards=self.clipped(batch.rewards, batch.counts))
         if self.goal.winner < 0:
             self.loop.record_many(*batch)
-            self.goal.test_now()
+            self._test()
             return
         self.late.frombytes(np.column_stack(batch)[batch.counts > 0].tobytes())
         self.n_late += batch.counts.sum()
@@ -233,7 +276,7 @@ class Draws(Experiment):
         """Begin with summary rows, and test the rule once."""
         family = self.settings.family
         totals = summaries.add_up(rows, family)
-        summaries.warn_of_excess_spread(totals, family, self.labels)
+        self.note(values.excess_spread(totals, family, self.labels))
         if isinstance(self.judged, TwoSided):
             self.arms.fill(*summaries.stand_ins(totals, family))
             self.judged.store.fill(*summaries.least_favourable(totals, family, len(self.labels)))
@@ -241,7 +284,7 @@ class Draws(Experiment):
         else:
             counts, moments = summaries.normal_moments(totals, len(self.labels))
             self.arms.set_samples(counts, State(moments))
-        self.goal.test_now()
+        self._test()
 
     def cancel(self, labels: Sequence[Label]) -> None:
         """Release pending pulls: all of those named, or none."""
@@ -257,7 +300,7 @@ class Draws(Experiment):
 
     def _components(self) -> list[Saves]:
         own: list[Saves] = [self.arms, self.goal.evidence, *super()._components()]
-        return own if self.sampling is None else [*own, self.sampling]
+        return [*own, *filter(None, [self.sampling, self.split])]
 
     def get_state(self) -> dict[str, Any]:
         """See `Saves`."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import threading
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -16,8 +17,10 @@ from toptwo._core.arms import Arms
 from toptwo._core.goals.goal import Goal
 from toptwo._core.support.state import State, require
 from toptwo._core.thresholds import Threshold
+from toptwo._engine.assumptions.doubt import Doubt
 from toptwo._engine.data.batch import unknown_arm
-from toptwo._engine.errors import ExperimentFinished
+from toptwo._engine.data.spending import Spending
+from toptwo._engine.errors import AssumptionWarning, ExperimentFinished
 from toptwo._engine.evidence import thresholds
 from toptwo._engine.labels import Label, is_label
 from toptwo._engine.settings import Settings
@@ -60,14 +63,20 @@ class Experiment(ABC):
         self.parameters, self.labels, self.settings = parameters, labels, settings
         self.index = {label: arm for arm, label in enumerate(labels)}
         self.lock = threading.RLock()
+        self.run_lock = threading.RLock()  # held for a whole `fit_stream`
+        self.spending = Spending(settings.price_list, len(labels))
+        self.n_clipped = 0.0
+        self.noted_doubts: dict[str, Doubt] = {}  # by kind, from data as they came in
+        self.withheld = False
+        self._warned_of: set[str] = set()
         self.trace: Trace | None = None
         self.env: object = None  # the last environment that it ran on
         self._findings: Findings | None = None
 
     @property
     def stopped(self) -> bool:
-        """Whether the rule has stopped."""
-        return self.goal.winner >= 0
+        """Whether the rule has stopped, with nothing to withhold its certificate."""
+        return self.goal.winner >= 0 and not self.withheld
 
     @property
     def n_samples(self) -> int:
@@ -89,7 +98,55 @@ class Experiment(ABC):
         """Return what the evidence shows."""
         if self._findings is None or self._findings.n_samples != self.arms.n_samples:
             self._findings = Findings(self.goal, self.arms, self.threshold_at())
+            if self.withheld:
+                self._findings.withhold(self.settings.question._control)
         return self._findings
+
+    def note(self, doubt: Doubt | None) -> None:
+        """Keep a doubt about the data, if there is one."""
+        if doubt is not None:
+            self.noted_doubts[doubt.kind] = doubt
+        withheld = any(each.withholds for each in self.noted_doubts.values())
+        if withheld != self.withheld:
+            self.withheld, self._findings = withheld, None
+
+    def note_split(self, doubt: Doubt | None) -> None:
+        """Replace the doubt about the split, which later results may have cleared."""
+        self.noted_doubts.pop("split", None)
+        self.note(doubt)
+
+    def doubts(self) -> list[Doubt]:
+        """Return every reason to distrust the verdict."""
+        return list(self.noted_doubts.values())
+
+    def warn(self, stacklevel: int = 3) -> None:
+        """Raise a warning for each kind of doubt that is new."""
+        for kind, message, _ in self.doubts():
+            if kind not in self._warned_of:
+                self._warned_of.add(kind)
+                warnings.warn(AssumptionWarning(message, kind), stacklevel=stacklevel)
+
+    def clipped(self, rewards: Any, counts: Any = 1.0) -> Any:
+        """Return valid rewards as they count: within the bounds, if the family clips them."""
+        if not self.settings.family._clips:
+            return rewards
+        within = np.clip(rewards, *self.settings.family._mean_range())
+        self.n_clipped += float(np.sum((within != rewards) * counts))
+        return within
+
+    def paid_counts(self) -> NDArray[np.int64]:
+        """Return each arm's results, with any that are waiting for an earlier call to report."""
+        return self.counts()
+
+    def spent(self) -> float:
+        """Return what the results have cost."""
+        return self.spending.total(self.paid_counts())
+
+    def money_left(self, budget: float, n_pending: Any = 0) -> float:
+        """Return what more may be spent."""
+        if budget == math.inf:
+            return budget
+        return self.spending.left(budget, self.paid_counts(), n_pending)
 
     def intervals(self) -> Floats:
         """Return bounds on every arm."""
@@ -117,13 +174,14 @@ class Experiment(ABC):
         """Return bounds on every mean less this arm's, or over it less 1."""
 
     def _components(self) -> list[Saves]:
-        return [self.goal]
+        return [self.goal, self.spending]
 
     def get_state(self) -> dict[str, Any]:
         """See `Saves`."""
         winner, bets = self.goal.winner, self.settings.bets._asdict()
         verdict = None if winner < 0 else {"best": winner, **self.findings().stored}
         state = {"design": self.design, "arms": self.labels, "bets": bets, "verdict": verdict}
+        state |= {"doubts": list(self.noted_doubts.values()), "n_clipped": self.n_clipped}
         for component in self._components():
             state |= component.get_state()
         return state
@@ -132,7 +190,9 @@ class Experiment(ABC):
         """See `Saves`."""
         for component in self._components():
             component.set_state(state)
-        self._findings = None
+        for kind, message, withholds in state["doubts"]:
+            self.note(Doubt(str(kind), str(message), bool(withholds)))
+        self._findings, self.n_clipped = None, float(state["n_clipped"])
         if (verdict := state["verdict"]) is not None:
             require("verdict", verdict["best"] in range(len(self.labels)))
             self.goal.set_winner(verdict["best"])
@@ -216,6 +276,8 @@ class Experiment(ABC):
 
     def room(self, max_samples: int, n_pending: float) -> int:
         """Return how many more results may be asked for, if any may."""
+        if self.withheld:
+            raise ExperimentFinished(next(d.message for d in self.doubts() if d.withholds))
         if self.stopped:
             answer = self.answer()
             named = f"arm {show(answer[0])}" if len(answer) == 1 else f"the arms {show(answer)}"

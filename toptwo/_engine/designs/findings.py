@@ -67,6 +67,11 @@ class Findings:
         """Those that are certain to stay in it."""
         return self.answer if self._goal.winner >= 0 else self._goal.accepted()
 
+    def withhold(self, control: int | None) -> None:
+        """Show the present answer as a guess, with nothing accepted or ruled out."""
+        self.candidates = [arm for arm in range(self._arms.n_arms) if arm != control]
+        self.statistic, self.p_value, self.accepted = 0.0, 1.0, []
+
     def restore(self, saved: dict[str, Any]) -> None:
         """Take the figures that an earlier format stored. It kept late results with the rest."""
         self.stored = {name: saved[name] for name in _STORED if name in saved}

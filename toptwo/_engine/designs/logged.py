@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import heapq
 import math
-import warnings
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain, repeat
@@ -15,7 +14,7 @@ from numpy.typing import NDArray
 
 from toptwo._core.support.state import State, require
 from toptwo._engine.data.batch import Batch, unknown_arm
-from toptwo._engine.labels import Label, label_ranks
+from toptwo._engine.labels import Label
 from toptwo._engine.settings import Settings
 from toptwo._utils.validation import Floats, show
 
@@ -155,21 +154,19 @@ class LoggedRace(SharedItems, Tournament):
         """See `SharedItems`."""
         return place[0] in self.items_of[place[1]] or place in self.late
 
-    def ask(self) -> Iterator[Place]:
+    def needed(self) -> Iterator[Place]:
         """See `SharedItems`. They are the gaps of the arms in play."""
         turns = np.arange(len(self.items))
         gaps = (
             zip(np.delete(turns, self.items_of[arm]).tolist(), repeat(arm))
             for arm in self.in_play()
         )
-        for place in heapq.merge(*gaps):
-            if place not in self.asked:
-                self.asked.add(place)
-                yield place
+        return (place for place in heapq.merge(*gaps) if place not in self.asked)
 
     def tell_all(self, places: list[Place], scores: list[float]) -> None:
         """See `SharedItems`."""
         self.asked.difference_update(places)
+        scores = np.asarray(self.clipped(scores)).tolist()
         if self.goal.winner >= 0:
             self.late.update(zip(places, scores, strict=True))
         elif places:
@@ -178,23 +175,6 @@ class LoggedRace(SharedItems, Tournament):
             rows = Batch._make(map(np.append, old, (arms, scores, np.ones(len(arms)))))
             self.keep(rows, np.append(self.row_items, items))
             self.judge()
-
-    def warn_of_gaps(self) -> None:
-        """Warn unless each arm has the first so many items, as one that was dropped would."""
-        for ranks in np.arange(len(self.items)), np.array(label_ranks(self.items), np.intp):
-            gappy = [
-                label
-                for label, items in zip(self.labels, self.items_of, strict=True)
-                if len(items) and ranks[items].max() >= len(items)
-            ]
-            if not gappy:
-                return
-        warnings.warn(
-            f"The arms {show(gappy)} have gaps. Each pair is judged on the items that it shares, "
-            "and the guarantee needs a gap to have nothing to do with any score on its item: "
-            "count a failed call as a bad score, and do not skip the items that are easy or hard.",
-            stacklevel=3,
-        )
 
     def get_state(self) -> dict[str, Any]:
         """See `Saves`."""

@@ -51,6 +51,8 @@ class LiveRace(SharedItems):
         self.arms = Scores(
             len(labels), settings.maximize, settings.epsilon, scoring.width, len(items)
         )
+        if settings.price_list is not None:
+            self.arms.set_prices(settings.price_list.tolist())
         shared = self.arms, self.threshold_at()(settings.delta), scoring.duel, self.is_finite
         pools = isinstance(settings.question, BestArm)
         self.leader_weight = leader_weight * (pools and scoring.is_bounded and len(labels) > 2)
@@ -158,11 +160,9 @@ class LiveRace(SharedItems):
             heapq.heapreplace(self._queue, (place[0] + 1, place[1]))
         return None
 
-    def ask(self) -> Iterator[Place]:
+    def needed(self) -> Iterator[Place]:
         """See `SharedItems`."""
-        for place in iter(self.next_place, None):
-            self.asked.add(place)
-            yield place
+        return iter(self.next_place, None)
 
     def release(self, place: Place) -> None:
         """See `SharedItems`."""
@@ -175,7 +175,7 @@ class LiveRace(SharedItems):
 
     def tell(self, place: Place, score: float) -> None:
         """Keep a valid score that is new. Call `catch_up` afterwards."""
-        self.aside[place] = score
+        self.aside[place] = float(self.clipped(score))
         self.asked.discard(place)
 
     def tell_all(self, places: list[Place], scores: list[float]) -> None:
@@ -202,10 +202,15 @@ class LiveRace(SharedItems):
                     for arm in step:
                         del self.aside[turn, arm]
 
-    def run(self, table: Floats, limit: float, duration: float) -> bool:
-        """Take steps from an array (items, arms). Return False if time is all that is up."""
-        self._missing = []
-        return self.loop.run(table, None, self.order, limit, duration)
+    def run(self, table: Floats, costs: Floats | None, limit: float, duration: float) -> bool:
+        """Take steps from arrays (items, arms). Return False if time is all that is up."""
+        self._missing, before = [], self.arms.get_counts()
+        try:
+            return self.loop.run(table, costs, self.order, limit, duration)
+        finally:
+            for arm, start in enumerate(map(int, before) if costs is not None else ()):
+                rows = self.order[start : self.arms.count_of(arm)]
+                self.spending.add(arm, costs[rows, arm].sum(), len(rows))  # type: ignore[index]
 
     def _components(self) -> list[Saves]:
         return [*super()._components(), self.loop]
@@ -242,7 +247,7 @@ class LiveRace(SharedItems):
         for turn, arm, score in np.reshape(state["aside"], (-1, 3)).tolist():
             place = self.checked_place(turn, arm)
             require("aside", accepts(score) and not self.has(place))
-            self.aside[place] = score
+            self.aside[place] = float(self.clipped(score))
         self.asked = {self.checked_place(*place) for place in state["asked"]}
         self.n_known = int(state["n_known"])
         if counts.any():  # format 2 tested the other goals only now and then

@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from toptwo._core.support.state import State, require
+from toptwo._engine.assumptions.split import split_by_period
+from toptwo._engine.data.batch import Batch
 from toptwo._engine.data.summaries import Summaries, add_up
 from toptwo._engine.evidence.families import Bernoulli, Bounded
 from toptwo._engine.evidence.thresholds import union_level
@@ -93,8 +95,15 @@ class Periods(Tournament):
         self._append(table.reshape(4, len(names), n_arms), names)
         if self.goal.winner < 0:
             self.n_judged = len(self.names)
+            if (shares := self.settings.split_shares) is not None:
+                self.note_split(split_by_period(self.tallies().counts, shares, self.labels))
             if len(totals.arms):
                 self.judge()
+
+    def tell_results(self, batch: Batch, periods: NDArray[Any], names: list[str]) -> None:
+        """Do the same with single results."""
+        zeros, rewards = np.zeros(len(batch.arms)), self.clipped(batch.rewards, batch.counts)
+        self.tell(Summaries(batch.arms, batch.counts, rewards, zeros, zeros), periods, names)
 
     def _append(self, table: Floats, names: list[str]) -> None:
         start, end = len(self.names), len(self.names) + len(names)
@@ -172,6 +181,8 @@ class Periods(Tournament):
     def allocation(self) -> Floats:
         """See `Experiment`. One arm is in every comparison, and so gets more."""
         shares = super().allocation()
+        if (declared := self.settings.split_shares) is not None:
+            return np.asarray(shares * declared / (shares @ declared))
         question = self.settings.question
         if (
             hub := self.leader() if isinstance(question, BestArm) else question._control

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import math
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from toptwo._core.support.state import require
+from toptwo._engine.assumptions.doubt import Doubt
+from toptwo._engine.assumptions.values import commonest_count, is_mostly_tied, ties
 from toptwo._engine.designs.experiment import half_z_squared
+from toptwo._engine.errors import raise_over_budget
 from toptwo._engine.evidence.thresholds import union_level
 from toptwo._engine.goals.base import VALUE
 from toptwo._engine.labels import Label
@@ -51,12 +56,24 @@ class SharedItems(Race):
         """Yield every score."""
 
     @abstractmethod
-    def ask(self) -> Iterator[Place]:
-        """Yield the places that are needed and are not pending, and make each pending."""
+    def needed(self) -> Iterator[Place]:
+        """Yield the places that are needed and are not pending. The caller makes each pending."""
 
     @abstractmethod
     def tell_all(self, places: list[Place], scores: list[float]) -> None:
         """Keep valid scores that are new, and make evidence of all that may be."""
+
+    def ask(self, n: int, budget: float) -> list[Place]:
+        """Return the next n places, or as many as the budget allows, and make them pending."""
+        asked: list[Place] = []
+        money = budget if budget == math.inf else self.money_left(budget, self.pending())
+        prices = self.spending.expected()
+        for place in islice(self.needed(), n):
+            if (money := money - prices[place[1]]) < 0:
+                return asked or raise_over_budget(budget)
+            self.asked.add(place)
+            asked.append(place)
+        return asked
 
     def release(self, place: Place) -> None:
         """Let a place be asked for again."""
@@ -97,6 +114,19 @@ class SharedItems(Race):
         if second == VALUE:
             return self.column(first) - self.settings.question._value
         return np.asarray(np.subtract(*self.shared(first, second)))
+
+    def doubts(self) -> list[Doubt]:
+        """See `Experiment`."""
+        tied, hub = [], self.reference(None)
+        if self.settings.family._is_scale_free:
+            hub = VALUE if self.settings.question._n_sides == 1 else hub
+            for arm, label in enumerate(self.labels):
+                gaps = self.gaps(arm, hub)
+                is_exact = self.is_finite and len(gaps) == len(self.items)
+                if arm != hub and not is_exact and is_mostly_tied(commonest_count(gaps), len(gaps)):
+                    tied.append(label)
+        what = "scores of" if hub == VALUE else f"differences between {show(self.labels[hub])} and"
+        return [*super().doubts(), *filter(None, [ties(what, tied)])]
 
     def bounds(self, values: Floats, low: float, high: float, level: float) -> tuple[float, float]:
         """Return bounds on the mean over the population."""

@@ -81,7 +81,8 @@ class Tournament(Race):
     def judge(self) -> None:
         """Settle what can be settled, on results that have just become evidence."""
         self._rank()
-        self.goal.test_now()
+        if not self.withheld:
+            self.goal.test_now()
 
     def get_state(self) -> dict[str, Any]:
         """See `Saves`."""

@@ -41,6 +41,23 @@ class _Family(ABC):
         """Whether it assumes normal rewards of unknown variance."""
         return False
 
+    @property
+    def _clips(self) -> bool:
+        """Whether a reward past a bound counts as that bound."""
+        return False
+
+    def _unclipped(self) -> _Family:
+        """Return the family of the results as they count."""
+        return self
+
+    def _need_means(self) -> None:
+        """Refuse summaries, if the family cannot be judged from means."""
+        if self._clips:
+            raise ValueError(
+                "Summaries cannot be clipped, since a mean does not tell how far its results were "
+                "past the bounds. Clip the results before you summarise them, and leave out clip."
+            )
+
     def _need_sigma(self, what: str) -> None:
         """Refuse something that has no meaning, or no proof, for an unknown variance."""
         if self._is_scale_free:

@@ -1,98 +1,82 @@
-"""A checkpoint: an SQLite file with the experiment as it began, and every call since."""
+"""Opening a checkpoint. Those of format 2 are SQLite databases, and become journals when written."""
 
 from __future__ import annotations
 
 import io
 import os
-import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Self
+import shutil
+import tempfile
+from contextlib import closing, suppress
+from pathlib import Path
 
-from toptwo._engine.archive import Saved, read_archive, write_archive
+from toptwo._engine.archive import read_archive, replacing
 
-from .plan import Entry
+from . import journal
+from .journal import Contents, Entry, Event, Journal
 
-SIGNATURE = b"SQLite format 3\0"
-
+_SQLITE = b"SQLite format 3\0"
 _APPLICATION = 0x746F7032  # "top2"
 
 
-class Checkpoint:
-    """Open, it holds the file's lock, which the system frees if the process dies."""
+def _start_of(name: str) -> bytes:
+    with open(name, "rb") as file:
+        return file.read(len(_SQLITE))
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.name = os.fspath(path)
-        if os.path.basename(self.name) in ("", ".", ".."):
-            raise ValueError(f"checkpoint must name a file, got {self.name!r}.")
-        with self._explaining():
-            # An absolute path, or SQLite would give names such as ":memory:" a meaning.
-            self.db = sqlite3.connect(os.path.abspath(self.name), timeout=0, isolation_level=None)
-            try:
-                self.db.execute("PRAGMA locking_mode = EXCLUSIVE")
-                self.db.execute("BEGIN EXCLUSIVE")
-                self.is_new = not self.db.execute("SELECT 1 FROM sqlite_master").fetchall()
-                (application,) = self.db.execute("PRAGMA application_id").fetchone()
-                self.db.execute("COMMIT")
-                if not self.is_new and application != _APPLICATION:
-                    raise sqlite3.DatabaseError("it is another program's database")
-                # A commit is then one append, which survives a kill without waiting for the disk.
-                self.db.execute("PRAGMA journal_mode = WAL")
-                self.db.execute("PRAGMA synchronous = NORMAL")
-            except BaseException:
-                self.db.close()
-                raise
 
-    def __enter__(self) -> Self:
-        return self
+def is_checkpoint(name: str) -> bool:
+    """Tell by the file's first bytes."""
+    return _start_of(name).startswith((_SQLITE, journal.SIGNATURE[:-1]))
 
-    def __exit__(self, *_: object) -> None:
-        self.db.close()
 
-    @contextmanager
-    def _explaining(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.Error as error:
-            if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
-                raise RuntimeError(
-                    f"The checkpoint {self.name} is in use by another run. Two cannot share one."
-                ) from None
-            if isinstance(error, sqlite3.OperationalError):
-                raise OSError(f"The checkpoint {self.name} cannot be used: {error}.") from None
-            raise ValueError(f"{self.name} is damaged, or is not a checkpoint: {error}.") from None
+def read_checkpoint(name: str) -> Contents:
+    """Return what it holds now. Nothing is written or locked, so a run may be using it."""
+    if _start_of(name) != _SQLITE:
+        return journal.read_journal(name, Path(name).read_bytes())
+    with tempfile.TemporaryDirectory() as folder:  # SQLite writes beside a database to read it
+        copy = shutil.copyfile(name, os.path.join(folder, "copy"))
+        with suppress(FileNotFoundError):
+            shutil.copyfile(f"{os.path.realpath(name)}-wal", f"{copy}-wal")
+        return _read_database(name, copy)
 
-    def begin(self, saved: Saved) -> None:
-        """Fill a new file."""
-        write_archive(content := io.BytesIO(), saved)
-        with self._explaining():
-            self.db.execute("BEGIN")
-            self.db.execute(f"PRAGMA application_id = {_APPLICATION}")
-            self.db.execute("CREATE TABLE beginning (archive BLOB)")
-            self.db.execute(
-                "CREATE TABLE calls (number INTEGER, arm INTEGER, detail INTEGER, result REAL, "
-                "PRIMARY KEY (number, arm)) WITHOUT ROWID"
-            )
-            self.db.execute("INSERT INTO beginning VALUES (?)", [content.getvalue()])
-            self.db.execute("COMMIT")
 
-    def beginning(self) -> Saved:
-        """Return the experiment as it was before the first call."""
-        with self._explaining():
-            rows = self.db.execute("SELECT archive FROM beginning").fetchall()
-        return read_archive(self.name, io.BytesIO(rows[0][0] if rows else b""))
+def open_checkpoint(path: str | os.PathLike[str]) -> Journal:
+    """Return the file, locked and ready for more. It is made if it is not there."""
+    name = os.fspath(path)
+    if os.path.basename(name) in ("", ".", ".."):
+        raise ValueError(f"checkpoint must name a file, got {name!r}.")
+    if os.path.exists(name) and _start_of(name) == _SQLITE:
+        old = _read_database(name, os.path.abspath(name))
+        assert old.snapshot is not None
+        with replacing(name) as file:
+            file.write(journal.SIGNATURE + journal.packed_snapshot(old.snapshot))
+            file.writelines(entry.pack() for entry in old.entries)
+    return Journal(name)
 
-    def entries(self) -> list[Entry]:
-        """Return the calls, in order."""
-        with self._explaining():
-            rows = self.db.execute("SELECT * FROM calls ORDER BY number, arm").fetchall()
-        return [Entry(*row) for row in rows]
 
-    def record(self, entry: Entry) -> None:
-        """Add a call, or its result."""
-        with self._explaining():
-            self.db.execute(
-                "INSERT INTO calls VALUES (?, ?, ?, ?) "
-                "ON CONFLICT (number, arm) DO UPDATE SET result = excluded.result",
-                entry,
-            )
+def _read_database(name: str, path: str) -> Contents:
+    import sqlite3
+
+    try:
+        with closing(sqlite3.connect(path, timeout=0)) as database:
+            if not database.execute("SELECT 1 FROM sqlite_master").fetchall():
+                raise ValueError(
+                    f"The checkpoint {name} has none of its results: they are in {name}-wal, which "
+                    "is not here. Copy that beside it, or delete this file to start afresh."
+                )
+            if database.execute("PRAGMA application_id").fetchone() != (_APPLICATION,):
+                raise sqlite3.DatabaseError("it is another program's database")
+            (archive,) = database.execute("SELECT archive FROM beginning").fetchone() or (b"",)
+            rows = database.execute("SELECT * FROM calls ORDER BY number, arm").fetchall()
+    except sqlite3.Error as error:
+        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
+            raise journal.in_use(name) from None
+        raise ValueError(f"{name} is damaged, or is not a checkpoint: {error}.") from None
+    snapshot, entries = read_archive(name, io.BytesIO(archive)), []
+    is_race = snapshot.class_name == "PairedRace"
+    for number, arm, extra, result in rows:
+        was_known = is_race and extra
+        entries += [Entry(Event.CHOSEN, number, arm, extra)] * (not is_race)
+        if result is not None:
+            entries += [Entry(Event.STARTED, number, arm)] * (not was_known)
+            entries.append(Entry(Event.FINISHED, number, arm, was_known, result))
+    return Contents(snapshot, [], entries, 0)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -10,9 +9,11 @@ import numpy as np
 from toptwo._engine.data.backlog import Backlog
 from toptwo._engine.designs.draws import Draws
 from toptwo._engine.labels import Label
+from toptwo._engine.settings import Limits
 from toptwo._utils.validation import show
 
-from .plan import Call, Entry, Plan
+from .journal import Entry, Event
+from .plan import Call, Plan
 
 
 def _pull(env: Any, arm: Label, entropy: list[int], number: int) -> Any:
@@ -30,26 +31,37 @@ class DrawPlan(Plan):
             experiment.backlog = Backlog(experiment.env_rng.integers(2**32, size=4).tolist())
         self.experiment, self.env, self.backlog = experiment, env, experiment.backlog
         self.started: set[int] = set()
+        for number, arm in self.backlog.arms.items():
+            if arm in experiment.retired and number not in self.backlog.rewards:
+                self.backlog.arms[number] = experiment.leader() or 0
+                experiment.loop.add_pending(self.backlog.arms[number], 1)
 
     def identity(self) -> object:
         """See `Plan`."""
         return self.backlog.entropy
 
-    def replay(self, entries: Iterable[Entry]) -> None:
-        """See `Plan`."""
-        backlog, loop = self.backlog, self.experiment.loop
-        for number, arm, n_told, reward in entries:
-            if number > backlog.n_asked or not 0 <= arm < len(self.experiment.labels):
-                raise ValueError(f"call {number} does not follow from those before it")
-            if number == backlog.n_asked:
-                while backlog.n_told < n_told and self._tell_next():
-                    pass
-                if not self.experiment.stopped:  # choose again, to move the rule's own state on
-                    loop.add_pending(loop.ask_one(), -1)
-                loop.add_pending(arm, 1)
-                backlog.arms[number] = arm
-            if number in backlog.arms and reward is not None:
+    def _take(self, entry: Entry) -> bool:
+        backlog, loop, (event, number, arm, n_told, reward, _) = (
+            self.backlog,
+            self.experiment.loop,
+            entry,
+        )
+        if event == Event.FINISHED:
+            is_new = backlog.arms.get(number) == arm and number not in backlog.rewards
+            if is_new:
                 backlog.rewards[number] = reward
+                self.started.discard(number)
+            return is_new
+        if number > backlog.n_asked:
+            raise ValueError(f"call {number} does not follow from those before it")
+        if number == backlog.n_asked:
+            while backlog.n_told < n_told and self._tell_next():
+                pass
+            if self.experiment.goal.winner < 0:  # choose again, to move the rule's own state on
+                loop.add_pending(loop.ask_one(), -1)
+            loop.add_pending(arm, 1)
+            backlog.arms[number] = arm
+        return False
 
     def _tell_next(self) -> bool:
         backlog, number = self.backlog, self.backlog.n_told
@@ -65,39 +77,32 @@ class DrawPlan(Plan):
                 backlog.n_told += 1
         return True
 
-    def next_call(self, width: int, max_samples: int) -> Call | None:
+    def next_call(self, width: int, extra: int, limits: Limits) -> Call | None:
         """See `Plan`."""
         backlog, experiment = self.backlog, self.experiment
         while True:
-            if not experiment.stopped:
+            if experiment.goal.winner < 0:
                 if len(backlog.arms) > len(self.started) + len(backlog.rewards):
-                    return self._start(
-                        min(backlog.arms.keys() - self.started - backlog.rewards.keys())
-                    )
-                asked = experiment.n_samples + len(backlog.arms)
-                if len(backlog.arms) < width and asked < max_samples:
-                    number = backlog.n_asked
-                    backlog.arms[number] = experiment.loop.ask_one()
-                    return self._start(number)
+                    number = min(backlog.arms.keys() - self.started - backlog.rewards.keys())
+                    if self.can_pay(arm := backlog.arms[number], limits.budget):
+                        self.started.add(number)
+                        arguments = self.env, experiment.labels[arm], backlog.entropy, number
+                        return Call(number, arm, _pull, arguments)
+                    if self.started:  # which may turn out to cost less than their prices
+                        return None
+                elif len(backlog.arms) < min(
+                    width + extra, limits.max_samples - experiment.n_samples
+                ):
+                    number, arm = backlog.n_asked, experiment.loop.ask_one()
+                    backlog.arms[number] = arm
+                    self.record(Entry(Event.CHOSEN, number, arm, backlog.n_told))
+                    continue
             if not self._tell_next():
                 return None
-
-    def _start(self, number: int) -> Call:
-        arm = self.backlog.arms[number]
-        self.record(Entry(number, arm, self.backlog.n_told, None))
-        self.started.add(number)
-        label = self.experiment.labels[arm]
-        return Call(number, arm, _pull, (self.env, label, self.backlog.entropy, number))
 
     def describe(self, call: Call) -> str:
         """See `Plan`."""
         return f"arm {show(self.experiment.labels[call.arm])}"
-
-    def keep(self, call: Call, result: float) -> None:
-        """See `Plan`."""
-        self.backlog.rewards[call.number] = result
-        self.started.discard(call.number)
-        self.record(Entry(call.number, call.arm, self.backlog.n_told, result))
 
     def release(self, call: Call) -> None:
         """See `Plan`."""

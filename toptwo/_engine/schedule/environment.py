@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import inspect
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
@@ -11,6 +13,8 @@ import numpy as np
 
 from toptwo._core.sources import CallableSource, Source
 from toptwo._engine.data.batch import unknown_arm
+from toptwo._engine.data.spending import unpack
+from toptwo._engine.designs.experiment import Experiment
 from toptwo._engine.evidence.families import _Family
 from toptwo._engine.labels import Label, align, check_arms
 from toptwo._utils.validation import Floats, as_floats, is_number, show, to_float
@@ -35,7 +39,7 @@ class _Environment(ABC):
         """The family that an identifier takes when it has none of its own."""
         return self._family
 
-    def pull(self, arm: Label, rng: np.random.Generator) -> float:
+    def pull(self, arm: Label, rng: np.random.Generator) -> Any:
         """Draw one reward.
 
         Parameters
@@ -56,7 +60,7 @@ class _Environment(ABC):
         return self._pull(arm, rng)
 
     @abstractmethod
-    def _pull(self, arm: Label, rng: np.random.Generator) -> float: ...
+    def _pull(self, arm: Label, rng: np.random.Generator) -> Any: ...
 
     def _source(self, rng: np.random.Generator) -> Source | None:
         """Return a quicker way to draw than calling `pull`, if there is one."""
@@ -101,7 +105,8 @@ class _ScoredEnvironment(_Environment):
     """Arms that are scored on shared items. To an identifier, a pull is a random item's score."""
 
     _items: Sequence[Label]
-    _function: Callable[[Any, Any], float]
+    _function: Callable[[Any, Any], Any]
+    _costs: Floats | None = None  # of shape (items, arms)
     _known: Mapping[tuple[Label, Label], float]
 
     @property
@@ -109,7 +114,7 @@ class _ScoredEnvironment(_Environment):
         """The items' labels."""
         return list(self._items)
 
-    def _pull(self, arm: Label, rng: np.random.Generator) -> float:
+    def _pull(self, arm: Label, rng: np.random.Generator) -> Any:
         return self._function(arm, self._items[int(rng.integers(len(self._items)))])
 
     def _table_for(self, family: _Family) -> Floats | None:
@@ -137,22 +142,43 @@ def is_compiled(env: Any) -> bool:
     return isinstance(env, _CompiledEnvironment) and _is_built_in(env)
 
 
-def source_for(env: Any, labels: list[Label], rng: np.random.Generator) -> Source:
+def is_async(env: Any) -> bool:
+    """Tell whether the environment's calls are sure to return something to await."""
+    function = getattr(env, "_function", None) if _is_built_in(env) else env.pull
+    return any(map(inspect.iscoroutinefunction, [function, type(function).__call__]))
+
+
+def source_for(
+    env: Any, labels: list[Label], rng: np.random.Generator, experiment: Experiment
+) -> Source:
     """Return the draws of an environment whose arms are these labels, in any order."""
     if _is_built_in(env) and env.arms == labels:
         source: Source | None = env._source(rng)
         if source is not None:
             return source
+    spending, accepts = experiment.spending, experiment.settings.family._accepts
 
     def draw(arm: int) -> float:
-        reward = env.pull(labels[arm], rng)
-        if type(reward) is not float and not is_number(reward):
-            raise TypeError(
-                f"The reward of arm {show(labels[arm])} must be a number, got {show(reward)}."
-            )
-        return to_float(reward)
+        if type(result := env.pull(labels[arm], rng)) is float:
+            return result
+        if is_number(result):
+            return to_float(result)
+        if inspect.isawaitable(result):
+            from .runners import wait_for
+
+            result = wait_for(result)
+        reward, cost = unpack(result, f"The reward of arm {show(labels[arm])}")
+        if not math.isnan(cost) and accepts(reward):
+            spending.add(arm, cost)
+        return reward
 
     return CallableSource(draw, len(labels))
+
+
+def usual_prices(env: Any) -> dict[Label, float] | None:
+    """Return the arms' mean costs, if the environment has a table of them."""
+    costs = env._costs if isinstance(env, _ScoredEnvironment) else None
+    return None if costs is None else dict(zip(env.arms, costs.mean(axis=0).tolist(), strict=True))
 
 
 def known_means(env: Any, labels: list[Label]) -> Floats | None:

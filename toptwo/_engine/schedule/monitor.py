@@ -39,7 +39,9 @@ class Monitor:
             found = experiment.findings()
             self.bar.set_postfix_str(
                 f"{len(found.candidates):,} arms left, "
-                f"evidence {found.statistic:.1f} of {found.threshold:.1f}",
+                f"evidence {found.statistic:.1f} of {found.threshold:.1f}"
+                + f", spent {experiment.spent():,.2f}"
+                * experiment.spending.is_money,
                 refresh=False,
             )
             self.bar.update(experiment.n_samples - self.bar.n)

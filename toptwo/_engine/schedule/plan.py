@@ -2,21 +2,16 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
+from toptwo._engine.data.spending import unpack
 from toptwo._engine.designs.experiment import Experiment
-from toptwo._utils.validation import is_number, show, to_float
+from toptwo._engine.settings import Limits
 
-
-class Entry(NamedTuple):
-    """A checkpoint's record of one call. docs/saved_format.rst defines it."""
-
-    number: int
-    arm: int
-    detail: int
-    result: float | None
+from .journal import Entry, Event
 
 
 class Call(NamedTuple):
@@ -35,6 +30,7 @@ class Plan(ABC):
     """
 
     experiment: Experiment
+    env: Any
     record: Callable[[Entry], None] = staticmethod(lambda entry: None)
 
     @abstractmethod
@@ -42,20 +38,15 @@ class Plan(ABC):
         """Return what tells this run from another with the same parameters."""
 
     @abstractmethod
-    def replay(self, entries: Iterable[Entry]) -> None:
-        """Take in a checkpoint's entries, which come in order of number. Some may be known."""
+    def next_call(self, width: int, extra: int, limits: Limits) -> Call | None:
+        """Return a call, or None if none is wanted until another reports.
 
-    @abstractmethod
-    def next_call(self, width: int, max_samples: int) -> Call | None:
-        """Return a call, or None if none is wanted until another reports."""
+        `extra` more calls than usual may be made past the earliest that has not reported.
+        """
 
     @abstractmethod
     def describe(self, call: Call) -> str:
         """Name the call, for a message."""
-
-    @abstractmethod
-    def keep(self, call: Call, result: float) -> None:
-        """Record a valid result."""
 
     @abstractmethod
     def release(self, call: Call) -> None:
@@ -65,13 +56,49 @@ class Plan(ABC):
     def settle(self) -> None:
         """Make evidence of all that may be, since no more calls will be made for now."""
 
-    def checked(self, call: Call, result: object) -> float:
-        """Return a result, if the family allows it."""
-        family = self.experiment.settings.family
-        if not is_number(result):
-            raise TypeError(
-                f"The result for {self.describe(call)} must be a number, got {show(result)}."
+    @abstractmethod
+    def _take(self, entry: Entry) -> bool:
+        """Take in a choice or a valid result, unless it is known. Return whether a result was new."""
+
+    def can_pay(self, arm: int, budget: float) -> bool:
+        """Tell whether the budget allows one more call of this arm."""
+        experiment = self.experiment
+        return budget == math.inf or experiment.spending.expected()[arm] <= experiment.money_left(
+            budget
+        )
+
+    def apply(self, entry: Entry, counts_calls: bool = True) -> None:
+        """Bring the experiment up to date with one event."""
+        spending, event = self.experiment.spending, entry.event
+        if counts_calls:
+            was_answered = event == Event.FAILED or (event == Event.FINISHED and not entry.extra)
+            spending.n_unanswered[entry.arm] += (event == Event.STARTED) - was_answered
+            spending.n_timed_out += event == Event.TIMED_OUT
+        if event in (Event.CHOSEN, Event.FINISHED) and self._take(entry):
+            cost = 0.0 if entry.extra else entry.cost
+            if not math.isnan(cost):
+                spending.add(entry.arm, cost)
+
+    def note(self, event: Event, call: Call, *details: Any) -> None:
+        """Apply an event, and add it to any checkpoint."""
+        self.apply(entry := Entry(event, call.number, call.arm, *details))
+        self.record(entry)
+
+    def replay(self, entries: Iterable[Entry], counts_calls: bool = True) -> None:
+        """Take in a checkpoint's entries. Without `counts_calls`, some may be known already."""
+        accepts = self.experiment.settings.family._accepts
+        for entry in entries:
+            is_valid = entry.event != Event.FINISHED or (
+                accepts(entry.result) and not entry.cost < 0
             )
-        if not family._accepts(value := to_float(result)):
-            raise family._refusal(value, f"The result for {self.describe(call)}")
-        return value
+            if not (is_valid and 0 <= entry.arm < len(self.experiment.labels)):
+                raise ValueError(f"call {entry.number} has an impossible arm or result")
+            self.apply(entry, counts_calls)
+
+    def checked(self, call: Call, result: object) -> tuple[float, float]:
+        """Return a call's number and its cost or NaN, if the family allows the number."""
+        family = self.experiment.settings.family
+        value, cost = unpack(result, whose := f"The result for {self.describe(call)}")
+        if not family._accepts(value):
+            raise family._refusal(value, whose)
+        return value, cost

@@ -10,6 +10,7 @@ import numpy as np
 from toptwo._engine.designs.experiment import Experiment
 from toptwo._engine.evidence.families import Bernoulli, Bounded, _check_family, _Family
 from toptwo._engine.schedule.environment import check_env, known_means
+from toptwo._engine.settings import Limits
 from toptwo._utils.params import same_value
 from toptwo._utils.validation import show
 
@@ -19,7 +20,7 @@ _ADVICE = "Change it back, or start afresh without resume."
 def check_same_parameters(now: Mapping[str, Any], before: Mapping[str, Any]) -> None:
     """Refuse a change in any parameter that the guarantee rests on."""
     for name, value in now.items():
-        if name not in ("max_samples", "random_state") and not same_value(value, before[name]):
+        if name not in (*Limits._fields, "random_state") and not same_value(value, before[name]):
             raise ValueError(
                 f"{name} has changed since the experiment began, and the guarantee needs the "
                 f"rule to be fixed in advance. {_ADVICE}"

@@ -1,33 +1,65 @@
-"""Runs an experiment against an environment, in slices short enough to answer Ctrl-C."""
+"""Runs an experiment in the core, in slices short enough to answer Ctrl-C."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from toptwo._engine.designs.draws import Draws
 from toptwo._engine.schedule.environment import source_for
 from toptwo._engine.schedule.monitor import Monitor
+from toptwo._engine.settings import Limits
+from toptwo._utils.validation import Floats
+
+if TYPE_CHECKING:
+    from toptwo._engine.designs.paired import LiveRace
 
 SLICE_SECONDS = 0.05
 
 
 def run_stream(
-    experiment: Draws,
-    env: Any,
-    max_samples: int,
-    monitor: Monitor,
-    cancelled: Callable[[], bool],
+    experiment: Draws, env: Any, limits: Limits, monitor: Monitor, cancelled: Callable[[], bool]
 ) -> None:
-    """Sample until the rule stops, the cap is reached, or `cancelled` returns True."""
+    """Sample until the rule stops, a limit is reached, or `cancelled` returns True."""
     with experiment.lock:
         if experiment.source is None or experiment.source[0] is not env:
-            experiment.source = env, source_for(env, experiment.labels, experiment.env_rng)
+            source = source_for(env, experiment.labels, experiment.env_rng, experiment)
+            experiment.source = env, source
         loop, source = experiment.loop, experiment.source[1]
         experiment.goal.test_now()  # an interrupt may have come between a sample and its test
-    while not experiment.stopped and experiment.n_samples < max_samples and not cancelled():
+    while experiment.goal.winner < 0 and experiment.n_samples < limits.max_samples:
+        if cancelled():
+            return
         with experiment.lock:
-            loop.run(source, experiment.env_rng, min(max_samples, monitor.due), SLICE_SECONDS)
+            loop.money = experiment.money_left(limits.budget)
+            try:
+                loop.run(
+                    source, experiment.env_rng, min(limits.max_samples, monitor.due), SLICE_SECONDS
+                )
+            finally:
+                experiment.n_clipped += loop.n_clipped
+                loop.n_clipped = 0
             if loop.refused_arm >= 0:
                 raise experiment.refusal(loop.refused_arm, loop.refused_reward)
             monitor.update()
+            if loop.held >= 0:
+                return
+
+
+def run_table(
+    race: LiveRace,
+    table: Floats,
+    costs: Floats | None,
+    limits: Limits,
+    monitor: Monitor,
+    cancelled: Callable[[], bool],
+) -> None:
+    """Do the same for a race, with arrays (items, arms) of valid scores and costs."""
+    while race.loop.n_in_step and not cancelled():
+        with race.lock:
+            race.loop.money, before = race.money_left(limits.budget), race.n_samples
+            limit = min(limits.max_samples, monitor.due + race.loop.n_in_step - 1)
+            race.run(table, costs, limit, SLICE_SECONDS)
+            monitor.update()
+            if race.n_samples == before:
+                return

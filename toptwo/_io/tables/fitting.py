@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import shlex
-import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -12,47 +11,53 @@ import numpy as np
 
 from toptwo._engine.data.batch import Batch, from_distributions
 from toptwo._engine.data.summaries import Summaries
+from toptwo._engine.designs.experiment import Experiment
 from toptwo._engine.evidence.families import _check_family, _Family
 from toptwo._engine.goals.registry import check_goal
 from toptwo._engine.labels import Label
 from toptwo._identifiers.estimator import Estimator
-from toptwo._identifiers.paired import PairedRace, fit_scores
-from toptwo._identifiers.periods import PeriodRace, fit_periods
-from toptwo._identifiers.sequential import Sequential, fit_batch, fit_summaries
+from toptwo._identifiers.totals import note_totals
 from toptwo._utils.validation import Floats, show
 
+from .groups import Groups
 from .hints import sounds_like
 from .request import Request
+from .summary_rows import as_results
 from .validator import Table
 
 _MANY_REPEATS = 10  # of the median row
 
 
 def fit_table(estimator: Estimator[Any], table: Table, labels: list[Label]) -> None:
-    """Start the estimator afresh from the table, whose arms are among these."""
+    """Start the estimator afresh from the table, whose arms are among these. It does not warn."""
     index = {label: arm for arm, label in enumerate(labels)}
     places = np.array([index[label] for label in table.labels], np.intp)
-    names, codes = table.groups or ([], np.empty(0, np.int32))
-    if isinstance(estimator, PairedRace):
-        arms, scores, counts = table.results
-        kept = counts > 0
-        rows = Batch(places[arms[kept]], scores[kept], counts[kept])
-        fit_scores(estimator, labels, list(names), rows, codes[kept]).warn_of_gaps()
-        return
-    if isinstance(estimator, PeriodRace):
-        given = table.results if table.summaries is None else table.summaries
-        fit_periods(estimator, labels, given._replace(arms=places[given.arms]), codes, names)
-        return
-    assert isinstance(estimator, Sequential)
-    if table.summaries is not None:
-        fit_summaries(
-            estimator, labels, table.summaries._replace(arms=places[table.summaries.arms])
+
+    def judge(rows: Batch | Summaries, groups: Groups | None) -> Experiment:
+        groups = groups or Groups([""], np.zeros(len(rows.arms), np.int32))
+        if isinstance(rows, Batch) and not (kept := rows.counts > 0).all():
+            rows = Batch._make(column[kept] for column in rows)
+            groups = Groups(groups.labels, groups.codes[kept])
+        found: Experiment = estimator._judge_log(
+            labels, rows._replace(arms=places[rows.arms]), groups
         )
-    elif table.labels:
-        batch = from_distributions(table.distributions())
-        fit_batch(estimator, labels, batch._replace(arms=places[batch.arms]))
+        return found
+
+    if table.summaries is not None:
+        experiment = judge(table.summaries, table.groups)
+    elif table.groups is not None or not table.labels:
+        experiment = judge(table.results, table.groups)
     else:
-        estimator.start(labels)
+        experiment = judge(from_distributions(table.distributions()), None)
+    if table.costs is not None:
+        experiment.spending.add(places, table.costs, experiment.counts()[places])
+    if table.running_totals is not None:
+        doubt, last = table.running_totals
+        rows = as_results(last) if table.summaries is None else last
+        note_totals(experiment, doubt, lambda: judge(rows, None))
+    for doubt in table.doubts:
+        experiment.note(doubt)
+    estimator._experiment = experiment
 
 
 def verdict(
@@ -60,9 +65,7 @@ def verdict(
 ) -> tuple[list[Label] | None, list[Label], list[Label]]:
     """Return what a copy of the estimator would certify, and the arms it would accept and keep."""
     fresh = estimator._clone(random_state=0)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # the real fit gives them
-        fit_table(fresh, table, table.labels)
+    fit_table(fresh, table, list(dict.fromkeys([*getattr(estimator, "arms_", []), *table.labels])))
     return fresh.answer_ if fresh.stopped_ else None, fresh.accepted_, fresh.candidates_
 
 

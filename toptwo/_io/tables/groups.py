@@ -13,20 +13,23 @@ from .cells import Cells, Row, Sheet, clean_label, key
 from .hints import sounds_like
 
 _DATE = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ]\w{1,9}[-/. ]\d{2,4}|\d{4}-W\d\d")
-_MOST_SUSPECTS = 3
+_FRACTION = re.compile(r"-?\d*[.,]\d+")
+_MOST_SUSPECTS = 5  # of each kind
+_LONGEST_ID = 100
 
 
 class Groups(NamedTuple):
-    """Each row's place among some labels."""
+    """Each row's place among some labels. A column that no flag names may end early."""
 
     labels: list[str]
     codes: NDArray[np.int32]
 
     def of_rows(self, rows: NDArray[np.intp] | slice) -> Groups:
         """Return those rows alone, with only the labels that they have."""
-        used = np.bincount(codes := self.codes[rows], minlength=len(self.labels)) > 0
-        labels = [label for label, kept in zip(self.labels, used, strict=True) if kept]
-        return Groups(labels, (np.cumsum(used, dtype=np.int32) - 1)[codes])
+        if isinstance(rows, slice):
+            return self
+        used, codes = np.unique(self.codes[rows[rows < len(self.codes)]], return_inverse=True)
+        return Groups([self.labels[code] for code in used.tolist()], codes.astype(np.int32))
 
 
 class Labels:
@@ -74,12 +77,15 @@ def looks_like_dates(name: str, labels: Sequence[str]) -> bool:
 
 
 def suspects(sheet: Sheet, header: Row, used: Sequence[int]) -> list[str]:
-    """Return the names of a few other columns that might hold items or periods."""
+    """Return the names of a few other columns that might hold items, periods or units."""
     top = next(top for top in sheet.tops() if header in top)
-    body, keys, found = top[top.index(header) + 1 :], list(map(key, header.cells)), []
+    body, keys = top[top.index(header) + 1 :], list(map(key, header.cells))
+    likely, others = list[str](), list[str]()
     for place, name in enumerate(map(clean_label, header.cells[:100])):
-        cells = [clean_label(row.cells[place]) for row in body[:3] if place < len(row.cells)]
-        is_free = name and place not in used and keys.count(keys[place]) == 1
-        if is_free and (sounds_like("identifier", name) or looks_like_dates(name, cells)):
-            found.append(name)
-    return found[:_MOST_SUSPECTS]
+        cells = [clean_label(row.cells[place]) for row in body[:20] if place < len(row.cells)]
+        if name and place not in used and keys.count(keys[place]) == 1:
+            if sounds_like("identifier", name) or looks_like_dates(name, cells[:3]):
+                likely.append(name)
+            elif all(len(cell) < _LONGEST_ID and not _FRACTION.fullmatch(cell) for cell in cells):
+                others.append(name)
+    return [*likely[:_MOST_SUSPECTS], *others[:_MOST_SUSPECTS]]

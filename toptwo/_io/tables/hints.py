@@ -30,7 +30,7 @@ _WORDS = {
     "identifier": "id|idx|index|unnamed|no|nr|number|row|item|question|doc|plot|block|rep|"
     "replicate|run|trial|seed|fold|split|day|date|week|month|year|time|timestamp|user|subject|"
     "participant|site|season|instance|task|sample|problem|prompt|example|qid|uid|location|loc|"
-    "env|environment",
+    "env|environment|visitor|customer|client|account|member|cookie|uuid|guid|userid|session",
 }
 
 

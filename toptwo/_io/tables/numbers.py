@@ -18,6 +18,7 @@ _DASHES = {"-", "--", "\u2013", "\u2014"}
 _MISSING = _DASHES | {
     *("", ".", "?", "na", "n/a", "n.a.", "<na>", "nan", "-nan", "null", "none", "missing", r"\n"),
     *("#n/a", "#na", "#null!", "#div/0!", "#num!", "#value!", "#ref!", "#name?"),
+    *("#spill!", "#calc!", "#getting_data", "#field!", "#blocked!", "#connect!", "#busy!"),
 }
 _WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _INFINITIES = {"inf", "+inf", "-inf", "infinity", "-infinity"}

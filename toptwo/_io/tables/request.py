@@ -54,6 +54,11 @@ class Request:
     where: Mapping[str, Sequence[str]] = field(default_factory=dict)
     paired_by: Sequence[str] = ()  # the columns that together name an item
     period: str | None = None
+    unit: str | None = None  # the column of what was randomised
+    by: Sequence[str] = ()  # the columns whose values each get a verdict
+    cost: str | None = None
+    cumulative: bool | None = None
+    records: str | None = None  # where the rows are in a JSON file
     ignore_count: bool = False  # a column called "count" is something else
     decimal: Literal[".", ","] | None = None
     sheet: str | None = None
@@ -75,7 +80,19 @@ class Request:
                 f"With --paired-by, each row is a score on one item. Give its column as --reward, "
                 f"in place of {flag(self.kind)} and --count."
             )
+        if self.unit is not None and (self.paired_by or self.kind in ("mean", "sum")):
+            raise ValueError(
+                "--unit averages single results or counts of successes. With --paired-by, the rows "
+                "of one arm and item are averaged already."
+            )
+        if self.cumulative and (self.kind == "reward" or self.paired_by or self.unit is not None):
+            raise ValueError(
+                "--cumulative is for rows of --successes, --mean or --sum, and does not go with "
+                "--paired-by or --unit."
+            )
         if self.wide:
+            if self.cost is not None or self.unit is not None:
+                raise ValueError("--cost and --unit need a row for each result, not --wide.")
             if self.columns or self.arm != "arm":
                 role = next(iter(self.columns), "arm")
                 raise ValueError(
@@ -94,7 +111,10 @@ class Request:
             raise ValueError(f"{flag(extra[0])} goes with {' or '.join(homes)}.")
         if {"count", "repeats"} <= self.columns.keys():
             raise ValueError("Give either --count or --repeats, not both.")
-        named |= self.columns | {f"group {n + 1}": name for n, name in enumerate(self.grouped_by)}
+        named |= self.columns | {
+            f"group {n + 1}": name for n, name in enumerate(self.label_columns)
+        }
+        named |= {} if self.cost is None else {"cost": self.cost}
         if len(set(map(key, named.values()))) < len(named):
             raise ValueError(f"Each flag needs a column of its own, got {[*named.values()]}.")
 
@@ -109,6 +129,17 @@ class Request:
         return self.paired_by if self.period is None else [self.period]
 
     @property
+    def label_columns(self) -> list[str]:
+        """Those, and the other columns of labels besides that of the arms."""
+        return [*self.grouped_by, *filter(None, [self.unit]), *self.by]
+
+    @property
+    def number_columns(self) -> dict[str, str]:
+        """The columns of numbers, by role."""
+        return self.columns | ({} if self.cost is None else {"cost": self.cost})
+
+    @property
     def needed(self) -> list[str]:
         """The names of the columns that every sheet must have, besides that of the arms."""
-        return [*(self.arms if self.wide else self.columns.values()), *self.where, *self.grouped_by]
+        numbers = self.arms if self.wide else self.number_columns.values()
+        return [*numbers, *self.where, *self.label_columns]

@@ -6,6 +6,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ from toptwo._utils.validation import MAX_ARMS, MAX_ROWS, Floats, show
 
 from . import totals, wide
 from .cells import Block, Cells, Layout, Row, Sheet, clean_label, key
-from .groups import Groups, Labels, suspects
+from .groups import Groups, Labels, looks_like_dates, suspects
 from .header import find_header
 from .numbers import NumberColumn
 from .request import WHOLE_ROLES, Request
@@ -35,12 +36,15 @@ class Rows:
     arms: NDArray[np.int32] = field(default_factory=lambda: np.empty(0, np.int32))
     numbers: dict[str, Floats] = field(default_factory=dict)  # by role
     roundings: dict[str, Floats] = field(default_factory=dict)
-    groups: dict[str, Groups] = field(default_factory=dict)  # by column, asked for or suspected
+    groups: dict[str, Groups] = field(default_factory=dict)  # by the column that a flag names
+    suspects: dict[str, Groups] = field(default_factory=dict)
+    places: NDArray[np.intp] | None = None  # among all the rows read, if these are only some
     arms_from: str = ""  # in words
     origins: list[tuple[int, Sheet, NDArray[np.int32] | range]] = field(default_factory=list)
 
     def origin(self, row: int) -> tuple[Sheet, int]:
         """Return a row's sheet and line."""
+        row = row if self.places is None else int(self.places[row])
         found = bisect_right(self.origins, row, key=lambda origin: origin[0]) - 1
         start, sheet, lines = self.origins[found]
         return sheet, int(lines[row - start])
@@ -49,6 +53,21 @@ class Rows:
         """Say where a row is."""
         sheet, line = self.origin(row)
         return sheet.place(line)
+
+    def take(self, rows: NDArray[np.intp]) -> Rows:
+        """Return those rows alone, with only the arms that they have."""
+        labels, arms = Groups(self.labels, self.arms).of_rows(rows)
+        numbers, roundings = (
+            {role: values[rows] for role, values in columns.items()}
+            for columns in (self.numbers, self.roundings)
+        )
+        groups, suspects = (
+            {name: each.of_rows(rows) for name, each in columns.items()}
+            for columns in (self.groups, self.suspects)
+        )
+        return Rows(
+            labels, arms, numbers, roundings, groups, suspects, rows, self.arms_from, self.origins
+        )
 
 
 def read_rows(sheets: Sequence[Sheet], request: Request, family: _Family) -> Rows:
@@ -113,18 +132,25 @@ class _RowReader:
     def __init__(self, request: Request, family: _Family) -> None:
         self.request, self.family = request, family
         self.rows, self.labels, self.n_rows = Rows(), Labels(), 0
-        self.numbers: dict[str, list[Floats]] = {role: [] for role in request.columns or ["reward"]}
-        self.groups = {name: Labels() for name in request.grouped_by}
+        self.numbers: dict[str, list[Floats]] = {
+            role: [] for role in request.number_columns or ["reward"]
+        }
+        self.groups = {name: Labels() for name in request.label_columns}
+        self.suspects: dict[str, Labels] = {}
+        self.following: list[str] = []  # the suspects that are still being read
+        self.unwanted: set[int] = set()  # this sheet's columns that no longer are
         self.seen: dict[str, dict[str, str]] = {name: {} for name in request.where}
 
     def read_long(self, sheet: Sheet, header: Row, label: str | None) -> None:
         """Read one result or summary a row. Its arm is in a column, or is the label given."""
         request = self.request
-        places = {role: _position(sheet, header, name) for role, name in request.columns.items()}
+        places = {
+            role: _position(sheet, header, name) for role, name in request.number_columns.items()
+        }
         arm = [] if label is not None else [_position(sheet, header, request.arm)]
-        if len(places) == 1 and not request.ignore_count:
+        if len(request.columns) == 1 and not request.ignore_count:
             _ask_about_count(sheet, header, request, [*arm, *places.values()])
-        columns = {role: self._column(role, name) for role, name in request.columns.items()}
+        columns = {role: self._column(role, name) for role, name in request.number_columns.items()}
         if label is not None:
             self.labels.repeat(label, 0)
         groups = self._group_columns(sheet, header, [*arm, *places.values()])
@@ -173,20 +199,27 @@ class _RowReader:
         wide.check_last_row(sheet, list(columns.values()))
 
     def _group_columns(self, sheet: Sheet, header: Row, used: list[int]) -> dict[str, int]:
-        """Return where this sheet has the columns of items or periods."""
+        """Return where this sheet has the columns of labels: those asked for, and any suspected."""
         request, names = self.request, list(map(key, header.cells))
-        if not request.grouped_by and request.command == "analyze":
+        asked = {name: _position(sheet, header, name) for name in request.label_columns}
+        if request.command == "analyze" and not request.paired_by and request.unit is None:
             if not self.n_rows:
-                self.groups = {name: Labels() for name in suspects(sheet, header, used)}
-            kept = [name for name in self.groups if names.count(key(name)) == 1]
-            self.groups = {name: self.groups[name] for name in kept}
-        return {name: _position(sheet, header, name) for name in self.groups}
+                self.following = suspects(sheet, header, [*used, *asked.values()])
+                self.suspects = {name: Labels() for name in self.following}
+            self.following = [name for name in self.following if names.count(key(name)) == 1]
+        return asked | {name: _position(sheet, header, name) for name in self.following}
 
     def _add_groups(self, block: Block, places: dict[str, int]) -> None:
-        for name, labels in list(self.groups.items()):
+        for name, labels in self.groups.items():
             labels.add(block.columns[places[name]])
-            if len(labels.index) > _MOST_SUSPECT_LABELS and not self.request.grouped_by:
-                del self.groups[name]
+        for name in self.following.copy():
+            (labels := self.suspects[name]).add(block.columns[places[name]])
+            # Dates are followed to the end. The first rows show what any other column is.
+            has_dates = looks_like_dates(name, list(islice(labels.index, 20)))
+            is_enough = not has_dates and self.n_rows + len(block.lines) > _ROWS_INSPECTED
+            if (is_enough and not self.request.wide) or len(labels.index) > _MOST_SUSPECT_LABELS:
+                self.following.remove(name)
+                self.unwanted.add(places[name])
 
     def _column(self, role: str, name: str) -> NumberColumn:
         whole, rounded = role in WHOLE_ROLES, role in _ROUNDED_ROLES
@@ -199,7 +232,7 @@ class _RowReader:
     def _finish(self, column: NumberColumn, header: Row) -> Floats:
         def fits(numbers: Floats) -> bool:
             values = numbers[:, 0] if column.rounded else numbers
-            possible = self.family._accepts_mean(values) | np.isnan(values)
+            possible = self.family._unclipped()._accepts_mean(values) | np.isnan(values)
             return column.role not in ("reward", "mean") or bool(possible.all())
 
         return column.finish(header.separator, fits)
@@ -228,8 +261,9 @@ class _RowReader:
         labels = [*labels, *filters.values()]
         n_searched = 1 if self.request.kind == "reward" else _MOST_BYSTANDERS
         others = sorted(set(range(min(header.width, n_searched))).difference(labels, numbers))
-        if self.request.grouped_by:
-            others = sorted({*others, *groups.values()})
+        others = sorted({*others, *map(groups.__getitem__, self.request.grouped_by)})
+        self.unwanted = set()
+        kept_anyway = {*optional, *others}
         optional = sorted({*optional, *others, *groups.values()}.difference(labels))
         for block in sheet.blocks(Layout(header, labels, numbers, optional)):
             if filters:
@@ -241,6 +275,7 @@ class _RowReader:
                 _check_for_totals(sheet, block.lines, block.columns[place])
             if len(block.lines):
                 yield block
+            optional[:] = [at for at in optional if at in kept_anyway or at not in self.unwanted]
 
     def _matches(self, name: str, cells: Cells) -> NDArray[np.bool_]:
         distinct, codes = cells.distinct()
@@ -264,6 +299,7 @@ class _RowReader:
         rows = self.rows
         rows.labels, rows.arms = self.labels.finish()
         rows.groups = {name: labels.finish() for name, labels in self.groups.items()}
+        rows.suspects = {name: labels.finish() for name, labels in self.suspects.items()}
         for role, pieces in self.numbers.items():
             values = pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
             if role in _ROUNDED_ROLES:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,24 +9,28 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from toptwo._engine.assumptions import columns
+from toptwo._engine.assumptions.doubt import Doubt
+from toptwo._engine.assumptions.running_totals import running_totals
 from toptwo._engine.data.batch import Batch, are_counts
-from toptwo._engine.data.summaries import Summaries, check_possible, variance_of
-from toptwo._engine.evidence.families import Bernoulli, Poisson, _Family
+from toptwo._engine.data.cumulative import increments, last_rows
+from toptwo._engine.data.summaries import Summaries
+from toptwo._engine.evidence.families import _Family
 from toptwo._engine.labels import Label
-from toptwo._utils.validation import MAX_MAGNITUDE, MAX_SAMPLES, Floats, first_failure, show
+from toptwo._utils.text import counted
+from toptwo._utils.validation import MAX_SAMPLES, Floats, first_failure, show
 
-from . import totals
-from .advice import advise
+from . import summary_rows, totals
 from .cells import key
-from .groups import Groups, combine
+from .groups import Groups, combine, looks_like_dates
 from .hints import sounds_like
 from .numbers import is_missing
 from .request import WHOLE_ROLES, Request
 from .shapes import Rows
+from .units import average_units
 
 _LINES_REPORTED = 5
 _CACHED_ROWS = 2**17
-_FLOAT_ROUNDING = 1e-15  # in a sum of squares less the square of a sum, in proportion
 
 
 @dataclass
@@ -40,7 +43,9 @@ class Table:
     )
     summaries: Summaries | None = None
     groups: Groups | None = None  # each result's or summary's item or period
-    advice: str | None = None
+    costs: Floats | None = None  # each arm's total
+    doubts: list[Doubt] = field(default_factory=list)
+    running_totals: tuple[Doubt, Summaries] | None = None  # if suspected: each arm's last row
     reading: str = ""  # one line on how the table was read
     n_skipped: int = 0
     skipped_report: str = ""
@@ -112,6 +117,10 @@ def validate(rows: Rows, request: Request, family: _Family) -> Table:
         if numbers[role].sum() > MAX_SAMPLES:
             raise ValueError(f"The counts add up to more than the limit of {MAX_SAMPLES:,}.")
 
+    groups = {name: each.of_rows(kept) for name, each in rows.groups.items()}
+    if request.grouped_by:
+        table.groups = _check_groups({name: groups[name] for name in request.grouped_by}, place)
+    suspects = {name: each.of_rows(kept) for name, each in rows.suspects.items()}
     if request.kind == "reward":
         rewards = numbers["reward"]
         if (bad := first_failure(family._accepts(rewards))) is not None:
@@ -119,37 +128,94 @@ def validate(rows: Rows, request: Request, family: _Family) -> Table:
             raise family._refusal(rewards[bad], whose)
         once = np.broadcast_to(1.0, len(arms))
         table.results = Batch(arms, rewards, numbers.get("repeats", numbers.get("count", once)))
-    elif request.kind == "successes":
-        successes, trials = numbers["successes"], numbers["trials"]
-        if (bad := first_failure(successes <= trials)) is not None:
-            raise ValueError(
-                f"{place(bad)}: there are {successes[bad]:,.0f} successes in "
-                f"{trials[bad]:,.0f} trials. Are the columns swapped?"
-            )
-        outcomes = np.repeat([1.0, 0.0], len(arms))
-        table.results = Batch(np.tile(arms, 2), outcomes, np.append(successes, trials - successes))
     else:
         roundings = {role: values[kept] for role, values in rows.roundings.items()}
-        table.summaries = _summaries(arms, numbers, roundings, request, family, place)
-    groups = {name: each.of_rows(kept) for name, each in rows.groups.items()}
-    if request.grouped_by:
-        labels, codes = _check_groups(groups, place)
-        table.groups = Groups(labels, np.tile(codes, 1 + (request.kind == "successes")))
-    elif len(arms):
-        sizes = (numbers[role] for role in ("trials", "count", "repeats") if role in numbers)
-        table.advice = advise(groups, arms, next(sizes, None))
-    table.reading = _describe(rows, request, len(arms))
+        _take_summaries(table, arms, numbers, roundings, suspects, request, family, place)
+    if request.cost is not None:
+        table.costs = _total_costs(arms, numbers["cost"], len(table.labels), request, place)
+    if request.unit is not None:
+        units = _check_groups({request.unit: groups[request.unit]}, place)
+        table.results, table.groups = average_units(
+            table.results, units, table.groups, table.labels, place
+        )
+    sizes = (numbers[role] for role in ("trials", "count", "repeats") if role in numbers)
+    table.doubts += _doubts_from_columns(suspects, arms, next(sizes, None), request)
+    table.reading = _describe(rows, request, len(arms), table)
     return table
 
 
-def _check_groups(columns: dict[str, Groups], place: Callable[[int], str]) -> Groups:
-    for name, (labels, codes) in columns.items():
+def _take_summaries(
+    table: Table,
+    arms: NDArray[Any],
+    numbers: dict[str, Floats],
+    roundings: dict[str, Floats],
+    suspects: dict[str, Groups],
+    request: Request,
+    family: _Family,
+    place: Callable[[int], str],
+) -> None:
+    if request.kind == "successes":
+        found, least = summary_rows.rates(arms, numbers, place), np.zeros(len(arms))
+    else:
+        found, least = summary_rows.summaries(arms, numbers, roundings, request, family, place)
+    if request.cumulative and table.groups is not None:
+        found = increments(found, least, table.groups.codes, family, place)
+    elif request.cumulative:
+        found = found.take(last_rows(found))
+    elif request.cumulative is None and request.unit is None and not request.paired_by:
+        dates = [each for name, each in suspects.items() if looks_like_dates(name, each.labels)]
+        orders = [
+            np.argsort(np.argsort(each.labels))[each.codes]
+            for each in [*dates, *filter(None, [table.groups])]
+            if len(each.codes) == len(arms)
+        ]
+        if doubt := running_totals(arms, found.counts, orders):
+            table.running_totals = doubt, found.take(last_rows(found))
+    if request.kind != "successes":
+        table.summaries = found
+    elif request.unit is not None:
+        table.results = Batch(found.arms, found.means, found.counts)
+    else:
+        table.results = summary_rows.as_results(found)
+        table.groups = table.groups and Groups(table.groups.labels, np.tile(table.groups.codes, 2))
+
+
+def _total_costs(
+    arms: NDArray[Any], costs: Floats, n_arms: int, request: Request, place: Callable[[int], str]
+) -> Floats:
+    if (bad := first_failure((costs >= 0) & np.isfinite(costs))) is not None:
+        found = "is missing" if np.isnan(costs[bad]) else f"is {costs[bad]:g}"
+        raise ValueError(f"{place(bad)}: the cost {found}, but must be a number, at least 0.")
+    if not request.cumulative:
+        return np.bincount(arms, costs, n_arms).astype(float)
+    np.maximum.at(latest := np.zeros(n_arms), arms, costs)
+    return latest
+
+
+def _doubts_from_columns(
+    suspects: dict[str, Groups], arms: NDArray[Any], counts: Floats | None, request: Request
+) -> list[Doubt]:
+    listed = [
+        columns.Column(name, codes, looks_like_dates(name, labels), sounds_like("identifier", name))
+        for name, (labels, codes) in suspects.items()
+        if len(codes)
+    ]
+    design = None
+    if request.period is None and not request.cumulative:
+        design = columns.period(listed, arms, counts)
+        design = design or (columns.paired(listed, arms) if counts is None else None)
+    is_tally = request.kind == "reward" and counts is not None
+    return list(filter(None, [design, None if is_tally else columns.repeated_units(listed, arms)]))
+
+
+def _check_groups(named: dict[str, Groups], place: Callable[[int], str]) -> Groups:
+    for name, (labels, codes) in named.items():
         if "" in labels:
             raise ValueError(
                 f"{place(int(np.argmax(codes == labels.index(''))))}: the result has nothing in "
                 f"the column {show(name)}. Fill it in on every row, and remove any totals row."
             )
-    return combine(list(columns.values()))
+    return combine(list(named.values()))
 
 
 def _check_labels(
@@ -213,52 +279,7 @@ def _report_skipped(table: Table, rows: Rows, missing: NDArray[np.bool_], reques
     )
 
 
-def _summaries(
-    arms: NDArray[Any],
-    numbers: dict[str, Floats],
-    roundings: dict[str, Floats],
-    request: Request,
-    family: _Family,
-    place: Callable[[int], str],
-) -> Summaries:
-    """Return the rows with every rounding taken against them."""
-    counts, unknown = numbers["count"], np.full(len(arms), math.nan)
-    divisors = np.maximum(counts, 1)
-    with np.errstate(over="ignore", invalid="ignore"):
-        if request.kind == "mean":
-            means, rounding = numbers["mean"], roundings["mean"]
-            sds, slack = numbers.get("sd", unknown), roundings.get("sd", 0.0)
-            if "sd" in numbers and sounds_like("not sd", request.columns["sd"]):
-                raise ValueError(
-                    f"--sd needs standard deviations, and {show(request.columns['sd'])} sounds "
-                    "like something else. A standard error in their place would give false "
-                    "certificates. Leave out --sd, or if they are, rename the column."
-                )
-            impossible, problem = sds < 0, "the standard deviation is negative"
-            most = variance_of(sds + slack, counts)
-            least = np.where(np.isnan(sds), 0, variance_of(np.maximum(sds - slack, 0), counts))
-        else:
-            sums, slack = numbers["sum"], roundings["sum"]
-            if isinstance(family, Bernoulli | Poisson):  # whole numbers add up to a whole number
-                slack = np.where(slack <= 0.5, 0, slack)
-            means, rounding = sums / divisors, slack / divisors
-            squares = numbers.get("sum_squares", unknown) / divisors
-            margin = roundings.get("sum_squares", 0.0) / divisors + _FLOAT_ROUNDING * squares
-            most = squares + margin - np.maximum(np.abs(means) - rounding, 0) ** 2
-            least = np.nan_to_num(squares - margin - (np.abs(means) + rounding) ** 2).clip(0)
-            impossible = (most < 0) | ((counts == 0) & (sums != 0))
-            problem = "no results have that count, sum and sum of squares"
-            most = np.where(np.isnan(most), math.inf, most)
-        if (bad := first_failure(~impossible)) is not None:
-            raise ValueError(f"{place(bad)}: {problem}. Is it the right column?")
-        low, high = family._mean_range()
-        rounding = np.minimum(rounding, min(high - low, MAX_MAGNITUDE))
-        found = Summaries(arms.astype(np.intp), counts, means, rounding, most)
-        check_possible(found, least, family, place)
-    return found
-
-
-def _describe(rows: Rows, request: Request, n_rows: int) -> str:
+def _describe(rows: Rows, request: Request, n_rows: int, table: Table) -> str:
     names = {role: show(name) for role, name in request.columns.items()}
     count = names.get("count", names.get("repeats"))
     match request.kind:
@@ -274,8 +295,11 @@ def _describe(rows: Rows, request: Request, n_rows: int) -> str:
             each = "one result" + (f" in {names['reward']}" if names else "")
     shared = " and ".join(map(show, request.grouped_by))
     shared = shared and f"; {'items' if request.paired_by else 'periods'} from {shared}"
+    if request.unit is not None:
+        shared += f"; averaged into {len(table.results.arms):,} units by {show(request.unit)}"
+    each += ", as a running total" * bool(request.cumulative)
     kept = " and ".join(f"{name} is {' or '.join(each)}" for name, each in request.where.items())
     return (
-        f"Read {n_rows:,} {'cells' if request.wide else 'rows'}{f' where {kept}' if kept else ''}, "
+        f"Read {counted(n_rows, 'cell' if request.wide else 'row')}{f' where {kept}' if kept else ''}, "
         f"each as {each}; {rows.arms_from}{shared}."
     )

@@ -38,7 +38,7 @@ def _open(path: str, request: Request, files: ExitStack) -> list[Sheet]:
     if suffix in _WORKBOOKS:
         from .workbook import read_workbook
 
-        return read_workbook(path, request.sheet)
+        return read_workbook(path, request.sheet, list(request.columns.values()))
     if suffix == ".parquet":
         from .arrow import ParquetSheet
 

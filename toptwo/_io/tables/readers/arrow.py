@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import uuid
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO
 
@@ -23,8 +24,6 @@ class ArrowCells(Cells):
     """Cells as an Arrow array."""
 
     def __init__(self, array: Any) -> None:
-        if pa.types.is_float32(array.type):  # by its digits, so that 0.1 stays 0.1
-            array = array.cast(pa.string()).cast(pa.float64())
         self.array = array
 
     def distinct(self) -> tuple[list[Cell], NDArray[np.int32]]:
@@ -59,6 +58,39 @@ class ArrowCells(Cells):
 def _decoded(array: Any) -> Any:
     """Drop a dictionary, which may hold values that no row has."""
     return array.dictionary_decode() if pa.types.is_dictionary(array.type) else array
+
+
+def _plain(array: Any) -> Any:
+    """Return a Parquet column in a type that Arrow can tally and Python can hold."""
+    array, types = _decoded(array), pa.types
+    if getattr(array.type, "extension_name", "") == "arrow.uuid":
+        return _texts(each and uuid.UUID(bytes=each) for each in array.storage.to_pylist())
+    kind = (array := getattr(array, "storage", array)).type
+    if types.is_float16(kind):  # these two by their digits, so that 0.1 stays 0.1
+        numbers = array.to_numpy(zero_copy_only=False).astype(str).astype(float)
+        return pa.array(numbers, from_pandas=True)
+    if types.is_float32(kind):
+        return array.cast(pa.string()).cast(pa.float64())
+    if types.is_decimal(kind):
+        return array.cast(pa.decimal256(kind.precision, kind.scale))
+    if getattr(kind, "unit", "") == "ns":
+        if types.is_timestamp(kind):
+            with suppress(pa.ArrowInvalid):  # Python's own times end at microseconds
+                return array.cast(pa.timestamp("us", kind.tz))
+        return array.cast(pa.string())
+    if "binary" in str(kind) and not types.is_nested(kind):
+        with suppress(pa.ArrowInvalid):
+            return array.cast(pa.binary()).cast(pa.string())
+        return _texts(each and each.hex() for each in array.to_pylist())
+    if types.is_nested(kind):
+        return _texts(map(as_cell, array.to_pylist()))
+    if types.is_null(kind) or str(kind) == "string_view":
+        return array.cast(pa.string())
+    return array
+
+
+def _texts(values: Iterable[object]) -> Any:
+    return pa.array([str(value or "") for value in values], pa.string())
 
 
 def _as_numpy(array: Any, dtype: type) -> NDArray[Any]:
@@ -125,7 +157,7 @@ class ParquetSheet(Sheet):
         """See `Sheet`."""
         with self._explaining():
             first = next(self.file.iter_batches(_SAMPLE), None)
-            columns = [] if first is None else [each.to_pylist() for each in first.columns]
+            columns = [] if first is None else [_plain(each).to_pylist() for each in first.columns]
         rows = [self.names, *zip(*columns, strict=True)]
         return [[Row(line, line, list(map(as_cell, row))) for line, row in enumerate(rows)]]
 
@@ -134,12 +166,8 @@ class ParquetSheet(Sheet):
         places, line = sorted({*layout.labels, *layout.numbers, *layout.optional}), 1
         with self._explaining():
             for batch in self.file.iter_batches(_BATCH, columns=[self.names[at] for at in places]):
-                columns: dict[int, Cells] = {}
-                for place in places:
-                    array = _decoded(batch.column(self.names[place]))
-                    if pa.types.is_nested(array.type) or pa.types.is_null(array.type):
-                        texts = [str(as_cell(each)) for each in array.to_pylist()]
-                        array = pa.array(texts, pa.string())
-                    columns[place] = ArrowCells(array)
+                columns: dict[int, Cells] = {
+                    place: ArrowCells(_plain(batch.column(self.names[place]))) for place in places
+                }
                 yield Block(np.arange(line, line + len(batch), dtype=np.int32), columns)
                 line += len(batch)

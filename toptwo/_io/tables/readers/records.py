@@ -71,12 +71,28 @@ def _records_in(document: Any) -> list[Any]:
     if tables:
         is_hyperfine = "results" in lists and {"command", "times"} <= tables[0][0].keys()
         return list(_timed_runs(tables[0])) if is_hyperfine else tables[0]
+    if lists.keys() >= {"columns", "data"}:  # pandas' orient="split"
+        return [dict(zip(map(str, lists["columns"]), row, strict=False)) for row in lists["data"]]
+    if (records := _from_pandas(document)) is not None:
+        return records
     if lists and len(lists) == len(document):
         return [
             {name: column[row] for name, column in lists.items() if row < len(column)}
             for row in range(max(map(len, lists.values())))
         ]
     return [document]
+
+
+def _from_pandas(document: dict[str, Any]) -> list[Any] | None:
+    """Return the records of `to_json()`, which has an object for each column, or for each row."""
+    parts = list(document.values())
+    if not parts or not all(
+        isinstance(each, dict) and each.keys() == parts[0].keys() for each in parts
+    ):
+        return None
+    if all(map(str.isdigit, document)) and not all(map(str.isdigit, parts[0])):
+        return parts
+    return [{name: column[row] for name, column in document.items()} for row in parts[0]]
 
 
 def _timed_runs(results: list[Any]) -> Iterator[dict[str, Any]]:

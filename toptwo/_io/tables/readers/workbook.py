@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import io
 import os
+import posixpath
 import re
 import zipfile
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import BinaryIO
+from pathlib import Path
+from xml.etree import ElementTree
 
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -16,22 +20,25 @@ from toptwo._io.tables.numbers import is_missing, is_numeric
 from toptwo._utils.validation import show
 
 from .grid import MOST_CELLS, GridSheet
+from .workbook_size import ods_cells, xlsb_cells, xlsx_cells
 
 LARGEST_WORKBOOK = 200_000_000  # bytes, packed or unpacked
 
-_ADDRESS = re.compile(rb"""\sr=["']([A-Za-z]{1,7})(\d{1,10})["']""")
+_ERROR_TYPE = re.compile(rb"""(<(?:\w+:)?c\s(?:[^>]*?\s)?t=["'])e(?=["'])""")
+_EMPTY_ERROR = re.compile(rb' office:string-value=""(?=[^>]*value-type="error")')
 
 
-def read_workbook(path: str, wanted: str | None) -> list[Sheet]:
+def read_workbook(path: str, wanted: str | None, columns: Sequence[str]) -> list[Sheet]:
     """Return the sheet of that name, or else all that are visible and may hold results."""
-    with open(path, "rb") as file:
-        with _explaining(path):
-            excess = _excess(file)
-        if excess:
-            raise ValueError(f"{path} {excess}. Save the results as CSV or Parquet.")
-        file.seek(0)
-        with _explaining(path):
-            book = CalamineWorkbook.from_filelike(file)
+    if os.path.getsize(path) > LARGEST_WORKBOOK:
+        raise _refusal(path, f"is over {_size_limit()}")
+    content = io.BytesIO(Path(path).read_bytes())
+    sizes: dict[str | None, int] = {}
+    if content.getvalue().startswith(b"PK"):
+        content, sizes = _prepared(path, content)
+    _check_cells(path, sizes.get(None, 0))
+    with _explaining(path):
+        book = CalamineWorkbook.from_filelike(content)
     listed = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
     if wanted is None:
         names = [each.name for each in listed if each.visible == SheetVisibleEnum.Visible]
@@ -40,6 +47,7 @@ def read_workbook(path: str, wanted: str | None) -> list[Sheet]:
         if len(names) != 1:
             known = ", ".join(show(each.name) for each in listed)
             raise ValueError(f"{path} has no sheet called {show(wanted)}. It has {known}.")
+    _check_cells(path, sum(sizes.get(name, 0) for name in names))
     sheets = []
     for name in names:
         with _explaining(path):
@@ -47,11 +55,15 @@ def read_workbook(path: str, wanted: str | None) -> list[Sheet]:
             sheets.append(GridSheet(path, name, found.to_python(), (found.start or (0, 0))[0] + 1))
     if not any(sheet.rows for sheet in sheets):
         raise ValueError(f"{path}: the {'sheet' if wanted else 'file'} is empty.")
-    return [sheet for sheet in sheets if sheet.rows and not _is_note(sheet)] or list(sheets)
+    return [sheet for sheet in sheets if sheet.rows and not _is_note(sheet, columns)] or list(
+        sheets
+    )
 
 
-def _is_note(sheet: GridSheet) -> bool:
+def _is_note(sheet: GridSheet, columns: Sequence[str]) -> bool:
     """Tell whether the sheet is text alone, and more than a header that awaits its results."""
+    if columns and set(map(key, columns)) <= {key(as_cell(value)) for value in sheet.rows[0][1]}:
+        return False
     cells = (as_cell(value) for _, row in sheet.rows for value in row)
     is_header = len(sheet.rows) == 1 and sum(value != "" for value in sheet.rows[0][1]) > 1
     return not is_header and not any(
@@ -59,34 +71,64 @@ def _is_note(sheet: GridSheet) -> bool:
     )
 
 
-def _excess(file: BinaryIO) -> str | None:
-    """Say which limit the workbook is past. The library would run out of memory finding out."""
-    too_large = f"the limit of {LARGEST_WORKBOOK // 10**6} MB for a workbook"
-    if os.fstat(file.fileno()).st_size > LARGEST_WORKBOOK:
-        return f"is over {too_large}"
-    if file.read(2) != b"PK":
-        return None
-    with zipfile.ZipFile(file) as archive:
-        if sum(member.file_size for member in archive.infolist()) > LARGEST_WORKBOOK:
-            return f"unpacks to over {too_large}"
-        n_cells = 0
+def _size_limit() -> str:
+    return f"the limit of {LARGEST_WORKBOOK // 10**6} MB for a workbook"
+
+
+def _refusal(path: str, problem: str) -> ValueError:
+    return ValueError(f"{path} {problem}. Save the results as CSV or Parquet.")
+
+
+def _check_cells(path: str, n_cells: int) -> None:
+    if n_cells > MOST_CELLS:
+        raise _refusal(
+            path,
+            f"spans more than the limit of {MOST_CELLS:,} cells, counting those between values",
+        )
+
+
+def _prepared(path: str, content: io.BytesIO) -> tuple[io.BytesIO, dict[str | None, int]]:
+    """Return the archive with its error cells as text, which the library would give as empty.
+
+    Also return each sheet's number of cells, under None for those that are built at once.
+    """
+    with _explaining(path):
+        archive = zipfile.ZipFile(content)
+    if sum(member.file_size for member in archive.infolist()) > LARGEST_WORKBOOK:
+        raise _refusal(path, f"unpacks to over {_size_limit()}")
+    sizes: Counter[str | None] = Counter()
+    with _explaining(path), zipfile.ZipFile(prepared := io.BytesIO(), "w") as copy:
+        owners = _sheet_names(archive)
         for member in archive.infolist():
             with archive.open(member) as packed:  # which also checks the size that it declares
-                n_cells += _area(packed.read(member.file_size + 1))
-    if n_cells > MOST_CELLS:
-        return f"spans more than the limit of {MOST_CELLS:,} cells, counting the empty ones"
-    return None
+                data, name = packed.read(member.file_size + 1), member.filename
+            owner = owners.get(posixpath.basename(name).lower())
+            if name == "content.xml":
+                sizes[None] += ods_cells(data)
+                data = _EMPTY_ERROR.sub(b"", data)
+            elif name.endswith(".bin"):
+                sizes[owner] += xlsb_cells(data) if "worksheets/sheet" in name else 0
+            elif b"sheetData" in data or "worksheets/" in name:
+                sizes[owner] += xlsx_cells(data)
+                data = _ERROR_TYPE.sub(rb"\1str", data)
+            copy.writestr(name, data)
+    prepared.seek(0)
+    return prepared, dict(sizes)
 
 
-def _area(xml: bytes) -> int:
-    """Return the cells from A1 to the furthest row and column, all of which the library stores."""
-    last_column, last_row = (0, b""), 0
-    for match in _ADDRESS.finditer(xml):
-        letters, row = match.groups()
-        last_column = max(last_column, (len(letters), letters.upper()))
-        last_row = max(last_row, int(row))
-    places = enumerate(reversed(last_column[1]))
-    return last_row * sum((letter - ord("A") + 1) * int(26**place) for place, letter in places)
+def _sheet_names(archive: zipfile.ZipFile) -> dict[str, str]:
+    """Return the name of the sheet that each member of an .xlsx file holds."""
+    parts = "xl/workbook.xml", "xl/_rels/workbook.xml.rels"
+    if not set(parts) <= set(archive.namelist()):
+        return {}
+    book, links = (ElementTree.fromstring(archive.read(part)) for part in parts)
+    targets = {link.get("Id"): posixpath.basename(link.get("Target", "")).lower() for link in links}
+    return {
+        targets.get(value, ""): sheet.get("name", "")
+        for sheet in book.iterfind("{*}sheets/{*}sheet")
+        for attribute, value in sheet.items()
+        if attribute.endswith("}id")
+    }
 
 
 @contextmanager

@@ -1,0 +1,48 @@
+"""Averaging the rows of each unit that was randomised, so that it counts as one result."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from toptwo._engine.data.batch import Batch
+from toptwo._engine.labels import Label
+from toptwo._utils.validation import first_failure, show
+
+from .groups import Groups
+
+
+def average_units(
+    rows: Batch,
+    units: Groups,
+    periods: Groups | None,
+    labels: list[Label],
+    place: Callable[[int], str],
+) -> tuple[Batch, Groups | None]:
+    """Return one result for each unit, and its period."""
+    codes, firsts = units.codes, np.unique(units.codes, return_index=True)[1]
+
+    def stray(values: NDArray[Any]) -> int | None:
+        return first_failure(values == values[firsts][codes])
+
+    if (row := stray(rows.arms)) is not None:
+        raise ValueError(
+            f"{place(row)}: the unit {show(units.labels[codes[row]])} is in the arms "
+            f"{show(labels[rows.arms[firsts[codes[row]]]])} and {show(labels[rows.arms[row]])}. "
+            "If units meet several arms on purpose, name their column with --paired-by instead."
+        )
+    if periods is not None and (row := stray(periods.codes)) is not None:
+        raise ValueError(
+            f"{place(row)}: the unit {show(units.labels[codes[row]])} is in two periods. Give "
+            "--period a column with the day on which each unit was assigned."
+        )
+    counts = np.bincount(codes, rows.counts, len(firsts))
+    means = (
+        np.bincount(codes, rows.rewards * rows.counts, len(firsts))[counts > 0] / counts[counts > 0]
+    )
+    means = means.clip(rows.rewards.min(initial=np.inf), rows.rewards.max(initial=-np.inf))
+    kept = firsts[counts > 0]
+    return Batch(rows.arms[kept], means, np.ones(len(means))), periods and periods.of_rows(kept)
