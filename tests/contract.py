@@ -15,8 +15,8 @@ from toptwo import (
     TrackAndStopIdentifier,
     UniformIdentifier,
 )
-from toptwo.families import Bernoulli, Bounded, Exponential, Gaussian, Poisson
-from toptwo.goals import BeatControl, BeatValue, TopK
+from toptwo.families import Bernoulli, Bounded, Exponential, Gaussian, Poisson, Quantile
+from toptwo.goals import BeatControl, BeatValue, Cheapest, TopK
 
 ARMS = ["a", "b", "c", "d"]
 MEANS = [0.35, 0.8, 0.15, 0.6]
@@ -30,6 +30,7 @@ FAMILIES = {
     "normal": (Gaussian(), lambda rng, means: rng.normal(means, 0.4)),
     "poisson": (Poisson(), lambda rng, means: 1.0 * rng.poisson(means)),
     "exponential": (Exponential(), lambda rng, means: rng.exponential(means)),
+    "median": (Quantile(), lambda rng, means: means + 0.2 * rng.standard_cauchy(means.shape)),
 }
 
 # Each goal, with its answer to maximise and to minimise.
@@ -38,7 +39,10 @@ GOALS = {
     "top": (TopK(2), "bd", "ac"),
     "control": (BeatControl("a"), "bd", "c"),
     "value": (BeatValue(0.48), "bd", "ac"),
+    "within": (BeatControl("d", within=0.35), "ab", "abc"),
+    "cheapest": (Cheapest(0.33), "d", "a"),
 }
+PRICES = {"a": 1, "b": 4, "c": 2, "d": 3}
 
 _PARAMETRIC = ["bounded", "bernoulli", "sigma", "poisson", "exponential"]
 _ALLOWED = {
@@ -49,8 +53,8 @@ _ALLOWED = {
     LUCBIdentifier: (_PARAMETRIC, ["best"]),
     DKMIdentifier: (_PARAMETRIC, ["best"]),
     TrackAndStopIdentifier: (_PARAMETRIC, ["best"]),
-    PairedRace: (["bounded", "bernoulli", "normal"], GOALS),
-    PeriodRace: (["bounded", "bernoulli"], ["best", "top", "control"]),
+    PairedRace: (["bounded", "bernoulli", "normal", "median"], GOALS),
+    PeriodRace: (["bounded", "bernoulli"], ["best", "top", "control", "within"]),
 }
 
 
@@ -65,6 +69,8 @@ class Case:
 
     def make(self, **params):
         own = {"family": FAMILIES[self.family][0], "goal": GOALS[self.goal][0], "random_state": 0}
+        if self.goal == "cheapest":
+            own["prices"] = PRICES
         if self.cls is FixedAllocationIdentifier:
             own["weights"] = dict(zip(ARMS, [1, 2, 1, 2], strict=True))
         return self.cls(**own | params)

@@ -5,11 +5,12 @@ error in a root is of second order in the result.
 """
 
 from collections import Counter
+from functools import cache, partial
 
 import mpmath
 import numpy as np
 from scipy.optimize import brentq, minimize_scalar
-from scipy.special import logsumexp, rel_entr
+from scipy.special import expit, logsumexp, rel_entr
 
 from toptwo.families import Bernoulli, Bounded, Exponential, Gaussian, Poisson
 
@@ -88,12 +89,12 @@ def divergence(family, mean, u, sigma=1.0):
 
 def minimum(function, low, high):
     """Return the least value of a unimodal function, by grids that close in on it."""
-    for _ in range(22):
-        grid = np.linspace(low, high, 9)
-        values = [function(point) for point in grid]
-        best = int(np.argmin(values))
-        low, high = grid[max(best - 1, 0)], grid[min(best + 1, 8)]
-    return min(values)
+    function, points = cache(function), np.linspace(low, high, 5)
+    for _ in range(44):
+        best = int(np.argmin(list(map(function, points))))
+        kept = points[min(max(best - 1, 0), 2) :][:3]
+        points = np.insert(kept, [1, 2], (kept[1:] + kept[:-1]) / 2)
+    return min(map(function, points))
 
 
 def parametric_cost(family, x, y, epsilon=0.0, sigmas=(1.0, 1.0)):
@@ -124,36 +125,126 @@ def bets(family):
     return sizes, weights / weights.sum()
 
 
-def log_mixture(family, samples, u, sign, sigma=1.0):
-    """Return log E(u): for a mean above u if the sign is 1, and below it if -1."""
-    (g, weights), samples = bets(family), np.asarray(samples, float)
+def log_wealths(family, samples, u, sign, sigma=1.0):
+    """Return each bet's log-wealth: for a mean above u if the sign is 1, and below it if -1."""
+    g, samples = bets(family)[0], np.asarray(samples, float)
     n, total = len(samples), samples.sum()
     match family:
         case Bounded() | Bernoulli():
-            ratios = samples / u if sign > 0 else (1 - samples) / (1 - u)
-            logs = np.log(1 - g[:, None] + g[:, None] * ratios).sum(axis=1)
+            values, counts = np.unique(samples, return_counts=True)
+            ratios = values / u if sign > 0 else (1 - values) / (1 - u)
+            return np.log(1 - g[:, None] + g[:, None] * ratios) @ counts
         case Gaussian():
-            logs = sign * g * (total - n * u) / sigma - n * g**2 / 2
+            return sign * g * (total - n * u) / sigma - n * g**2 / 2
         case Poisson():
-            logs = sign * g * total - n * u * np.expm1(sign * g)
+            return sign * g * total - n * u * np.expm1(sign * g)
         case Exponential():
-            logs = -sign * g * n - total / u * np.expm1(-sign * g)
-    return logsumexp(logs + np.log(weights))
+            return -sign * g * n - total / u * np.expm1(-sign * g)
 
 
-def mixture_statistic(family, x, y, epsilon=0.0, sigmas=(1.0, 1.0)):
-    """Return the least, over all u, of the two log-mixtures."""
+def log_mixture(family, samples, u, sign, sigma=1.0):
+    """Return log E(u)."""
+    return logsumexp(log_wealths(family, samples, u, sign, sigma) + np.log(bets(family)[1]))
 
-    def objective(u):
-        return log_mixture(family, x, u, 1, sigmas[0]) + log_mixture(
-            family, y, u + epsilon, -1, sigmas[1]
+
+def pair_weights(family, k, odds=1.0, slope=None):
+    """Return the weights on (high arm's bet, low arm's bet) that docs/stopping.rst states.
+
+    The best bets are k rungs apart. `odds` are the low arm's share over the high arm's.
+    """
+    (sizes, priors), piece = bets(family), int(np.clip(np.floor(k), -47, 46))
+    has_pieces = isinstance(family, Bounded | Bernoulli)
+    upper = 0.5 if has_pieces else k - piece
+    matched, bell = np.zeros((2, len(sizes), len(sizes)))
+    for apart, share in (piece, 1 - upper), (piece + 1, upper):
+        larger = np.arange(48 - abs(apart) if apart else len(sizes))
+        cells = larger + max(-apart, 0), larger + max(apart, 0)
+        matched[cells] += share * priors[larger]
+        if slope is not None:
+            u = expit((piece + 0.5) * np.log(1.5) - np.log(odds))
+            sides = [u, 1 - u] if has_pieces else [1, 1]
+            best = slope * max(sides[0] * odds, sides[1]) / (1 + odds)
+            rungs = larger[larger < 48]
+            centre = np.clip(np.log(sizes[0] / best) / np.log(1.5) - 0.3, 0, rungs[-1])
+            heights = np.exp(-0.5 * ((rungs - centre) / 1.1) ** 2)
+            heights[np.abs(rungs - centre) >= 8.8] = 0
+            bell[cells[0][rungs], cells[1][rungs]] += share * heights / heights.sum()
+    plain = 0.2 * np.outer(priors, priors) + 0.8 * matched
+    return plain if slope is None else 0.25 * plain + 0.75 * bell
+
+
+def least_over_pieces(family, wealths, low, high, odds=1.0, slope=None, warp=lambda u: u):
+    """Return the least log-evidence, with a search of its own on each piece, both ends included.
+
+    `wealths(u)` gives the high arm's log-wealths and the low arm's.
+    """
+
+    def objective(u, weights):
+        first, second = wealths(warp(u))
+        return logsumexp(first[:, None] + second, b=weights)
+
+    balance = np.log(odds) / np.log(1.5)
+    pieces = [(balance, low, high)]
+    if isinstance(family, Bounded | Bernoulli):
+        edges = np.array([0, *expit((np.arange(-46, 47) - balance) * np.log(1.5)), 1])
+        ends = zip(np.arange(-47, 47), edges[:-1].clip(low), edges[1:].clip(0, high), strict=True)
+        pieces = [each for each in ends if each[1] <= each[2]]
+    floor, found = bets(family)[1], np.inf
+    floor = 0.05 * np.outer(floor, floor)  # below every piece's weights, and convex
+    values = [min(objective(u, floor) for u in each[1:]) for each in pieces]
+    for at in np.argsort(values):
+        if values[at] > found + 1e-6 and values[at] > np.sort(values)[min(2, len(values) - 1)]:
+            break
+        weights = pair_weights(family, pieces[at][0], odds, slope)
+        found = min(found, minimum(partial(objective, weights=weights), *pieces[at][1:]))
+    return found
+
+
+def mixture_statistic(family, x, y, epsilon=0.0, sigmas=(1.0, 1.0), sign=1, odds=1.0, slope=None):
+    """Return Z for x above y. The point u is the mean of y, or to minimise (sign -1), of x."""
+    shifts = (-epsilon, 0) if sign > 0 else (0, epsilon)
+
+    def wealths(u):
+        return (
+            log_wealths(family, x, u + shifts[0], 1, sigmas[0]),
+            log_wealths(family, y, u + shifts[1], -1, sigmas[1]),
         )
 
+    search = partial(least_over_pieces, family, wealths, odds=odds, slope=slope)
     if isinstance(family, Bounded | Bernoulli):
-        return minimum(objective, 1e-14, 1 - epsilon - 1e-14)
+        return search(1e-14 - shifts[0], 1 - shifts[1] - 1e-14)
     if isinstance(family, Gaussian):
-        return minimum(objective, np.mean(y) - 1e3 * max(sigmas), np.mean(x) + 1e3 * max(sigmas))
-    return minimum(lambda log_u: objective(np.exp(log_u)), -40, 40)
+        return search(np.mean(y) - 1e3 * max(sigmas), np.mean(x) + 1e3 * max(sigmas))
+    return search(-33, 40, warp=lambda log_u: np.exp(log_u) - shifts[0])
+
+
+def quantile_statistic(x, y, q, epsilon=0.0):
+    """Return Z for the q-quantile of x above that of y, by trying every u that could differ."""
+    x, y, (g, _) = np.asarray(x) + epsilon, np.asarray(y), bets(Bernoulli())
+    points = np.unique([*x, *y])
+    points = [-np.inf, *points, *(points[1:] + points[:-1]) / 2, np.inf]
+    k = np.log((1 - q) / q) / np.log(1.5)
+    weights = pair_weights(Bernoulli(), k)
+    # The coins' chances do not move with u, so the two nearest rungs share by distance.
+    lower, upper = (_one_band(np.floor(k) + side) for side in (0, 1))
+    weights += 0.8 * (k % 1 - 0.5) * (upper - lower)
+
+    def coin(wins, n, chance):
+        return wins * np.log(1 - g + g / chance) + (n - wins) * np.log(1 - g)
+
+    return min(
+        logsumexp(
+            coin(np.sum(x > u), len(x), 1 - q)[:, None] + coin(np.sum(y < u), len(y), q), b=weights
+        )
+        for u in points
+    )
+
+
+def _one_band(apart):
+    apart, priors = int(apart), bets(Bernoulli())[1]
+    larger, weights = np.arange(48 - abs(apart) if apart else 49), np.zeros((49, 49))
+    weights[larger + max(-apart, 0), larger + max(apart, 0)] = priors[larger]
+    return weights
 
 
 def characteristic_time(costs, beta):
@@ -182,8 +273,7 @@ def pooled_statistic(family, x, y, pool, n_arms, epsilon, sign, sigmas):
 
     `sigmas` are those of x and y, and the least of all the arms'. The sign is -1 to minimise.
     """
-    weight, blend = (0.15, 0.1) if epsilon else (0.88, 0.15)
-    sizes, priors = bets(family)
+    weight, sizes = 0.15 if epsilon else 0.88, bets(family)[0]
 
     def log_factor(g, x, u, sign, sigma):
         match family:
@@ -204,23 +294,22 @@ def pooled_statistic(family, x, y, pool, n_arms, epsilon, sign, sigmas):
             for g in map(mpmath.mpf, sizes)
         ]
 
-    def objective(u):
+    def log_wealths_at(u):
+        u = mpmath.mpf(u)
         own = wealths([(each, sigmas[0]) for each in x], u - sign * epsilon, sign, sigmas[0])
         pooled = wealths(pool, u, sign, sigmas[2])
         first = [
             (1 - weight) * a + weight * (n_arms - 1) * b for a, b in zip(own, pooled, strict=True)
         ]
         second = wealths([(each, sigmas[1]) for each in y], u, -sign, sigmas[1])
-        apart = mpmath.fdot(priors, first) * mpmath.fdot(priors, second)
-        matched = mpmath.fsum(p * a * b for p, a, b in zip(priors, first, second, strict=True))
-        return float(mpmath.log((1 - blend) * apart + blend * matched))
+        return [np.array([float(mpmath.log(w)) for w in each]) for each in (first, second)[::sign]]
 
     low, high = sorted([np.mean(x) + sign * epsilon, np.mean(y)])
     margin = 0.2 * (high - low) + 0.03
+    low, high = low - 3 * margin, high + 3 * margin
+    if not isinstance(family, Gaussian):
+        low = max(low, 0.06)
+    if isinstance(family, Bounded | Bernoulli):
+        high = min(high, 0.94)
     with mpmath.workdps(30):
-        return minimize_scalar(
-            lambda u: objective(mpmath.mpf(u)),
-            bounds=(low - margin, high + margin),
-            method="bounded",
-            options={"xatol": 1e-6},
-        ).fun
+        return least_over_pieces(family, cache(log_wealths_at), low, high)

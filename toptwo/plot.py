@@ -4,7 +4,7 @@ Each function draws on the Axes given, or on a new figure, and returns the Axes.
 as plain text.
 """
 
-from ._plots.arms import differences, distributions, intervals
+from ._plots.arms import differences, distributions, intervals, prices
 from ._plots.history import allocation, evidence, periods
 from ._plots.studies import sample_sizes
 
@@ -15,5 +15,6 @@ __all__ = [
     "evidence",
     "intervals",
     "periods",
+    "prices",
     "sample_sizes",
 ]

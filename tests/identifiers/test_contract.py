@@ -56,7 +56,7 @@ def test_a_live_run_settles_arms_for_good(case, direction):
     assert live.answer_ == live.accepted_ == live.candidates_ == case.answer(direction)
     assert (live.pending_.sum(), live.n_samples_) == (0, live.counts_.sum())
     low, high = live.confidence_intervals().T
-    assert np.all((low < MEANS) & (high > MEANS) | (case.family == "quantile"))
+    assert np.all((low < MEANS) & (high > MEANS))
     low, high = live.difference_intervals("a").T
     assert np.all((low <= np.subtract(MEANS, MEANS[0])) & (np.subtract(MEANS, MEANS[0]) <= high))
     assert tuple(live.forecast()) == (0, 0, 0)
@@ -64,7 +64,7 @@ def test_a_live_run_settles_arms_for_good(case, direction):
 
 @EACH
 def test_a_log_is_judged_in_any_order(case, tmp_path):
-    n_rounds = 9000 if case.cls is toptwo.LUCBIdentifier else 1500
+    n_rounds = 9000 if case.cls is toptwo.LUCBIdentifier or case.goal in NUDGES else 1500
     found = case.fit(n_rounds)
     assert (found.answer_, found.stopped_) == (case.answer(), True)
     shuffled = case.fit(n_rounds, np.random.default_rng(0).permutation(4 * n_rounds))
@@ -135,9 +135,16 @@ def test_asking_and_telling_go_on_from_a_log(case):
             live.tell(*place, **values)
 
 
+NUDGES = {"within": [1, 1, 0, 0.48], "cheapest": [0, 0.48, 0, 1]}
+
+
 def error_rate(case, n_runs):
     """Return how often an arm is settled wrongly, when the means and the value nearly tie."""
-    means, n_wrong = 0.48 + 1e-9 * (np.array(MEANS) - 0.48), 0
+    edges = {"within": [0.25, 0.25, 0.25, 0.6], "cheapest": [0.32, 0.65, 0.32, 0.32]}
+    means = edges.get(case.goal, 0.48) + 1e-9 * np.array(
+        NUDGES.get(case.goal, MEANS) - np.array(0.48)
+    )
+    n_wrong = 0
     params = {"delta": 0.2} | ({"population": "infinite"} if case.cls is PairedRace else {})
     for seed in range(n_runs):
         live, rng = case.start(**params, random_state=seed), np.random.default_rng(seed)

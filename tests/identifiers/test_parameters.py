@@ -61,7 +61,7 @@ def test_a_bad_parameter_is_named_at_the_start(name, value, error):
         (LUCBIdentifier(stopping="mixture"), "its own rule"),
         (LUCBIdentifier("ucb"), "'kinf' or 'kl'"),
         (FixedAllocationIdentifier([1, 2, 3]), "3 values for 2 arms"),
-        (FixedAllocationIdentifier([1, 0]), "arm 'b' must be positive"),
+        (FixedAllocationIdentifier([1, 0]), "arm 'b' must be a positive"),
         (FixedAllocationIdentifier({"a": 1}), "no value for arm 'b'"),
         (FixedAllocationIdentifier({"a": 1, "b": 1, "z": 1}), "'z', which is not an arm"),
         (SequentialTest(family=Gaussian([1, 2, 3])), "sigma has 3 values for 2 arms"),

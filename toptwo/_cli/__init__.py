@@ -1,29 +1,34 @@
-"""The command line."""
+"""The command line. Each command is a module with a function `main`."""
 
 from __future__ import annotations
 
+import importlib
 import os
+import shlex
 import sys
 import warnings
 from collections.abc import Sequence
 
+from toptwo._engine.errors import AssumptionWarning, UndecidedWarning
 from toptwo._utils.text import printable
 
 from .arguments import make_parser
-from .commands import analyze, run
-from .report import note
+from .output import note
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run a command. The status is 0 for any result, 2 for bad input and 130 after Ctrl-C."""
-    options = make_parser().parse_args(argv)
+    """Run a command. The status is 2 for bad input, 130 after Ctrl-C, and else 0 or --require's."""
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")  # labels may be in any script
+    options = make_parser().parse_args(argv)
+    options.typed = shlex.join(["toptwo", *(sys.argv[1:] if argv is None else argv)])
     try:
         with warnings.catch_warnings():
-            warnings.simplefilter("default", UserWarning)  # they may be about the guarantee
+            warnings.simplefilter("default", UserWarning)
+            for reported in AssumptionWarning, UndecidedWarning:
+                warnings.simplefilter("ignore", reported)
             warnings.showwarning = lambda message, *_, **__: note(str(message))
-            status = run(options) if options.command == "run" else analyze(options)
+            status: int = importlib.import_module(f".{options.command}", __name__).main(options)
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exit would flush again
@@ -32,7 +37,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         message = str(error)
         if isinstance(error, OSError) and error.filename:
             message = f"{error.filename}: {error.strerror}"
-        print(f"toptwo: error: {printable(message)}", file=sys.stderr)
+        lines = [f"toptwo: error: {message}", *getattr(error, "output", "").splitlines()]
+        print(*map(printable, lines), sep="\n", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130

@@ -8,15 +8,16 @@ import textwrap
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from toptwo._engine.labels import Label
-from toptwo._identifiers.estimator import Estimator
-from toptwo._identifiers.periods import PeriodRace
-from toptwo._identifiers.streaming import Streaming
-from toptwo._utils.validation import Floats
+from toptwo._report.charts import margin_chart
+
+if TYPE_CHECKING:
+    from toptwo._envs.independent import EmpiricalArms
+
+    from .outcome import Outcome
 
 
 def check_image_path(path: str | None) -> None:
@@ -33,30 +34,42 @@ def check_image_path(path: str | None) -> None:
         raise ValueError(f"--plot {path}: there is no folder {Path(path).parent}.")
 
 
-def save_figure(
-    path: str,
-    estimator: Estimator[Any],
-    distributions: dict[Label, tuple[Floats, Floats]],
-    title: str,
-) -> None:
-    """Draw the intervals, the differences and any distributions, over any history."""
+def save_figure(path: str, outcome: Outcome, resampled: EmpiricalArms | None, title: str) -> None:
+    """Draw the intervals, the margins and any distributions, over any history."""
     from matplotlib.figure import Figure
 
     from toptwo._plots import arms, history, layout
     from toptwo._plots.labels import drawable
 
-    labels, shown = estimator.arms_, layout.leading(estimator, layout.ARMS_SHOWN)
-    above: list[Callable[..., object]] = [partial(arms.intervals, estimator)]
+    verdict, table, estimator = outcome.verdict, outcome.table, outcome.estimator
+    shown = verdict.ranking[: layout.ARMS_SHOWN]
+    above: list[Callable[..., object]] = [partial(arms.draw_estimates, verdict)]
     below: list[Callable[..., object]] = []
-    if estimator.best_arm_ is not None and len(labels) > 1:
-        above.append(partial(arms.differences, estimator))
-    if isinstance(estimator, PeriodRace):
-        below.append(partial(history.periods, estimator))
-    elif distributions:
-        tables = [distributions.get(label, (np.empty(0), np.empty(0))) for label in labels]
-        above.append(partial(arms.draw_distributions, labels=labels, tables=tables, shown=shown))
-    if isinstance(estimator, Streaming) and hasattr(estimator, "trace_"):
-        below += partial(history.evidence, estimator), partial(history.allocation, estimator)
+    if (margins := margin_chart(verdict)) is not None:
+        above.append(partial(arms.draw_chart, margins))
+    if verdict.unit == "periods":
+        below.append(partial(history.draw_periods, verdict))
+    elif resampled is not None:
+        above.append(partial(arms.distributions, resampled))
+    elif table.labels and table.summaries is None:
+        tallies = dict(zip(table.labels, table.distributions(), strict=True))
+        tables = [tallies.get(label, (np.empty(0), np.empty(0))) for label in verdict.labels]
+        above.append(
+            partial(
+                arms.draw_distributions,
+                verdict.labels,
+                tables,
+                shown,
+                verdict.centres,
+                verdict.measure,
+            )
+        )
+    if verdict.prices is not None:
+        below.append(partial(arms.draw_prices, verdict))
+    if hasattr(estimator, "trace_"):
+        below += (
+            partial(chart, cast(Any, estimator)) for chart in (history.evidence, history.allocation)
+        )
 
     heights = [layout.height_of(len(shown)) + 0.3] + [3.4] * bool(below)
     figure = Figure(figsize=(13, sum(heights) + 0.4), layout="constrained")

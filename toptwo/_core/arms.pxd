@@ -35,6 +35,7 @@ cdef class Arms:
     cdef double lowest               # the range of possible means
     cdef double highest
     cdef bint convex_in_rate         # whether the log-products are convex in 1 / u rather than u
+    cdef bint is_stepwise            # whether they change only where u passes a sample
     cdef int unused_role             # one that no arm is ever asked about, or 0
     cdef Bets bets
     cdef Pacer pacer
@@ -104,6 +105,8 @@ cdef class Arms:
 
     # The furthest point from u, towards the arm's centre, at which the evidence is still the same.
     cdef double tighten(self, ptrdiff_t arm, int role, double u) noexcept nogil
+    # A point strictly between two, at which to split a search; NaN if there is none worth trying.
+    cdef double point_between(self, ptrdiff_t arm, double start, double end) noexcept nogil
     # Equal for two arms whose samples are the same, as far as the family can tell.
     cdef uint64_t fingerprint(self, ptrdiff_t arm) noexcept nogil
 

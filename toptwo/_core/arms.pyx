@@ -1,7 +1,7 @@
 """The state that every family shares: counts, means, pending pulls and who is ahead."""
 
 cimport cython
-from libc.math cimport INFINITY, fabs, fma, ilogb, ldexp, log
+from libc.math cimport INFINITY, NAN, fabs, fma, ilogb, ldexp, log, sqrt
 
 from .bets cimport MAX_BETS
 from .support.common cimport HIGH, LOW, not_implemented, set_costless
@@ -224,6 +224,10 @@ cdef class Arms:
 
     cdef double tighten(self, ptrdiff_t arm, int role, double u) noexcept nogil:
         return u
+
+    cdef double point_between(self, ptrdiff_t arm, double start, double end) noexcept nogil:
+        cdef double middle = sqrt(start) * sqrt(end)
+        return middle if start < middle < end else NAN
 
     cdef uint64_t fingerprint(self, ptrdiff_t arm) noexcept nogil:
         return arm

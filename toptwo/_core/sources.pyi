@@ -5,6 +5,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 class Source:
+    def fill(self, arm: int, generator: np.random.Generator, out: NDArray[np.float64]) -> None: ...
     def draw(self, arm: int, generator: np.random.Generator) -> float: ...
 
 class ParametricSource(Source):

@@ -16,6 +16,13 @@ cdef class Source:
         with generator.bit_generator.lock:
             return self.pull(arm, bit_generator(generator))
 
+    def fill(self, ptrdiff_t arm, generator, double[::1] out):
+        """Write rewards of the arm with this index. No other thread may be using the generator."""
+        cdef bitgen_t* rng = bit_generator(generator)
+        cdef ptrdiff_t i
+        for i in range(out.shape[0]):
+            out[i] = self.pull(arm, rng)
+
 
 cdef class ParametricSource(Source):
     cdef Pool pool

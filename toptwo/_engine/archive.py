@@ -28,7 +28,7 @@ from toptwo._utils.validation import Floats, is_mapping, is_number, show
 FORMAT = 3
 
 _PAUSES = 0.01, 0.03, 0.1, 0.3, 0.6, 1.0  # seconds
-_HEADER = "experiment.json"
+HEADER = "experiment.json"
 _ARRAY_SUFFIX = ".f64"
 _KINDS: dict[str, Mapping[str, Any]] = {"family": _FAMILIES, "goal": GOALS}
 
@@ -78,7 +78,7 @@ def write_archive(file: BinaryIO, saved: Saved) -> None:
         "state": saved.state and _without_arrays(saved.state, arrays),
     }
     with zipfile.ZipFile(file, "w") as archive:
-        archive.writestr(_HEADER, json.dumps(header))
+        archive.writestr(HEADER, json.dumps(header))
         for key, array in arrays.items():
             archive.writestr(key + _ARRAY_SUFFIX, array.astype("<f8").tobytes())
 
@@ -87,7 +87,7 @@ def read_archive(name: str, file: BinaryIO) -> Saved:
     """Read a file of this or any earlier format, as if it were of this one."""
     with explaining_damage(name):
         archive = zipfile.ZipFile(file)
-        header = json.loads(_read(archive, _HEADER))
+        header = json.loads(_read(archive, HEADER))
         if not header["format"] > FORMAT:
             return _unpack(header, archive)
     raise ValueError(
@@ -193,7 +193,9 @@ def encode(name: str, value: Any) -> Any:
     for kind, classes in _KINDS.items():
         for class_name, cls in classes.items():
             if type(value) is cls:
-                fields = {key: encode(name, each) for key, each in vars(value).items()}
+                fields = {
+                    key: encode(name, each) for key, each in vars(value).items() if key[0] != "_"
+                }
                 return {"type": kind, "name": class_name, "fields": fields}
     if isinstance(value, np.random.SeedSequence):
         return {"type": "seed_sequence", "state": encode(name, value.state)}

@@ -27,7 +27,7 @@ def from_format_2(header: dict[str, Any]) -> None:
     if n_known := state.get("n_known"):  # which were free, and of no arm in particular
         spending["n_costed"] = n_known * np.ones(len(zeros)) / len(zeros)
     state |= {"spending": spending | {"n_timed_out": 0}, "doubts": [], "n_clipped": 0}
-    state |= {"leading": None, "matching": None}
+    state |= {"leading": None}
     if header["class"] == "PeriodRace":
         state |= {
             "design": "periods",
@@ -36,6 +36,9 @@ def from_format_2(header: dict[str, Any]) -> None:
         }
     elif header["class"] != "PairedRace":
         state |= {"design": "draws", "late": [], "schedule": None, "goal": _goal_of_draws(state)}
+        pooling = state["pooling"] or {"weight": 0, "blend": 0}
+        state["weighting"] = {"rules_out": state["pooling"] is not None, "equal_bets": True}
+        state["weighting"] |= {"pool": pooling["weight"], "matched": pooling["blend"]}
     elif "log" in state:
         state |= {"design": "log", "is_finite": False, "late": [], "asked": []}
         state |= {"goal": None, "verdict": None}

@@ -14,11 +14,14 @@ import numpy as np
 from toptwo._core.arms import Arms
 from toptwo._core.families.two_sided import TwoSided
 from toptwo._core.thresholds import Threshold
+from toptwo._engine.data.spending import EstimatedPrices
 from toptwo._engine.evidence.bets import Bets
-from toptwo._engine.evidence.families import _check_epsilon, _Family
+from toptwo._engine.evidence.expecting import Effect, check_expect
+from toptwo._engine.evidence.families import Exponential, _Family
+from toptwo._engine.evidence.margins import Margin, are_ratios, check_margin
 from toptwo._engine.evidence.stopping import STOPPING_RULES, Risk, Stopping, find_stopping
 from toptwo._engine.evidence.thresholds import ThresholdFunction
-from toptwo._engine.goals.base import Goal
+from toptwo._engine.goals.base import Context, Goal
 from toptwo._engine.goals.best_arm import BestArm
 from toptwo._engine.goals.registry import check_goal
 from toptwo._engine.labels import Label, align, only
@@ -53,7 +56,10 @@ def positive_by_arm(name: str, values: Any, labels: Sequence[Label], may_grow: b
     """Return a positive number for each arm. If more arms may come, a mapping may name them."""
     listed = align(name, only(values, labels) if may_grow else values, labels)
     return np.array([
-        check_real(f"{name} for arm {show(label)}", x, "a positive number", lambda x: 0 < x < math.inf)
+        check_real((
+f"{name} for arm "
+        f"{show(label)}"
+), x, "a positive number", lambda x: 0 < x < math.inf)
         for label, x in zip(labels, listed, strict=True)
     ])  # fmt: skip
 
@@ -98,12 +104,13 @@ class SharedParameters:
             partial(check_fraction, "delta"),
         ),
     )
-    epsilon: float = field(
+    epsilon: Margin = field(
         default=0.0,
         metadata=_about(
-            "float",
+            "float or str",
             "An arm within ``epsilon`` of the best, in the rewards' units, is a right answer. "
-            "Tied best arms never stop without it.",
+            "Tied best arms never stop without it. With ``Quantile``, it may be relative, as in "
+            '``"1%"``.',
         ),
     )
     family: _Family | None = field(
@@ -118,7 +125,7 @@ class SharedParameters:
         default="maximize",
         metadata=_about(
             '{"maximize", "minimize"}',
-            "Whether the best mean is the highest or the lowest.",
+            "Whether the best arm is the highest or the lowest.",
             check_direction,
         ),
     )
@@ -249,10 +256,12 @@ class Settings(SplitParameters, RuleParameters):
     """The checked parameters, which an experiment keeps from its start."""
 
     family: _Family = field()
+    epsilon: float = field()  # as a shift
     bets: Bets
     question: Goal  # the goal, with any control as an index
     price_list: Floats | None
     split_shares: Floats | None
+    effect: Effect | None = None
 
     @classmethod
     def check(
@@ -280,8 +289,28 @@ class Settings(SplitParameters, RuleParameters):
             values[listed] = (
                 None if own is None else positive_by_arm(name, own, labels, bool(limit))
             )
-        values.update(family=family, epsilon=_check_epsilon(given.epsilon, family))
-        return cls(**values, bets=bets, question=check_goal(given.goal)._by_index(labels, family))
+        goal = check_goal(given.goal)
+        family = family._with_margins(are_ratios(epsilon=given.epsilon, within=goal._within))
+        values.update(family=family, epsilon=check_margin("epsilon", given.epsilon, family))
+        is_estimated = isinstance(prices, EstimatedPrices)
+        context = Context(labels, family, values["epsilon"], values["price_list"], is_estimated)
+        settings = cls(**values, bets=bets, question=goal._by_index(context))
+        settings._check_rule(labels)
+        return settings
+
+    def _check_rule(self, labels: Sequence[Label]) -> None:
+        is_mixture, within = self.stopping == "mixture", self.question._within
+        if within and isinstance(self.family, Exponential) and not is_mixture:
+            raise ValueError("With Exponential(), within has a proof only for the default rule.")
+        if self.expect is None:
+            return
+        if not (is_mixture and self.family._is_parametric):
+            raise ValueError(
+                "expect tunes the default stopping rule for means with bounds or a known spread. "
+                f"Leave it out with stopping={show(self.stopping)} and {self.family!r}."
+            )
+        head_start = within * (1 if self.maximize else -1)
+        self.effect = check_expect(self.expect, self.family, labels, head_start)
 
     @property
     def maximize(self) -> bool:

@@ -237,9 +237,14 @@ class GaussianArms(_ParametricEnvironment):
         sigma: float | Sequence[float] | Mapping[Label, float] = 1.0,
     ) -> None:
         family = Gaussian(sigma)
-        family._need_sigma("GaussianArms")
+        family._need_parametric("GaussianArms")
         super().__init__(means, family, -MAX_MAGNITUDE, MAX_MAGNITUDE)
         self._sigmas = family._sigmas(self.arms)
+
+    def _quantiles(self, q: float) -> Floats:
+        from scipy.special import ndtri
+
+        return np.asarray(self._means + ndtri(q) * np.array(self._sigmas))
 
     def _compile(self) -> sources.Source:
         return sources.GaussianSource(self._means, self._sigmas)
@@ -262,6 +267,11 @@ class PoissonArms(_ParametricEnvironment):
 
     def __init__(self, means: ArrayLike | Mapping[Any, float]) -> None:
         super().__init__(means, Poisson(), 0, 1e12)
+
+    def _quantiles(self, q: float) -> Floats:
+        from scipy.stats import poisson
+
+        return np.asarray(poisson.ppf(q, self._means))
 
     def _compile(self) -> sources.Source:
         return sources.PoissonSource(self._means)
@@ -286,6 +296,9 @@ class ExponentialArms(_ParametricEnvironment):
 
     def __init__(self, means: ArrayLike | Mapping[Any, float]) -> None:
         super().__init__(means, Exponential(), 1e-40, 1e40)
+
+    def _quantiles(self, q: float) -> Floats:
+        return np.asarray(-np.log1p(-q) * self._means)
 
     def _compile(self) -> sources.Source:
         return sources.ExponentialSource(self._means)
@@ -326,6 +339,9 @@ class DistributionArms(_Environment):
     def means(self) -> Floats:
         """The true means, aligned with ``arms``."""
         return np.array([float(frozen.mean()) for frozen in self._frozen])
+
+    def _quantiles(self, q: float) -> Floats:
+        return np.array([float(frozen.ppf(q)) for frozen in self._frozen])
 
     def _pull(self, arm: Label, rng: np.random.Generator) -> float:
         return float(_draw(self._frozen[self._index[arm]], None, rng))
@@ -406,3 +422,13 @@ class FunctionArms(_Environment):
 
     def _pull(self, arm: Label, rng: np.random.Generator) -> Any:
         return self._function(arm, rng)
+
+
+def from_tallies(labels: list[Label], tallies: _Distributions, family: _Family) -> EmpiricalArms:
+    """Return arms that resample checked values, which came up so many times each."""
+    return EmpiricalArms._from_distributions(labels, tallies, family)
+
+
+def tallies_of(env: EmpiricalArms) -> _Distributions:
+    """Return each arm's values, and how often each came up."""
+    return env._distributions()

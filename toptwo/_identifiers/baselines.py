@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -19,9 +18,9 @@ from toptwo._core.stopping.separation import Separation
 from toptwo._engine.designs.draws import Components
 from toptwo._engine.evidence.families import Bounded
 from toptwo._engine.evidence.thresholds import ThresholdFunction
-from toptwo._engine.labels import Label, align, only
-from toptwo._engine.settings import document_shared_parameters
-from toptwo._utils.validation import check_option, check_real, show
+from toptwo._engine.labels import Label
+from toptwo._engine.settings import document_shared_parameters, positive_by_arm
+from toptwo._utils.validation import Floats, check_option, show
 
 from .base import BaseIdentifier
 
@@ -76,18 +75,14 @@ class FixedAllocationIdentifier(BaseIdentifier):
 
     weights: ArrayLike | Mapping[Label, float]
 
-    def _make_sampling(self, components: Components) -> SamplingRule:
-        allowed = "positive, since an arm that is never sampled cannot be ruled out"
-        listed = (
-            only(self.weights, components.labels) if components.settings.arm_limit else self.weights
-        )
-        given = zip(components.labels, align("weights", listed, components.labels), strict=True)
-        weights = np.array([
-            check_real(f"weights for arm {show(label)}", value, allowed, lambda x: 0 < x < math.inf)
-            for label, value in given
-        ])  # fmt: skip
+    def _shares(self, components: Components) -> Floats:
+        may_grow = bool(components.settings.arm_limit)
+        weights = positive_by_arm("weights", self.weights, components.labels, may_grow)
         weights /= weights.max()
-        return FixedAllocation(components.arms, weights / weights.sum())
+        return np.asarray(weights / weights.sum())
+
+    def _make_sampling(self, components: Components) -> SamplingRule:
+        return FixedAllocation(components.arms, self._shares(components).tolist())
 
 
 @document_shared_parameters
@@ -121,7 +116,7 @@ class LUCBIdentifier(_BestArmOnly):
         return index == "kl" and isinstance(components.settings.family, Bounded)
 
     def _make_stopping(self, components: Components) -> StoppingRule:
-        components.settings.family._need_sigma("LUCBIdentifier")
+        components.settings.family._need_parametric("LUCBIdentifier")
         if components.settings.rule.rule is not StoppingRule:
             raise ValueError(
                 "LUCBIdentifier stops by its own rule, so stopping must be a threshold: 'glr', "
@@ -155,7 +150,7 @@ class DKMIdentifier(_BestArmOnly):
     """
 
     def _make_sampling(self, components: Components) -> SamplingRule:
-        components.settings.family._need_sigma("DKMIdentifier")
+        components.settings.family._need_parametric("DKMIdentifier")
         return DKM(components.arms)
 
 
@@ -178,5 +173,5 @@ class TrackAndStopIdentifier(_BestArmOnly):
     """
 
     def _make_sampling(self, components: Components) -> SamplingRule:
-        components.settings.family._need_sigma("TrackAndStopIdentifier")
+        components.settings.family._need_parametric("TrackAndStopIdentifier")
         return TrackAndStop(components.arms)

@@ -28,6 +28,8 @@ from toptwo._utils.validation import Floats, show
 
 if TYPE_CHECKING:
     from toptwo._engine.archive import Saved
+    from toptwo._engine.verdict.verdict import Verdict
+    from toptwo._report.report import Report
 
 _Experiment = TypeVar("_Experiment", bound=Experiment)
 
@@ -132,7 +134,11 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
             Lower and upper bounds, aligned with ``arms_``. The reference's are 0.
         """
         with self._locked() as experiment:
-            arm, means = experiment.reference(reference), experiment.means()
+            arm, is_mean = (
+                experiment.reference(reference),
+                experiment.settings.family._measure.endswith("mean"),
+            )
+            means = experiment.means() if is_mean else experiment.estimates()
             if relative and (np.any(means < 0) or means[arm] == 0):
                 raise ValueError(f"A lift needs positive means, got {show(means.tolist())}.")
             bounds = experiment.differences(arm, bool(relative))
@@ -150,6 +156,38 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
         """
         with self._locked() as experiment:
             return forecast(experiment)[0]
+
+    def report(self) -> Report:
+        """Return the decision, any reason to distrust it, a ranked table, and what to do next.
+
+        Returns
+        -------
+        Report
+            Its ``str`` is the command line's text, and ``save(path)`` writes HTML, Markdown or CSV.
+        """
+        from toptwo._report.document import Context
+        from toptwo._report.report import report_on
+
+        return report_on(verdict_of(self), Context())
+
+    def to_frame(self) -> Any:
+        """Return the report's table as a pandas DataFrame. It needs pandas.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Indexed by arm, best first. ``estimate`` is from ``estimates_``, and ``low`` and
+            ``high`` from :meth:`confidence_intervals`. :doc:`/reports` explains ``count``,
+            ``status`` and the columns that depend on the goal.
+        """
+        import pandas as pd
+
+        from toptwo._report.single import records
+
+        return pd.DataFrame(records(verdict_of(self))).set_index("arm")
+
+    def _repr_html_(self) -> str | None:
+        return None if self._experiment is None else self.report()._repr_html_()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the experiment to a file that :func:`toptwo.load` opens.
@@ -200,6 +238,16 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
         """Each arm's mean, in the rewards' units. NaN for an arm with no samples."""
         with self._locked() as experiment:
             return experiment.means()
+
+    @property
+    def estimates_(self) -> Floats:
+        """The best guess for each arm, on a common footing. It has **no guarantee**.
+
+        That is the mean or the quantile, adjusted in a race for which items or periods the arm met.
+        It is NaN for an arm with no result, or with no chain of shared items to the others.
+        """
+        with self._locked() as experiment:
+            return experiment.estimates()
 
     @property
     def pending_(self) -> NDArray[np.int64]:
@@ -293,6 +341,21 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
 def experiment_of(estimator: Estimator[_Experiment]) -> _Experiment:
     """Return the state behind an estimator: the way in for the layers above this one."""
     return estimator._started()
+
+
+def verdict_of(estimator: Estimator[Any]) -> Verdict:
+    """Return all that reports, plots and the command line show of an estimator."""
+    from toptwo._engine.verdict.verdict import verdict_on
+
+    with estimator._locked() as experiment:
+        return verdict_on(experiment)
+
+
+def samples_of(estimator: Estimator[Any]) -> list[tuple[Floats, Floats]]:
+    """Return each arm's results and how often each came up, if the experiment keeps them."""
+    with estimator._locked() as experiment:
+        found: list[tuple[Floats, Floats]] = experiment.samples()
+    return found
 
 
 def either_name(reward: Any, score: Any) -> Any:

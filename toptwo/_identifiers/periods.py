@@ -16,8 +16,10 @@ from toptwo._engine.data.summaries import Summaries, check_summaries
 from toptwo._engine.designs.periods import Periods
 from toptwo._engine.errors import UndecidedWarning
 from toptwo._engine.evidence.bets import PERIOD_BETS, saved_bets
-from toptwo._engine.evidence.families import Bernoulli, Bounded, _check_family, _Family
+from toptwo._engine.evidence.expecting import aimed_at
+from toptwo._engine.evidence.families import Bernoulli, Bounded, Quantile, _check_family, _Family
 from toptwo._engine.goals.beat import BeatValue
+from toptwo._engine.goals.cheapest import Cheapest
 from toptwo._engine.labels import Label, as_labels, check_arms
 from toptwo._engine.settings import (
     Settings,
@@ -63,6 +65,16 @@ class PeriodRace(SplitParameters, Estimator[Periods]):
     """
 
     def _checked_settings(self, family: _Family, labels: list[Label]) -> Settings:
+        if isinstance(family, Quantile):
+            raise ValueError(
+                "A PeriodRace keeps only each period's means, which have no quantile. Compare "
+                "means, or make each period one item of a PairedRace (--paired-by)."
+            )
+        if isinstance(self.goal, Cheapest):
+            raise ValueError(
+                "Cheapest has no proof when the means move from period to period. Use a "
+                "PairedRace, or independent draws."
+            )
         if not isinstance(family, Bounded | Bernoulli):
             raise ValueError(
                 f"A PeriodRace has no proof for {show(family)}. Use Bounded(low, high) or "
@@ -73,7 +85,15 @@ class PeriodRace(SplitParameters, Estimator[Periods]):
                 "BeatValue has no meaning when the means move from period to period. Use "
                 "BeatControl (--control), or if they do not move, independent draws."
             )
-        return Settings.check(self, family, PERIOD_BETS, labels)
+        settings = Settings.check(self, family, PERIOD_BETS, labels)
+        if settings.effect is not None:
+            # Each result of the smaller arm is set against the mean of several of the larger's.
+            shares = settings.split_shares
+            odds = settings.effect.slope(family) / (
+                2 if shares is None else 1 + shares.min() / shares.max()
+            )
+            settings.bets = aimed_at(PERIOD_BETS, odds / (1 + odds))
+        return settings
 
     def _begin(self, labels: list[Label]) -> Periods:
         settings = self._checked_settings(_check_family(self.family), labels)
@@ -205,8 +225,11 @@ class PeriodRace(SplitParameters, Estimator[Periods]):
         family = race.settings.family
         self._experiment = read_totals(
             lambda given, codes: self._judge_log(labels, given, (names, codes)),
-            check_summaries(rows, means, counts, sds, race.index, family), cumulative, places, family,
-        )  # fmt: skip
+            check_summaries(rows, means, counts, sds, race.index, family),
+            cumulative,
+            places,
+            family,
+        )
         self._experiment.warn()
         return self
 

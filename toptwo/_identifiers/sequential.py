@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from toptwo._core.goals.goal import Goal
 from toptwo._core.pairs import PairTable
 from toptwo._core.sampling.rules import SamplingRule
+from toptwo._core.stopping.mixture import MixtureRule
 from toptwo._core.stopping.rules import StoppingRule
 from toptwo._core.support.state import State, require
 from toptwo._engine import seeds
@@ -19,8 +20,9 @@ from toptwo._engine.data.batch import Batch, check_batch, to_indices
 from toptwo._engine.data.spending import check_costs
 from toptwo._engine.data.summaries import Summaries, check_summaries
 from toptwo._engine.designs.draws import Components, Draws
-from toptwo._engine.designs.pooling import NO_POOL, Pooling, choose_pooling, pooled_rule
+from toptwo._engine.designs.weighting import Weighting
 from toptwo._engine.evidence.bets import saved_bets
+from toptwo._engine.evidence.expecting import aimed_at
 from toptwo._engine.evidence.families import Gaussian, _check_family, _Family
 from toptwo._engine.goals.best_arm import BestArm
 from toptwo._engine.labels import Label, as_labels, check_arms, is_label, sort_key
@@ -31,7 +33,7 @@ from toptwo._engine.settings import (
     SplitParameters,
     document_shared_parameters,
 )
-from toptwo._utils.validation import is_number, show, to_float
+from toptwo._utils.validation import Floats, is_number, show, to_float
 
 from .estimator import NOT_GIVEN, Estimator, either_name
 from .totals import read_totals
@@ -46,15 +48,18 @@ class Sequential(RuleParameters, Estimator[Draws]):
     _exhaustive: ClassVar[bool] = False  # solve every pair every round: the tests' reference
 
     def _make_stopping(self, components: Components) -> StoppingRule:
-        if components.pooling and components.pooling.weight:
-            return pooled_rule(
-                components.settings,
-                components.labels,
-                components.arms,
-                components.threshold,
-                components.pooling,
-            )
-        return components.settings.rule.rule(components.judged, components.threshold)
+        labels, settings, _, judged, _, threshold, _, weighting = components
+        if (rule := settings.rule.rule) is not MixtureRule:
+            return rule(judged, threshold)
+        return weighting.mixture_rule(settings, labels, judged, threshold, self._shares(components))
+
+    def _shares(self, components: Components) -> Floats | None:
+        """Return the arms' shares of the samples on any scale, if they are known beforehand."""
+        return components.settings.split_shares
+
+    def _leader_ratio(self) -> float:
+        """Return about how many samples the leader of many arms gets, for each of its rival's."""
+        return 1.0
 
     def _make_sampling(self, components: Components) -> SamplingRule | None:
         """Check the class's own parameters and build its sampling rule, if it has one."""
@@ -67,7 +72,7 @@ class Sequential(RuleParameters, Estimator[Draws]):
     def _assemble(self, components: Components) -> tuple[Goal, SamplingRule | None]:
         question, rule = components.settings.question, self._make_stopping(components)
         if isinstance(question, BestArm):
-            rules_out = components.pooling is not None
+            rules_out = components.weighting.rules_out
             best = question._compile(rule, components.arms, rules_out, self._exhaustive)
             return best, self._make_sampling(components)
         goal = question._compile(rule, components.arms)
@@ -79,7 +84,7 @@ class Sequential(RuleParameters, Estimator[Draws]):
         settings: Settings,
         random_state: object,
         summarized: bool,
-        pooling: Pooling | None,
+        weighting: Weighting,
     ) -> Draws:
         seed = seeds.seed_sequence(random_state)
         arms = settings.make_arms(labels)
@@ -91,7 +96,7 @@ class Sequential(RuleParameters, Estimator[Draws]):
             PairTable(arms, self._exhaustive),
             settings.threshold(settings.delta, len(labels)),
             seeds.stream(seed, seeds.ALGORITHM),
-            pooling,
+            weighting,
         )
         env_rng = seeds.stream(seed, seeds.ENVIRONMENT)
         return Draws(self._parameters(), components, *self._assemble(components), env_rng)
@@ -106,14 +111,12 @@ class Sequential(RuleParameters, Estimator[Draws]):
     ) -> Draws:
         """Return a new experiment. One that begins with a log has no order for a pool to use."""
         family = _check_family(self.family, env)
-        settings, pooling = (
-            Settings.check(self, family, family._bets, labels, usual_prices(env)),
-            None,
-        )
-        if settings.rules_out:
-            pooling = NO_POOL if logged else choose_pooling(settings, len(labels))
+        settings = Settings.check(self, family, family._bets, labels, usual_prices(env))
+        weighting = Weighting.choose(settings, len(labels), logged, self._leader_ratio())
+        if settings.effect is not None and settings.question._n_sides == 1:
+            settings.bets = aimed_at(settings.bets, settings.effect.lone_bet(settings.family))
         two_sided = summarized and not family._is_scale_free  # which keeps any rounding itself
-        experiment = self._build(labels, settings, self.random_state, two_sided, pooling)
+        experiment = self._build(labels, settings, self.random_state, two_sided, weighting)
         experiment.draw_precedence()
         if logged:
             experiment.sort_precedence()
@@ -123,15 +126,10 @@ class Sequential(RuleParameters, Estimator[Draws]):
         bets = saved_bets(state, math.isfinite(family._mean_range()[1]))
         require("bets", 0 in bets.sizes)
         labels = check_arms(state["arms"])
-        settings, pooling = (
-            Settings.check(self, family, bets, labels, state["spending"]["prices"]),
-            None,
-        )
-        if state["pooling"] is not None:
-            pooling = Pooling(**state["pooling"])
-            require("pooling", settings.rules_out and all(0 <= each < 1 for each in pooling))
-            require("pooling", not (pooling.weight and "two_sided" in state))
-        experiment = self._build(labels, settings, 0, "two_sided" in state, pooling)
+        settings = Settings.check(self, family, bets, labels, state["spending"]["prices"])
+        weighting = Weighting(**state["weighting"])
+        weighting.check(settings, "two_sided" in state)
+        experiment = self._build(labels, settings, 0, "two_sided" in state, weighting)
         experiment.set_state(state)
         return experiment
 

@@ -258,7 +258,8 @@ def _check_nothing_is_lost(ours: Experiment, theirs: Experiment, name: str) -> N
     if np.any(ours.paid_counts()[: len(counts)] < counts):
         raise ValueError(
             f"The checkpoint {name} has results that this estimator cannot take in, since the two "
-            "have gone on apart. Leave out resume=True to go on from the file, or name another file."
+            "have gone on apart. Leave out resume=True to go on from the file, or name another "
+            "file."
         )
 
 

@@ -7,13 +7,21 @@ from dataclasses import KW_ONLY, dataclass
 
 from toptwo._core.families.posterior import Posterior
 from toptwo._core.goals.goal import Goal
-from toptwo._core.sampling.challengers import Challenger, Cheapest, PenalizedCheapest, Resampled
+from toptwo._core.sampling.challengers import (
+    Challenger,
+    Cheapest,
+    PenalizedCheapest,
+    RememberedCheapest,
+    Resampled,
+)
 from toptwo._core.sampling.leaders import EmpiricalBest, Leader, Thompson
 from toptwo._core.sampling.rules import SamplingRule
 from toptwo._core.sampling.top_two import FixedTopTwo, InformationDirectedTopTwo
 from toptwo._engine.designs.draws import Components
+from toptwo._engine.evidence.families import Quantile
+from toptwo._engine.goals.best_arm import BestArm
 from toptwo._engine.settings import document_shared_parameters
-from toptwo._utils.validation import check_fraction, check_option, check_real, show
+from toptwo._utils.validation import Floats, check_fraction, check_option, check_real, show
 
 from .base import BaseIdentifier
 from .custom_rules import (
@@ -23,6 +31,8 @@ from .custom_rules import (
     wrap_challenger,
     wrap_leader,
 )
+
+_LEADER_RATIO = 1.5
 
 
 def _resampled(components: Components, posterior: Posterior) -> Challenger:
@@ -66,7 +76,8 @@ class TopTwoIdentifier(BaseIdentifier):
         ``challenger(state, leader, rng) -> index``.
     beta : float or "ids", default=0.5
         The probability of sampling the leader, in (0, 1). ``"ids"`` adapts it, and often saves
-        samples; its optimality is proven for Gaussian arms only. A ``goal`` always adapts it.
+        samples; its optimality is proven for Gaussian arms only. A ``goal`` always adapts it, and
+        so do ``prices`` unless it is set to another number.
     forced_exploration : float, default=None
         An exponent alpha in (0, 1): any arm with fewer than n^alpha samples is pulled first.
     {shared parameters}
@@ -90,16 +101,19 @@ class TopTwoIdentifier(BaseIdentifier):
     def _make_sampling(self, components: Components) -> SamplingRule:
         family = components.settings.family
         if self.leader != "EB" or self.challenger not in ("TC", "TCI"):
-            family._need_sigma(f"leader={show(self.leader)}, challenger={show(self.challenger)}")
-        posterior = (Posterior if family._is_scale_free else family._posterior)(components.arms)
+            family._need_parametric(
+                f"leader={show(self.leader)}, challenger={show(self.challenger)}"
+            )
+        posterior = (family._posterior if family._is_parametric else Posterior)(components.arms)
         leader = self._make_leader(components, posterior)
         challenger = self._make_challenger(components, posterior)
         exploration = self._exploration()
         allowed = "a number in (0, 1) or 'ids'"
         if not isinstance(self.beta, str):
             beta = check_real("beta", self.beta, allowed, lambda x: 0 < x < 1)
-            return FixedTopTwo(components.arms, leader, challenger, exploration, beta)
-        if self.beta != "ids":
+            if beta != 0.5 or components.settings.price_list is None:
+                return FixedTopTwo(components.arms, leader, challenger, exploration, beta)
+        elif self.beta != "ids":
             raise ValueError(f"beta must be {allowed}, got {show(self.beta)}.")
         return InformationDirectedTopTwo(components.table, leader, challenger, exploration)
 
@@ -115,6 +129,14 @@ class TopTwoIdentifier(BaseIdentifier):
             )
         self._make_challenger(components, Posterior(components.arms))  # which sets any penalty
         return GoalDirected(goal, components.table, self._exploration())
+
+    def _shares(self, components: Components) -> Floats | None:
+        prices = components.settings.price_list
+        # Two arms of equal spread cost the least at shares that go with 1 / sqrt(price).
+        return None if prices is None or self.beta not in (0.5, "ids") else prices**-0.5
+
+    def _leader_ratio(self) -> float:
+        return _LEADER_RATIO
 
     def _exploration(self) -> float | None:
         alpha = self.forced_exploration
@@ -133,4 +155,8 @@ class TopTwoIdentifier(BaseIdentifier):
                 self.challenger, RuleState(components.arms, posterior), components.rng
             )
         name = check_option("challenger", self.challenger, CHALLENGERS, "a callable")
+        if isinstance(components.settings.family, Quantile) and isinstance(
+            components.settings.question, BestArm
+        ):
+            return RememberedCheapest(components.arms, name == "TCI")
         return CHALLENGERS[name](components, posterior)

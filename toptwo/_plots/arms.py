@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
-from numpy.typing import NDArray
 
-from toptwo._engine.evidence.families import Gaussian
 from toptwo._engine.labels import Label
-from toptwo._envs.independent import EmpiricalArms
-from toptwo._identifiers.estimator import Estimator, experiment_of
-from toptwo._identifiers.periods import PeriodRace
+from toptwo._engine.verdict import verdict as statuses
+from toptwo._engine.verdict.verdict import Verdict
+from toptwo._envs.independent import EmpiricalArms, tallies_of
+from toptwo._identifiers.estimator import Estimator, samples_of, verdict_of
+from toptwo._report.charts import Chart, estimate_chart, margin_chart, marks_of
+from toptwo._report.numbers import level
 from toptwo._utils.validation import Floats, show
 
 from .labels import drawable
@@ -24,21 +25,30 @@ from .layout import (
     IN_PLAY,
     OUT,
     axes_for,
-    best_first,
+    check_max_arms,
     height_of,
     label_rows,
-    leading,
     legend_below,
 )
 
-_ROLES = {"recommended": BEST, "in play": IN_PLAY, "ruled out": OUT, "control": "black"}
+# Each status has a marker of its own too, for print without colour.
+_STYLES = {
+    statuses.CERTIFIED: (BEST, "D"),
+    statuses.CHOSEN: (BEST, "D"),
+    statuses.LEADING: (IN_PLAY, "s"),
+    statuses.IN_PLAY: (IN_PLAY, "o"),
+    statuses.NOT_RULED_OUT: (IN_PLAY, "o"),
+    statuses.RULED_OUT: (OUT, "x"),
+    statuses.CONTROL: ("black", "P"),
+}
 _MOST_NAMES = 3
+_TALLEST_BAR = 3  # times the next tallest
 
 
 def intervals(
     identifier: Estimator[Any], ax: Axes | None = None, *, max_arms: int = ARMS_SHOWN
 ) -> Axes:
-    """Draw each arm's mean and confidence interval, best first.
+    """Draw each arm's mean or quantile with its confidence interval, best first.
 
     Parameters
     ----------
@@ -61,24 +71,28 @@ def intervals(
     >>> plot.intervals(found).get_title()
     'Certified: 0'
     """
-    settings = experiment_of(identifier).settings
-    ax = _draw_intervals(
-        identifier, ax, max_arms, identifier.means_, identifier.confidence_intervals()
+    return draw_estimates(verdict_of(identifier), ax, check_max_arms(max_arms))
+
+
+def draw_estimates(verdict: Verdict, ax: Axes | None, max_arms: int = ARMS_SHOWN) -> Axes:
+    """Draw the intervals, under a title that gives the decision."""
+    chart, answer = estimate_chart(verdict, max_arms), verdict.named(verdict.answer)
+    ax = draw_chart(chart, ax)
+    names, plain = drawable(
+        dict.fromkeys([*answer[:_MOST_NAMES], *(mark.label for mark in chart.marks)])
     )
-    mean = "mean over all periods" if isinstance(identifier, PeriodRace) else "mean"
-    ax.set_xlabel(f"{mean}, with its {_confidence(identifier)} interval")
-    labels = identifier.arms_
-    answer, shown = identifier.answer_, [labels[arm] for arm in leading(identifier, max_arms)]
-    names, plain = drawable(dict.fromkeys([*answer[:_MOST_NAMES], *shown]))
     listed = ", ".join(names[: len(answer[:_MOST_NAMES])]) or "none"
     listed += f" and {len(answer) - _MOST_NAMES:,} more" * (len(answer) > _MOST_NAMES)
-    if not identifier.stopped_:
-        verdict = "Leading so far"
+    if not verdict.stopped:
+        decision = "Certificate withheld. Leading" if verdict.withheld else "Leading so far"
     else:
-        verdict = "Certified" if settings.rule.proven else "Stopped, with no guarantee"
-        verdict += f" to within {settings.epsilon:g}" if settings.epsilon else ""
-        verdict += ", assuming normality" * isinstance(settings.family, Gaussian)
-    ax.set_title(f"{verdict}: {listed}" if identifier.n_samples_ else "No results yet", **plain)
+        decision = "Certified" if verdict.is_proven else "Stopped, with no guarantee"
+        if epsilon := verdict.parameters["epsilon"]:
+            decision += (
+                f" to within {epsilon if isinstance(epsilon, str) else format(epsilon, 'g')}"
+            )
+        decision += ", assuming normality" * verdict.assumes_normality
+    ax.set_title(f"{decision}: {listed}" if verdict.n_samples else "No results yet", **plain)
     return ax
 
 
@@ -91,6 +105,9 @@ def differences(
     max_arms: int = ARMS_SHOWN,
 ) -> Axes:
     """Draw the interval on each arm's mean less a reference's, best first.
+
+    Against a goal's control or value, these are the report's intervals, which agree with the
+    verdict. Otherwise they are those of ``difference_intervals``, which are wider than it needs.
 
     Parameters
     ----------
@@ -115,46 +132,111 @@ def differences(
     >>> plot.differences(found).get_title()
     'Against a'
     """
-    bounds = identifier.difference_intervals(reference, relative=relative)
-    experiment = experiment_of(identifier)
-    base = experiment.labels[experiment.reference(reference)]
-    ax = _draw_intervals(identifier, ax, max_arms, np.full(len(bounds), np.nan), bounds)
-    ax.axvline(0, color="black", linewidth=0.8)
-    if relative:
-        ax.xaxis.set_major_formatter(PercentFormatter(1))
-    (name,), plain = drawable([base])
-    ax.set_xlabel(
-        f"{_confidence(identifier)} interval on the {'lift' if relative else 'difference'}"
-    )
+    verdict, max_arms = verdict_of(identifier), check_max_arms(max_arms)
+    base = (verdict.leader or 0) if verdict.control is None else verdict.control
+    (name,), plain = drawable([verdict.labels[base] if reference is None else reference])
+    is_usual = reference is None and verdict.gaps is not None and relative <= verdict.is_relative
+    if not is_usual or (chart := margin_chart(verdict, max_arms)) is None:
+        bounds = identifier.difference_intervals(reference, relative=relative)
+        marks = marks_of(verdict, np.full(len(bounds), np.nan), bounds, max_arms)
+        axis = f"{level(1 - verdict.delta)} interval on the {'lift' if relative else 'difference'}"
+        chart = Chart("", axis, marks, len(bounds), 0, bool(relative))
+    elif verdict.control is None:
+        name = f"{verdict.mark:g}"
+    ax = draw_chart(chart, ax)
     ax.set_title(f"Against {name}", **plain)
     return ax
 
 
-def _confidence(identifier: Estimator[Any]) -> str:
-    return f"{100 * (1 - experiment_of(identifier).settings.delta):.10g}%"
-
-
-def _draw_intervals(
-    identifier: Estimator[Any], ax: Axes | None, max_arms: int, marks: Floats, bounds: Floats
-) -> Axes:
-    labels, shown = identifier.arms_, leading(identifier, max_arms)
-    ax, marks, bounds = axes_for(ax, height_of(len(shown))), marks[shown], bounds[shown]
-    seen = identifier.counts_[shown] > 0
-    finite = np.append(bounds[seen], marks[seen])
-    finite = finite[np.isfinite(finite)]
-    if len(finite):
-        bounds = bounds.clip(finite.min() - np.ptp(finite), finite.max() + np.ptp(finite))
-    answer, candidates = set(identifier.answer_), set(identifier.candidates_)
-    roles = np.array([2 - (labels[arm] in candidates) - (labels[arm] in answer) for arm in shown])
-    roles[shown == experiment_of(identifier).settings.question._control] = 3
-    for role, (name, colour) in enumerate(_ROLES.items()):
-        rows = np.flatnonzero(seen & (roles == role))
-        if len(rows):
-            ax.hlines(rows, *bounds[rows].T, color=colour, linewidth=2, label=name)
-            ax.plot(marks[rows], rows, "o", color=colour)
-    if seen.any():
+def draw_chart(chart: Chart, ax: Axes | None) -> Axes:
+    """Draw a row for each arm. An interval with no end runs off the axis, as an arrow."""
+    ax, limits = axes_for(ax, height_of(len(chart.marks))), chart.limits()
+    figures = np.array([mark[2:5] for mark in chart.marks]).reshape(-1, 3)
+    for status, (colour, marker) in _STYLES.items():
+        rows = np.flatnonzero(
+            [mark.status == status and not np.isnan(mark.low) for mark in chart.marks]
+        )
+        if not len(rows):
+            continue
+        lows, centres, highs = figures[rows].T
+        ax.hlines(rows, lows.clip(*limits), highs.clip(*limits), color=colour, linewidth=2)
+        ax.plot(centres, rows, marker, color=colour, label=status)
+        for ends, arrow in (lows, "<"), (highs, ">"):
+            for kept, shape in (np.isinf(ends), arrow), (np.isfinite(ends), "|"):
+                if kept.any():
+                    ax.plot(
+                        ends[kept].clip(*limits), rows[kept], shape, color=colour, clip_on=False
+                    )
+    if not np.isnan(chart.line):
+        ax.axvline(chart.line, color="black", linewidth=0.8)
+    if chart.is_relative:
+        ax.xaxis.set_major_formatter(PercentFormatter(1))
+    if ax.collections:
         legend_below(ax)
-    label_rows(ax, [labels[arm] for arm in shown], len(labels))
+    label_rows(ax, [mark.label for mark in chart.marks], chart.n_arms)
+    ax.set(xlim=limits, xlabel=chart.axis, title=chart.title)
+    return ax
+
+
+def prices(
+    identifier: Estimator[Any], ax: Axes | None = None, *, max_arms: int = ARMS_SHOWN
+) -> Axes:
+    """Draw each arm's score, with its interval, against its price.
+
+    Parameters
+    ----------
+    identifier : identifier, test or race
+        One that has ``prices``, or was told costs.
+    ax : Axes, default=None
+        Where to draw.
+    max_arms : int, default=30
+        The most arms to show.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from toptwo import TopTwoIdentifier, plot
+    >>> from toptwo.envs import BernoulliArms
+    >>> found = TopTwoIdentifier(prices={0: 1, 1: 20}, random_state=0)
+    >>> plot.prices(found.fit_stream(BernoulliArms([0.5, 0.7]))).get_xlabel()
+    'price of one result'
+    """
+    return draw_prices(verdict_of(identifier), ax, check_max_arms(max_arms))
+
+
+def draw_prices(verdict: Verdict, ax: Axes | None, max_arms: int = ARMS_SHOWN) -> Axes:
+    """Draw the score against the price."""
+    if verdict.prices is None:
+        raise ValueError("This experiment has no prices, and was told no costs.")
+    ax, chart = axes_for(ax), estimate_chart(verdict, max_arms)
+    (names, plain), limits = drawable(mark.label for mark in chart.marks), chart.limits()
+    for status, (colour, marker) in _STYLES.items():
+        if own := [mark[2:] for mark in chart.marks if mark.status == status]:
+            lows, centres, highs, costs = np.transpose(own)
+            ax.vlines(costs, lows.clip(*limits), highs.clip(*limits), color=colour, alpha=0.5)
+            ax.plot(costs, centres, marker, color=colour, label=status)
+    for rank, (name, mark) in enumerate(zip(names, chart.marks, strict=True)):
+        if (rank < 8 or mark.status != statuses.RULED_OUT) and not np.isnan(mark.centre):
+            ax.annotate(
+                name,
+                (mark.price, mark.centre),
+                (5, 3),
+                textcoords="offset points",
+                fontsize="x-small",
+                **plain,
+            )
+    is_wide = verdict.prices.max() > 20 * verdict.prices.min()
+    ax.set(
+        xscale="log" if is_wide else "linear",
+        ylim=limits,
+        xlabel="price of one result",
+        ylabel=verdict.measure,
+    )
+    ax.set_title("Score against price")
+    legend_below(ax)
     return ax
 
 
@@ -166,7 +248,7 @@ def distributions(
     Parameters
     ----------
     source : identifier, test, PairedRace or EmpiricalArms
-        An identifier needs the ``Bounded`` family, since the others keep only counts and sums.
+        An identifier needs ``Bounded`` or ``Quantile``: the others keep only counts and sums.
     ax : Axes, default=None
         Where to draw.
     max_arms : int, default=30
@@ -183,38 +265,46 @@ def distributions(
     >>> plot.distributions(EmpiricalArms({"a": [0, 0.4, 0.5], "b": [0.5, 0.7]})).get_xlabel()
     'reward (the mark is the mean)'
     """
+    max_arms = check_max_arms(max_arms)
     if isinstance(source, EmpiricalArms):
-        shown = best_first(source.means, True, max_arms)
-        return draw_distributions(ax, source.arms, source._distributions(), shown)
+        shown = np.argsort(-source.means, kind="stable")[:max_arms].tolist()
+        return draw_distributions(source.arms, tallies_of(source), shown, source.means, "mean", ax)
     if not isinstance(source, Estimator):
         raise TypeError(f"source must be an identifier or EmpiricalArms, got {show(source)}.")
-    experiment = experiment_of(source)
-    with experiment.lock:
-        tables = experiment.samples()
-    return draw_distributions(ax, experiment.labels, tables, leading(source, max_arms))
+    tables, verdict = samples_of(source), verdict_of(source)
+    return draw_distributions(
+        verdict.labels, tables, verdict.ranking[:max_arms], verdict.centres, verdict.measure, ax
+    )
 
 
 def draw_distributions(
-    ax: Axes | None,
     labels: Sequence[Label],
     tables: Sequence[tuple[Floats, Floats]],
-    shown: NDArray[np.intp],
+    shown: Sequence[int],
+    centres: Floats,
+    measure: str,
+    ax: Axes | None,
 ) -> Axes:
-    """Draw these arms' values and counts."""
-    means = np.array([values @ (n / n.sum()) if len(n) else np.nan for values, n in tables])
+    """Draw these arms' values and counts. A bar that would flatten the others is cut short."""
     ax = axes_for(ax, height_of(len(shown)))
-    rewards = np.concatenate([[], *(tables[arm][0] for arm in shown)])
-    edges = _bin_edges(rewards)
+    edges = _bin_edges(np.concatenate([[], *(tables[arm][0] for arm in shown)]))
     for row, arm in enumerate(shown):
         values, counts = tables[arm]
-        if len(values):
-            heights = np.histogram(values, edges, weights=counts)[0]
-            floor = row + 0.4
-            tops = floor - 0.8 * heights / heights.max()
-            ax.stairs(tops, edges, baseline=floor, fill=True, color=IN_PLAY, alpha=0.6)
-            ax.vlines(means[arm], floor, floor - 0.8, color="black")
+        if not len(values):
+            continue
+        heights, floor = np.histogram(values, edges, weights=counts)[0], row + 0.4
+        second, tallest = np.sort(heights)[-2:]
+        if np.count_nonzero(heights) > 2 and tallest > _TALLEST_BAR * second:
+            share, place = tallest / heights.sum(), edges[heights.argmax() + 1]
+            ax.text(
+                place, floor - 0.8, f" {share:.1%} (bar cut short)", va="top", fontsize="x-small"
+            )
+            tallest = 1.5 * second
+        tops = floor - 0.8 * heights.clip(0, tallest) / tallest
+        ax.stairs(tops, edges, baseline=floor, fill=True, color=IN_PLAY, alpha=0.6)
+        ax.vlines(centres[arm], floor, floor - 0.8, color="black")
     label_rows(ax, [labels[arm] for arm in shown], len(labels))
-    ax.set(xlabel="reward (the mark is the mean)", title="Distributions")
+    ax.set(xlabel=f"reward (the mark is the {measure})", title="Distributions")
     return ax
 
 

@@ -9,7 +9,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from toptwo._identifiers.estimator import experiment_of
+from toptwo._engine.verdict.verdict import Verdict
+from toptwo._identifiers.estimator import Estimator, verdict_of
 from toptwo._identifiers.periods import PeriodRace
 from toptwo._identifiers.streaming import Streaming
 from toptwo._utils.validation import show
@@ -20,7 +21,6 @@ from .layout import (
     OUT,
     PALETTE,
     axes_for,
-    leading,
     legend_below,
     name_arms,
 )
@@ -49,13 +49,13 @@ def evidence(identifier: Streaming[Any], ax: Axes | None = None) -> Axes:
     'samples'
     """
     trace, ax = identifier.trace_, axes_for(ax)
-    proven = experiment_of(identifier).settings.rule.proven
+    proven = verdict_of(identifier).is_proven
     name = "threshold" if proven else "threshold (no guarantee)"
     top = 2 * trace.threshold.max()  # a race's evidence is infinite once it is certain
     statistic = np.nan_to_num(trace.statistic, posinf=top, neginf=-top)
     ax.plot(trace.n_samples, statistic, color=IN_PLAY, label="in its closest comparison")
     ax.plot(trace.n_samples, trace.threshold, "--", color="black", label=name)
-    ax.set(xlabel="samples", ylabel="evidence (nats)", title="Evidence for the answer")
+    ax.set(xlabel="samples", ylabel="evidence", title="Evidence for the answer")
     legend_below(ax)
     return ax
 
@@ -83,7 +83,7 @@ def allocation(identifier: Streaming[Any], ax: Axes | None = None) -> Axes:
     'share of the samples so far'
     """
     trace, ax, labels = identifier.trace_, axes_for(ax), identifier.arms_
-    shown = leading(identifier, len(PALETTE))
+    shown = verdict_of(identifier).ranking[: len(PALETTE)]
     layers = [trace.counts[:, arm] / trace.n_samples for arm in shown]
     names = [labels[arm] for arm in shown]
     if len(labels) > len(shown):
@@ -118,17 +118,23 @@ def periods(race: PeriodRace, ax: Axes | None = None) -> Axes:
     >>> plot.periods(race).get_xlabel()
     'period'
     """
-    if not isinstance(race, PeriodRace):
+    if not isinstance(race, Estimator) or (verdict := verdict_of(race)).unit != "periods":
         raise TypeError(f"race must be a PeriodRace, got {show(race)}.")
-    shown, ax = leading(race, len(PALETTE)), axes_for(ax)
-    with race._locked() as found:
-        names, cells = found.names[: found.n_judged], found.tallies(0, shown)
+    return draw_periods(verdict, ax)
+
+
+def draw_periods(verdict: Verdict, ax: Axes | None) -> Axes:
+    """Draw the means of a verdict by periods."""
+    coverage, shown, ax = verdict.coverage, list(verdict.ranking[: len(PALETTE)]), axes_for(ax)
+    assert coverage is not None
+    assert coverage.means is not None
+    names = coverage.names
     order = list(range(len(names)))
     if all(re.match(r"\d{1,18}$|\d{4}-\d\d", name) for name in names):
         order.sort(key=lambda period: names[period].zfill(18 * names[period].isdigit()))
-    means = np.where(cells.counts > 0, found.low + found.width * cells.means, np.nan)[order]
+    means = coverage.means[order][:, shown]
     lines = [ax.plot(each, ".-", color=PALETTE[rank])[0] for rank, each in enumerate(means.T)]
-    name_arms(ax, lines, [found.labels[arm] for arm in shown])
+    name_arms(ax, lines, verdict.named(shown))
     ticks = range(0, len(order), 1 + len(order) // 8)
     texts, plain = drawable(names[order[tick]] for tick in ticks)
     ax.set_xticks(ticks, texts, rotation=35, ha="right", **plain)

@@ -5,18 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.transforms import ScaledTranslation
-from numpy.typing import NDArray
 
 from toptwo._engine.labels import Label
-from toptwo._identifiers.estimator import Estimator
-from toptwo._utils.validation import MAX_ARMS, Floats, check_integer
+from toptwo._report import charts
+from toptwo._utils.validation import MAX_ARMS, check_integer
 
 from .labels import drawable
 
-ARMS_SHOWN = 30
+ARMS_SHOWN = charts.ARMS_SHOWN
 BEST, IN_PLAY, OUT = "#D55E00", "#0072B2", "#999999"
 PALETTE = [BEST, IN_PLAY, "#009E73", "#E69F00", "#56B4E9", "#CC79A7", "#F0E442"]  # Okabe-Ito
 
@@ -35,16 +33,9 @@ def height_of(n_rows: int) -> float:
     return min(max(3.2, 1.2 + 0.2 * n_rows), 200)
 
 
-def leading(estimator: Estimator[Any], max_arms: int) -> NDArray[np.intp]:
-    """Return the best arms, in the report's order."""
-    with estimator._locked() as experiment:
-        return np.array(experiment.ranking()[: check_integer("max_arms", max_arms, 1, MAX_ARMS)])
-
-
-def best_first(means: Floats, maximize: bool, max_arms: int) -> NDArray[np.intp]:
-    """Return the arms with the best means."""
-    max_arms = check_integer("max_arms", max_arms, 1, MAX_ARMS)
-    return np.argsort(-means if maximize else means, kind="stable")[:max_arms]
+def check_max_arms(max_arms: int) -> int:
+    """Return the most arms to show."""
+    return check_integer("max_arms", max_arms, 1, MAX_ARMS)
 
 
 def label_rows(ax: Axes, labels: Sequence[Label], n_arms: int) -> None:
@@ -53,7 +44,7 @@ def label_rows(ax: Axes, labels: Sequence[Label], n_arms: int) -> None:
     ax.set_yticks(range(len(labels)), names, **plain)
     ax.set_ylim(max(len(labels), 1) - 0.4, -0.6)
     if len(labels) < n_arms:
-        ax.set_ylabel(f"the best {len(labels)} of {n_arms:,} arms")
+        ax.set_ylabel(f"{len(labels)} of {n_arms:,} arms")
 
 
 def legend_below(ax: Axes) -> None:

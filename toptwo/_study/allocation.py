@@ -17,12 +17,17 @@ from toptwo._engine import seeds
 from toptwo._engine.data.batch import check_samples, from_distributions
 from toptwo._engine.evidence.bets import NO_BETS
 from toptwo._engine.evidence.families import Exponential, _check_family, _Family
-from toptwo._engine.goals.base import Goal
+from toptwo._engine.goals.base import Context, Goal
 from toptwo._engine.goals.best_arm import BestArm
 from toptwo._engine.goals.registry import check_goal
 from toptwo._engine.labels import Label
-from toptwo._engine.schedule.environment import check_env, known_distributions, known_means
-from toptwo._engine.settings import check_direction
+from toptwo._engine.schedule.environment import (
+    check_env,
+    known_distributions,
+    known_means,
+    usual_prices,
+)
+from toptwo._engine.settings import check_direction, positive_by_arm
 from toptwo._engine.verdict.weights import Comparisons
 from toptwo._utils.validation import Floats, check_fraction, show
 
@@ -42,6 +47,8 @@ class Allocation:
         w*, the share of the samples that each arm should get.
     characteristic_time : float
         T*, the number of samples that this allocation needs for each nat of evidence.
+    characteristic_cost : float
+        What those samples cost, at 1 each if there are no prices.
 
     Examples
     --------
@@ -55,11 +62,12 @@ class Allocation:
     arms: list[Label]
     weights: Floats
     characteristic_time: float
+    characteristic_cost: float = math.nan
 
     def lower_bound(self, delta: float) -> float:
         """Return the fewest samples that any algorithm with this guarantee needs on average.
 
-        With ``beta``, the bound is for algorithms that give the best arm that share.
+        With ``beta`` or ``prices``, the bound is for algorithms that sample in these shares.
 
         Parameters
         ----------
@@ -83,6 +91,7 @@ def optimal_allocation(
     direction: str = "maximize",
     goal: Goal | None = None,
     random_state: seeds.RandomState = None,
+    prices: Any = None,
 ) -> Allocation:
     """Return the best proportions in which to sample known arms, and how hard they are.
 
@@ -102,6 +111,9 @@ def optimal_allocation(
     random_state : int, SeedSequence or Generator, default=None
         Seeds the stratified sample that stands for a continuous distribution, which makes the
         result an estimate.
+    prices : mapping from label to float, default=None
+        The price of one result of each arm. The weights then spend the least money, not the fewest
+        samples. None takes a ``ScoreTable``'s mean costs, if it has any. It takes no ``beta``.
 
     Returns
     -------
@@ -122,21 +134,27 @@ def optimal_allocation(
     """
     labels = check_env(env)
     family = _check_family(family, env)
-    family._need_sigma("optimal_allocation")
+    family._need_parametric("optimal_allocation")
     share = None if beta is None else check_fraction("beta", beta)
     maximize = check_direction(direction) == "maximize"
-    seed, question = seeds.seed_sequence(random_state), check_goal(goal)._by_index(labels, family)
+    if prices is None and share is None:
+        prices = usual_prices(env)
+    prices = None if prices is None else positive_by_arm("prices", prices, labels, False)
+    seed = seeds.seed_sequence(random_state)
+    question = check_goal(goal)._by_index(Context(labels, family, prices=prices))
     means = known_means(env, labels)
     if means is None:
         raise ValueError(f"The means of {type(env).__name__} are not known, so neither is w*.")
 
     arms = family._make_arms(labels, maximize, 0, NO_BETS, False)
     _fill(arms, env, labels, means, family, seed)
-    if not isinstance(question, BestArm):
+    if prices is not None or not isinstance(question, BestArm):
         if share is not None:
-            raise ValueError(f"beta is the best arm's share, which has no meaning for {goal!r}.")
-        counts = _least_counts(question, arms, labels, means, 1 if maximize else -1)
-        return Allocation(labels, counts / counts.sum(), float(counts.sum()))
+            asked = "prices" if goal is None else repr(goal)
+            raise ValueError(f"beta is the best arm's share, which has no meaning for {asked}.")
+        counts = _least_counts(question, arms, labels, means, 1 if maximize else -1, prices)
+        cost = counts.sum() if prices is None else counts @ prices
+        return Allocation(labels, counts / counts.sum(), float(counts.sum()), float(cost))
     best = means.max() if maximize else means.min()
     tied = np.flatnonzero(np.abs(means - best) <= 1e-14 * abs(best)).tolist()
     tied = max(tied, arms.ties_for_best(), key=len)
@@ -146,18 +164,19 @@ def optimal_allocation(
             f"{show(best)}. No number of samples tells them apart, so T* is infinite."
         )
     weights, time = Oracle(arms, _PRECISION, share).allocation()
-    return Allocation(labels, np.array(weights), time)
+    return Allocation(labels, np.array(weights), time, time)
 
 
 def _least_counts(
-    question: Goal, arms: Arms, labels: list[Label], means: Floats, sign: int
+    question: Goal, arms: Arms, labels: list[Label], means: Floats, sign: int, prices: Floats | None
 ) -> Floats:
-    """Return the samples that give each of the goal's comparisons a nat of evidence."""
+    """Return the cheapest samples that give each of the goal's comparisons a nat of evidence."""
     marks = sign * np.append(means, question._value)
     needs = question._compile(Evidence(arms, LogThreshold(math.inf)), arms).needs(True)
-    pairs = [max(each, key=lambda claim: marks[claim[0]] - marks[claim[1]])[:2] for each in needs]
-    for first, second in pairs:
-        if marks[first] - marks[second] <= 1e-14 * abs(marks[first]):
+    claims = [max(each, key=lambda one: marks[one[0]] - marks[one[1]] + one[2]) for each in needs]
+    pairs = [claim[:2] for claim in claims]
+    for first, second, shift, _ in claims:
+        if marks[first] - marks[second] + shift <= 1e-14 * abs(marks[first]):
             raise ValueError(
                 f"Arm {show(labels[max(first, second)])} is tied at the edge of the answer. No "
                 "number of samples settles it, so T* is infinite."
@@ -167,12 +186,12 @@ def _least_counts(
         return np.array([1 / arms.kinf_at(arm, u < value, value) for arm, u in enumerate(means)])
     counts, multipliers = np.ones(len(means)), None
     for _ in range(_MOST_FITS):
-        parts = [arms.cost_parts(i, j, counts[i], counts[j], 0) for i, j in pairs]
+        parts = [arms.cost_parts(i, j, counts[i], counts[j], shift) for i, j, shift, _ in claims]
         model = Comparisons.fit(np.array(pairs), np.array(parts), counts)
         multipliers = model.noises.sum(axis=1) if multipliers is None else multipliers
         before, counts = (
             counts,
-            model.least_counts(np.full(len(means), 1e-100), multipliers, 500, _PRECISION),
+            model.least_counts(np.full(len(means), 1e-100), multipliers, 500, _PRECISION, prices),
         )
         if np.abs(counts - before).sum() <= 10 * _PRECISION * counts.sum():
             break

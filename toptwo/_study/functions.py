@@ -14,10 +14,10 @@ from toptwo._engine.evidence.bets import NO_BETS
 from toptwo._engine.evidence.families import (
     Bounded,
     Gaussian,
-    _check_epsilon,
     _check_family,
     _Family,
 )
+from toptwo._engine.evidence.margins import check_margin
 from toptwo._engine.settings import check_solver
 from toptwo._utils.validation import (
     MAX_ARMS,
@@ -70,7 +70,7 @@ def kinf(
     >>> kinf([0, 0.2, 0.3, 0.3, 0.7], [0.2, 0.4, 0.9]).round(6)
     array([0.      , 0.083068, 1.874492])
     """
-    family = _check_family(family)
+    family = _check_family(family)._unclipped()
     upper = check_option("side", side, ("upper", "lower")) == "upper"
     brent = check_solver(solver) == "brent"
     points = as_floats("u", np.ravel(u))
@@ -87,7 +87,7 @@ def kinf(
         if not kinf_at_points(values, shares, family.low, family.high, upper, brent, points, found):
             check_samples("samples", values, family)
     else:
-        family._need_sigma("kinf")
+        family._need_parametric("kinf")
         if isinstance(family, Gaussian) and not isinstance(family.sigma, float):
             raise ValueError(f"kinf is of one arm, so it needs one sigma, got {family!r}.")
         mean = np.average(check_samples("samples", values, family), weights=shares)
@@ -149,8 +149,8 @@ def transportation_cost(
     1.774197
     """
     family = _check_family(family)
-    family._need_sigma("transportation_cost")
-    epsilon = _check_epsilon(epsilon, family)
+    family._need_parametric("transportation_cost")
+    epsilon = check_margin("epsilon", epsilon, family._with_margins(isinstance(epsilon, str)))
     arms = family._make_arms([0, 1], True, epsilon, NO_BETS, check_solver(solver) == "brent")
     columns = check_samples("x", x, family), check_samples("y", y, family)
     arms.fill(*from_distributions([(values, np.ones(len(values))) for values in columns]))

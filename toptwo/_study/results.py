@@ -27,7 +27,7 @@ class Simulation:
         False where it reached ``max_samples`` undecided.
     correct : ndarray of shape (n_runs,), or None
         Whether the answer is right to within ``epsilon``, stopped or not. None if the
-        environment's means are unknown.
+        environment's means or quantiles are unknown.
     counts : ndarray of shape (n_runs, n_arms)
         Each arm's samples. If runs differ in their number of arms, the rest of a row is 0.
     seeds : list of SeedSequence
@@ -37,6 +37,8 @@ class Simulation:
         arms are tied, or if ``epsilon`` is not 0.
     answer : list of lists of labels
         Each run's ``answer_``.
+    spent : ndarray of shape (n_runs,)
+        Each run's ``spent_``.
 
     Examples
     --------
@@ -55,6 +57,7 @@ class Simulation:
     seeds: list[np.random.SeedSequence]
     lower_bound: float
     answer: list[list[Any]] = field(default_factory=list)
+    spent: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
 
     def summary(self) -> dict[str, float]:
         """Return the study's figures.
@@ -66,7 +69,8 @@ class Simulation:
             ``q90`` and ``q99``, in which a capped run counts as the cap. ``error_rate``, the
             share of runs that stopped on a wrong arm, with ``error_low`` and ``error_high``, its
             exact 95% interval (Clopper-Pearson). ``capped``, the share that ended undecided.
-            ``ratio_to_bound``, the mean over ``lower_bound``. Unknown figures are NaN.
+            ``ratio_to_bound``, the mean over ``lower_bound``. ``spent``, the mean spending.
+            Unknown figures are NaN.
         """
         n_runs, mean = len(self.n_samples), float(self.n_samples.mean())
         spread = float(self.n_samples.std(ddof=1)) if n_runs > 1 else math.nan
@@ -87,6 +91,7 @@ class Simulation:
             "error_high": high,
             "capped": float(np.mean(~self.stopped)),
             "ratio_to_bound": mean / self.lower_bound if self.lower_bound else math.nan,
+            "spent": float(self.spent.mean()) if len(self.spent) else mean,
         }
 
     def to_frame(self) -> Any:
@@ -186,6 +191,8 @@ def _summary_table(summaries: Mapping[str, Mapping[str, float]]) -> str:
         "capped": "{capped:.2%}",
         "mean / bound": "{ratio_to_bound:.2f}",
     }
+    if any(each["spent"] != each["mean"] for each in summaries.values()):
+        layout["spent"] = "{spent:,.6g}"
     if len(summaries) > 1:
         layout["/ first (s.e.)"] = "{ratio_to_first:.2f} ({ratio_standard_error:.2f})"
     rows = []

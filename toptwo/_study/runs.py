@@ -15,14 +15,22 @@ from toptwo._core.pairs import PairTable
 from toptwo._engine import seeds
 from toptwo._engine.designs.draws import Components
 from toptwo._engine.designs.experiment import Experiment
+from toptwo._engine.evidence.families import Quantile, _check_family
 from toptwo._engine.labels import Label
-from toptwo._engine.schedule.environment import is_compiled, known_means, source_for
+from toptwo._engine.schedule.environment import (
+    is_compiled,
+    known_measures,
+    source_for,
+    usual_prices,
+)
 from toptwo._engine.schedule.stream import SLICE_SECONDS
 from toptwo._identifiers.base import BaseIdentifier
 from toptwo._identifiers.streaming import Streaming
 
 from .allocation import optimal_allocation
+from .periods import PeriodsOfSize
 
+Runnable: TypeAlias = Streaming[Any] | PeriodsOfSize
 Cancelled: TypeAlias = Callable[[], bool]
 
 
@@ -35,6 +43,7 @@ class Run(NamedTuple):
     stopped: bool
     correct: bool | None
     lower_bound: float
+    spent: float
 
 
 def is_factory(env: Any) -> bool:
@@ -47,21 +56,23 @@ def instance_of(env: Any, seed: np.random.SeedSequence) -> Any:
     return env(seeds.stream(seed, seeds.INSTANCE)) if is_factory(env) else env
 
 
-def needs_python(template: Streaming[Any], env: Any) -> bool:
+def needs_python(template: Runnable, env: Any) -> bool:
     """Tell whether a run calls back into Python for each sample."""
-    return not is_compiled(env) or any(map(callable, vars(template).values()))
+    is_plain = is_compiled(env) and isinstance(template, Streaming)
+    return not is_plain or any(map(callable, vars(template).values()))
 
 
-def fresh_run(template: Streaming[Any], env: Any, seed: Any, cancelled: Cancelled) -> Experiment:
+def fresh_run(template: Runnable, env: Any, seed: Any, cancelled: Cancelled) -> Experiment:
     """Run an experiment that shares nothing with the template, nor with its other runs."""
     own = {name: value for name, value in vars(template).items() if callable(value)}
     # Copied together, so that a leader and a challenger that share an object still do.
-    estimator: Streaming[Experiment] = template._clone(**copy.deepcopy(own), random_state=seed)
-    return estimator._run_quietly(env, cancelled)
+    estimator = template._clone(**copy.deepcopy(own), random_state=seed)
+    found: Experiment = estimator._run_quietly(env, cancelled)
+    return found
 
 
 def each_run(
-    template: Streaming[Any],
+    template: Runnable,
     env: Any,
     seed: np.random.SeedSequence,
     numbers: range,
@@ -71,7 +82,8 @@ def each_run(
     if isinstance(template, BaseIdentifier) and not (
         needs_python(template, env)
         or template.budget is not None
-        or getattr(template.family, "clip", False)
+        or usual_prices(env) is not None
+        or _check_family(template.family, env)._clips
     ):
         yield from _compiled_runs(template, env, seed, numbers, cancelled)
         return
@@ -83,7 +95,9 @@ def each_run(
         )
         bound = lower_bound(template, instance) if is_factory(env) else math.nan
         counts = found.counts().tolist()
-        yield Run(counts, found.best(), found.answer(), found.stopped, correct, bound)
+        yield Run(
+            counts, found.best(), found.answer(), found.stopped, correct, bound, found.spent()
+        )
 
 
 def _compiled_runs(
@@ -104,7 +118,7 @@ def _compiled_runs(
         rng.bit_generator.state, env_rng.bit_generator.state = states
         table = PairTable(arms := settings.make_arms(labels), template._exhaustive)
         goal, sampling = template._assemble(
-            Components(labels, settings, arms, arms, table, first.threshold, rng, first.pooling)
+            Components(labels, settings, arms, arms, table, first.threshold, rng, first.weighting)
         )
         rng.shuffle(precedence := list(range(len(labels))))
         arms.set_precedence(precedence)
@@ -116,14 +130,19 @@ def _compiled_runs(
             raise first.refusal(loop.refused_arm, loop.refused_reward)
         answer = goal.answer()
         best, names = labels[arms.best()], [labels[arm] for arm in answer]
-        yield Run(
-            arms.get_counts(), best, names, goal.winner >= 0, is_right(tuple(answer)), math.nan
-        )
+        counts = arms.get_counts()
+        spent = sum(counts) if settings.price_list is None else float(settings.price_list @ counts)
+        yield Run(counts, best, names, goal.winner >= 0, is_right(tuple(answer)), math.nan, spent)
 
 
 def _judge(experiment: Experiment, env: Any) -> Callable[[tuple[int, ...]], bool | None]:
     """Return a function that tells whether an answer is right, or None if that is not known."""
-    settings, means = experiment.settings, known_means(env, experiment.labels)
+    settings = experiment.settings
+    means = known_measures(env, experiment.labels, settings.family)
+    if isinstance(settings.family, Quantile) and experiment.unit == "items":
+        means = None  # the claim is about wins on items, which the arms' own medians do not tell
+    elif means is not None and settings.family._on_logs:
+        means = np.log(means)
 
     @cache
     def is_right(answer: tuple[int, ...]) -> bool | None:
@@ -137,9 +156,9 @@ def _judge(experiment: Experiment, env: Any) -> Callable[[tuple[int, ...]], bool
     return is_right
 
 
-def lower_bound(identifier: Streaming[Any], env: Any) -> float:
+def lower_bound(identifier: Runnable, env: Any) -> float:
     """Return the fewest samples that any rule could take on average, or NaN if it is not known."""
-    if identifier.epsilon or not isinstance(identifier, BaseIdentifier):
+    if identifier.epsilon or identifier.prices or not isinstance(identifier, BaseIdentifier):
         return math.nan
     asked = {name: getattr(identifier, name) for name in ("family", "direction", "goal")}
     try:

@@ -11,12 +11,23 @@ from typing import Any
 import numpy as np
 
 from toptwo._engine import seeds
+from toptwo._identifiers.periods import PeriodRace
 from toptwo._identifiers.streaming import Streaming
 from toptwo._utils.progress import progress_bar
-from toptwo._utils.validation import check_integer, show
+from toptwo._utils.validation import MAX_ROWS, check_integer, show
 
+from .periods import PeriodsOfSize
 from .results import Comparison, Simulation
-from .runs import Run, each_run, fresh_run, instance_of, is_factory, lower_bound, needs_python
+from .runs import (
+    Run,
+    Runnable,
+    each_run,
+    fresh_run,
+    instance_of,
+    is_factory,
+    lower_bound,
+    needs_python,
+)
 from .workers import dispatch
 
 _MAX_RUNS = 10_000_000
@@ -25,13 +36,14 @@ _LARGEST_CHUNK = 250
 
 
 def simulate(
-    identifier: Streaming[Any],
+    identifier: Streaming[Any] | PeriodRace,
     env: Any,
     n_runs: int,
     *,
     n_jobs: int | None = None,
     random_state: seeds.RandomState = None,
     progress: bool = False,
+    period_size: int | None = None,
 ) -> Simulation:
     """Run an identifier many times, independently.
 
@@ -39,7 +51,7 @@ def simulate(
 
     Parameters
     ----------
-    identifier : BaseIdentifier or PairedRace
+    identifier : BaseIdentifier, PairedRace or PeriodRace
         Only its parameters are used, not any results that it holds. Each run gets a seed of its
         own in place of ``random_state``, and a deep copy of each callable parameter.
     env : environment, or callable
@@ -53,6 +65,8 @@ def simulate(
         Run i is seeded by child i of its ``SeedSequence``.
     progress : bool, default=False
         Whether to show a progress bar on standard error.
+    period_size : int, default=None
+        For a ``PeriodRace``, which needs it: the results in each period, of all arms together.
 
     Returns
     -------
@@ -66,25 +80,26 @@ def simulate(
     >>> bool(runs.stopped.all()), bool(100 < runs.n_samples.mean() < 300)
     (True, True)
     """
-    return _study({"": identifier}, env, n_runs, n_jobs, random_state, progress)[""]
+    return _study({"": identifier}, env, n_runs, n_jobs, random_state, progress, period_size)[""]
 
 
 def compare(
-    identifiers: Mapping[str, Streaming[Any]],
+    identifiers: Mapping[str, Streaming[Any] | PeriodRace],
     env: Any,
     n_runs: int,
     *,
     n_jobs: int | None = None,
     random_state: seeds.RandomState = None,
     progress: bool = False,
+    period_size: int | None = None,
 ) -> Comparison:
     """Simulate several identifiers, on the same seeds and the same instances.
 
     Parameters
     ----------
-    identifiers : mapping from str to BaseIdentifier or PairedRace
+    identifiers : mapping from str to BaseIdentifier, PairedRace or PeriodRace
         By the names that the summary should show.
-    env, n_runs, n_jobs, random_state, progress
+    env, n_runs, n_jobs, random_state, progress, period_size
         As for :func:`simulate`.
 
     Returns
@@ -106,26 +121,33 @@ def compare(
         raise TypeError(message)
     if not identifiers:
         raise ValueError(message)
-    return Comparison(_study(identifiers, env, n_runs, n_jobs, random_state, progress))
+    return Comparison(_study(identifiers, env, n_runs, n_jobs, random_state, progress, period_size))
 
 
 def _study(
-    identifiers: Mapping[str, Streaming[Any]],
+    identifiers: Mapping[str, Streaming[Any] | PeriodRace],
     env: Any,
     n_runs: int,
     n_jobs: int | None,
     random_state: seeds.RandomState,
     progress: bool,
+    period_size: int | None,
 ) -> dict[str, Simulation]:
     import joblib
 
     n_runs = check_integer("n_runs", n_runs, 1, _MAX_RUNS)
     if n_jobs is not None and check_integer("n_jobs", n_jobs, -(10**6), 10**6) == 0:
         raise ValueError("n_jobs must be None, a number of workers, or -1 for all cores, got 0.")
+    if period_size is not None and not any(
+        isinstance(each, PeriodRace) for each in identifiers.values()
+    ):
+        raise ValueError("period_size is for a PeriodRace, and none was given.")
     seed = seeds.seed_sequence(random_state)
     with _naming_run("", seed, lambda: 0) if is_factory(env) else nullcontext():
         first_env = instance_of(env, seeds.child(seed, 0))
-    templates = {name: _template(each, first_env) for name, each in identifiers.items()}
+    templates = {
+        name: _template(each, first_env, period_size) for name, each in identifiers.items()
+    }
     needs_gil = any(needs_python(each, first_env) for each in templates.values())
     n_workers = joblib.effective_n_jobs(n_jobs)
     n_chunks = _CHUNKS_A_WORKER * n_workers if progress or n_workers > 1 else 1
@@ -147,13 +169,22 @@ def _study(
     return {name: _collect(runs[name], templates[name], env, seed) for name in templates}
 
 
-def _template(identifier: object, env: Any) -> Streaming[Any]:
+def _template(identifier: object, env: Any, period_size: int | None) -> Runnable:
     """Return an unfitted copy, having checked its parameters before any worker starts."""
-    if not isinstance(identifier, Streaming):
+    template: Runnable
+    if isinstance(identifier, PeriodRace):
+        if period_size is None:
+            raise TypeError(
+                "To simulate a PeriodRace, give period_size: the results in each period."
+            )
+        size = check_integer("period_size", period_size, 1, MAX_ROWS)
+        template = PeriodsOfSize(**identifier.get_params() | {"random_state": 0}, period_size=size)
+    elif isinstance(identifier, Streaming):
+        template = identifier._clone(random_state=0)
+    else:
         raise TypeError(
             f"identifier must be one such as TopTwoIdentifier(), got {show(identifier)}."
         )
-    template = identifier._clone(random_state=0)
     fresh_run(template, env, 0, cancelled=lambda: True)
     return template
 
@@ -176,7 +207,7 @@ def _naming_run(
 
 def _run_chunk(
     name: str,
-    template: Streaming[Any],
+    template: Runnable,
     env: Any,
     seed: np.random.SeedSequence,
     numbers: range,
@@ -192,9 +223,9 @@ def _run_chunk(
 
 
 def _collect(
-    runs: Sequence[Run], template: Streaming[Any], env: Any, seed: np.random.SeedSequence
+    runs: Sequence[Run], template: Runnable, env: Any, seed: np.random.SeedSequence
 ) -> Simulation:
-    rows, best_arms, answers, stopped, correct, bounds = zip(*runs, strict=True)
+    rows, best_arms, answers, stopped, correct, bounds, spent = zip(*runs, strict=True)
     counts = np.array(list(zip_longest(*rows, fillvalue=0)), np.int64).T.copy()
     return Simulation(
         n_samples=counts.sum(axis=1),
@@ -204,5 +235,6 @@ def _collect(
         counts=counts,
         seeds=[seeds.child(seed, number) for number in range(len(runs))],
         answer=list(answers),
+        spent=np.array(spent, float),
         lower_bound=float(np.mean(bounds)) if is_factory(env) else lower_bound(template, env),
     )

@@ -9,16 +9,27 @@ from itertools import zip_longest
 
 _JOINERS = "\u200c\u200d"  # invisible, but part of the spelling of Persian words and of emoji
 _LONGEST_NAME = 60  # in a table
+_MOST_NAMES = 10  # in a sentence
 
 
 def printable(text: object) -> str:
     """Return text with its control characters escaped, so that it stays text."""
-    return "".join(char if _is_harmless(char) else ascii(char)[1:-1] for char in str(text))
+    if (text := str(text)).isprintable():
+        return text
+    return "".join(char if _is_harmless(char) else ascii(char)[1:-1] for char in text)
 
 
 def counted(number: float, noun: str) -> str:
     """Return "1 score" or "2,000 scores"."""
     return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(labels: Sequence[object]) -> str:
+    """Return the first few of some users' labels, with commas between them."""
+    more = len(labels) - _MOST_NAMES
+    return ", ".join(shorten(labels[:_MOST_NAMES], _LONGEST_NAME)) + f" and {more:,} more" * (
+        more > 0
+    )
 
 
 def _is_harmless(char: str) -> bool:

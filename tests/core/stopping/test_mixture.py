@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy.optimize import brentq
+from scipy.special import expit
 
 from toptwo.families import Bernoulli, Bounded, Exponential, Gaussian, Poisson
 
@@ -25,12 +26,34 @@ def unit_samples(name, sizes, seed=0):
 @pytest.mark.parametrize("name", ENVS)
 def test_statistic_matches_plain_numpy(name, sizes, epsilon):
     family, x, y = unit_samples(name, sizes)
-    expected = reference.mixture_statistic(family, x, y, epsilon, SIGMAS)
-    for direction in "maximize", "minimize":
+    for sign, direction in (1, "maximize"), (-1, "minimize"):
+        expected = reference.mixture_statistic(family, x, y, epsilon, SIGMAS, sign)
         found = fit_columns([x, y], family=family, epsilon=epsilon, direction=direction)
         assert found.statistic_ == pytest.approx(expected, abs=1e-7)
         assert found.statistic_ <= expected + 1e-11, "the minimum must be certified from below"
         assert found.p_value_ == pytest.approx(min(1, np.exp(-expected)), rel=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("split", "expect"),
+    [
+        ((1, 1), None),
+        ((9, 1), None),
+        ((2, 3), (0.3, 0.36)),
+        ((1, 1), (0.001, 0.00101)),
+        ((9, 1), (0.01, 0.99)),
+    ],
+)
+@pytest.mark.parametrize("rung", [-9, 0, 0.5, 3])
+def test_the_minimum_at_a_join_between_pieces(rung, split, expect):
+    u, odds = expit(rung * np.log(1.5) - np.log(split[1] / split[0])), split[1] / split[0]
+    sizes = 6000 * np.array(split) // sum(split)
+    gaps = 3 * np.sqrt(u * (1 - u) * sizes.prod() / 6000) * np.array([1, -1])
+    x, y = (np.arange(n) < round(n * u + gap) for n, gap in zip(sizes, gaps, strict=True))
+    slope = expect and (expect[1] - expect[0]) / (np.mean(expect) * (1 - np.mean(expect)))
+    expected = reference.mixture_statistic(Bernoulli(), x, y, odds=odds, slope=slope)
+    found = fit_columns([x, y], family=Bernoulli(), split=dict(enumerate(split)), expect=expect)
+    assert expected - 1e-7 <= found.statistic_ <= expected + 1e-11
 
 
 @pytest.mark.usefixtures("each_kernel")

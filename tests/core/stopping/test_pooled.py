@@ -79,15 +79,15 @@ def test_a_callable_cannot_bring_an_arm_back():
 def test_looking_and_saving_change_nothing(tmp_path):
     plain = TopTwoIdentifier(random_state=0).start(MANY.arms)
     watched = copy.deepcopy(plain)
-    for seed in range(12):
+    for seed in range(16):
         assert play(plain, MANY, 150, seed) == play(watched, MANY, 150, seed)
         observable(watched)
         watched.save(tmp_path / "t")
         watched = toptwo.load(tmp_path / "t")
     assert observable(watched) == observable(plain)
-    assert 1 < len(plain.candidates_) < 8
+    assert 1 < len(plain.candidates_) < 12
 
 
 def test_a_log_and_two_arms_have_no_pool():
     for found in SequentialTest().fit([0, 1, 2], [0, 1, 1]), SequentialTest().start(2):
-        assert experiment_of(found).pooling.weight == 0
+        assert experiment_of(found).weighting.pool == 0

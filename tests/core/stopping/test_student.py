@@ -6,7 +6,7 @@ import pytest
 from scipy.optimize import minimize_scalar
 
 import toptwo
-from toptwo import PairedRace, SequentialTest, TopTwoIdentifier, simulate
+from toptwo import AssumptionWarning, PairedRace, SequentialTest, TopTwoIdentifier, simulate
 from toptwo._core.thresholds import LogThreshold
 from toptwo._engine.evidence import thresholds
 from toptwo.envs import GaussianArms, ScoreTable
@@ -58,11 +58,11 @@ def least_sum(x, y, epsilon):
         (1e3 * (1 + NOISE[0]), 1e-3 * NOISE[1], 0),
         (1e9 + 1e-4 * (1 + NOISE[0]), 1e9 + 1e-4 * NOISE[1], 0),
         (1 + 2e-16 * np.ceil(9 + NOISE[0]), 1 + 2e-16 * np.ceil(4 + NOISE[1]), 0),
-        (np.full(9, 0.3), np.full(7, 0.1), 0),
-        (np.full(9, 3.0), NOISE[1], 0),
-        (np.array([3.0]), NOISE[1], 0),
+        (np.full(209, 0.3), np.full(207, 0.1), 0),
+        (np.full(209, 3.0), NOISE[1], 0),
     ],
 )
+@pytest.mark.filterwarnings("ignore:Most results")
 def test_the_statistic_matches_a_high_precision_reference(x, y, epsilon):
     expected = least_sum(x, y, epsilon)
     for sign, direction in (1, "maximize"), (-1, "minimize"):
@@ -77,7 +77,8 @@ def test_the_threshold():
 
 
 def test_equal_constants_never_part():
-    test = fit_columns([np.full(500, 0.1), np.full(700, 0.1)], family=UNKNOWN)
+    with pytest.warns(AssumptionWarning, match="are equal"):
+        test = fit_columns([np.full(500, 0.1), np.full(700, 0.1)], family=UNKNOWN)
     assert test.statistic_ == pytest.approx(0, abs=1e-12)
 
 

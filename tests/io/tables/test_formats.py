@@ -124,7 +124,7 @@ def test_size_limits(tmp_path, monkeypatch):
         read(tmp_path / "t.json")
     for content, message in (
         (" " * 2 * 10**6, "unpacks to over"),
-        ('<c r="XFD99999"/>', "spans more"),
+        ('<c r="A1"><v>1</v></c><c r="XFD99999"><v>1</v></c>', "spans more"),
     ):
         with zipfile.ZipFile(tmp_path / "t.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
             archive.writestr("xl/worksheets/sheet1.xml", content)

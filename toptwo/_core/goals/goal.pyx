@@ -212,6 +212,10 @@ cdef class Goal:
             for arm in range(self.arms.n_arms) if self.status[arm] == OPEN
         ]
 
+    def reasons(self):
+        """Return the arm that put each out, if the goal settles arms by one opponent."""
+        return {}
+
     def has_many_comparisons(self):
         """Tell whether there are too many open comparisons to report on every one."""
         return False

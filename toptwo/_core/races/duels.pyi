@@ -14,3 +14,6 @@ class BettingDuel(Duel):
 
 @final
 class StudentDuel(Duel): ...
+
+@final
+class SignDuel(BettingDuel): ...

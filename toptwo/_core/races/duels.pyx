@@ -71,6 +71,7 @@ cdef class BettingDuel(Duel):
             raise ValueError(f"At most {MAX_BETS} bets are supported, got {len(sizes)}.")
         self.n_bets, self.size = len(sizes), FIRST_BET + len(sizes)
         self.population, self.rounding = population, rounding
+        self.usual_variance = 0.25
         from_sequence(self.sizes, self.n_bets, sizes)
         from_sequence(self.priors, self.n_bets, priors)
 
@@ -99,6 +100,21 @@ cdef class BettingDuel(Duel):
         for m in range(FIRST_BET, self.size):
             total += tally[m]
         return total
+
+
+@cython.final
+cdef class SignDuel(BettingDuel):
+    """Bets on whether the first arm, with its head start, wins each item."""
+
+    cdef void play(self, double* tally, double difference, double shift, double t) noexcept nogil:
+        cdef double lead = difference + shift, rounding = 1e-12 * fabs(shift)
+        BettingDuel.play(self, tally, (lead > rounding) - (lead < -rounding), 0, t)
+
+    cdef double value(self, const double* tally, double shift, double t) noexcept nogil:
+        return BettingDuel.value(self, tally, 0, t)
+
+    cdef double lead(self, const double* tally, double shift, double t) noexcept nogil:
+        return tally[0] / t
 
 
 @cython.final

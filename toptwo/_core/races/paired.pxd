@@ -2,6 +2,9 @@ from toptwo._core.evidence cimport Evidence
 from .duels cimport Duel
 from .scores cimport Scores
 
+cdef enum:
+    UNKNOWN = 2
+
 
 cdef struct Slot:
     # One comparison's tally over the first `t` items. A cache.
@@ -26,5 +29,6 @@ cdef class PairedEvidence(Evidence):
 
     cdef const Slot* slot(self, ptrdiff_t first, ptrdiff_t second, double shift) noexcept nogil
     cdef double wealth(self, ptrdiff_t first, ptrdiff_t second, double shift) noexcept nogil
-    # 1, 0 or -1 as the comparison holds, is tied or fails over a whole finite population; else 2.
+    # 1, 0 or -1 as the comparison holds, is tied or fails over a whole finite population, or
+    # UNKNOWN.
     cdef int exact_outcome(self, ptrdiff_t first, ptrdiff_t second, double shift) noexcept nogil

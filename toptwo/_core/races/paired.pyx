@@ -4,11 +4,10 @@ cimport cython
 from libc.math cimport INFINITY, fabs, log
 
 from toptwo._core.arms cimport VALUE
-from .scores cimport score_at, total_of
+from .scores cimport difference_at, total_of
 
 cdef enum:
     SLOTS_AN_ARM = 8
-    UNKNOWN = 2
     N_LEADING = 3  # arms whose comparisons are pooled. Leaving the others out is always valid.
     N_RECENT = 10
 
@@ -53,9 +52,7 @@ cdef class PairedEvidence(Evidence):
             slot[0] = Slot(first, second, shift, 0, slot.tally)
             self.duel.start(slot.tally)
         for t in range(slot.t, n_shared):
-            self.duel.play(slot.tally, self.scores.scale * (
-                score_at(self.scores, first, t) - score_at(self.scores, second, t)
-            ), shift, t)
+            self.duel.play(slot.tally, difference_at(self.scores, first, second, t), shift, t)
         slot.t = n_shared
         return slot
 

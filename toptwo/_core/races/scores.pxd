@@ -1,4 +1,5 @@
 cimport cython
+from libc.math cimport log
 
 from toptwo._core.arms cimport VALUE, Arms
 
@@ -17,6 +18,13 @@ cdef class Scores(Arms):
 
 cdef inline double score_at(Scores scores, ptrdiff_t arm, ptrdiff_t turn) noexcept nogil:
     return scores.unscaled_value if arm == VALUE else scores.columns[arm][turn]
+
+
+cdef inline double difference_at(
+    Scores scores, ptrdiff_t first, ptrdiff_t second, ptrdiff_t turn
+) noexcept nogil:
+    cdef double own = score_at(scores, first, turn), other = score_at(scores, second, turn)
+    return scores.scale * (log(own / other) if scores.on_logs else own - other)
 
 
 cdef inline double total_of(Scores scores, ptrdiff_t arm) noexcept nogil:

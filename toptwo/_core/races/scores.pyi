@@ -8,7 +8,7 @@ from toptwo._core.arms import Arms
 @final
 class Scores(Arms):
     def __init__(
-        self, n_arms: int, maximize: bool, epsilon: float, width: float, n_items: int
+        self, n_arms: int, maximize: bool, epsilon: float, width: float, n_items: int, on_logs: bool
     ) -> None: ...
     @property
     def n_items(self) -> int: ...

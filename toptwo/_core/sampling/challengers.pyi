@@ -1,6 +1,7 @@
 from collections.abc import Callable, Sequence
 from typing import final
 
+from toptwo._core.arms import Arms
 from toptwo._core.families.posterior import Posterior
 from toptwo._core.pairs import PairTable
 
@@ -21,3 +22,7 @@ class Resampled(Challenger):
 @final
 class CallableChallenger(Challenger):
     def __init__(self, function: Callable[[int], int]) -> None: ...
+
+@final
+class RememberedCheapest(Challenger):
+    def __init__(self, arms: Arms, is_penalized: bool) -> None: ...

@@ -1,11 +1,15 @@
 """The challengers of the Top Two rule."""
 
 cimport cython
-from libc.math cimport log
+from libc.math cimport INFINITY, log
 
-from toptwo._core.support.common cimport not_implemented
+from toptwo._core.arms cimport Arms
+from toptwo._core.support.common cimport Pair, not_implemented
+from toptwo._core.support.memory cimport from_sequence, to_list
 from toptwo._core.families.posterior cimport Posterior
 from toptwo._core.support.rng cimport pick
+
+cdef double STALE = 1.03
 
 
 cdef class Challenger:
@@ -41,6 +45,59 @@ cdef class PenalizedCheapest(Cheapest):
     def __init__(self, PairTable table):
         Cheapest.__init__(self, table)
         table.penalty = log_pulls
+
+
+@cython.final
+cdef class RememberedCheapest(Challenger):
+    """TC or TCI, for a family in which W is slow to find and has no quick bound.
+
+    A pair is solved again when its leader changes, or either arm has grown by a few percent.
+    """
+
+    cdef Arms arms
+    cdef bint is_penalized
+    cdef ptrdiff_t leader
+    cdef double* memory  # by arm: W for each effective sample, and the two arms' sizes then
+    cdef ptrdiff_t* tied
+
+    def __init__(self, Arms arms, bint is_penalized):
+        self.arms, self.is_penalized, self.leader = arms, is_penalized, -1
+        self.memory, self.tied = arms.pool.doubles(3 * arms.n_arms), arms.pool.indices(arms.n_arms)
+
+    cdef ptrdiff_t choose(self, ptrdiff_t leader, bitgen_t* rng) except -1 nogil:
+        cdef ptrdiff_t n_arms = self.arms.n_arms, n_tied = 0, arm
+        cdef const double* planned = self.arms.planned
+        cdef double* rates = self.memory
+        cdef double* own_sizes = rates + n_arms
+        cdef double* leader_sizes = own_sizes + n_arms
+        cdef double least = INFINITY, leader_size = planned[leader] + self.arms.counts[leader]
+        cdef double size, effective, score
+        cdef Pair pair
+        for arm in range(n_arms):
+            if arm == leader or not self.arms.in_play[arm]:
+                continue
+            size = planned[arm] + self.arms.counts[arm]
+            effective = planned[arm] * planned[leader] / (planned[arm] + planned[leader])
+            if (
+                leader != self.leader or size > STALE * own_sizes[arm]
+                or leader_size > STALE * leader_sizes[arm]
+            ):
+                self.arms.cost(leader, arm, planned[leader], planned[arm], self.arms.epsilon, 0, &pair)
+                rates[arm], own_sizes[arm], leader_sizes[arm] = pair.cost / effective, size, leader_size
+            score = rates[arm] * effective + (log(planned[arm]) if self.is_penalized else 0)
+            if score <= least:
+                n_tied = n_tied if score == least else 0
+                least, self.tied[n_tied] = score, arm
+                n_tied += 1
+        self.leader = leader
+        return pick(rng, self.tied, n_tied)
+
+    def get_memory(self):
+        return [float(self.leader), *to_list(self.memory, 3 * self.arms.n_arms)]
+
+    def set_memory(self, memory):
+        self.leader = int(memory[0])
+        from_sequence(self.memory, 3 * self.arms.n_arms, memory[1:])
 
 
 @cython.final

@@ -17,6 +17,8 @@ import numpy as np
 # An arm keeps its hardest opponent for this share of that one's pulls, which spares most searches.
 cdef double TURN_SHARE = 0.2
 cdef double MOST_TURNS = 12
+# Tight, so that a saved run, whose solves start cold, goes on as the original does.
+cdef double TOLERANCE = 1e-9
 
 
 @cython.final
@@ -87,7 +89,7 @@ cdef class GoalDirected(Exploring):
                 pulls *= self.arms.planned[claims[i].second]
                 is_penalized = self.table.penalty != NULL
             else:
-                self.solve(claims + i, 1e-3, pairs + i)
+                self.solve(claims + i, TOLERANCE, pairs + i)
             nearest = i if pairs[i].cost >= pairs[nearest].cost else nearest
         cdef const Claim* claim = claims + nearest
         cost = min(pairs[nearest].cost, 1e300)

@@ -1,18 +1,21 @@
-"""The mixture stopping rule: min over u of log E_high(u) + log E_low(u + epsilon).
+"""The mixture stopping rule: the least, over u, of the log of both arms' mixed wealth.
 
-The function is convex, in u or in 1 / u, so its tangents certify the minimum from below.
-docs/stopping.rst has the proof of the rule.
+For means, that function is convex on each piece of the matching, in u or in 1 / u, so its tangents
+certify the minimum from below. For quantiles, one arm's part only falls and the other's only rises,
+which bounds it on any interval. docs/stopping.rst has the proofs.
 """
 
-from libc.math cimport INFINITY, exp, fabs
+from libc.math cimport INFINITY, exp, fabs, isnan, log
 
-from toptwo._core.arms cimport VALUE, point_of, scaled
+from toptwo._core.arms cimport VALUE, scaled
 from toptwo._core.numerics.bracket cimport MAX_STEPS, Bracket, advance, bracket
-from toptwo._core.support.common cimport HIGH, LOW, clip
+from toptwo._core.support.common cimport HIGH, clip
 from toptwo._core.support.kernels cimport kernels
-from .rules cimport StoppingRule
-from .wealth cimport Curve, confidence_bound, log_mixture
+from .matching cimport Band
+from .wealth cimport confidence_bound, log_mixture
 
+cdef double MONOTONE_TOLERANCE = 1e-3  # for a continuous function, whose bounds close slowly
+cdef double FAR = 1e100                # past any positive mean, and its inverse too
 cdef double TOLERANCE = 1e-10
 
 # Watched shares never go below this, which keeps them upper bounds and away from denormals.
@@ -46,143 +49,274 @@ cdef void add_up(Stakes* stakes, int n_bets) noexcept nogil:
 
 
 cdef class MixtureRule(StoppingRule):
-    def __init__(self, arms, threshold):
+    def __init__(self, arms, threshold, Matching matching):
         cdef int m
         StoppingRule.__init__(self, arms, threshold)
+        self.matching, self.weights.balance = matching, INFINITY
         for m in range(self.arms.bets.n):
             if self.arms.bets.sizes[m] == 0:
-                self.least_log_evidence = self.arms.bets.log_priors[m]
+                self.least_log_evidence = self.arms.bets.log_priors[m] + log(matching.product)
 
     cdef int observe(self, ptrdiff_t arm, double reward, double count) except -1 nogil:
         cdef int role = self.role_of(arm)
-        cdef Stakes* stakes = &self.stakes[role == HIGH]
+        cdef Stakes* stakes = &self.own if arm == self.watched_first else &self.other
+        cdef double point = self.watched_point
         StoppingRule.observe(self, arm, reward, count)
         if role == 0 or self.headroom == 0:
             return 0
         if count != 1:
             self.headroom = 0
             return 0
-        self.arms.grow_wealth(
-            arm, role, point_of(self.watched_point, self.watched_shift, role),
-            scaled(self.arms, reward), stakes.watched,
-        )
+        point -= role * self.watched_shift if arm == self.watched_first else 0
+        self.arms.grow_wealth(arm, role, point, scaled(self.arms, reward), stakes.watched)
         add_up(stakes, self.arms.bets.n)
+        self.watched_value = -1
         return 0
 
+    cdef double value_of(self, Stakes* own) noexcept nogil:
+        cdef const double* high = own.watched
+        cdef const double* low = self.other.watched
+        if self.arms.sign != HIGH:
+            high, low = low, high
+        cdef double value = self.matching.product * own.total * self.other.total
+        cdef const Band* band
+        cdef int side
+        for side in range(2):
+            band = self.watched_weights.bands + side
+            if band.n:
+                value += kernels.triple_dot(high + band.high, low + band.low, band.factors, band.n)
+        return value
+
+    cdef double current_value(self) noexcept nogil:
+        return self.value_of(&self.own)
+
     cdef bint watch_holds(self) noexcept nogil:
-        return (
-            self.ceiling < self.level or self.stakes[0].total * self.stakes[1].total < self.headroom
-        )
+        if self.ceiling < self.level or not self.headroom:
+            return self.ceiling < self.level
+        if self.watched_value < 0:
+            self.watched_value = self.current_value()
+        return self.watched_value < self.headroom
 
     cdef void drop_watch(self) noexcept nogil:
         self.ceiling, self.headroom = INFINITY, 0
 
-    cdef int blocks(self, ptrdiff_t leader, ptrdiff_t arm, double epsilon) except -1 nogil:
-        cdef Minimum found
-        if StoppingRule.blocks(self, leader, arm, epsilon):
+    cdef int blocks(self, ptrdiff_t first, ptrdiff_t second, double shift) except -1 nogil:
+        if self.arms.is_stepwise:  # W's ceiling would last only a few samples
+            self.watched_first, self.watched_second, self.watched_shift = first, second, shift
+            self.cost_bound(first, second, shift)
+        elif StoppingRule.blocks(self, first, second, shift):
             return True
-        self.minimize(leader, arm, epsilon, self.level, self.level, &found)
-        if found.floor > self.level:
+        self.minimize(first, second, shift, self.level, self.level)
+        if self.search.floor > self.level:
             return False
-        self.watched_point = found.point
-        self.headroom = exp(self.level - found.value)
+        self.use_piece(self.search.piece)
+        self.watched_point, self.watched_weights = self.search.point, self.weights
+        self.headroom, self.watched_value = exp(self.level - self.search.value), -1
         self.watch_best()
         return True
 
     cdef double statistic(
-        self, ptrdiff_t leader, ptrdiff_t arm, double epsilon, double enough
+        self, ptrdiff_t first, ptrdiff_t second, double shift, double enough
     ) except? -1 nogil:
-        cdef Minimum found
-        if leader == VALUE or arm == VALUE:
-            return self.bets_against_value(leader, arm, epsilon)
-        self.cost_bound(leader, arm, epsilon)
-        self.minimize(leader, arm, epsilon, -INFINITY, enough, &found)
-        return found.floor
+        if first == VALUE or second == VALUE:
+            return self.bets_against_value(first, second, shift)
+        self.cost_bound(first, second, shift)
+        self.minimize(first, second, shift, -INFINITY, enough)
+        return self.search.floor
 
     cdef double rough_statistic(
-        self, ptrdiff_t leader, ptrdiff_t arm, double epsilon, double level
+        self, ptrdiff_t first, ptrdiff_t second, double shift, double level
     ) except? -1 nogil:
-        cdef Minimum found
-        if leader == VALUE or arm == VALUE:
-            return self.bets_against_value(leader, arm, epsilon)
-        self.cost_bound(leader, arm, epsilon)
-        self.minimize(leader, arm, epsilon, level, level, &found)
-        return found.floor if found.floor > level else min(found.value, level)
+        if first == VALUE or second == VALUE:
+            return self.bets_against_value(first, second, shift)
+        self.cost_bound(first, second, shift)
+        self.minimize(first, second, shift, level, level)
+        return self.search.floor if self.search.floor > level else min(self.search.value, level)
 
     cdef double sure_bound(self, ptrdiff_t arm, int role, double level) except? -1 nogil:
-        # At any u, one arm's evidence is above this level, and the other's has its zero bet.
+        # At any point, one arm's evidence is above this level, and the other has its zero bet.
         return confidence_bound(self.arms, arm, role, level - self.least_log_evidence)
 
-    cdef int objective(
-        self, ptrdiff_t high, ptrdiff_t low, double u, double epsilon, Curve* out
-    ) except -1 nogil:
-        cdef Curve other
-        log_mixture(self.arms, high, HIGH, u, out, &self.stakes[True].latest)
-        log_mixture(self.arms, low, LOW, u + epsilon, &other, &self.stakes[False].latest)
-        out.value += other.value
-        out.slope += other.slope
-        out.curvature += other.curvature
+    cdef int first_factor(self, double point, double opposite, Curve* out) except -1 nogil:
+        return log_mixture(self.arms, self.search.first, self.arms.sign, point, out, &self.own.latest)
+
+    cdef int objective(self, double point, double first_as_at, Curve* out) except -1 nogil:
+        cdef int sign = self.arms.sign, side, i
+        cdef const LogWealth* high = &self.own.latest if sign == HIGH else &self.other.latest
+        cdef const LogWealth* low = &self.other.latest if sign == HIGH else &self.own.latest
+        cdef double first_point = first_as_at - sign * self.search.shift, part, slope
+        cdef const Band* band
+        cdef Curve own, other
+        if self.arms.convex_in_rate:
+            first_point = max(first_point, 1 / FAR)
+        self.first_factor(first_point, first_as_at, &own)
+        log_mixture(self.arms, self.search.second, -sign, point, &other, &self.other.latest)
+        out[0] = Curve(own.value + other.value, own.slope + other.slope, own.curvature + other.curvature)
+        self.search.latest_point, self.search.product = point, out[0]
+        # Sums over the pairs of bets, with each slope taken from that of the product.
+        cdef double total = self.matching.product, slopes = 0, curvatures = total * out.curvature
+        for side in range(2):
+            band = self.weights.bands + side
+            for i in range(band.n):
+                part = band.factors[i] * high.values[band.high + i] * low.values[band.low + i]
+                if part:
+                    slope = high.slopes[band.high + i] + low.slopes[band.low + i] - out.slope
+                    total += part
+                    slopes += part * slope
+                    curvatures += part * (
+                        high.curvatures[band.high + i] + low.curvatures[band.low + i] + slope * slope
+                    )
+        slopes /= total
+        out[0] = Curve(out.value + log(total), out.slope + slopes, curvatures / total - slopes * slopes)
+        return 0
+
+    cdef int visit(self, double point, Curve* out) except -1 nogil:
+        self.objective(point, point, out)
+        if out.value < self.search.value:
+            self.search.value, self.search.point = out.value, point
+            self.search.piece = self.weights.piece
+            self.search.scale = exp(out.value - self.search.product.value)
+            self.keep_best()
         return 0
 
     cdef void keep_best(self) noexcept nogil:
-        self.stakes[0].best = self.stakes[0].latest.values
-        self.stakes[1].best = self.stakes[1].latest.values
+        self.own.best, self.other.best = self.own.latest.values, self.other.latest.values
 
     cdef void watch_best(self) noexcept nogil:
-        watch(&self.stakes[0], self.arms.bets.n, 1)
-        watch(&self.stakes[1], self.arms.bets.n, 1)
+        watch(&self.own, self.arms.bets.n, 1)
+        watch(&self.other, self.arms.bets.n, 1 / self.search.scale)
+
+    cdef void use_piece(self, int piece) noexcept nogil:
+        if self.weights.piece != piece or self.weights.balance != self.search.balance:
+            self.matching.weigh(self.search.balance, piece, &self.weights)
 
     cdef int minimize(
-        self, ptrdiff_t leader, ptrdiff_t arm, double epsilon, double short_of, double enough,
-        Minimum* found,
+        self, ptrdiff_t first, ptrdiff_t second, double shift, double short_of, double enough
     ) except -1 nogil:
         # Starts where W is attained. Ends early once the minimum is known to be above `enough`,
         # or has been roughly located below `short_of`.
-        cdef ptrdiff_t high = leader if self.arms.sign == HIGH else arm, low = leader + arm - high
-        cdef bint in_rate = self.arms.convex_in_rate
-        cdef double least = self.arms.lowest, most = self.arms.highest - epsilon
-        cdef double x = self.pairs[arm].point, u, step, drop, following
-        cdef Curve left = Curve(0, 0, 0), right = left, here
-        cdef int _
-        if in_rate:
-            x = 1 / x  # which has the same range as u
-        if not (least < x < most and x + epsilon < self.arms.highest):
-            x = least + 1 / (1 + self.arms.counts[low]) if most == INFINITY else 0.5 * most
-        cdef Bracket ends = bracket(
-            least, most, x if in_rate else fabs(x) + fabs(self.arms.centres[high] - x)
-        )
+        cdef Search* search = &self.search
+        cdef double offset = self.arms.sign * shift  # the second arm's point, less the first's
+        cdef double least = self.arms.lowest + max(offset, 0), most = self.arms.highest + min(offset, 0)
+        cdef double start = self.pairs[second].point + (shift if self.arms.sign == HIGH else 0)
+        cdef Curve curve
+        search.first, search.second, search.shift = first, second, shift
+        search.short_of, search.enough, search.value = short_of, enough, INFINITY
+        search.balance = self.matching.balance(first, second)
+        if not (least < start < most and self.arms.lowest < start - offset < self.arms.highest):
+            start = least + 1 / (1 + self.arms.counts[second]) if most == INFINITY else 0.5 * (least + most)
+        self.use_piece(self.matching.piece_at(search.balance, start))
+        if self.arms.is_stepwise or (self.arms.convex_in_rate and shift < 0):
+            if not self.arms.is_stepwise:
+                least, most = max(least, 1 / FAR), FAR
+            self.visit(start, &curve)
+            if search.value >= short_of:
+                self.visit(least, &curve)
+                self.visit(most, &curve)
+            search.floor = self.search_monotone(least, start)
+            search.floor = min(search.floor, self.search_monotone(start, most))
+        elif self.matching.has_pieces:
+            search.floor = self.search_pieces(start, least, most)
+        else:
+            search.floor = self.search_convex(start, least, most, False, False)
+        search.floor = min(search.floor, search.value)
+        return 0
 
-        found[0] = Minimum(-INFINITY, INFINITY, 0)
+    cdef double search_pieces(self, double start, double least, double most) except? -1 nogil:
+        # The product part is a convex floor under every piece, which disposes of the distant ones.
+        cdef Search* search = &self.search
+        cdef int first_piece = self.weights.piece, piece, direction
+        cdef double low = self.matching.piece_start(search.balance, first_piece)
+        cdef double high = self.matching.piece_start(search.balance, first_piece + 1)
+        cdef double floor = self.search_convex(
+            clip(start, low, high), max(low, least), min(high, most), low > least, high < most
+        )
+        cdef double edge, bound
+        for direction in range(-1, 2, 2):
+            piece, edge = first_piece, high if direction > 0 else low
+            while least < edge < most:
+                if search.value < search.short_of:
+                    return -INFINITY
+                bound = log(self.matching.product) + search.product.value + search.product.slope * (
+                    edge - search.latest_point
+                )
+                if search.product.slope * direction >= 0 and bound > min(search.value, search.enough):
+                    floor = min(floor, bound)
+                    break
+                piece, start = piece + direction, edge
+                edge = self.matching.piece_start(search.balance, piece + (direction > 0))
+                self.use_piece(piece)
+                floor = min(floor, self.search_convex(
+                    start, max(min(start, edge), least), min(max(start, edge), most),
+                    min(start, edge) > least, max(start, edge) < most,
+                ))
+        return floor
+
+    cdef double search_convex(
+        self, double start, double least, double most, bint has_least, bint has_most
+    ) except? -1 nogil:
+        # Newton's method, on the point or on the HIGH arm's rate. An end that it `has` is allowed.
+        cdef Search* search = &self.search
+        cdef bint in_rate = self.arms.convex_in_rate
+        cdef double offset = search.shift if self.arms.sign == HIGH else 0
+        cdef double x = 1 / (start - offset) if in_rate else start, floor = -INFINITY
+        cdef double lowest = INFINITY, u = 0, step, drop, following, first_point
+        cdef Curve left = Curve(0, 0, 0), right = left, here
+        cdef Bracket ends = bracket(
+            0 if in_rate else least, most,
+            x if in_rate else fabs(x) + fabs(self.arms.centres[search.first] - x),
+        )
+        cdef int _
         for _ in range(MAX_STEPS):
-            u = 1 / x if in_rate else x
-            self.objective(high, low, u, epsilon, &here)
+            u = 1 / x if in_rate else 0
+            self.visit(u + offset if in_rate else x, &here)
             if in_rate:
                 here.curvature = (here.curvature * u + 2 * here.slope) * u * u * u
                 here.slope *= -u * u
-            if here.value < found.value:
-                found.value, found.point = here.value, u
-                self.keep_best()
-            if here.slope < 0:
+            lowest = min(lowest, here.value)
+            if here.slope < 0 and not (has_most and x == most):
                 left = here
-            elif here.slope > 0:
+            elif here.slope > 0 and not (has_least and x == least):
                 right = here
             else:
-                if here.slope == 0:
-                    found.floor = here.value
-                break
+                return floor if isnan(here.slope) else here.value
             step = -here.slope / here.curvature
             drop = -here.slope * step
-            if drop < 0.1 * TOLERANCE or here.value - 4 * drop > enough:
+            if drop < 0.1 * TOLERANCE or here.value - 4 * drop > min(search.enough, search.value):
                 step *= 2  # cross the minimum, for a tangent from the other side
             following = advance(&ends, x, here.slope, step)
-            found.floor = max(found.floor, tangent_floor(&ends, left, right))
+            floor = max(floor, tangent_floor(&ends, left, right))
+            first_point = following - self.arms.sign * search.shift
             if (
-                found.value - found.floor <= TOLERANCE * max(1, fabs(found.value))
-                or found.floor > enough
-                or (found.value < short_of and 0 <= drop < 0.05 * (short_of - found.value))
-                or following == x or following + epsilon >= self.arms.highest
+                min(lowest, search.value) - floor <= TOLERANCE * max(1, fabs(lowest))
+                or floor > search.enough
+                or (lowest < search.short_of and 0 <= drop < 0.05 * (search.short_of - lowest))
+                or following == x
+                or not (in_rate or self.arms.lowest < first_point < self.arms.highest)
             ):
                 break
+            if has_most and right.slope == 0 and x + step >= most:
+                following = most
+            elif has_least and left.slope == 0 and x + step <= least:
+                following = least
             x = following
-        found.floor = min(found.floor, found.value)
-        return 0
+        return min(floor, lowest)
+
+    cdef double search_monotone(self, double start, double end) except? -1 nogil:
+        # Returns a floor for the points between two that have been visited.
+        cdef Search* search = &self.search
+        cdef int role = -self.arms.sign
+        cdef double middle, floor, tolerance = 0 if self.arms.is_stepwise else MONOTONE_TOLERANCE
+        cdef Curve curve
+        if search.value < search.short_of:
+            return -INFINITY
+        middle = self.arms.point_between(search.second, start, end)
+        if isnan(middle) and self.arms.is_stepwise:
+            return INFINITY  # the least value is at one of the second arm's samples, or at infinity
+        self.objective(end if role == HIGH else start, start if role == HIGH else end, &curve)
+        floor = curve.value
+        if floor > search.enough or floor >= search.value - tolerance or isnan(middle):
+            return floor
+        self.visit(middle, &curve)
+        floor = self.search_monotone(start, middle)
+        return min(floor, self.search_monotone(middle, end))

@@ -4,6 +4,7 @@ from typing import final
 from toptwo._core.arms import Arms
 from toptwo._core.thresholds import Threshold
 
+from .matching import Matching
 from .mixture import MixtureRule
 
 @final
@@ -12,8 +13,8 @@ class PooledRule(MixtureRule):
         self,
         arms: Arms,
         threshold: Threshold,
+        matching: Matching,
         pooled: Arms,
         weight: float,
         precisions: Sequence[float],
-        blend: float,
     ) -> None: ...

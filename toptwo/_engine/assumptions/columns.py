@@ -61,7 +61,7 @@ def paired(columns: Sequence[Column], arms: NDArray[np.int32]) -> Doubt | None:
 
 
 def repeated_units(columns: Sequence[Column], arms: NDArray[np.int32]) -> Doubt | None:
-    """Doubt the rows, if many share a value that looks like an identifier and is in one arm only."""
+    """Doubt the rows, if many share a value that is like an identifier and is in one arm only."""
     for name, codes, has_dates, is_named_as_id in columns:
         groups, _, sizes = _overlaps(own_arms := arms[: len(codes)], codes, None)
         n_rows, n_arms = np.bincount(groups, sizes), np.bincount(groups)

@@ -33,3 +33,12 @@ def duplicate_file(paths: Sequence[str], is_an_arm_each: bool) -> Doubt | None:
                 "duplicate_file", f"{same}, so their results count twice. Leave one out."
             ).withholding()
     return None
+
+
+def missing_results(file: str, cause: str) -> Doubt:
+    """Doubt a tool's log that lacks some of its results."""
+    return Doubt(
+        "gaps",
+        f"{file}: {cause} The arms are compared on the rest, which is fair only if what is missing "
+        "has nothing to do with the scores.",
+    )

@@ -1,4 +1,4 @@
-"""Could the gaps in a paired log have anything to do with the scores?"""
+"""Signs that the gaps in a paired log have something to do with the scores."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Do the values fit their family, and are they single results?"""
+"""Signs that values do not fit their family, or are not single results."""
 
 from __future__ import annotations
 

@@ -75,6 +75,6 @@ def _check_periods(
         is_clear = before[earlier] < 0 or rows.counts[before[earlier]] < rows.counts[earlier]
         if is_clear and starts.setdefault(periods[row], periods[earlier]) != periods[earlier]:
             raise ValueError(
-                f"{place(row)}: in order of their counts, the arms' rows do not go through the same "
-                "periods. A row is missing, or a running total has fallen."
+                f"{place(row)}: in order of their counts, the arms' rows do not go through the "
+                "same periods. A row is missing, or a running total has fallen."
             )

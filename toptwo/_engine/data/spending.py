@@ -60,6 +60,10 @@ def check_costs(costs: Any, n_results: int, whose: str = "The call") -> Floats:
     return values
 
 
+class EstimatedPrices(dict[Any, float]):
+    """Prices that are the mean costs of the very rows that are judged."""
+
+
 class Spending:
     """Real costs where they were told. Any other result counts at its arm's price, or else as 1."""
 

@@ -40,7 +40,7 @@ from toptwo._engine.settings import Settings
 from toptwo._utils.validation import Floats, first_failure, show
 
 from .experiment import MIXING_LOSS, Experiment, Saves, half_z_squared
-from .pooling import Pooling
+from .weighting import Weighting
 
 
 class Components(NamedTuple):
@@ -53,13 +53,14 @@ class Components(NamedTuple):
     table: PairTable
     threshold: Threshold
     rng: np.random.Generator
-    pooling: Pooling | None  # None if arms are not ruled out for good either
+    weighting: Weighting
 
 
 class Draws(Experiment):
     """The state behind an identifier: independent draws."""
 
     design, unit = "draws", "samples"
+    comparisons_a_report = 40_000
 
     def __init__(
         self,
@@ -70,10 +71,10 @@ class Draws(Experiment):
         env_rng: np.random.Generator,
     ) -> None:
         super().__init__(parameters, components.labels, components.settings)
-        self.arms, self.judged, self.pooling = (
+        self.arms, self.judged, self.weighting = (
             components.arms,
             components.judged,
-            components.pooling,
+            components.weighting,
         )
         self.goal, self.sampling, self.rng, self.env_rng = goal, sampling, components.rng, env_rng
         self.loop = Loop(goal, components.table, sampling, self.rng)
@@ -121,6 +122,10 @@ class Draws(Experiment):
             means += np.bincount(arms, (rewards - means[arms]) * counts / totals[arms], len(means))
         return means
 
+    def estimates(self) -> Floats:
+        """See `Experiment`."""
+        return self._readable(self.arms.get_centres())
+
     def paid_counts(self) -> NDArray[np.int64]:
         """See `Experiment`."""
         counts = self.counts()
@@ -142,9 +147,9 @@ class Draws(Experiment):
 
     def samples(self) -> list[tuple[Floats, Floats]]:
         """See `Experiment`."""
-        if not isinstance(self.arms, BoundedStore):
+        if not hasattr(self.arms, "distribution"):
             raise ValueError(
-                f"{self.settings.family!r} keeps no samples to draw: only Bounded does."
+                f"{self.settings.family!r} keeps no samples to draw: only Bounded and Quantile do."
             )
         if self.judged is not self.arms:
             raise ValueError("An experiment that began with summaries keeps no samples to draw.")
@@ -157,7 +162,15 @@ class Draws(Experiment):
     def _intervals(self) -> Floats:
         share = len(self.labels) / (self.settings.arm_limit or len(self.labels))
         found = confidence_intervals(self.judged, self.settings.delta * share)
-        return np.clip(found, *self.settings.family._mean_range())
+        return self._readable(np.clip(found, *self.settings.family._mean_range()))
+
+    def _readable(self, values: Any) -> Floats:
+        """Undo the rounding of a logarithm and its inverse."""
+        return np.asarray(
+            np.vectorize(lambda x: float(f"{x:.14g}"))(values)
+            if self.settings.family._on_logs
+            else values
+        )
 
     def differences(self, reference: int, relative: bool) -> Floats:
         """See `Experiment`. They rest on the mixture, whichever rule stops the run."""
@@ -179,18 +192,26 @@ class Draws(Experiment):
         """See `Experiment`."""
         settings, n_arms = self.settings, len(self.labels)
         level = settings.threshold(settings.delta, n_arms)(n_samples)
-        if self.pooling and not settings.epsilon:
-            level -= math.log(1 + self.pooling.weight * (n_arms - 2)) + 3 * self.pooling.blend
-        return level + MIXING_LOSS * settings.question._n_sides * (settings.stopping == "mixture")
+        if self.weighting.pool and not settings.epsilon:
+            level -= math.log(1 + self.weighting.pool * (n_arms - 2))
+        if settings.stopping != "mixture":
+            return level
+        # Matched bets save about half of the second mixture's loss, and an expected effect the
+        # rest.
+        saved = self.weighting.matched * 0.6 + self.weighting.expected * 1.5
+        is_one = settings.question._n_sides == 1
+        return level + MIXING_LOSS * (1 if is_one else 2 - saved * settings.family._is_parametric)
 
     def future_shares(self) -> tuple[Floats | None, bool]:
         """See `Experiment`."""
+        if self.settings.split_shares is not None:
+            return self.allocation(), True
         if not isinstance(self.sampling, RoundRobin | FixedAllocation | None):
             return None, True
         shares = self.counts() * np.array(self.arms.get_in_play(), float)
         if isinstance(self.sampling, RoundRobin):
             shares = np.sign(shares)
-        return shares / shares.sum(), bool(self.sampling and self.pooling)
+        return shares / shares.sum(), bool(self.sampling and self.weighting.rules_out)
 
     def normal_cost(self, first: int, second: int) -> float:
         """See `Experiment`."""
@@ -307,7 +328,7 @@ class Draws(Experiment):
         return super().get_state() | {
             "algorithm_rng": self.rng.bit_generator.state,
             "environment_rng": self.env_rng.bit_generator.state,
-            "pooling": self.pooling and self.pooling._asdict(),
+            "weighting": self.weighting._asdict(),
             "backlog": self.backlog and self.backlog.get_state(),
             "retired": list(self.retired),
             "late": np.array(self.late),

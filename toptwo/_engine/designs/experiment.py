@@ -8,7 +8,7 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,6 +37,17 @@ def half_z_squared(gap: float, variance: float) -> float:
     return float(gap * gap / (2 * variance)) if variance > 0 else math.inf if gap else 0.0
 
 
+class Coverage(NamedTuple):
+    """The items or periods of a race."""
+
+    total: int
+    shared: int  # those that every arm has
+    missing: tuple[int, ...]  # by arm
+    is_finite: bool  # whether the claim is about these alone
+    names: tuple[str, ...] = ()  # of periods,
+    means: Floats | None = None  # and the means in them, of shape (periods, arms)
+
+
 class Saves(Protocol):
     """A component that keeps its own entries of the saved state."""
 
@@ -56,6 +67,7 @@ class Experiment(ABC):
 
     design: ClassVar[str]  # its name in saved files and verdicts
     unit: ClassVar[str]  # what a forecast counts
+    comparisons_a_report: ClassVar[int] = 3000  # about as many as can be judged in a second
     arms: Arms  # the results that are evidence
     goal: Goal
 
@@ -162,6 +174,10 @@ class Experiment(ABC):
     def means(self) -> Floats:
         """Return each arm's mean, or NaN."""
 
+    @abstractmethod
+    def estimates(self) -> Floats:
+        """Return the best guess for each arm on a common footing, or NaN if there is none."""
+
     def pending(self) -> NDArray[np.int64]:
         """Return each arm's results that have been asked for and have not come."""
         return np.zeros(len(self.labels), np.int64)
@@ -180,7 +196,12 @@ class Experiment(ABC):
         """See `Saves`."""
         winner, bets = self.goal.winner, self.settings.bets._asdict()
         verdict = None if winner < 0 else {"best": winner, **self.findings().stored}
-        state = {"design": self.design, "arms": self.labels, "bets": bets, "verdict": verdict}
+        state: dict[str, Any] = {
+            "design": self.design,
+            "arms": self.labels,
+            "bets": bets,
+            "verdict": verdict,
+        }
         state |= {"doubts": list(self.noted_doubts.values()), "n_clipped": self.n_clipped}
         for component in self._components():
             state |= component.get_state()
@@ -222,7 +243,7 @@ class Experiment(ABC):
 
     def merits(self) -> Floats:
         """Return numbers by which to rank all the arms: higher is better."""
-        return self.means() * (1 if self.settings.maximize else -1)
+        return self.estimates() * (1 if self.settings.maximize else -1)
 
     def ranking(self) -> list[int]:
         """Return all the arms, best first, with those that are ruled out last."""
@@ -259,7 +280,17 @@ class Experiment(ABC):
         """Return the arms' shares of the next results, where the design fixes them."""
         shares = np.zeros(len(self.labels))
         shares[self.in_play()] = 1
-        return shares / max(shares.sum(), 1)
+        if self.settings.split_shares is not None:
+            shares *= self.settings.split_shares
+        return np.asarray(shares / (shares.sum() or 1))
+
+    def coverage(self) -> Coverage | None:
+        """Return how many items or periods there are, and which arms have met them."""
+        return None
+
+    def in_units(self, further: Floats) -> float | None:
+        """Return so many more samples of each arm as items or periods, if the design has those."""
+        return None
 
     def samples(self) -> list[tuple[Floats, Floats]]:
         """Return each arm's results and how often each came up."""

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from toptwo._core.support.state import State, require
+from toptwo._engine.data.adjusting import adjusted_means
 from toptwo._engine.data.batch import Batch, unknown_arm
 from toptwo._engine.labels import Label
 from toptwo._engine.settings import Settings
@@ -42,7 +43,7 @@ class LoggedRace(SharedItems, Tournament):
         super().__init__(parameters, labels, settings)
         self.items, self.is_finite, self.asked = items, is_finite, set()
         self.scoring = Scoring(settings, math.inf, in_order=False)
-        self.adds = self.scoring.is_bounded
+        self.adds = self.scoring.is_bounded or self.scoring.on_signs
         self.late: dict[Place, float] = {}
         self.keep(Batch(np.empty(0, np.intp), np.empty(0), np.empty(0)), np.empty(0, np.intp))
 
@@ -59,7 +60,8 @@ class LoggedRace(SharedItems, Tournament):
         ends = np.searchsorted(self.row_arms, np.arange(1, len(self.labels)))
         self.items_of = np.split(self.row_items, ends)
         self.scores_of = np.split(self.row_scores, ends)
-        vars(self).pop("_effects", None)
+        for name in "_effects", "_estimates":
+            vars(self).pop(name, None)
 
     def shared(self, first: int, second: int) -> tuple[Floats, Floats]:
         """See `SharedItems`."""
@@ -72,7 +74,10 @@ class LoggedRace(SharedItems, Tournament):
         """Return the lead over a whole finite population: 0 if rounding could explain it."""
         if not (self.is_finite and len(gaps) == len(self.items)):
             return None
-        lead = float(gaps.mean()) * (1 if self.settings.maximize else -1) + shift
+        gains = self.scoring.gains(gaps * (1 if self.settings.maximize else -1), shift)
+        if self.scoring.on_signs:
+            return float(gains.sum())
+        lead = float(gains.mean())
         return lead if abs(lead) > 4e-16 * np.abs(self.row_scores).max() else 0.0
 
     def duel(self, first: int, second: int, shift: float) -> float:
@@ -88,24 +93,43 @@ class LoggedRace(SharedItems, Tournament):
 
     def lead(self, first: int, second: int, shift: float) -> float:
         """See `Tournament`."""
-        gaps = self.gaps(first, second)
-        return float(np.sum(gaps * self.scoring.scale + shift / self.scoring.width))
+        gaps, scoring = self.gaps(first, second), self.scoring
+        return float(scoring.gains(gaps * scoring.scale, shift / scoring.width).sum())
 
     def merits(self) -> Floats:
         """See `Experiment`."""
         return self._effects
 
+    def estimates(self) -> Floats:
+        """See `Experiment`."""
+        return self._estimates.copy()
+
+    @cached_property
+    def _estimates(self) -> Floats:
+        return super().estimates()
+
     @cached_property
     def _effects(self) -> Floats:
-        """Each arm's part in the scores, with each item's difficulty taken out."""
-        arms, items, n_arms = self.row_arms, self.row_items, len(self.labels)
-        scores = (self.row_scores - self.row_scores[:1].sum()) * self.scoring.scale
-        n_of_arm, n_of_item = np.bincount(arms, minlength=n_arms), np.bincount(items).clip(1)
-        effects = np.zeros(n_arms)
-        for _ in range(1 if len(arms) == n_arms * len(self.items) else 30):
-            difficulty = np.bincount(items, scores - effects[arms]) / n_of_item
-            effects = np.bincount(arms, scores - difficulty[items], n_arms) / n_of_arm.clip(1)
-        return np.where(n_of_arm, np.round(effects / (np.abs(effects).max() or 1), 12), -np.inf)
+        """Each arm's part in the scores, rounded so that the order of the rows cannot matter."""
+        rows, items = self.rows()
+        if self.scoring.on_signs:  # by each score's rank on its item
+            levels = np.unique(rows.rewards, return_inverse=True)[1] + items * len(items)
+            ordered = np.sort(levels)
+            ranks = np.searchsorted(ordered, levels) + np.searchsorted(ordered, levels, "right")
+            rows = rows._replace(rewards=ranks - 2.0 * np.searchsorted(ordered, items * len(items)))
+        # Each item counts once, as it does in the evidence.
+        effects = adjusted_means(rows._replace(counts=np.ones(len(items))), items, len(self.labels))
+        effects = (effects - rows.rewards[:1].sum()) * self.scoring.scale
+        size = np.abs(np.nan_to_num(effects)).max() or 1
+        return np.where(np.isnan(effects), -np.inf, np.round(effects / size, 10))
+
+    def in_order(self, leading: list[int]) -> list[int]:
+        """See `Tournament`. On signs, an arm that beats each of the others goes first."""
+        if not self.scoring.on_signs:
+            return leading
+        return sorted(
+            leading, key=lambda arm: sum(self.lead(arm, other, 0) < 0 for other in leading)
+        )
 
     def judged_counts(self) -> Floats:
         """See `Tournament`."""
@@ -122,6 +146,10 @@ class LoggedRace(SharedItems, Tournament):
         for (_, arm), score in self.late.items():
             columns[arm] = np.append(columns[arm], score)
         return np.array([each.mean() if len(each) else np.nan for each in columns])
+
+    def rows(self) -> tuple[Batch, NDArray[np.intp]]:
+        """See `SharedItems`."""
+        return Batch(self.row_arms, self.row_scores, self.row_counts), self.row_items
 
     def column(self, arm: int) -> Floats:
         """See `SharedItems`."""

@@ -13,9 +13,11 @@ from numpy.typing import NDArray
 
 from toptwo._core.races.loop import RaceLoop
 from toptwo._core.races.paired import PairedEvidence, PooledPairedEvidence
+from toptwo._core.races.rivals import RivalLoop
 from toptwo._core.races.scores import Scores
+from toptwo._core.races.signs import SignEvidence
 from toptwo._core.support.state import State, require
-from toptwo._engine.data.batch import unknown_arm
+from toptwo._engine.data.batch import Batch, unknown_arm
 from toptwo._engine.goals.best_arm import BestArm
 from toptwo._engine.labels import Label
 from toptwo._engine.settings import Settings
@@ -49,20 +51,26 @@ class LiveRace(SharedItems):
         self.is_finite = parameters["population"] == "finite"
         scoring = self.scoring = Scoring(settings, len(items) if self.is_finite else math.inf, True)
         self.arms = Scores(
-            len(labels), settings.maximize, settings.epsilon, scoring.width, len(items)
+            len(labels),
+            settings.maximize,
+            settings.epsilon,
+            scoring.width,
+            len(items),
+            scoring.on_logs,
         )
         if settings.price_list is not None:
             self.arms.set_prices(settings.price_list.tolist())
         shared = self.arms, self.threshold_at()(settings.delta), scoring.duel, self.is_finite
-        pools = isinstance(settings.question, BestArm)
+        pools = isinstance(settings.question, BestArm) and not scoring.on_signs
         self.leader_weight = leader_weight * (pools and scoring.is_bounded and len(labels) > 2)
-        evidence = (
-            PooledPairedEvidence(*shared, self.leader_weight, scoring.is_bounded)
-            if pools
-            else PairedEvidence(*shared)
-        )
+        if pools:
+            evidence: PairedEvidence = PooledPairedEvidence(
+                *shared, self.leader_weight, scoring.is_bounded
+            )
+        else:
+            evidence = (SignEvidence if scoring.on_signs else PairedEvidence)(*shared)
         self.goal = settings.question._compile(evidence, self.arms)
-        self.loop = RaceLoop(self.goal)
+        self.loop = (RivalLoop if settings.question._takes_one_rival else RaceLoop)(self.goal)
         self.loop.start()
         self.aside: dict[Place, float] = {}  # scores that are not evidence, or not yet
         self.asked = set()
@@ -101,6 +109,15 @@ class LiveRace(SharedItems):
         """See `SharedItems`."""
         n_items = min(self.arms.count_of(first), self.arms.count_of(second))
         return self.column(first)[:n_items], self.column(second)[:n_items]
+
+    def rows(self) -> tuple[Batch, NDArray[np.intp]]:
+        """See `SharedItems`."""
+        counts = np.array(self.arms.get_counts(), np.intp)
+        arms = np.repeat(np.arange(len(counts)), counts)
+        scores = np.concatenate([*map(self.column, range(len(counts)))])
+        return Batch(arms, scores, np.ones(len(arms))), np.arange(len(arms)) - (
+            np.cumsum(counts) - counts
+        )[arms]
 
     def target(self, n_samples: float) -> float:
         """See `Experiment`."""
@@ -154,11 +171,17 @@ class LiveRace(SharedItems):
         if self._queued_for != self.loop.n_changes:
             self._queue = sorted((self.arms.count_of(arm), arm) for arm in self.loop.get_wanted())
             self._queued_for = self.loop.n_changes
-        while (place := self._queue[0])[0] <= min(last_turn, len(self.items) - 1):
+        while self._queue and (place := self._queue[0])[0] <= min(last_turn, len(self.items) - 1):
             if not (place in self.asked or self.has(place)):
                 return place
             heapq.heapreplace(self._queue, (place[0] + 1, place[1]))
         return None
+
+    def next_round(self) -> list[Place]:
+        """Return the places of the next item, or none once the race is over."""
+        return (
+            [(self.loop.turn, arm) for arm in self.loop.get_step()] if self.loop.n_in_step else []
+        )
 
     def needed(self) -> Iterator[Place]:
         """See `SharedItems`."""
@@ -221,7 +244,7 @@ class LiveRace(SharedItems):
             "items": len(self.items) if isinstance(self.items, range) else self.items,
             "order": self.order.astype(float),
             "counts": self.arms.get_counts(),
-            "scores": np.concatenate([*map(self.column, range(len(self.labels)))]),
+            "scores": self.rows()[0].rewards,
             "aside": np.array([(*place, x) for place, x in self.aside.items()]).ravel(),
             "asked": sorted(self.asked),
             "n_known": self.n_known,

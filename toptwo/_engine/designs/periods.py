@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from toptwo._core.support.state import State, require
 from toptwo._engine.assumptions.split import split_by_period
+from toptwo._engine.data.adjusting import adjusted_means
 from toptwo._engine.data.batch import Batch
 from toptwo._engine.data.summaries import Summaries, add_up
 from toptwo._engine.evidence.families import Bernoulli, Bounded
@@ -19,6 +20,7 @@ from toptwo._engine.labels import Label
 from toptwo._engine.settings import Settings
 from toptwo._utils.validation import MAX_SAMPLES, Floats
 
+from .experiment import Coverage
 from .tournament import Tournament
 
 MAX_TALLIES = 10_000_000  # periods times arms
@@ -178,17 +180,40 @@ class Periods(Tournament):
         with np.errstate(invalid="ignore"):
             return np.asarray(self.low + self.width * self._totals[1] / self._totals[0])
 
+    def estimates(self) -> Floats:
+        """See `Experiment`."""
+        counts, means, *_ = self.tallies()
+        periods, arms = np.nonzero(counts)
+        rows = Batch(arms, self.low + self.width * means[periods, arms], counts[periods, arms])
+        return adjusted_means(rows, periods, len(self.labels), by_size=True)
+
     def allocation(self) -> Floats:
         """See `Experiment`. One arm is in every comparison, and so gets more."""
         shares = super().allocation()
-        if (declared := self.settings.split_shares) is not None:
-            return np.asarray(shares * declared / (shares @ declared))
+        if self.settings.split_shares is not None:
+            return shares
         question = self.settings.question
         if (
             hub := self.leader() if isinstance(question, BestArm) else question._control
         ) is not None:
             shares[hub] *= math.sqrt(max(len(self.in_play()) - 1, 1))
         return np.asarray(shares / shares.sum())
+
+    def coverage(self) -> Coverage:
+        """See `Experiment`."""
+        counts, means, *_ = self.tallies()
+        return Coverage(
+            len(counts),
+            int(counts.all(axis=1).sum()),
+            tuple((counts == 0).sum(axis=0).tolist()),
+            True,
+            tuple(self.names[: self.n_judged]),
+            np.where(counts > 0, self.low + self.width * means, np.nan),
+        )
+
+    def in_units(self, further: Floats) -> float | None:
+        """See `Experiment`."""
+        return float(np.ceil(np.ceil(further.sum()) * len(self.names) / self.n_samples))
 
     def _radius(self, sums: Sums, spreads: Floats, level: float) -> Floats:
         """Return how far a weighted mean may be off. Each row of `spreads` has an equal share."""

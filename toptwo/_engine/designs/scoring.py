@@ -3,25 +3,33 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_left
 from collections.abc import Callable
 
 import numpy as np
 
-from toptwo._core.races.duels import BettingDuel, Duel, StudentDuel
+from toptwo._core.races.duels import BettingDuel, Duel, SignDuel, StudentDuel
 from toptwo._engine.bisection import last_rejected
-from toptwo._engine.evidence.families import Bernoulli, Bounded, _Family
+from toptwo._engine.evidence.families import Bernoulli, Bounded, Quantile, _Family
 from toptwo._engine.settings import Settings
 from toptwo._utils.validation import Floats, show
 
+_BLOCK = 4096  # values at a time, which stay in the cache
 _ROUNDING = 4e-16  # of a score, in proportion to the largest
 
 
 def check_race_family(family: _Family) -> _Family:
     """Return the family, if there is a proof for it on shared items."""
-    if not (isinstance(family, Bounded | Bernoulli) or family._is_scale_free):
+    if isinstance(family, Quantile) and family.q != 0.5:
+        raise ValueError(
+            "A PairedRace counts which arm wins each item, which compares medians, not "
+            f"{family!r}. Use Quantile(), or for independent draws, TopTwoIdentifier."
+        )
+    if not (isinstance(family, Bounded | Bernoulli | Quantile) or family._is_scale_free):
         raise ValueError(
             f"A PairedRace has no proof for {show(family)}, since scores on one item are not "
-            "independent. Use Bounded(low, high), Bernoulli(), or Gaussian() with no sigma."
+            "independent. Use Bounded(low, high), Bernoulli(), Quantile(), or Gaussian() with no "
+            "sigma."
         )
     return family
 
@@ -36,20 +44,38 @@ class Scoring:
         self.scale = (1 if settings.maximize else -1) / self.width
         self.bets, self.in_order = settings.bets, in_order
         self.duel: Duel = StudentDuel()
+        self.on_signs = isinstance(settings.family, Quantile)
+        self.on_logs = settings.family._on_logs
+        if self.on_signs:
+            self.duel = SignDuel(settings.bets, population, 0)
         if self.is_bounded:
             rounding = _ROUNDING * max(-self.low, self.high) / self.width
             self.duel = BettingDuel(settings.bets, population, rounding)
 
     def evidence(self, differences: Floats) -> Callable[[float], float]:
         """Return the log-evidence that scaled differences have a mean above -shift, by shift."""
-        if self.in_order or not self.is_bounded:
+        if self.in_order or not (self.is_bounded or self.on_signs):
             return lambda shift: self.duel.log_evidence(differences, shift)
+        if self.on_signs:
+            return lambda shift: self._order_free(self.gains(differences, shift))(0)
+        return self._order_free(differences)
+
+    def gains(self, differences: Floats, shift: float) -> Floats:
+        """Return what is bet on: scaled differences with a head start, or their signs."""
+        gains = differences + shift
+        return np.sign(gains) * (np.abs(gains) > 1e-12 * abs(shift)) if self.on_signs else gains
+
+    def _order_free(self, differences: Floats) -> Callable[[float], float]:
         # Sums of logarithms do not depend on the order, as the core's capped products do.
         values, counts = np.unique(np.maximum(1 + differences, 0), return_counts=True)
 
         def at(shift: float) -> float:
             gains = values / max(1 - shift, 1e-9) - 1
-            logs = [counts @ np.log1p(size * gains) for size in self.bets.sizes]
+            logs = sum(
+                np.log1p(np.outer(self.bets.sizes, gains[start:][:_BLOCK]))
+                @ counts[start:][:_BLOCK]
+                for start in range(0, len(gains), _BLOCK)
+            )
             return float(np.logaddexp.reduce(logs + np.log(self.bets.weights)))
 
         return at
@@ -61,6 +87,8 @@ class Scoring:
     def _lower(self, values: Floats, low: float, high: float, level: float) -> float:
         if not len(values):
             return low
+        if self.on_signs:
+            return self._least_median(np.ascontiguousarray(values), low, level)
         if not self.is_bounded:
             centre = float(values.mean())
             test, step = self.evidence(values - centre), float(values.std()) or 1e-15 * abs(centre)
@@ -69,12 +97,24 @@ class Scoring:
         # Without replacement, the mean of the items so far may itself be rejected.
         return low + (high - low) * last_rejected(lambda u: test(1 - u) > level, 0, 1)
 
+    def _least_median(self, values: Floats, low: float, level: float) -> float:
+        """Return the least of the values for which every point below it is rejected."""
+        points = np.unique(values)
+        # Point i stands for those between it and the one before, so that no value is tied with it.
+        n_rejected = bisect_left(
+            points,
+            True,
+            key=lambda point: self.evidence(np.where(values >= point, 1.0, -1.0))(0) <= level,
+        )
+        return float(points[n_rejected - 1]) if n_rejected else low
+
     def best_evidence(self, gains: Floats) -> float:
         """Return about the log-evidence that the best bet in hindsight has in these differences."""
         total, squares = float(gains.sum()), float(gains @ gains)
         if not total > 1e-12 * math.sqrt(squares):
             return 0.0
-        if not self.is_bounded:
+        if not (self.is_bounded or self.on_signs):
             return (len(gains) - 0.9) / 2 * -math.log1p(-(total**2) / (len(gains) + 0.25) / squares)
-        bets = np.minimum(total / squares * np.array([0.5, 0.7, 1, 1.4, 2]), self.bets.sizes[0])
+        largest = self.bets.sizes[0] / max(1, -gains.min())  # a handicap makes losses larger
+        bets = np.minimum(total / squares * np.array([0.5, 0.7, 1, 1.4, 2]), largest)
         return float(np.log1p(np.outer(bets, gains)).sum(axis=1).max())

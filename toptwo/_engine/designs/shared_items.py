@@ -7,7 +7,7 @@ from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,9 @@ from numpy.typing import NDArray
 from toptwo._core.support.state import require
 from toptwo._engine.assumptions.doubt import Doubt
 from toptwo._engine.assumptions.values import commonest_count, is_mostly_tied, ties
-from toptwo._engine.designs.experiment import half_z_squared
+from toptwo._engine.data.adjusting import adjusted_means, adjusted_medians
+from toptwo._engine.data.batch import Batch
+from toptwo._engine.designs.experiment import Coverage, half_z_squared
 from toptwo._engine.errors import raise_over_budget
 from toptwo._engine.evidence.thresholds import union_level
 from toptwo._engine.goals.base import VALUE
@@ -107,13 +109,31 @@ class SharedItems(Race):
     def shared(self, first: int, second: int) -> tuple[Floats, Floats]:
         """Return two arms' scores on the items that both have."""
 
-    def gaps(self, first: int, second: int) -> Floats:
-        """Return the first arm's scores less the second's. Either may be the goal's value."""
-        if first == VALUE:
-            return self.settings.question._value - self.column(second)
-        if second == VALUE:
-            return self.column(first) - self.settings.question._value
-        return np.asarray(np.subtract(*self.shared(first, second)))
+    def gaps(self, first: int, second: int, as_margins: bool = True) -> Floats:
+        """Return the first arm's scores less the second's. Either may be the goal's value.
+
+        Where margins are relative, so are these, unless told otherwise: they are logs of ratios.
+        """
+        own: Any
+        other: Any
+        value = self.settings.question._value
+        if VALUE in (first, second):
+            column = self.column(max(first, second))
+            own, other = (value, column) if first == VALUE else (column, value)
+        else:
+            own, other = self.shared(first, second)
+        return np.asarray(
+            np.log(own / other) if as_margins and self.scoring.on_logs else own - other
+        )
+
+    @abstractmethod
+    def rows(self) -> tuple[Batch, NDArray[np.intp]]:
+        """Return the scores that are evidence, one for each arm and item, and their items."""
+
+    def estimates(self) -> Floats:
+        """See `Experiment`."""
+        adjusted = adjusted_medians if self.scoring.on_signs else adjusted_means
+        return adjusted(*self.rows(), len(self.labels))
 
     def doubts(self) -> list[Doubt]:
         """See `Experiment`."""
@@ -131,7 +151,8 @@ class SharedItems(Race):
     def bounds(self, values: Floats, low: float, high: float, level: float) -> tuple[float, float]:
         """Return bounds on the mean over the population."""
         if self.is_finite and len(values) == len(self.items):
-            return (float(values.mean()),) * 2
+            middle = np.sort(values)[[(len(values) - 1) // 2, len(values) // 2]]
+            return tuple(middle) if self.scoring.on_signs else (float(values.mean()),) * 2
         return self.scoring.bounds(values, low, high, level)
 
     def _intervals(self) -> Floats:
@@ -146,12 +167,23 @@ class SharedItems(Race):
         """See `Race`."""
         most, arms = self.scoring.high - self.scoring.low, range(len(self.labels))
         return np.array(
-            [self.bounds(self.gaps(arm, reference), -most, most, level) for arm in arms]
+            [self.bounds(self.gaps(arm, reference, False), -most, most, level) for arm in arms]
         )
 
     def reference_bounds(self, reference: int, level: float) -> Floats:
         """See `Race`."""
         return np.tile(self._mean_bounds(reference, level), (len(self.labels), 1))
+
+    def coverage(self) -> Coverage:
+        """See `Experiment`."""
+        (arms, *_), items = self.rows()
+        missing = len(self.items) - np.bincount(arms, minlength=len(self.labels))
+        shared = int(np.sum(np.bincount(items) == len(self.labels)))
+        return Coverage(len(self.items), shared, tuple(missing.tolist()), self.is_finite)
+
+    def in_units(self, further: Floats) -> float | None:
+        """See `Experiment`."""
+        return float(np.ceil(further.max() * len(self.rows()[1]) / self.n_samples))
 
     def samples(self) -> list[tuple[Floats, Floats]]:
         """See `Experiment`."""
@@ -159,7 +191,9 @@ class SharedItems(Race):
 
     def best_evidence(self, first: int, second: int, shift: float) -> tuple[float, float]:
         """See `Experiment`."""
-        gains = self.gaps(first, second) * self.scoring.scale + shift / self.scoring.width
+        gains = self.scoring.gains(
+            self.gaps(first, second) * self.scoring.scale, shift / self.scoring.width
+        )
         won = self.scoring.best_evidence(gains)
         return (0.0, won) if first == VALUE else (won, 0.0) if second == VALUE else (won / 2,) * 2
 

@@ -52,6 +52,10 @@ class Tournament(Race):
         """Tell whether the two are known to be exactly level."""
         return False
 
+    def in_order(self, leading: list[int]) -> list[int]:
+        """Return the few arms of the highest merits, best first."""
+        return leading
+
     def statistic(self, first: int, second: int, shift: float) -> float:
         """Return a pair's log-evidence, with the second arm's losses to any leading arms."""
         terms = [(arm, second, 0.0) for arm in self._leading if arm not in (first, second)]
@@ -67,7 +71,9 @@ class Tournament(Race):
         merits = np.nan_to_num(self.merits(), nan=-1e300, neginf=-1e300)
         self.arms.set_centres(self.judged_counts().tolist(), merits.tolist())
         order = np.lexsort([self._ranks, -merits])
-        leading = order[np.array(self.arms.get_in_play())[order]][:_N_LEADING].tolist()
+        leading = self.in_order(
+            order[np.array(self.arms.get_in_play())[order]][:_N_LEADING].tolist()
+        )
         self.evidence.named_leader = leading[0]
         if isinstance(self.settings.question, BestArm):
             self._leading, level = leading, self.evidence.current_threshold()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
@@ -23,6 +23,7 @@ from toptwo._utils.validation import (
     MAX_SAMPLES,
     MIN_MAGNITUDE,
     Floats,
+    check_fraction,
     check_real,
     is_mapping,
     is_number,
@@ -58,8 +59,33 @@ class _Family(ABC):
                 "past the bounds. Clip the results before you summarise them, and leave out clip."
             )
 
-    def _need_sigma(self, what: str) -> None:
-        """Refuse something that has no meaning, or no proof, for an unknown variance."""
+    @property
+    def _on_logs(self) -> bool:
+        """Whether margins are ratios, so that the core compares logarithms."""
+        return False
+
+    def _with_margins(self, are_ratios: bool) -> _Family:
+        """Return the family to use with margins of that kind."""
+        if are_ratios:
+            raise ValueError(
+                f'A margin such as "3%" needs the Quantile family (--quantile). With {self!r}, '
+                "give "
+                "it in the rewards' units."
+            )
+        return self
+
+    @property
+    def _is_parametric(self) -> bool:
+        """Whether it has the posterior and the divergence that most sampling rules need."""
+        return not self._is_scale_free
+
+    @property
+    def _measure(self) -> str:
+        """What the arms are compared by, in words."""
+        return "clipped mean" if self._clips else "mean"
+
+    def _need_parametric(self, what: str) -> None:
+        """Refuse something that has no meaning, or no proof, unless the family is parametric."""
         if self._is_scale_free:
             raise ValueError(
                 f"{what} needs a known sigma. Gaussian() with none serves SequentialTest, the EB "
@@ -132,6 +158,9 @@ class Bounded(_Family):
     low, high : float, default=0.0, 1.0
         Bounds that no reward can cross, known before the experiment. Bounds read off the data
         void the guarantee. Loose ones cost some samples.
+    clip : bool, default=False
+        Whether a result past a bound counts as that bound, as suits revenue with a long tail. The
+        claim is then about the mean of the clipped results.
 
     Examples
     --------
@@ -142,6 +171,7 @@ class Bounded(_Family):
 
     low: float = 0.0
     high: float = 1.0
+    clip: bool = False
 
     _bets = BOUNDED_BETS
     _posterior = dirichlet.DirichletPosterior
@@ -157,12 +187,27 @@ class Bounded(_Family):
             )
         object.__setattr__(self, "low", low)
         object.__setattr__(self, "high", high)
+        if not isinstance(self.clip, bool | np.bool_):
+            raise TypeError(f"clip must be True or False, got {show(self.clip)}.")
+        object.__setattr__(self, "clip", bool(self.clip))
+
+    def __repr__(self) -> str:
+        return f"Bounded(low={self.low!r}, high={self.high!r}{', clip=True' * self.clip})"
+
+    @property
+    def _clips(self) -> bool:
+        return self.clip
+
+    def _unclipped(self) -> Bounded:
+        return Bounded(self.low, self.high)
 
     def _support(self) -> str:
+        if self.clip:
+            return "finite"
         return f"within the bounds [{self.low:.15g}, {self.high:.15g}]"
 
     def _accepts(self, rewards: Any) -> Any:
-        return (self.low <= rewards) & (rewards <= self.high)
+        return np.isfinite(rewards) if self.clip else (self.low <= rewards) & (rewards <= self.high)
 
     def _mean_range(self) -> tuple[float, float]:
         return self.low, self.high
@@ -304,7 +349,7 @@ class Gaussian(_Family):
         return -math.inf, math.inf
 
     def _glr_threshold(self, delta: float, n_claims: int) -> Threshold:
-        self._need_sigma("The GLR threshold")
+        self._need_parametric("The GLR threshold")
         return thresholds.gaussian_glr(delta, n_claims)
 
     def _make_arms(
@@ -388,12 +433,104 @@ class Exponential(_Family):
         )
 
 
+@dataclass(frozen=True)
+class Quantile(_Family):
+    """Compares the arms by a quantile, such as the median. It needs no bounds and no distribution.
+
+    ``confidence_intervals()`` and ``estimates_`` are then of the quantiles, and ``means_`` stay
+    means. With positive results, ``epsilon`` and ``within`` may be relative, as in ``"3%"``. Arms
+    whose quantiles are equal, as whole numbers often are, need an ``epsilon``.
+
+    A :class:`~toptwo.PairedRace` takes only the median. There, one arm is better than another if it
+    wins on more items than it loses.
+
+    Parameters
+    ----------
+    q : float, default=0.5
+        In (0, 1). The q-quantile is the least x that a result is at or under with a probability of
+        at least q.
+
+    Examples
+    --------
+    >>> from toptwo import TopTwoIdentifier
+    >>> from toptwo.envs import EmpiricalArms
+    >>> from toptwo.families import Quantile
+    >>> env = EmpiricalArms({"risky": [0, 0.8, 1], "steady": [0.4, 0.5, 0.6]})
+    >>> TopTwoIdentifier(family=Quantile(0.2), random_state=0).fit_stream(env).best_arm_
+    'steady'
+    """
+
+    q: float = 0.5
+    _ratios: bool = field(default=False, init=False, repr=False, compare=False)
+
+    _bets = BOUNDED_BETS
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "q", check_fraction("q", self.q))
+
+    @property
+    def _on_logs(self) -> bool:
+        return self._ratios
+
+    def _with_margins(self, are_ratios: bool) -> Quantile:
+        object.__setattr__(family := Quantile(self.q), "_ratios", are_ratios)
+        return family
+
+    @property
+    def _is_parametric(self) -> bool:
+        return False
+
+    def _need_parametric(self, what: str) -> None:
+        raise ValueError(
+            f"{what} works with means, not quantiles. Quantile serves SequentialTest, the EB "
+            "leader with TC or TCI, uniform and fixed allocations and PairedRace, all with the "
+            "default stopping rule."
+        )
+
+    @property
+    def _measure(self) -> str:
+        return "median" if self.q == 0.5 else f"{self.q:g}-quantile"
+
+    def _need_means(self) -> None:
+        raise ValueError(
+            "Summaries have no quantile: a mean and a count do not tell where the results lay. "
+            "Give one row for each result, or compare means."
+        )
+
+    def _support(self) -> str:
+        if self._ratios:
+            return f"positive, since a margin is relative, and at most {MAX_MAGNITUDE:g}"
+        return f"finite, and at most {MAX_MAGNITUDE:g} in size"
+
+    def _accepts(self, rewards: Any) -> Any:
+        return (abs(rewards) <= MAX_MAGNITUDE) & ((rewards > 0) | (not self._ratios))
+
+    def _refusal(self, reward: float, whose: str) -> ValueError:
+        return ValueError(f"{whose} is {show(reward)}, but must be {self._support()}.")
+
+    def _mean_range(self) -> tuple[float, float]:
+        return 0.0 if self._ratios else -math.inf, math.inf
+
+    def _glr_threshold(self, delta: float, n_claims: int) -> Threshold:
+        raise ValueError("The GLR threshold has no proof for quantiles. Use the default rule.")
+
+    def _make_arms(
+        self, labels: Sequence[Label], maximize: bool, epsilon: float, bets: Bets, brent: bool
+    ) -> Arms:
+        from toptwo._core.families.quantile import QuantileStore
+
+        return QuantileStore(
+            len(labels), maximize, epsilon, bets, self.q, self._ratios, MAX_MAGNITUDE
+        )
+
+
 _FAMILIES: dict[str, type[_Family]] = {
     "bounded": Bounded,
     "bernoulli": Bernoulli,
     "gaussian": Gaussian,
     "poisson": Poisson,
     "exponential": Exponential,
+    "quantile": Quantile,
 }
 
 
@@ -409,10 +546,3 @@ def _check_family(family: object, env: object = None) -> _Family:
             f"Bernoulli(), got {show(family)}."
         )
     return family
-
-
-def _check_epsilon(epsilon: object, family: _Family) -> float:
-    low, high = family._mean_range()
-    most = high - low if math.isfinite(high) else MAX_MAGNITUDE
-    allowed = f"at least 0 and less than the range of the means, {most:g}"
-    return check_real("epsilon", epsilon, allowed, lambda x: 0 <= x < most)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from toptwo._core.arms import Arms
 from toptwo._core.stopping.mixture import MixtureRule
 from toptwo._core.stopping.rules import StoppingRule
 from toptwo._core.stopping.student import StudentRule
@@ -26,7 +25,7 @@ class Risk(NamedTuple):
 class Stopping(NamedTuple):
     """A statistic, its threshold, and whether the two together have the guarantee."""
 
-    rule: Callable[[Arms, Threshold], StoppingRule]
+    rule: Callable[..., StoppingRule]
     threshold: Callable[[Risk], Threshold]
     proven: bool
     rules_out: bool = False  # arms may be ruled out for good, and evidence pooled
@@ -57,7 +56,8 @@ def find_stopping(stopping: str | thresholds.ThresholdFunction, family: _Family)
     """Return the rule of that name, or the GLR statistic against a user's threshold."""
     if stopping == "mixture" and family._is_scale_free:
         return _SCALE_FREE_MIXTURE
-    family._need_sigma("That stopping rule")
+    if stopping != "mixture":
+        family._need_parametric("That stopping rule")
     if isinstance(stopping, str):
         return STOPPING_RULES[stopping]
     return Stopping(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import Any, ClassVar, NamedTuple
 
 from toptwo._core.arms import Arms
 from toptwo._core.evidence import Evidence
@@ -16,13 +17,40 @@ from toptwo._utils.validation import Floats, show
 VALUE = -1  # in place of an arm: the goal's own value
 
 
+class Context(NamedTuple):
+    """What a goal is asked of."""
+
+    labels: Sequence[Label]
+    family: _Family
+    epsilon: float = 0.0
+    prices: Floats | None = None
+    prices_are_estimated: bool = False  # from the same rows as the scores
+
+
+class Wording(NamedTuple):
+    """The words from which a goal's claim is made."""
+
+    names: str  # of the arms in the answer, or "" for none
+    is_plural: bool
+    has_others: bool  # whether any arm is left out of the answer
+    best: str  # "highest" or "lowest"
+    measure: str  # such as "mean"
+    epsilon: str  # or "" for 0
+    within: str  # likewise
+    edge: str  # within less epsilon, or "" unless that is positive
+    mark: str  # the control or value
+
+
 class Goal(ABC):
     """Knows how delta is divided, and whether an answer is right.
 
     All methods but `_by_index` are for the goal that it returns.
     """
 
+    _name: ClassVar[str]  # its flag, and its key in JSON
     _n_sides = 2  # the arms in one comparison
+    _takes_one_rival = False  # whether a race should score only two arms at a time
+    _ends_with_epsilon = True  # whether a large enough epsilon would certify the present answer
 
     @property
     def _control(self) -> int | None:
@@ -35,18 +63,27 @@ class Goal(ABC):
         return math.nan
 
     @property
+    def _within(self) -> Any:
+        """The goal's own margin: as it was given, or after `_by_index`, as a shift."""
+        return 0.0
+
+    @property
     def _least_arms(self) -> int:
         """How many must be in play for there to be anything to ask."""
         return 2
 
-    def _by_index(self, labels: Sequence[Label], family: _Family) -> Goal:
+    def _by_index(self, context: Context) -> Goal:
         """Return the goal for these arms, if it makes sense for them."""
-        if len(labels) < self._least_arms:
+        if len(context.labels) < self._least_arms:
             least = "two" if self._least_arms == 2 else self._least_arms
             raise ValueError(
-                f"At least {least} arms are needed, but there are only {show(labels)}."
+                f"At least {least} arms are needed, but there are only {show(context.labels)}."
             )
         return self
+
+    @abstractmethod
+    def _claim(self, words: Wording) -> str:
+        """Return what an answer says, as a clause for a report."""
 
     @abstractmethod
     def _n_claims(self, n_arms: int, may_change: bool) -> int:

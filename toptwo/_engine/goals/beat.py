@@ -10,7 +10,7 @@ import numpy as np
 from toptwo._core.arms import Arms
 from toptwo._core.evidence import Evidence
 from toptwo._core.goals.goal import Goal as CompiledGoal
-from toptwo._engine.evidence.families import _Family
+from toptwo._engine.evidence.margins import Margin, as_shift, check_margin
 from toptwo._engine.labels import Label, as_labels
 from toptwo._utils.validation import (
     MAX_MAGNITUDE,
@@ -19,7 +19,7 @@ from toptwo._utils.validation import (
     show,
 )
 
-from .base import VALUE, Goal
+from .base import VALUE, Context, Goal, Wording
 
 
 class Beat(Goal):
@@ -29,15 +29,29 @@ class Beat(Goal):
     def _mark(self) -> int:
         return VALUE if self._control is None else self._control
 
+    def _claim(self, words: Wording) -> str:
+        if words.edge:
+            verb, rest = "are" if words.is_plural else "is", f"arm is more than {words.edge} behind"
+            if not words.names:
+                return f"every {rest} {words.mark}"
+            near = f"{words.names} {verb} less than {words.within} behind {words.mark}, or ahead"
+            return near + f", and every other {rest}" * words.has_others
+        head_start = f", given a head start of {words.within}" * bool(words.within)
+        slack = f" by more than {words.epsilon}" * bool(words.epsilon)
+        if not words.names:
+            return f"no arm beats {words.mark}{slack}{head_start}"
+        rest = f", and no other arm does{slack}" * words.has_others
+        return f"{words.names} beat{'s' * (not words.is_plural)} {words.mark}{head_start}{rest}"
+
     def _compile(self, evidence: Evidence, arms: Arms) -> CompiledGoal:
         from toptwo._core.goals.beat import BeatGoal
 
         for each in arms, evidence.arms:
             each.set_value(self._value)
-        return BeatGoal(evidence, arms, self._mark, 0)
+        return BeatGoal(evidence, arms, self._mark, self._within)
 
     def _is_right(self, answer: Sequence[int], means: Floats, sign: int, epsilon: float) -> bool:
-        leads = sign * (means - np.append(means, self._value)[self._mark])
+        leads = sign * (means - np.append(means, self._value)[self._mark]) + self._within
         return bool(np.all(leads[list(answer)] > 0) and np.all(np.delete(leads, answer) <= epsilon))
 
 
@@ -52,6 +66,10 @@ class BeatControl(Beat):
     ----------
     control : label
         One of the arms.
+    within : float or str, default=0
+        Asks instead for the arms that trail the control by less than this: those that are no worse
+        than what you have. The answer is then wrong if an arm in it trails by ``within`` or more,
+        or if one left out trails by less than ``within - epsilon``.
 
     Examples
     --------
@@ -64,19 +82,34 @@ class BeatControl(Beat):
     """
 
     control: Label
+    within: Margin = 0
+
+    _name = "control"
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "control", as_labels("The control", [self.control])[0])
+        as_shift("within", self.within)
+
+    def __repr__(self) -> str:
+        within = f", within={self.within!r}" if self.within else ""
+        return f"BeatControl(control={self.control!r}{within})"
+
+    @property
+    def _within(self) -> Margin:
+        return self.within
 
     @property
     def _control(self) -> int:
         return int(self.control)
 
-    def _by_index(self, labels: Sequence[Label], family: _Family) -> Goal:
-        super()._by_index(labels, family)
+    def _by_index(self, context: Context) -> Goal:
+        super()._by_index(context)
+        labels = context.labels
         if self.control not in labels:
             raise ValueError(f"The control {show(self.control)} is not among {show(labels)}.")
-        return BeatControl(labels.index(self.control))
+        return BeatControl(
+            labels.index(self.control), check_margin("within", self.within, context.family)
+        )
 
     def _n_claims(self, n_arms: int, may_change: bool) -> int:
         return n_arms - 1
@@ -105,6 +138,7 @@ class BeatValue(Beat):
 
     value: float
 
+    _name = "beat"
     _n_sides = 1
 
     def __post_init__(self) -> None:
@@ -118,7 +152,8 @@ class BeatValue(Beat):
     def _value(self) -> float:
         return self.value
 
-    def _by_index(self, labels: Sequence[Label], family: _Family) -> Goal:
+    def _by_index(self, context: Context) -> Goal:
+        family = context.family
         low, high = np.nan_to_num(family._mean_range(), posinf=MAX_MAGNITUDE, neginf=-MAX_MAGNITUDE)
         if not low < self.value < high:
             raise ValueError(

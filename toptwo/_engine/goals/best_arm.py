@@ -9,11 +9,17 @@ from toptwo._core.evidence import Evidence
 from toptwo._core.goals.best_arm import BestArmGoal
 from toptwo._utils.validation import Floats
 
-from .base import Goal
+from .base import Goal, Wording
 
 
 class BestArm(Goal):
     """One arm within epsilon of the best."""
+
+    _name = "best"
+
+    def _claim(self, words: Wording) -> str:
+        has = f"is within {words.epsilon} of" if words.epsilon else "has"
+        return f"{words.names} {has} the {words.best} {words.measure}"
 
     def _n_claims(self, n_arms: int, may_change: bool) -> int:
         return (n_arms - 1) * (n_arms if may_change else 1)

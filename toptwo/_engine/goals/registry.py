@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 from toptwo._utils.validation import show
 
 from .base import Goal
 from .beat import BeatControl, BeatValue
 from .best_arm import BestArm
+from .cheapest import Cheapest
 from .top_k import TopK
 
-GOALS: dict[str, Callable[[Any], Goal]] = {"top": TopK, "control": BeatControl, "beat": BeatValue}
+GOALS: dict[str, Callable[..., Goal]] = {
+    "top": TopK,
+    "control": BeatControl,
+    "beat": BeatValue,
+    "cheapest": Cheapest,
+}
 
 
 def check_goal(goal: object) -> Goal:

@@ -10,15 +10,13 @@ import numpy as np
 from toptwo._core.arms import Arms
 from toptwo._core.evidence import Evidence
 from toptwo._core.goals.goal import Goal as CompiledGoal
-from toptwo._engine.evidence.families import _Family
-from toptwo._engine.labels import Label
 from toptwo._utils.validation import (
     MAX_ARMS,
     Floats,
     check_integer,
 )
 
-from .base import Goal
+from .base import Context, Goal, Wording
 from .best_arm import BestArm
 
 
@@ -45,6 +43,8 @@ class TopK(Goal):
 
     k: int
 
+    _name = "top"
+
     def __post_init__(self) -> None:
         object.__setattr__(self, "k", check_integer("k", self.k, 1, MAX_ARMS - 1))
 
@@ -52,9 +52,15 @@ class TopK(Goal):
     def _least_arms(self) -> int:
         return self.k + 1
 
-    def _by_index(self, labels: Sequence[Label], family: _Family) -> Goal:
-        super()._by_index(labels, family)
+    def _by_index(self, context: Context) -> Goal:
+        super()._by_index(context)
         return BestArm() if self.k == 1 else self
+
+    def _claim(self, words: Wording) -> str:
+        top = f"have the {self.k} {words.best} {words.measure}s"
+        if not words.is_plural:
+            top = f"has the {words.best} {words.measure}"
+        return f"{words.names} {top}" + f", to within {words.epsilon}" * bool(words.epsilon)
 
     def _n_claims(self, n_arms: int, may_change: bool) -> int:
         return n_arms * (n_arms - 1) if may_change else self.k * (n_arms - self.k)

@@ -1,4 +1,4 @@
-"""Opening a checkpoint. Those of format 2 are SQLite databases, and become journals when written."""
+"""Opening a checkpoint. Those of format 2 are SQLite databases, and are converted."""
 
 from __future__ import annotations
 

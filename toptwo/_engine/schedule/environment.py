@@ -15,7 +15,7 @@ from toptwo._core.sources import CallableSource, Source
 from toptwo._engine.data.batch import unknown_arm
 from toptwo._engine.data.spending import unpack
 from toptwo._engine.designs.experiment import Experiment
-from toptwo._engine.evidence.families import _Family
+from toptwo._engine.evidence.families import Quantile, _Family
 from toptwo._engine.labels import Label, align, check_arms
 from toptwo._utils.validation import Floats, as_floats, is_number, show, to_float
 
@@ -69,6 +69,16 @@ class _Environment(ABC):
     def _distributions(self, rng: np.random.Generator) -> _Distributions | None:
         """Return the arms' distributions, if they are known and bounded."""
         return None
+
+    def _quantiles(self, q: float) -> Floats | None:
+        """Return the arms' true q-quantiles, if they are known."""
+        if (known := self._distributions(np.random.default_rng(0))) is None:
+            return None
+        found = []
+        for values, counts in known:
+            below = np.cumsum(counts[order := np.argsort(values)])
+            found.append(values[order[np.searchsorted(below, q * below[-1] * (1 - 1e-15))]])
+        return np.array(found)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {show(self.arms)}, family={show(self.family)}>"
@@ -190,6 +200,18 @@ def known_means(env: Any, labels: list[Label]) -> Floats | None:
         return None
     values = as_floats("env.means", align("env.means", means, labels))
     return values if np.isfinite(values).all() else None
+
+
+def known_measures(env: Any, labels: list[Label], family: _Family) -> Floats | None:
+    """Return the true figures by which the family compares the arms, if they are known."""
+    if isinstance(family, Quantile):
+        return env._quantiles(family.q) if _is_built_in(env) else None
+    if not family._clips:
+        return known_means(env, labels)
+    known = env._distributions(np.random.default_rng(0)) if is_compiled(env) else None
+    if known is None:
+        return None
+    return np.array([np.average(x.clip(*family._mean_range()), weights=n) for x, n in known])
 
 
 def known_distributions(env: Any, rng: np.random.Generator) -> _Distributions | None:

@@ -58,7 +58,7 @@ class Plan(ABC):
 
     @abstractmethod
     def _take(self, entry: Entry) -> bool:
-        """Take in a choice or a valid result, unless it is known. Return whether a result was new."""
+        """Take in a choice or a valid result, unless it is known. Say if a result was new."""
 
     def can_pay(self, arm: int, budget: float) -> bool:
         """Tell whether the budget allows one more call of this arm."""

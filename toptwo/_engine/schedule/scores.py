@@ -20,6 +20,8 @@ class ScorePlan(Plan):
 
     def __init__(self, experiment: LiveRace, env: Any) -> None:
         self.experiment, self.env = experiment, env
+        # Scores that are asked for ahead of a rival that is then dropped may never be needed.
+        self.lookahead = 1 if experiment.settings.question._takes_one_rival else _LOOKAHEAD
         experiment.release_all()
 
     def identity(self) -> object:
@@ -39,7 +41,7 @@ class ScorePlan(Plan):
         race = self.experiment
         race.catch_up()
         while not race.stopped and race.n_samples + len(race.asked) < limits.max_samples:
-            n_ahead = (_LOOKAHEAD * width + extra) // race.loop.n_wanted
+            n_ahead = (self.lookahead * width + extra) // max(race.loop.n_wanted, 1)
             if (place := race.next_place(race.loop.turn + 1 + n_ahead)) is None:
                 break
             call = Call(*place, self.env._function, name := race.name(place))

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import math
-from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from toptwo._engine.bisection import last_rejected
 from toptwo._engine.designs.experiment import Experiment
 from toptwo._engine.evidence.families import Bounded
+from toptwo._engine.verdict.bounds import ShiftSearch
 from toptwo._engine.verdict.weights import Comparisons
 from toptwo._utils.validation import Floats
 
@@ -42,10 +41,13 @@ class Forecast(_Percentiles):
     low, median, high : float
         The 10th, 50th and 90th percentiles of the further samples needed, if the present means
         are the true ones. They are 0 once stopped, infinite for a tie with no ``epsilon``, and
-        NaN while an arm has no result.
+        NaN while an arm has no result, or the certificate is withheld.
     epsilon : float
         About the least ``epsilon`` with which the present evidence is enough. For the best arm,
-        that is the most that choosing the leader now can lose, and this has the guarantee.
+        that is the most that choosing the leader now can lose, and this has the guarantee. It
+        is a fraction, such as 0.03 for "3%", if the margins are relative.
+    cost : tuple of three floats
+        What those samples would cost, at the prices or else at the mean costs so far.
     note : str
         Advice, if loose bounds seem to be the cause of the delay.
 
@@ -59,6 +61,7 @@ class Forecast(_Percentiles):
     """
 
     epsilon: float = math.nan
+    cost: tuple[float, ...] = (math.nan,) * 3
     note: str = ""
 
     def _replace(self, /, **changes: Any) -> Self:
@@ -76,12 +79,13 @@ def forecast(experiment: Experiment) -> tuple[Forecast, Floats]:
     """Return the forecast, and each arm's median number of further samples."""
     further = np.full((3, len(experiment.labels)), 0.0 if experiment.stopped else math.nan)
     epsilon, note = experiment.settings.epsilon if experiment.stopped else math.inf, ""
-    if not experiment.stopped and _all_seen(experiment):
+    if not (experiment.stopped or experiment.withheld) and _all_seen(experiment):
         needs = _needs(experiment)
         further = _further_samples(experiment, needs)
         epsilon, note = _closing_epsilon(experiment, needs), loose_bounds_note(experiment)
     found = Forecast(*np.ceil(further.sum(axis=1)).tolist())
-    found.epsilon, found.note = epsilon, note
+    found.epsilon = float(np.expm1(epsilon)) if experiment.settings.family._on_logs else epsilon
+    found.cost, found.note = tuple((further @ experiment.spending.expected()).tolist()), note
     return found, further[1]
 
 
@@ -117,7 +121,8 @@ def _further_samples(experiment: Experiment, needs: list[list[Claim]]) -> Floats
     def further(cost: float) -> Floats:
         scaled = model._replace(noises=model.noises * cost)
         if shares is None:
-            needed = scaled.least_counts(counts, scaled.noises.sum(axis=1), 200, 0.01)
+            prices = experiment.settings.price_list
+            needed = scaled.least_counts(counts, scaled.noises.sum(axis=1), 200, 0.01, prices)
         else:
             totals = scaled.samples_at(counts, shares)
             lasts = np.full(len(counts), 0.0 if drops_out else totals.max())
@@ -136,23 +141,16 @@ def _further_samples(experiment: Experiment, needs: list[list[Claim]]) -> Floats
 
 
 def _closing_epsilon(experiment: Experiment, needs: list[list[Claim]]) -> float:
-    low, high = experiment.settings.family._mean_range()
-    epsilon = experiment.settings.epsilon
-    most, step = (
-        0.999999 * (high - low),
-        float(np.nanmax(np.abs(experiment.means()))) * 1e-9 or 1e-9,
-    )
-    if experiment.goal.has_many_comparisons():
+    settings = experiment.settings
+    if experiment.goal.has_many_comparisons() or not settings.question._ends_with_epsilon:
         return math.inf
-
-    def passes(claim: Claim, epsilon: float) -> bool:
-        return experiment.goal.evidence.certifies(claim.first, claim.second, claim.shift + epsilon)
-
+    epsilon, search = settings.epsilon, ShiftSearch(experiment, n_halvings=24)
     for claim in (claim for claims in needs for claim in claims if claim.has_epsilon):
-        if not passes(claim, epsilon):
-            epsilon = last_rejected(partial(passes, claim), most, epsilon, step)
-            if epsilon == most:
-                return math.inf
+        shift = search.least(claim.first, claim.second, claim.shift + epsilon)
+        if shift == math.inf:
+            return shift
+        if shift > claim.shift + epsilon:
+            epsilon = shift - claim.shift
     return epsilon
 
 

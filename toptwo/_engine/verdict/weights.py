@@ -29,14 +29,17 @@ class Comparisons(NamedTuple):
         """Return each 1 / W."""
         return np.asarray((self.noises / counts[self.arms]).sum(axis=1))
 
-    def least_counts(self, floor: Floats, multipliers: Floats, n_steps: int, gap: float) -> Floats:
-        """Return counts of at least `floor`. The `multipliers` are updated in place."""
+    def least_counts(
+        self, floor: Floats, multipliers: Floats, n_steps: int, gap: float, prices: Floats | None
+    ) -> Floats:
+        """Return the cheapest counts of at least `floor`. It updates the `multipliers` in place."""
+        prices = np.ones(len(floor)) if prices is None else prices / prices.mean()
         for _ in range(n_steps):
             pressure = np.bincount(
                 self.arms.ravel(), (multipliers[:, None] * self.noises).ravel(), len(floor)
             )
-            loads = self.loads(counts := np.maximum(np.sqrt(pressure), floor))
-            if loads.max() < 1 + gap and multipliers @ np.abs(loads - 1) <= gap * counts.sum():
+            loads = self.loads(counts := np.maximum(np.sqrt(pressure / prices), floor))
+            if loads.max() < 1 + gap and multipliers @ np.abs(loads - 1) <= gap * counts @ prices:
                 break
             multipliers[:] = (multipliers * loads**1.5).clip(1e-200, 1e200)
         return np.asarray(counts)

@@ -14,11 +14,16 @@ from toptwo._engine.evidence.families import _Family
 from .readers import open_sheets
 from .request import Request
 from .shapes import read_rows
+from .tools.flags import tool_of
 from .validator import Table, validate
 
 
 def read_table(paths: Sequence[str | os.PathLike[str]], request: Request, family: _Family) -> Table:
     """Read one table from one or more files."""
+    where = [(name, value) for name, values in request.where.items() for value in values]
     with ExitStack() as files:
         sheets = open_sheets([os.fspath(path) for path in paths], request, files)
+        tool_of(
+            sheets, {"reward": request.columns.get("reward"), "arm": request.arm, "where": where}
+        )
         return validate(read_rows(sheets, request, family), request, family)

@@ -5,8 +5,10 @@ from __future__ import annotations
 import datetime
 import unicodedata
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -158,3 +160,23 @@ def block_of(lines: Sequence[int], rows: Sequence[Sequence[Any]], layout: Layout
         for place in {*layout.labels, *layout.numbers, *layout.optional}
     }
     return Block(np.array(lines, np.int32), columns)
+
+
+def value_key(cell: object) -> str:
+    """Return a value as --where compares it. A column with gaps may write 2021 as 2021.0."""
+    text = key(str(cell))
+    return text.removesuffix(".0") if text.removesuffix(".0").lstrip("-").isdigit() else text
+
+
+def sheet_names(sheets: Sequence[Sheet]) -> list[str]:
+    """Name each sheet by itself or its file, and if that is not enough, by its whole path."""
+    paths = Counter(sheet.path for sheet in sheets)
+    names = [s.name if s.name and paths[s.path] > 1 else Path(s.path).stem for s in sheets]
+    if len(set(map(key, names))) < len(names):
+        names = [
+            Path(sheet.path).with_suffix("").as_posix() + f" {name}" * (paths[sheet.path] > 1)
+            for sheet, name in zip(sheets, names, strict=True)
+        ]
+    if len(set(names)) < len(names):
+        raise ValueError("Two files differ only in their endings, so they would make one arm.")
+    return list(map(clean_label, names))

@@ -124,6 +124,11 @@ class Request:
         return next((kind for kind in _KINDS if kind in self.columns), "reward")
 
     @property
+    def may_be_a_tool(self) -> bool:
+        """Whether the flags leave room to read a known tool's file as such."""
+        return self.records is None and not self.wide and self.kind == "reward"
+
+    @property
     def grouped_by(self) -> Sequence[str]:
         """The columns that name a row's item or period."""
         return self.paired_by if self.period is None else [self.period]

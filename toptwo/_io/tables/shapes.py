@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +15,8 @@ from toptwo._engine.evidence.families import _Family
 from toptwo._utils.validation import MAX_ARMS, MAX_ROWS, Floats, show
 
 from . import totals, wide
-from .cells import Block, Cells, Layout, Row, Sheet, clean_label, key
-from .groups import Groups, Labels, looks_like_dates, suspects
+from .cells import Block, Cells, Layout, Row, Sheet, clean_label, key, sheet_names, value_key
+from .groups import Groups, Labels, combine, looks_like_dates, suspects
 from .header import find_header
 from .numbers import NumberColumn
 from .request import WHOLE_ROLES, Request
@@ -70,6 +69,19 @@ class Rows:
         )
 
 
+def split_by(rows: Rows, columns: Sequence[str]) -> Iterator[tuple[dict[str, str], Rows]]:
+    """Yield the rows that have each combination of these columns' values."""
+    codes = combine([rows.groups[name] for name in columns]).codes
+    order = np.argsort(codes, kind="stable")
+    for own in np.split(order, np.flatnonzero(np.diff(codes[order])) + 1) if len(codes) else ():
+        values = {
+            name: rows.groups[name].labels[rows.groups[name].codes[own[0]]] for name in columns
+        }
+        if blank := [name for name, value in values.items() if not value]:
+            raise ValueError(f"{rows.place(own[0])}: the column {show(blank[0])} of --by is empty.")
+        yield values, rows.take(own)
+
+
 def read_rows(sheets: Sequence[Sheet], request: Request, family: _Family) -> Rows:
     """Return the rows of all the sheets together."""
     reader = _RowReader(request, family)
@@ -100,7 +112,7 @@ def read_rows(sheets: Sequence[Sheet], request: Request, family: _Family) -> Row
         )
     else:
         reader.rows.arms_from = f"a {'file' if len(paths) == len(sheets) else 'sheet'} for each arm"
-        for sheet, header, label in zip(sheets, headers, _names(sheets, paths), strict=True):
+        for sheet, header, label in zip(sheets, headers, sheet_names(sheets), strict=True):
             reader.read_long(sheet, header, label)
     return reader.finish()
 
@@ -111,19 +123,6 @@ def _which_sheet(sheets: Sequence[Sheet], paths: Counter[str]) -> ValueError | N
         return None
     names = ", ".join(show(sheet.name) for sheet in sheets if sheet.path == path)
     return ValueError(f"{path} has the sheets {names}. Say which to read, with --sheet.")
-
-
-def _names(sheets: Sequence[Sheet], paths: Counter[str]) -> list[str]:
-    """Name each sheet by itself or its file, and if that is not enough, by its whole path."""
-    names = [s.name if s.name and paths[s.path] > 1 else Path(s.path).stem for s in sheets]
-    if len(set(map(key, names))) < len(names):
-        names = [
-            Path(sheet.path).with_suffix("").as_posix() + f" {name}" * (paths[sheet.path] > 1)
-            for sheet, name in zip(sheets, names, strict=True)
-        ]
-    if len(set(names)) < len(names):
-        raise ValueError("Two files differ only in their endings, so they would make one arm.")
-    return list(map(clean_label, names))
 
 
 class _RowReader:
@@ -280,8 +279,8 @@ class _RowReader:
     def _matches(self, name: str, cells: Cells) -> NDArray[np.bool_]:
         distinct, codes = cells.distinct()
         keys, wanted = (
-            list(map(_value_key, distinct)),
-            set(map(_value_key, self.request.where[name])),
+            list(map(value_key, distinct)),
+            set(map(value_key, self.request.where[name])),
         )
         for each, cell in zip(keys, distinct, strict=True):
             if each in wanted or len(self.seen[name]) < 100:
@@ -291,7 +290,7 @@ class _RowReader:
     def finish(self) -> Rows:
         """Return all that has been read."""
         for name, wanted in self.request.where.items():
-            if absent := [value for value in wanted if _value_key(value) not in self.seen[name]]:
+            if absent := [value for value in wanted if value_key(value) not in self.seen[name]]:
                 raise ValueError(
                     f"No row has {show(absent[0])} in the column {show(name)}. Its values are "
                     f"{show(list(self.seen[name].values()))}."
@@ -306,12 +305,6 @@ class _RowReader:
                 values, rows.roundings[role] = values.T
             rows.numbers[role] = values
         return rows
-
-
-def _value_key(cell: object) -> str:
-    """Return a value as --where compares it. A column with gaps may write 2021 as 2021.0."""
-    text = key(str(cell))
-    return text.removesuffix(".0") if text.removesuffix(".0").lstrip("-").isdigit() else text
 
 
 def _position(sheet: Sheet, header: Row, name: str) -> int:

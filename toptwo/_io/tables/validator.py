@@ -50,6 +50,11 @@ class Table:
     n_skipped: int = 0
     skipped_report: str = ""
 
+    def counts(self) -> Floats:
+        """Return each arm's number of results."""
+        rows = self.results if self.summaries is None else self.summaries
+        return np.bincount(rows.arms, rows.counts, len(self.labels)).astype(float)
+
     def distributions(self) -> list[tuple[Floats, Floats]]:
         """Return each arm's distinct rewards, increasing, and their counts."""
         arms, rewards, counts = self.results
@@ -300,6 +305,7 @@ def _describe(rows: Rows, request: Request, n_rows: int, table: Table) -> str:
     each += ", as a running total" * bool(request.cumulative)
     kept = " and ".join(f"{name} is {' or '.join(each)}" for name, each in request.where.items())
     return (
-        f"Read {counted(n_rows, 'cell' if request.wide else 'row')}{f' where {kept}' if kept else ''}, "
+        "Read "
+        f"{counted(n_rows, 'cell' if request.wide else 'row')}{f' where {kept}' if kept else ''}, "
         f"each as {each}; {rows.arms_from}{shared}."
     )

@@ -12,6 +12,8 @@ from pathlib import Path
 
 from toptwo._io.tables.cells import Sheet
 from toptwo._io.tables.request import Request
+from toptwo._io.tables.tools import files as tools
+from toptwo._io.tables.tools.go import is_go_output
 from toptwo._utils.validation import show
 
 from .delimited import DelimitedSheet
@@ -30,7 +32,14 @@ def open_sheets(paths: Sequence[str], request: Request, files: ExitStack) -> lis
     if request.sheet and not any(path.lower().endswith(_WORKBOOKS) for path in paths):
         raise ValueError("--sheet is for workbooks, and no file is one.")
     files.enter_context(_explaining_encoding(", ".join(paths), request.encoding))
-    return [sheet for path in paths for sheet in _open(path, request, files)]
+    if request.records is not None and any(
+        Path(p).suffix.lower() not in (*_JSON, "") for p in paths
+    ):
+        raise ValueError("--records is for JSON files, whose names end in .json or .jsonl.")
+    sheets = [sheet for path in paths for sheet in _open(path, request, files)]
+    if not request.may_be_a_tool:
+        return sheets
+    return [tools.from_table(sheet, request.columns["reward"]) for sheet in sheets]
 
 
 def _open(path: str, request: Request, files: ExitStack) -> list[Sheet]:
@@ -39,6 +48,8 @@ def _open(path: str, request: Request, files: ExitStack) -> list[Sheet]:
         from .workbook import read_workbook
 
         return read_workbook(path, request.sheet, list(request.columns.values()))
+    if suffix == ".eval":
+        return [tools.from_inspect_archive(path)]
     if suffix == ".parquet":
         from .arrow import ParquetSheet
 
@@ -49,7 +60,7 @@ def _open(path: str, request: Request, files: ExitStack) -> list[Sheet]:
     if start[:4] in _SIGNATURES:
         raise ValueError(
             f"{path} is a workbook, a Parquet file or an archive, but its name does not say which. "
-            "End the name in .xlsx, .xls, .ods or .parquet, or save the table as CSV."
+            "End the name in .xlsx, .xls, .ods, .parquet or .eval, or save the table as CSV."
         )
     try:
         text = io.TextIOWrapper(raw, request.encoding)
@@ -59,7 +70,9 @@ def _open(path: str, request: Request, files: ExitStack) -> list[Sheet]:
         ) from None
     files.callback(text.detach)  # or it would close standard input
     if suffix in _JSON or (not suffix and _JSON_START.match(start)):
-        return [read_json(path, text)]
+        return [read_json(path, text, request.records, request.may_be_a_tool)]
+    if is_go_output(start.decode(request.encoding, "ignore")):
+        return [tools.from_go(path, text)]
     return [DelimitedSheet(path, text)]
 
 

@@ -1,4 +1,4 @@
-"""JSON: a list of records, one record a line, a list for each column, or hyperfine's export."""
+"""JSON: a list of records, one record a line, a list for each column, or a known tool's."""
 
 from __future__ import annotations
 
@@ -6,41 +6,76 @@ import json
 import os
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain
 from typing import Any, TextIO
 
-from toptwo._io.tables.cells import Native, Sheet, key
+from toptwo._io.tables.cells import Native, Sheet
+from toptwo._io.tables.grid import RecordSheet
+from toptwo._io.tables.tools import files
 from toptwo._utils.validation import show
-
-from .grid import MOST_CELLS, GridSheet
 
 LARGEST_JSON = 200_000_000  # bytes
 
+_LONGEST_LINE = 20_000_000  # characters, of a first line that may be one of many records
 _NOT_SPACE = re.compile(r"\S")
 
 
-class _Records(GridSheet):
-    unit = "record"
-    may_have_title = False
-
-
-def read_json(path: str, file: TextIO) -> Sheet:
-    """Return the records as a table. A nested key becomes a column such as "scores.acc"."""
+def read_json(path: str, file: TextIO, records_at: str | None, may_be_a_tool: bool) -> Sheet:
+    """Return the records as a table."""
     size = 0 if path == "-" else os.path.getsize(path)
-    if size > LARGEST_JSON or len(text := file.read(LARGEST_JSON + 1)) > LARGEST_JSON:
+    text = file.readline(_LONGEST_LINE).removeprefix("\ufeff")
+    if may_be_a_tool and '"doc_id"' in text and files.is_lm_eval_line(text):
+        return files.from_lm_eval(path, chain([text], file))
+    if size > LARGEST_JSON or len(text := text + file.read(LARGEST_JSON + 1)) > LARGEST_JSON:
         raise ValueError(
             f"{path} is over the limit of {LARGEST_JSON // 10**6} MB for JSON. Save the results "
-            "as CSV or Parquet."
+            "as CSV or Parquet. For a log of Inspect's, run: inspect log convert --to eval"
         )
+    with _explaining(path):
+        values = list(_values(text))
+    if may_be_a_tool and len(values) == 1 and (found := files.from_document(path, values[0])):
+        return found
+    with _explaining(path):
+        if records_at is not None:
+            return RecordSheet(path, _records_at(values, records_at))
+        return RecordSheet(path, _records_in(values[0]) if len(values) == 1 else values)
+
+
+@contextmanager
+def _explaining(path: str) -> Iterator[None]:
     try:
-        values = list(_values(text.removeprefix("\ufeff")))
-        records = _records_in(values[0]) if len(values) == 1 else values
-        return _Records(path, None, _as_rows(records), first_line=0)
+        yield
     except json.JSONDecodeError as error:
-        raise ValueError(f"{path}: line {error.lineno}: this is not JSON ({error.msg}).") from None
+        is_cut = error.msg.startswith("Unterminated") or len(error.doc.rstrip()) - error.pos < 6
+        raise ValueError(
+            f"{path}: line {error.lineno}: this is not JSON ({error.msg})."
+            + " The file seems to be cut off." * is_cut
+        ) from None
     except RecursionError:
         raise ValueError(f"{path}: the JSON is nested too deeply.") from None
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
+
+
+def _records_at(values: list[Any], path: str) -> list[Any]:
+    """Return the records at a dotted path. A list on the way stands for all its entries."""
+    for name in filter(None, path.split(".")):
+        holders = [
+            each for value in values for each in (value if isinstance(value, list) else [value])
+        ]
+        for each in holders:
+            if not (isinstance(each, dict) and name in each):
+                found = (
+                    f"The fields there are {show(list(each))}."
+                    if isinstance(each, dict)
+                    else "It is not an object."
+                )
+                raise ValueError(
+                    f"there is no {show(name)} on the way to --records {path}. {found}"
+                )
+        values = [each[name] for each in holders]
+    return [record for value in values for record in _records_in(value)]
 
 
 def _values(text: str) -> Iterator[Any]:
@@ -67,10 +102,11 @@ def _records_in(document: Any) -> list[Any]:
     lists = {name: value for name, value in document.items() if isinstance(value, list)}
     tables = [each for each in lists.values() if each and isinstance(each[0], dict)]
     if len(tables) > 1:
-        raise ValueError(f"there are several lists of records, in {show(list(lists))}. Keep one.")
+        raise ValueError(
+            f"there are several lists of records, in {show(list(lists))}. Name one with --records."
+        )
     if tables:
-        is_hyperfine = "results" in lists and {"command", "times"} <= tables[0][0].keys()
-        return list(_timed_runs(tables[0])) if is_hyperfine else tables[0]
+        return tables[0]
     if lists.keys() >= {"columns", "data"}:  # pandas' orient="split"
         return [dict(zip(map(str, lists["columns"]), row, strict=False)) for row in lists["data"]]
     if (records := _from_pandas(document)) is not None:
@@ -93,57 +129,3 @@ def _from_pandas(document: dict[str, Any]) -> list[Any] | None:
     if all(map(str.isdigit, document)) and not all(map(str.isdigit, parts[0])):
         return parts
     return [{name: column[row] for name, column in document.items()} for row in parts[0]]
-
-
-def _timed_runs(results: list[Any]) -> Iterator[dict[str, Any]]:
-    commands = set()
-    for result in results:
-        match result:
-            case {"command": str(command), "times": list(times)} if command not in commands:
-                commands.add(command)
-            case _:
-                raise ValueError("each of hyperfine's results needs its own command and its times.")
-        codes = result.get("exit_codes", [])
-        if not isinstance(codes, list) or any(code != Native("0") for code in codes):
-            raise ValueError(
-                f"the command {show(command)} failed in some of its runs, and a failure is not a "
-                "fast run. Mend it, and time it again."
-            )
-        for time in times:
-            yield {"arm": command, "reward": time, "parameters": result.get("parameters", {})}
-
-
-def _as_rows(records: list[Any]) -> list[list[Any]]:
-    """Return a header and the rows. Keys that are spelt alike share a column."""
-    names: list[str] = []
-    by_key: dict[str, int] = {}
-    by_name: dict[str, int] = {}
-    rows = []
-    for number, record in enumerate(records, start=1):
-        if not isinstance(record, dict):
-            raise ValueError(
-                f'record {number} is not an object such as {{"arm": "a", "reward": 0.5}}.'
-            )
-        row = {}
-        for name, value in _flatten(record, ""):
-            if name not in by_name:
-                place = by_key.setdefault(key(name), len(names))
-                if place == len(names) or place in row:
-                    place = len(names)
-                    names.append(name)
-                by_name[name] = place
-            if by_name[name] in row:
-                raise ValueError(f"record {number} has two keys like {show(name)}.")
-            row[by_name[name]] = value
-        rows.append(row)
-        if len(names) * len(records) > MOST_CELLS:
-            raise ValueError(f"its records by its keys are over the limit of {MOST_CELLS:,} cells.")
-    return [names, *([row.get(place, "") for place in range(len(names))] for row in rows)]
-
-
-def _flatten(record: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
-    for name, value in record.items():
-        if isinstance(value, dict):
-            yield from _flatten(value, f"{prefix}{name}.")
-        else:
-            yield prefix + name, "[a list]" if isinstance(value, list) else value

@@ -16,10 +16,10 @@ from xml.etree import ElementTree
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from toptwo._io.tables.cells import Sheet, as_cell, key
+from toptwo._io.tables.grid import MOST_CELLS, GridSheet
 from toptwo._io.tables.numbers import is_missing, is_numeric
 from toptwo._utils.validation import show
 
-from .grid import MOST_CELLS, GridSheet
 from .workbook_size import ods_cells, xlsb_cells, xlsx_cells
 
 LARGEST_WORKBOOK = 200_000_000  # bytes, packed or unpacked

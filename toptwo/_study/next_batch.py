@@ -17,7 +17,7 @@ from toptwo._utils.validation import Floats
 
 def plan_next(estimator: Estimator[Any], n_samples: int, min_share: float) -> dict[Label, int]:
     """Return each arm's number of samples, or nothing once the rule has stopped."""
-    if estimator.stopped_:
+    if estimator.stopped_ or experiment_of(estimator).withheld:
         return {}
     labels, experiment = estimator.arms_, experiment_of(estimator)
     in_play, least = experiment.in_play(), math.ceil(round(min_share * n_samples, 9))

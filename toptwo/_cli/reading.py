@@ -1,0 +1,96 @@
+"""From the files named to checked tables."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+
+from toptwo._engine.assumptions.files import duplicate_file
+from toptwo._engine.data.spending import EstimatedPrices
+from toptwo._engine.evidence.families import _Family
+from toptwo._io.tables.readers import open_sheets
+from toptwo._io.tables.request import Request
+from toptwo._io.tables.shapes import read_rows, split_by
+from toptwo._io.tables.tools.flags import Tool, tool_of
+from toptwo._io.tables.validator import Table, validate
+from toptwo._report.document import Context
+from toptwo._utils.validation import show
+
+from .options import given, make_family, make_request
+from .output import note
+
+
+@dataclass
+class Reading:
+    """The tables: one for each group of --by, or else just one."""
+
+    request: Request
+    family: _Family
+    tables: list[tuple[dict[str, str], Table]] = field(default_factory=list)
+    tool: Tool | None = None
+    source: str = "No results yet."
+
+    def context(self, table: Table, command: str) -> Context:
+        """Return what a report says of a table's origin."""
+        if (tool := self.tool) is None:
+            return Context(sources=[self.source, table.reading], command=command)
+        return Context(
+            preface=list(filter(None, [tool.describe(), tool.preset.scope])),
+            sources=[self.source, table.reading],
+            time_unit=tool.time_unit,
+            how_to_get_more=tool.preset.more,
+            command=command,
+        )
+
+
+def file_names(files: list[str]) -> str:
+    """Name the files in a sentence."""
+    names = ["standard input" if name == "-" else name for name in files]
+    return ", ".join(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1} more files"
+
+
+def read(options: Namespace) -> Reading:
+    """Read the files. A known tool's flags are added to the options."""
+    request = make_request(options)
+    if not options.files:
+        return Reading(request, make_family(options, request.kind), [({}, Table())])
+    with ExitStack() as files:
+        sheets = open_sheets(options.files, request, files)
+        if (tool := tool_of(sheets, given(options))) is not None:
+            if options.command == "run":
+                tool.flags = {
+                    name: x
+                    for name, x in tool.flags.items()
+                    if name not in ("paired_by", "population")
+                }
+            vars(options).update(tool.flags)
+            request = make_request(options)
+        family = make_family(options, request.kind)
+        rows = read_rows(sheets, request, family)
+    doubts = [*(tool.doubts if tool else ())]
+    if len(options.files) > 1:
+        is_an_arm_each = request.arm == "file" or rows.arms_from.startswith("a file")
+        doubts += filter(None, [duplicate_file(options.files, is_an_arm_each)])
+    found = Reading(request, family, tool=tool, source=f"Results in {file_names(options.files)}.")
+    for group, own in split_by(rows, request.by) if request.by else [({}, rows)]:
+        found.tables.append((group, table := validate(own, request, family)))
+        table.doubts += doubts
+        if table.n_skipped:
+            note(table.skipped_report)
+    return found
+
+
+def mean_costs(table: Table) -> EstimatedPrices | None:
+    """Return each arm's price by --cost, if the table has costs."""
+    if table.costs is None:
+        return None
+    prices = EstimatedPrices()
+    for label, cost, count in zip(table.labels, table.costs, table.counts(), strict=True):
+        if not cost > 0 < count:
+            raise ValueError(
+                f"The arm {show(label)} has no cost above 0, so --cost gives it no price. Give "
+                "every arm's price with --prices."
+            )
+        prices[label] = float(f"{cost / count:.13g}")
+    return prices

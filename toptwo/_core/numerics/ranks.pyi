@@ -1,0 +1,1 @@
+# Everything in this module is for cimport: see the .pxd.

@@ -1,0 +1,6 @@
+from typing import final
+
+from .loop import RaceLoop
+
+@final
+class RivalLoop(RaceLoop): ...

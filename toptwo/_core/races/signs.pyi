@@ -1,0 +1,6 @@
+from typing import final
+
+from .paired import PairedEvidence
+
+@final
+class SignEvidence(PairedEvidence): ...

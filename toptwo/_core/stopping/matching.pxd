@@ -1,0 +1,44 @@
+cimport cython
+
+from toptwo._core.arms cimport Arms
+from toptwo._core.bets cimport MAX_BETS
+
+cdef enum:
+    N_RUNGS = 48  # the first bets, each 1.5 times the next
+
+
+cdef struct Band:
+    # The pairs of bets that are a fixed number of rungs apart: pair i has the bets `high + i` and
+    # `low + i`. A factor is the pair's weight over the product of its two bets' own.
+    int high
+    int low
+    int n
+    double factors[MAX_BETS]
+
+
+cdef struct Weights:
+    double balance  # what these were worked out for
+    int piece
+    Band bands[2]
+
+
+@cython.final
+cdef class Matching:
+    # The weights on pairs of bets. They depend only on the second arm's point, and on nothing that
+    # was observed. A *piece* is a stretch of points over which they are constant.
+    cdef Arms arms
+    cdef double product   # the weight on all pairs, as the product of their own weights;
+    cdef double plain     # on matched pairs, as the larger bet's own;
+    cdef double bell      # and on matched pairs near the expected effect
+    cdef double slope     # that effect over a result's variance, in the units of bets
+    cdef bint has_pieces  # whether the best pair depends on the point, as between two bounds
+    cdef double base      # rungs that the LOW arm's bet is under the HIGH arm's, at equal shares
+    cdef double* levels   # each arm's share of the samples, in rungs
+    cdef double leader_level  # stands for the first arm's, unless it is NaN
+
+    # How many rungs the LOW arm's bet is under the HIGH arm's, at the point 1/2 if there are
+    # pieces.
+    cdef double balance(self, ptrdiff_t first, ptrdiff_t second) noexcept nogil
+    cdef int piece_at(self, double balance, double point) noexcept nogil
+    cdef double piece_start(self, double balance, int piece) noexcept nogil  # may be infinite
+    cdef void weigh(self, double balance, int piece, Weights* out) noexcept nogil

@@ -1,0 +1,85 @@
+"""How the mixture rule weighs pairs of bets and its pool. It is saved with each experiment."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from toptwo._core.arms import Arms
+from toptwo._core.stopping.matching import Matching
+from toptwo._core.stopping.mixture import MixtureRule
+from toptwo._core.stopping.pooled import PooledRule
+from toptwo._core.support.state import require
+from toptwo._core.thresholds import Threshold
+from toptwo._engine.evidence.expecting import BELL_WEIGHT
+from toptwo._engine.evidence.families import Bernoulli, Bounded, Gaussian, Quantile
+from toptwo._engine.labels import Label
+from toptwo._engine.settings import Settings
+from toptwo._utils.validation import Floats
+
+_MATCHED = 0.8
+# The pool cannot tell the leader from an arm within epsilon of it, which may be all that is left.
+_POOL, _POOL_WITH_EPSILON = 0.88, 0.15
+
+
+class Weighting(NamedTuple):
+    """Shares of delta. A share s that is of no help loses log(1 / (1 - s)) of the evidence."""
+
+    rules_out: bool  # whether an arm that has lost is out for good
+    pool: float  # w
+    matched: float  # for matched bets, by their usual weights,
+    expected: float = 0.0  # and near the expected effect
+    equal_bets: bool = False  # format 2 matched equal bets, whatever the means and the shares
+    leader_ratio: float = 1.0  # with a pool: the leader's samples over those of its closest rival
+
+    @classmethod
+    def choose(cls, settings: Settings, n_arms: int, is_logged: bool, leader_ratio: float) -> Self:
+        """Return those for a new experiment. A log has no order for a pool to use."""
+        has_pool = settings.rules_out and n_arms > 2 and not is_logged
+        pool = has_pool * (_POOL_WITH_EPSILON if settings.epsilon else _POOL)
+        expected = BELL_WEIGHT * (settings.effect is not None)
+        return cls(
+            settings.rules_out, pool, (1 - expected) * _MATCHED, expected, False, leader_ratio
+        )
+
+    def check(self, settings: Settings, is_summarized: bool) -> None:
+        """Refuse shares from a file, unless they are fair."""
+        shares = self.pool, self.matched, self.expected
+        require("weighting", min(shares) >= 0 and max(self.pool, sum(shares[1:])) < 1)
+        require("weighting", settings.rules_out or not (self.rules_out or self.pool))
+        require("weighting", not (self.pool and is_summarized) and self.leader_ratio > 0)
+        require("weighting", settings.effect is not None or not self.expected)
+
+    def mixture_rule(
+        self,
+        settings: Settings,
+        labels: Sequence[Label],
+        arms: Arms,
+        threshold: Threshold,
+        shares: Floats | None,
+    ) -> MixtureRule:
+        """Return the rule, with an empty pool. `shares` are those of the samples, if known."""
+        family = settings.family
+        if self.equal_bets:
+            shares = None
+        elif shares is not None and isinstance(family, Gaussian):
+            shares = shares / np.array(family._sigmas(labels))
+        # The pool's weights must not depend on which arm leads.
+        leader = None if not self.pool else self.leader_ratio if shares is None else shares.max()
+        matching = Matching(
+            arms,
+            self.matched,
+            self.expected,
+            settings.effect.slope(family) if settings.effect else 0,
+            isinstance(family, Bounded | Bernoulli) and not self.equal_bets,
+            (1 - family.q) / family.q if isinstance(family, Quantile) else 1,
+            None if shares is None else shares.tolist(),
+            leader,
+        )
+        if not self.pool:
+            return MixtureRule(arms, threshold, matching)
+        family, precisions = family._for_pool(labels)
+        pool = family._make_arms([0], settings.maximize, 0, settings.bets, False)
+        return PooledRule(arms, threshold, matching, pool, self.pool, precisions)

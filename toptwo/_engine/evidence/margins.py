@@ -1,0 +1,43 @@
+"""Margins such as epsilon, which are in the rewards' units, or relative as in "3%"."""
+
+from __future__ import annotations
+
+import math
+import re
+from typing import TypeAlias
+
+from toptwo._utils.validation import MAX_MAGNITUDE, check_real, show
+
+from .families import _Family
+
+Margin: TypeAlias = float | str
+
+_PERCENT = re.compile(r"\s*((?:\d+\.?\d*|\.\d+)(?:e-?\d{1,2})?)\s*%\s*")
+
+
+def as_shift(name: str, margin: object) -> float:
+    """Return a margin as a difference: in the rewards' units, or if relative, in logarithms."""
+    allowed = 'a number, at least 0, or a percentage such as "3%"'
+    if not isinstance(margin, str):
+        return check_real(name, margin, allowed, lambda x: 0 <= x < math.inf)
+    if not (match := _PERCENT.fullmatch(margin)):
+        raise TypeError(f"{name} must be {allowed}, got {show(margin)}.")
+    return math.log1p(float(match[1]) / 100)
+
+
+def are_ratios(**margins: object) -> bool:
+    """Tell whether the margins are relative. They cannot be of both kinds."""
+    kinds = {isinstance(each, str) for name, each in margins.items() if as_shift(name, each)}
+    if len(kinds) > 1:
+        raise ValueError(
+            f"Give {' and '.join(margins)} both as percentages, or both in the rewards' units."
+        )
+    return True in kinds
+
+
+def check_margin(name: str, margin: object, family: _Family) -> float:
+    """Return the shift, if two means of the family could be so far apart."""
+    low, high = family._mean_range()
+    most = high - low if math.isfinite(high) else MAX_MAGNITUDE
+    allowed = f"at least 0 and less than the range of the means, {most:g}"
+    return check_real(name, as_shift(name, margin), allowed, lambda x: x < most)

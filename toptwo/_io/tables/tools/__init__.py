@@ -1,0 +1,1 @@
+"""Other tools' files. Each becomes plain records, and the flags that would read those."""

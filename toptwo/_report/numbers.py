@@ -1,0 +1,86 @@
+"""Numbers as a person reads them."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
+
+
+class Scale(NamedTuple):
+    """How the figures of one kind are written."""
+
+    decimals: int | None  # None for significant digits
+    factor: float = 1.0
+    suffix: str = ""
+
+    @classmethod
+    def of(cls, values: Any, widths: Any, time_unit: str | None = None) -> Self:
+        """Return a scale that gives the narrowest width three digits, or the values four."""
+        values, widths = (np.abs(np.ravel(each)) for each in (values, widths))
+        values, widths = (each[np.isfinite(each) & (each > 0)] for each in (values, widths))
+        factor, suffix, size = 1.0, "", float(np.median(values)) if len(values) else 1.0
+        if time_unit is not None:
+            seconds = size * SECONDS[time_unit]
+            name = max(
+                (n for n in SECONDS if SECONDS[n] <= seconds), key=SECONDS.__getitem__, default="ns"
+            )
+            factor, suffix = SECONDS[time_unit] / SECONDS[name], f" {name}"
+        finest = factor * min(widths.min(initial=math.inf), size if len(widths) else size / 10)
+        if not (1e-8 < finest < 1e12 and factor * size < 1e15):
+            return cls(None, factor, suffix)
+        return cls(max(0, 2 - math.floor(math.log10(finest))), factor, suffix)
+
+    def __call__(self, value: float) -> str:
+        """Write a number. One that is not 0 is never written as 0, since its sign may matter."""
+        if math.isnan(value):
+            return "-"
+        if math.isinf(value):
+            return "no limit"
+        if 0 < abs(value) < 1e-300:
+            return "just above 0" if value > 0 else "just below 0"
+        value = value * self.factor + 0.0
+        if self.decimals is None or abs(value) >= 1e15:
+            return f"{value:.6g}{self.suffix}"
+        if value and not round(value, self.decimals):
+            return f"{value:.2g}{self.suffix}"
+        return f"{value:,.{self.decimals}f}{self.suffix}"
+
+    def at_most(self, value: float) -> str:
+        """Write an upper bound, without rounding it down."""
+        if self.decimals is None or not 1e-300 < value < 1e15:
+            return "0" if value == 0 else self(value)
+        unit = 10.0**-self.decimals / self.factor
+        return self(math.ceil(value / unit - 1e-9) * unit or value)
+
+    def span(self, low: float, high: float) -> str:
+        """Write an interval."""
+        if math.isnan(low) or math.isnan(high):
+            return "-"
+        if math.isinf(low):
+            return "no limits" if math.isinf(high) else f"at most {self(high)}"
+        if math.isinf(high):
+            return f"at least {self(low)}"
+        return f"{self(low).removesuffix(self.suffix.strip('%') and self.suffix)} to {self(high)}"
+
+
+PERCENT = Scale(1, 100.0, "%")
+
+
+def round_up(value: float, n_digits: int = 2) -> float:
+    """Return it to so many digits."""
+    unit = 10.0 ** (math.floor(math.log10(value)) + 1 - n_digits) if value > 0 else 1.0
+    return float(math.ceil(value / unit) * unit)
+
+
+def money(amount: float) -> str:
+    """Write a price or a cost, which may be in any unit."""
+    return f"{amount:,.0f}" if amount >= 1000 else f"{amount:.4g}"
+
+
+def level(chance: float) -> str:
+    """Write a confidence level."""
+    return f"{100 * chance:.10g}%"

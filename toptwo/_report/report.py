@@ -1,0 +1,80 @@
+"""The object that users hold."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from toptwo._engine.verdict.verdict import Verdict
+
+from . import formats, grouped, single
+from .document import Context, Document
+
+
+class Report:
+    """The result of ``report``. Print it, show it in a notebook, or save it.
+
+    Examples
+    --------
+    >>> from toptwo import SequentialTest
+    >>> test = SequentialTest().fit_summary(["old", "new"], [0.3, 0.4], counts=[2000, 2000])
+    >>> print(str(test.report()).splitlines()[0])
+    Certified after 4,000 samples: new has the highest mean.
+    """
+
+    def __init__(self, document: Document, records: Mapping[str, Sequence[Any]]) -> None:
+        self._document, self._records = document, records
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the report to a file.
+
+        Parameters
+        ----------
+        path : str or path-like
+            Its suffix picks the format: ``.html`` for one page with its plots inside, ``.md`` for
+            a pull request, or ``.csv`` for the table of every arm.
+        """
+        from toptwo._engine.archive import replacing
+
+        match check_report_path(path):
+            case ".csv":
+                text = formats.as_csv(self._records)
+            case ".md":
+                text = formats.as_markdown(self._document)
+            case _:
+                from .page import as_html
+
+                text = as_html(self._document, is_whole_page=True)
+        with replacing(path) as file:
+            file.write(text.encode())
+
+    def __str__(self) -> str:
+        return formats.as_text(self._document)
+
+    __repr__ = __str__
+
+    def _repr_html_(self) -> str:
+        from .page import as_html
+
+        return as_html(self._document, is_whole_page=False)
+
+
+def check_report_path(path: str | os.PathLike[str]) -> str:
+    """Return the suffix, if a report can be saved there."""
+    if (suffix := Path(path).suffix.lower()) not in (".html", ".htm", ".md", ".csv"):
+        raise ValueError(f"A report's name must end in .html, .md or .csv, got {os.fspath(path)}.")
+    if not Path(path).parent.is_dir():
+        raise FileNotFoundError(f"There is no folder {Path(path).parent} for the report.")
+    return suffix
+
+
+def report_on(verdict: Verdict, context: Context) -> Report:
+    """Return the report on one verdict."""
+    return Report(single.document(verdict, context), single.records(verdict))
+
+
+def report_on_groups(groups: Sequence[grouped.Group], context: Context) -> Report:
+    """Return one report on many verdicts."""
+    return Report(grouped.document(groups, context), grouped.records(groups))

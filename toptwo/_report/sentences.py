@@ -1,0 +1,247 @@
+"""A verdict in words: the decision, by how much, and what to do next."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from toptwo._engine.verdict.verdict import Verdict
+from toptwo._utils.text import counted, listed
+
+from .document import Context
+from .numbers import PERCENT, Scale, money, round_up
+
+_MOST_SENTENCES = 10  # of one kind
+
+
+def decision(verdict: Verdict) -> str:
+    """Return the one sentence that a reader needs."""
+    if verdict.leader is None:
+        return "Undecided. There are no results yet."
+    after, claim = f"after {counted(verdict.n_samples, 'sample')}", verdict.claim
+    if verdict.design == "periods" and verdict.gaps is None:
+        claim += " within periods"
+    if verdict.stopped:
+        return (
+            f"Certified {after}: {claim}."
+            if verdict.is_proven
+            else f"Stopped {after}: probably {claim}."
+        )
+    opening = f"Undecided {after}" + ", and the certificate is withheld" * verdict.withheld
+    if verdict.goal == "best":
+        return (
+            f"{opening}. Leading so far: {listed(verdict.named(verdict.answer))}, which may not "
+            "be the best."
+        )
+    return f"{opening}. So far it seems that {claim}."
+
+
+def grounds(verdict: Verdict, context: Context) -> Iterator[str]:
+    """Say how sure the decision is, and what it applies to."""
+    is_exact = verdict.statistic == math.inf and verdict.coverage is not None
+    if not verdict.is_proven:
+        yield (
+            f"The {verdict.stopping} threshold is a heuristic: there is no guarantee on the "
+            "verdict, the p-value or the arms in play."
+        )
+    elif is_exact:
+        yield "Every item that matters has been scored, so the result is exact."
+    elif verdict.stopped:
+        wrong = "arm" if verdict.goal == "best" else "answer"
+        yield f"This rule stops on a wrong {wrong} with probability at most {verdict.delta:g}."
+    if not (verdict.withheld or is_exact):
+        p_value = f"{verdict.p_value:.2g}" if verdict.p_value > 1e-300 else "under 1e-300"
+        now = f"The evidence is {verdict.statistic:.2f} (p-value {p_value})"
+        yield (
+            f"{now if verdict.statistic >= 0.005 else 'There is no evidence yet'}. It grows as "
+            f"the arms pull apart, and a result needs {verdict.threshold:.2f}."
+        )
+    if verdict.assumes_normality and not is_exact:
+        yield (
+            "This assumes normality of the "
+            f"{'differences' if verdict.unit == 'items' else 'rewards'}."
+        )
+    if verdict.measure == "clipped mean":
+        yield (
+            f"The claim is about the clipped mean: {counted(verdict.n_clipped, 'result')} counted "
+            "as the nearest bound."
+        )
+    if verdict.n_timed_out:
+        yield (
+            f"{counted(verdict.n_timed_out, 'call')} timed out. The claim is about the calls that "
+            "finish in time."
+        )
+    yield from _scope(verdict, context.item_name)
+    if verdict.prices is not None:
+        yield f"The results cost {money(verdict.spent)} in all."
+
+
+def _scope(verdict: Verdict, item: str) -> Iterator[str]:
+    if (coverage := verdict.coverage) is None:
+        return
+    if verdict.unit == "periods":
+        yield (
+            f"The arms are compared within each of {counted(coverage.total, 'period')}, and the "
+            "claim needs them to rank alike in every one."
+        )
+        return
+    items, n_missing = counted(coverage.total, item), sum(coverage.missing)
+    if coverage.is_finite:
+        yield f"The result applies to these {items}, and says nothing of others."
+    else:
+        n_seen = coverage.total if verdict.design == "log" else verdict.counts.max()
+        yield f"The result applies to new {item}s like these, not only to the {n_seen:,} seen."
+    if n_missing and verdict.design == "log":
+        shared = (
+            f"{coverage.shared:,} of the {items}" if coverage.shared else f"none of the {items}"
+        )
+        yield (
+            f"{counted(n_missing, 'score')} {'is' if n_missing == 1 else 'are'} missing, and "
+            f"{shared} {'has' if coverage.shared < 2 else 'have'} every arm. Each pair is "
+            "compared on the items that both have."
+        )
+    if verdict.measure == "median":
+        yield f"One arm counts as better than another if it wins more {item}s than it loses."
+
+
+def sizes(verdict: Verdict, context: Context, scale: Scale) -> Iterator[str]:
+    """Say by how much the arms differ."""
+    if verdict.accepted and not verdict.stopped:
+        yield f"Certain to be in the answer: {listed(verdict.named(verdict.accepted))}."
+    if verdict.gaps is not None:
+        arms = [arm for arm in verdict.ranking if arm in verdict.answer] or [
+            arm for arm in verdict.ranking if arm != verdict.control
+        ][:1]
+        mark = f"{verdict.mark:g}" if verdict.control is None else "the control"
+        for arm in arms[:_MOST_SENTENCES]:
+            yield _gain(verdict, arm, verdict.mark, mark, scale) + _lift(verdict, context, arm)
+    elif verdict.goal == "best":
+        first, second = verdict.ranking[:2]
+        if verdict.statuses[second] != "leading":
+            name = f"{listed([verdict.labels[second]])}, which comes next"
+            yield _gain(verdict, first, verdict.estimates[second], name, scale)
+    for arm, winner in list(verdict.beaten_by.items())[:_MOST_SENTENCES]:
+        loser, better = (listed([verdict.labels[each]]) for each in (arm, winner))
+        yield f"{loser} is cheaper, but is out: {better} is certainly too far ahead of it."
+    if (n_more := len(verdict.beaten_by) - _MOST_SENTENCES) > 0:
+        yield f"The table says what put out the other {n_more:,}."
+    if apart := _apart(verdict):
+        verb = "shares" if len(apart) == 1 else "share"
+        yield (
+            f"{listed(verdict.named(apart))} {verb} no {verdict.unit[:-1]} with the other arms, "
+            "even through a third arm, so there is nothing to compare. Test them side by side."
+        )
+
+
+def _apart(verdict: Verdict) -> list[int]:
+    return list(np.flatnonzero(np.isnan(verdict.estimates) & (verdict.counts > 0)).tolist())
+
+
+def _gain(verdict: Verdict, arm: int, base: float, name: str, scale: Scale) -> str:
+    if not math.isfinite(gap := float(verdict.estimates[arm] - base)):
+        return ""
+    own = listed([verdict.labels[arm]])
+    if abs(gap) <= 1e-12 * abs(base):
+        return f"The best guess is that {own} is level with {name}."
+    size = f"{100 * abs(gap):.2g} points" if verdict.is_rate else scale(abs(gap))
+    if base > 0 and np.nanmin(verdict.estimates) >= 0:
+        size += f" ({PERCENT(abs(gap) / base)})"
+    return f"The best guess is that {own} is {size} {'above' if gap > 0 else 'below'} {name}."
+
+
+def _lift(verdict: Verdict, context: Context, arm: int) -> str:
+    if context.lifts is None or arm not in verdict.accepted:
+        return ""
+    low, high = np.sort(context.lifts[arm] * (1 if verdict.maximize else -1))
+    if not 0 < low <= high < math.inf:
+        return ""
+    return (
+        f" It is certainly a {'lift' if verdict.maximize else 'cut'} of {PERCENT.span(low, high)}."
+    )
+
+
+def next_steps(verdict: Verdict, context: Context) -> Iterator[str]:
+    """Say what to do now."""
+    if verdict.stopped:
+        yield "No more samples are needed."
+        return
+    if verdict.withheld:
+        yield "Deal with the warning first: more of the same data will not settle this."
+    elif verdict.leader is not None:
+        if 1 < len(verdict.in_play) < len(verdict.labels):
+            names = listed(verdict.named(arm for arm in verdict.ranking if arm in verdict.in_play))
+            yield (
+                f"Only {len(verdict.in_play):,} of the {len(verdict.labels):,} arms need more "
+                f"results: {names}."
+            )
+        yield from _outlook(verdict, context)
+        yield context.how_to_get_more
+    if (plan := context.plan) is not None and not verdict.withheld:
+        yield f'Spend the next {counted(sum(plan.values()), "sample")} as under "next".'
+        if verdict.prices is not None:
+            yield (
+                "They will cost about "
+                f"{money(verdict.prices @ [plan[each] for each in verdict.labels])}."
+            )
+        if any(plan.values()) and not all(map(plan.get, verdict.named(verdict.in_play))):
+            yield (
+                "An arm in play gets none while closer comparisons need the samples more. To keep "
+                "every one in the batch, add --min-share."
+            )
+
+
+def _outlook(verdict: Verdict, context: Context) -> Iterator[str]:
+    ahead = verdict.forecast
+    if context.is_held_by_rounding:
+        yield (
+            "Rounding alone withholds a verdict: each mean may be off by half its last digit. "
+            "Give more digits, or counts of successes."
+        )
+    elif unseen := [arm for arm in verdict.in_play if not verdict.counts[arm]]:
+        yield f"There is no result yet for {listed(verdict.named(unseen))}."
+    elif math.isinf(ahead.median) and _is_tie(verdict):
+        yield (
+            f"The closest {verdict.measure}s are level so far. If they stay so, only a margin can "
+            "end this."
+        )
+    elif math.isinf(ahead.median):
+        yield "The results that the closest arms share cannot yet say how many more are needed."
+    elif not math.isnan(ahead.median):
+        low, median, high = (round_up(max(each, 1)) for each in ahead)
+        also, unit = "", "period" if verdict.unit == "periods" else context.item_name
+        if verdict.forecast_units is not None:
+            also += f", or {counted(round_up(max(verdict.forecast_units, 1)), unit)}"
+        if verdict.prices is not None:
+            also += f", at a cost of about {money(round_up(ahead.cost[1]))}"
+        yield (
+            f"A guess, if the {verdict.measure}s stay as they are: about "
+            f"{counted(median, 'more sample')} ({low:,.0f} to {high:,.0f}){also}."
+        )
+    yield ahead.note
+    if math.isfinite(ahead.epsilon) and ahead.epsilon > 0:
+        epsilon = (
+            f"{round_up(100 * ahead.epsilon):.10g}%"
+            if verdict.is_relative
+            else f"{round_up(ahead.epsilon):.10g}"
+        )
+        unit = f" {context.time_unit}" * (context.time_unit is not None and not verdict.is_relative)
+        if verdict.gaps is None:
+            yield (
+                f"Choosing {listed(verdict.named(verdict.answer))} now loses at most "
+                f"{epsilon}{unit}."
+            )
+        flag = "epsilon=" if context.command is None else "--epsilon "
+        yield f"If a difference of {epsilon}{unit} does not matter, {flag}{epsilon} ends it now."
+    elif not verdict.parameters["epsilon"] and math.isinf(ahead.median) and _is_tie(verdict):
+        yield "If a small difference does not matter, --epsilon ends a near tie."
+
+
+def _is_tie(verdict: Verdict) -> bool:
+    if verdict.coverage is None:
+        return True
+    close = np.sort(
+        [*verdict.estimates[list(verdict.in_play)], *[verdict.mark] * (verdict.control is None)]
+    )
+    return bool(np.any(np.diff(close) <= 1e-9 * np.abs(close[1:])))

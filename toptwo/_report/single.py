@@ -1,0 +1,196 @@
+"""The document and the table of one verdict."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from toptwo._engine.verdict.verdict import RULED_OUT, Verdict
+from toptwo._utils.text import counted, listed, printable, shorten
+from toptwo._utils.validation import show
+from toptwo._version import __version__
+
+from . import charts, sentences
+from .document import Context, Document
+from .numbers import PERCENT, Scale, level, money
+
+MOST_ROWS = 60
+_DESIGNS = {
+    "draws": "independent draws",
+    "paired": "shared items",
+    "log": "shared items",
+    "periods": "periods",
+}
+_SETTINGS = (
+    "goal",
+    "delta",
+    "epsilon",
+    "direction",
+    "expect",
+    "split",
+    "prices",
+    "budget",
+    "arm_limit",
+)
+
+
+def scale_of(verdict: Verdict, context: Context) -> Scale:
+    """Return how to write figures in the results' own units."""
+    low, high = verdict.intervals.T
+    with np.errstate(invalid="ignore"):
+        return Scale.of(verdict.estimates, high - low, context.time_unit)
+
+
+def warnings_of(verdict: Verdict) -> list[str]:
+    """Return the reasons to distrust it."""
+    return [printable(doubt.message) for doubt in verdict.doubts]
+
+
+def footer(verdict: Verdict, context: Context) -> list[str]:
+    """Return what is needed to repeat the report."""
+    given = {name: verdict.parameters.get(name) for name in _SETTINGS}
+    settings = [_DESIGNS[verdict.design], verdict.family]
+    settings += [
+        f"{name}={show(value)}" for name, value in given.items() if np.ndim(value) or value
+    ]
+    settings += [f"stopping={verdict.stopping!r}"] * (verdict.stopping != "mixture")
+    lines = [f"Settings: {', '.join(settings)}.", *context.sources]
+    lines.append(
+        f"Made by toptwo {__version__}" + (f": {context.command}" if context.command else ".")
+    )
+    return list(map(printable, filter(None, lines)))
+
+
+def document(verdict: Verdict, context: Context) -> Document:
+    """Return the report on one verdict."""
+    scale, plan = scale_of(verdict, context), context.plan or {}
+    arms = [
+        arm
+        for rank, arm in enumerate(verdict.ranking)
+        if rank < MOST_ROWS or plan.get(verdict.labels[arm]) or arm == verdict.control
+    ]
+    columns, paragraphs = _columns(verdict, context, arms, scale), []
+    if verdict.leader is not None:
+        paragraphs = [sentences.grounds(verdict, context), sentences.sizes(verdict, context, scale)]
+    drawn = (
+        charts.margin_chart(verdict),
+        charts.estimate_chart(verdict),
+        charts.price_chart(verdict),
+    )
+    return Document(
+        list(map(printable, context.preface)),
+        sentences.decision(verdict),
+        warnings_of(verdict),
+        [list(filter(None, each)) for each in paragraphs],
+        list(columns),
+        list(zip(*columns.values(), strict=True)),
+        _notes(verdict, len(verdict.labels) - len(arms)),
+        list(filter(None, sentences.next_steps(verdict, context))),
+        footer(verdict, context),
+        [chart for chart in drawn if chart is not None and verdict.leader is not None],
+    )
+
+
+def _is_adjusted(verdict: Verdict) -> bool:
+    is_mean = verdict.measure.endswith("mean")
+    return (
+        is_mean
+        and verdict.coverage is not None
+        and not np.allclose(verdict.estimates, verdict.means, 1e-9, 0, equal_nan=True)
+    )
+
+
+def _columns(
+    verdict: Verdict, context: Context, arms: list[int], scale: Scale
+) -> dict[str, list[str]]:
+    margin = PERCENT if verdict.is_relative else scale
+    intervals = np.where(verdict.is_relative & (verdict.intervals == 0), -np.inf, verdict.intervals)
+    counts, coverage, plan = verdict.counts, verdict.coverage, context.plan
+    found = {
+        "arm": shorten(verdict.named(arms), 60),
+        "samples": [f"{counts[arm]:,}" for arm in arms],
+    }
+    if verdict.unit != "items" and counts.any():
+        found["share"] = [PERCENT(counts[arm] / counts.sum()) for arm in arms]
+    elif coverage and verdict.design == "log" and any(coverage.missing):
+        found["missing"] = [f"{coverage.missing[arm]:,}" for arm in arms]
+    if verdict.prices is not None:
+        found["price"] = [money(verdict.prices[arm]) for arm in arms]
+    found["adjusted" if _is_adjusted(verdict) else verdict.measure] = [
+        scale(verdict.estimates[arm]) for arm in arms
+    ]
+    if _is_adjusted(verdict):
+        found[verdict.measure] = [scale(verdict.means[arm]) for arm in arms]
+    found[f"{level(1 - verdict.delta)} interval"] = [scale.span(*intervals[arm]) for arm in arms]
+    if verdict.behind is not None and np.isfinite(verdict.behind).any():
+        found["at most behind"] = [margin.at_most(verdict.behind[arm]) for arm in arms]
+    if verdict.gaps is not None and not np.isnan(verdict.gaps).all():
+        mark = (
+            f"{verdict.mark:g}"
+            if verdict.control is None
+            else f'"{shorten([verdict.labels[verdict.control]], 16)[0]}"'
+        )
+        found[f"difference from {mark}"] = [margin.span(*verdict.gaps[arm]) for arm in arms]
+    found["status"] = [_status(verdict, arm) for arm in arms]
+    if plan:
+        found["next"] = [f"{plan[verdict.labels[arm]]:,}" for arm in arms]
+    return found
+
+
+def _status(verdict: Verdict, arm: int) -> str:
+    if arm in verdict.beaten_by:
+        return f"{RULED_OUT} by {listed([verdict.labels[verdict.beaten_by[arm]]])}"
+    return verdict.statuses[arm]
+
+
+def _notes(verdict: Verdict, n_hidden: int) -> list[str]:
+    notes = [
+        f"... and {counted(n_hidden, 'more arm')}, which the JSON and CSV reports list."
+    ] * bool(n_hidden)
+    if _is_adjusted(verdict):
+        notes.append(
+            f'"adjusted" allows for which {verdict.unit} each arm met. It is a best guess, with '
+            "no guarantee."
+        )
+    if verdict.gaps is not None and not np.isnan(verdict.gaps).all():
+        edge = (
+            PERCENT(verdict.edge) if verdict.is_relative and verdict.edge else f"{verdict.edge:g}"
+        )
+        notes.append(
+            f"Each difference has a {level(max(1 - 2 * verdict.delta, 0))} interval. An arm is in "
+            f"the answer once all of it is {'above' if verdict.maximize else 'below'} {edge}."
+        )
+    elif verdict.behind is not None and np.isfinite(verdict.behind).any():
+        notes.append(
+            '"at most behind" is the most that choosing that arm now could lose against the best.'
+        )
+    if verdict.stopped and len(verdict.labels) > 1 and verdict.gaps is None:
+        low, high = verdict.intervals.T
+        inside = np.isin(np.arange(len(low)), verdict.answer)
+        if np.any((low[~inside] < high[inside].max()) & (high[~inside] > low[inside].min())):
+            notes.append(
+                "An interval on one arm alone needs more data than a comparison, so the intervals "
+                "may still overlap."
+            )
+    return notes
+
+
+def records(verdict: Verdict) -> dict[str, list[Any]]:
+    """Return the table as data: every arm, best first, at full precision."""
+    found: dict[str, Any] = {
+        "arm": verdict.labels,
+        "estimate": verdict.estimates.tolist(),
+        "low": verdict.intervals[:, 0].tolist(),
+        "high": verdict.intervals[:, 1].tolist(),
+        "count": verdict.counts.tolist(),
+        "status": verdict.statuses,
+        "mean": verdict.means.tolist(),
+    }
+    if verdict.behind is not None:
+        found["behind"] = verdict.behind.tolist()
+    if verdict.gaps is not None:
+        found["difference_low"], found["difference_high"] = verdict.gaps.T.tolist()
+    if verdict.prices is not None:
+        found["price"] = verdict.prices.tolist()
+    return {name: [column[arm] for arm in verdict.ranking] for name, column in found.items()}

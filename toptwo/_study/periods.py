@@ -1,0 +1,44 @@
+"""A period race that draws its own periods, for studies."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from toptwo._engine import seeds
+from toptwo._engine.data.batch import Batch, check_samples
+from toptwo._engine.designs.periods import Periods
+from toptwo._engine.evidence.families import _check_family
+from toptwo._engine.schedule.environment import check_env, source_for
+from toptwo._identifiers.periods import PeriodRace
+from toptwo._utils.validation import show
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class PeriodsOfSize(PeriodRace):
+    """Each period's units go to the arms at random, in the shares that the race asks for."""
+
+    period_size: int = 1
+
+    def _run_quietly(self, env: Any, cancelled: Callable[[], bool]) -> Periods:
+        labels, (max_samples, budget) = check_env(env), self._limits()
+        race = self._clone(family=_check_family(self.family, env))._begin(labels)
+        rng = seeds.stream(seeds.seed_sequence(self.random_state), seeds.ENVIRONMENT)
+        source = source_for(env, labels, rng, race)
+        while not (race.stopped or race.withheld or cancelled()):
+            counts = rng.multinomial(
+                min(self.period_size, max_samples - race.n_samples), race.allocation()
+            )
+            if not counts.any() or race.money_left(budget, counts) < 0:
+                break
+            rewards = np.empty(counts.sum())
+            for arm, own in enumerate(np.split(rewards, np.cumsum(counts)[:-1])):
+                source.fill(arm, rng, own)
+                if len(own):
+                    check_samples(f"Arm {show(labels[arm])}", own, race.settings.family)
+            batch = Batch(np.repeat(np.arange(len(labels)), counts), rewards, np.ones(len(rewards)))
+            race.tell_results(batch, np.zeros(len(rewards), np.intp), [str(len(race.names) + 1)])
+        return race

@@ -1,0 +1,93 @@
+"""How many samples a test will take, before there are any data."""
+
+from __future__ import annotations
+
+import math
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+
+from toptwo._engine.data.batch import Batch
+from toptwo._engine.evidence.expecting import usual_sd
+from toptwo._engine.evidence.families import Exponential, Gaussian, Poisson, _Family
+from toptwo._engine.labels import Label
+from toptwo._identifiers.sequential import SequentialTest
+from toptwo._utils.validation import MAX_SAMPLES, Floats
+
+_MOST_RUNS, _LEAST_RUNS = 400, 40
+_GROWTH = 1.025  # of the samples, from one look to the next
+_POWER = 0.8
+
+
+class Size(NamedTuple):
+    """Totals over all the arms."""
+
+    low: float  # the 10th, 50th and 90th percentiles
+    median: float
+    high: float
+    fixed_size: float  # of a one-sided test with a single look
+
+
+def size_of_test(
+    test: SequentialTest, labels: list[Label], means: Floats, sd: float | None, per_day: float
+) -> Size:
+    """Simulate the test on a log that grows in fixed shares. The first arm is the baseline."""
+    settings = test._begin(labels, logged=True).settings
+    family, n_arms = settings.family, len(labels)
+    shares = np.ones(n_arms) if settings.split_shares is None else settings.split_shares
+    shares = shares / shares.sum()
+    sds = np.array([np.fmin(usual_sd(family, mean, labels), sd or math.nan) for mean in means])
+    if not settings.family._is_scale_free and isinstance(family, Gaussian | Poisson | Exponential):
+        sds = np.array([usual_sd(family, mean, labels) for mean in means])
+    sign, other = 1 if settings.maximize else -1, int(np.argmax(np.abs(means - means[0]))) or 1
+    gap = abs(sign * (means[other] - means[0]) + settings.question._within)
+    noise = np.sum((sds**2 / shares)[[0, other]]) / gap**2
+    z = -NormalDist().inv_cdf(settings.delta / (n_arms - 1)) + NormalDist().inv_cdf(_POWER)
+    if not z * z * noise < MAX_SAMPLES / 100:
+        raise ValueError(f"That difference is too small to detect in {MAX_SAMPLES:,} samples.")
+
+    rng, totals = np.random.default_rng(0), []
+    first = noise * (gap / (gap + settings.epsilon)) ** 2 / 2
+    for _ in range(min(max(4 * _MOST_RUNS // n_arms, _LEAST_RUNS), _MOST_RUNS)):
+        experiment, total, target = (
+            test._begin(labels, logged=True),
+            0,
+            max(first, n_arms, 1 / shares.min()),
+        )
+        counts = np.zeros(n_arms)
+        while experiment.goal.winner < 0 and target < MAX_SAMPLES / 2:
+            new = np.round(math.ceil(target / per_day) * per_day * shares) - counts
+            counts += new
+            experiment.loop.record_many(*_draw(family, means, sds, new, rng))
+            experiment.goal.test_now()
+            total = int(counts.sum())
+            target = max(target, total) * _GROWTH
+        totals.append(total if experiment.goal.winner >= 0 else math.inf)
+    low, median, high = np.quantile(totals, [0.1, 0.5, 0.9], method="inverted_cdf").tolist()
+    return Size(low, median, high, math.ceil(z * z * noise))
+
+
+def _draw(
+    family: _Family, means: Floats, sds: Floats, counts: Floats, rng: np.random.Generator
+) -> Batch:
+    """Return two values for each arm, which give the evidence that so many real draws would."""
+    sizes, halves = counts.clip(1), np.floor(counts / 2)
+    if isinstance(family, Gaussian):
+        centres, spread = rng.normal(means, sds / np.sqrt(sizes)), sds * (halves > 0)
+        values = (
+            centres + spread * (counts - halves) / (sizes / 2),
+            centres - spread * halves / (sizes / 2),
+        )
+    elif isinstance(family, Poisson):
+        values = (rng.poisson(means * sizes) / sizes,) * 2
+    elif isinstance(family, Exponential):
+        values = (rng.gamma(sizes, means / sizes),) * 2
+    else:
+        low, high = family._mean_range()
+        reach = sds / np.sqrt((means - low) * (high - means)).clip(1e-300)
+        reach = np.where(reach > 1 - 1e-9, 1, reach)
+        values = high - (1 - reach) * (high - means), low + (1 - reach) * (means - low)
+        halves = rng.binomial(counts.astype(np.int64), (means - low) / (high - low)).astype(float)
+    arms = np.arange(2 * len(means)) % len(means)
+    return Batch(arms, np.concatenate(values), np.append(halves, counts - halves))

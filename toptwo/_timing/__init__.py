@@ -1,0 +1,1 @@
+"""Timing commands against one another."""
