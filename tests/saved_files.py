@@ -1,6 +1,6 @@
 """Write one file of each kind, or check that such files go on to the right answers.
 
-python tests/saved_files.py write|check FOLDER. The files in tests/data/format2 came from here.
+python tests/saved_files.py write|check FOLDER. The folders tests/data/format* came from here.
 """
 
 import json
@@ -12,8 +12,8 @@ import numpy as np
 
 import toptwo
 from toptwo.envs import ScoreFunction
-from toptwo.families import Gaussian
-from toptwo.goals import BeatControl, TopK
+from toptwo.families import Gaussian, Quantile
+from toptwo.goals import BeatControl, Cheapest, TopK
 
 ENV = ScoreFunction(lambda arm, item: item % 10 / 20 + arm * (item % 7) / 60, 4, 3000)
 
@@ -32,6 +32,10 @@ def estimators():
     scores = list(map(ENV._function, arms, items))
     yield "log", toptwo.PairedRace().fit(arms, scores, items=items)
     yield "periods", toptwo.PeriodRace().fit(arms, scores, periods=items // 10)
+    prices = {"prices": dict(enumerate([1, 2, 3, 9])), "epsilon": 0.01}
+    yield "cheapest", toptwo.PairedRace(goal=Cheapest(0.02), **prices, **shared).fit_stream(ENV)
+    yield "expecting", toptwo.UniformIdentifier(expect=(0.3, 0.4), **shared).fit_stream(ENV)
+    yield "medians", toptwo.TopTwoIdentifier(family=Quantile(), **shared).fit_stream(ENV)
     yield "summaries", toptwo.SequentialTest().fit_summary(range(4), scores[9::30], counts=[99] * 4)
 
 
@@ -54,7 +58,9 @@ def check(folder):
         np.testing.assert_allclose(figures(loaded), expected, rtol=1e-9, atol=1e-9, err_msg=name)
         if loaded.max_samples < 100:
             loaded.set_params(max_samples=10**6).fit_stream(ENV, resume=True)
-            assert loaded.answer_ == ([3] if loaded.goal is None else [2, 3]), name
+            assert loaded.answer_ == (
+                [2, 3] if isinstance(loaded.goal, TopK | BeatControl) else [3]
+            )
 
 
 if __name__ == "__main__":

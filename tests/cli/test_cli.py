@@ -60,12 +60,8 @@ def test_analyze_tests_the_whole_table_and_plans(cli):
     assert sum(found["next"].values()) == 40
     assert cli(command + " --json")[1] == found
     row_of_b = next(line for line in cli(command)[1].splitlines() if line.startswith("b "))
-    assert row_of_b.split()[:3] + row_of_b.split()[-1:] == [
-        "b",
-        "24",
-        "4.00",
-        str(found["next"]["b"]),
-    ]
+    assert row_of_b.split()[:4] == ["b", "24", "40.0%", "4.00"]
+    assert row_of_b.split()[-1] == str(found["next"]["b"])
 
 
 def test_analyze_with_huge_counts(cli):

@@ -41,8 +41,8 @@ def test_every_shape_is_the_same_as_fit(cli, tmp_path):
 def test_missing_items_are_reported(cli):
     log = "".join(line for line in LONG.splitlines(True) if not line.startswith("tiny,q1"))
     _, text, notes = cli(f"{COMMAND} --paired-by question", log)
-    assert "Of 300 items, every arm has 189; 111 scores are missing" in text
-    assert "worth scoring further, 2 of 4: large, tuned" in text
+    assert "111 scores are missing, and 189 of the 300 items have every arm" in text
+    assert "Only 2 of the 4 arms need more results: large, tuned" in text
     assert "['tiny'] have gaps" in notes
 
 

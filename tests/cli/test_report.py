@@ -11,7 +11,7 @@ COMMAND = "analyze log.csv --successes won --trials n"
 
 def test_beating_a_control(cli):
     text = cli(f"{COMMAND} --control now --next 100", PAGES)[1]
-    assert re.search(r"short beats the control by 0.1 to 1.9 points, a lift of \d% to 7\d%", text)
+    assert re.search(r"short is 1 point \(33.3%\) above .* lift of \d\.\d% to \d\d", text)
     assert "Certain to be in the answer: short." in text
     found = cli(f"{COMMAND} --control now --next 100 --json", PAGES)[1]
     assert (found["goal"], found["accepted"]) == ({"control": "now"}, ["short"])
@@ -47,15 +47,15 @@ def test_a_confidence_level_typed_as_delta(cli):
     assert "give --delta 0.05" in cli(f"{COMMAND} --delta 0.95", PAGES)[2]
 
 
-def test_the_image_orders_arms_alike_and_legends_cover_nothing(cli, monkeypatch):
+@pytest.mark.parametrize("direction", ["", "--minimize"])
+def test_the_image_orders_arms_alike_and_legends_cover_nothing(cli, monkeypatch, direction):
     figures = []
     monkeypatch.setattr(Figure, "savefig", lambda self, *_, **__: figures.append(self))
-    cli("run log.csv --bounds 0 5 --control a --seed 0 --plot p.png")
+    cli(f"run log.csv --bounds 0 5 --control a --seed 0 --plot p.png {direction}")
     figures[0].draw_without_rendering()
     axes = figures[0].axes
-    assert [[t.get_text() for t in ax.get_yticklabels()] for ax in axes[:3]] == [
-        ["b", "a", "c"]
-    ] * 3
-    assert [text.get_text() for text in axes[4].get_legend().get_texts()] == ["b", "a", "c"]
+    orders = ["".join(each.get_text() for each in ax.get_yticklabels()) for ax in axes[:3]]
+    assert orders == (["bac", "bc", "bac"] if not direction else ["cab", "cb", "cab"])
+    assert [text.get_text() for text in axes[4].get_legend().get_texts()] == list(orders[0])
     for legend in filter(None, (ax.get_legend() for ax in axes)):
         assert not any(legend.get_window_extent().overlaps(ax.bbox) for ax in axes)

@@ -10,6 +10,7 @@ import pytest
 
 import toptwo
 from toptwo import FixedAllocationIdentifier, SequentialTest, TopTwoIdentifier
+from toptwo.envs import ScoreFunction
 from toptwo.families import Bounded, Gaussian
 
 import reference
@@ -223,5 +224,18 @@ def test_a_file_that_is_held_open_is_tried_again(path, monkeypatch, n_refusals):
     assert (path.read_bytes() == before, os.listdir(path.parent)) == (n_refusals > 2, [path.name])
 
 
-def test_the_files_of_format_2(tmp_path):
-    saved_files.check(shutil.copytree(Path(__file__).parents[1] / "data/format2", tmp_path / "all"))
+@pytest.mark.parametrize("folder", ["format2", "format3"])
+def test_a_file_of_each_kind_goes_on(folder, tmp_path):
+    saved_files.check(
+        shutil.copytree(Path(__file__).parents[1] / "data" / folder, tmp_path / "all")
+    )
+
+
+def test_a_checkpoint_of_format_2_goes_on(tmp_path):
+    path = shutil.copy(Path(__file__).parents[1] / "data/format2/checkpoint.toptwo", tmp_path)
+    paid, before = [], toptwo.load(path).n_samples_
+    env = ScoreFunction(
+        lambda *cell: paid.append(cell) or saved_files.ENV._function(*cell), 4, 3000
+    )
+    race = toptwo.PairedRace(random_state=0).fit_stream(env, checkpoint=path)
+    assert (race.answer_, len(paid)) == ([3], toptwo.load(path).n_samples_ - before)

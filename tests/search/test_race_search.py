@@ -4,8 +4,15 @@ import pytest
 from sklearn import config_context
 from sklearn.base import BaseEstimator
 from sklearn.datasets import load_iris
+from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.model_selection import GridSearchCV, GroupKFold, ShuffleSplit
+from sklearn.model_selection import (
+    GridSearchCV,
+    GroupKFold,
+    LeaveOneOut,
+    ShuffleSplit,
+    cross_validate,
+)
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
@@ -95,3 +102,53 @@ def test_the_estimator_checks_that_a_grid_search_passes(model, grid):
     assert failures(RaceSearchCV(model, grid, **options)) <= failures(
         GridSearchCV(model, grid, **options)
     )
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.FitFailedWarning")
+@pytest.mark.parametrize("seed", range(3))
+def test_a_split_on_which_every_candidate_fails_scores_the_error_score(seed):
+    splits = [(np.arange(10), np.arange(100, 150)), *list(CV.split(X))[:2]]  # one class to learn
+    grid, race = (
+        cls(MODEL, {"svc__gamma": [1e-4, 0.1]}, cv=splits, error_score=0, **own).fit(X, Y)
+        for cls, own in [(GridSearchCV, {}), (RaceSearchCV, {"random_state": seed})]
+    )
+    assert race.cv_results_["split0_test_score"].tolist() == [0, 0]
+    assert race.best_score_ == pytest.approx(grid.best_score_)
+
+
+def test_groups_reach_the_inner_search_of_a_nested_one():
+    groups = np.arange(len(X)) % 15
+
+    def keeps_groups_whole(model, X, y):
+        return float(np.all(np.unique(groups[X.index], return_counts=True)[1] == 10))
+
+    search = RaceSearchCV(MODEL, {"svc__C": [1]}, scoring=keeps_groups_whole, random_state=0)
+    with config_context(enable_metadata_routing=True):
+        found = cross_validate(
+            search, X, Y, cv=GroupKFold(3), params={"groups": groups}, return_estimator=True
+        )
+    assert [each.best_score_ for each in found["estimator"]] == [1, 1, 1]
+
+
+def test_a_callable_refit_sees_what_a_grid_search_shows_it():
+    def worst(results):
+        return int(np.argmin(results["mean_test_score"]))
+
+    grid, race = (
+        cls(MODEL, GRID, cv=CV, refit=worst).fit(X, Y) for cls in (GridSearchCV, RaceSearchCV)
+    )
+    assert race.best_params_ == grid.best_params_
+    assert race.cv_results_["mean_test_score"] == pytest.approx(grid.cv_results_["mean_test_score"])
+
+
+def test_a_class_with_one_member():
+    race = RaceSearchCV(MODEL, {"svc__gamma": [1e-4, 0.1]}, random_state=0).fit(X, [3, *Y[1:]])
+    assert race.best_params_ == {"svc__gamma": 0.1}
+
+
+def test_equal_scores_on_single_rows_do_not_end_the_race():
+    y = np.array([2] * 5 + [1] * 2 + [0] * 53)  # the two candidates differ on seven rows alone
+    model, grid = DummyClassifier(strategy="constant"), {"constant": [1, 2]}
+    for seed in range(8):
+        race = RaceSearchCV(model, grid, cv=LeaveOneOut(), epsilon=0.02, random_state=seed)
+        assert race.set_params(refit=False).fit(y[:, None], y).best_params_ == {"constant": 2}

@@ -55,6 +55,7 @@ def test_summary():
         "median": np.median(runs.n_samples),
         "q90": np.percentile(runs.n_samples, 90),
         "q99": 30,
+        "spent": runs.n_samples.mean(),
         "error_rate": n_errors / 200,
         "error_low": interval.low,
         "error_high": interval.high,

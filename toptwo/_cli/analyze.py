@@ -92,7 +92,7 @@ def _judge(options: Namespace, reading: Reading, template: Estimator[Any], table
             f"This output of {reading.tool.preset.name} has one arm, {show(labels[0])}. Give "
             "another file to compare it with, or a value to beat with --beat."
         )
-    own = {} if template.prices is not None else {"prices": mean_costs(table)}
+    own: dict[str, Any] = {} if template.prices is not None else {"prices": mean_costs(table)}
     estimator = type(template)(**template.get_params() | own)
     check_reading(estimator, table, reading.request)
     fit_table(estimator, table, labels)

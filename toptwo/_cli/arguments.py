@@ -277,5 +277,5 @@ def make_parser() -> argparse.ArgumentParser:
             group = own.add_argument_group(title)
             for name in names.split():
                 meaning = _MEANINGS.get((command, name), _FLAGS[name]["help"])
-                group.add_argument(f"--{name}", **_FLAGS[name] | {"help": meaning})
+                group.add_argument(f"--{name}", **dict(_FLAGS[name], help=meaning))
     return parser

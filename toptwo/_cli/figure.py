@@ -38,6 +38,7 @@ def save_figure(path: str, outcome: Outcome, resampled: EmpiricalArms | None, ti
     """Draw the intervals, the margins and any distributions, over any history."""
     from matplotlib.figure import Figure
 
+    from toptwo._envs.independent import tallies_of
     from toptwo._plots import arms, history, layout
     from toptwo._plots.labels import drawable
 
@@ -49,21 +50,15 @@ def save_figure(path: str, outcome: Outcome, resampled: EmpiricalArms | None, ti
         above.append(partial(arms.draw_chart, margins))
     if verdict.unit == "periods":
         below.append(partial(history.draw_periods, verdict))
-    elif resampled is not None:
-        above.append(partial(arms.distributions, resampled))
-    elif table.labels and table.summaries is None:
-        tallies = dict(zip(table.labels, table.distributions(), strict=True))
-        tables = [tallies.get(label, (np.empty(0), np.empty(0))) for label in verdict.labels]
-        above.append(
-            partial(
-                arms.draw_distributions,
-                verdict.labels,
-                tables,
-                shown,
-                verdict.centres,
-                verdict.measure,
-            )
+    elif resampled is not None or (table.labels and table.summaries is None):
+        tallies = (
+            dict(zip(table.labels, table.distributions(), strict=True))
+            if resampled is None
+            else dict(zip(resampled.arms, tallies_of(resampled), strict=True))
         )
+        tables = [tallies.get(label, (np.empty(0), np.empty(0))) for label in verdict.labels]
+        about = verdict.labels, tables, shown, verdict.centres, verdict.measure
+        above.append(partial(arms.draw_distributions, *about))
     if verdict.prices is not None:
         below.append(partial(arms.draw_prices, verdict))
     if hasattr(estimator, "trace_"):

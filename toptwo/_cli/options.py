@@ -85,7 +85,7 @@ def make_family(options: Namespace, kind: str) -> _Family:
     if name != "bounded":
         return Gaussian(options.sigma) if name == "gaussian" else _FAMILIES[name]()
     if options.bounds:
-        return Bounded(*options.bounds, clip=bool(options.clip))
+        return Bounded(options.bounds[0], options.bounds[1], clip=bool(options.clip))
     if not options.files:
         # With no rewards yet, any bounds will do.
         numbers = [options.epsilon, options.beat, options.within, *(options.expect or ())]

@@ -75,6 +75,8 @@ def read(options: Namespace) -> Reading:
     found = Reading(request, family, tool=tool, source=f"Results in {file_names(options.files)}.")
     for group, own in split_by(rows, request.by) if request.by else [({}, rows)]:
         found.tables.append((group, table := validate(own, request, family)))
+        if tool is not None and tool.preset.timings:  # a run's number is not a shared item
+            table.doubts = [each for each in table.doubts if each.kind != "paired"]
         table.doubts += doubts
         if table.n_skipped:
             note(table.skipped_report)

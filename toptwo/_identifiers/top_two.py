@@ -32,7 +32,7 @@ from .custom_rules import (
     wrap_leader,
 )
 
-_LEADER_RATIO = 1.5
+_LEADER_RATIO = 1.5  # the leader's samples for each of its closest rival's, with many arms
 
 
 def _resampled(components: Components, posterior: Posterior) -> Challenger:

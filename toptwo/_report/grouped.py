@@ -42,6 +42,8 @@ def document(groups: Sequence[Group], context: Context) -> Document:
         f"The chance that any of these verdicts is wrong is at most {delta:g}, so each has "
         f"{first.delta:.3g}."
     ]
+    if len(groups) == 1:
+        about = [f"The chance that the verdict is wrong is at most {delta:g}."]
     if not first.is_proven:
         about = [f"The {first.stopping} threshold is a heuristic, so there is no guarantee."]
     about += ["This assumes normality."] * first.assumes_normality

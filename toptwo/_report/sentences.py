@@ -53,10 +53,11 @@ def grounds(verdict: Verdict, context: Context) -> Iterator[str]:
         yield f"This rule stops on a wrong {wrong} with probability at most {verdict.delta:g}."
     if not (verdict.withheld or is_exact):
         p_value = f"{verdict.p_value:.2g}" if verdict.p_value > 1e-300 else "under 1e-300"
-        now = f"The evidence is {verdict.statistic:.2f} (p-value {p_value})"
+        closest = " for the closest comparison" * (len(verdict.labels) > 2)
+        now = f"The evidence{closest} is {verdict.statistic:.2f} (p-value {p_value})"
         yield (
-            f"{now if verdict.statistic >= 0.005 else 'There is no evidence yet'}. It grows as "
-            f"the arms pull apart, and a result needs {verdict.threshold:.2f}."
+            f"{now if verdict.statistic >= 0.005 else f'There is no evidence yet{closest}'}. It "
+            f"grows as the arms pull apart, and a result needs {verdict.threshold:.2f}."
         )
     if verdict.assumes_normality and not is_exact:
         yield (
@@ -145,7 +146,10 @@ def _gain(verdict: Verdict, arm: int, base: float, name: str, scale: Scale) -> s
     own = listed([verdict.labels[arm]])
     if abs(gap) <= 1e-12 * abs(base):
         return f"The best guess is that {own} is level with {name}."
-    size = f"{100 * abs(gap):.2g} points" if verdict.is_rate else scale(abs(gap))
+    size = scale(abs(gap))
+    if verdict.is_rate:
+        points = f"{float(f'{100 * abs(gap):.2g}'):g}"
+        size = f"{points} point" + "s" * (points != "1")
     if base > 0 and np.nanmin(verdict.estimates) >= 0:
         size += f" ({PERCENT(abs(gap) / base)})"
     return f"The best guess is that {own} is {size} {'above' if gap > 0 else 'below'} {name}."
@@ -183,7 +187,7 @@ def next_steps(verdict: Verdict, context: Context) -> Iterator[str]:
         if verdict.prices is not None:
             yield (
                 "They will cost about "
-                f"{money(verdict.prices @ [plan[each] for each in verdict.labels])}."
+                f"{money(float(verdict.prices @ [plan[each] for each in verdict.labels]))}."
             )
         if any(plan.values()) and not all(map(plan.get, verdict.named(verdict.in_play))):
             yield (

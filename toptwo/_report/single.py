@@ -49,7 +49,7 @@ def warnings_of(verdict: Verdict) -> list[str]:
 
 def footer(verdict: Verdict, context: Context) -> list[str]:
     """Return what is needed to repeat the report."""
-    given = {name: verdict.parameters.get(name) for name in _SETTINGS}
+    given: dict[str, Any] = {name: verdict.parameters.get(name) for name in _SETTINGS}
     settings = [_DESIGNS[verdict.design], verdict.family]
     settings += [
         f"{name}={show(value)}" for name, value in given.items() if np.ndim(value) or value

@@ -19,7 +19,7 @@ WRITERS = {
     "de.csv": lambda frame, path: frame.to_csv(path, index=False, sep=";", decimal=","),
     "tsv": lambda frame, path: frame.to_csv(path, index=False, sep="\t", lineterminator="\r\n"),
     "xlsx": lambda frame, path: frame.to_excel(path, index=False, startrow=2, startcol=1),
-    "ods": lambda frame, path: frame.to_excel(path, index=False),
+    "ods": lambda frame, path: frame.to_excel(path, index=False, engine="odf"),
     "parquet": lambda frame, path: frame.to_parquet(path),
     "json": lambda frame, path: frame.to_json(path, orient="records", indent=1),
     "table.json": lambda frame, path: frame.to_json(path, orient="table", index=False),

@@ -53,7 +53,8 @@ cdef class QuantileStore(Arms):
         cdef int side, wins, m
         cdef double gain
         Arms.__init__(self, n_arms, maximize, epsilon, bets)
-        self.q, self.on_logs, self.largest_reward, self.is_stepwise = q, on_logs, largest_reward, True
+        self.q, self.on_logs, self.largest_reward = q, on_logs, largest_reward
+        self.is_stepwise = True
         self.chances[False], self.chances[True] = q, 1 - q
         for side in range(2):
             for wins in range(2):
@@ -80,7 +81,9 @@ cdef class QuantileStore(Arms):
 
     cdef void update_centre(self, ptrdiff_t arm, double count) noexcept nogil:
         cdef double rank = ceil(self.q * (self.counts[arm] + count) * (1 - 1e-15))
-        self.move_centre(arm, count, 0 if self.unused_role else value_at_rank(self.ranks + arm, rank))
+        self.move_centre(
+            arm, count, 0 if self.unused_role else value_at_rank(self.ranks + arm, rank)
+        )
 
     cdef inline double past(self, ptrdiff_t arm, int role, double u) noexcept nogil:
         # A shift is rounded, so a reward that is beyond u by no more than that is no win.
@@ -147,7 +150,9 @@ cdef class QuantileStore(Arms):
             or start.low_part + end.high_part >= CLOSE_ENOUGH * pair.cost
         ):
             return
-        self.attempt(high, low, weights, epsilon, floor(0.5 * (start.rank + end.rank)), pair, &middle)
+        self.attempt(
+            high, low, weights, epsilon, floor(0.5 * (start.rank + end.rank)), pair, &middle
+        )
         self.narrow(high, low, weights, epsilon, start, &middle, pair)
         self.narrow(high, low, weights, epsilon, &middle, end, pair)
 
@@ -155,18 +160,24 @@ cdef class QuantileStore(Arms):
         cdef double wins = self.wins(arm, role, u)
         if not wins:
             return u
-        return value_at_rank(self.ranks + arm, self.counts[arm] - wins + 1 if role == HIGH else wins)
+        return value_at_rank(
+            self.ranks + arm, self.counts[arm] - wins + 1 if role == HIGH else wins
+        )
 
     cdef double point_between(self, ptrdiff_t arm, double start, double end) noexcept nogil:
         cdef double first = count_below(self.ranks + arm, start, True) + 1
         cdef double last = count_below(self.ranks + arm, end, False)
-        return value_at_rank(self.ranks + arm, floor(0.5 * (first + last))) if first <= last else NAN
+        if first > last:
+            return NAN
+        return value_at_rank(self.ranks + arm, floor(0.5 * (first + last)))
 
     cdef int log_wealth(self, ptrdiff_t arm, int role, double u, LogWealth* out) except -1 nogil:
         cdef double wins = self.wins(arm, role, u), losses = self.counts[arm] - wins
         cdef int side = role == HIGH, m
         for m in range(self.bets.n):
-            out.values[m] = losses * self.log_factors[side][0][m] + wins * self.log_factors[side][1][m]
+            out.values[m] = (
+                losses * self.log_factors[side][0][m] + wins * self.log_factors[side][1][m]
+            )
             out.slopes[m] = out.curvatures[m] = NAN  # so searches bisect
         return 0
 

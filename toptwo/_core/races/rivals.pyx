@@ -13,14 +13,9 @@ from .paired cimport Slot
 
 from toptwo._core.support.state import require
 
-cdef double OPTIMISM = 1.5  # standard errors
-cdef double PRIOR_ITEMS = 4
+cdef double OPTIMISM = 1.5  # standard errors, by which a rival may be better than it seems
+cdef double PRIOR_ITEMS = 4  # imagined ones, so that a few equal scores do not look certain
 cdef ptrdiff_t STRETCH = 16  # items between choices, so that calls made ahead are seldom wasted
-cdef double FREE = 0
-
-def tune(a, b, c, d):
-    global OPTIMISM, PRIOR_ITEMS, STRETCH, FREE
-    OPTIMISM, PRIOR_ITEMS, STRETCH, FREE = a, b, c, d
 
 
 @cython.final
@@ -37,13 +32,14 @@ cdef class RivalLoop(RaceLoop):
         cdef const Slot* slot = self.evidence.slot(claim.first, claim.second, claim.shift)
         cdef const double* prices = self.scores.prices
         cdef double n = slot.t, price = prices[self.goal.hub], lead, variance
-        price += prices[arm] * (1 if self.scores.counts[arm] <= n else FREE)
+        if self.scores.counts[arm] <= n:  # or the rival's next scores are paid for already
+            price += prices[arm]
         if n < 2:
             return 1e100 / price
         variance = self.evidence.duel.variance(slot.tally, n)
         lead = self.evidence.duel.lead(slot.tally, claim.shift, n)
-        variance = (n * variance + PRIOR_ITEMS * self.evidence.duel.usual_variance) / (n + PRIOR_ITEMS)
-        variance = max(variance, 1e-12 * lead * lead, 1e-300)
+        variance = n * variance + PRIOR_ITEMS * self.evidence.duel.usual_variance
+        variance = max(variance / (n + PRIOR_ITEMS), 1e-12 * lead * lead, 1e-300)
         lead += OPTIMISM * sqrt(variance / n)
         return lead * fabs(lead) / (variance * price)
 

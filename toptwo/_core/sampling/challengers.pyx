@@ -9,7 +9,7 @@ from toptwo._core.support.memory cimport from_sequence, to_list
 from toptwo._core.families.posterior cimport Posterior
 from toptwo._core.support.rng cimport pick
 
-cdef double STALE = 1.03
+cdef double STALE = 1.03  # the growth in an arm's samples after which its pairs are solved again
 
 
 cdef class Challenger:
@@ -82,8 +82,11 @@ cdef class RememberedCheapest(Challenger):
                 leader != self.leader or size > STALE * own_sizes[arm]
                 or leader_size > STALE * leader_sizes[arm]
             ):
-                self.arms.cost(leader, arm, planned[leader], planned[arm], self.arms.epsilon, 0, &pair)
-                rates[arm], own_sizes[arm], leader_sizes[arm] = pair.cost / effective, size, leader_size
+                self.arms.cost(
+                    leader, arm, planned[leader], planned[arm], self.arms.epsilon, 0, &pair
+                )
+                rates[arm] = pair.cost / effective
+                own_sizes[arm], leader_sizes[arm] = size, leader_size
             score = rates[arm] * effective + (log(planned[arm]) if self.is_penalized else 0)
             if score <= least:
                 n_tied = n_tied if score == least else 0

@@ -1,7 +1,7 @@
 """Matched bets. docs/stopping.rst has the method and the proof.
 
-Mixing two arms' bets apart loses about log(1 / weight) twice. But the best two are tied together, so
-most of the weight goes to the pairs that could be best, and that is lost once.
+Mixing two arms' bets apart loses about log(1 / weight) twice. But the best two are tied together,
+so most of the weight goes to the pairs that could be best, and that is lost once.
 """
 
 cimport cython
@@ -81,9 +81,8 @@ cdef class Matching:
             for i in range(band.n):
                 band.factors[i] = share * self.plain / priors[i + band.high + band.low]
             if self.bell and band.n:
-                fill_bell(
-                    bell, min(band.n, <int>N_RUNGS), self.arms.bets.sizes[0] / max(high_bet, low_bet)
-                )
+                fill_bell(bell, min(band.n, <int>N_RUNGS),
+                          self.arms.bets.sizes[0] / max(high_bet, low_bet))
                 for i in range(min(band.n, <int>N_RUNGS)):
                     band.factors[i] += share * self.bell * bell[i] / (
                         priors[i + band.high] * priors[i + band.low]

@@ -138,7 +138,9 @@ cdef class MixtureRule(StoppingRule):
         return confidence_bound(self.arms, arm, role, level - self.least_log_evidence)
 
     cdef int first_factor(self, double point, double opposite, Curve* out) except -1 nogil:
-        return log_mixture(self.arms, self.search.first, self.arms.sign, point, out, &self.own.latest)
+        return log_mixture(
+            self.arms, self.search.first, self.arms.sign, point, out, &self.own.latest
+        )
 
     cdef int objective(self, double point, double first_as_at, Curve* out) except -1 nogil:
         cdef int sign = self.arms.sign, side, i
@@ -151,7 +153,9 @@ cdef class MixtureRule(StoppingRule):
             first_point = max(first_point, 1 / FAR)
         self.first_factor(first_point, first_as_at, &own)
         log_mixture(self.arms, self.search.second, -sign, point, &other, &self.other.latest)
-        out[0] = Curve(own.value + other.value, own.slope + other.slope, own.curvature + other.curvature)
+        out[0] = Curve(
+            own.value + other.value, own.slope + other.slope, own.curvature + other.curvature
+        )
         self.search.latest_point, self.search.product = point, out[0]
         # Sums over the pairs of bets, with each slope taken from that of the product.
         cdef double total = self.matching.product, slopes = 0, curvatures = total * out.curvature
@@ -164,10 +168,13 @@ cdef class MixtureRule(StoppingRule):
                     total += part
                     slopes += part * slope
                     curvatures += part * (
-                        high.curvatures[band.high + i] + low.curvatures[band.low + i] + slope * slope
+                        high.curvatures[band.high + i] + low.curvatures[band.low + i]
+                        + slope * slope
                     )
         slopes /= total
-        out[0] = Curve(out.value + log(total), out.slope + slopes, curvatures / total - slopes * slopes)
+        out.value += log(total)
+        out.slope += slopes
+        out.curvature = curvatures / total - slopes * slopes
         return 0
 
     cdef int visit(self, double point, Curve* out) except -1 nogil:
@@ -197,14 +204,17 @@ cdef class MixtureRule(StoppingRule):
         # or has been roughly located below `short_of`.
         cdef Search* search = &self.search
         cdef double offset = self.arms.sign * shift  # the second arm's point, less the first's
-        cdef double least = self.arms.lowest + max(offset, 0), most = self.arms.highest + min(offset, 0)
+        cdef double least = self.arms.lowest + max(offset, 0)
+        cdef double most = self.arms.highest + min(offset, 0)
         cdef double start = self.pairs[second].point + (shift if self.arms.sign == HIGH else 0)
         cdef Curve curve
         search.first, search.second, search.shift = first, second, shift
         search.short_of, search.enough, search.value = short_of, enough, INFINITY
         search.balance = self.matching.balance(first, second)
         if not (least < start < most and self.arms.lowest < start - offset < self.arms.highest):
-            start = least + 1 / (1 + self.arms.counts[second]) if most == INFINITY else 0.5 * (least + most)
+            start = 0.5 * (least + most)
+            if most == INFINITY:
+                start = least + 1 / (1 + self.arms.counts[second])
         self.use_piece(self.matching.piece_at(search.balance, start))
         if self.arms.is_stepwise or (self.arms.convex_in_rate and shift < 0):
             if not self.arms.is_stepwise:
@@ -240,7 +250,10 @@ cdef class MixtureRule(StoppingRule):
                 bound = log(self.matching.product) + search.product.value + search.product.slope * (
                     edge - search.latest_point
                 )
-                if search.product.slope * direction >= 0 and bound > min(search.value, search.enough):
+                if (
+                    search.product.slope * direction >= 0
+                    and bound > min(search.value, search.enough)
+                ):
                     floor = min(floor, bound)
                     break
                 piece, start = piece + direction, edge

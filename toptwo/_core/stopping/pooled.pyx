@@ -31,7 +31,7 @@ cdef class PooledRule(MixtureRule):
     cdef double log_pooled     # log(w (K - 1))
     cdef ptrdiff_t giver       # the arm whose results go to the pool, or -1
     cdef Stakes pool_stakes
-    cdef double own_shares[MAX_BETS]  # the leader's own part of each bet's share, when last worked out
+    cdef double own_shares[MAX_BETS]  # the leader's part of each bet's share, as last worked out
     cdef bint merged           # the pool's stakes grow as the leader's do, and are kept with them
 
     def __init__(self, arms, threshold, matching, Arms pooled, double weight, precisions):

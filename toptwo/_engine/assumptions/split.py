@@ -62,7 +62,7 @@ class SplitCheck:
 
     def doubt(self, counts: Floats) -> Doubt | None:
         """Judge the counts so far."""
-        arms = np.flatnonzero(self.is_running)
+        arms = np.flatnonzero(self.is_running).tolist()
         names = [self.labels[arm] for arm in arms]
         return _doubt(self._evidence(counts), (counts - self.start)[arms], self.shares[arms], names)
 
@@ -95,5 +95,5 @@ def split_by_period(counts: Floats, shares: Floats, labels: Sequence[Label]) -> 
     if not parts:
         return None
     worst = int(np.argmax(parts))
-    arms = np.flatnonzero(patterns[worst])
+    arms = np.flatnonzero(patterns[worst]).tolist()
     return _doubt(sum(parts), totals[worst][arms], shares[arms], [labels[arm] for arm in arms])

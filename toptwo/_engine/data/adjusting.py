@@ -34,7 +34,8 @@ def adjusted_means(rows: Batch, groups: NDArray[Any], n_arms: int, by_size: bool
 
     n_rows, n_unknowns = len(codes), len(arms) + len(sizes)
     places = np.append(arm_codes, len(arms) + codes).astype(np.int32)
-    links = sparse.coo_matrix((np.ones(n_rows), tuple(np.split(places, 2))), (n_unknowns,) * 2)
+    ends = places[:n_rows], places[n_rows:]
+    links = sparse.coo_matrix((np.ones(n_rows), ends), (n_unknowns, n_unknowns))
     islands = connected_components(links, directed=False)[1]
     # The island with the most arms, and among those, the most results.
     weights = np.bincount(islands[arm_codes], rows.counts) / (2 * rows.counts.sum())

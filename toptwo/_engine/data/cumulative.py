@@ -17,7 +17,7 @@ from .summaries import Summaries
 def last_rows(rows: Summaries) -> NDArray[np.intp]:
     """Return the place of each arm's row with the largest count."""
     order = np.lexsort([rows.counts, rows.arms])
-    return order[np.diff(rows.arms[order], append=-1) != 0]
+    return np.extract(np.diff(rows.arms[order], append=-1), order)
 
 
 def increments(

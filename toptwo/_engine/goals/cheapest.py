@@ -89,7 +89,7 @@ class Cheapest(Goal):
     def _compile(self, evidence: Evidence, arms: Arms) -> CompiledGoal:
         from toptwo._core.goals.cheapest import CheapestGoal
 
-        by_price = np.lexsort([label_ranks(self._context.labels), self._prices])
+        by_price = np.lexsort(np.vstack([label_ranks(self._context.labels), self._prices]))
         return CheapestGoal(evidence, arms, float(self.within), by_price.tolist())
 
     @property

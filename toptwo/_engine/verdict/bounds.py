@@ -97,4 +97,5 @@ def differences_from_mark(experiment: Experiment, ranking: list[int]) -> Floats:
             high = max(high, edge)
         low, high = min(low, high), max(low, high)
         found[arm] = (low, high) if settings.maximize else (-high, -low)
-    return found + 0.0
+    found += 0.0  # which turns -0 into 0
+    return found

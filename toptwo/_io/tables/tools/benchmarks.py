@@ -25,7 +25,7 @@ def _pyperf_unit(run: Scope) -> str:
 
 GO = Preset(
     name="go test -bench",
-    more="Run it with -count 20 or more.",
+    more="For more results, raise -count. A verdict needs about 20.",
     arms=["benchmark"],
     results=["ns/op"],
     timings=["ns/op"],

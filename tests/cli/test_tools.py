@@ -1,0 +1,274 @@
+"""Other tools' files give a verdict with no flags, and our figures agree with the tools' own."""
+
+import itertools
+import json
+import shutil
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from toptwo._io.tables.readers import records
+from toptwo._io.tables.tools import inspect_archive
+
+from exports import as_csv, kinds
+
+TOOLS = Path(__file__).parents[1] / "data/tools"
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path):
+    shutil.copytree(TOOLS, tmp_path, dirs_exist_ok=True)
+
+
+def own(name):
+    return json.loads((TOOLS / name).read_text())
+
+
+def write(name, document):
+    Path(name).write_text(json.dumps(document))
+    return name
+
+
+def by_arm(found, key):
+    return dict(zip(found["arms"], found[key], strict=True))
+
+
+def refusal(cli, arguments):
+    status, _, err = cli(f"analyze {arguments}")
+    assert status == 2
+    return err
+
+
+def jmh(mode="avgt", unit="ns/op", n_forks=12):
+    """Return a synthetic file."""
+    return [
+        {
+            "benchmark": "toy.Sort.run",
+            "mode": mode,
+            "params": {"kind": kind},
+            "primaryMetric": {
+                "scoreUnit": unit,
+                "rawData": [[score + fork - 1, score + fork + 1] for fork in range(n_forks)],
+            },
+        }
+        for kind, score in [("merge", 80), ("quick", 60)]
+    ]
+
+
+def promptfoo(n_repeats=1):
+    """Return a synthetic file."""
+    rows = [
+        {
+            "prompt": {"label": prompt},
+            "provider": {"id": "mock"},
+            "testIdx": test + 8 * repeat,
+            "vars": {"question": test},
+            "score": int(test < right),
+            "cost": cost,
+        }
+        for repeat in range(n_repeats)
+        for test in range(8)
+        for prompt, right, cost in [("short", 4, 0.001), ("long", 6, 0.003)]
+    ]
+    return {"results": {"version": 3, "results": rows}}
+
+
+def test_inspect(cli):
+    found = cli("analyze inspect_small.json inspect_large.eval --json")[1]
+    small = own("inspect_small.json")["results"]["scores"][0]["metrics"]["accuracy"]["value"]
+    header = inspect_archive.read_inspect_archive("inspect_large.eval")[0]
+    large = header["results"]["scores"][0]["metrics"]["accuracy"]["value"]
+    assert by_arm(found, "means") == pytest.approx({"mockllm/small": small, "mockllm/large": large})
+    assert (found["items"]["total"], found["warnings"]) == (6, [])  # two epochs are one item
+    first = cli("analyze inspect_small.json inspect_large.eval")[1].splitlines()[0]
+    assert first.endswith("Inspect, with --arm model --reward match --paired-by id --bounds 0 1")
+
+
+def test_inspects_failed_samples_and_unfinished_runs(cli):
+    assert kinds(cli("analyze inspect_small.json inspect_flaky.json --json")[1]) == ["gaps"]
+    write("cut.json", own("inspect_small.json") | {"status": "cancelled"})
+    assert "did not finish" in cli("analyze cut.json inspect_large.eval")[1]
+
+
+@pytest.mark.parametrize("name", ["whole", "first_letter"])
+def test_lm_eval(cli, name):
+    shutil.copy("lm_eval_samples.jsonl", "other.jsonl")
+    assert "['whole', 'first_letter']" in refusal(cli, "lm_eval_samples.jsonl other.jsonl")
+    found = cli(f"analyze lm_eval_samples.jsonl other.jsonl --where filter={name} --json")[1]
+    assert (
+        found["means"][0] == own("lm_eval_results.json")["results"]["quiz"][f"exact_match,{name}"]
+    )
+    assert found["items"]["total"] == 8
+
+
+@pytest.mark.parametrize("n_repeats", [1, 3])
+def test_promptfoo(cli, n_repeats):
+    found = cli(f"analyze {write('p.json', promptfoo(n_repeats))} --json")[1]
+    assert by_arm(found, "means") == {"short": 0.5, "long": 0.75}
+    assert (found["prices"], found["items"]["total"]) == ([0.001, 0.003], 8)
+
+
+def test_go(cli):
+    found = cli("analyze go_old.txt go_new.txt --json")[1]["groups"]
+    assert [each["group"]["benchmark"] for each in found] == ["Sum-2", "Same/n=500-2"]
+    lines = Path("go_new.txt").read_text().splitlines()
+    times = [float(line.split()[2]) for line in lines if line.startswith("BenchmarkSum")]
+    assert by_arm(found[0], "estimates")["go_new"] == sorted(times)[9]
+    assert (found[0]["accepted"], found[0]["delta"]) == (["go_new"], 0.005)
+    rate = cli("analyze go_old.txt go_new.txt --reward MB/s --json")[1]["groups"][0]
+    assert (rate["direction"], rate["accepted"]) == ("maximize", ["go_new"])
+
+
+def test_google_benchmark(cli):
+    found = cli("analyze google_benchmark.json --json")[1]
+    medians = {
+        row["run_name"]: row["real_time"] * {"ns": 1, "us": 1000}[row["time_unit"]]
+        for row in own("google_benchmark.json")["benchmarks"]
+        if row.get("aggregate_name") == "median"
+    }
+    assert by_arm(found, "estimates") == pytest.approx(medians)
+    assert (found["counts"], kinds(found)) == ([15, 15], ["blocked_timings"])
+
+
+@pytest.mark.parametrize(("mode", "unit", "best"), [("avgt", "ns/op", 1), ("thrpt", "ops/s", 0)])
+def test_jmh(cli, mode, unit, best):
+    found = cli(f"analyze {write('j.json', jmh(mode, unit))} --json")[1]
+    assert (found["counts"], found["estimates"]) == ([12, 12], [85, 65])
+    assert found["best_arm"] == ["merge", "quick"][best]
+    assert "-f 20" in cli(f"analyze {write('j.json', jmh(n_forks=1))}")[1]
+
+
+def test_pytest_benchmark(cli):
+    expected = [each["stats"]["median"] for each in own("pytest_benchmark.json")["benchmarks"]]
+    assert cli("analyze pytest_benchmark.json --json")[1]["estimates"] == pytest.approx(expected)
+
+
+def test_pyperf(cli):
+    (found,) = cli("analyze pyperf_old.json pyperf_new.json --json")[1]["groups"]
+    runs = own("pyperf_old.json")["benchmarks"][0]["runs"]
+    assert found["counts"] == [6, 6]  # worker processes, without the one that calibrates
+    assert found["means"][0] == pytest.approx(np.mean([r["values"] for r in runs if "values" in r]))
+
+
+def test_hyperfine(cli):
+    found = cli("analyze hyperfine.json --json")[1]
+    assert found["means"] == pytest.approx([r["mean"] for r in own("hyperfine.json")["results"]])
+    assert "toptwo time" in found["warnings"][0]["message"]
+    given = cli("analyze hyperfine.json --bounds 0 1 --json")[1]  # a user's flags win
+    assert (given["direction"], given["estimates"]) == ("maximize", given["means"])
+
+
+def test_cv_results(cli):
+    expected = pd.read_csv("cv_results.csv").set_index("params")["mean_test_score"].to_dict()
+    assert by_arm(cli("analyze cv_results.csv --json")[1], "means") == pytest.approx(expected)
+    assert "splits of this data set" in cli("analyze cv_results.csv")[1]
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("inspect_small.json", "Give another file"),
+        ("inspect_two_scorers.eval", "['match', 'includes']"),
+        ("lm_eval_results.json", "--log_samples"),
+        ("go_old.txt hyperfine.json", "Give one tool's files"),
+    ],
+)
+def test_it_says_what_else_is_needed(cli, name, message):
+    assert message in refusal(cli, name)
+
+
+def test_a_file_of_summaries_alone(cli):
+    document = own("google_benchmark.json")
+    document["benchmarks"] = [each for each in document["benchmarks"] if "aggregate_name" in each]
+    assert "--benchmark_report_aggregates_only" in refusal(cli, write("t.json", document))
+
+
+@pytest.mark.parametrize("name", ["inspect_small.json", "pyperf_old.json"])
+def test_an_unknown_version(cli, name):
+    assert "version '99'" in refusal(cli, write("t.json", own(name) | {"version": 99}))
+
+
+def test_a_missing_field(cli):
+    del (document := promptfoo())["results"]["results"][3]["score"]
+    assert "'score' is missing" in refusal(cli, write("t.json", document))
+
+
+@pytest.mark.parametrize("path", sorted(TOOLS.glob("*.[je]*")), ids=lambda path: path.name)
+def test_a_file_that_is_cut_off(cli, path):
+    Path(path.name).write_bytes(path.read_bytes()[: path.stat().st_size // 2 + 3])
+    assert "cut off" in refusal(cli, path.name)
+
+
+def damaged(value, rng):
+    """Return a document with one part replaced by something else."""
+    if isinstance(value, dict | list) and value and rng.random() < 0.85:
+        place = rng.choice(list(value)) if isinstance(value, dict) else rng.integers(len(value))
+        (value := value.copy())[place] = damaged(value[place], rng)
+        return value
+    return [None, "text", -1, [], {}, [[1]], True][rng.integers(7)]
+
+
+@pytest.mark.parametrize(
+    "name", ["promptfoo", "jmh", *(p.name for p in TOOLS.glob("[ghip]*.json"))]
+)
+def test_a_damaged_field_never_gives_a_traceback(cli, name):
+    document = own(name) if "." in name else globals()[name]()
+    for seed in range(25):
+        write("t.json", damaged(document, np.random.default_rng(seed)))
+        assert cli("analyze t.json --beat 0.5")[0] in (0, 2)
+
+
+def test_the_go_reader_on_damaged_text(cli):
+    """A line is read as it is written, or refused, or is no result at all."""
+    lines, rng = (TOOLS / "go_old.txt").read_text().splitlines()[:10], np.random.default_rng(0)
+    outcomes = set()
+    for _ in range(150):
+        line, at = lines[row := rng.integers(4, 10)], rng.integers(70)
+        junk = rng.choice(["", " ", "\n", "\0", "x", "NaN", "é", " 1 ", "\t-", "ok  "])
+        line = line[:at] + junk + line[at + rng.choice([0, 1, 99]) :]
+        Path("t.txt").write_text("\n".join([*lines[:row], line, *lines[row + 1 :]]), "utf-8")
+        status, found, _ = cli("analyze t.txt --beat 1 --json")
+        outcomes.add(status)
+        if status == 0:
+            words = Path("t.txt").read_text("utf-8").split()
+            times = [float(x) for x, unit in itertools.pairwise(words) if unit == "ns/op"]
+            assert set(found["estimates"]) <= set(times)
+    assert outcomes == {0, 2}
+
+
+def test_the_limits(cli, monkeypatch):
+    with zipfile.ZipFile("t.eval", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("header.json", "{}")
+        archive.writestr("samples/1.json", " " * 2000)
+    monkeypatch.setattr(inspect_archive, "LARGEST_MEMBER", 1000)
+    monkeypatch.setattr(records, "LARGEST_JSON", 1000)
+    assert "unpacks past the limit" in refusal(cli, "t.eval")
+    assert "inspect log convert" in refusal(cli, "inspect_small.json")
+    assert cli("analyze lm_eval_samples.jsonl --where filter=whole --beat 0.1")[0] == 0
+
+
+def test_records_in_any_json(cli):
+    rows = [{"model": {"name": name}, "score": score} for name, score in ["a1", "b0", "a0"]]
+    write("t.json", {"notes": [{"by": "x"}], "results": {"rows": rows}})
+    flags = "--arm model.name --reward score --bounds 0 1"
+    assert cli(f"analyze t.json --records results.rows {flags} --json")[1]["means"] == [0.5, 0]
+    assert "['rows']" in refusal(cli, f"t.json --records results.cells {flags}")
+
+
+def test_a_verdict_for_each_group(cli):
+    wins = {"uk": 600, "fr": 400, "de": 505}
+    rows = [(k, *row) for k, n in wins.items() for row in [("old", 1000, 500), ("new", 1000, n)]]
+    log = as_csv("land arm n won", rows)
+    command = "analyze log.csv --successes won --trials n --by land --delta 0.03"
+    for group in cli(f"{command} --json", log)[1]["groups"]:
+        where = f"--where land={group['group']['land']}"
+        alone = cli(f"analyze log.csv --successes won --trials n --delta 0.01 {where} --json", log)[
+            1
+        ]
+        assert all(group[key] == alone[key] for key in ("statistic", "threshold", "accepted"))
+    for lands, status in ("uk fr de", 1), ("uk de", 3), ("uk", 0):
+        where = " ".join(f"--where land={each}" for each in lands.split())
+        assert cli(f"{command} {where} --require new", log)[0] == status
