@@ -30,9 +30,9 @@ typedef struct {
     double count, excess, half_width;
 } tt_cluster;
 
-/* The cubic s * (linear - s * (quadratic + s * cubic)), valid for s <= limit. */
+/* s * (linear - s * (quadratic + s * (cubic + s * quartic))), valid for s <= limit. */
 typedef struct {
-    double linear, quadratic, cubic, limit;
+    double linear, quadratic, cubic, quartic, limit;
 } tt_envelope;
 
 typedef struct {

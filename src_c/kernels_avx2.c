@@ -89,12 +89,49 @@ AVX2 static inline vec logarithm(vec x)
     return mul_add(exponent, splat(LOG_2), mul(f, mul_add(odd, f2, even)));
 }
 
+/* Adds sixteen unweighted values at a time, with one division and one split for each four vectors.
+ * Returns how many it took: none, if a product of four factors might overflow. */
+AVX2 static ptrdiff_t add_sixteens(const double *values, ptrdiff_t n, vec origin, vec scale,
+                                   vec centre, vec bet, tt_sums *out)
+{
+    const vec zero = splat(0), one = splat(1);
+    vec first = zero, second = zero, product = one, exponents = zero, largest = zero, exponent;
+    ptrdiff_t i = 0;
+    for (; i + 16 <= n; i += 16) {
+        vec e[4], d[4];
+        for (int k = 0; k < 4; k++) {
+            e[k] = sub(mul(sub(load(values + i + 4 * k), origin), scale), centre);
+            d[k] = add(one, mul(e[k], bet));
+        }
+        vec left = mul(d[0], d[1]), right = mul(d[2], d[3]), all = mul(left, right);
+        vec inverse = _mm256_div_pd(one, all);
+        vec over_left = mul(right, inverse), over_right = mul(left, inverse);
+        vec r0 = mul(e[0], mul(d[1], over_left)), r1 = mul(e[1], mul(d[0], over_left));
+        vec r2 = mul(e[2], mul(d[3], over_right)), r3 = mul(e[3], mul(d[2], over_right));
+        first = add(first, add(add(r0, r1), add(r2, r3)));
+        second = add(second, add(mul_add(r0, r0, mul(r1, r1)), mul_add(r2, r2, mul(r3, r3))));
+        largest = _mm256_max_pd(largest, all);
+        product = split(mul(product, all), &exponent);
+        exponents = add(exponents, exponent);
+    }
+    if (lane_sum(largest) > 1e300)
+        return 0;
+    out->logs = lane_sum(mul_add(exponents, splat(LOG_2), logarithm(product)));
+    out->first = lane_sum(first);
+    out->second = lane_sum(second);
+    return i;
+}
+
 AVX2 static void log_sums(const double *values, const double *weights, ptrdiff_t n, double origin,
                           double scale, double centre, double bet, tt_sums *out)
 {
     const vec zero = splat(0), one = splat(1);
     vec logs = zero, first = zero, second = zero, product = one, exponents = zero;
-    for (ptrdiff_t i = 0; i < n; i += 4) {
+    tt_sums head = {0, 0, 0};
+    ptrdiff_t i = 0;
+    if (!weights && n >= 64)
+        i = add_sixteens(values, n, splat(origin), splat(scale), splat(centre), splat(bet), &head);
+    for (; i < n; i += 4) {
         vec shifted = sub(load_padded(values + i, n - i, zero), splat(origin));
         vec excess = sub(mul(shifted, splat(scale)), splat(centre));
         if (n - i < 4)
@@ -121,16 +158,26 @@ AVX2 static void log_sums(const double *values, const double *weights, ptrdiff_t
     }
     if (!weights)
         logs = mul_add(exponents, splat(LOG_2), logarithm(product));
-    out->logs = lane_sum(logs);
-    out->first = lane_sum(first);
-    out->second = lane_sum(second);
+    out->logs = head.logs + lane_sum(logs);
+    out->first = head.first + lane_sum(first);
+    out->second = head.second + lane_sum(second);
 }
 
 AVX2 static void describe(const double *values, ptrdiff_t n, double scale, tt_description *out)
 {
     const vec origin = splat(values[0]);
     vec least = origin, most = origin, sum = splat(0), sum_squares = splat(0);
-    for (ptrdiff_t i = 0; i < n; i += 4) {
+    ptrdiff_t i = 0;
+    for (; i + 8 <= n; i += 8) { /* two at a time, which halves the chains of dependent steps */
+        vec x = load(values + i), y = load(values + i + 4);
+        least = _mm256_min_pd(_mm256_min_pd(x, y), least);
+        most = _mm256_max_pd(_mm256_max_pd(x, y), most);
+        x = mul(sub(x, origin), splat(scale));
+        y = mul(sub(y, origin), splat(scale));
+        sum = add(sum, add(x, y));
+        sum_squares = add(sum_squares, mul_add(x, x, mul(y, y)));
+    }
+    for (; i < n; i += 4) {
         vec value = load_padded(values + i, n - i, origin);
         vec shifted = mul(sub(value, origin), splat(scale));
         least = _mm256_min_pd(value, least);
@@ -235,7 +282,8 @@ AVX2 static double score_bounds(const double *slopes, const double *offsets,
     ptrdiff_t i = 0;
     for (; i + 4 <= n; i += 4) {
         vec s = load(slopes + i);
-        vec cost = _mm256_fnmadd_pd(s, mul_add(s, cubic, quadratic), linear);
+        vec cost = mul_add(s, splat(envelope->quartic), cubic);
+        cost = _mm256_fnmadd_pd(s, mul_add(s, cost, quadratic), linear);
         cost = _mm256_max_pd(mul_add(s, cost, load(offsets + i)), zero);
         cost = _mm256_and_pd(cost, _mm256_cmp_pd(s, limit, _CMP_LE_OQ));
         vec bound = add(cost, load(penalties + i));

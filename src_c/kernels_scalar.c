@@ -79,8 +79,8 @@ static double score_bounds(const double *slopes, const double *offsets, const do
     const tt_envelope e = *envelope;
     double least = INFINITY;
     for (ptrdiff_t i = 0; i < n; i++) {
-        double s = slopes[i];
-        double cost = offsets[i] + s * (e.linear - s * (e.quadratic + s * e.cubic));
+        double s = slopes[i], bend = e.quadratic + s * (e.cubic + s * e.quartic);
+        double cost = offsets[i] + s * (e.linear - s * bend);
         out[i] = penalties[i] + (s <= e.limit && cost > 0 ? cost : 0);
         least = out[i] < least ? out[i] : least;
     }

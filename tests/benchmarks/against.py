@@ -14,8 +14,8 @@ import numpy as np
 import toptwo
 from toptwo.envs import BernoulliArms
 
-from instances import FIVE_COINS, Data, graded_gaussians
-from timing import ratio, seconds, whole_runs
+from instances import FIVE_COINS, Data, even_coins, graded_gaussians
+from timing import ratio, rounds_between, seconds, whole_runs
 
 
 def ask_and_tell(env, n_rounds=20_000):
@@ -49,6 +49,7 @@ def timings(data):
         "DKM round": whole_runs(maize, 4, toptwo.DKMIdentifier),
         "uniform round": whole_runs(maize, 30, toptwo.UniformIdentifier),
         "round with 1,000 Gaussian arms": whole_runs(graded_gaussians(1000), 2),
+        "TS round, 200 Bernoulli arms": rounds_between(even_coins(200), 0, 20_000, leader="TS"),
         "ask and tell": ask_and_tell(maize),
         "simulate, short runs": lambda: seconds(
             lambda: toptwo.simulate(toptwo.TopTwoIdentifier(), short, 300, random_state=0)

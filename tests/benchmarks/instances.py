@@ -34,3 +34,7 @@ class Data:
 
 def graded_gaussians(n_arms):
     return GaussianArms(1 - (np.arange(n_arms) / (n_arms - 1)) ** 0.3)
+
+
+def even_coins(n_arms):
+    return BernoulliArms(np.linspace(0.3, 0.6, n_arms))

@@ -276,6 +276,6 @@ def make_parser() -> argparse.ArgumentParser:
         for title, names in groups.items():
             group = own.add_argument_group(title)
             for name in names.split():
-                meaning = _MEANINGS.get((command, name), _FLAGS[name]["help"])
-                group.add_argument(f"--{name}", **dict(_FLAGS[name], help=meaning))
+                flag = group.add_argument(f"--{name}", **_FLAGS[name])
+                flag.help = _MEANINGS.get((command, name), flag.help)
     return parser

@@ -98,10 +98,18 @@ cdef class Arms:
     # An upper bound on what one more sample x adds to count * Kinf at u.
     cdef double sample_ceiling(self, ptrdiff_t arm, int role, double u, double x) noexcept nogil
 
+    # What one more sample x adds to the dual of count * Kinf at u, with the bet left as it is.
+    # A family in which W is quick to solve afresh returns minus infinity.
+    cdef double sample_gain(self, int role, double u, double bet, double x) noexcept nogil
+
     # Numbers such that, for 0 <= t <= 1 / (2 reach) and every u,
     #     Kinf(u) >= t role (mean - u) - t^2 variance / (2 (1 - t reach)).
     cdef int spread(self, ptrdiff_t arm, int role, double* variance,
                     double* reach) except -1 nogil
+
+    # The means of e^3 and e^4, for e = role (x - mean), if the last term of that bound comes from
+    # the mean of log(1 + t e). Returns whether it has set them.
+    cdef bint shape(self, ptrdiff_t arm, int role, double* third, double* fourth) noexcept nogil
 
     # The furthest point from u, towards the arm's centre, at which the evidence is still the same.
     cdef double tighten(self, ptrdiff_t arm, int role, double u) noexcept nogil

@@ -219,8 +219,14 @@ cdef class Arms:
     cdef double sample_ceiling(self, ptrdiff_t arm, int role, double u, double x) noexcept nogil:
         return INFINITY
 
+    cdef double sample_gain(self, int role, double u, double bet, double x) noexcept nogil:
+        return -INFINITY
+
     cdef int spread(self, ptrdiff_t arm, int role, double* variance, double* reach) except -1 nogil:
         return not_implemented()
+
+    cdef bint shape(self, ptrdiff_t arm, int role, double* third, double* fourth) noexcept nogil:
+        return False
 
     cdef double tighten(self, ptrdiff_t arm, int role, double u) noexcept nogil:
         return u

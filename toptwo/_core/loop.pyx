@@ -54,7 +54,10 @@ cdef class Loop:
         self.arms.add(arm, reward, count)
         if self.mirror is not None:
             self.mirror.add(arm, reward, count)
-        self.table.forget(arm)
+        if count == 1:
+            self.table.observe(arm, reward)
+        else:
+            self.table.forget(arm)
         self.goal.observe(arm, count)
         return self.evidence.observe(arm, reward, count)
 

@@ -16,6 +16,7 @@ cdef struct Entry:
     ptrdiff_t twin       # the arm with the same samples that was solved in its place, or itself
     uint64_t fingerprint
     bint changed
+    double tangent_point  # the arm's own point where its tangent was taken
 
 cdef struct Slot:
     ptrdiff_t search
@@ -59,6 +60,8 @@ cdef class PairTable:
     cdef ptrdiff_t* cheapest    # what find_cheapest found, in order of index
 
     cdef void forget(self, ptrdiff_t arm) noexcept nogil
+    # Does as `forget` for one more sample, but keeps the arm's tangent where it can.
+    cdef void observe(self, ptrdiff_t arm, double reward) noexcept nogil
     cdef void forget_removed(self) noexcept nogil  # the arms that have left play since last time
     cdef ptrdiff_t find_cheapest(self, ptrdiff_t leader) except -1 nogil  # returns how many tie
     cdef const Pair* solved_pair(self, ptrdiff_t leader, ptrdiff_t arm) except NULL nogil

@@ -1,6 +1,6 @@
 """The search for the cheapest challenger, which solves few of the K - 1 pairs.
 
-A solve leaves a tangent to the challenger's term of W. With three numbers that describe the
+A solve leaves a tangent to the challenger's term of W. With a few numbers that describe the
 leader, it bounds the score from below, so one vector pass rules out all but a few arms. These
 are solved roughly, to an interval, and precisely only if the intervals overlap.
 """
@@ -8,7 +8,7 @@ are solved roughly, to an interval, and precisely only if the intervals overlap.
 cimport cython
 from libc.math cimport INFINITY, fabs
 
-from .arms cimport challenger_part, point_of
+from .arms cimport challenger_part, point_of, scaled
 from .support.common cimport scramble
 from .support.kernels cimport Envelope, kernels
 
@@ -51,6 +51,22 @@ cdef class PairTable:
             self.changed[self.n_changed] = arm
             self.n_changed += 1
 
+    cdef void observe(self, ptrdiff_t arm, double reward) noexcept nogil:
+        # The dual is a lower bound with any bet, so the old one still gives a line under the term.
+        cdef Entry* entry = self.entries + arm
+        cdef double n = self.arms.counts[arm], gain = -INFINITY, bet
+        cdef int sign = self.arms.sign
+        if self.slopes[arm] and not (entry.changed or self.slots or self.arms.pending[arm]):
+            bet = self.slopes[arm] / (n - 1)
+            gain = self.arms.sample_gain(-sign, entry.tangent_point, bet, scaled(self.arms, reward))
+        if not gain > -INFINITY:
+            self.forget(arm)
+            return
+        self.slopes[arm] += bet
+        self.offsets[arm] += gain - bet * (sign * entry.tangent_point - self.arms.epsilon)
+        self.penalties[arm] = self.penalty(n) if self.penalty else 0
+        entry.search = 0  # so that its score is not taken for a bound
+
     cdef void forget_removed(self) noexcept nogil:
         cdef ptrdiff_t arm
         for arm in range(self.arms.n_arms):
@@ -72,6 +88,7 @@ cdef class PairTable:
             self.offsets[arm] = challenger_part(&entry.pair, sign) + entry.pair.slope * sign * at
         elif entry.pair.slope > 0:
             self.slopes[arm] = entry.pair.slope
+            entry.tangent_point = point_of(entry.pair.point, self.arms.epsilon, -sign)
             self.offsets[arm] = challenger_part(&entry.pair, sign) - (
                 entry.pair.slope * sign * point_of(entry.pair.point, self.arms.epsilon, sign)
             )
@@ -124,15 +141,22 @@ cdef class PairTable:
 
     cdef double bound_scores(self) except? -1 nogil:
         cdef double weight = self.arms.planned[self.leader], mean = self.arms.centres[self.leader]
-        cdef double variance, reach
+        cdef double variance, reach, third, fourth, share = 1 / weight
+        cdef double usual = self.slopes[self.ceiling_arm]
         cdef Envelope envelope
         self.arms.spread(self.leader, self.arms.sign, &variance, &reach)
         if self.arms.convex_in_rate:
             mean = -1 / max(mean + self.arms.sign * self.arms.epsilon, 1e-300)
         # The margins cover rounding. Up to the limit, 1 / (1 - z) <= 1 + 2 z.
         envelope.linear = self.arms.sign * mean - 2e-15 * fabs(mean)
-        envelope.quadratic = 0.500001 * variance / weight
-        envelope.cubic = 2 * envelope.quadratic * reach / weight if variance else 0
+        envelope.quadratic = 0.500001 * variance * share
+        envelope.cubic = 2 * envelope.quadratic * reach * share if variance else 0
+        envelope.quartic = 0
+        # Two more terms of the logarithm's series are closer, unless the leader has a long tail.
+        if self.arms.shape(self.leader, self.arms.sign, &third, &fourth):
+            third, fourth = -third * share * share / 3, 0.500001 * fourth * share * share * share
+            if third + usual * fourth < envelope.cubic:
+                envelope.cubic, envelope.quartic = third, fourth
         envelope.limit = 0.5 * weight / reach if reach else INFINITY
         return kernels.score_bounds(
             self.slopes, self.offsets, self.penalties, self.arms.n_arms, &envelope, self.bounds

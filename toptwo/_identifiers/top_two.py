@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 
@@ -35,6 +36,14 @@ from .custom_rules import (
 _LEADER_RATIO = 1.5  # the leader's samples for each of its closest rival's, with many arms
 
 
+def _thompson(components: Components, posterior: Posterior) -> Leader:
+    from toptwo._core.sampling.contenders import MANY_ARMS, ThompsonAmongMany
+
+    is_bounded = math.isfinite(components.settings.family._mean_range()[1])
+    is_many = is_bounded and components.arms.n_arms >= MANY_ARMS
+    return (ThompsonAmongMany if is_many else Thompson)(posterior)
+
+
 def _resampled(components: Components, posterior: Posterior) -> Challenger:
     if components.settings.epsilon:
         raise ValueError(
@@ -46,7 +55,7 @@ def _resampled(components: Components, posterior: Posterior) -> Challenger:
 
 LEADERS: dict[str, Callable[[Components, Posterior], Leader]] = {
     "EB": lambda components, posterior: EmpiricalBest(components.arms),
-    "TS": lambda components, posterior: Thompson(posterior),
+    "TS": _thompson,
 }
 CHALLENGERS: dict[str, Callable[[Components, Posterior], Challenger]] = {
     "TCI": lambda components, posterior: PenalizedCheapest(components.table),

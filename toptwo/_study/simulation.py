@@ -178,7 +178,8 @@ def _template(identifier: object, env: Any, period_size: int | None) -> Runnable
                 "To simulate a PeriodRace, give period_size: the results in each period."
             )
         size = check_integer("period_size", period_size, 1, MAX_ROWS)
-        template = PeriodsOfSize(**dict(identifier.get_params(), random_state=0), period_size=size)
+        template = PeriodsOfSize(**identifier.get_params(), period_size=size)
+        template.random_state = 0
     elif isinstance(identifier, Streaming):
         template = identifier._clone(random_state=0)
     else:

@@ -41,6 +41,11 @@ cdef class BernoulliStore(ParametricStore):
         reach[0] = distance(self.centres[arm], role)
         return 0
 
+    cdef bint shape(self, ptrdiff_t arm, int role, double* third, double* fourth) noexcept nogil:
+        cdef double mean = self.centres[arm], variance = mean * (1 - mean)
+        third[0], fourth[0] = role * variance * (1 - 2 * mean), variance * (1 - 3 * variance)
+        return True
+
     cdef int log_wealth(self, ptrdiff_t arm, int role, double u, LogWealth* out) except -1 nogil:
         cdef double wins = self.sums[arm] if role > 0 else self.counts[arm] - self.sums[arm]
         cdef double v = distance(u, role)
@@ -75,6 +80,12 @@ cdef class BetaPosterior(Posterior):
                 n_high * bernoulli_divergence(high_mean, u)
                 + n_low * bernoulli_divergence(low_mean, u)
             )
+        return 0
+
+    cdef int tilt_to(self, ptrdiff_t arm, int role, double u, Pair* tilt) except -1 nogil:
+        cdef double n = self.arms.counts[arm] + 2, mean = (self.arms.sums[arm] + 1) / n
+        tilt.point, tilt.slope = u, n * role * (mean - u) / (u * (1 - u))
+        tilt.cost = n * bernoulli_divergence(mean, u) if tilt.slope > 0 else 0
         return 0
 
     cdef int draw(self, ptrdiff_t arm, int role, const Pair* tilt, bitgen_t* rng) except -1 nogil:

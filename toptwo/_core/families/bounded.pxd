@@ -8,14 +8,20 @@ from toptwo._core.numerics.view cimport View
 from toptwo._core.numerics.summary cimport Summary
 
 
+cdef struct Side:
+    # The moments of the distances from one bound. Most arms are only ever asked about in one role,
+    # so a side is kept up to date only while it is being read.
+    Summary summary
+    ptrdiff_t n_adds_left  # before it is left to go out of date, which it is at 0
+
 cdef struct Samples:
     Buffer buffer
-    # The moments of x and of 1 - x. They are filled in once the buffer has over FEW_VALUES.
-    Summary from_low
-    Summary from_high
+    Side sides[2]  # of x and of 1 - x; not used until the buffer has over FEW_VALUES
     double least
     double most
     double scatter  # the sum of squared deviations, in the family's units
+    double cubes    # and of their third and fourth powers
+    double fourths
     uint64_t hash
 
 
@@ -28,6 +34,6 @@ cdef class BoundedStore(Arms):
 
     cdef void view(self, ptrdiff_t arm, int role, View* out) noexcept nogil
     cdef int reserve_summaries(self, Samples* samples, double reward) except -1 nogil
-    cdef void summarize(self, Samples* samples, double reward, double count) noexcept nogil
+    cdef const Summary* summary_of(self, Samples* samples, int role) noexcept nogil
     cdef void pose(self, ptrdiff_t high, ptrdiff_t low, double high_weight, double low_weight,
                    double epsilon, Problem* out) noexcept nogil

@@ -12,12 +12,13 @@ from toptwo._core.numerics.buffer cimport (
     buffer_reserve,
     buffer_trim,
 )
-from toptwo._core.support.common cimport HIGH, LOW, Pair, scramble, set_costless
+from toptwo._core.support.common cimport HIGH, LOW, Pair, log_1p, scramble, set_costless
 from toptwo._core.numerics.cost cimport cost_nested_brent, cost_newton
 from toptwo._core.numerics.kinf cimport kinf_brent, kinf_newton
 from toptwo._core.numerics.summary cimport (
     summary_add,
     summary_bet_sums,
+    summary_clear,
     summary_free,
     summary_reserve,
 )
@@ -35,6 +36,19 @@ import numpy as np
 from toptwo._core.support.state import require
 
 
+cdef inline void add_deviation(
+    Samples* samples, double deviation, double before, double count
+) noexcept nogil:
+    # Pebay's (2008) updates, for `count` equal samples that are this far from the mean so far.
+    cdef double move = deviation * count / (before + count), rest = deviation - move
+    cdef double added = deviation * move * before
+    samples.fourths += added * (rest * rest - rest * move + move * move) + move * (
+        6 * move * samples.scatter - 4 * samples.cubes
+    )
+    samples.cubes += added * (rest - move) - 3 * move * samples.scatter
+    samples.scatter += added
+
+
 @cython.final
 @cython.no_gc_clear  # __dealloc__ reads the pool's arrays
 cdef class BoundedStore(Arms):
@@ -48,8 +62,8 @@ cdef class BoundedStore(Arms):
         cdef ptrdiff_t arm
         for arm in range(self.n_arms if self.samples != NULL else 0):
             buffer_free(&self.samples[arm].buffer)
-            summary_free(&self.samples[arm].from_low)
-            summary_free(&self.samples[arm].from_high)
+            summary_free(&self.samples[arm].sides[0].summary)
+            summary_free(&self.samples[arm].sides[1].summary)
 
     cdef bint accepts(self, double reward) noexcept nogil:
         return self.origin <= reward <= self.high
@@ -66,32 +80,38 @@ cdef class BoundedStore(Arms):
         return 0
 
     cdef int reserve_summaries(self, Samples* samples, double reward) except -1 nogil:
-        summary_reserve(&samples.from_low, (reward - self.origin) * self.scale)
-        return summary_reserve(&samples.from_high, (self.high - reward) * self.scale)
+        summary_reserve(&samples.sides[0].summary, (reward - self.origin) * self.scale)
+        return summary_reserve(&samples.sides[1].summary, (self.high - reward) * self.scale)
 
-    cdef void summarize(self, Samples* samples, double reward, double count) noexcept nogil:
-        if self.unused_role != HIGH:
-            summary_add(&samples.from_low, (reward - self.origin) * self.scale, count)
-        if self.unused_role != LOW:
-            summary_add(&samples.from_high, (self.high - reward) * self.scale, count)
+    cdef const Summary* summary_of(self, Samples* samples, int role) noexcept nogil:
+        cdef Side* side = samples.sides + (role != HIGH)
+        cdef double origin = self.origin if role == HIGH else self.high
+        cdef ptrdiff_t i
+        if not side.n_adds_left:
+            summary_clear(&side.summary)
+            for i in range(samples.buffer.n_entries):
+                summary_add(&side.summary, (samples.buffer.values[i] - origin) * role * self.scale,
+                            samples.buffer.counts[i])
+        # So the time spent on a side that is not read is never more than that of making it again.
+        side.n_adds_left = samples.buffer.n_entries
+        return &side.summary
 
     cdef void add(self, ptrdiff_t arm, double reward, double count) noexcept nogil:
         cdef Samples* samples = self.samples + arm
-        cdef bint summarized = samples.buffer.n_entries > FEW_VALUES
         cdef double before = self.counts[arm]
         cdef double deviation = (reward - self.origin) * self.scale - self.centres[arm]
-        cdef ptrdiff_t i
         samples.least = min(samples.least, reward) if before else reward
         samples.most = max(samples.most, reward) if before else reward
-        samples.scatter += deviation * deviation * (before * count / (before + count))
+        add_deviation(samples, deviation, before, count)
         samples.hash += scramble(reward + 0.0, 0) * <uint64_t>count  # + 0.0 turns -0.0 into 0.0
         Arms.add(self, arm, reward, count)
         buffer_add(&samples.buffer, reward, count)
-        if summarized:
-            self.summarize(samples, reward, count)
-        elif samples.buffer.n_entries > FEW_VALUES:
-            for i in range(samples.buffer.n_entries):
-                self.summarize(samples, samples.buffer.values[i], samples.buffer.counts[i])
+        if samples.sides[0].n_adds_left:
+            samples.sides[0].n_adds_left -= 1
+            summary_add(&samples.sides[0].summary, (reward - self.origin) * self.scale, count)
+        if samples.sides[1].n_adds_left:
+            samples.sides[1].n_adds_left -= 1
+            summary_add(&samples.sides[1].summary, (self.high - reward) * self.scale, count)
 
     cdef int trim(self, ptrdiff_t arm) except -1 nogil:
         buffer_merge(&self.samples[arm].buffer)
@@ -103,7 +123,7 @@ cdef class BoundedStore(Arms):
         out.buffer = &samples.buffer
         out.summary = NULL
         if samples.buffer.n_entries > FEW_VALUES:
-            out.summary = &samples.from_low if role == HIGH else &samples.from_high
+            out.summary = self.summary_of(samples, role)
         out.origin = self.origin if role == HIGH else self.high
         out.scale = role * self.scale
         out.padded = False
@@ -147,10 +167,18 @@ cdef class BoundedStore(Arms):
     cdef double sample_ceiling(self, ptrdiff_t arm, int role, double u, double x) noexcept nogil:
         return bounded_sample_ceiling(role, u, x)
 
+    cdef double sample_gain(self, int role, double u, double bet, double x) noexcept nogil:
+        return log_1p(bet * role * (x - u))
+
     cdef int spread(self, ptrdiff_t arm, int role, double* variance, double* reach) except -1 nogil:
         variance[0] = self.samples[arm].scatter / self.counts[arm]
         reach[0] = distance(self.centres[arm], role)
         return 0
+
+    cdef bint shape(self, ptrdiff_t arm, int role, double* third, double* fourth) noexcept nogil:
+        third[0] = role * self.samples[arm].cubes / self.counts[arm]
+        fourth[0] = self.samples[arm].fourths / self.counts[arm]
+        return True
 
     cdef uint64_t fingerprint(self, ptrdiff_t arm) noexcept nogil:
         return self.samples[arm].hash

@@ -15,11 +15,13 @@ from .bounded cimport BoundedStore
 from toptwo._core.numerics.buffer cimport Buffer, buffer_merge
 from toptwo._core.support.common cimport Pair, clip
 from toptwo._core.numerics.cost cimport Problem, cost_newton
+from toptwo._core.numerics.kinf cimport kinf_newton
+from toptwo._core.support.kernels cimport Sums
 from toptwo._core.support.memory cimport resize
 from .posterior cimport Posterior
 from toptwo._core.support.rng cimport bitgen_t, gamma
-from toptwo._core.numerics.view cimport View
-from .unit_interval cimport dirichlet_log_acceptance
+from toptwo._core.numerics.view cimport View, view_sums
+from .unit_interval cimport dirichlet_log_acceptance, distance
 
 cdef enum:
     FIRST_BLOCKS = 16  # the most blocks that a draw starts with
@@ -199,6 +201,17 @@ cdef class DirichletPosterior(Posterior):
             tilt.cost = tilt.high_part + tilt.low_part
             if shortfall <= TILT_TOLERANCE:
                 break
+        return 0
+
+    cdef int tilt_to(self, ptrdiff_t arm, int role, double u, Pair* tilt) except -1 nogil:
+        cdef View view
+        cdef Sums sums
+        cdef double bet
+        self.bounded.view(arm, role, &view)
+        pad(&view)
+        kinf_newton(&view, distance(u, role), &bet)
+        view_sums(&view, distance(u, role), bet, &sums)  # the dual at the very bet that is used
+        tilt.point, tilt.slope, tilt.cost = u, bet * view.count, sums.logs
         return 0
 
     cdef int draw(self, ptrdiff_t arm, int role, const Pair* tilt, bitgen_t* rng) except -1 nogil:

@@ -5,7 +5,7 @@ from toptwo._core.support.rng cimport bitgen_t
 
 
 cdef class Posterior:
-    # Draws plausible means, theta. A subclass for each family supplies the last four methods.
+    # Draws plausible means, theta. A subclass for each family supplies the last five methods.
     cdef Arms arms
     cdef Pool pool
     cdef double* floors    # each arm's latest theta is between its floor and its ceiling
@@ -25,10 +25,15 @@ cdef class Posterior:
     cdef ptrdiff_t plain_best(self, bitgen_t* rng) except -1 nogil
     cdef int draw_plainly(self, ptrdiff_t arm, bitgen_t* rng) except -1 nogil
     cdef ptrdiff_t best_drawn(self, bitgen_t* rng) noexcept nogil
+    cdef ptrdiff_t best_among(self, ptrdiff_t n_open, bitgen_t* rng) noexcept nogil  # of `tied`
 
     # Sets the tilt's slope, point and cost, such that P(theta_low >= theta_high) <= exp(-cost).
     # The cost is not positive if there is no useful tilt.
     cdef int tilt(self, ptrdiff_t high, ptrdiff_t low, Pair* tilt) except -1 nogil
+
+    # The same for one arm, whose theta would have to pass u, which is in (0, 1). Only the families
+    # on that interval have it.
+    cdef int tilt_to(self, ptrdiff_t arm, int role, double u, Pair* tilt) except -1 nogil
 
     # Starts a draw under the tilt, or a plain one if its slope is 0.
     cdef int draw(self, ptrdiff_t arm, int role, const Pair* tilt, bitgen_t* rng) except -1 nogil

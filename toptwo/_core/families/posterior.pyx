@@ -122,17 +122,24 @@ cdef class Posterior:
         return self.draw(arm, HIGH, &NO_TILT, rng)
 
     cdef ptrdiff_t best_drawn(self, bitgen_t* rng) noexcept nogil:
+        cdef ptrdiff_t arm
+        for arm in range(self.arms.n_arms):
+            self.tied[arm] = arm
+        return self.best_among(self.arms.n_arms, rng)
+
+    cdef ptrdiff_t best_among(self, ptrdiff_t n_open, bitgen_t* rng) noexcept nogil:
         # Refines only the draws that could still be the best, the widest first.
         cdef int sign = self.arms.sign
         cdef double* worst_cases = self.floors if sign == HIGH else self.ceilings
         cdef double* best_cases = self.ceilings if sign == HIGH else self.floors
         cdef double assured, widest
-        cdef ptrdiff_t arm, n_open, i
+        cdef ptrdiff_t arm, n_before, i
         while True:
-            assured, widest, n_open = -INFINITY, 0, 0
-            for arm in range(self.arms.n_arms):
-                assured = max(assured, sign * worst_cases[arm])
-            for arm in range(self.arms.n_arms):
+            assured, widest, n_before, n_open = -INFINITY, 0, n_open, 0
+            for i in range(n_before):
+                assured = max(assured, sign * worst_cases[self.tied[i]])
+            for i in range(n_before):
+                arm = self.tied[i]
                 if sign * best_cases[arm] >= assured:
                     self.tied[n_open] = arm
                     n_open += 1
@@ -145,6 +152,9 @@ cdef class Posterior:
                     self.refine(arm, rng)
 
     cdef int tilt(self, ptrdiff_t high, ptrdiff_t low, Pair* tilt) except -1 nogil:
+        return not_implemented()
+
+    cdef int tilt_to(self, ptrdiff_t arm, int role, double u, Pair* tilt) except -1 nogil:
         return not_implemented()
 
     cdef int draw(self, ptrdiff_t arm, int role, const Pair* tilt, bitgen_t* rng) except -1 nogil:

@@ -11,9 +11,11 @@ cdef struct Summary:
     Level* levels
     int n_levels
     double zeros
+    double least_reserved  # there are levels for all values from this one up, unless it is 0
 
-cdef int summary_reserve(Summary* self, double value) except -1 nogil
+cdef int summary_deepen(Summary* self, double value) except -1 nogil
 cdef void summary_add(Summary* self, double value, double count) noexcept nogil  # once reserved
+cdef void summary_clear(Summary* self) noexcept nogil  # which keeps what is reserved
 cdef void summary_free(Summary* self) noexcept nogil
 
 # Adds the sums for e = value - centre. Needs bet >= 0 and bet * centre <= 1.
@@ -23,3 +25,7 @@ cdef void summary_sums(const Summary* self, double centre, double bet, Sums* out
 cdef void summary_bet_sums(const Summary* self, double centre, const double* bets, int n,
                            double* logs, double* first, double* second) noexcept nogil
 cdef void add_atom(double excess, double count, double bet, Sums* out) noexcept nogil
+
+
+cdef inline int summary_reserve(Summary* self, double value) except -1 nogil:
+    return 0 if 0 < self.least_reserved <= value else summary_deepen(self, value)

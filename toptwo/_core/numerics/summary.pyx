@@ -3,6 +3,7 @@
 docs/mathematics.rst derives the series.
 """
 
+from libc.math cimport ldexp
 from libc.stdlib cimport free
 from libc.string cimport memset
 
@@ -16,7 +17,7 @@ cdef enum:
     LAST_LEVEL = 64
 
 
-cdef int summary_reserve(Summary* self, double value) except -1 nogil:
+cdef int summary_deepen(Summary* self, double value) except -1 nogil:
     cdef int level = 0
     while 0 < value < 0.5 and level < LAST_LEVEL:
         value *= 2
@@ -25,6 +26,7 @@ cdef int summary_reserve(Summary* self, double value) except -1 nogil:
         self.levels = <Level*>resize(self.levels, level + 1, sizeof(Level))
         memset(self.levels + self.n_levels, 0, (level + 1 - self.n_levels) * sizeof(Level))
         self.n_levels = level + 1
+        self.least_reserved = ldexp(1, -self.n_levels)
     return 0
 
 
@@ -40,6 +42,12 @@ cdef void summary_add(Summary* self, double value, double count) noexcept nogil:
             kernels.add_to_panel(&self.levels[level].upper, 4 * value - 3, count)
             return
         value *= 2
+
+
+cdef void summary_clear(Summary* self) noexcept nogil:
+    self.zeros = 0
+    if self.n_levels:
+        memset(self.levels, 0, self.n_levels * sizeof(Level))
 
 
 cdef void summary_free(Summary* self) noexcept nogil:

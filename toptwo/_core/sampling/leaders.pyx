@@ -12,6 +12,13 @@ cdef class Leader:
     cdef ptrdiff_t choose(self, bitgen_t* rng) except -1 nogil:
         return not_implemented()
 
+    def get_state(self):
+        """Return, by name, what it needs to go on as before. Most leaders need nothing."""
+        return {}
+
+    def set_state(self, state):
+        pass
+
 
 @cython.final
 cdef class EmpiricalBest(Leader):

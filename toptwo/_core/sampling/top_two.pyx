@@ -40,6 +40,13 @@ cdef class TopTwo(Exploring):
         Exploring.__init__(self, arms, exploration)
         self.leader, self.challenger = leader, challenger
 
+    def get_state(self):
+        return Exploring.get_state(self) | self.leader.get_state()
+
+    def set_state(self, state):
+        Exploring.set_state(self, state)
+        self.leader.set_state(state)
+
     def get_memory(self):
         return self.challenger.get_memory()
 

@@ -24,6 +24,7 @@ cdef extern from "kernels.h" nogil:
         double linear
         double quadratic
         double cubic
+        double quartic
         double limit
 
     ctypedef struct Kernels "tt_kernels":
