@@ -3,6 +3,7 @@
 #define TOPTWO_KERNELS_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 /* A panel's series has ratio at most 1/3, so 28 terms leave under 1e-15 a sample. */
 #define TT_N_MOMENTS 28
@@ -34,6 +35,31 @@ typedef struct {
 typedef struct {
     double linear, quadratic, cubic, quartic, limit;
 } tt_envelope;
+
+/* Four xoshiro256++ generators (Blackman and Vigna, 2021), side by side. */
+typedef struct {
+    uint64_t words[4][4]; /* by word, then by generator */
+} tt_lanes;
+
+/* The series of sin(x) / x and cos(x) in x^2, last term first. They reach rounding to pi / 4. */
+#define TT_N_TERMS 9
+static const double tt_sine[TT_N_TERMS] = {
+    1 / 355687428096e3, -1 / 1307674368e3, 1 / 62270208e2, -1 / 399168e2, 1 / 362880.0,
+    -1 / 5040.0,        1 / 120.0,         -1 / 6.0,       1,
+};
+static const double tt_cosine[TT_N_TERMS] = {
+    1 / 20922789888e3, -1 / 871782912e2, 1 / 4790016e2, -1 / 36288e2, 1 / 40320.0,
+    -1 / 720.0,        1 / 24.0,         -1 / 2.0,      1,
+};
+#define TT_HALF_PI 1.57079632679489661923
+
+/* Blocks of sorted samples, each with a random mass. The arrays are valid to a multiple of eight. */
+#define TT_MOST_PARTS 64
+typedef struct {
+    double counts[TT_MOST_PARTS], sums[TT_MOST_PARTS], firsts[TT_MOST_PARTS], lasts[TT_MOST_PARTS];
+    double masses[TT_MOST_PARTS], losses[TT_MOST_PARTS];
+    double least[TT_MOST_PARTS], most[TT_MOST_PARTS], variances[TT_MOST_PARTS];
+} tt_parts;
 
 typedef struct {
     const char *name;
@@ -78,6 +104,17 @@ typedef struct {
     /* Replaces each x <= 0 by exp(x), or by 0 if x <= -cutoff, and returns the sum. Needs a
      * cutoff under 700. */
     double (*exponentiate)(double *values, ptrdiff_t n, double cutoff);
+
+    /* Writes n standard normals by the Box-Muller method, and more up to a multiple of eight. */
+    void (*normals)(tt_lanes *lanes, double *out, ptrdiff_t n);
+
+    /* Turns the standard normals in `masses` into Marsaglia and Tsang's (2000) proposals for Gammas
+     * with the counts as shapes. Each is to be accepted with the chance exp(-loss). */
+    void (*propose_masses)(tt_parts *parts, ptrdiff_t n);
+
+    /* For the score (x - point) / (1 + bet * (x - point)): bounds on each part's mass times its
+     * mean score, and the sub-Gaussian variance of that under a Dirichlet reweighting. */
+    void (*bracket_parts)(tt_parts *parts, ptrdiff_t n, double bet, double point);
 } tt_kernels;
 
 extern const tt_kernels tt_scalar_kernels;

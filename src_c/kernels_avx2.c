@@ -392,9 +392,81 @@ AVX2 static double exponentiate(double *values, ptrdiff_t n, double cutoff)
     return lane_sum(sum);
 }
 
+#define rotated(x, n) _mm256_or_si256(_mm256_slli_epi64(x, n), _mm256_srli_epi64(x, 64 - n))
+
+AVX2 static inline vec next_mantissas(__m256i s[4])
+{
+    __m256i sum = _mm256_add_epi64(s[0], s[3]), shifted = _mm256_slli_epi64(s[1], 17);
+    __m256i bits = _mm256_add_epi64(rotated(sum, 23), s[0]);
+    s[2] = _mm256_xor_si256(s[2], s[0]);
+    s[3] = _mm256_xor_si256(s[3], s[1]);
+    s[1] = _mm256_xor_si256(s[1], s[2]);
+    s[0] = _mm256_xor_si256(s[0], s[3]);
+    s[2] = _mm256_xor_si256(s[2], shifted);
+    s[3] = rotated(s[3], 45);
+    return _mm256_or_pd(_mm256_castsi256_pd(_mm256_srli_epi64(bits, 12)), splat(1));
+}
+
+AVX2 static void normals(tt_lanes *lanes, double *out, ptrdiff_t n)
+{
+    const vec one = splat(1), two = splat(2);
+    __m256i words[4];
+    for (int k = 0; k < 4; k++)
+        words[k] = _mm256_loadu_si256((const __m256i *)lanes->words[k]);
+    for (ptrdiff_t i = 0; i < n; i += 8) {
+        vec radius = _mm256_sqrt_pd(mul(splat(-2), logarithm(sub(two, next_mantissas(words)))));
+        vec x = mul(splat(TT_HALF_PI), sub(next_mantissas(words), splat(1.5))), x2 = mul(x, x);
+        vec sine = splat(tt_sine[0]), cosine = splat(tt_cosine[0]);
+        for (int k = 1; k < TT_N_TERMS; k++) {
+            sine = mul_add(sine, x2, splat(tt_sine[k]));
+            cosine = mul_add(cosine, x2, splat(tt_cosine[k]));
+        }
+        sine = mul(sine, x);
+        vec s = mul(mul(two, sine), cosine), c = _mm256_fnmadd_pd(mul(two, sine), sine, one);
+        store(out + i, mul(radius, mul(mul(two, s), c)));
+        store(out + i + 4, mul(radius, _mm256_fnmadd_pd(mul(two, s), s, one)));
+    }
+    for (int k = 0; k < 4; k++)
+        _mm256_storeu_si256((__m256i *)lanes->words[k], words[k]);
+}
+
+AVX2 static void propose_masses(tt_parts *parts, ptrdiff_t n)
+{
+    const vec one = splat(1), third = splat(1.0 / 3);
+    for (ptrdiff_t i = 0; i < n; i += 4) {
+        vec d = sub(load(parts->counts + i), third), spread = _mm256_sqrt_pd(mul(splat(9), d));
+        vec root = add(one, _mm256_div_pd(load(parts->masses + i), spread)), y = sub(root, one);
+        vec series = mul(y, _mm256_fnmadd_pd(y, _mm256_fnmadd_pd(y, third, splat(0.5)), one));
+        vec loss = mul(mul(splat(3), d), sub(series, logarithm(root)));
+        vec is_positive = _mm256_cmp_pd(root, splat(0), _CMP_GT_OQ);
+        store(parts->masses + i, mul(mul(d, root), mul(root, root)));
+        store(parts->losses + i, _mm256_blendv_pd(splat(INFINITY), loss, is_positive));
+    }
+}
+
+AVX2 static void bracket_parts(tt_parts *parts, ptrdiff_t n, double bet, double point)
+{
+    const vec one = splat(1), bets = splat(bet), points = splat(point);
+    for (ptrdiff_t i = 0; i < n; i += 4) {
+        vec first = load(parts->firsts + i), last = load(parts->lasts + i);
+        vec mass = load(parts->masses + i), share = _mm256_div_pd(one, load(parts->counts + i));
+        vec mean = _mm256_min_pd(_mm256_max_pd(mul(load(parts->sums + i), share), first), last);
+        vec lowest = sub(first, points), excess = sub(mean, points);
+        vec last_factor = mul_add(bets, sub(last, points), one);
+        vec ends = _mm256_div_pd(mass, mul(mul_add(bets, lowest, one), last_factor));
+        vec on_chord = mul(ends, mul_add(lowest, last_factor, sub(mean, first)));
+        vec at_mean = _mm256_div_pd(mul(mass, excess), mul_add(bets, excess, one));
+        vec width = mul(ends, sub(last, first));
+        store(parts->least + i, _mm256_min_pd(at_mean, on_chord));
+        store(parts->most + i, _mm256_max_pd(at_mean, on_chord));
+        store(parts->variances + i, mul(mul(splat(0.25), share), mul(width, width)));
+    }
+}
+
 const tt_kernels tt_avx2_kernels = {
     "avx2", log_sums, describe, add_to_panel, panel_sums, add_bet_sums, score_bounds, minimum,
-    select_at_most, grow, floored_sum, triple_dot, exponentiate,
+    select_at_most, grow, floored_sum, triple_dot, exponentiate, normals, propose_masses,
+    bracket_parts,
 };
 
 #endif

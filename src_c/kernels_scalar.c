@@ -137,7 +137,74 @@ static double exponentiate(double *values, ptrdiff_t n, double cutoff)
     return sum;
 }
 
+static inline uint64_t rotated(uint64_t word, int n)
+{
+    return word << n | word >> (64 - n);
+}
+
+/* Uniform on [1, 2). */
+static inline double next_mantissa(tt_lanes *lanes, int lane)
+{
+    uint64_t(*s)[4] = lanes->words;
+    uint64_t bits = rotated(s[0][lane] + s[3][lane], 23) + s[0][lane], shifted = s[1][lane] << 17;
+    s[2][lane] ^= s[0][lane];
+    s[3][lane] ^= s[1][lane];
+    s[1][lane] ^= s[2][lane];
+    s[0][lane] ^= s[3][lane];
+    s[2][lane] ^= shifted;
+    s[3][lane] = rotated(s[3][lane], 45);
+    return 1 + (double)(int64_t)(bits >> 12) / 4503599627370496.0;
+}
+
+static void normals(tt_lanes *lanes, double *out, ptrdiff_t n)
+{
+    for (ptrdiff_t i = 0; i < n; i += 8) {
+        for (int lane = 0; lane < 4; lane++) {
+            double radius = sqrt(-2 * log(2 - next_mantissa(lanes, lane)));
+            double x = TT_HALF_PI * (next_mantissa(lanes, lane) - 1.5), sine = 0, cosine = 0;
+            for (int k = 0; k < TT_N_TERMS; k++) {
+                sine = sine * (x * x) + tt_sine[k];
+                cosine = cosine * (x * x) + tt_cosine[k];
+            }
+            sine *= x;
+            /* The angle is doubled twice, to go round the whole circle. */
+            double s = 2 * sine * cosine, c = 1 - 2 * sine * sine;
+            out[i + lane] = radius * 2 * s * c;
+            out[i + lane + 4] = radius * (1 - 2 * s * s);
+        }
+    }
+}
+
+static void propose_masses(tt_parts *parts, ptrdiff_t n)
+{
+    for (ptrdiff_t i = 0; i < n; i++) {
+        double d = parts->counts[i] - 1.0 / 3, root = 1 + parts->masses[i] / sqrt(9 * d);
+        double y = root - 1, series = y * (1 - y * (0.5 - y * (1.0 / 3)));
+        parts->masses[i] = d * root * root * root;
+        parts->losses[i] = root > 0 ? 3 * d * (series - log(root)) : INFINITY;
+    }
+}
+
+/* The score is convex or concave, so its mean is between its value and its chord at the mean. */
+static void bracket_parts(tt_parts *parts, ptrdiff_t n, double bet, double point)
+{
+    for (ptrdiff_t i = 0; i < n; i++) {
+        double first = parts->firsts[i], last = parts->lasts[i], share = 1 / parts->counts[i];
+        double mean = parts->sums[i] * share;
+        mean = mean < first ? first : mean > last ? last : mean;
+        double last_factor = 1 + bet * (last - point);
+        double ends = parts->masses[i] / ((1 + bet * (first - point)) * last_factor);
+        double on_chord = ends * ((first - point) * last_factor + (mean - first));
+        double at_mean = parts->masses[i] * (mean - point) / (1 + bet * (mean - point));
+        double width = ends * (last - first);
+        parts->least[i] = at_mean < on_chord ? at_mean : on_chord;
+        parts->most[i] = at_mean < on_chord ? on_chord : at_mean;
+        parts->variances[i] = 0.25 * share * width * width;
+    }
+}
+
 const tt_kernels tt_scalar_kernels = {
     "scalar", log_sums, describe, add_to_panel, panel_sums, add_bet_sums, score_bounds, minimum,
-    select_at_most, grow, floored_sum, triple_dot, exponentiate,
+    select_at_most, grow, floored_sum, triple_dot, exponentiate, normals, propose_masses,
+    bracket_parts,
 };

@@ -274,6 +274,7 @@ def pooled_statistic(family, x, y, pool, n_arms, epsilon, sign, sigmas):
     `sigmas` are those of x and y, and the least of all the arms'. The sign is -1 to minimise.
     """
     weight, sizes = 0.15 if epsilon else 0.88, bets(family)[0]
+    expm1 = cache(mpmath.expm1)
 
     def log_factor(g, x, u, sign, sigma):
         match family:
@@ -282,8 +283,8 @@ def pooled_statistic(family, x, y, pool, n_arms, epsilon, sign, sigmas):
             case Gaussian():
                 return sign * g * (x - u) / sigma - g**2 / 2
             case Poisson():
-                return sign * g * x - u * mpmath.expm1(sign * g)
-        return -sign * g * (1 + x / u * mpmath.expm1(-sign * g) / (sign * g)) if g else 0
+                return sign * g * x - u * expm1(sign * g)
+        return -sign * g * (1 + x / u * expm1(-sign * g) / (sign * g)) if g else 0
 
     def wealths(pairs, u, sign, unit):
         tally = Counter(pairs).items()

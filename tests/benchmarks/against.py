@@ -35,7 +35,7 @@ def ask_and_tell(env, n_rounds=20_000):
 
 
 def timings(data):
-    maize, short = data.maize, BernoulliArms([0.8, 0.4])
+    maize, short = data.maize, BernoulliArms([0.8, 0.3])
     return {
         "default round": whole_runs(maize, 60),
         "default round, two coins": whole_runs(BernoulliArms([0.5, 0.45]), 30),
@@ -43,7 +43,7 @@ def timings(data):
         "glr round": whole_runs(maize, 30, stopping="glr"),
         "IDS round": whole_runs(maize, 20, beta="ids"),
         "TS-TC round": whole_runs(maize, 15, leader="TS", challenger="TC"),
-        "EB-RS round": whole_runs(maize, 2, challenger="RS"),
+        "EB-RS round": whole_runs(maize, 10, challenger="RS"),
         "Track-and-Stop round": whole_runs(maize, 4, toptwo.TrackAndStopIdentifier),
         "LUCB round": whole_runs(maize, 2, toptwo.LUCBIdentifier),
         "DKM round": whole_runs(maize, 4, toptwo.DKMIdentifier),
@@ -52,7 +52,7 @@ def timings(data):
         "TS round, 200 Bernoulli arms": rounds_between(even_coins(200), 0, 20_000, leader="TS"),
         "ask and tell": ask_and_tell(maize),
         "simulate, short runs": lambda: seconds(
-            lambda: toptwo.simulate(toptwo.TopTwoIdentifier(), short, 300, random_state=0)
+            lambda: toptwo.simulate(toptwo.TopTwoIdentifier(), short, 2000, random_state=0)
         ),
     }
 

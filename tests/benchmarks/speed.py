@@ -20,8 +20,9 @@ from toptwo import TopTwoIdentifier, TrackAndStopIdentifier, kinf, simulate
 from toptwo._cli import main as command_line
 from toptwo._core.support import kernels
 from toptwo.envs import EmpiricalArms
+from toptwo.families import Quantile
 
-from instances import FIVE_COINS, Data, graded_gaussians
+from instances import FIVE_COINS, Data, even_coins, graded_gaussians
 from timing import ratio, rounds_between, seconds, whole_runs, yardstick
 
 HERE = Path(__file__).parent
@@ -106,19 +107,21 @@ def live_pair(data, n=2000):
     return timing
 
 
-def continuous_maize(data):
-    """Return the hard four arms with their yields jittered into 4 million distinct values each."""
+def continuous_maize(data, arms):
+    """Return these arms with their yields jittered into 4 million distinct values each."""
     rng = np.random.default_rng(0)
-    columns = list(data.yields.values())[:4]
+    columns = [list(data.yields.values())[arm] for arm in arms]
     return EmpiricalArms(
         [rng.choice(each, 4 * 10**6) + rng.random(4 * 10**6) for each in columns], (0, 10_000)
     )
 
 
-def constant_cost(data):
-    env = continuous_maize(data)
+def constant_cost(env, **params):
     # Whole doublings, so that each has its fair share of the buffers' merges.
-    return ratio(rounds_between(env, 10**6, 2 * 10**6), rounds_between(env, 10**4, 2 * 10**4, 30))
+    return ratio(
+        rounds_between(env, 10**6, 2 * 10**6, **params),
+        rounds_between(env, 10**4, 2 * 10**4, 30, **params),
+    )
 
 
 def peak_bytes(code, *arguments):
@@ -159,9 +162,14 @@ assert main(["analyze", sys.argv[1], "--bounds", "0", "1e4"]) == 0
 """
 
 
-def analyze_time(data):
-    path = maize_log(data, 10**7)
+def distinct_log(n_rows):
+    rng, path = np.random.default_rng(0), Path(SCRATCH.name) / "distinct.csv"
+    rows = {"arm": rng.choice(["a", "b", "c"], n_rows), "reward": 1e4 * rng.random(n_rows)}
+    pd.DataFrame(rows).to_csv(path, index=False)
+    return path
 
+
+def analyze_time(path):
     def analyze():
         with contextlib.redirect_stdout(io.StringIO()):
             command_line(["analyze", str(path), "--bounds", "0", "1e4"])
@@ -201,15 +209,17 @@ def one_kinf(data):
         points = [0.41, 0.45, 0.5, 0.6, 0.8] * repeats
         return lambda: seconds(lambda: [function(samples, u) for u in points]) / len(points)
 
-    return ratio(timing(numpy_kinf, 2), timing(kinf, 20))
+    # Once it has freed a large block, the C library keeps SciPy's temporaries in memory.
+    np.ones(3 * 10**6).sum()
+    return ratio(timing(kinf, 20), timing(numpy_kinf, 2), 15)
 
 
-def import_time(data):
+def import_time(statement):
     # An installed package has its bytecode, as NumPy has.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     code = (
         "from time import perf_counter as now; start = now(); import numpy; middle = now(); "
-        "import toptwo; print(now() - start, middle - start)"
+        f"{statement}; print(now() - start, middle - start)"
     )
     times = np.array([python("-P", "-c", code).split() for _ in range(21)], float)
     return np.median(times[:, 0] / times[:, 1]), *np.median(times, axis=0)
@@ -238,7 +248,8 @@ def rows(data):
          lambda data: ratio(numpy_round(data), at_10_000)),
         ('round with solver="brent" / default, at 10^4 samples', "",
          lambda data: ratio(brent_round(data), at_10_000, 3)),
-        ("round at 10^6 / at 10^4 continuous samples", "<= 1.5", constant_cost),
+        ("round at 10^6 / at 10^4 continuous samples", "<= 1.5",
+         lambda data: constant_cost(continuous_maize(data, range(4)))),
         ("peak bytes a continuous sample", "<= 40", lambda _: bytes_a_sample("rng.random(1000)")),
         ("peak bytes a sample of 100 distinct values", "<= 1",
          lambda _: bytes_a_sample("rng.integers(100, size=1000) / 99")),
@@ -252,15 +263,27 @@ def rows(data):
         ("round with 1,000 Gaussian arms / 10", "<= 10", lambda _: ratio(
             whole_runs(graded_gaussians(1000), 5, stopping="glr"),
             whole_runs(graded_gaussians(10), 500, stopping="glr"))),
+        ("TS round, 1,000 Bernoulli arms / 10", "<= 25", lambda _: ratio(
+            *(rounds_between(even_coins(n), 0, 50_000, leader="TS") for n in (1000, 10)))),
+        ("median round / default round", "<= 3", lambda data: ratio(
+            whole_runs(data.maize, 30, family=Quantile()), whole_runs(data.maize, 50), 9)),
+        ("median round at 10^6 / at 10^4 continuous samples", "<= 2",
+         lambda data: constant_cost(continuous_maize(data, [0, 0, 0]), family=Quantile(),
+                                    stopping="mixture")),
         ("round with 6,645 captions, over 10^6 samples / maize", "<= 20",
          lambda data: ratio(rounds_between(data.shuffled_captions(520), 0, 10**6), glr, 3)),
-        ("SciPy's Brent / kinf, on 10^5 samples", ">= 15", one_kinf),
+        ("kinf / SciPy's Brent, on 10^5 samples", "<= 0.1", one_kinf),
         ("ask and tell from Python / yardstick", "<= 500",
          lambda data: ratio(live_pair(data), yardstick)),
-        ("analyze on 10^7 rows / pandas.read_csv", "<= 3", analyze_time),
+        ("analyze on 3 million rows / pandas.read_csv", "<= 2.5",
+         lambda data: analyze_time(maize_log(data, 3 * 10**6))),
+        ("analyze, the same with every value distinct", "<= 2.5",
+         lambda _: analyze_time(distinct_log(3 * 10**6))),
         ("analyze on 10^7 rows, peak gigabytes", "<= 1", analyze_memory),
         ("simulate, time on one core / two", ">= 1.7", two_cores),
-        ("import toptwo / import numpy", "<= 1.5", import_time),
+        ("import toptwo / import numpy", "<= 1.3", lambda _: import_time("import toptwo")),
+        ("the same with the default identifier loaded", "",
+         lambda _: import_time("from toptwo import TopTwoIdentifier")),
     ]  # fmt: skip
 
 

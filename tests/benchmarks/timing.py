@@ -17,6 +17,7 @@ def seconds(work):
 
 def ratio(numerator, denominator, repeats=5):
     """Return the median ratio of two timings taken in turn, and each one's median."""
+    numerator(), denominator()  # so that both are warm
     pairs = [(numerator(), denominator()) for _ in range(repeats)]
     first, second = map(statistics.median, zip(*pairs, strict=True))
     return statistics.median(a / b for a, b in pairs), first, second
@@ -46,7 +47,9 @@ def rounds_between(env, start, end, n_runs=1, **params):
     def timing():
         total = 0.0
         for seed in range(n_runs):
-            identifier = TopTwoIdentifier(stopping="glr", delta=1e-300, random_state=seed, **params)
+            identifier = TopTwoIdentifier(
+                **{"stopping": "glr"} | params, delta=1e-300, random_state=seed
+            )
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Reached max_samples")
                 identifier.set_params(max_samples=max(start, 1)).fit_stream(env)

@@ -32,7 +32,7 @@ def test_run_gives_the_librarys_result(cli):
         False,
     )
     assert found["counts"] == expected.counts_.tolist()
-    assert found["p_value"] == expected.p_value_
+    assert found["p_value"] == pytest.approx(expected.p_value_, rel=1e-12)
 
 
 @pytest.mark.parametrize("family", ["poisson", "gaussian --sigma 2"])

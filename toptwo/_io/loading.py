@@ -1,4 +1,4 @@
-"""`toptwo.load`, apart from the storage code so that importing toptwo does not load that."""
+"""`toptwo.load`, apart from the storage code, which imports every estimator."""
 
 from __future__ import annotations
 

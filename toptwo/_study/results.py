@@ -5,12 +5,26 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from toptwo._utils.text import format_table
+
+
+class _SeedList:
+    """A field that may be given a function, since making a seed takes a tenth of a short run."""
+
+    def __get__(self, study: Simulation | None, _: type) -> list[np.random.SeedSequence]:
+        if study is None:
+            raise AttributeError("seeds")  # which tells the dataclass that there is no default
+        if callable(found := vars(study)["seeds"]):
+            found = vars(study)["seeds"] = found()
+        return cast("list[np.random.SeedSequence]", found)
+
+    def __set__(self, study: Simulation, seeds: object) -> None:
+        vars(study)["seeds"] = seeds
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,8 +68,8 @@ class Simulation:
     stopped: NDArray[np.bool_]
     correct: NDArray[np.bool_] | None
     counts: NDArray[np.int64]
-    seeds: list[np.random.SeedSequence]
-    lower_bound: float
+    seeds: _SeedList = _SeedList()
+    lower_bound: float  # type: ignore[misc]  # mypy takes the line above for a default
     answer: list[list[Any]] = field(default_factory=list)
     spent: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
 

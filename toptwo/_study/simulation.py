@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from itertools import zip_longest
 from typing import Any
 
@@ -234,7 +236,7 @@ def _collect(
         stopped=np.array(stopped),
         correct=None if None in correct else np.array(correct),
         counts=counts,
-        seeds=[seeds.child(seed, number) for number in range(len(runs))],
+        seeds=partial(copy.copy(seed).spawn, len(runs)),
         answer=list(answers),
         spent=np.array(spent, float),
         lower_bound=float(np.mean(bounds)) if is_factory(env) else lower_bound(template, env),

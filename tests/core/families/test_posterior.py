@@ -1,13 +1,16 @@
 """The TS leader and the RS challenger have the law of plain sampling, done here with NumPy."""
 
+import pickle
+
 import numpy as np
 import pytest
 from scipy import stats
 
 from toptwo import TopTwoIdentifier
+from toptwo.envs import BernoulliArms
 from toptwo.families import Bernoulli, Bounded, Exponential, Gaussian, Poisson
 
-from helpers import fit_columns, never
+from helpers import fit_columns, never, run_to_cap
 
 N_DRAWS = 40_000
 
@@ -89,6 +92,7 @@ def test_thompson_leader(state, direction):
     assert_same_law(np.bincount(identifier.ask(5 * N_DRAWS), minlength=5), expected)
 
 
+@pytest.mark.usefixtures("each_kernel")
 @pytest.mark.parametrize("direction", ["maximize", "minimize"])
 def test_resampled_challenger(state, direction):
     identifier, expected = start(state, direction, challenger="RS", beta=1e-15)
@@ -119,7 +123,7 @@ def test_sample_means_has_the_plain_law(state):
 
     fit_columns(
         columns, cls=TopTwoIdentifier, family=family, leader=leader, stopping=never, random_state=0
-    ).ask(3000)
+    ).ask(20_000)
     for ours, plain in zip(np.transpose(found), draws, strict=True):
         assert stats.ks_2samp(ours, plain).pvalue > 1e-3
 
@@ -150,3 +154,37 @@ def test_a_thompson_sample_among_many_normal_arms(sign):
     is_common = table.sum(axis=0) >= 20
     table = np.column_stack([table[:, is_common], table[:, ~is_common].sum(axis=1)])
     assert stats.chi2_contingency(table).pvalue > 1e-3
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("family", [Bernoulli(), Bounded()])
+def test_a_thompson_sample_among_many_bounded_arms(family, sign):
+    """With so many arms alike, some draws have no arm past the level, and those matter too."""
+    kinds, sizes = [coins(1, 2), coins(8, 12), coins(53, 60), coins(188, 200)], [100, 80, 40, 20]
+    if isinstance(family, Bounded):
+        kinds = [each * np.linspace(0.85, 1, len(each)) for each in kinds]
+    rng, owners = np.random.default_rng(0), np.repeat(range(4), sizes)
+    live = fit_columns(
+        [kinds[kind] if sign > 0 else 1 - kinds[kind] for kind in owners], cls=TopTwoIdentifier,
+        leader="TS", beta=1 - 1e-15, family=family, stopping=never, random_state=0,
+        direction="maximize" if sign > 0 else "minimize",
+    )  # fmt: skip
+    found = np.bincount(owners[live.ask(N_DRAWS // 2)], minlength=4)
+    # The chance of each kind's having the best draw, from one arm's distribution of each kind.
+    draws = np.sort([plain_draws(family, each, None, 400_000, rng) for each in kinds])
+    below = [np.array([np.searchsorted(d, own) for d in draws]) / 400_000 for own in draws]
+    chances = [
+        sizes[kind] * np.mean(np.prod(below[kind].T ** (sizes - np.eye(4)[kind]), axis=1))
+        for kind in range(4)
+    ]
+    assert found / found.sum() == pytest.approx(chances, abs=0.02)
+    assert np.sort(chances)[-2] > 0.1
+
+
+@pytest.mark.parametrize("family", [Bernoulli(), Bounded()])
+def test_a_copy_among_many_arms_goes_on_alike(family):
+    env = BernoulliArms(np.linspace(0.3, 0.6, 150))
+    live = run_to_cap(TopTwoIdentifier("TS", family=family, random_state=0), env, 1500)
+    copy = pickle.loads(pickle.dumps(live))
+    found, expected = (run_to_cap(each, env, 3000, resume=True).counts_ for each in (copy, live))
+    assert np.array_equal(found, expected)

@@ -16,10 +16,10 @@ from toptwo._core.numerics.buffer cimport Buffer, buffer_merge
 from toptwo._core.support.common cimport Pair, clip
 from toptwo._core.numerics.cost cimport Problem, cost_newton
 from toptwo._core.numerics.kinf cimport kinf_newton
-from toptwo._core.support.kernels cimport Sums
+from toptwo._core.support.kernels cimport MOST_PARTS, Lanes, Parts, Sums, kernels
 from toptwo._core.support.memory cimport resize
 from .posterior cimport Posterior
-from toptwo._core.support.rng cimport bitgen_t, gamma
+from toptwo._core.support.rng cimport bitgen_t, exponential, gamma
 from toptwo._core.numerics.view cimport View, view_sums
 from .unit_interval cimport dirichlet_log_acceptance, distance
 
@@ -47,6 +47,19 @@ cdef struct Block:
     double least     # its expected mass * score is between these two,
     double most
     double variance  # and is sub-Gaussian about that, with this variance
+
+cdef struct Whole:
+    double mass
+    ptrdiff_t end  # of its parts in the batch
+
+cdef struct Batch:
+    # Blocks that are being split together, so that their random numbers come in vectors.
+    Lanes lanes  # seeded from the run's generator at each choice, so that they need no saving
+    Parts parts
+    Block* blocks[MOST_PARTS]
+    ptrdiff_t n_parts
+    Whole wholes[MOST_PARTS]
+    ptrdiff_t n_wholes
 
 cdef struct Draw:
     const Buffer* buffer
@@ -99,52 +112,53 @@ cdef inline void add_single(Draw* draw, double x, double mass) noexcept nogil:
     draw.singles += mass * score(draw, x)
 
 
-cdef inline void describe_block(const Draw* draw, Block* block, double count) noexcept nogil:
-    cdef double first = value_at(draw, block.start), last = value_at(draw, block.end - 1)
-    cdef double share, mean, width, ends, at_mean, on_chord
-    if first == last:
-        block.least = block.most = block.mass * score(draw, first)
-        block.variance = 0
-        return
-    share = 1 / count
-    mean = (draw.prefixes[block.end].sum - draw.prefixes[block.start].sum) * share
-    mean, width = clip(mean, first, last), last - first
-    at_mean = on_chord = mean - draw.point
-    if draw.bet:
-        # The score is convex or concave, so its mean is between its value and chord at the mean.
-        ends = 1 / (factor(draw, first) * factor(draw, last))
-        on_chord = ends * ((first - draw.point) * factor(draw, last) + (mean - first))
-        at_mean, width = score(draw, mean), width * ends
-    block.least = block.mass * min(at_mean, on_chord)
-    block.most = block.mass * max(at_mean, on_chord)
-    block.variance = 0.25 * share * (block.mass * width) * (block.mass * width)
-
-
-cdef double split_block(
-    Draw* draw, ptrdiff_t index, ptrdiff_t n_parts, double mass, bitgen_t* rng
-) noexcept nogil:
-    # One part takes the block's place and the rest go last. They share the mass, unless it is 0,
-    # in which case they keep their Gammas. Returns the mass that they have.
+cdef inline void add_parts(Batch* batch, Draw* draw, ptrdiff_t index, int n_parts) noexcept nogil:
+    # Cuts a block up. One part takes its place, and the rest go last.
     cdef ptrdiff_t start = draw.blocks[index].start, size = draw.blocks[index].end - start
-    cdef ptrdiff_t begin = start, end, i
-    cdef double counts[FIRST_BLOCKS]
-    cdef Block* parts[FIRST_BLOCKS]
-    cdef double total = 0, stride, scale
-    n_parts = min(n_parts, size)
-    stride = (size + 0.25) / n_parts  # so that rounding cannot lose the last entry
+    cdef ptrdiff_t begin = start, end, n = batch.n_parts, i
+    cdef Block* block = draw.blocks + index
+    n_parts = <int>min(n_parts, size)
+    batch.wholes[batch.n_wholes] = Whole(block.mass, n + n_parts)
+    cdef double stride = (size + 0.25) / n_parts  # so that rounding cannot lose the last entry
     for i in range(n_parts):
         end = start + <ptrdiff_t>(stride * (i + 1))
-        parts[i] = draw.blocks + (draw.n_blocks + i - 1 if i else index)
-        counts[i] = draw.prefixes[end].count - draw.prefixes[begin].count
-        parts[i].start, parts[i].end, parts[i].mass = begin, end, gamma(rng, counts[i])
-        total, begin = total + parts[i].mass, end
-    mass = mass or total
-    scale = mass / total
-    for i in range(n_parts):
-        parts[i].mass *= scale
-        describe_block(draw, parts[i], counts[i])
+        block.start, block.end, batch.blocks[n + i] = begin, end, block
+        batch.parts.counts[n + i] = draw.prefixes[end].count - draw.prefixes[begin].count
+        batch.parts.sums[n + i] = draw.prefixes[end].sum - draw.prefixes[begin].sum
+        batch.parts.firsts[n + i] = value_at(draw, begin)
+        batch.parts.lasts[n + i] = value_at(draw, end - 1)
+        begin, block = end, draw.blocks + draw.n_blocks + i
     draw.n_blocks += n_parts - 1
-    return mass
+    batch.n_parts += n_parts
+    batch.n_wholes += 1
+
+
+cdef double draw_parts(Batch* batch, Draw* draw, bitgen_t* rng) noexcept nogil:
+    # The parts of a block share its mass, unless that is 0, in which case they keep their Gammas.
+    # Empties the batch, and returns the sum of the last block's Gammas.
+    cdef Parts* parts = &batch.parts
+    cdef double allowance = exponential(rng), total = 0, scale
+    cdef ptrdiff_t start = 0, i, j
+    kernels.normals(&batch.lanes, parts.masses, batch.n_parts)
+    kernels.propose_masses(parts, batch.n_parts)
+    for j in range(batch.n_wholes):
+        total = 0
+        for i in range(start, batch.wholes[j].end):
+            # An exponential has no memory, so what one proposal leaves of it serves the next.
+            allowance -= parts.losses[i]
+            if allowance <= 0:
+                parts.masses[i], allowance = gamma(rng, parts.counts[i]), exponential(rng)
+            total += parts.masses[i]
+        scale = (batch.wholes[j].mass or total) / total
+        for i in range(start, batch.wholes[j].end):
+            parts.masses[i] *= scale
+        start = batch.wholes[j].end
+    kernels.bracket_parts(parts, batch.n_parts, draw.bet, draw.point)
+    for i in range(batch.n_parts):
+        batch.blocks[i].mass, batch.blocks[i].variance = parts.masses[i], parts.variances[i]
+        batch.blocks[i].least, batch.blocks[i].most = parts.least[i], parts.most[i]
+    batch.n_parts = batch.n_wholes = 0
+    return total
 
 
 cdef inline double theta(const Draw* draw, double total) noexcept nogil:
@@ -166,6 +180,7 @@ cdef class DirichletPosterior(Posterior):
     cdef BoundedStore bounded
     cdef Draw* draws
     cdef ptrdiff_t n_draws
+    cdef Batch* batch
 
     def __init__(self, BoundedStore arms):
         cdef ptrdiff_t arm
@@ -173,6 +188,7 @@ cdef class DirichletPosterior(Posterior):
         self.bounded = arms
         self.draws = <Draw*>self.pool.zeros(arms.n_arms, sizeof(Draw))
         self.n_draws = arms.n_arms
+        self.batch = <Batch*>self.pool.zeros(1, sizeof(Batch))
         for arm in range(arms.n_arms):
             self.draws[arm].buffer = &arms.samples[arm].buffer
             self.draws[arm].origin, self.draws[arm].scale = arms.origin, arms.scale
@@ -219,9 +235,14 @@ cdef class DirichletPosterior(Posterior):
         cdef Buffer* buffer = &self.bounded.samples[arm].buffer
         cdef ptrdiff_t i
         index_buffer(draw, buffer, self.arms.counts[arm])
+        for i in range(16 if self.is_new_choice else 0):
+            self.batch.lanes.words[i // 4][i % 4] = rng.next_uint64(rng.state)
+        self.is_new_choice = False
         draw.bet, draw.point = role * tilt.slope / (self.arms.counts[arm] + 2), tilt.point
         draw.blocks[0].start, draw.blocks[0].end, draw.n_blocks = 0, buffer.n_sorted, 1
-        draw.mass, draw.singles = split_block(draw, 0, FIRST_BLOCKS, 0, rng), 0
+        draw.blocks[0].mass = 0
+        add_parts(self.batch, draw, 0, FIRST_BLOCKS)
+        draw.mass, draw.singles = draw_parts(self.batch, draw, rng), 0
         add_single(draw, 0, gamma(rng, 1))
         add_single(draw, 1, gamma(rng, 1))
         for i in range(buffer.n_sorted, buffer.n_entries):
@@ -235,7 +256,10 @@ cdef class DirichletPosterior(Posterior):
         cdef ptrdiff_t i
         for i in range(draw.n_blocks):
             if draw.blocks[i].variance > typical:
-                split_block(draw, i, SPLIT, draw.blocks[i].mass, rng)
+                if self.batch.n_parts + SPLIT > MOST_PARTS:
+                    draw_parts(self.batch, draw, rng)
+                add_parts(self.batch, draw, i, SPLIT)
+        draw_parts(self.batch, draw, rng)
         self.set_bracket(arm)
 
     cdef void set_bracket(self, ptrdiff_t arm) noexcept nogil:

@@ -13,6 +13,7 @@ cdef class Posterior:
     cdef Pair* tilts       # each arm's tilt against the leader
     cdef double* chances   # running sums of the q_j
     cdef ptrdiff_t* tied
+    cdef bint is_new_choice  # set at the start of each, for a subclass with a generator of its own
     cdef bint is_sparse    # plain_best draws few of the arms, and so is quicker than tilting
 
     cdef ptrdiff_t thompson(self, bitgen_t* rng) except -1 nogil

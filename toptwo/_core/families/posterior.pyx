@@ -28,6 +28,7 @@ cdef class Posterior:
     cdef ptrdiff_t thompson(self, bitgen_t* rng) except -1 nogil:
         cdef ptrdiff_t best = self.arms.recommended()
         cdef double total = 1 if self.is_sparse else self.tilt_all(best), chance
+        self.is_new_choice = True
         if total >= 1:
             return self.plain_best(rng)
         chance = uniform(rng)
@@ -38,6 +39,7 @@ cdef class Posterior:
     cdef ptrdiff_t resample(self, ptrdiff_t leader, bitgen_t* rng) except -1 nogil:
         cdef bint plainly = self.tilt_all(leader) >= 1
         cdef ptrdiff_t arm = leader
+        self.is_new_choice = True
         while arm == leader:
             arm = self.plain_best(rng) if plainly else self.propose(leader, uniform(rng), rng)
             poll(&self.arms.pacer, 1)
@@ -173,7 +175,7 @@ cdef class Posterior:
         """Return one plain draw of every arm's mean, in the rewards' units."""
         cdef bitgen_t* rng = bit_generator(generator)
         cdef ptrdiff_t arm
-        means = []
+        means, self.is_new_choice = [], True
         with generator.bit_generator.lock:
             for arm in range(self.arms.n_arms):
                 poll(&self.arms.pacer, 1)

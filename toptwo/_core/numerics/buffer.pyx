@@ -45,7 +45,11 @@ cdef Entry* sort(Entry* entries, Entry* spare, ptrdiff_t n) noexcept nogil:
 
 cdef int buffer_merge(Buffer* self) except -1 nogil:
     cdef ptrdiff_t n_new = self.n_entries - self.n_sorted, i, old, out
-    if n_new == 0:
+    for i in range(max(self.n_sorted, 1), self.n_entries):
+        if not self.values[i - 1] < self.values[i]:
+            break
+    else:  # as when a table's values come tallied and in order
+        self.n_sorted = self.n_entries
         return 0
     cdef Entry* scratch = <Entry*>resize(NULL, 2 * n_new, sizeof(Entry))
     cdef double* values = self.values

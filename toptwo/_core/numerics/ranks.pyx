@@ -6,7 +6,18 @@ from toptwo._core.support.memory cimport resize
 
 import numpy as np
 
+cdef extern from * nogil:
+    """
+    #if defined(__GNUC__) || defined(__clang__)
+    #define tt_prefetch __builtin_prefetch
+    #else
+    #define tt_prefetch(address) ((void)(address))
+    #endif
+    """
+    void prefetch "tt_prefetch" (const void* address) noexcept
+
 cdef enum:
+    CACHE_LINE = 64
     HALF = FANOUT // 2
 
 
@@ -69,7 +80,7 @@ cdef void split_child(Ranks* self, Node* parent, int at) noexcept nogil:
 cdef void ranks_add(Ranks* self, double value, double count) noexcept nogil:
     # Full nodes are split on the way down, so that a parent always has room.
     cdef Node* node = self.nodes + self.root
-    cdef int at, _
+    cdef int at, line, _
     if node.n == FANOUT:
         node = self.nodes + self.n_nodes
         node.n, node.children[0], self.root = 1, self.root, <int>self.n_nodes
@@ -78,6 +89,9 @@ cdef void ranks_add(Ranks* self, double value, double count) noexcept nogil:
         split_child(self, node, 0)
     for _ in range(self.height):
         at = min(n_under(node, value, False), node.n - 1)
+        # In a large tree the time goes in cache misses, so the child is fetched all at once.
+        for line in range(<int>sizeof(Node) // CACHE_LINE + 1):
+            prefetch(<char*>(self.nodes + node.children[at]) + line * CACHE_LINE)
         if self.nodes[node.children[at]].n == FANOUT:
             split_child(self, node, at)
             at += value > node.values[at]

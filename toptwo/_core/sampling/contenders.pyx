@@ -109,6 +109,7 @@ cdef class ThompsonAmongMany(Leader):
         if self.arms.n_in_play < FEWEST_ARMS:
             return self.posterior.thompson(rng)
         self.update()
+        self.posterior.is_new_choice = True
         cdef ptrdiff_t n_drawn = 0, arm, i
         cdef double wait = exponential(rng)  # until the next proposal
         for arm in range(self.arms.n_arms):

@@ -1,10 +1,12 @@
 from collections.abc import Callable
-from typing import final
+from typing import Any, final
 
 from toptwo._core.arms import Arms
 from toptwo._core.families.posterior import Posterior
 
-class Leader: ...
+class Leader:
+    def get_state(self) -> dict[str, Any]: ...
+    def set_state(self, state: Any) -> None: ...
 
 @final
 class EmpiricalBest(Leader):

@@ -1,4 +1,7 @@
 # src_c/kernels.h documents these.
+from libc.stdint cimport uint64_t
+
+
 cdef extern from "kernels.h" nogil:
     ctypedef struct Sums "tt_sums":
         double logs
@@ -27,6 +30,22 @@ cdef extern from "kernels.h" nogil:
         double quartic
         double limit
 
+    ctypedef struct Lanes "tt_lanes":
+        uint64_t words[4][4]
+
+    enum: MOST_PARTS "TT_MOST_PARTS"
+
+    ctypedef struct Parts "tt_parts":
+        double* counts
+        double* sums
+        double* firsts
+        double* lasts
+        double* masses
+        double* losses
+        double* least
+        double* most
+        double* variances
+
     ctypedef struct Kernels "tt_kernels":
         const char* name
         void log_sums(const double* values, const double* weights, ptrdiff_t n, double origin,
@@ -48,5 +67,8 @@ cdef extern from "kernels.h" nogil:
         double triple_dot(const double* x, const double* y, const double* z,
                           ptrdiff_t n) noexcept nogil
         double exponentiate(double* values, ptrdiff_t n, double cutoff) noexcept nogil
+        void normals(Lanes* lanes, double* out, ptrdiff_t n) noexcept nogil
+        void propose_masses(Parts* parts, ptrdiff_t n) noexcept nogil
+        void bracket_parts(Parts* parts, ptrdiff_t n, double bet, double point) noexcept nogil
 
 cdef Kernels kernels  # the set in use

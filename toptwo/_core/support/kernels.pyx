@@ -20,3 +20,12 @@ def selected():
 
 
 select(os.environ.get("TOPTWO_KERNELS") == "scalar")
+
+
+def draw_normals(const uint64_t[:, ::1] words, double[::1] out):
+    """Fill `out`, whose length is a multiple of 8, from four by four words of state. For tests."""
+    cdef Lanes lanes
+    cdef int i
+    for i in range(16):
+        lanes.words[i // 4][i % 4] = words[i // 4, i % 4]
+    kernels.normals(&lanes, &out[0], out.shape[0] // 8 * 8)

@@ -56,9 +56,10 @@ cdef list to_list(const double* values, ptrdiff_t n):
 
 
 cdef int from_sequence(double* values, ptrdiff_t n, sequence) except -1:
-    cdef ptrdiff_t i
+    cdef ptrdiff_t i = 0
     if len(sequence) != n:
         raise ValueError(f"Expected {n} values, got {len(sequence)}.")
-    for i in range(n):
-        values[i] = sequence[i]
+    for value in sequence:
+        values[i] = value
+        i += 1
     return 0

@@ -1,6 +1,10 @@
+from libc.stdint cimport uint64_t
+
+
 cdef extern from "numpy/random/bitgen.h" nogil:
     ctypedef struct bitgen_t:
         void* state
+        uint64_t next_uint64(void* state) noexcept nogil
         double next_double(void* state) noexcept nogil
 
 # The caller keeps the Generator alive, and other threads away from it.

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache, partial
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -17,6 +18,7 @@ from toptwo._io.tables.cells import Block, Cell, Cells, Layout, Row, Sheet, as_c
 from toptwo._utils.validation import MAX_ROWS, Floats
 
 _BATCH = 2**20  # rows
+_MOST_FAILURES = 3
 _SAMPLE = 20  # rows, for the hints
 
 
@@ -100,34 +102,78 @@ def _as_numpy(array: Any, dtype: type) -> NDArray[Any]:
     return np.frombuffer(array.buffers()[1], dtype)[array.offset : array.offset + len(array)]
 
 
-def split_regular(text: str, first_line: int, layout: Layout) -> Block | None:
-    """Return the rows, if each line is one whole row that the csv module would split alike."""
-    header, data = layout.header, text.encode(errors="surrogateescape")
-    if header.width < len(header.cells):
-        return None
-    if b'"' in data and (b' "' in data or data[data.rfind(b"\n", 0, -1) + 1 :].count(b'"') % 2):
-        return None
-    names = [str(place) for place in range(header.width)]
-    wanted = [str(place) for place in {*layout.labels, *layout.numbers, *layout.optional}]
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.py_buffer(data),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=2**19),
-            pyarrow.csv.ParseOptions(delimiter=header.separator),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(wanted, pa.string())
-                | dict.fromkeys(map(str, layout.labels), pa.dictionary(pa.int32(), pa.string())),
-                include_columns=wanted,
-                check_utf8=False,
-            ),
-        )
-    except pa.ArrowInvalid:
-        return None
-    n_lines = np.count_nonzero(np.frombuffer(data, np.uint8)[:-1] == ord("\n")) + 1
-    if table.num_rows != n_lines:
-        return None
-    lines = np.arange(first_line, first_line + n_lines, dtype=np.int32)
-    return Block(lines, {int(name): ArrowCells(table[name].combine_chunks()) for name in wanted})
+class _ParsedNumbers(Cells):
+    """A column that Arrow has read as numbers. Its text is read again only if that is needed."""
+
+    def __init__(self, numbers: Floats, has_points: bool, as_text: Callable[[], Cells]) -> None:
+        self.numbers, self.has_points, self.as_text = numbers, has_points, cache(as_text)
+
+    def distinct(self) -> tuple[list[Cell], NDArray[np.int32]]:
+        return self.as_text().distinct()
+
+    def take(self, rows: NDArray[np.intp]) -> Cells:
+        return self.as_text().take(rows)
+
+    def plain_numbers(self, with_points: bool) -> Floats | None:
+        if with_points or not self.has_points:
+            return self.numbers
+        return self.as_text().plain_numbers(with_points)
+
+
+class Splitter:
+    """Splits the regular stretches of one file."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        self.n_failures = 0  # of reading columns straight as numbers, which is the quicker way
+
+    def split(self, text: str, first_line: int) -> Block | None:
+        """Return the rows, if each line is one whole row that the csv module would split alike."""
+        layout, data = self.layout, text.encode(errors="surrogateescape")
+        if layout.header.width < len(layout.header.cells):
+            return None
+        last_line = data[data.rfind(b"\n", 0, -1) + 1 :]
+        if b'"' in data and (b' "' in data or last_line.count(b'"') % 2):
+            return None
+        wanted = {*layout.labels, *layout.numbers, *layout.optional}
+        numbers = set(layout.numbers if self.n_failures < _MOST_FAILURES else ()) - {*layout.labels}
+        if (arrays := self._read(data, wanted, numbers)) is None and numbers:
+            self.n_failures += 1
+            arrays = self._read(data, wanted, numbers := set())
+        n_lines = np.count_nonzero(np.frombuffer(data, np.uint8)[:-1] == ord("\n")) + 1
+        if not arrays or any(len(each) != n_lines for each in arrays.values()):
+            return None
+        columns: dict[int, Cells] = {at: ArrowCells(each) for at, each in arrays.items()}
+        for at in numbers:
+            values = _as_numpy(arrays[at], np.float64)
+            columns[at] = _ParsedNumbers(values, b"." in data, partial(self._as_text, data, at))
+        return Block(np.arange(first_line, first_line + n_lines, dtype=np.int32), columns)
+
+    def _as_text(self, data: bytes, place: int) -> Cells:
+        self.n_failures += 1
+        arrays = self._read(data, {place}, set())
+        assert arrays is not None
+        return ArrowCells(arrays[place])
+
+    def _read(self, data: bytes, wanted: set[int], numbers: set[int]) -> dict[int, Any] | None:
+        kinds = dict.fromkeys(wanted, pa.string()) | dict.fromkeys(numbers, pa.float64())
+        kinds |= dict.fromkeys(self.layout.labels, pa.dictionary(pa.int32(), pa.string()))
+        names = list(map(str, range(self.layout.header.width)))
+        try:
+            table = pyarrow.csv.read_csv(
+                pa.py_buffer(data),
+                pyarrow.csv.ReadOptions(column_names=names, block_size=2**19),
+                pyarrow.csv.ParseOptions(delimiter=self.layout.header.separator),
+                pyarrow.csv.ConvertOptions(
+                    column_types={str(at): kinds[at] for at in wanted},
+                    include_columns=list(map(str, wanted)),
+                    null_values=[],
+                    check_utf8=False,
+                ),
+            )
+        except pa.ArrowInvalid:
+            return None
+        return {at: table[str(at)].combine_chunks() for at in wanted}
 
 
 class ParquetSheet(Sheet):

@@ -57,12 +57,13 @@ class DelimitedSheet(Sheet):
         header = layout.header
         self._check_quotes(list(map(str, header.cells)), header.line, layout, n_rows=1)
         line, text = header.last_line + 1, "".join(self.head[header.last_line :])
+        splitter = None
         while text := text or self.file.read(STRETCH) + next(self._lines(), ""):
-            block = None
-            if len(text) >= WORTH_ARROW:
-                from .arrow import split_regular
+            if splitter is None and len(text) >= WORTH_ARROW:
+                from .arrow import Splitter
 
-                block = split_regular(text, line, layout)
+                splitter = Splitter(layout)
+            block = None if splitter is None else splitter.split(text, line)
             if block is None:
                 block, line = self._split(text, line, layout)
             else:
