@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from numbers import Integral
 from typing import Any, TypeAlias
 
@@ -15,6 +16,7 @@ ALGORITHM, ENVIRONMENT, INSTANCE = range(3)
 
 _POOL_HASH, _STATE_HASH = (0x43B0D7E5, 0x931E8875), (0x8B51F9DD, 0x58F38DED)  # a start and a factor
 _PCG64_FACTOR = 2549297995355413924 << 64 | 4865540595714422341
+_128_BITS = 2**128 - 1
 _BLANK_PCG64 = {"bit_generator": "PCG64", "has_uint32": 0, "uinteger": 0}
 
 
@@ -52,8 +54,8 @@ def stream(seed: np.random.SeedSequence, purpose: int) -> np.random.Generator:
     return np.random.Generator(np.random.PCG64(child(seed, purpose)))
 
 
-def stream_states(seed: np.random.SeedSequence, numbers: range, purpose: int) -> list[Any]:
-    """Return the state of `stream(child(seed, n), purpose)` for each number, all at once.
+def stream_states(seed: np.random.SeedSequence, numbers: range, purpose: int) -> Iterator[Any]:
+    """Yield the state of `stream(child(seed, n), purpose)` for each number.
 
     Seeding two generators in the usual way takes longer than a short run. This follows NumPy's
     SeedSequence and PCG64, whose streams NumPy promises to keep.
@@ -76,12 +78,10 @@ def stream_states(seed: np.random.SeedSequence, numbers: range, purpose: int) ->
         word = pool[step % size] * np.uint32(0xCA01F9DD) - word * np.uint32(0x4973F715)
         pool[step % size] = word ^ (word >> 16)
     words = np.column_stack([hashed(pool[step % size], *_STATE_HASH, step) for step in range(8)])
-    states = []
     for a, b, c, d in words.astype("<u4").view("<u8").tolist():
-        increment = (c << 65 | d << 1 | 1) % 2**128
-        state = ((increment + (a << 64 | b)) * _PCG64_FACTOR + increment) % 2**128
-        states.append(_BLANK_PCG64 | {"state": {"state": state, "inc": increment}})
-    return states
+        increment = (c << 65 | d << 1 | 1) & _128_BITS
+        state = ((increment + (a << 64 | b)) * _PCG64_FACTOR + increment) & _128_BITS
+        yield _BLANK_PCG64 | {"state": {"state": state, "inc": increment}}
 
 
 def as_code(seed: np.random.SeedSequence) -> str:

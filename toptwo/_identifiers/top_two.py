@@ -34,6 +34,7 @@ from .custom_rules import (
 )
 
 _LEADER_RATIO = 1.5  # the leader's samples for each of its closest rival's, with many arms
+_NO_POSTERIOR = Posterior.__new__(Posterior)  # for the rules that never draw from one
 
 
 def _thompson(components: Components, posterior: Posterior) -> Leader:
@@ -108,12 +109,12 @@ class TopTwoIdentifier(BaseIdentifier):
     forced_exploration: float | None = None
 
     def _make_sampling(self, components: Components) -> SamplingRule:
-        family = components.settings.family
+        family, posterior = components.settings.family, _NO_POSTERIOR
         if self.leader != "EB" or self.challenger not in ("TC", "TCI"):
             family._need_parametric(
                 f"leader={show(self.leader)}, challenger={show(self.challenger)}"
             )
-        posterior = (family._posterior if family._is_parametric else Posterior)(components.arms)
+            posterior = family._posterior(components.arms)
         leader = self._make_leader(components, posterior)
         challenger = self._make_challenger(components, posterior)
         exploration = self._exploration()
@@ -136,7 +137,7 @@ class TopTwoIdentifier(BaseIdentifier):
                 f"{self.goal!r} chooses its own pairs, and each arm's share of a pair. Leave "
                 "leader, challenger and beta as they are by default."
             )
-        self._make_challenger(components, Posterior(components.arms))  # which sets any penalty
+        self._make_challenger(components, _NO_POSTERIOR)  # which sets any penalty
         return GoalDirected(goal, components.table, self._exploration())
 
     def _shares(self, components: Components) -> Floats | None:
@@ -164,8 +165,7 @@ class TopTwoIdentifier(BaseIdentifier):
                 self.challenger, RuleState(components.arms, posterior), components.rng
             )
         name = check_option("challenger", self.challenger, CHALLENGERS, "a callable")
-        if isinstance(components.settings.family, Quantile) and isinstance(
-            components.settings.question, BestArm
-        ):
+        settings = components.settings
+        if type(settings.family) is Quantile and isinstance(settings.question, BestArm):
             return RememberedCheapest(components.arms, name == "TCI")
         return CHALLENGERS[name](components, posterior)

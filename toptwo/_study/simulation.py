@@ -34,7 +34,7 @@ from .workers import dispatch
 
 _MAX_RUNS = 10_000_000
 _CHUNKS_A_WORKER = 16  # enough to even out the load and move the progress bar
-_LARGEST_CHUNK = 250
+_LARGEST_CHUNK = 2000
 
 
 def simulate(

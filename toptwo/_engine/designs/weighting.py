@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
@@ -14,7 +15,7 @@ from toptwo._core.stopping.pooled import PooledRule
 from toptwo._core.support.state import require
 from toptwo._core.thresholds import Threshold
 from toptwo._engine.evidence.expecting import BELL_WEIGHT
-from toptwo._engine.evidence.families import Bernoulli, Bounded, Gaussian, Quantile
+from toptwo._engine.evidence.families import Gaussian, Quantile
 from toptwo._engine.labels import Label
 from toptwo._engine.settings import Settings
 from toptwo._utils.validation import Floats
@@ -73,8 +74,8 @@ class Weighting(NamedTuple):
             self.matched,
             self.expected,
             settings.effect.slope(family) if settings.effect else 0,
-            isinstance(family, Bounded | Bernoulli) and not self.equal_bets,
-            (1 - family.q) / family.q if isinstance(family, Quantile) else 1,
+            math.isfinite(family._mean_range()[1]) and not self.equal_bets,
+            (1 - family.q) / family.q if type(family) is Quantile else 1,
             None if shares is None else shares.tolist(),
             leader,
         )
