@@ -123,7 +123,7 @@ def test_sample_means_has_the_plain_law(state):
 
     fit_columns(
         columns, cls=TopTwoIdentifier, family=family, leader=leader, stopping=never, random_state=0
-    ).ask(20_000)
+    ).ask(60_000)
     for ours, plain in zip(np.transpose(found), draws, strict=True):
         assert stats.ks_2samp(ours, plain).pvalue > 1e-3
 

@@ -63,7 +63,6 @@ def test_the_json_that_pandas_writes_by_default(cli):
     assert cli("analyze t.json --bounds 0 1 --json")[1]["means"] == [0.5, 0.75]
 
 
-@pytest.mark.workbook
 @pytest.mark.parametrize("error", ["#N/A", "#DIV/0!"])
 def test_error_cells_are_read_as_in_a_text_file(error, cli):
     rows = [("arm", "reward"), *[("north", 9), ("south", 1), ("east", error)] * 30]
@@ -78,7 +77,6 @@ def test_error_cells_are_read_as_in_a_text_file(error, cli):
     assert ("east" in found[1]) == ("east" in expected[1])
 
 
-@pytest.mark.workbook
 def test_a_far_cell_with_only_a_style_does_not_count(cli):
     book = openpyxl.Workbook()
     for row in [("arm", "reward"), *zip(ARMS, REWARDS, strict=True)]:
@@ -88,7 +86,6 @@ def test_a_far_cell_with_only_a_style_does_not_count(cli):
     assert cli("analyze t.xlsx --bounds 0 1 --json")[1]["means"] == [0.5, 0.75]
 
 
-@pytest.mark.workbook
 def test_a_small_file_of_repeated_rows_is_refused(tmp_path):
     pd.DataFrame({"arm": ARMS, "reward": REWARDS}).to_excel(tmp_path / "t.ods", engine="odf")
     cell = '<table:table-cell table:number-columns-repeated="16000" office:value-type="float" '

@@ -75,7 +75,8 @@ def behind_the_best(experiment: Experiment, ranking: list[int]) -> Floats:
                 found[arm] = search.least(arm, rival, found[arm])
     if experiment.stopped:
         found[ranking[0]] = min(found[ranking[0]], experiment.settings.epsilon)
-    return found
+    low, high = experiment.settings.family._mean_range()
+    return found.clip(0, high - low)
 
 
 def differences_from_mark(experiment: Experiment, ranking: list[int]) -> Floats:
