@@ -14,13 +14,18 @@ smartquotes = False  # it would curl the quotes of options such as "glr"
 autodoc_typehints = "none"
 numpydoc_show_class_members = False
 doctest_global_setup = """
-import runpy
+import contextlib, runpy, shlex
 import matplotlib
+from toptwo._cli import main
 
 matplotlib.use("agg")
 
 def run(name):
     runpy.run_path(f"docs/examples/{name}")
+
+def command(words):
+    with contextlib.chdir("docs/examples"):
+        assert main(shlex.split(words)) == 0
 """
 
 html_theme = "pydata_sphinx_theme"

@@ -149,6 +149,9 @@ class DKMIdentifier(_BestArmOnly):
     0
     """
 
+    def _leader_ratio(self, n_arms: int) -> float:
+        return 1.5
+
     def _make_sampling(self, components: Components) -> SamplingRule:
         components.settings.family._need_parametric("DKMIdentifier")
         return DKM(components.arms)
@@ -171,6 +174,9 @@ class TrackAndStopIdentifier(_BestArmOnly):
     >>> TrackAndStopIdentifier(random_state=0).fit_stream(GaussianArms([0, 1, 0.5])).best_arm_
     1
     """
+
+    def _leader_ratio(self, n_arms: int) -> float:
+        return 1.5
 
     def _make_sampling(self, components: Components) -> SamplingRule:
         components.settings.family._need_parametric("TrackAndStopIdentifier")

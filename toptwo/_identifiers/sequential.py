@@ -57,9 +57,12 @@ class Sequential(RuleParameters, Estimator[Draws]):
         """Return the arms' shares of the samples on any scale, if they are known beforehand."""
         return components.settings.split_shares
 
-    def _leader_ratio(self) -> float:
-        """Return about how many samples the leader of many arms gets, for each of its rival's."""
-        return 1.0
+    def _leader_ratio(self, n_arms: int) -> float | None:
+        """Return about how many samples the leader gets for each of its closest rival's.
+
+        It is None unless the sampling adapts.
+        """
+        return None
 
     def _make_sampling(self, components: Components) -> SamplingRule | None:
         """Check the class's own parameters and build its sampling rule, if it has one."""
@@ -112,7 +115,7 @@ class Sequential(RuleParameters, Estimator[Draws]):
         """Return a new experiment. One that begins with a log has no order for a pool to use."""
         family = _check_family(self.family, env)
         settings = Settings.check(self, family, family._bets, labels, usual_prices(env))
-        weighting = Weighting.choose(settings, len(labels), logged, self._leader_ratio())
+        weighting = Weighting.choose(settings, len(labels), logged, self._leader_ratio(len(labels)))
         if settings.effect is not None and settings.question._n_sides == 1:
             settings.bets = aimed_at(settings.bets, settings.effect.lone_bet(settings.family))
         two_sided = summarized and not family._is_scale_free  # which keeps any rounding itself

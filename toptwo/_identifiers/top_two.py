@@ -33,7 +33,6 @@ from .custom_rules import (
     wrap_leader,
 )
 
-_LEADER_RATIO = 1.5  # the leader's samples for each of its closest rival's, with many arms
 _NO_POSTERIOR = Posterior.__new__(Posterior)  # for the rules that never draw from one
 
 
@@ -145,8 +144,9 @@ class TopTwoIdentifier(BaseIdentifier):
         # Two arms of equal spread cost the least at shares that go with 1 / sqrt(price).
         return None if prices is None or self.beta not in (0.5, "ids") else prices**-0.5
 
-    def _leader_ratio(self) -> float:
-        return _LEADER_RATIO
+    def _leader_ratio(self, n_arms: int) -> float:
+        # A fixed beta leaves the rivals to share the rest. The figures are tuned on the benchmarks.
+        return 1.5 if self.beta == "ids" else min(1.2 * math.sqrt(n_arms - 1), 2.5)
 
     def _exploration(self) -> float | None:
         alpha = self.forced_exploration

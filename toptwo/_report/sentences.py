@@ -169,7 +169,8 @@ def _lift(verdict: Verdict, context: Context, arm: int) -> str:
 def next_steps(verdict: Verdict, context: Context) -> Iterator[str]:
     """Say what to do now."""
     if verdict.stopped:
-        yield "No more samples are needed."
+        condition = ", if the warning does not apply" if verdict.doubts else ""
+        yield f"No more samples are needed{condition}."
         return
     if verdict.withheld:
         yield "Deal with the warning first: more of the same data will not settle this."
@@ -205,13 +206,15 @@ def _outlook(verdict: Verdict, context: Context) -> Iterator[str]:
         )
     elif unseen := [arm for arm in verdict.in_play if not verdict.counts[arm]]:
         yield f"There is no result yet for {listed(verdict.named(unseen))}."
+    elif verdict.statistic <= 0 and any(each.kind == "ties" for each in verdict.doubts):
+        yield "Equal results cannot say how many more are needed."
     elif math.isinf(ahead.median) and _is_tie(verdict):
         yield (
             f"The closest {verdict.measure}s are level so far. If they stay so, only a margin can "
             "end this."
         )
     elif math.isinf(ahead.median):
-        yield "The results that the closest arms share cannot yet say how many more are needed."
+        yield "The results of the closest arms cannot yet say how many more are needed."
     elif not math.isnan(ahead.median):
         low, median, high = (round_up(max(each, 1)) for each in ahead)
         also, unit = "", "period" if verdict.unit == "periods" else context.item_name
@@ -231,7 +234,7 @@ def _outlook(verdict: Verdict, context: Context) -> Iterator[str]:
             else f"{round_up(ahead.epsilon):.10g}"
         )
         unit = f" {context.time_unit}" * (context.time_unit is not None and not verdict.is_relative)
-        if verdict.gaps is None:
+        if verdict.gaps is None and verdict.behind is None:  # or the table has it
             yield (
                 f"Choosing {listed(verdict.named(verdict.answer))} now loses at most "
                 f"{epsilon}{unit}."
@@ -243,7 +246,7 @@ def _outlook(verdict: Verdict, context: Context) -> Iterator[str]:
 
 
 def _is_tie(verdict: Verdict) -> bool:
-    if verdict.coverage is None:
+    if verdict.coverage is None and verdict.measure.endswith("mean"):
         return True
     close = np.sort(
         [*verdict.estimates[list(verdict.in_play)], *[verdict.mark] * (verdict.control is None)]

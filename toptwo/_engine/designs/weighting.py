@@ -21,6 +21,9 @@ from toptwo._engine.settings import Settings
 from toptwo._utils.validation import Floats
 
 _MATCHED = 0.8
+# Under adaptive sampling, the more arms there are, the less is known of any two arms' shares, and
+# so of which bets match. The weight on matched bets falls with this power of the rivals' number.
+_FALL_WITH_ARMS = 0.3
 # The pool cannot tell the leader from an arm within epsilon of it, which may be all that is left.
 _POOL, _POOL_WITH_EPSILON = 0.88, 0.15
 
@@ -36,14 +39,17 @@ class Weighting(NamedTuple):
     leader_ratio: float = 1.0  # with a pool: the leader's samples over those of its closest rival
 
     @classmethod
-    def choose(cls, settings: Settings, n_arms: int, is_logged: bool, leader_ratio: float) -> Self:
+    def choose(
+        cls, settings: Settings, n_arms: int, is_logged: bool, leader_ratio: float | None
+    ) -> Self:
         """Return those for a new experiment. A log has no order for a pool to use."""
         has_pool = settings.rules_out and n_arms > 2 and not is_logged
         pool = has_pool * (_POOL_WITH_EPSILON if settings.epsilon else _POOL)
         expected = BELL_WEIGHT * (settings.effect is not None)
-        return cls(
-            settings.rules_out, pool, (1 - expected) * _MATCHED, expected, False, leader_ratio
-        )
+        matched = (1 - expected) * _MATCHED
+        if leader_ratio is not None:
+            matched /= max(n_arms - 1, 1) ** _FALL_WITH_ARMS
+        return cls(settings.rules_out, pool, matched, expected, False, leader_ratio or 1.0)
 
     def check(self, settings: Settings, is_summarized: bool) -> None:
         """Refuse shares from a file, unless they are fair."""

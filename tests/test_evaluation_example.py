@@ -1,0 +1,61 @@
+"""The manual's evaluation, against a mock model server on loopback."""
+
+import asyncio
+import itertools
+import json
+import runpy
+import threading
+import time
+from collections import Counter
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+
+EXAMPLE = runpy.run_path(Path(__file__).parents[1] / "docs/examples/evaluation.py")
+SKILLS = {"small": 40, "medium": 84, "large": 86}  # of every 100 questions
+
+
+class Models(BaseHTTPRequestHandler):
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        model, number = request["model"], int(request["messages"][0]["content"])
+        if (turn := next(self.server.turns)) == 30:
+            self.server.closing.wait()
+            return
+        time.sleep(0.002 * (number % 5))
+        is_limited = turn % 23 == 5
+        self.server.answered[model] += not is_limited
+        answer = {"message": {"content": "yes" if number % 100 < SKILLS[model] else "no"}}
+        body = json.dumps({"choices": [answer], "usage": {"total_tokens": 300}}).encode()
+        self.send_response(429 if is_limited else 200)
+        self.send_header("Content-Length", len(body))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    monkeypatch.setattr(ThreadingHTTPServer, "request_queue_size", 64)
+    with ThreadingHTTPServer(("127.0.0.1", 0), Models) as server:
+        server.turns, server.closing = itertools.count(), threading.Event()
+        server.answered = Counter()
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.closing.set()
+        server.shutdown()
+
+
+def test_it_finds_the_cheapest_good_model_and_pays_once(server, tmp_path):
+    url, questions = f"http://127.0.0.1:{server.server_port}", [(str(n), "yes") for n in range(900)]
+    for _ in range(2):
+        race = asyncio.run(EXAMPLE["evaluate"](url, questions, tmp_path / "race", timeout=4))
+        assert (race.stopped_, race.answer_) == (True, ["medium"])
+        assert "timed out" in str(race.report())
+        bill = sum(300 * EXAMPLE["DOLLARS_A_TOKEN"][m] * n for m, n in server.answered.items())
+        assert race.spent_ == pytest.approx(bill)
+    assert race.n_samples_ < 900
