@@ -1,6 +1,6 @@
 """Print the samples that two-arm tests take: python tests/benchmarks/ab_tests.py [RUNS].
 
-With the package gbstats installed, GrowthBook's sequential test is run beside them.
+With the package gbstats 0.8 installed, GrowthBook's sequential test is run beside them.
 """
 
 import importlib.util
@@ -67,7 +67,7 @@ def growthbook(tuning):
 
     def stops(wins, counts):
         a, b = (ProportionStatistic(n=int(n), sum=w) for w, n in zip(wins, counts, strict=True))
-        low, high = SequentialTwoSidedTTest([(a, b)], config).compute_result().ci
+        low, high = SequentialTwoSidedTTest(a, b, config).compute_result().ci
         return low > 0 or high < 0
 
     return stops
@@ -83,7 +83,7 @@ def uneven_splits_and_periods(n_runs):
     print("90/10, FixedAllocationIdentifier", mean(samples(fixed, env, n_runs)), sep=" | ")
     for expect in None, (0.03, 0.033):
         race = PeriodRace(delta=delta, expect=expect)
-        runs = simulate(race, env, n_runs, period_size=10_000, n_jobs=-1, random_state=0)
+        runs = simulate(race, env, 5 * n_runs, period_size=10_000, n_jobs=-1, random_state=0)
         print(f"PeriodRace, 10,000 a day, expect={expect}", mean(runs.n_samples), sep=" | ")
 
 

@@ -111,7 +111,9 @@ def test_promptfoo(cli, n_repeats):
     assert (found["prices"], found["items"]["total"]) == ([0.001, 0.003], 8)
 
 
-def test_go(cli):
+@pytest.mark.parametrize("line_end", [b"\n", b"\r\n", b"\r"])
+def test_go(cli, line_end):
+    Path("go_old.txt").write_bytes(line_end.join(Path("go_old.txt").read_bytes().splitlines()))
     found = cli("analyze go_old.txt go_new.txt --json")[1]["groups"]
     assert [each["group"]["benchmark"] for each in found] == ["Sum-2", "Same/n=500-2"]
     lines = Path("go_new.txt").read_text().splitlines()
@@ -153,6 +155,10 @@ def test_pyperf(cli):
     assert found["means"][0] == pytest.approx(np.mean([r["values"] for r in runs if "values" in r]))
 
 
+def test_a_benchmark_called_sum_is_no_totals_row(cli):
+    assert cli("analyze pyperf_old.json --beat 1 --json")[1]["arms"] == ["sum"]
+
+
 def test_hyperfine(cli):
     found = cli("analyze hyperfine.json --json")[1]
     assert found["means"] == pytest.approx([r["mean"] for r in own("hyperfine.json")["results"]])
@@ -189,6 +195,11 @@ def test_a_file_of_summaries_alone(cli):
 @pytest.mark.parametrize("name", ["inspect_small.json", "pyperf_old.json"])
 def test_an_unknown_version(cli, name):
     assert "version '99'" in refusal(cli, write("t.json", own(name) | {"version": 99}))
+
+
+def test_a_file_that_has_lost_its_tools_marks(cli):
+    del (document := jmh())[0]["mode"]
+    assert "there is no column called 'arm'" in refusal(cli, write("t.json", document))
 
 
 def test_a_missing_field(cli):

@@ -31,6 +31,10 @@ from .output import note
 _OF_SAMPLING = "leader", "challenger", "beta"
 
 
+class NoBounds(ValueError):
+    """The flags say nothing of what a result is."""
+
+
 def given(options: Namespace, names: Sequence[str] = FLAG_NAMES) -> dict[str, Any]:
     """Return those of these flags that have a value."""
     return {name: value for name in names if (value := getattr(options, name)) is not None}
@@ -91,7 +95,7 @@ def make_family(options: Namespace, kind: str) -> _Family:
         numbers = [options.epsilon, options.beat, options.within, *(options.expect or ())]
         most = 1 + 2 * sum(abs(each) for each in numbers if isinstance(each, float))
         return Bounded(-most, most)
-    raise ValueError(
+    raise NoBounds(
         "--bounds LOW HIGH is needed: bounds that no single result can cross. They are never "
         "guessed from the data, since that would void the guarantee. Counts of successes need "
         "none: see --successes and --trials. For results that are about normal, use --family "

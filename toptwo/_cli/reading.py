@@ -11,13 +11,13 @@ from toptwo._engine.data.spending import EstimatedPrices
 from toptwo._engine.evidence.families import _Family
 from toptwo._io.tables.readers import open_sheets
 from toptwo._io.tables.request import Request
-from toptwo._io.tables.shapes import read_rows, split_by
+from toptwo._io.tables.shapes import find_headers, read_rows, split_by
 from toptwo._io.tables.tools.flags import Tool, tool_of
 from toptwo._io.tables.validator import Table, validate
 from toptwo._report.document import Context
 from toptwo._utils.validation import show
 
-from .options import given, make_family, make_request
+from .options import NoBounds, given, make_family, make_request
 from .output import note
 
 
@@ -66,7 +66,12 @@ def read(options: Namespace) -> Reading:
                 }
             vars(options).update(tool.flags)
             request = make_request(options)
-        family = make_family(options, request.kind)
+            request.may_have_totals = False
+        try:
+            family = make_family(options, request.kind)
+        except NoBounds:
+            find_headers(sheets, request)  # a file that cannot be read at all is the greater fault
+            raise
         rows = read_rows(sheets, request, family)
     doubts = [*(tool.doubts if tool else ())]
     if len(options.files) > 1:

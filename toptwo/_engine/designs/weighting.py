@@ -47,7 +47,7 @@ class Weighting(NamedTuple):
         pool = has_pool * (_POOL_WITH_EPSILON if settings.epsilon else _POOL)
         expected = BELL_WEIGHT * (settings.effect is not None)
         matched = (1 - expected) * _MATCHED
-        if leader_ratio is not None:
+        if leader_ratio is not None and not is_logged:
             matched /= max(n_arms - 1, 1) ** _FALL_WITH_ARMS
         return cls(settings.rules_out, pool, matched, expected, False, leader_ratio or 1.0)
 

@@ -63,6 +63,7 @@ class Request:
     decimal: Literal[".", ","] | None = None
     sheet: str | None = None
     encoding: str = "utf-8"
+    may_have_totals: bool = True  # a tool writes none, and may well have a benchmark called "sum"
     command: str = "run"  # for the hints
 
     def __post_init__(self) -> None:

@@ -82,17 +82,21 @@ def split_by(rows: Rows, columns: Sequence[str]) -> Iterator[tuple[dict[str, str
         yield values, rows.take(own)
 
 
-def read_rows(sheets: Sequence[Sheet], request: Request, family: _Family) -> Rows:
-    """Return the rows of all the sheets together."""
-    reader = _RowReader(request, family)
-    paths = Counter(sheet.path for sheet in sheets)
+def find_headers(sheets: Sequence[Sheet], request: Request) -> list[Row]:
+    """Return each sheet's header."""
     try:
         needs_arm = not request.wide and (len(sheets) == 1 or request.arm != "arm")
-        headers = [find_header(sheet, request, needs_arm) for sheet in sheets]
+        return [find_header(sheet, request, needs_arm) for sheet in sheets]
     except ValueError as error:
-        if question := _which_sheet(sheets, paths):
+        if question := _which_sheet(sheets, Counter(sheet.path for sheet in sheets)):
             raise ValueError(f"{error} Or, if that sheet is not wanted: {question}") from None
         raise
+
+
+def read_rows(sheets: Sequence[Sheet], request: Request, family: _Family) -> Rows:
+    """Return the rows of all the sheets together."""
+    reader, headers = _RowReader(request, family), find_headers(sheets, request)
+    paths = Counter(sheet.path for sheet in sheets)
     has_arm = [key(request.arm) in map(key, header.cells) for header in headers]
     if (request.wide or any(has_arm)) and (question := _which_sheet(sheets, paths)):
         raise question
@@ -270,7 +274,7 @@ class _RowReader:
                 kept = np.flatnonzero(np.all(matches, axis=0))
                 columns = {place: cells.take(kept) for place, cells in block.columns.items()}
                 block = Block(block.lines[kept], columns)
-            for place in others:
+            for place in others if self.request.may_have_totals else ():
                 _check_for_totals(sheet, block.lines, block.columns[place])
             if len(block.lines):
                 yield block

@@ -246,7 +246,7 @@ def _check_labels(
             )
         stands_out = n_rows[arm] == 1 or (request.kind != "reward" and totals.WORD.fullmatch(label))
         suspect = totals.TOTAL.fullmatch(label) or (stands_out and totals.PHRASE.fullmatch(label))
-        if suspect and label not in known:
+        if suspect and request.may_have_totals and label not in known:
             raise ValueError(
                 f"{place(arm)}: {show(label)} looks like a totals row, not an arm. Remove it. If "
                 "it is an arm, name all the arms with --arms (arms=)."

@@ -23,6 +23,10 @@ def _pyperf_unit(run: Scope) -> str:
     return "s" if unit == "second" else str(unit)
 
 
+def _has_failed_runs(command: Scope) -> bool:
+    return any(code is None or number(code) for code in command.get("exit_codes") or ())
+
+
 GO = Preset(
     name="go test -bench",
     more="For more results, raise -count. A verdict needs about 20.",
@@ -110,7 +114,9 @@ BENCHMARKS = [
             "parameters.*": lambda row: row.get("parameters") or {},
             "unit": lambda row: "s",
         },
-        failed=lambda row: {str(code) for code in row.get("exit_codes") or ()} - {"0"},
+        failed=lambda row: any(
+            code is None or number(code) for code in row.get("exit_codes") or ()
+        ),
         caveat=lambda document: _refuse_repeated_commands(document["results"]),
         arms=["arm"],
         results=["reward"],

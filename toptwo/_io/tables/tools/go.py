@@ -15,7 +15,7 @@ _FAILURE = re.compile(r"\s*(--- FAIL|FAIL\b|panic: )")
 
 def is_go_output(start: str) -> bool:
     """Tell by a file's first lines."""
-    return bool(_START.search(start.removeprefix("\ufeff")))
+    return bool(_START.search(start.removeprefix("\ufeff").replace("\r", "\n")))
 
 
 def go_records(lines: Iterable[str]) -> list[Record]:

@@ -91,7 +91,8 @@ class Preset:
         """Refuse a format that may mean something else."""
         if self.versions is not None:
             path, known = self.versions
-            if (version := str(find(document, path))) not in known:
+            version = str(find(document, path))
+            if version not in known and version.removesuffix(".0") not in known:
                 raise ValueError(
                     f"this is version {show(version)} of {self.name}'s format, and only "
                     f"{' and '.join(known)} can be read. Try a newer toptwo, or read it with "
