@@ -16,3 +16,8 @@ def fail_once(folder, arm, item):
         mark.touch()
         raise OSError("The server is busy.")
     return grade(arm, item)
+
+
+def leave_a_mark(folder, arm, item):
+    (folder / os.urandom(8).hex()).touch()
+    return 0.5

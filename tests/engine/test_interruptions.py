@@ -23,7 +23,7 @@ from toptwo.envs import ScoreFunction
 
 import calls
 from calls import grade
-from helpers import run_to_cap
+from helpers import observable, run_to_cap
 
 CLASSES = pytest.mark.parametrize("cls", [PairedRace, TopTwoIdentifier])
 OLD_CHECKPOINT = Path(__file__).parents[1] / "data/format2/checkpoint.toptwo"
@@ -139,7 +139,7 @@ def test_a_change_between_two_runs_leaves_a_file_that_goes_on(cls, between, tmp_
     path, make = tmp_path / "run", partial(cls, delta=1e-9, random_state=0)
     between(first := run_to_cap(make(), env_of(), 30, checkpoint=path))
     run_to_cap(first, env_of(), 90, checkpoint=path, resume=True)
-    assert toptwo.load(path).counts_.tolist() == first.counts_.tolist()
+    assert observable(toptwo.load(path)) == observable(first)
     paid = []
     found = make().fit_stream(env_of(lambda *x: paid.append(x) or grade(*x)), checkpoint=path)
     assert (found.best_arm_, len(paid)) == ("b", found.n_samples_ - first.n_samples_)
@@ -231,7 +231,23 @@ def test_a_broken_pool_says_what_happened_and_how_to_go_on():
         PairedRace().fit_stream(env_of(calls.crash), executor=pool, retries=2)
 
 
-def test_dask_makes_a_retry_afresh(client, tmp_path):
+@pytest.fixture
+def dask_executor(client):
+    """Keep every future, as a busy cluster may. Dask remembers a call's outcome until then."""
+    executor, futures = client.get_executor(), []
+    wrap = executor._wrap_future
+    executor._wrap_future = lambda future: futures.append(future) or wrap(future)
+    return executor
+
+
+def test_dask_makes_a_retry_afresh(dask_executor, tmp_path):
     env = ScoreFunction(partial(calls.fail_once, tmp_path), ["a", "b"], 4)
-    found = PairedRace(random_state=0).fit_stream(env, executor=client.get_executor(), retries=1)
+    found = PairedRace(random_state=0).fit_stream(env, executor=dask_executor, retries=1)
     assert found.n_samples_ == len(list(tmp_path.iterdir())) > 0
+
+
+def test_dask_makes_a_second_races_calls_afresh(dask_executor, tmp_path):
+    env = ScoreFunction(partial(calls.leave_a_mark, tmp_path), ["a", "b"], 4)
+    for _ in range(2):
+        PairedRace(random_state=0).fit_stream(env, executor=dask_executor)
+    assert len(list(tmp_path.iterdir())) == 16

@@ -5,6 +5,7 @@ import sys
 import uuid
 import zipfile
 from decimal import Decimal
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -13,14 +14,19 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-ARMS, REWARDS = ["a", "b", "a", "b"], [0.25, 0.5, 0.75, 1]
+ARMS, REWARDS = ["a", "b", "a", "b"], [0.1, 0.5, 0.9, 1]
+DECIMALS = [Decimal(str(each)) for each in REWARDS]
 IDS = [uuid.UUID(int=1), uuid.UUID(int=2)] * 2
 COLUMNS = {
     "uuid": ("arm", lambda: pa.array([each.bytes for each in IDS], pa.uuid()), map(str, IDS[:2])),
     "json": ("arm", lambda: pa.array(["1", "2"] * 2, pa.json_()), ["1", "2"]),
     "string view": ("arm", lambda: pa.array(ARMS, pa.string_view()), "ab"),
     "binary": ("arm", lambda: pa.array([each.encode() for each in ARMS]), "ab"),
-    "decimal32": ("reward", lambda: pa.array(map(Decimal, REWARDS), pa.decimal32(3, 2)), "ab"),
+    "decimal32": (
+        "reward",
+        lambda: pa.array(DECIMALS, pa.decimal32(3, 2)),
+        "ab",
+    ),
     "float16": ("reward", lambda: pa.array(np.array(REWARDS, np.float16)), "ab"),
 }
 
@@ -45,9 +51,10 @@ sys.exit(main())
 @pytest.mark.parametrize("kind", COLUMNS)
 def test_a_parquet_column(kind, cli):
     name, make, labels = COLUMNS[kind]
-    pq.write_table(pa.table({"arm": ARMS, "reward": REWARDS, name: make()}), "t.parquet")
-    found = cli("analyze t.parquet --bounds 0 1 --json")[1]
-    assert (found["arms"], found["means"]) == (list(labels), [0.5, 0.75])
+    columns = {"arm": ARMS, "reward": REWARDS, "kept": [1, 1, 1, 0], name: make()}
+    pq.write_table(pa.table(columns), "t.parquet")
+    found = cli("analyze t.parquet --bounds 0 1 --where kept=1 --json")[1]
+    assert (found["arms"], found["means"]) == (list(labels), [0.5, 0.5])
 
 
 def test_nanosecond_times_need_no_pandas(tmp_path):
@@ -65,16 +72,20 @@ def test_the_json_that_pandas_writes_by_default(cli):
 
 @pytest.mark.parametrize("error", ["#N/A", "#DIV/0!"])
 def test_error_cells_are_read_as_in_a_text_file(error, cli):
-    rows = [("arm", "reward"), *[("north", 9), ("south", 1), ("east", error)] * 30]
-    book = openpyxl.Workbook()
-    for row in rows:
-        book.active.append(row)
+    book, cells = openpyxl.Workbook(), {"north": 9, "south": 1, "east": error}
+    for arm, cell in cells.items():
+        sheet = book.create_sheet(arm)
+        for row in ["reward", *[cell] * 30]:
+            sheet.append([row])
+        Path(f"{arm}.csv").write_text("reward\n" + f"{cell}\n" * 30)
     book.save("t.xlsx")
-    text = "".join(f"{arm},{reward}\n" for arm, reward in rows)
-    found, expected = (cli(f"analyze {name} --bounds 0 10", text) for name in ("t.xlsx", "log.csv"))
-    assert found[0] == expected[0]
+    found, expected = (
+        cli(f"analyze {names} --bounds 0 10")
+        for names in ("t.xlsx", "north.csv south.csv east.csv")
+    )
+    assert (found[0], found[1].split("\n\n")[:2]) == (expected[0], expected[1].split("\n\n")[:2])
     assert "Certified" not in found[1]
-    assert ("east" in found[1]) == ("east" in expected[1])
+    assert "east" in found[1] + found[2]
 
 
 def test_a_far_cell_with_only_a_style_does_not_count(cli):

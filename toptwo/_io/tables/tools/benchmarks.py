@@ -114,9 +114,7 @@ BENCHMARKS = [
             "parameters.*": lambda row: row.get("parameters") or {},
             "unit": lambda row: "s",
         },
-        failed=lambda row: any(
-            code is None or number(code) for code in row.get("exit_codes") or ()
-        ),
+        failed=_has_failed_runs,
         caveat=lambda document: _refuse_repeated_commands(document["results"]),
         arms=["arm"],
         results=["reward"],
