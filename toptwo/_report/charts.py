@@ -37,6 +37,7 @@ class Chart(NamedTuple):
     n_arms: int
     line: float = math.nan  # a value to draw across the chart
     is_relative: bool = False
+    shows_prices: bool = False
 
     def limits(self) -> tuple[float, float]:
         """Return the ends of an axis that holds all that is finite, with room for the rest."""
@@ -103,6 +104,5 @@ def price_chart(verdict: Verdict, max_arms: int = ARMS_SHOWN) -> Chart | None:
     if verdict.prices is None:
         return None
     chart = estimate_chart(verdict, max_arms)
-    return chart._replace(
-        title="From cheapest to dearest", marks=sorted(chart.marks, key=lambda mark: mark.price)
-    )
+    marks = sorted(chart.marks, key=lambda mark: mark.price)
+    return chart._replace(title="From cheapest to dearest", marks=marks, shows_prices=True)

@@ -60,7 +60,7 @@ def _drawing(chart: Chart) -> dict[str, Any]:
         "ticks": [(place(value), tick(value)) for value in _ticks(low, high)],
         "rows": [
             {
-                "name": name + ("" if math.isnan(mark.price) else f" (price {money(mark.price)})"),
+                "name": name + (f" at {money(mark.price)}" if chart.shows_prices else ""),
                 "status": mark.status,
                 "ends": [place(mark.low), place(mark.high)],
                 "is_open": [math.isinf(mark.low), math.isinf(mark.high)],

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -50,6 +51,9 @@ def warnings_of(verdict: Verdict) -> list[str]:
 def footer(verdict: Verdict, context: Context) -> list[str]:
     """Return what is needed to repeat the report."""
     given: dict[str, Any] = {name: verdict.parameters.get(name) for name in _SETTINGS}
+    for name in "split", "prices":
+        if isinstance(given[name], Mapping):
+            given[name] = {arm: float(f"{each:.6g}") for arm, each in given[name].items()}
     settings = [_DESIGNS[verdict.design], verdict.family]
     settings += [
         f"{name}={show(value)}" for name, value in given.items() if np.ndim(value) or value

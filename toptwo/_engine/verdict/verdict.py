@@ -139,7 +139,7 @@ def verdict_on(experiment: Experiment) -> Verdict:
         parameters=dict(experiment.parameters),
         family=repr(family),
         goal=question._name,
-        goal_argument=None if asked is None else next(iter(vars(asked).values())),
+        goal_argument=None if asked is None else next(iter(vars(asked).values()), None),
         measure=family._measure,
         maximize=settings.maximize,
         is_proven=settings.rule.proven,
