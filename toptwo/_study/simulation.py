@@ -110,12 +110,12 @@ def compare(
 
     Examples
     --------
-    >>> from toptwo import TopTwoIdentifier, UniformIdentifier, compare
+    >>> from toptwo import TopTwoIdentifier, compare
     >>> from toptwo.envs import BernoulliArms
-    >>> rules = {"EB-TCI": TopTwoIdentifier(), "uniform": UniformIdentifier()}
+    >>> rules = {"default": TopTwoIdentifier(), "paper": TopTwoIdentifier(stopping="glr")}
     >>> env = BernoulliArms([0.7, 0.5, 0.2, 0.1])
     >>> summary = compare(rules, env, 100, random_state=0).summary()
-    >>> summary["EB-TCI"]["mean"] < summary["uniform"]["mean"]
+    >>> summary["default"]["mean"] < summary["paper"]["mean"]
     True
     """
     message = f"identifiers must be a mapping from name to identifier, got {show(identifiers)}."

@@ -16,7 +16,7 @@ _EPOCH = 1.5  # the growth of the counts from one of Kaufmann and Koolen's epoch
 
 
 def union_level(delta: float, n_claims: int) -> float:
-    """Return L, the price of a union bound over so many claims that could be false."""
+    """Return the evidence that one comparison needs, if so many could be false: log(n / delta)."""
     return math.log(n_claims) - math.log(delta)
 
 

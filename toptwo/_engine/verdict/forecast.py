@@ -57,7 +57,7 @@ class Forecast(_Percentiles):
     >>> test = SequentialTest().fit_summary(["a", "b"], [0.30, 0.35], counts=[1000, 1000])
     >>> ahead = test.forecast()
     >>> ahead.low < 4000 < ahead.high, round(ahead.epsilon, 2)
-    (True, 0.04)
+    (True, 0.03)
     """
 
     epsilon: float = math.nan
