@@ -278,11 +278,12 @@ AVX2 static double score_bounds(const double *slopes, const double *offsets,
 {
     const vec linear = splat(envelope->linear), quadratic = splat(envelope->quadratic);
     const vec cubic = splat(envelope->cubic), limit = splat(envelope->limit), zero = splat(0);
+    const vec quartic = splat(envelope->quartic);
     vec least = splat(INFINITY);
     ptrdiff_t i = 0;
     for (; i + 4 <= n; i += 4) {
         vec s = load(slopes + i);
-        vec cost = mul_add(s, splat(envelope->quartic), cubic);
+        vec cost = mul_add(s, quartic, cubic);
         cost = _mm256_fnmadd_pd(s, mul_add(s, cost, quadratic), linear);
         cost = _mm256_max_pd(mul_add(s, cost, load(offsets + i)), zero);
         cost = _mm256_and_pd(cost, _mm256_cmp_pd(s, limit, _CMP_LE_OQ));
@@ -309,6 +310,13 @@ AVX2 static ptrdiff_t select_at_most(const double *values, ptrdiff_t n, double l
 {
     ptrdiff_t n_selected = 0;
     for (ptrdiff_t start = 0; start < n; start += 8) {
+        for (; start + 32 < n; start += 32) { /* with many arms, few are selected */
+            vec least = load(values + start);
+            for (int k = 4; k < 32; k += 4)
+                least = _mm256_min_pd(load(values + start + k), least);
+            if (_mm256_movemask_pd(_mm256_cmp_pd(least, splat(level), _CMP_LE_OQ)))
+                break;
+        }
         if (start + 8 <= n) {
             vec least = _mm256_min_pd(load(values + start), load(values + start + 4));
             if (!_mm256_movemask_pd(_mm256_cmp_pd(least, splat(level), _CMP_LE_OQ)))

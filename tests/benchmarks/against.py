@@ -46,7 +46,7 @@ def timings(data):
         "EB-RS round": whole_runs(maize, 10, challenger="RS"),
         "Track-and-Stop round": whole_runs(maize, 4, toptwo.TrackAndStopIdentifier),
         "LUCB round": whole_runs(maize, 2, toptwo.LUCBIdentifier),
-        "DKM round": whole_runs(maize, 4, toptwo.DKMIdentifier),
+        "DKM round": whole_runs(maize, 20, toptwo.DKMIdentifier),
         "uniform round": whole_runs(maize, 30, toptwo.UniformIdentifier),
         "round with 1,000 Gaussian arms": whole_runs(graded_gaussians(1000), 2),
         "TS round, 200 Bernoulli arms": rounds_between(even_coins(200), 0, 20_000, leader="TS"),

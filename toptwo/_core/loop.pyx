@@ -54,7 +54,7 @@ cdef class Loop:
         self.arms.add(arm, reward, count)
         if self.mirror is not None:
             self.mirror.add(arm, reward, count)
-        if count == 1:
+        if count == 1 and self.table.keeps_tangents:
             self.table.observe(arm, reward)
         else:
             self.table.forget(arm)

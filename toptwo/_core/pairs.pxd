@@ -36,6 +36,7 @@ cdef class PairTable:
     cdef Penalty penalty        # NULL for none; set before the first search
     cdef const char* eligible   # the arms to search among: those in play, unless a goal narrows it
     cdef bint exhaustive        # solve every pair every time: the tests' reference
+    cdef bint keeps_tangents    # whether `observe` may be called in place of `forget`
     cdef Entry* entries
     # Arm j's term of W is at least offsets[j] + slopes[j] * sign * (the leader's point), for
     # any leader, until j changes. If the family is convex in the rate, -1 / (j's own point)

@@ -42,6 +42,8 @@ cdef class PairTable:
             while self.slot_mask < <uint64_t>(2 * n_arms):
                 self.slot_mask = 2 * self.slot_mask + 1
             self.slots = <Slot*>self.pool.zeros(self.slot_mask + 1, sizeof(Slot))
+        elif n_arms > 2:
+            self.keeps_tangents = arms.sample_gain(1, 0.5, 0, 0.5) == 0
         for arm in range(n_arms):
             self.forget(arm)
 
@@ -56,7 +58,7 @@ cdef class PairTable:
         cdef Entry* entry = self.entries + arm
         cdef double n = self.arms.counts[arm], gain = -INFINITY, bet
         cdef int sign = self.arms.sign
-        if self.slopes[arm] and not (entry.changed or self.slots or self.arms.pending[arm]):
+        if self.slopes[arm] and not (entry.changed or self.arms.pending[arm]):
             bet = self.slopes[arm] / (n - 1)
             gain = self.arms.sample_gain(-sign, entry.tangent_point, bet, scaled(self.arms, reward))
         if not gain > -INFINITY:
@@ -166,7 +168,7 @@ cdef class PairTable:
         # Lists, with their scores, the arms that their bounds do not rule out.
         cdef ptrdiff_t n_arms = self.arms.n_arms, n_listed = 0, n_open, arm, i
         cdef double least
-        if self.exhaustive:
+        if self.exhaustive or n_arms == 2:
             for arm in range(n_arms):
                 if arm != self.leader and self.eligible[arm]:
                     self.visit(arm)
