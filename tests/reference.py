@@ -181,7 +181,9 @@ def least_over_pieces(family, wealths, low, high, odds=1.0, slope=None, warp=lam
 
     def objective(u, weights):
         first, second = wealths(warp(u))
-        return logsumexp(first[:, None] + second, b=weights)
+        # Every pair of bets has some weight, so the sum cannot underflow.
+        total = np.exp(first - first.max()) @ weights @ np.exp(second - second.max())
+        return first.max() + second.max() + np.log(total)
 
     balance = np.log(odds) / np.log(1.5)
     pieces = [(balance, low, high)]
