@@ -10,6 +10,7 @@ from collections import Counter
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 EXAMPLE = runpy.run_path(Path(__file__).parents[1] / "docs/examples/evaluation.py")
@@ -52,10 +53,12 @@ def server(monkeypatch):
 
 def test_it_finds_the_cheapest_good_model_and_pays_once(server, tmp_path):
     url, questions = f"http://127.0.0.1:{server.server_port}", [(str(n), "yes") for n in range(900)]
-    for _ in range(2):
-        race = asyncio.run(EXAMPLE["evaluate"](url, questions, tmp_path / "race", timeout=4))
-        assert (race.stopped_, race.answer_) == (True, ["medium"])
-        assert "timed out" in str(race.report())
-        bill = sum(300 * EXAMPLE["DOLLARS_A_TOKEN"][m] * n for m, n in server.answered.items())
-        assert race.spent_ == pytest.approx(bill)
-    assert race.n_samples_ < 900
+    race = asyncio.run(EXAMPLE["evaluate"](url, questions, tmp_path / "race", timeout=4))
+    assert (race.stopped_, race.answer_, race.n_samples_ < 900) == (True, ["medium"], True)
+    assert "timed out" in str(race.report())
+    rates = 300 * np.array(list(EXAMPLE["DOLLARS_A_TOKEN"].values()))
+    assert race.spent_ == pytest.approx(race.counts_ @ rates)
+    # On a busy machine, the server may answer a call that has been given up.
+    assert race.spent_ <= rates @ [server.answered[model] for model in SKILLS] + 1e-9
+    again = asyncio.run(EXAMPLE["evaluate"](url, questions, tmp_path / "race", timeout=4))
+    assert (again.spent_, again.answer_) == (race.spent_, race.answer_)

@@ -33,7 +33,7 @@ class Beat(Goal):
         if words.edge:
             verb, rest = "are" if words.is_plural else "is", f"arm is more than {words.edge} behind"
             if not words.names:
-                return f"every {rest} {words.mark}"
+                return f"every other {rest} {words.mark}"
             near = f"{words.names} {verb} less than {words.within} behind {words.mark}, or ahead"
             return near + f", and every other {rest}" * words.has_others
         head_start = f", given a head start of {words.within}" * bool(words.within)
