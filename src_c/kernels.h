@@ -36,6 +36,14 @@ typedef struct {
     double linear, quadratic, cubic, quartic, limit;
 } tt_envelope;
 
+/* A function at one point. */
+typedef struct {
+    double value, slope, curvature;
+} tt_curve;
+
+/* A term whose log is this far under the largest is lost in the rounding of their sum. */
+#define TT_NEGLIGIBLE 45
+
 /* Four xoshiro256++ generators (Blackman and Vigna, 2021), side by side. */
 typedef struct {
     uint64_t words[4][4]; /* by word, then by generator */
@@ -73,12 +81,12 @@ typedef struct {
 
     void (*add_to_panel)(tt_panel *panel, double z, double weight);
 
-    /* The sums for e = z and bet = -ratio, from the moments alone. Needs |ratio| <= 1/3. */
-    void (*panel_sums)(const tt_panel *panel, double ratio, tt_sums *out);
-
     /* Adds a cluster's sums for each of n bets. Needs bet * half_width <= d / 3 at its centre. */
     void (*add_bet_sums)(const tt_cluster *cluster, const double *bets, ptrdiff_t n, double *logs,
                          double *first, double *second);
+
+    /* Adds the sums of 1 <= n <= 4 clusters for one bet, with the same need. */
+    void (*add_cluster_sums)(const tt_cluster *clusters, ptrdiff_t n, double bet, tt_sums *out);
 
     /* out = penalty + max(0, offset + envelope(slope)); the penalty alone past the envelope's
      * limit. Returns the least of them. */
@@ -101,9 +109,10 @@ typedef struct {
     /* The sum of x * y * z. */
     double (*triple_dot)(const double *x, const double *y, const double *z, ptrdiff_t n);
 
-    /* Replaces each x <= 0 by exp(x), or by 0 if x <= -cutoff, and returns the sum. Needs a
-     * cutoff under 700. */
-    double (*exponentiate)(double *values, ptrdiff_t n, double cutoff);
+    /* The log of the sum of exp(values + log_priors), with its derivatives from those of the values.
+     * Each value is replaced by its term's share of the sum. */
+    void (*mix)(double *values, const double *log_priors, const double *slopes,
+                const double *curvatures, ptrdiff_t n, tt_curve *out);
 
     /* Writes n standard normals by the Box-Muller method, and more up to a multiple of eight. */
     void (*normals)(tt_lanes *lanes, double *out, ptrdiff_t n);

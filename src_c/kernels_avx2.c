@@ -56,10 +56,10 @@ AVX2 static inline vec load_padded(const double *values, ptrdiff_t n, vec filler
 /* Stores min(n, 4) values. */
 AVX2 static inline void store_some(double *values, ptrdiff_t n, vec v)
 {
-    double lanes[4];
-    store(n >= 4 ? values : lanes, v);
-    for (ptrdiff_t i = 0; n < 4 && i < n; i++)
-        values[i] = lanes[i];
+    if (n >= 4)
+        store(values, v);
+    else
+        _mm256_maskstore_pd(values, first_lanes(n), v);
 }
 
 /* Writes x > 0 as mantissa * 2^exponent, with the mantissa in [sqrt(1/2), sqrt(2)). */
@@ -206,7 +206,8 @@ AVX2 static void add_to_panel(tt_panel *panel, double z, double weight)
     }
 }
 
-AVX2 static void panel_sums(const tt_panel *panel, double ratio, tt_sums *out)
+/* One bet's series, each still to be added up over the lanes. */
+AVX2 static inline void one_series(const tt_panel *panel, double ratio, vec sums[3])
 {
     const double r2 = ratio * ratio;
     const vec r4 = splat(r2 * r2), powers = _mm256_setr_pd(1, ratio, r2, r2 * ratio);
@@ -219,9 +220,40 @@ AVX2 static void panel_sums(const tt_panel *panel, double ratio, tt_sums *out)
         first = mul_add(first, r4, moments);
         second = mul_add(second, r4, mul(load(panel->moments + k + 1), orders));
     }
-    out->logs = -ratio * lane_sum(mul(logs, powers));
-    out->first = lane_sum(mul(first, powers));
-    out->second = lane_sum(mul(second, powers));
+    sums[0] = mul(logs, mul(powers, splat(-ratio)));
+    sums[1] = mul(first, powers);
+    sums[2] = mul(second, powers);
+}
+
+AVX2 static void add_cluster_sums(const tt_cluster *clusters, ptrdiff_t n, double bet,
+                                  tt_sums *out)
+{
+    /* The centres share one division and one logarithm. */
+    static const tt_cluster empty = {NULL, 0, 0, 0};
+    const tt_cluster *a = clusters, *b = n > 1 ? a + 1 : &empty;
+    const tt_cluster *c = n > 2 ? a + 2 : &empty, *d = n > 3 ? a + 3 : &empty;
+    const vec one = splat(1), count = _mm256_setr_pd(a->count, b->count, c->count, d->count);
+    const vec excess = _mm256_setr_pd(a->excess, b->excess, c->excess, d->excess);
+    vec gain = mul(splat(bet), excess), factor = add(one, gain);
+    vec inverse = _mm256_div_pd(one, factor), central = mul(excess, inverse);
+    vec log_factor = mul_add(sub(gain, sub(factor, one)), inverse, logarithm(factor));
+    vec logs = splat(0), first = mul(count, central), second = mul(first, central), series[3];
+    double inverses[4];
+    store(inverses, inverse);
+    for (ptrdiff_t i = 0; i < n; i++) {
+        if (!clusters[i].panel)
+            continue;
+        const double reach = clusters[i].half_width * inverses[i], stretch = reach * inverses[i];
+        one_series(clusters[i].panel, -bet * reach, series);
+        vec linear = mul(splat(stretch), series[1]);
+        logs = add(logs, series[0]);
+        first = add(first, linear);
+        second = mul_add(splat(2 * clusters[i].excess * inverses[i]), linear, second);
+        second = mul_add(splat(stretch * stretch), series[2], second);
+    }
+    out->logs += lane_sum(mul_add(count, log_factor, logs));
+    out->first += lane_sum(first);
+    out->second += lane_sum(second);
 }
 
 /* The series of four bets. Most bets are tiny, and need only its first few terms. */
@@ -280,21 +312,17 @@ AVX2 static double score_bounds(const double *slopes, const double *offsets,
     const vec cubic = splat(envelope->cubic), limit = splat(envelope->limit), zero = splat(0);
     const vec quartic = splat(envelope->quartic);
     vec least = splat(INFINITY);
-    ptrdiff_t i = 0;
-    for (; i + 4 <= n; i += 4) {
-        vec s = load(slopes + i);
+    for (ptrdiff_t i = 0; i < n; i += 4) {
+        vec s = load_padded(slopes + i, n - i, zero);
         vec cost = mul_add(s, quartic, cubic);
         cost = _mm256_fnmadd_pd(s, mul_add(s, cost, quadratic), linear);
-        cost = _mm256_max_pd(mul_add(s, cost, load(offsets + i)), zero);
+        cost = _mm256_max_pd(mul_add(s, cost, load_padded(offsets + i, n - i, zero)), zero);
         cost = _mm256_and_pd(cost, _mm256_cmp_pd(s, limit, _CMP_LE_OQ));
-        vec bound = add(cost, load(penalties + i));
-        store(out + i, bound);
+        vec bound = add(cost, load_padded(penalties + i, n - i, splat(INFINITY)));
+        store_some(out + i, n - i, bound);
         least = _mm256_min_pd(bound, least);
     }
-    double head = lane_min(least);
-    double tail = tt_scalar_kernels.score_bounds(slopes + i, offsets + i, penalties + i, n - i,
-                                                 envelope, out + i);
-    return tail < head ? tail : head;
+    return lane_min(least);
 }
 
 AVX2 static double minimum(const double *values, ptrdiff_t n)
@@ -386,18 +414,37 @@ AVX2 static inline vec exponential(vec x)
     return mul(sum, _mm256_castsi256_pd(_mm256_slli_epi64(_mm256_castpd_si256(shifted), 52)));
 }
 
-AVX2 static double exponentiate(double *values, ptrdiff_t n, double cutoff)
+AVX2 static void mix(double *values, const double *log_priors, const double *slopes,
+                     const double *curvatures, ptrdiff_t n, tt_curve *out)
 {
-    const vec least = splat(-cutoff);
-    vec sum = splat(0);
+    const vec zero = splat(0), nothing = splat(-INFINITY), least = splat(-TT_NEGLIGIBLE);
+    vec top = nothing, total = zero, slope = zero, curvature = zero;
     for (ptrdiff_t i = 0; i < n; i += 4) {
-        vec x = load_padded(values + i, n - i, least);
-        vec kept = _mm256_cmp_pd(x, least, _CMP_GT_OQ);
-        vec result = _mm256_and_pd(exponential(_mm256_max_pd(x, least)), kept);
-        store_some(values + i, n - i, result);
-        sum = add(sum, result);
+        vec x = add(load_padded(values + i, n - i, nothing),
+                    load_padded(log_priors + i, n - i, zero));
+        store_some(values + i, n - i, x);
+        top = _mm256_max_pd(x, top);
     }
-    return lane_sum(sum);
+    const double highest = -lane_min(sub(zero, top));
+    for (ptrdiff_t i = 0; i < n; i += 4) {
+        vec x = sub(load_padded(values + i, n - i, nothing), splat(highest));
+        vec kept = _mm256_cmp_pd(x, least, _CMP_GT_OQ);
+        vec term = _mm256_and_pd(exponential(_mm256_max_pd(x, least)), kept);
+        store_some(values + i, n - i, term);
+        total = add(total, term);
+        slope = mul_add(term, _mm256_and_pd(load_padded(slopes + i, n - i, zero), kept), slope);
+    }
+    const double sum = lane_sum(total), scale = 1 / sum, mean_slope = lane_sum(slope) * scale;
+    for (ptrdiff_t i = 0; i < n; i += 4) {
+        vec term = load_padded(values + i, n - i, zero);
+        vec kept = _mm256_cmp_pd(term, zero, _CMP_GT_OQ);
+        vec share = _mm256_and_pd(mul(term, splat(scale)), kept);
+        vec apart = sub(load_padded(slopes + i, n - i, zero), splat(mean_slope));
+        vec bend = mul_add(apart, apart, load_padded(curvatures + i, n - i, zero));
+        store_some(values + i, n - i, share);
+        curvature = mul_add(share, _mm256_and_pd(bend, kept), curvature);
+    }
+    *out = (tt_curve){highest + log(sum), mean_slope, lane_sum(curvature)};
 }
 
 #define rotated(x, n) _mm256_or_si256(_mm256_slli_epi64(x, n), _mm256_srli_epi64(x, 64 - n))
@@ -472,8 +519,8 @@ AVX2 static void bracket_parts(tt_parts *parts, ptrdiff_t n, double bet, double 
 }
 
 const tt_kernels tt_avx2_kernels = {
-    "avx2", log_sums, describe, add_to_panel, panel_sums, add_bet_sums, score_bounds, minimum,
-    select_at_most, grow, floored_sum, triple_dot, exponentiate, normals, propose_masses,
+    "avx2", log_sums, describe, add_to_panel, add_bet_sums, add_cluster_sums, score_bounds,
+    minimum, select_at_most, grow, floored_sum, triple_dot, mix, normals, propose_masses,
     bracket_parts,
 };
 

@@ -44,6 +44,7 @@ static void add_to_panel(tt_panel *panel, double z, double weight)
     }
 }
 
+/* The sums for e = z and bet = -ratio, from the moments alone. */
 static void panel_sums(const tt_panel *panel, double ratio, tt_sums *out)
 {
     tt_sums sums = {0, 0, 0};
@@ -59,6 +60,8 @@ static void panel_sums(const tt_panel *panel, double ratio, tt_sums *out)
 static void add_bet_sums(const tt_cluster *cluster, const double *bets, ptrdiff_t n, double *logs,
                          double *first, double *second)
 {
+    /* A sample's d is the centre's times (1 - ratio z). Its e / d is then the centre's plus
+     * stretch * z / (1 - ratio z). */
     const tt_cluster c = *cluster;
     for (ptrdiff_t i = 0; i < n; i++) {
         double inverse = 1 / (1 + bets[i] * c.excess), central = c.excess * inverse;
@@ -71,6 +74,12 @@ static void add_bet_sums(const tt_cluster *cluster, const double *bets, ptrdiff_
         second[i] += c.count * central * central
                      + stretch * (2 * central * series.first + stretch * series.second);
     }
+}
+
+static void add_cluster_sums(const tt_cluster *clusters, ptrdiff_t n, double bet, tt_sums *out)
+{
+    for (ptrdiff_t i = 0; i < n; i++)
+        add_bet_sums(clusters + i, &bet, 1, &out->logs, &out->first, &out->second);
 }
 
 static double score_bounds(const double *slopes, const double *offsets, const double *penalties,
@@ -129,12 +138,26 @@ static double triple_dot(const double *x, const double *y, const double *z, ptrd
     return sum;
 }
 
-static double exponentiate(double *values, ptrdiff_t n, double cutoff)
+static void mix(double *values, const double *log_priors, const double *slopes,
+                const double *curvatures, ptrdiff_t n, tt_curve *out)
 {
-    double sum = 0;
+    double top = -INFINITY, total = 0, slope = 0, curvature = 0;
+    for (ptrdiff_t i = 0; i < n; i++) {
+        values[i] += log_priors[i];
+        top = values[i] > top ? values[i] : top;
+    }
     for (ptrdiff_t i = 0; i < n; i++)
-        sum += values[i] = values[i] > -cutoff ? exp(values[i]) : 0;
-    return sum;
+        total += values[i] = values[i] - top > -TT_NEGLIGIBLE ? exp(values[i] - top) : 0;
+    /* A term with no share may have infinite derivatives. */
+    for (ptrdiff_t i = 0; i < n; i++)
+        if (values[i]) {
+            values[i] /= total;
+            slope += values[i] * slopes[i];
+        }
+    for (ptrdiff_t i = 0; i < n; i++)
+        if (values[i])
+            curvature += values[i] * (curvatures[i] + (slopes[i] - slope) * (slopes[i] - slope));
+    *out = (tt_curve){top + log(total), slope, curvature};
 }
 
 static inline uint64_t rotated(uint64_t word, int n)
@@ -204,7 +227,7 @@ static void bracket_parts(tt_parts *parts, ptrdiff_t n, double bet, double point
 }
 
 const tt_kernels tt_scalar_kernels = {
-    "scalar", log_sums, describe, add_to_panel, panel_sums, add_bet_sums, score_bounds, minimum,
-    select_at_most, grow, floored_sum, triple_dot, exponentiate, normals, propose_masses,
+    "scalar", log_sums, describe, add_to_panel, add_bet_sums, add_cluster_sums, score_bounds,
+    minimum, select_at_most, grow, floored_sum, triple_dot, mix, normals, propose_masses,
     bracket_parts,
 };

@@ -1,5 +1,7 @@
 # What the Bounded and Bernoulli families share. There is no module behind this file.
 
+from libc.math cimport INFINITY
+
 from toptwo._core.bets cimport Bets, LogWealth
 from toptwo._core.support.common cimport Pair, log_1p
 from toptwo._core.support.kernels cimport Cluster, kernels
@@ -19,10 +21,7 @@ cdef inline double bounded_sample_ceiling(int role, double u, double x) noexcept
 cdef inline void bounded_grow_wealth(
     const Bets* bets, int role, double u, double x, double* wealth
 ) noexcept nogil:
-    cdef double excess = distance(x, role) / distance(u, role) - 1
-    cdef int m
-    for m in range(bets.n):
-        wealth[m] *= 1 + bets.sizes[m] * excess
+    kernels.grow(wealth, bets.sizes, bets.n, distance(x, role) / distance(u, role) - 1, 0, INFINITY)
 
 
 cdef inline void start_log_wealth(

@@ -24,7 +24,6 @@ cdef void summary_sums(const Summary* self, double centre, double bet, Sums* out
 # The same for n bets at once.
 cdef void summary_bet_sums(const Summary* self, double centre, const double* bets, int n,
                            double* logs, double* first, double* second) noexcept nogil
-cdef void add_atom(double excess, double count, double bet, Sums* out) noexcept nogil
 
 
 cdef inline int summary_reserve(Summary* self, double value) except -1 nogil:

@@ -7,7 +7,6 @@ from libc.math cimport ldexp
 from libc.stdlib cimport free
 from libc.string cimport memset
 
-from toptwo._core.support.common cimport log_1p
 from toptwo._core.support.kernels cimport Cluster, kernels
 from toptwo._core.support.memory cimport resize
 
@@ -54,49 +53,30 @@ cdef void summary_free(Summary* self) noexcept nogil:
     free(self.levels)
 
 
-cdef void add_atom(double excess, double count, double bet, Sums* out) noexcept nogil:
-    cdef double ratio = excess / (1 + bet * excess)
-    out.logs += count * log_1p(bet * excess)
-    out.first += count * ratio
-    out.second += count * ratio * ratio
-
-
-cdef inline void add_panel(
-    const Panel* panel, double excess, double half_width, double bet, Sums* out
-) noexcept nogil:
-    # A value is the panel's centre plus half_width * z, and its factor is the centre's times
-    # (1 - ratio z). Its e / d is then the centre's plus stretch * z / (1 - ratio z).
-    cdef double inverse = 1 / (1 + bet * excess)
-    cdef double central = excess * inverse, stretch = half_width * inverse * inverse
-    cdef Sums series
-    kernels.panel_sums(panel, -bet * half_width * inverse, &series)
-    out.logs += panel.count * log_1p(bet * excess) + series.logs
-    out.first += panel.count * central + stretch * series.first
-    out.second += (
-        panel.count * central * central
-        + stretch * (2 * central * series.first + stretch * series.second)
-    )
-
-
 cdef void summary_sums(const Summary* self, double centre, double bet, Sums* out) noexcept nogil:
     cdef double factor_at_zero = 1 - bet * centre, top = 1, zeros = self.zeros
+    cdef Cluster clusters[LAST_LEVEL + 2]
     cdef const Level* level
-    cdef int depth
+    cdef int n = 0, depth, i
     for depth in range(self.n_levels):
         level = self.levels + depth
         if level.below.count == 0:
             break
         if bet * top <= factor_at_zero:
             # One series converges on all that is left.
-            add_panel(&level.below, 0.5 * top - centre, 0.5 * top, bet, out)
+            clusters[n] = Cluster(&level.below, level.below.count, 0.5 * top - centre, 0.5 * top)
+            n += 1
             break
         if depth == LAST_LEVEL:
             zeros += level.below.count
         elif level.upper.count:
-            add_panel(&level.upper, 0.75 * top - centre, 0.25 * top, bet, out)
+            clusters[n] = Cluster(&level.upper, level.upper.count, 0.75 * top - centre, 0.25 * top)
+            n += 1
         top *= 0.5
-    if zeros:
-        add_atom(-centre, zeros, bet, out)
+    clusters[n] = Cluster(NULL, zeros, -centre, 0)
+    n += zeros != 0
+    for i in range(0, n, 4):
+        kernels.add_cluster_sums(clusters + i, min(n - i, 4), bet, out)
 
 
 cdef void summary_bet_sums(

@@ -1,8 +1,8 @@
 # One arm's samples as the duals see them. There is no module behind this file.
 
 from .buffer cimport Buffer
-from toptwo._core.support.kernels cimport Sums, kernels
-from .summary cimport Summary, add_atom, summary_sums
+from toptwo._core.support.kernels cimport Cluster, Sums, kernels
+from .summary cimport Summary, summary_sums
 
 
 cdef struct View:
@@ -21,6 +21,7 @@ cdef struct View:
 
 
 cdef inline void view_sums(const View* self, double centre, double bet, Sums* out) noexcept nogil:
+    cdef Cluster ends[2]
     if self.summary == NULL:
         kernels.log_sums(self.buffer.values, self.buffer.counts, self.buffer.n_entries,
                          self.origin, self.scale, centre, bet, out)
@@ -28,5 +29,5 @@ cdef inline void view_sums(const View* self, double centre, double bet, Sums* ou
         out.logs = out.first = out.second = 0
         summary_sums(self.summary, centre, bet, out)
     if self.padded:
-        add_atom(-centre, 1, bet, out)
-        add_atom(1 - centre, 1, bet, out)
+        ends[0], ends[1] = Cluster(NULL, 1, -centre, 0), Cluster(NULL, 1, 1 - centre, 0)
+        kernels.add_cluster_sums(ends, 2, bet, out)

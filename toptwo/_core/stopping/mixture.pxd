@@ -1,7 +1,7 @@
 from toptwo._core.bets cimport MAX_BETS, LogWealth
+from toptwo._core.support.kernels cimport Curve
 from .matching cimport Matching, Weights
 from .rules cimport StoppingRule
-from .wealth cimport Curve
 
 
 cdef struct Search:

@@ -10,10 +10,11 @@ from libc.math cimport INFINITY, exp, log
 from toptwo._core.arms cimport Arms, leader_part, point_of, scaled
 from toptwo._core.bets cimport MAX_BETS, LogWealth
 from toptwo._core.support.common cimport log_1p
+from toptwo._core.support.kernels cimport Curve
 from toptwo._core.support.memory cimport from_sequence
 
 from .mixture cimport MixtureRule, Stakes, add_up, watch
-from .wealth cimport Curve, log_mixture
+from .wealth cimport log_mixture
 
 from toptwo._core.support.state import State, require
 

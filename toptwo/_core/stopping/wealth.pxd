@@ -1,11 +1,6 @@
 from toptwo._core.arms cimport Arms
 from toptwo._core.bets cimport LogWealth
-
-
-cdef struct Curve:
-    double value
-    double slope
-    double curvature
+from toptwo._core.support.kernels cimport Curve
 
 # log E(u) for one arm: the log of the bets' weighted wealth, with its derivatives. `bets` gets each
 # bet's derivatives, and in place of its value, its share of E.

@@ -8,33 +8,13 @@ from toptwo._core.support.common cimport HIGH, LOW
 from toptwo._core.support.interrupts cimport poll
 from toptwo._core.support.kernels cimport kernels
 
-# A bet this far behind the best, in log-wealth, is lost in the rounding of the sum.
-cdef double NEGLIGIBLE = 45
-
 
 cdef int log_mixture(
     Arms arms, ptrdiff_t arm, int role, double u, Curve* out, LogWealth* bets
 ) except -1 nogil:
-    cdef double* shares = bets.values
-    cdef double top = -INFINITY, slope = 0, curvature = 0, total, scale
-    cdef int m
     poll(&arms.pacer, 1)
     arms.log_wealth(arm, role, u, bets)
-    for m in range(arms.bets.n):
-        bets.values[m] += arms.bets.log_priors[m]
-        top = max(top, bets.values[m])
-    for m in range(arms.bets.n):
-        shares[m] -= top
-    total = kernels.exponentiate(shares, arms.bets.n, NEGLIGIBLE)
-    scale = 1 / total
-    for m in range(arms.bets.n):
-        if shares[m]:
-            shares[m] *= scale
-            slope += shares[m] * bets.slopes[m]
-    for m in range(arms.bets.n):
-        if shares[m]:
-            curvature += shares[m] * (bets.curvatures[m] + (bets.slopes[m] - slope) ** 2)
-    out[0] = Curve(top + log(total), slope, curvature)
+    kernels.mix(bets.values, arms.bets.log_priors, bets.slopes, bets.curvatures, arms.bets.n, out)
     return 0
 
 

@@ -30,6 +30,11 @@ cdef extern from "kernels.h" nogil:
         double quartic
         double limit
 
+    ctypedef struct Curve "tt_curve":
+        double value
+        double slope
+        double curvature
+
     ctypedef struct Lanes "tt_lanes":
         uint64_t words[4][4]
 
@@ -53,9 +58,10 @@ cdef extern from "kernels.h" nogil:
         void describe(const double* values, ptrdiff_t n, double scale,
                       Description* out) noexcept nogil
         void add_to_panel(Panel* panel, double z, double weight) noexcept nogil
-        void panel_sums(const Panel* panel, double ratio, Sums* out) noexcept nogil
         void add_bet_sums(const Cluster* cluster, const double* bets, ptrdiff_t n, double* logs,
                           double* first, double* second) noexcept nogil
+        void add_cluster_sums(const Cluster* clusters, ptrdiff_t n, double bet,
+                              Sums* out) noexcept nogil
         double score_bounds(const double* slopes, const double* offsets, const double* penalties,
                             ptrdiff_t n, const Envelope* envelope, double* out) noexcept nogil
         double minimum(const double* values, ptrdiff_t n) noexcept nogil
@@ -66,7 +72,8 @@ cdef extern from "kernels.h" nogil:
         double floored_sum(double* values, ptrdiff_t n, double least) noexcept nogil
         double triple_dot(const double* x, const double* y, const double* z,
                           ptrdiff_t n) noexcept nogil
-        double exponentiate(double* values, ptrdiff_t n, double cutoff) noexcept nogil
+        void mix(double* values, const double* log_priors, const double* slopes,
+                 const double* curvatures, ptrdiff_t n, Curve* out) noexcept nogil
         void normals(Lanes* lanes, double* out, ptrdiff_t n) noexcept nogil
         void propose_masses(Parts* parts, ptrdiff_t n) noexcept nogil
         void bracket_parts(Parts* parts, ptrdiff_t n, double bet, double point) noexcept nogil
