@@ -61,7 +61,7 @@ static const double tt_cosine[TT_N_TERMS] = {
 };
 #define TT_HALF_PI 1.57079632679489661923
 
-/* Blocks of sorted samples, each with a random mass. The arrays are valid to a multiple of eight. */
+/* Blocks of sorted samples, each with a random mass. The arrays are padded to whole eights. */
 #define TT_MOST_PARTS 64
 typedef struct {
     double counts[TT_MOST_PARTS], sums[TT_MOST_PARTS], firsts[TT_MOST_PARTS], lasts[TT_MOST_PARTS];
@@ -80,6 +80,10 @@ typedef struct {
     void (*describe)(const double *values, ptrdiff_t n, double scale, tt_description *out);
 
     void (*add_to_panel)(tt_panel *panel, double z, double weight);
+
+    /* The same for n points, whose weights it overwrites. Both arrays are zero from n up to a
+     * multiple of four. The points are summed plainly, so n should be a few hundred at most. */
+    void (*add_all_to_panel)(tt_panel *panel, const double *z, double *weights, ptrdiff_t n);
 
     /* Adds a cluster's sums for each of n bets. Needs bet * half_width <= d / 3 at its centre. */
     void (*add_bet_sums)(const tt_cluster *cluster, const double *bets, ptrdiff_t n, double *logs,
@@ -109,8 +113,8 @@ typedef struct {
     /* The sum of x * y * z. */
     double (*triple_dot)(const double *x, const double *y, const double *z, ptrdiff_t n);
 
-    /* The log of the sum of exp(values + log_priors), with its derivatives from those of the values.
-     * Each value is replaced by its term's share of the sum. */
+    /* The log of the sum of exp(values + log_priors), with its derivatives from those of the
+     * values. Each value is replaced by its term's share of the sum. */
     void (*mix)(double *values, const double *log_priors, const double *slopes,
                 const double *curvatures, ptrdiff_t n, tt_curve *out);
 

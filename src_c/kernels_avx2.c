@@ -191,18 +191,45 @@ AVX2 static void describe(const double *values, ptrdiff_t n, double scale, tt_de
     out->sum_squares = lane_sum(sum_squares);
 }
 
+AVX2 static inline void add_to_moments(tt_panel *panel, int k, vec terms)
+{
+    vec before = load(panel->moments + k);
+    vec owed = add(terms, load(panel->carries + k));
+    vec total = add(before, owed);
+    store(panel->carries + k, sub(owed, sub(total, before)));
+    store(panel->moments + k, total);
+}
+
 AVX2 static void add_to_panel(tt_panel *panel, double z, double weight)
 {
     const double z2 = z * z, z4 = z2 * z2;
     vec powers = mul(splat(weight), _mm256_setr_pd(z, z2, z2 * z, z4));
     panel->count += weight;
     for (int k = 0; k < TT_N_MOMENTS; k += 4) {
-        vec before = load(panel->moments + k);
-        vec owed = add(powers, load(panel->carries + k));
-        vec total = add(before, owed);
-        store(panel->carries + k, sub(owed, sub(total, before)));
-        store(panel->moments + k, total);
+        add_to_moments(panel, k, powers);
         powers = mul(powers, splat(z4));
+    }
+}
+
+AVX2 static void add_all_to_panel(tt_panel *panel, const double *z, double *weights, ptrdiff_t n)
+{
+    vec count = splat(0);
+    for (ptrdiff_t i = 0; i < n; i += 4)
+        count = add(count, load(weights + i));
+    panel->count += lane_sum(count);
+    for (int k = 0; k < TT_N_MOMENTS; k += 4) { /* a weight is now its own times z^k */
+        vec a = splat(0), b = a, c = a, d = a;
+        for (ptrdiff_t i = 0; i < n; i += 4) {
+            vec x = load(z + i), x2 = mul(x, x), weight = load(weights + i);
+            vec second = mul(weight, x2), fourth = mul(second, x2);
+            a = mul_add(weight, x, a);
+            b = add(b, second);
+            c = mul_add(second, x, c);
+            d = add(d, fourth);
+            store(weights + i, fourth);
+        }
+        vec sums = _mm256_setr_pd(lane_sum(a), lane_sum(b), lane_sum(c), lane_sum(d));
+        add_to_moments(panel, k, sums);
     }
 }
 
@@ -519,9 +546,9 @@ AVX2 static void bracket_parts(tt_parts *parts, ptrdiff_t n, double bet, double 
 }
 
 const tt_kernels tt_avx2_kernels = {
-    "avx2", log_sums, describe, add_to_panel, add_bet_sums, add_cluster_sums, score_bounds,
-    minimum, select_at_most, grow, floored_sum, triple_dot, mix, normals, propose_masses,
-    bracket_parts,
+    "avx2", log_sums, describe, add_to_panel, add_all_to_panel, add_bet_sums, add_cluster_sums,
+    score_bounds, minimum, select_at_most, grow, floored_sum, triple_dot, mix, normals,
+    propose_masses, bracket_parts,
 };
 
 #endif

@@ -44,6 +44,12 @@ static void add_to_panel(tt_panel *panel, double z, double weight)
     }
 }
 
+static void add_all_to_panel(tt_panel *panel, const double *z, double *weights, ptrdiff_t n)
+{
+    for (ptrdiff_t i = 0; i < n; i++)
+        add_to_panel(panel, z[i], weights[i]);
+}
+
 /* The sums for e = z and bet = -ratio, from the moments alone. */
 static void panel_sums(const tt_panel *panel, double ratio, tt_sums *out)
 {
@@ -227,7 +233,7 @@ static void bracket_parts(tt_parts *parts, ptrdiff_t n, double bet, double point
 }
 
 const tt_kernels tt_scalar_kernels = {
-    "scalar", log_sums, describe, add_to_panel, add_bet_sums, add_cluster_sums, score_bounds,
-    minimum, select_at_most, grow, floored_sum, triple_dot, mix, normals, propose_masses,
-    bracket_parts,
+    "scalar", log_sums, describe, add_to_panel, add_all_to_panel, add_bet_sums, add_cluster_sums,
+    score_bounds, minimum, select_at_most, grow, floored_sum, triple_dot, mix, normals,
+    propose_masses, bracket_parts,
 };

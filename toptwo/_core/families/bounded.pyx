@@ -18,8 +18,8 @@ from toptwo._core.numerics.kinf cimport kinf_brent, kinf_newton
 from toptwo._core.numerics.summary cimport (
     summary_add,
     summary_bet_sums,
-    summary_clear,
     summary_free,
+    summary_rebuild,
     summary_reserve,
 )
 from .unit_interval cimport (
@@ -86,12 +86,8 @@ cdef class BoundedStore(Arms):
     cdef const Summary* summary_of(self, Samples* samples, int role) noexcept nogil:
         cdef Side* side = samples.sides + (role != HIGH)
         cdef double origin = self.origin if role == HIGH else self.high
-        cdef ptrdiff_t i
         if not side.n_adds_left:
-            summary_clear(&side.summary)
-            for i in range(samples.buffer.n_entries):
-                summary_add(&side.summary, (samples.buffer.values[i] - origin) * role * self.scale,
-                            samples.buffer.counts[i])
+            summary_rebuild(&side.summary, &samples.buffer, origin, role * self.scale)
         # So the time spent on a side that is not read is never more than that of making it again.
         side.n_adds_left = samples.buffer.n_entries
         return &side.summary

@@ -1,4 +1,5 @@
 from toptwo._core.support.kernels cimport Panel, Sums
+from .buffer cimport Buffer
 
 
 cdef struct Level:
@@ -15,7 +16,9 @@ cdef struct Summary:
 
 cdef int summary_deepen(Summary* self, double value) except -1 nogil
 cdef void summary_add(Summary* self, double value, double count) noexcept nogil  # once reserved
-cdef void summary_clear(Summary* self) noexcept nogil  # which keeps what is reserved
+# Replaces the contents by the buffer's (value - origin) * scale, all of which have been reserved.
+cdef void summary_rebuild(Summary* self, const Buffer* buffer, double origin,
+                          double scale) noexcept nogil
 cdef void summary_free(Summary* self) noexcept nogil
 
 # Adds the sums for e = value - centre. Needs bet >= 0 and bet * centre <= 1.

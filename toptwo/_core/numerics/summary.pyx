@@ -7,13 +7,20 @@ from libc.math cimport ldexp
 from libc.stdlib cimport free
 from libc.string cimport memset
 
-from toptwo._core.support.kernels cimport Cluster, kernels
+from toptwo._core.support.kernels cimport Cluster, Panel, kernels
 from toptwo._core.support.memory cimport resize
 
 cdef enum:
     # Values under 2^-64 share the last level. Only a bet above 2^64 could tell them from zero,
     # and it takes them as zero, which understates the sum of logarithms.
     LAST_LEVEL = 64
+    CHUNK = 256  # values that go into the panels together
+
+cdef struct Chunk:
+    # With room for the kernel's padding.
+    double values[CHUNK + 4]
+    double counts[CHUNK + 4]
+    ptrdiff_t n
 
 
 cdef int summary_deepen(Summary* self, double value) except -1 nogil:
@@ -43,10 +50,58 @@ cdef void summary_add(Summary* self, double value, double count) noexcept nogil:
         value *= 2
 
 
-cdef void summary_clear(Summary* self) noexcept nogil:
-    self.zeros = 0
+cdef void add_chunk(Panel* panel, const Chunk* chunk, double scale, double shift) noexcept nogil:
+    cdef Chunk points
+    cdef ptrdiff_t i
+    for i in range(chunk.n):
+        points.values[i], points.counts[i] = scale * chunk.values[i] - shift, chunk.counts[i]
+    for i in range(chunk.n, chunk.n + 4):
+        points.values[i] = points.counts[i] = 0
+    kernels.add_all_to_panel(panel, points.values, points.counts, chunk.n)
+
+
+cdef inline void append_if(Chunk* chunk, double value, double count, bint wanted) noexcept nogil:
+    # Without a branch, since the values may come in any order.
+    chunk.values[chunk.n], chunk.counts[chunk.n] = value, count
+    chunk.n += wanted
+
+
+cdef void add_level_by_level(Summary* self, Chunk* rest) noexcept nogil:
+    # Does for a chunk what `summary_add` does for one value.
+    cdef Chunk upper
+    cdef ptrdiff_t n, i
+    cdef double value, count
+    cdef int level
+    for level in range(LAST_LEVEL + 1):
+        if not rest.n:
+            return
+        add_chunk(&self.levels[level].below, rest, 2, 1)
+        n, rest.n, upper.n = rest.n, 0, 0
+        for i in range(n):
+            value, count = rest.values[i], rest.counts[i]
+            append_if(&upper, value, count, value >= 0.5)
+            append_if(rest, 2 * value, count, value < 0.5)
+        if upper.n:
+            add_chunk(&self.levels[level].upper, &upper, 4, 3)
+
+
+cdef void summary_rebuild(
+    Summary* self, const Buffer* buffer, double origin, double scale
+) noexcept nogil:
+    cdef Chunk chunk
+    cdef ptrdiff_t i
+    cdef double value
+    self.zeros = chunk.n = 0
     if self.n_levels:
         memset(self.levels, 0, self.n_levels * sizeof(Level))
+    for i in range(buffer.n_entries):
+        value = (buffer.values[i] - origin) * scale
+        append_if(&chunk, value, buffer.counts[i], value != 0)
+        if value == 0:
+            self.zeros += buffer.counts[i]
+        if chunk.n == CHUNK or i == buffer.n_entries - 1:
+            add_level_by_level(self, &chunk)
+            chunk.n = 0
 
 
 cdef void summary_free(Summary* self) noexcept nogil:

@@ -58,6 +58,8 @@ cdef extern from "kernels.h" nogil:
         void describe(const double* values, ptrdiff_t n, double scale,
                       Description* out) noexcept nogil
         void add_to_panel(Panel* panel, double z, double weight) noexcept nogil
+        void add_all_to_panel(Panel* panel, const double* z, double* weights,
+                              ptrdiff_t n) noexcept nogil
         void add_bet_sums(const Cluster* cluster, const double* bets, ptrdiff_t n, double* logs,
                           double* first, double* second) noexcept nogil
         void add_cluster_sums(const Cluster* clusters, ptrdiff_t n, double bet,

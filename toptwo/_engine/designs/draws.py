@@ -223,8 +223,8 @@ class Draws(Experiment):
                 means.append(self.settings.question._value)
                 continue
             rewards, counts = self.arms.distribution(arm)
-            means.append(mean := rewards @ (counts / counts.sum()))
-            noise += (rewards - mean) ** 2 @ counts / counts.sum() ** 2
+            means.append(mean := np.average(rewards, weights=counts))
+            noise += np.average((rewards - mean) ** 2, weights=counts) / counts.sum()
         return half_z_squared(means[0] - means[1], noise)
 
     def retire(self, arm: int) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from toptwo._core.numerics.grouping import count_by_arm, split_by_arm, tally_sorted
 from toptwo._engine.assumptions import columns
 from toptwo._engine.assumptions.doubt import Doubt
 from toptwo._engine.assumptions.running_totals import running_totals
@@ -30,7 +31,6 @@ from .shapes import Rows
 from .units import average_units
 
 _LINES_REPORTED = 5
-_CACHED_ROWS = 2**17
 
 
 @dataclass
@@ -57,46 +57,23 @@ class Table:
 
     def distributions(self) -> list[tuple[Floats, Floats]]:
         """Return each arm's distinct rewards, increasing, and their counts."""
-        arms, rewards, counts = self.results
-        found = []
-        if np.all(counts == 1):
-            for values in _by_arm(arms, rewards, len(self.labels)):
+        arms, n_arms = self.results.arms.astype(np.int32, copy=False), len(self.labels)
+        rewards = split_by_arm(arms, self.results.rewards, n_arms)
+        if np.all(self.results.counts == 1):
+            for values in rewards:
                 values.sort()
-                starts = np.flatnonzero(np.append(len(values) > 0, values[1:] != values[:-1]))
-                found.append((values[starts], np.diff(starts, append=float(len(values)))))
-            return found
-        for rows in _by_arm(arms, np.column_stack([rewards, counts]), len(self.labels)):
-            rows = rows[rows[:, 1] > 0]
-            values, places = np.unique(rows[:, 0], return_inverse=True)
-            found.append((values, np.bincount(places, rows[:, 1]).astype(float)))
+            return list(map(tally_sorted, rewards))
+        found, by_arm = [], split_by_arm(arms, self.results.counts, n_arms)
+        for values, counts in zip(rewards, by_arm, strict=True):
+            distinct, places = np.unique(values[counts > 0], return_inverse=True)
+            found.append((distinct, np.bincount(places, counts[counts > 0]).astype(float)))
         return found
-
-
-def _by_arm(arms: NDArray[Any], values: Floats, n_arms: int) -> list[Floats]:
-    """Return a copy of each arm's values. It goes by stretches, which stay in the cache."""
-    ends = np.cumsum(sizes := _tally(arms, n_arms))
-    free, grouped = ends - sizes, np.empty_like(values)
-    for start in range(0, len(arms), size := max(_CACHED_ROWS, n_arms)):
-        stretch = arms[start : start + size].astype(np.min_scalar_type(n_arms))  # for a radix sort
-        ordered = values[start:].take(np.argsort(stretch, kind="stable"), axis=0)
-        sizes = _tally(stretch, n_arms)
-        shifts = np.repeat(free - (np.cumsum(sizes) - sizes), sizes)
-        grouped[shifts + np.arange(len(stretch))] = ordered
-        free += sizes
-    return np.split(grouped, ends)[:-1]
-
-
-def _tally(arms: NDArray[Any], n_arms: int) -> NDArray[np.intp]:
-    counts, size = np.zeros(n_arms, np.intp), max(_CACHED_ROWS, n_arms)
-    for start in range(0, len(arms), size):  # since bincount copies what it is given
-        counts += np.bincount(arms[start : start + size], minlength=n_arms)
-    return counts
 
 
 def validate(rows: Rows, request: Request, family: _Family) -> Table:
     """Return the table, or raise an error that names the first bad row."""
     missing = np.isnan(rows.numbers[request.kind])
-    n_rows = _tally(rows.arms, len(rows.labels))
+    n_rows = count_by_arm(rows.arms, len(rows.labels))
     n_results = n_rows - np.bincount(rows.arms[missing], minlength=len(rows.labels))
     is_arm = _check_labels(rows, n_rows, n_results, request)
     found = set(rows.labels)
