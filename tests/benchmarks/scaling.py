@@ -44,6 +44,7 @@ if __name__ == "__main__":
         ("TS-TC", TopTwoIdentifier("TS", "TC"), graded_gaussians),
         ("LUCB", LUCBIdentifier(), graded_gaussians),
         ("EB-TCI, exponential", TopTwoIdentifier(), graded_waits),
+        ("TS-TC, exponential", TopTwoIdentifier("TS", "TC"), graded_waits),
     ]:
         growth, *_ = ratio(a_round(identifier, make(1000)), a_round(identifier, make(10)), 3)
         print(f"{name}: a round at 1,000 arms / 10: {growth:.1f}", flush=True)

@@ -41,6 +41,24 @@ def test_running_totals(order, rng):
         assert found["means"] == pytest.approx(expected["means"])
 
 
+@pytest.mark.parametrize("cls", [SequentialTest, PeriodRace])
+def test_running_totals_from_python(cls, rng):
+    _, *lines = exports.days(rng, (0.1, 0.106), is_running=True).splitlines()
+    last = np.array([line.split(",")[2:] for line in lines[-2:]], float)
+    if cls is PeriodRace:  # whose dates give the order
+        rng.shuffle(lines)
+    dates, arms, *numbers = np.transpose([line.split(",") for line in lines])
+    visitors, orders = np.array(numbers, float)
+    rows = {"X": arms, "means": orders / visitors, "counts": visitors, "arms": ["old", "new"]}
+    rows |= {"periods": dates} if cls is PeriodRace else {}
+    assert cls().fit_summary(**rows, cumulative=False).stopped_  # wrongly, but as was asked
+    with pytest.warns(AssumptionWarning, match="running totals"):
+        assert not cls().fit_summary(**rows).stopped_
+    declared = cls().fit_summary(**rows, cumulative=True)
+    assert declared.counts_.tolist() == last[:, 0].tolist()
+    assert declared.means_ == pytest.approx(last[:, 1] / last[:, 0])
+
+
 def test_totals_whose_successes_fall_are_refused(cli):
     text = "day,variant,visitors,orders\n1,a,10,5\n1,b,10,5\n2,a,20,4\n2,b,20,9\n"
     status, _, err = cli(f"analyze log.csv {COUNTS} --cumulative --period day", text)

@@ -37,6 +37,7 @@ _ABOUT = {
     "time": "Run commands in turns until the fastest is certain.",
     "run": "Try the method out, by resampling a table or a synthetic crop instance.",
 }
+_NEEDED = {"plan": "--expect A B [SD]", "time": "COMMAND COMMAND ..."}
 _FILES = "CSV, a workbook, Parquet, JSON, a known tool's output, or - for standard input"
 
 
@@ -259,14 +260,11 @@ def make_parser() -> argparse.ArgumentParser:
         dest="command", required=True, parser_class=_Parser, title="commands"
     )
     for command, groups in _GROUPS.items():
-        first = {"plan": "--expect A B [SD]", "time": "COMMAND COMMAND ..."}.get(
-            command, "FILE ..."
-        )
         own = commands.add_parser(
             command,
             help=_ABOUT[command],
             description=_description(command),
-            usage=f"toptwo {command} {first} [flags]",
+            usage=f"toptwo {command} {_NEEDED.get(command, 'FILE ...')} [flags]",
         )
         own.set_defaults(**dict.fromkeys(FLAG_NAMES), files=[])
         if command == "time":

@@ -66,7 +66,7 @@ def save_figure(path: str, outcome: Outcome, resampled: EmpiricalArms | None, ti
             partial(chart, cast(Any, estimator)) for chart in (history.evidence, history.allocation)
         )
 
-    heights = [layout.height_of(len(shown)) + 0.3] + [3.4] * bool(below)
+    heights = [layout.height_of(len(shown)) + 0.3] + ([3.4] if below else [])
     figure = Figure(figsize=(13, sum(heights) + 0.4), layout="constrained")
     # Separate rows, so that long labels above do not narrow the plots below.
     rows = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)

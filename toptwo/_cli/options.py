@@ -135,20 +135,13 @@ def shared_parameters(options: Namespace, family: _Family) -> dict[str, Any]:
             f"--delta {1 - options.delta:.10g}."
         )
     found = given(options, ["delta", "epsilon", "budget", "max_samples", "expect"])
-    found |= {
-        name: by_arm(name, pairs) for name, pairs in given(options, ["prices", "split"]).items()
-    }
-    is_judging = options.command != "run"
-    return (
-        ({"max_samples": MAX_SAMPLES} if is_judging else {})
-        | found
-        | {
-            "goal": _goal(options),
-            "family": family,
-            "direction": "minimize" if options.minimize else "maximize",
-            "random_state": (options.seed or 0) if is_judging else options.seed,
-        }
-    )
+    for name, pairs in given(options, ["prices", "split"]).items():
+        found[name] = by_arm(name, pairs)
+    found |= {"goal": _goal(options), "family": family, "random_state": options.seed}
+    found["direction"] = "minimize" if options.minimize else "maximize"
+    if options.command != "run":  # the same input gives the same report, however long it is
+        found |= {"max_samples": MAX_SAMPLES, "random_state": options.seed or 0}
+    return found
 
 
 def make_identifier(options: Namespace, family: _Family) -> TopTwoIdentifier:
@@ -165,7 +158,8 @@ def make_estimator(options: Namespace, family: _Family) -> Estimator[Any]:
     if not (options.paired_by or options.period is not None or options.split):
         return make_identifier(options, family)
     is_race = bool(options.paired_by) or options.period is not None
-    for name, value in given(options, [*_OF_SAMPLING, *["stopping"] * is_race]).items():
+    unused = [*_OF_SAMPLING, "stopping"] if is_race else _OF_SAMPLING
+    for name, value in given(options, unused).items():
         if value != getattr(TopTwoIdentifier, name):
             raise ValueError(
                 f"--{name} is for independent draws, not for --paired-by, --period or --split."

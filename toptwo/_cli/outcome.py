@@ -12,7 +12,7 @@ from toptwo._engine.verdict.verdict import Verdict
 from toptwo._identifiers.estimator import Estimator, verdict_of
 from toptwo._io.tables.validator import Table
 from toptwo._report.document import Context
-from toptwo._utils.validation import Floats
+from toptwo._utils.validation import Floats, rounded
 
 
 @dataclass
@@ -47,10 +47,9 @@ class Outcome:
         ahead, units, coverage = verdict.forecast, verdict.forecast_units, verdict.coverage
         estimates = verdict.estimates
         if self.table.summaries is not None:  # as typed, without the last bit of our arithmetic
-            means, estimates = (
-                np.array([float(f"{x:.14g}") for x in each]) for each in (means, estimates)
-            )
+            means, estimates = rounded(means, 14), rounded(estimates, 14)
         reference = (verdict.leader or 0) if verdict.control is None else verdict.control
+        tool = self.origin.preface[:1] if self.origin.how_to_get_more else []
         fields = {
             "best_arm": None if verdict.leader is None else verdict.labels[verdict.leader],
             "stopped": verdict.stopped,
@@ -88,9 +87,7 @@ class Outcome:
             "assumes_normality": verdict.assumes_normality,
             "synthetic": self.is_synthetic,
             "skipped_rows": self.table.n_skipped,
-            "reading": " ".join(
-                [*self.origin.preface[: bool(self.origin.how_to_get_more)], self.table.reading]
-            ),
+            "reading": " ".join([*tool, self.table.reading]),
             "withheld_by_rounding": self.origin.is_held_by_rounding,
         }
         if coverage is not None and verdict.unit == "items":

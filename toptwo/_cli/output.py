@@ -54,13 +54,9 @@ def standing(
     arm: Label, accepted: Sequence[Label], candidates: Sequence[Label], stopped: bool
 ) -> int:
     """Return the exit status for a required arm."""
-    return (
-        IN_THE_ANSWER
-        if arm in accepted
-        else OPEN
-        if arm in candidates and not stopped
-        else OUT_OF_IT
-    )
+    if arm in accepted:
+        return IN_THE_ANSWER
+    return OPEN if arm in candidates and not stopped else OUT_OF_IT
 
 
 def _status(label: str | None, verdicts: Sequence[Verdict]) -> int:

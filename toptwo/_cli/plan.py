@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import math
-import shlex
 from argparse import Namespace
 
 import numpy as np
@@ -14,8 +13,8 @@ from toptwo._identifiers.sequential import SequentialTest
 from toptwo._io.tables.cells import clean_label
 from toptwo._report.numbers import round_up
 from toptwo._study.planning import Size, size_of_test
-from toptwo._utils.text import counted, listed, printable
-from toptwo._utils.validation import check_integer, check_real
+from toptwo._utils.text import as_arguments, counted, listed, printable
+from toptwo._utils.validation import check_integer, check_positive
 
 from .options import by_arm, given, make_family, shared_parameters
 
@@ -43,15 +42,12 @@ def main(options: Namespace) -> int:
         options.minimize = True
     means = np.full(len(labels), baseline if options.control is None else target)
     means[:2] = baseline, target
-    per_day = check_real(
-        "--per-day",
-        1 if options.per_day is None else options.per_day,
-        "above 0",
-        lambda n: 0 < n < math.inf,
-    )
+    per_day = 1.0 if options.per_day is None else check_positive("--per-day", options.per_day)
     test = SequentialTest(**shared_parameters(options, family))
     size = size_of_test(test, labels, means, sd[0] if sd else None, per_day)
-    days = None if options.per_day is None else math.ceil(round(size.median / per_day, 2))
+    days = None
+    if options.per_day is not None and size.median < math.inf:
+        days = math.ceil(round(size.median / per_day, 2))
     command = _analyze_command(options, is_rate)
     if options.json:
         figures = {
@@ -78,21 +74,9 @@ def _labels(options: Namespace) -> list[Label]:
 
 
 def _analyze_command(options: Namespace, is_rate: bool) -> str:
-    words = ["toptwo", "analyze", "results.csv"]
-    if is_rate:
-        words += "--successes", "successes", "--trials", "trials"
-    for name, value in given(options, _REPEATED.split()).items():
-        values = [] if value is True else value if isinstance(value, list) else [value]
-        words.append(f"--{name}")
-        words += (
-            "=".join(map(_word, each)) if isinstance(each, tuple) else _word(each)
-            for each in values
-        )
-    return shlex.join(words)
-
-
-def _word(value: object) -> str:
-    return repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
+    columns = {"successes": "successes", "trials": "trials"} if is_rate else {}
+    flags = as_arguments(columns | given(options, _REPEATED.split()))
+    return f"toptwo analyze results.csv {flags}"
 
 
 def _lines(

@@ -59,14 +59,11 @@ def read(options: Namespace) -> Reading:
         sheets = open_sheets(options.files, request, files)
         if (tool := tool_of(sheets, given(options))) is not None:
             if options.command == "run":
-                tool.flags = {
-                    name: x
-                    for name, x in tool.flags.items()
-                    if name not in ("paired_by", "population")
-                }
+                tool.flags.pop("paired_by", None)
+                tool.flags.pop("population", None)
             vars(options).update(tool.flags)
             request = make_request(options)
-            request.may_have_totals = False
+            request.may_have_totals, request.may_be_paired = False, not tool.preset.timings
         try:
             family = make_family(options, request.kind)
         except NoBounds:
@@ -80,8 +77,6 @@ def read(options: Namespace) -> Reading:
     found = Reading(request, family, tool=tool, source=f"Results in {file_names(options.files)}.")
     for group, own in split_by(rows, request.by) if request.by else [({}, rows)]:
         found.tables.append((group, table := validate(own, request, family)))
-        if tool is not None and tool.preset.timings:  # a run's number is not a shared item
-            table.doubts = [each for each in table.doubts if each.kind != "paired"]
         table.doubts += doubts
         if table.n_skipped:
             note(table.skipped_report)

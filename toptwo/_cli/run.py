@@ -29,10 +29,8 @@ def main(options: Namespace) -> int:
             "table, use toptwo analyze."
         )
     if not options.files:
-        if given(options, ["bounds", "sigma", "clip", "quantile"]) or options.family not in (
-            None,
-            "bounded",
-        ):
+        is_bounded = options.family in (None, "bounded")
+        if given(options, ["bounds", "sigma", "clip", "quantile"]) or not is_bounded:
             raise ValueError(
                 "--bounds, --family, --quantile and --sigma describe a FILE, and none was given."
             )

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import os
 import signal
 import sys
 import tempfile
 import threading
 from argparse import Namespace
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 
 import numpy as np
 
 from toptwo._engine.evidence.families import Quantile
-from toptwo._engine.labels import check_arms
+from toptwo._engine.labels import Label, check_arms
 from toptwo._identifiers.paired import PairedRace
 from toptwo._io.tables.cells import clean_label
 from toptwo._report.document import Context
@@ -27,26 +29,18 @@ from .options import shared_parameters
 from .outcome import Outcome
 from .output import OPEN, check_outputs, deliver, note, required_arm, standing
 
-_MOST_ROUNDS = 1_000_000
+_USUAL_ROUNDS, _MOST_ROUNDS = 1000, 1_000_000
 
 
 def main(options: Namespace) -> int:
     """Time commands in rounds, until the answer is certain."""
     names, texts = _names_and_commands(options)
-    n_rounds = check_integer(
-        "--max-rounds", 1000 if options.max_rounds is None else options.max_rounds, 1, _MOST_ROUNDS
-    )
+    n_rounds = _USUAL_ROUNDS if options.max_rounds is None else options.max_rounds
+    check_integer("--max-rounds", n_rounds, 1, _MOST_ROUNDS)
     n_warmups = check_integer("--warmup", options.warmup or 0, 0, _MOST_ROUNDS)
     rng = np.random.default_rng(options.seed and check_integer("--seed", options.seed, 0, 2**128))
     check_outputs(options, [options.export] if options.export else [])
-    if options.epsilon is None:  # both margins must be of one kind
-        options.epsilon = (
-            options.within / 3 if isinstance(options.within, float) and options.within else "1%"
-        )
-    options.minimize = True
-    race = PairedRace(population="infinite", **shared_parameters(options, Quantile())).start(
-        names, n_rounds
-    )
+    race = _make_race(options).start(names, n_rounds)
     required = options.require and required_arm(options.require, names, options.control)
 
     n_done, is_interrupted = 0, False
@@ -54,32 +48,20 @@ def main(options: Namespace) -> int:
         output = stack.enter_context(tempfile.TemporaryFile(buffering=0))
         commands = [Command(text, bool(options.shell), output) for text in texts]
         prepare = None if options.prepare is None else Command(options.prepare, True, output)
-        export = options.export and stack.enter_context(
-            open(options.export, "w", encoding="utf-8", newline="")
+        export = stack.enter_context(
+            open(options.export or os.devnull, "w", buffering=1, encoding="utf-8", newline="")
         )
-        if export:
-            export.write(csv_lines([("round", "arm", "reward")]))
-        if threading.current_thread() is threading.main_thread():  # a CI job is cancelled so
-            stack.callback(
-                signal.signal,
-                signal.SIGTERM,
-                signal.signal(signal.SIGTERM, signal.default_int_handler),
-            )
+        export.write(csv_lines([("round", "arm", "reward")]))
+        stack.enter_context(_terminating_as_interrupt())
         bar = stack.enter_context(progress_bar(sys.stderr.isatty(), unit=" rounds", leave=False))
         try:
             for n_done, timings in enumerate(rounds(race, commands, prepare, n_warmups, rng), 1):
-                if export:
-                    export.write(csv_lines((n_done, *each) for each in timings))
-                    export.flush()
+                export.write(csv_lines((n_done, *each) for each in timings))
                 if bar is not None:
-                    bar.set_postfix_str(
-                        f"evidence {race.statistic_:.1f} of {race.threshold_:.1f}", False
-                    )
+                    evidence = f"evidence {race.statistic_:.1f} of {race.threshold_:.1f}"
+                    bar.set_postfix_str(evidence, refresh=False)
                     bar.update()
-                if (
-                    required
-                    and standing(required, race.accepted_, race.candidates_, race.stopped_) != OPEN
-                ):
+                if required and _is_settled(race, required):
                     break
         except KeyboardInterrupt:
             is_interrupted = True
@@ -89,11 +71,33 @@ def main(options: Namespace) -> int:
         sources=[f"Timed in {counted(n_done, 'round')}, each in a new random order."],
         time_unit="s",
         item_name="round",
-        how_to_get_more="To go on for longer, raise --max-rounds." * (n_done == n_rounds),
+        how_to_get_more="To go on for longer, raise --max-rounds." if n_done == n_rounds else "",
         command=options.typed,
     )
     status = deliver(options, [Outcome(race, context)])
     return 130 if is_interrupted else status
+
+
+def _make_race(options: Namespace) -> PairedRace:
+    if options.epsilon is None:  # both margins must be of one kind
+        is_in_seconds = isinstance(options.within, float) and options.within
+        options.epsilon = options.within / 3 if is_in_seconds else "1%"
+    options.minimize = True
+    return PairedRace(population="infinite", **shared_parameters(options, Quantile()))
+
+
+def _is_settled(race: PairedRace, arm: Label) -> bool:
+    return standing(arm, race.accepted_, race.candidates_, race.stopped_) != OPEN
+
+
+@contextmanager
+def _terminating_as_interrupt() -> Iterator[None]:
+    """Treat SIGTERM, by which a CI job is cancelled, as Ctrl-C."""
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+            stack.callback(signal.signal, signal.SIGTERM, before)
+        yield
 
 
 def _names_and_commands(options: Namespace) -> tuple[list[str], list[str]]:
@@ -103,10 +107,8 @@ def _names_and_commands(options: Namespace) -> tuple[list[str], list[str]]:
         n_names = len(lists[0]) if texts else len(lists[0]) // 2
         names, texts = lists[0][:n_names], texts + lists[0][n_names:]
     else:
-        names, texts = (
-            [each[0] for each in lists],
-            texts + [word for each in lists for word in each[1:]],
-        )
+        names = [each[0] for each in lists]
+        texts += [word for each in lists for word in each[1:]]
     if len(texts) < 2:
         raise ValueError("Give at least two commands to compare, each in quotes.")
     if lists and len(names) != len(texts):

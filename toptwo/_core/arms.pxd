@@ -36,7 +36,8 @@ cdef class Arms:
     cdef double highest
     cdef bint convex_in_rate         # whether the log-products are convex in 1 / u rather than u
     cdef bint is_stepwise            # whether they change only where u passes a sample
-    cdef int unused_role             # one that no arm is ever asked about, or 0
+    cdef bint has_sample_gain        # whether the family supplies `sample_gain`
+    cdef bint is_pool                # whether it is only bet on, so that its centre may be left 0
     cdef Bets bets
     cdef Pacer pacer
 
@@ -99,7 +100,7 @@ cdef class Arms:
     cdef double sample_ceiling(self, ptrdiff_t arm, int role, double u, double x) noexcept nogil
 
     # What one more sample x adds to the dual of count * Kinf at u, with the bet left as it is.
-    # A family in which W is quick to solve afresh returns minus infinity.
+    # A family in which W is quick to solve afresh has no need of it.
     cdef double sample_gain(self, int role, double u, double bet, double x) noexcept nogil
 
     # Numbers such that, for 0 <= t <= 1 / (2 reach) and every u,

@@ -43,7 +43,7 @@ cdef class PairTable:
                 self.slot_mask = 2 * self.slot_mask + 1
             self.slots = <Slot*>self.pool.zeros(self.slot_mask + 1, sizeof(Slot))
         elif n_arms > 2:
-            self.keeps_tangents = arms.sample_gain(1, 0.5, 0, 0.5) == 0
+            self.keeps_tangents = arms.has_sample_gain
         for arm in range(n_arms):
             self.forget(arm)
 

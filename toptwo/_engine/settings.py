@@ -33,6 +33,7 @@ from toptwo._utils.validation import (
     check_fraction,
     check_integer,
     check_option,
+    check_positive,
     check_real,
     show,
 )
@@ -55,13 +56,8 @@ def check_budget(budget: object) -> float:
 def positive_by_arm(name: str, values: Any, labels: Sequence[Label], may_grow: bool) -> Floats:
     """Return a positive number for each arm. If more arms may come, a mapping may name them."""
     listed = align(name, only(values, labels) if may_grow else values, labels)
-    return np.array([
-        check_real((
-f"{name} for arm "
-        f"{show(label)}"
-), x, "a positive number", lambda x: 0 < x < math.inf)
-        for label, x in zip(labels, listed, strict=True)
-    ])  # fmt: skip
+    names = (f"{name} for arm {show(label)}" for label in labels)
+    return np.array(list(map(check_positive, names, listed)))
 
 
 class Limits(NamedTuple):
@@ -282,13 +278,10 @@ class Settings(SplitParameters, RuleParameters):
                 raise ValueError(f"{len(labels):,} arms are more than arm_limit={limit:,}.")
             family = family._only(labels)
         prices = usual_prices if given.prices is None else given.prices
-        for name, listed, own in (
-            ("prices", "price_list", prices),
-            ("split", "split_shares", values["split"]),
-        ):
-            values[listed] = (
-                None if own is None else positive_by_arm(name, own, labels, bool(limit))
-            )
+        by_arm = partial(positive_by_arm, labels=labels, may_grow=limit is not None)
+        split = values["split"]
+        values["price_list"] = None if prices is None else by_arm("prices", prices)
+        values["split_shares"] = None if split is None else by_arm("split", split)
         goal = check_goal(given.goal)
         family = family._with_margins(are_ratios(epsilon=given.epsilon, within=goal._within))
         values.update(family=family, epsilon=check_margin("epsilon", given.epsilon, family))
@@ -309,13 +302,17 @@ class Settings(SplitParameters, RuleParameters):
                 "expect tunes the default stopping rule for means with bounds or a known spread. "
                 f"Leave it out with stopping={show(self.stopping)} and {self.family!r}."
             )
-        head_start = within * (1 if self.maximize else -1)
-        self.effect = check_expect(self.expect, self.family, labels, head_start)
+        self.effect = check_expect(self.expect, self.family, labels, self.sign * within)
 
     @property
     def maximize(self) -> bool:
         """Whether higher means are better."""
         return self.direction == "maximize"
+
+    @property
+    def sign(self) -> int:
+        """The factor that makes the better of two results the higher: 1, or -1 to minimise."""
+        return 1 if self.maximize else -1
 
     @property
     def rule(self) -> Stopping:

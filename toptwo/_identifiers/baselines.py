@@ -16,6 +16,7 @@ from toptwo._core.sampling.tracking import FixedAllocation, RoundRobin, TrackAnd
 from toptwo._core.stopping.rules import StoppingRule
 from toptwo._core.stopping.separation import Separation
 from toptwo._engine.designs.draws import Components
+from toptwo._engine.designs.weighting import ADAPTED_LEADER_RATIO
 from toptwo._engine.evidence.families import Bounded
 from toptwo._engine.evidence.thresholds import ThresholdFunction
 from toptwo._engine.labels import Label
@@ -150,7 +151,7 @@ class DKMIdentifier(_BestArmOnly):
     """
 
     def _leader_ratio(self, n_arms: int) -> float:
-        return 1.5
+        return ADAPTED_LEADER_RATIO
 
     def _make_sampling(self, components: Components) -> SamplingRule:
         components.settings.family._need_parametric("DKMIdentifier")
@@ -176,7 +177,7 @@ class TrackAndStopIdentifier(_BestArmOnly):
     """
 
     def _leader_ratio(self, n_arms: int) -> float:
-        return 1.5
+        return ADAPTED_LEADER_RATIO
 
     def _make_sampling(self, components: Components) -> SamplingRule:
         components.settings.family._need_parametric("TrackAndStopIdentifier")

@@ -134,10 +134,8 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
             Lower and upper bounds, aligned with ``arms_``. The reference's are 0.
         """
         with self._locked() as experiment:
-            arm, is_mean = (
-                experiment.reference(reference),
-                experiment.settings.family._measure.endswith("mean"),
-            )
+            arm = experiment.reference(reference)
+            is_mean = experiment.settings.family._measure.endswith("mean")
             means = experiment.means() if is_mean else experiment.estimates()
             if relative and (np.any(means < 0) or means[arm] == 0):
                 raise ValueError(f"A lift needs positive means, got {show(means.tolist())}.")

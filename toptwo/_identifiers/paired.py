@@ -99,9 +99,8 @@ class PairedRace(Streaming[_Race]):
         return LiveRace(self._parameters(), labels, settings, items, order)
 
     def _restore(self, family: _Family, state: State) -> _Race:
-        settings = self._settings(
-            family, labels := check_arms(state["arms"]), 1, state["spending"]["prices"]
-        )
+        labels = check_arms(state["arms"])
+        settings = self._settings(family, labels, 1, state["spending"]["prices"])
         settings.bets = saved_bets(state, is_bounded=True)
         race: _Race
         shared = self._parameters(), labels, settings
@@ -165,7 +164,7 @@ class PairedRace(Streaming[_Race]):
     def ask(self, n: int) -> list[tuple[Label, Label]]: ...
 
     def ask(self, n: int | None = None) -> tuple[Label, Label] | list[tuple[Label, Label]]:
-        """Choose what to score next. Each pair is pending until told or canplaceed.
+        """Choose what to score next. Each pair is pending until told or cancelled.
 
         After :meth:`fit`, these are the scores that the log lacks.
 
@@ -228,10 +227,8 @@ class PairedRace(Streaming[_Race]):
         score = either_name(reward, score)
         race = self._started()
         scores = as_floats("score", [score] if is_number(score) else score)
-        family, costs = (
-            race.settings.family,
-            None if cost is None else check_costs(cost, len(scores)),
-        )
+        costs = None if cost is None else check_costs(cost, len(scores))
+        family = race.settings.family
         with race.lock:
             places, seen = _places(race, arm, item, len(scores)), set()
             if (bad := first_failure(family._accepts(scores))) is not None:

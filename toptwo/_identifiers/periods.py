@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from toptwo._core.support.state import State
+from toptwo._engine.assumptions.running_totals import in_order_of_names
 from toptwo._engine.assumptions.values import means_as_results
 from toptwo._engine.data.batch import Batch, check_batch, to_indices
 from toptwo._engine.data.summaries import Summaries, check_summaries
@@ -89,9 +90,8 @@ class PeriodRace(SplitParameters, Estimator[Periods]):
         if settings.effect is not None:
             # Each result of the smaller arm is set against the mean of several of the larger's.
             shares = settings.split_shares
-            odds = settings.effect.slope(family) / (
-                2 if shares is None else 1 + shares.min() / shares.max()
-            )
+            balance = 1 if shares is None else shares.min() / shares.max()
+            odds = settings.effect.slope(family) / (1 + balance)
             settings.bets = aimed_at(PERIOD_BETS, odds / (1 + odds))
         return settings
 
@@ -229,6 +229,7 @@ class PeriodRace(SplitParameters, Estimator[Periods]):
             cumulative,
             places,
             family,
+            [in_order_of_names(names, places)],
         )
         self._experiment.warn()
         return self

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -126,7 +125,7 @@ class Sequential(RuleParameters, Estimator[Draws]):
         return experiment
 
     def _restore(self, family: _Family, state: State) -> Draws:
-        bets = saved_bets(state, math.isfinite(family._mean_range()[1]))
+        bets = saved_bets(state, family._is_bounded)
         require("bets", 0 in bets.sizes)
         labels = check_arms(state["arms"])
         settings = Settings.check(self, family, bets, labels, state["spending"]["prices"])
@@ -250,9 +249,8 @@ class Sequential(RuleParameters, Estimator[Draws]):
                     "at the start: it may have ruled out others."
                 )
             n_left = experiment.arms.n_in_play - 1
-            if index == settings.question._control or n_left < max(
-                settings.question._least_arms - 1, 1
-            ):
+            n_needed = max(settings.question._least_arms - 1, 1)
+            if index == settings.question._control or n_left < n_needed:
                 raise ValueError(f"Without arm {show(arm)} there would be no answer to give.")
             experiment.retire(index)
         return self

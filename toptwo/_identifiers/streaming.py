@@ -226,7 +226,7 @@ class Streaming(Estimator[_Experiment]):
                     stored = self._plan(self._restore(experiment.settings.family, state), env)
                     stored.replay(entries)
                 if not is_resumed:
-                    difference = "arms" * (stored.experiment.labels != experiment.labels)
+                    difference = "" if stored.experiment.labels == experiment.labels else "arms"
                     plan = stored
                 elif stored.identity() != plan.identity():
                     difference = "random draws"

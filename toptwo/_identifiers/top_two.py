@@ -19,7 +19,8 @@ from toptwo._core.sampling.leaders import EmpiricalBest, Leader, Thompson
 from toptwo._core.sampling.rules import SamplingRule
 from toptwo._core.sampling.top_two import FixedTopTwo, InformationDirectedTopTwo
 from toptwo._engine.designs.draws import Components
-from toptwo._engine.evidence.families import Quantile
+from toptwo._engine.designs.weighting import ADAPTED_LEADER_RATIO
+from toptwo._engine.evidence.families import Gaussian, Quantile
 from toptwo._engine.goals.best_arm import BestArm
 from toptwo._engine.settings import document_shared_parameters
 from toptwo._utils.validation import Floats, check_fraction, check_option, check_real, show
@@ -39,9 +40,10 @@ _NO_POSTERIOR = Posterior.__new__(Posterior)  # for the rules that never draw fr
 def _thompson(components: Components, posterior: Posterior) -> Leader:
     from toptwo._core.sampling.contenders import MANY_ARMS, ThompsonAmongMany
 
-    is_bounded = math.isfinite(components.settings.family._mean_range()[1])
-    is_many = is_bounded and components.arms.n_arms >= MANY_ARMS
-    return (ThompsonAmongMany if is_many else Thompson)(posterior)
+    # The Gaussian posterior skips most of many arms by itself.
+    if components.arms.n_arms < MANY_ARMS or isinstance(components.settings.family, Gaussian):
+        return Thompson(posterior)
+    return ThompsonAmongMany(posterior)
 
 
 def _resampled(components: Components, posterior: Posterior) -> Challenger:
@@ -146,7 +148,7 @@ class TopTwoIdentifier(BaseIdentifier):
 
     def _leader_ratio(self, n_arms: int) -> float:
         # A fixed beta leaves the rivals to share the rest. The figures are tuned on the benchmarks.
-        return 1.5 if self.beta == "ids" else min(1.2 * math.sqrt(n_arms - 1), 2.5)
+        return ADAPTED_LEADER_RATIO if self.beta == "ids" else min(1.2 * math.sqrt(n_arms - 1), 2.5)
 
     def _exploration(self) -> float | None:
         alpha = self.forced_exploration
@@ -155,9 +157,8 @@ class TopTwoIdentifier(BaseIdentifier):
     def _make_leader(self, components: Components, posterior: Posterior) -> Leader:
         if callable(self.leader):
             return wrap_leader(self.leader, RuleState(components.arms, posterior), components.rng)
-        return LEADERS[check_option("leader", self.leader, LEADERS, "a callable")](
-            components, posterior
-        )
+        name = check_option("leader", self.leader, LEADERS, "a callable")
+        return LEADERS[name](components, posterior)
 
     def _make_challenger(self, components: Components, posterior: Posterior) -> Challenger:
         if callable(self.challenger):
@@ -166,6 +167,6 @@ class TopTwoIdentifier(BaseIdentifier):
             )
         name = check_option("challenger", self.challenger, CHALLENGERS, "a callable")
         settings = components.settings
-        if type(settings.family) is Quantile and isinstance(settings.question, BestArm):
+        if isinstance(settings.family, Quantile) and isinstance(settings.question, BestArm):
             return RememberedCheapest(components.arms, name == "TCI")
         return CHALLENGERS[name](components, posterior)

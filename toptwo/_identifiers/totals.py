@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -24,15 +24,19 @@ def read_totals(
     cumulative: bool | None,
     periods: NDArray[Any] | None,
     family: _Family,
+    orders: Sequence[NDArray[Any]] = (),
 ) -> _Experiment:
-    """Return the experiment that `judge` makes of exact rows and their periods."""
+    """Return the experiment that `judge` makes of exact rows and their periods.
+
+    `orders` are other orders in which the rows may be seen to be running totals.
+    """
     if cumulative and periods is None:
         return judge(rows.take(last_rows(rows)), None)
     if cumulative and periods is not None:
         least = np.nan_to_num(rows.variances, posinf=0) * (1 - 1e-12)
         return judge(increments(rows, least, periods, family, "Entry {}".format), periods)
     experiment = judge(rows, periods)
-    if cumulative is None and (doubt := running_totals(rows.arms, rows.counts)):
+    if cumulative is None and (doubt := running_totals(rows.arms, rows.counts, orders)):
         last = rows.take(last_rows(rows))
         note_totals(experiment, doubt, lambda: judge(last, np.zeros(len(last.arms), np.intp)))
     return experiment

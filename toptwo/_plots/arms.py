@@ -82,7 +82,8 @@ def draw_estimates(verdict: Verdict, ax: Axes | None, max_arms: int = ARMS_SHOWN
         dict.fromkeys([*answer[:_MOST_NAMES], *(mark.label for mark in chart.marks)])
     )
     listed = ", ".join(names[: len(answer[:_MOST_NAMES])]) or "none"
-    listed += f" and {len(answer) - _MOST_NAMES:,} more" * (len(answer) > _MOST_NAMES)
+    if len(answer) > _MOST_NAMES:
+        listed += f" and {len(answer) - _MOST_NAMES:,} more"
     if not verdict.stopped:
         decision = "Certificate withheld. Leading" if verdict.withheld else "Leading so far"
     else:
@@ -91,7 +92,8 @@ def draw_estimates(verdict: Verdict, ax: Axes | None, max_arms: int = ARMS_SHOWN
             decision += (
                 f" to within {epsilon if isinstance(epsilon, str) else format(epsilon, 'g')}"
             )
-        decision += ", assuming normality" * verdict.assumes_normality
+        if verdict.assumes_normality:
+            decision += ", assuming normality"
     ax.set_title(f"{decision}: {listed}" if verdict.n_samples else "No results yet", **plain)
     return ax
 

@@ -27,7 +27,8 @@ def drawable(
             break
         if found := missing & _characters(family):
             missing -= found
-            families += [family] * (family not in families)
+            if family not in families:
+                families.append(family)
     if missing:
         warnings.warn(
             "No installed font has all the characters of these labels, so some are drawn as code "

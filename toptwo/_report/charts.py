@@ -45,9 +45,9 @@ class Chart(NamedTuple):
         finite = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
         low, high = float(finite.min()), float(finite.max())
         room = high / 2 - low / 2
-        room = (room if room > 1e-12 * abs(high) else abs(high) or 1) / (
-            2 if np.isinf(values).any() else 8
-        )
+        if room <= 1e-12 * abs(high):
+            room = abs(high) or 1
+        room /= 2 if np.isinf(values).any() else 8
         return low - room, high + room
 
 
@@ -64,7 +64,7 @@ def marks_of(verdict: Verdict, centres: Floats, bounds: Floats, max_arms: int) -
 
 def estimate_chart(verdict: Verdict, max_arms: int = ARMS_SHOWN) -> Chart:
     """Return each arm's own figure and interval."""
-    own = " over all periods" * (verdict.design == "periods")
+    own = " over all periods" if verdict.design == "periods" else ""
     return Chart(
         "Each arm alone",
         f"{verdict.measure}{own}, with its {level(1 - verdict.delta)} interval",

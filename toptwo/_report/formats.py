@@ -75,14 +75,14 @@ def _csv_cell(value: Any) -> Any:
     if not isinstance(value, str):
         return value
     # A spreadsheet would run a cell that starts like a formula.
-    return "'" * value.lstrip().startswith(_FORMULA_STARTS) + printable(value)
+    guard = "'" if value.lstrip().startswith(_FORMULA_STARTS) else ""
+    return guard + printable(value)
 
 
 def csv_lines(rows: Iterable[Iterable[Any]]) -> str:
     """Return rows of data, for a spreadsheet."""
-    csv.writer(file := io.StringIO(), lineterminator="\n").writerows(
-        map(_csv_cell, row) for row in rows
-    )
+    file = io.StringIO()
+    csv.writer(file, lineterminator="\n").writerows(map(_csv_cell, row) for row in rows)
     return file.getvalue()
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from toptwo._engine.verdict.verdict import Verdict
@@ -33,68 +33,65 @@ class Group(NamedTuple):
 
 def document(groups: Sequence[Group], context: Context) -> Document:
     """Return one table, with a row for each group."""
-    first, n_decided = groups[0].verdict, sum(group.verdict.stopped for group in groups)
-    shown = groups[:_MOST_ROWS]
+    first, shown = groups[0].verdict, groups[:_MOST_ROWS]
     arms = list(dict.fromkeys(label for group in groups for label in group.verdict.labels))
     arms = arms if len(arms) <= _MOST_ARM_COLUMNS else []
-    word, delta = "Certified" if first.is_proven else "Stopped", first.delta * len(groups)
-    about = [
-        f"The chance that any of these verdicts is wrong is at most {delta:g}, so each has "
-        f"{first.delta:.3g}."
-    ]
-    if len(groups) == 1:
-        about = [f"The chance that the verdict is wrong is at most {delta:g}."]
-    if not first.is_proven:
-        about = [f"The {first.stopping} threshold is a heuristic, so there is no guarantee."]
-    about += ["This assumes normality."] * first.assumes_normality
-    base = (
-        first.labels[0 if first.control is None else first.control]
-        if first.goal != "beat"
-        else None
-    )
+    base = None if first.goal == "beat" else first.labels[first.control or 0]
     change = f"change from {shorten([first.goal_argument if base is None else base], 24)[0]}"
-    header = [
-        " / ".join(map(printable, groups[0].key)),
-        "samples",
-        *shorten(arms, 24),
-        change,
-        "verdict",
-    ]
+    key = " / ".join(map(printable, groups[0].key))
+    names = shorten((group.name for group in shown), 60)
     notes = [
-        (
-            f"Each arm's figure is its {first.measure}. The change is that of the best other arm, "
-            "and is only a guess."
-        )
+        f"Each arm's figure is its {first.measure}. The change is that of the best other arm, and "
+        "is only a guess."
     ]
-    notes += [
-        f"... and {len(groups) - len(shown):,} more groups, which the JSON and CSV reports list."
-    ] * (len(groups) > len(shown))
-    steps = ["No more samples are needed."]
-    if n_decided < len(groups):
-        steps = [
-            "For one group's full report, and how many more results it needs, pick it with --where."
-        ]
-        steps += filter(None, [context.how_to_get_more])
+    if n_hidden := len(groups) - len(shown):
+        notes.append(f"... and {n_hidden:,} more groups, which the JSON and CSV reports list.")
     return Document(
-        list(map(printable, context.preface)),
-        (f"{word} in {n_decided:,} of {counted(len(groups), 'group')}.")
-        if n_decided
-        else "Undecided in every group.",
-        warnings_of(groups),
-        [about],
-        header,
-        [
-            [name, *_cells(group, arms, base)]
-            for name, group in zip(shorten((g.name for g in shown), 60), shown, strict=True)
-        ],
-        notes,
-        steps,
-        single.footer(first, context),
-        [
-            charts.estimate_chart(g.verdict)._replace(title=printable(g.name))
-            for g in groups[:_MOST_CHARTS]
+        preface=list(map(printable, context.preface)),
+        decision=_decision(groups),
+        warnings=warnings_of(groups),
+        paragraphs=[list(_grounds(first, len(groups)))],
+        header=[key, "samples", *shorten(arms, 24), change, "verdict"],
+        rows=[[name, *_cells(group, arms, base)] for name, group in zip(names, shown, strict=True)],
+        notes=notes,
+        next_steps=list(filter(None, _next_steps(groups, context))),
+        footer=single.footer(first, context),
+        charts=[
+            charts.estimate_chart(group.verdict)._replace(title=printable(group.name))
+            for group in groups[:_MOST_CHARTS]
         ],
     )
+
+
+def _decision(groups: Sequence[Group]) -> str:
+    if not (n_decided := sum(group.verdict.stopped for group in groups)):
+        return "Undecided in every group."
+    word = "Certified" if groups[0].verdict.is_proven else "Stopped"
+    return f"{word} in {n_decided:,} of {counted(len(groups), 'group')}."
+
+
+def _grounds(each: Verdict, n_groups: int) -> Iterator[str]:
+    if not each.is_proven:
+        yield f"The {each.stopping} threshold is a heuristic, so there is no guarantee."
+    elif n_groups == 1:
+        yield f"The chance that the verdict is wrong is at most {each.delta:g}."
+    else:
+        yield (
+            f"The chance that any of these verdicts is wrong is at most {each.delta * n_groups:g}, "
+            f"so each has {each.delta:.3g}."
+        )
+    if each.assumes_normality:
+        yield "This assumes normality."
+
+
+def _next_steps(groups: Sequence[Group], context: Context) -> Iterator[str]:
+    if all(group.verdict.stopped for group in groups):
+        yield "No more samples are needed."
+    else:
+        yield (
+            "For one group's full report, and how many more results it needs, pick it with --where."
+        )
+        yield context.how_to_get_more
 
 
 def warnings_of(groups: Sequence[Group]) -> list[str]:
@@ -122,7 +119,7 @@ def _cells(group: Group, arms: list[Any], base_arm: Any) -> list[str]:
     return [
         f"{verdict.n_samples:,}",
         *(scale(estimates.get(arm, math.nan)) for arm in arms),
-        "+" * (change > 0) + text,
+        f"+{text}" if change > 0 else text,
         outcome,
     ]
 
@@ -133,7 +130,7 @@ def records(groups: Sequence[Group]) -> dict[str, list[Any]]:
     for group in groups:
         own = single.records(group.verdict)
         keys = {
-            name + "_" * (name in own): [value] * len(own["arm"])
+            (f"{name}_" if name in own else name): [value] * len(own["arm"])
             for name, value in group.key.items()
         }
         for name, column in (keys | own).items():

@@ -64,7 +64,8 @@ class Scale(NamedTuple):
             return "no limits" if math.isinf(high) else f"at most {self(high)}"
         if math.isinf(high):
             return f"at least {self(low)}"
-        return f"{self(low).removesuffix(self.suffix.strip('%') and self.suffix)} to {self(high)}"
+        unit = "" if self.suffix == "%" else self.suffix  # as in "1 to 2 ms", but "1% to 2%"
+        return f"{self(low).removesuffix(unit)} to {self(high)}"
 
 
 PERCENT = Scale(1, 100.0, "%")

@@ -52,10 +52,12 @@ def _drawing(chart: Chart) -> dict[str, Any]:
         return f"{100 * value:.6g}%" if chart.is_relative else f"{value:,.10g}"
 
     names = shorten((mark.label for mark in chart.marks), 32)
+    axis = chart.axis
+    if len(names) + 1 < chart.n_arms:
+        axis += f" (the best {len(names)} of {chart.n_arms:,} arms)"
     return {
         "title": chart.title,
-        "axis": chart.axis
-        + f" (the best {len(names)} of {chart.n_arms:,} arms)" * (len(names) + 1 < chart.n_arms),
+        "axis": axis,
         "line": place(chart.line),
         "ticks": [(place(value), tick(value)) for value in _ticks(low, high)],
         "rows": [

@@ -29,7 +29,9 @@ def decision(verdict: Verdict) -> str:
             if verdict.is_proven
             else f"Stopped {after}: probably {claim}."
         )
-    opening = f"Undecided {after}" + ", and the certificate is withheld" * verdict.withheld
+    opening = f"Undecided {after}"
+    if verdict.withheld:
+        opening += ", and the certificate is withheld"
     if verdict.goal == "best":
         return (
             f"{opening}. Leading so far: {listed(verdict.named(verdict.answer))}, which may not "
@@ -53,17 +55,14 @@ def grounds(verdict: Verdict, context: Context) -> Iterator[str]:
         yield f"This rule stops on a wrong {wrong} with probability at most {verdict.delta:g}."
     if not (verdict.withheld or is_exact):
         p_value = f"{verdict.p_value:.2g}" if verdict.p_value > 1e-300 else "under 1e-300"
-        closest = " for the closest comparison" * (len(verdict.labels) > 2)
+        closest = " for the closest comparison" if len(verdict.labels) > 2 else ""
         now = f"The evidence{closest} is {verdict.statistic:.2f} (p-value {p_value})"
-        yield (
-            f"{now if verdict.statistic >= 0.005 else f'There is no evidence yet{closest}'}. It "
-            f"grows as the arms pull apart, and a result needs {verdict.threshold:.2f}."
-        )
+        if not verdict.statistic >= 0.005:
+            now = f"There is no evidence yet{closest}"
+        yield f"{now}. It grows as the arms pull apart, and a result needs {verdict.threshold:.2f}."
     if verdict.assumes_normality and not is_exact:
-        yield (
-            "This assumes normality of the "
-            f"{'differences' if verdict.unit == 'items' else 'rewards'}."
-        )
+        normal = "differences" if verdict.unit == "items" else "rewards"
+        yield f"This assumes normality of the {normal}."
     if verdict.measure == "clipped mean":
         yield (
             f"The claim is about the clipped mean: {counted(verdict.n_clipped, 'result')} counted "
@@ -112,9 +111,8 @@ def sizes(verdict: Verdict, context: Context, scale: Scale) -> Iterator[str]:
     if verdict.accepted and not verdict.stopped:
         yield f"Certain to be in the answer: {listed(verdict.named(verdict.accepted))}."
     if verdict.gaps is not None:
-        arms = [arm for arm in verdict.ranking if arm in verdict.answer] or [
-            arm for arm in verdict.ranking if arm != verdict.control
-        ][:1]
+        others = [arm for arm in verdict.ranking if arm != verdict.control]
+        arms = [arm for arm in others if arm in verdict.answer] or others[:1]
         mark = f"{verdict.mark:g}" if verdict.control is None else "the control"
         for arm in arms[:_MOST_SENTENCES]:
             yield _gain(verdict, arm, verdict.mark, mark, scale) + _lift(verdict, context, arm)
@@ -149,7 +147,7 @@ def _gain(verdict: Verdict, arm: int, base: float, name: str, scale: Scale) -> s
     size = scale(abs(gap))
     if verdict.is_rate:
         points = f"{float(f'{100 * abs(gap):.2g}'):g}"
-        size = f"{points} point" + "s" * (points != "1")
+        size = "1 point" if points == "1" else f"{points} points"
     if base > 0 and np.nanmin(verdict.estimates) >= 0:
         size += f" ({PERCENT(abs(gap) / base)})"
     return f"The best guess is that {own} is {size} {'above' if gap > 0 else 'below'} {name}."
@@ -182,6 +180,7 @@ def next_steps(verdict: Verdict, context: Context) -> Iterator[str]:
                 f"results: {names}."
             )
         yield from _outlook(verdict, context)
+        yield from _margin_that_ends_it(verdict, context)
         yield context.how_to_get_more
     if (plan := context.plan) is not None and not verdict.withheld:
         yield f'Spend the next {counted(sum(plan.values()), "sample")} as under "next".'
@@ -227,28 +226,33 @@ def _outlook(verdict: Verdict, context: Context) -> Iterator[str]:
             f"{counted(median, 'more sample')} ({low:,.0f} to {high:,.0f}){also}."
         )
     yield ahead.note
+
+
+def _margin_that_ends_it(verdict: Verdict, context: Context) -> Iterator[str]:
+    ahead = verdict.forecast
     if math.isfinite(ahead.epsilon) and ahead.epsilon > 0:
         epsilon = (
             f"{round_up(100 * ahead.epsilon):.10g}%"
             if verdict.is_relative
             else f"{round_up(ahead.epsilon):.10g}"
         )
-        unit = f" {context.time_unit}" * (context.time_unit is not None and not verdict.is_relative)
+        has_unit = context.time_unit is not None and not verdict.is_relative
+        margin = f"{epsilon} {context.time_unit}" if has_unit else epsilon
         if verdict.gaps is None and verdict.behind is None:  # or the table has it
-            yield (
-                f"Choosing {listed(verdict.named(verdict.answer))} now loses at most "
-                f"{epsilon}{unit}."
-            )
-        flag = "epsilon=" if context.command is None else "--epsilon "
-        yield f"If a difference of {epsilon}{unit} does not matter, {flag}{epsilon} ends it now."
+            yield f"Choosing {listed(verdict.named(verdict.answer))} now loses at most {margin}."
+        if context.command is not None:
+            setting = f"--epsilon {epsilon}"
+        else:
+            setting = f'epsilon="{epsilon}"' if verdict.is_relative else f"epsilon={epsilon}"
+        yield f"If a difference of {margin} does not matter, {setting} ends it now."
     elif not verdict.parameters["epsilon"] and math.isinf(ahead.median) and _is_tie(verdict):
-        yield "If a small difference does not matter, --epsilon ends a near tie."
+        setting = "epsilon" if context.command is None else "--epsilon"
+        yield f"If a small difference does not matter, {setting} ends a near tie."
 
 
 def _is_tie(verdict: Verdict) -> bool:
     if verdict.coverage is None and verdict.measure.endswith("mean"):
         return True
-    close = np.sort(
-        [*verdict.estimates[list(verdict.in_play)], *[verdict.mark] * (verdict.control is None)]
-    )
+    close = verdict.estimates[list(verdict.in_play)]
+    close = np.sort(np.append(close, verdict.mark) if verdict.control is None else close)
     return bool(np.any(np.diff(close) <= 1e-9 * np.abs(close[1:])))

@@ -43,11 +43,6 @@ def scale_of(verdict: Verdict, context: Context) -> Scale:
         return Scale.of(verdict.estimates, high - low, context.time_unit)
 
 
-def warnings_of(verdict: Verdict) -> list[str]:
-    """Return the reasons to distrust it."""
-    return [printable(doubt.message) for doubt in verdict.doubts]
-
-
 def footer(verdict: Verdict, context: Context) -> list[str]:
     """Return what is needed to repeat the report."""
     given: dict[str, Any] = {name: verdict.parameters.get(name) for name in _SETTINGS}
@@ -58,7 +53,8 @@ def footer(verdict: Verdict, context: Context) -> list[str]:
     settings += [
         f"{name}={show(value)}" for name, value in given.items() if np.ndim(value) or value
     ]
-    settings += [f"stopping={verdict.stopping!r}"] * (verdict.stopping != "mixture")
+    if verdict.stopping != "mixture":
+        settings.append(f"stopping={verdict.stopping!r}")
     lines = [f"Settings: {', '.join(settings)}.", *context.sources]
     lines.append(
         f"Made by toptwo {__version__}" + (f": {context.command}" if context.command else ".")
@@ -85,7 +81,7 @@ def document(verdict: Verdict, context: Context) -> Document:
     return Document(
         list(map(printable, context.preface)),
         sentences.decision(verdict),
-        warnings_of(verdict),
+        [printable(doubt.message) for doubt in verdict.doubts],
         [list(filter(None, each)) for each in paragraphs],
         list(columns),
         list(zip(*columns.values(), strict=True)),
@@ -149,9 +145,11 @@ def _status(verdict: Verdict, arm: int) -> str:
 
 
 def _notes(verdict: Verdict, n_hidden: int) -> list[str]:
-    notes = [
-        f"... and {counted(n_hidden, 'more arm')}, which the JSON and CSV reports list."
-    ] * bool(n_hidden)
+    notes = []
+    if n_hidden:
+        notes.append(
+            f"... and {counted(n_hidden, 'more arm')}, which the JSON and CSV reports list."
+        )
     if _is_adjusted(verdict):
         notes.append(
             f'"adjusted" allows for which {verdict.unit} each arm met. It is a best guess, with '

@@ -189,10 +189,8 @@ def _least_counts(
         parts = [arms.cost_parts(i, j, counts[i], counts[j], shift) for i, j, shift, _ in claims]
         model = Comparisons.fit(np.array(pairs), np.array(parts), counts)
         multipliers = model.noises.sum(axis=1) if multipliers is None else multipliers
-        before, counts = (
-            counts,
-            model.least_counts(np.full(len(means), 1e-100), multipliers, 500, _PRECISION, prices),
-        )
+        before, floor = counts, np.full(len(means), 1e-100)
+        counts = model.least_counts(floor, multipliers, 500, _PRECISION, prices)
         if np.abs(counts - before).sum() <= 10 * _PRECISION * counts.sum():
             break
     return np.asarray(counts * model.loads(counts).max())

@@ -37,11 +37,11 @@ def size_of_test(
     family, n_arms = settings.family, len(labels)
     shares = np.ones(n_arms) if settings.split_shares is None else settings.split_shares
     shares = shares / shares.sum()
-    sds = np.array([np.fmin(usual_sd(family, mean, labels), sd or math.nan) for mean in means])
-    if not settings.family._is_scale_free and isinstance(family, Gaussian | Poisson | Exponential):
-        sds = np.array([usual_sd(family, mean, labels) for mean in means])
-    sign, other = 1 if settings.maximize else -1, int(np.argmax(np.abs(means - means[0]))) or 1
-    gap = abs(sign * (means[other] - means[0]) + settings.question._within)
+    sds = np.array([usual_sd(family, mean, labels) for mean in means])
+    if sd and (family._is_bounded or family._is_scale_free):  # the other families fix it
+        sds = np.fmin(sds, sd)
+    other = int(np.argmax(np.abs(means - means[0]))) or 1
+    gap = abs(settings.sign * (means[other] - means[0]) + settings.question._within)
     noise = np.sum((sds**2 / shares)[[0, other]]) / gap**2
     z = -NormalDist().inv_cdf(settings.delta / (n_arms - 1)) + NormalDist().inv_cdf(_POWER)
     if not z * z * noise < MAX_SAMPLES / 100:
@@ -50,12 +50,8 @@ def size_of_test(
     rng, totals = np.random.default_rng(0), []
     first = noise * (gap / (gap + settings.epsilon)) ** 2 / 2
     for _ in range(min(max(4 * _MOST_RUNS // n_arms, _LEAST_RUNS), _MOST_RUNS)):
-        experiment, total, target = (
-            test._begin(labels, logged=True),
-            0,
-            max(first, n_arms, 1 / shares.min()),
-        )
-        counts = np.zeros(n_arms)
+        experiment, counts, total = test._begin(labels, logged=True), np.zeros(n_arms), 0
+        target = max(first, n_arms, 1 / shares.min())
         while experiment.goal.winner < 0 and target < MAX_SAMPLES / 2:
             new = np.round(math.ceil(target / per_day) * per_day * shares) - counts
             counts += new

@@ -149,9 +149,7 @@ def _judge(experiment: Experiment, env: Any) -> Callable[[tuple[int, ...]], bool
         if means is None:
             return None
         epsilon = settings.epsilon + 1e-14 * np.abs(means).max()  # for rounding
-        return settings.question._is_right(
-            list(answer), means, 1 if settings.maximize else -1, epsilon
-        )
+        return settings.question._is_right(list(answer), means, settings.sign, epsilon)
 
     return is_right
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import shlex
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import zip_longest
 
 _JOINERS = "\u200c\u200d"  # invisible, but part of the spelling of Persian words and of emoji
@@ -26,10 +27,24 @@ def counted(number: float, noun: str) -> str:
 
 def listed(labels: Sequence[object]) -> str:
     """Return the first few of some users' labels, with commas between them."""
-    more = len(labels) - _MOST_NAMES
-    return ", ".join(shorten(labels[:_MOST_NAMES], _LONGEST_NAME)) + f" and {more:,} more" * (
-        more > 0
-    )
+    names, n_more = shorten(labels[:_MOST_NAMES], _LONGEST_NAME), len(labels) - _MOST_NAMES
+    return ", ".join(names) + (f" and {n_more:,} more" if n_more > 0 else "")
+
+
+def as_arguments(flags: Mapping[str, object]) -> str:
+    """Return flags as they are typed. True is a switch, a list is several words, a pair is A=B."""
+
+    def word(value: object) -> str:
+        if isinstance(value, tuple):
+            return "=".join(map(word, value))
+        return repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+    words = []
+    for name, value in flags.items():
+        words.append("--" + name.replace("_", "-"))
+        if value is not True:
+            words += map(word, value if isinstance(value, list) else [value])
+    return shlex.join(words)
 
 
 def _is_harmless(char: str) -> bool:
@@ -51,7 +66,7 @@ def shorten(labels: Iterable[object], limit: int) -> list[str]:
                 rest = text[start:]
                 if len(rest) > limit - third - 1:
                     rest = rest[: limit - third - 2] + "…"
-                names[each] = text[:third] + "…" * (start > third) + rest
+                names[each] = text[:third] + ("…" if start > third else "") + rest
     for group in _collisions(names):
         for number, each in enumerate(group, start=1):
             names[each] += f" ({number})"

@@ -46,6 +46,11 @@ def check_real(
     return number
 
 
+def check_positive(name: str, value: object) -> float:
+    """Return a finite number above 0."""
+    return check_real(name, value, "a positive number", lambda x: 0 < x < math.inf)
+
+
 def check_fraction(name: str, value: object) -> float:
     """Return the value as a float, if it is strictly between 0 and 1."""
     return check_real(name, value, "a number in (0, 1)", lambda x: 0 < x < 1)
@@ -124,3 +129,8 @@ def as_floats(name: str, values: Any) -> Floats:
 def first_failure(passed: NDArray[np.bool_]) -> int | None:
     """Return the position of the first False, or None."""
     return None if passed.all() else int(passed.argmin())
+
+
+def rounded(values: Any, n_digits: int) -> Floats:
+    """Return numbers to so many significant digits, which drops the rounding of our arithmetic."""
+    return np.asarray(np.vectorize(lambda x: float(f"{x:.{n_digits}g}"), [float])(values))

@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 from toptwo import TopTwoIdentifier
-from toptwo.envs import BernoulliArms
+from toptwo.envs import BernoulliArms, PoissonArms
 from toptwo.families import Bernoulli, Bounded, Exponential, Gaussian, Poisson
 
 from helpers import fit_columns, never, run_to_cap
@@ -156,22 +156,37 @@ def test_a_thompson_sample_among_many_normal_arms(sign):
     assert stats.chi2_contingency(table).pvalue > 1e-3
 
 
-@pytest.mark.parametrize("sign", [1, -1])
-@pytest.mark.parametrize("family", [Bernoulli(), Bounded()])
-def test_a_thompson_sample_among_many_bounded_arms(family, sign):
-    """With so many arms alike, some draws have no arm past the level, and those matter too."""
-    kinds, sizes = [coins(1, 2), coins(8, 12), coins(53, 60), coins(188, 200)], [100, 80, 40, 20]
+def kinds_of_arm(family, sign):
+    """Return four lists of samples, each of which often has the best draw among its copies."""
+    if isinstance(family, Poisson | Exponential):
+        counts = [4, 12, 60, 200]
+        means = [10, 34, 58, 68] if sign > 0 else [10, 6, 4.3, 3.7]
+        if isinstance(family, Poisson):
+            means = [10, 12, 13.7, 14.3] if sign > 0 else [10, 8.5, 7.3, 6.9]
+        return [
+            np.diff(np.round(mean * np.arange(n + 1)))
+            for mean, n in zip(means, counts, strict=True)
+        ]
+    kinds = [coins(1, 2), coins(8, 12), coins(53, 60), coins(188, 200)]
     if isinstance(family, Bounded):
         kinds = [each * np.linspace(0.85, 1, len(each)) for each in kinds]
+    return kinds if sign > 0 else [1 - each for each in kinds]
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("family", [Bernoulli(), Bounded(), Poisson(), Exponential()])
+def test_a_thompson_sample_among_many_other_arms(family, sign):
+    """With so many arms alike, some draws have no arm past the level, and those matter too."""
+    kinds, sizes = kinds_of_arm(family, sign), [100, 80, 40, 20]
     rng, owners = np.random.default_rng(0), np.repeat(range(4), sizes)
     live = fit_columns(
-        [kinds[kind] if sign > 0 else 1 - kinds[kind] for kind in owners], cls=TopTwoIdentifier,
+        [kinds[kind] for kind in owners], cls=TopTwoIdentifier,
         leader="TS", beta=1 - 1e-15, family=family, stopping=never, random_state=0,
         direction="maximize" if sign > 0 else "minimize",
     )  # fmt: skip
     found = np.bincount(owners[live.ask(N_DRAWS // 2)], minlength=4)
     # The chance of each kind's having the best draw, from one arm's distribution of each kind.
-    draws = np.sort([plain_draws(family, each, None, 400_000, rng) for each in kinds])
+    draws = np.sort([sign * plain_draws(family, each, None, 400_000, rng) for each in kinds])
     below = [np.array([np.searchsorted(d, own) for d in draws]) / 400_000 for own in draws]
     chances = [
         sizes[kind] * np.mean(np.prod(below[kind].T ** (sizes - np.eye(4)[kind]), axis=1))
@@ -181,9 +196,10 @@ def test_a_thompson_sample_among_many_bounded_arms(family, sign):
     assert np.sort(chances)[-2] > 0.1
 
 
-@pytest.mark.parametrize("family", [Bernoulli(), Bounded()])
+@pytest.mark.parametrize("family", [Bernoulli(), Bounded(), Poisson()])
 def test_a_copy_among_many_arms_goes_on_alike(family):
-    env = BernoulliArms(np.linspace(0.3, 0.6, 150))
+    means = np.linspace(0.3, 0.6, 150)
+    env = PoissonArms(20 * means) if family == Poisson() else BernoulliArms(means)
     live = run_to_cap(TopTwoIdentifier("TS", family=family, random_state=0), env, 1500)
     copy = pickle.loads(pickle.dumps(live))
     found, expected = (run_to_cap(each, env, 3000, resume=True).counts_ for each in (copy, live))

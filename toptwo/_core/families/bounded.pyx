@@ -54,7 +54,7 @@ cdef inline void add_deviation(
 cdef class BoundedStore(Arms):
     def __init__(self, n_arms, maximize, epsilon, bets, low, high, brent):
         Arms.__init__(self, n_arms, maximize, epsilon, bets, low, high - low)
-        self.lowest, self.highest = 0, 1
+        self.lowest, self.highest, self.has_sample_gain = 0, 1, True
         self.high, self.scale, self.brent = high, 1 / self.width, brent
         self.samples = <Samples*>self.pool.zeros(n_arms, sizeof(Samples))
 

@@ -5,7 +5,7 @@ from libc.math cimport INFINITY, expm1
 
 from toptwo._core.bets cimport MAX_BETS, LogWealth
 from toptwo._core.support.common cimport HIGH, Pair
-from .parametric cimport ParametricStore, exp_ceiling, log_ratio, tilt_gammas
+from .parametric cimport ParametricStore, exp_ceiling, log_ratio, tilt_gamma_to, tilt_gammas
 from .posterior cimport Posterior
 from toptwo._core.support.rng cimport bitgen_t, gamma
 
@@ -74,6 +74,10 @@ cdef class ExponentialPosterior(Posterior):
     cdef int tilt(self, ptrdiff_t high, ptrdiff_t low, Pair* tilt) except -1 nogil:
         tilt_gammas(self.arms.counts[low], self.arms.sums[low],
                     self.arms.counts[high], self.arms.sums[high], tilt)
+        return 0
+
+    cdef int tilt_to(self, ptrdiff_t arm, int role, double u, Pair* tilt) except -1 nogil:
+        tilt_gamma_to(self.arms.counts[arm], self.arms.sums[arm], -role, 1 / u, tilt)
         return 0
 
     cdef int draw(self, ptrdiff_t arm, int role, const Pair* tilt, bitgen_t* rng) except -1 nogil:

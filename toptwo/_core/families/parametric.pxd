@@ -54,3 +54,13 @@ cdef inline void tilt_gammas(
             larger_shape * log_1p(tilt.slope / larger_rate)
             + smaller_shape * log_ratio(smaller_rate - tilt.slope, smaller_rate)
         )
+
+
+cdef inline void tilt_gamma_to(
+    double shape, double rate, int role, double u, Pair* tilt
+) noexcept nogil:
+    # Adding role * slope to the rate moves the mean to u.
+    tilt.slope, tilt.cost = role * (shape / u - rate), 0
+    if tilt.slope > 0:
+        tilt.slope = min(tilt.slope, (1 - 1e-15) * rate) if role < 0 else tilt.slope
+        tilt.cost = shape * log_ratio(rate + role * tilt.slope, rate) - role * tilt.slope * u

@@ -5,7 +5,7 @@ from libc.math cimport expm1, floor
 
 from toptwo._core.bets cimport MAX_BETS, LogWealth
 from toptwo._core.support.common cimport HIGH, Pair
-from .parametric cimport ParametricStore, exp_ceiling, log_ratio, tilt_gammas
+from .parametric cimport ParametricStore, exp_ceiling, log_ratio, tilt_gamma_to, tilt_gammas
 from .posterior cimport Posterior
 from toptwo._core.support.rng cimport bitgen_t, gamma
 
@@ -64,6 +64,10 @@ cdef class PoissonPosterior(Posterior):
     cdef int tilt(self, ptrdiff_t high, ptrdiff_t low, Pair* tilt) except -1 nogil:
         tilt_gammas(1 + self.arms.sums[high], self.arms.counts[high],
                     1 + self.arms.sums[low], self.arms.counts[low], tilt)
+        return 0
+
+    cdef int tilt_to(self, ptrdiff_t arm, int role, double u, Pair* tilt) except -1 nogil:
+        tilt_gamma_to(1 + self.arms.sums[arm], self.arms.counts[arm], role, u, tilt)
         return 0
 
     cdef int draw(self, ptrdiff_t arm, int role, const Pair* tilt, bitgen_t* rng) except -1 nogil:

@@ -32,8 +32,8 @@ cdef class Posterior:
     # The cost is not positive if there is no useful tilt.
     cdef int tilt(self, ptrdiff_t high, ptrdiff_t low, Pair* tilt) except -1 nogil
 
-    # The same for one arm, whose theta would have to pass u, which is in (0, 1). Only the families
-    # on that interval have it.
+    # The same for one arm, whose theta would have to pass u, which is inside the range of means.
+    # Gaussian arms have a quicker way to the same end, and lack it.
     cdef int tilt_to(self, ptrdiff_t arm, int role, double u, Pair* tilt) except -1 nogil
 
     # Starts a draw under the tilt, or a plain one if its slope is 0.

@@ -81,9 +81,7 @@ cdef class QuantileStore(Arms):
 
     cdef void update_centre(self, ptrdiff_t arm, double count) noexcept nogil:
         cdef double rank = ceil(self.q * (self.counts[arm] + count) * (1 - 1e-15))
-        self.move_centre(
-            arm, count, 0 if self.unused_role else value_at_rank(self.ranks + arm, rank)
-        )
+        self.move_centre(arm, count, 0 if self.is_pool else value_at_rank(self.ranks + arm, rank))
 
     cdef inline double past(self, ptrdiff_t arm, int role, double u) noexcept nogil:
         # A shift is rounded, so a reward that is beyond u by no more than that is no win.

@@ -1,4 +1,4 @@
-"""The TS leader among many arms on [0, 1], which draws only the arms that could win.
+"""The TS leader among many arms with positive means, which draws only the arms that could win.
 
 The best theta nearly always passes a high level. An arm that is unlikely to pass it is proposed
 with a bound q on that chance, drawn under a tilt, and accepted so that it passes with exactly the
@@ -6,7 +6,7 @@ true chance. The other arms matter only if none passes. docs/mathematics.rst has
 """
 
 cimport cython
-from libc.math cimport INFINITY, exp
+from libc.math cimport INFINITY, exp, sqrt
 
 from toptwo._core.arms cimport Arms
 from toptwo._core.families.posterior cimport Posterior
@@ -20,6 +20,7 @@ from toptwo._core.support.state import require
 # The level is set so that about so many arms are drawn, and again when that has halved or doubled.
 cdef double USUAL_DRAWS = 48
 cdef double PLAIN_COST = 0.7  # an arm whose tilt costs less is simply drawn
+cdef double FAR = 1e110  # past any mean that has no bound, and its inverse too
 
 cdef enum:
     FEWEST_ARMS = 100  # in play, below which all are drawn
@@ -69,7 +70,8 @@ cdef class ThompsonAmongMany(Leader):
         return 0
 
     cdef int update(self) except -1 nogil:
-        cdef double low = 0, high = 1
+        cdef bint is_bounded = self.arms.highest == 1
+        cdef double low = 0 if is_bounded else 1 / FAR, high = 1 if is_bounded else FAR
         cdef ptrdiff_t arm
         if self.n_in_play != self.arms.n_in_play:
             self.tilt_all(self.level or 0.5)
@@ -78,12 +80,15 @@ cdef class ThompsonAmongMany(Leader):
                 self.tilt(arm)
         if 0.5 * USUAL_DRAWS < self.n_draws < 2 * USUAL_DRAWS:
             return 0
-        while high - low > 1e-9 and not 0.8 * USUAL_DRAWS < self.n_draws < 1.25 * USUAL_DRAWS:
+        while (
+            high - low > 1e-9 * (1 if is_bounded else high)
+            and not 0.8 * USUAL_DRAWS < self.n_draws < 1.25 * USUAL_DRAWS
+        ):
             if (self.n_draws > USUAL_DRAWS) == (self.arms.sign == HIGH):
                 low = self.level
             else:
                 high = self.level
-            self.tilt_all(0.5 * (low + high))
+            self.tilt_all(0.5 * (low + high) if is_bounded else sqrt(low * high))
         return 0
 
     cdef bint passes(self, ptrdiff_t arm, double log_coin, bitgen_t* rng) noexcept nogil:
@@ -145,4 +150,4 @@ cdef class ThompsonAmongMany(Leader):
 
     def set_state(self, state):
         self.level = state["thompson_level"] if "thompson_level" in state else 0
-        require("thompson_level", 0 <= self.level < 1)
+        require("thompson_level", 0 <= self.level < self.arms.highest)

@@ -41,7 +41,7 @@ cdef class PooledRule(MixtureRule):
         self.log_own, self.log_pooled = log_1p(-weight), log(weight * (self.arms.n_arms - 1))
         self.precisions = self.pool.doubles(self.arms.n_arms)
         from_sequence(self.precisions, self.arms.n_arms, precisions)
-        pooled.unused_role = -self.arms.sign
+        pooled.is_pool = True
         pooled.pacer.next_look = INFINITY  # the arms answer Ctrl-C, unless they are told not to
 
     cdef int reserve(self, ptrdiff_t arm, double reward, ptrdiff_t n_entries) except -1 nogil:

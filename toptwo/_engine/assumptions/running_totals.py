@@ -15,6 +15,11 @@ from .doubt import Doubt
 _ROWS_TO_WARN, _ROWS_TO_WITHHOLD = 3, 5  # of each arm
 
 
+def in_order_of_names(names: Sequence[str], codes: NDArray[Any]) -> NDArray[np.intp]:
+    """Return each row's place in time, if its period's name sorts as a date does."""
+    return np.argsort(np.argsort(names))[codes]
+
+
 def running_totals(
     arms: NDArray[Any], counts: Floats, orders: Sequence[NDArray[Any]] = ()
 ) -> Doubt | None:

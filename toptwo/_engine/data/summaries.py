@@ -95,7 +95,7 @@ def check_possible(
             f"{place(bad)}: with no sigma, Gaussian rewards need each row's spread. Give it (sds=, "
             "--sd or --sum-squares), or give sigma."
         )
-    if math.isfinite(high):
+    if family._is_bounded:
         most = _largest_variance(rows, low, high)
         excess = least_variances / (high - low) / (high - low) > most * (1 + _SD_TOLERANCE) ** 2
         if (bad := first_failure(~excess | empty)) is not None:

@@ -37,7 +37,7 @@ from toptwo._engine.evidence import thresholds
 from toptwo._engine.goals.base import VALUE
 from toptwo._engine.labels import Label, label_ranks
 from toptwo._engine.settings import Settings
-from toptwo._utils.validation import Floats, first_failure, show
+from toptwo._utils.validation import Floats, first_failure, rounded, show
 
 from .experiment import MIXING_LOSS, Experiment, Saves, half_z_squared
 from .weighting import Weighting
@@ -71,11 +71,8 @@ class Draws(Experiment):
         env_rng: np.random.Generator,
     ) -> None:
         super().__init__(parameters, components.labels, components.settings)
-        self.arms, self.judged, self.weighting = (
-            components.arms,
-            components.judged,
-            components.weighting,
-        )
+        self.arms, self.judged = components.arms, components.judged
+        self.weighting = components.weighting
         self.goal, self.sampling, self.rng, self.env_rng = goal, sampling, components.rng, env_rng
         self.loop = Loop(goal, components.table, sampling, self.rng)
         self.threshold = components.threshold
@@ -166,11 +163,7 @@ class Draws(Experiment):
 
     def _readable(self, values: Any) -> Floats:
         """Undo the rounding of a logarithm and its inverse."""
-        return np.asarray(
-            np.vectorize(lambda x: float(f"{x:.14g}"))(values)
-            if self.settings.family._on_logs
-            else values
-        )
+        return rounded(values, 14) if self.settings.family._on_logs else np.asarray(values)
 
     def differences(self, reference: int, relative: bool) -> Floats:
         """See `Experiment`. They rest on the mixture, whichever rule stops the run."""

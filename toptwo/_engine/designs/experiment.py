@@ -243,7 +243,7 @@ class Experiment(ABC):
 
     def merits(self) -> Floats:
         """Return numbers by which to rank all the arms: higher is better."""
-        return self.estimates() * (1 if self.settings.maximize else -1)
+        return self.estimates() * self.settings.sign
 
     def ranking(self) -> list[int]:
         """Return all the arms, best first, with those that are ruled out last."""

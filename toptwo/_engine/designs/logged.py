@@ -74,7 +74,7 @@ class LoggedRace(SharedItems, Tournament):
         """Return the lead over a whole finite population: 0 if rounding could explain it."""
         if not (self.is_finite and len(gaps) == len(self.items)):
             return None
-        gains = self.scoring.gains(gaps * (1 if self.settings.maximize else -1), shift)
+        gains = self.scoring.gains(gaps * self.settings.sign, shift)
         if self.scoring.on_signs:
             return float(gains.sum())
         lead = float(gains.mean())

@@ -115,9 +115,8 @@ class LiveRace(SharedItems):
         counts = np.array(self.arms.get_counts(), np.intp)
         arms = np.repeat(np.arange(len(counts)), counts)
         scores = np.concatenate([*map(self.column, range(len(counts)))])
-        return Batch(arms, scores, np.ones(len(arms))), np.arange(len(arms)) - (
-            np.cumsum(counts) - counts
-        )[arms]
+        turns = np.arange(len(arms)) - (np.cumsum(counts) - counts)[arms]
+        return Batch(arms, scores, np.ones(len(arms))), turns
 
     def target(self, n_samples: float) -> float:
         """See `Experiment`."""
@@ -179,9 +178,9 @@ class LiveRace(SharedItems):
 
     def next_round(self) -> list[Place]:
         """Return the places of the next item, or none once the race is over."""
-        return (
-            [(self.loop.turn, arm) for arm in self.loop.get_step()] if self.loop.n_in_step else []
-        )
+        if not self.loop.n_in_step:
+            return []
+        return [(self.loop.turn, arm) for arm in self.loop.get_step()]
 
     def needed(self) -> Iterator[Place]:
         """See `SharedItems`."""
@@ -231,9 +230,10 @@ class LiveRace(SharedItems):
         try:
             return self.loop.run(table, costs, self.order, limit, duration)
         finally:
-            for arm, start in enumerate(map(int, before) if costs is not None else ()):
-                rows = self.order[start : self.arms.count_of(arm)]
-                self.spending.add(arm, costs[rows, arm].sum(), len(rows))  # type: ignore[index]
+            if costs is not None:
+                for arm, start in enumerate(map(int, before)):
+                    rows = self.order[start : self.arms.count_of(arm)]
+                    self.spending.add(arm, costs[rows, arm].sum(), len(rows))
 
     def _components(self) -> list[Saves]:
         return [*super()._components(), self.loop]

@@ -69,7 +69,7 @@ class Periods(Tournament):
     def __init__(self, parameters: dict[str, Any], labels: list[Label], settings: Settings) -> None:
         super().__init__(parameters, labels, settings)
         self.low, self.high = settings.family._mean_range()
-        self.width, self.sign = self.high - self.low, 1 if settings.maximize else -1
+        self.width, self.sign = self.high - self.low, settings.sign
         self.names: list[str] = []
         self.n_judged = 0  # periods: all of them, but for any that came after the stop
         self._table = np.zeros((4, 0, len(labels)))  # with room to grow
@@ -193,9 +193,8 @@ class Periods(Tournament):
         if self.settings.split_shares is not None:
             return shares
         question = self.settings.question
-        if (
-            hub := self.leader() if isinstance(question, BestArm) else question._control
-        ) is not None:
+        hub = self.leader() if isinstance(question, BestArm) else question._control
+        if hub is not None:
             shares[hub] *= math.sqrt(max(len(self.in_play()) - 1, 1))
         return np.asarray(shares / shares.sum())
 

@@ -39,9 +39,9 @@ class Scoring:
 
     def __init__(self, settings: Settings, population: float, in_order: bool) -> None:
         self.low, self.high = settings.family._mean_range()
-        self.is_bounded = math.isfinite(self.high)
+        self.is_bounded = settings.family._is_bounded
         self.width = self.high - self.low if self.is_bounded else 1.0
-        self.scale = (1 if settings.maximize else -1) / self.width
+        self.scale = settings.sign / self.width
         self.bets, self.in_order = settings.bets, in_order
         self.duel: Duel = StudentDuel()
         self.on_signs = isinstance(settings.family, Quantile)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
@@ -19,6 +18,8 @@ from toptwo._engine.evidence.families import Gaussian, Quantile
 from toptwo._engine.labels import Label
 from toptwo._engine.settings import Settings
 from toptwo._utils.validation import Floats
+
+ADAPTED_LEADER_RATIO = 1.5  # the usual `leader_ratio` of rules that aim at the optimal shares
 
 _MATCHED = 0.8
 # Under adaptive sampling, the more arms there are, the less is known of any two arms' shares, and
@@ -80,8 +81,8 @@ class Weighting(NamedTuple):
             self.matched,
             self.expected,
             settings.effect.slope(family) if settings.effect else 0,
-            math.isfinite(family._mean_range()[1]) and not self.equal_bets,
-            (1 - family.q) / family.q if type(family) is Quantile else 1,
+            family._is_bounded and not self.equal_bets,
+            (1 - family.q) / family.q if isinstance(family, Quantile) else 1,
             None if shares is None else shares.tolist(),
             leader,
         )

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 _STEP = 1.5  # between neighbouring bets: the nearest one wins at least 96% of what the best would
-_N_RUNGS = 48  # down to 5e-9 of the largest, which suits the limit of 1e15 samples
+N_RUNGS = 48  # down to 5e-9 of the largest, which suits the limit of 1e15 samples
 _PLATEAU = 10  # the weights are nearly even over so many of the largest bets, and then fall
 _RACE_PLATEAU = 4  # differences on shared items vary less than rewards, so larger bets suit them
 _EXTRA_WEIGHT = 0.02  # against 1 for the largest bet, so that the extras cost under 0.04 nats
@@ -28,7 +28,7 @@ def _normalized(sizes: Sequence[float], weights: Sequence[float]) -> Bets:
 
 def _ladder(largest: float, extras: Sequence[float] = ()) -> Bets:
     # The zero bet keeps the minimum over u finite.
-    sizes = [largest / _STEP**m for m in range(_N_RUNGS)] + [0.0]
+    sizes = [largest / _STEP**m for m in range(N_RUNGS)] + [0.0]
     weights = [1 / (1 + m / _PLATEAU) ** 2 for m in range(len(sizes))]
     weights += [_EXTRA_WEIGHT] * len(extras)
     return _normalized([*sizes, *extras], weights)
@@ -51,7 +51,7 @@ PERIOD_BETS = _normalized(BOUNDED_BETS.sizes[1:29], BOUNDED_BETS.weights[1:29])
 
 def race_bets(n_items: float) -> Bets:
     """Return the bets for so many items. Those under 1 / sqrt(n) would have no time to win."""
-    ladder = BOUNDED_BETS.sizes[:_N_RUNGS]
+    ladder = BOUNDED_BETS.sizes[:N_RUNGS]
     sizes = tuple(size for size in ladder if size * size * n_items >= 1) or ladder[:1]
     weights = [1 / (1 + m / _RACE_PLATEAU) ** 2 for m in range(len(sizes))]
     return _normalized(sizes, weights)

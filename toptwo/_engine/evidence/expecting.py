@@ -12,11 +12,10 @@ from toptwo._core.stopping.matching import bell_weights
 from toptwo._engine.labels import Label
 from toptwo._utils.validation import as_floats, show
 
-from .bets import Bets
+from .bets import N_RUNGS, Bets
 from .families import Bernoulli, Bounded, Exponential, Gaussian, _Family
 
 BELL_WEIGHT = 0.75  # the rest stays where it was, so a wrong guess loses at most log(4)
-_N_RUNGS = 48
 
 
 class Effect(NamedTuple):
@@ -31,13 +30,13 @@ class Effect(NamedTuple):
         """Return the best bet of an arm against a known mean, before any factor u or 1 - u."""
         low, high = family._mean_range()
         unit = self.sd if isinstance(family, Gaussian | Exponential) else 1.0
-        return self.gap / self.sd * ((high - low if math.isfinite(high) else unit) / self.sd)
+        return self.gap / self.sd * ((high - low if family._is_bounded else unit) / self.sd)
 
     def lone_bet(self, family: _Family) -> float:
         """Return the best bet of an arm at the target, against a value at the baseline."""
         low, high = family._mean_range()
         room = self.baseline - low if self.target > self.baseline else high - self.baseline
-        return self.slope(family) * (max(room / (high - low), 1e-9) if math.isfinite(high) else 1)
+        return self.slope(family) * (max(room / (high - low), 1e-9) if family._is_bounded else 1)
 
 
 def usual_sd(family: _Family, mean: float, labels: Sequence[Label]) -> float:
@@ -62,10 +61,9 @@ def check_expect(
             f"expect has the means {a:g} and {b:g}, which {family!r} cannot both have."
         )
     if not (gap := abs(b + head_start - a)) > 1e-14 * abs(a):
+        edge = f"the baseline {a:g} less the margin" if head_start else f"the baseline {a:g}"
         raise ValueError(
-            f"expect must name a difference to detect, but {b:g} is level with the baseline {a:g}"
-            + " less the margin." * bool(head_start)
-            + "." * (not head_start)
+            f"expect must name a difference to detect, but {b:g} is level with {edge}."
         )
     sd = usual_sd(family, (a + b) / 2, labels)
     if given and not (isinstance(family, Bounded) or family._is_scale_free):
@@ -87,7 +85,7 @@ def check_expect(
 
 def aimed_at(bets: Bets, best: float) -> Bets:
     """Return the bets of a design that has one for each comparison, with more weight near this."""
-    bell = bell_weights(min(len(bets.sizes), _N_RUNGS), bets.sizes[0] / best)
+    bell = bell_weights(min(len(bets.sizes), N_RUNGS), bets.sizes[0] / best)
     weights = (1 - BELL_WEIGHT) * np.array(bets.weights)
     weights[: len(bell)] += BELL_WEIGHT * np.array(bell)
     return Bets(bets.sizes, tuple(weights.tolist()))

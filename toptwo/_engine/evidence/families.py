@@ -43,6 +43,11 @@ class _Family(ABC):
         return False
 
     @property
+    def _is_bounded(self) -> bool:
+        """Whether rewards lie between two known bounds."""
+        return math.isfinite(self._mean_range()[1])
+
+    @property
     def _clips(self) -> bool:
         """Whether a reward past a bound counts as that bound."""
         return False
@@ -69,8 +74,7 @@ class _Family(ABC):
         if are_ratios:
             raise ValueError(
                 f'A margin such as "3%" needs the Quantile family (--quantile). With {self!r}, '
-                "give "
-                "it in the rewards' units."
+                "give it in the rewards' units."
             )
         return self
 
@@ -192,7 +196,8 @@ class Bounded(_Family):
         object.__setattr__(self, "clip", bool(self.clip))
 
     def __repr__(self) -> str:
-        return f"Bounded(low={self.low!r}, high={self.high!r}{', clip=True' * self.clip})"
+        clip = ", clip=True" if self.clip else ""
+        return f"Bounded(low={self.low!r}, high={self.high!r}{clip})"
 
     @property
     def _clips(self) -> bool:
@@ -322,10 +327,9 @@ class Gaussian(_Family):
         return Gaussian(only(self.sigma, labels))
 
     def _by_label(self, labels: Sequence[Label]) -> Gaussian:
-        by_position = isinstance(self.sigma, tuple)
-        return (
-            Gaussian(dict(zip(labels, self._sigmas(labels), strict=True))) if by_position else self
-        )
+        if not isinstance(self.sigma, tuple):
+            return self
+        return Gaussian(dict(zip(labels, self._sigmas(labels), strict=True)))
 
     def _variances(self, means: Floats, labels: Sequence[Label]) -> Floats | None:
         return None if self._is_scale_free else np.square(self._sigmas(labels))

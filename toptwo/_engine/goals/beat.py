@@ -31,17 +31,19 @@ class Beat(Goal):
 
     def _claim(self, words: Wording) -> str:
         if words.edge:
-            verb, rest = "are" if words.is_plural else "is", f"arm is more than {words.edge} behind"
+            rest = f"every other arm is more than {words.edge} behind"
             if not words.names:
-                return f"every other {rest} {words.mark}"
-            near = f"{words.names} {verb} less than {words.within} behind {words.mark}, or ahead"
-            return near + f", and every other {rest}" * words.has_others
-        head_start = f", given a head start of {words.within}" * bool(words.within)
-        slack = f" by more than {words.epsilon}" * bool(words.epsilon)
-        if not words.names:
-            return f"no arm beats {words.mark}{slack}{head_start}"
-        rest = f", and no other arm does{slack}" * words.has_others
-        return f"{words.names} beat{'s' * (not words.is_plural)} {words.mark}{head_start}{rest}"
+                return f"{rest} {words.mark}"
+            verb = "are" if words.is_plural else "is"
+            claim = f"{words.names} {verb} less than {words.within} behind {words.mark}, or ahead"
+        else:
+            head_start = f", given a head start of {words.within}" if words.within else ""
+            slack = f" by more than {words.epsilon}" if words.epsilon else ""
+            if not words.names:
+                return f"no arm beats {words.mark}{slack}{head_start}"
+            verb, rest = "beat" if words.is_plural else "beats", f"no other arm does{slack}"
+            claim = f"{words.names} {verb} {words.mark}{head_start}"
+        return f"{claim}, and {rest}" if words.has_others else claim
 
     def _compile(self, evidence: Evidence, arms: Arms) -> CompiledGoal:
         from toptwo._core.goals.beat import BeatGoal

@@ -74,12 +74,13 @@ class Cheapest(Goal):
         return found
 
     def _claim(self, words: Wording) -> str:
-        near = f"within {words.within} of " * bool(words.within) + f"the {words.best}"
+        near = f"within {words.within} of the {words.best}" if words.within else f"the {words.best}"
         if not words.epsilon:
             return f"{words.names} is the cheapest arm whose {words.measure} is {near}"
+        behind = f"more than {words.edge} behind" if words.edge else "behind"
         return (
             f"{words.names} is the cheapest good arm. Its {words.measure} is {near}, and any "
-            f"cheaper arm is {f'more than {words.edge} ' * bool(words.edge)}behind"
+            f"cheaper arm is {behind}"
         )
 
     def _n_claims(self, n_arms: int, may_change: bool) -> int:

@@ -60,7 +60,7 @@ class TopK(Goal):
         top = f"have the {self.k} {words.best} {words.measure}s"
         if not words.is_plural:
             top = f"has the {words.best} {words.measure}"
-        return f"{words.names} {top}" + f", to within {words.epsilon}" * bool(words.epsilon)
+        return f"{words.names} {top}" + (f", to within {words.epsilon}" if words.epsilon else "")
 
     def _n_claims(self, n_arms: int, may_change: bool) -> int:
         return n_arms * (n_arms - 1) if may_change else self.k * (n_arms - self.k)

@@ -75,8 +75,10 @@ def _read_database(name: str, path: str) -> Contents:
     is_race = snapshot.class_name == "PairedRace"
     for number, arm, extra, result in rows:
         was_known = is_race and extra
-        entries += [Entry(Event.CHOSEN, number, arm, extra)] * (not is_race)
+        if not is_race:
+            entries.append(Entry(Event.CHOSEN, number, arm, extra))
         if result is not None:
-            entries += [Entry(Event.STARTED, number, arm)] * (not was_known)
+            if not was_known:
+                entries.append(Entry(Event.STARTED, number, arm))
             entries.append(Entry(Event.FINISHED, number, arm, was_known, result))
     return Contents(snapshot, [], entries, 0)

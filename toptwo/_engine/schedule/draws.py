@@ -41,11 +41,8 @@ class DrawPlan(Plan):
         return self.backlog.entropy
 
     def _take(self, entry: Entry) -> bool:
-        backlog, loop, (event, number, arm, n_told, reward, _) = (
-            self.backlog,
-            self.experiment.loop,
-            entry,
-        )
+        backlog, loop = self.backlog, self.experiment.loop
+        event, number, arm, n_told, reward, _ = entry
         if event == Event.FINISHED:
             is_new = backlog.arms.get(number) == arm and number not in backlog.rewards
             if is_new:
@@ -82,6 +79,7 @@ class DrawPlan(Plan):
         backlog, experiment = self.backlog, self.experiment
         while True:
             if experiment.goal.winner < 0:
+                room = limits.max_samples - experiment.n_samples
                 if len(backlog.arms) > len(self.started) + len(backlog.rewards):
                     number = min(backlog.arms.keys() - self.started - backlog.rewards.keys())
                     if self.can_pay(arm := backlog.arms[number], limits.budget):
@@ -90,9 +88,7 @@ class DrawPlan(Plan):
                         return Call(number, arm, _pull, arguments)
                     if self.started:  # which may turn out to cost less than their prices
                         return None
-                elif len(backlog.arms) < min(
-                    width + extra, limits.max_samples - experiment.n_samples
-                ):
+                elif len(backlog.arms) < min(width + extra, room):
                     number, arm = backlog.n_asked, experiment.loop.ask_one()
                     backlog.arms[number] = arm
                     self.record(Entry(Event.CHOSEN, number, arm, backlog.n_told))

@@ -90,9 +90,8 @@ def read_journal(name: str, data: bytes) -> Contents:
         else:
             archive, earlier, entries = data[end + _RECORD_SIZE : following], earlier + entries, []
         end = following
-    return Contents(
-        (archive and read_archive(name, io.BytesIO(archive))) or None, earlier, entries, end
-    )
+    snapshot = read_archive(name, io.BytesIO(archive)) if archive else None
+    return Contents(snapshot, earlier, entries, end)
 
 
 def _lock(file: BinaryIO) -> None:

@@ -37,13 +37,11 @@ class Monitor:
             self._add_point()
         if self.bar is not None and time.monotonic() >= self.next_update:
             found = experiment.findings()
-            self.bar.set_postfix_str(
-                f"{len(found.candidates):,} arms left, "
-                f"evidence {found.statistic:.1f} of {found.threshold:.1f}"
-                + f", spent {experiment.spent():,.2f}"
-                * experiment.spending.is_money,
-                refresh=False,
-            )
+            status = f"{len(found.candidates):,} arms left"
+            status += f", evidence {found.statistic:.1f} of {found.threshold:.1f}"
+            if experiment.spending.is_money:
+                status += f", spent {experiment.spent():,.2f}"
+            self.bar.set_postfix_str(status, refresh=False)
             self.bar.update(experiment.n_samples - self.bar.n)
             self.next_update = time.monotonic() + _BAR_SECONDS
 

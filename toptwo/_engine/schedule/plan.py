@@ -62,10 +62,9 @@ class Plan(ABC):
 
     def can_pay(self, arm: int, budget: float) -> bool:
         """Tell whether the budget allows one more call of this arm."""
-        experiment = self.experiment
-        return budget == math.inf or experiment.spending.expected()[arm] <= experiment.money_left(
-            budget
-        )
+        if budget == math.inf:
+            return True
+        return bool(self.experiment.spending.expected()[arm] <= self.experiment.money_left(budget))
 
     def apply(self, entry: Entry, counts_calls: bool = True) -> None:
         """Bring the experiment up to date with one event."""

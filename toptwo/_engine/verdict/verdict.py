@@ -127,7 +127,7 @@ def verdict_on(experiment: Experiment) -> Verdict:
     if experiment.leader() is not None and not experiment.withheld:
         behind = None if behind is None else behind_the_best(experiment, ranking)
         gaps = None if gaps is None else differences_from_mark(experiment, ranking)
-    edge = -question._within * (1 if settings.maximize else -1) + 0.0
+    edge = -question._within * settings.sign + 0.0
     if family._on_logs:
         with np.errstate(over="ignore"):
             behind, gaps = (None if each is None else np.expm1(each) for each in (behind, gaps))
@@ -197,11 +197,12 @@ def _statuses(experiment: Experiment) -> tuple[str, ...]:
 def _wording(experiment: Experiment) -> Wording:
     settings, answer = experiment.settings, experiment.answer()
     control, asked = settings.question._control, experiment.parameters["goal"]
-
-    edge = settings.question._within - settings.epsilon
+    edge = max(settings.question._within - settings.epsilon, 0)
 
     def margin(given: Any, shift: float) -> str:
-        return "" if not shift else given.strip() if isinstance(given, str) else f"{given:g}"
+        if not shift:
+            return ""
+        return given.strip() if isinstance(given, str) else f"{given:g}"
 
     return Wording(
         listed(answer),
@@ -211,10 +212,6 @@ def _wording(experiment: Experiment) -> Wording:
         settings.family._measure,
         margin(experiment.parameters["epsilon"], settings.epsilon),
         margin(asked and asked._within, settings.question._within),
-        ""
-        if edge <= 0
-        else f"{100 * math.expm1(edge):.3g}%"
-        if settings.family._on_logs
-        else f"{edge:g}",
+        margin(f"{100 * math.expm1(edge):.3g}%" if settings.family._on_logs else edge, edge),
         f"{settings.question._value:g}" if control is None else "the control",
     )

@@ -174,7 +174,8 @@ def sheet_names(sheets: Sequence[Sheet]) -> list[str]:
     names = [s.name if s.name and paths[s.path] > 1 else Path(s.path).stem for s in sheets]
     if len(set(map(key, names))) < len(names):
         names = [
-            Path(sheet.path).with_suffix("").as_posix() + f" {name}" * (paths[sheet.path] > 1)
+            Path(sheet.path).with_suffix("").as_posix()
+            + (f" {name}" if paths[sheet.path] > 1 else "")
             for sheet, name in zip(sheets, names, strict=True)
         ]
     if len(set(names)) < len(names):

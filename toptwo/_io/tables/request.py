@@ -64,6 +64,7 @@ class Request:
     sheet: str | None = None
     encoding: str = "utf-8"
     may_have_totals: bool = True  # a tool writes none, and may well have a benchmark called "sum"
+    may_be_paired: bool = True  # the number of a timed run is not an item that the arms share
     command: str = "run"  # for the hints
 
     def __post_init__(self) -> None:

@@ -282,10 +282,8 @@ class _RowReader:
 
     def _matches(self, name: str, cells: Cells) -> NDArray[np.bool_]:
         distinct, codes = cells.distinct()
-        keys, wanted = (
-            list(map(value_key, distinct)),
-            set(map(value_key, self.request.where[name])),
-        )
+        keys = list(map(value_key, distinct))
+        wanted = set(map(value_key, self.request.where[name]))
         for each, cell in zip(keys, distinct, strict=True):
             if each in wanted or len(self.seen[name]) < 100:
                 self.seen[name].setdefault(each, clean_label(cell))

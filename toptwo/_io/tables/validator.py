@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from toptwo._core.numerics.grouping import count_by_arm, split_by_arm, tally_sorted
 from toptwo._engine.assumptions import columns
 from toptwo._engine.assumptions.doubt import Doubt
-from toptwo._engine.assumptions.running_totals import running_totals
+from toptwo._engine.assumptions.running_totals import in_order_of_names, running_totals
 from toptwo._engine.data.batch import Batch, are_counts
 from toptwo._engine.data.cumulative import increments, last_rows
 from toptwo._engine.data.summaries import Summaries
@@ -147,7 +147,7 @@ def _take_summaries(
     elif request.cumulative is None and request.unit is None and not request.paired_by:
         dates = [each for name, each in suspects.items() if looks_like_dates(name, each.labels)]
         orders = [
-            np.argsort(np.argsort(each.labels))[each.codes]
+            in_order_of_names(*each)
             for each in [*dates, *filter(None, [table.groups])]
             if len(each.codes) == len(arms)
         ]
@@ -185,7 +185,8 @@ def _doubts_from_columns(
     design = None
     if request.period is None and not request.cumulative:
         design = columns.period(listed, arms, counts)
-        design = design or (columns.paired(listed, arms) if counts is None else None)
+        if design is None and counts is None and request.may_be_paired:
+            design = columns.paired(listed, arms)
     is_tally = request.kind == "reward" and counts is not None
     return list(filter(None, [design, None if is_tally else columns.repeated_units(listed, arms)]))
 
@@ -279,10 +280,9 @@ def _describe(rows: Rows, request: Request, n_rows: int, table: Table) -> str:
     shared = shared and f"; {'items' if request.paired_by else 'periods'} from {shared}"
     if request.unit is not None:
         shared += f"; averaged into {len(table.results.arms):,} units by {show(request.unit)}"
-    each += ", as a running total" * bool(request.cumulative)
-    kept = " and ".join(f"{name} is {' or '.join(each)}" for name, each in request.where.items())
-    return (
-        "Read "
-        f"{counted(n_rows, 'cell' if request.wide else 'row')}{f' where {kept}' if kept else ''}, "
-        f"each as {each}; {rows.arms_from}{shared}."
-    )
+    if request.cumulative:
+        each += ", as a running total"
+    read = counted(n_rows, "cell" if request.wide else "row")
+    if filters := [f"{name} is {' or '.join(values)}" for name, values in request.where.items()]:
+        read += f" where {' and '.join(filters)}"
+    return f"Read {read}, each as {each}; {rows.arms_from}{shared}."

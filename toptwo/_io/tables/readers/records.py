@@ -48,9 +48,9 @@ def _explaining(path: str) -> Iterator[None]:
         yield
     except json.JSONDecodeError as error:
         is_cut = error.msg.startswith("Unterminated") or len(error.doc.rstrip()) - error.pos < 6
+        hint = " The file seems to be cut off." if is_cut else ""
         raise ValueError(
-            f"{path}: line {error.lineno}: this is not JSON ({error.msg})."
-            + " The file seems to be cut off." * is_cut
+            f"{path}: line {error.lineno}: this is not JSON ({error.msg}).{hint}"
         ) from None
     except RecursionError:
         raise ValueError(f"{path}: the JSON is nested too deeply.") from None

@@ -55,9 +55,8 @@ def read_workbook(path: str, wanted: str | None, columns: Sequence[str]) -> list
             sheets.append(GridSheet(path, name, found.to_python(), (found.start or (0, 0))[0] + 1))
     if not any(sheet.rows for sheet in sheets):
         raise ValueError(f"{path}: the {'sheet' if wanted else 'file'} is empty.")
-    return [sheet for sheet in sheets if sheet.rows and not _is_note(sheet, columns)] or list(
-        sheets
-    )
+    tables = [sheet for sheet in sheets if sheet.rows and not _is_note(sheet, columns)]
+    return list(tables or sheets)
 
 
 def _is_note(sheet: GridSheet, columns: Sequence[str]) -> bool:

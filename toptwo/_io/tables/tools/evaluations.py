@@ -186,6 +186,7 @@ CV_RESULTS = Preset(
     results=[],
     item="split",
     choices=["iter"],
-    flags={"family": "gaussian", "population": "finite"},
+    family="gaussian",
+    population="finite",
     scope="The claim is about these splits of this data set, and not about new data.",
 )

@@ -42,9 +42,8 @@ class ToolFile(Sheet):
                 "not a fast run. Mend it, and time it again."
             )
         if not self.records:
-            raise ValueError(
-                f"it has no single results{', since all failed' * bool(failed)}. {preset.more}"
-            )
+            cause = ", since all failed" if failed else ""
+            raise ValueError(f"it has no single results{cause}. {preset.more}")
         if failed and caveat is None:
             caveat = f"it has no score for {counted(len(failed), 'sample')} that failed."
         if caveat is not None:

@@ -11,6 +11,7 @@ from typing import Any
 from toptwo._engine.assumptions.doubt import Doubt
 from toptwo._engine.assumptions.files import BLOCKED_TIMINGS
 from toptwo._io.tables.cells import Sheet, as_cell, key, sheet_names, value_key
+from toptwo._utils.text import as_arguments
 from toptwo._utils.validation import show
 
 from .files import ToolFile
@@ -43,13 +44,8 @@ class Tool:
 
     def describe(self) -> str:
         """Name the tool, and the flags that it stands for."""
-        words = []
-        for name, value in self.flags.items():
-            values = [] if value is True else value if isinstance(value, list) else [value]
-            words += ["--" + name.replace("_", "-"), *map(str, values)]
-        return f"Read as the output of {self.preset.name}" + (
-            f", with {shlex.join(words)}" if words else "."
-        )
+        flags = f", with {as_arguments(self.flags)}" if self.flags else "."
+        return f"Read as the output of {self.preset.name}{flags}"
 
 
 def tool_of(sheets: Sequence[Sheet], given: Mapping[str, Any]) -> Tool | None:
@@ -71,35 +67,44 @@ def tool_of(sheets: Sequence[Sheet], given: Mapping[str, Any]) -> Tool | None:
     kept = _kept(records, given.get("where", ())) or records
     _ask_about_choices(preset, kept, given)
     result = given.get("reward") or _only_result(preset, kept)
-    tool = Tool(preset, _comparison(preset, records, kept, len(files), given))
-    tool.doubts = [doubt for file in files for doubt in file.doubts]
-    tool.flags["reward"] = result
+    flags = _comparison(preset, records, kept, len(files), given) | {"reward": result}
     if preset.item is not None and not given.keys() & _RULE_OUT_PAIRING:
         _check_same_items(kept)
-        tool.flags["paired_by"] = [preset.item]
-    costs = [record.get(preset.cost or "") for record in kept]
-    if None not in costs:
-        arm = given.get("arm") or tool.flags["arm"]
-        paid = {
-            str(each.get(arm)) for each, cost in zip(kept, costs, strict=True) if number(cost) > 0
-        }
-        tool.flags |= {"cost": preset.cost} if paid == {str(each.get(arm)) for each in kept} else {}
-    known: dict[str, Any] = dict(preset.flags)
+        flags["paired_by"] = [preset.item]
+    if preset.cost and _every_arm_has_costs(kept, given.get("arm") or flags["arm"], preset.cost):
+        flags["cost"] = preset.cost
+    unit = _in_one_unit(kept, preset.timings) if result in preset.timings else result
+    if not (given.keys() & _DESCRIBE_A_RESULT or ("quantile" in given and not preset.timings)):
+        flags |= _kind_of_result(preset, kept, result, unit)
+    if preset.population and ("paired_by" in flags or "paired_by" in given):
+        flags["population"] = preset.population
+
+    tool = Tool(preset, {name: value for name, value in flags.items() if name not in given})
+    tool.doubts = [doubt for file in files for doubt in file.doubts]
     if preset.timings:
-        unit = _in_one_unit(kept, preset.timings) if result in preset.timings else result
         tool.time_unit = unit if unit in ("ns", "us", "ms", "s") else None
-        known = {"quantile": 0.5} | (
-            {} if re.search(r"^ops/|/s$|per_second$", unit) else {"minimize": True}
-        )
         tool.doubts.append(BLOCKED_TIMINGS)
-    elif all(preset.has_unit_bounds(each, result) for each in kept if each.get(result) is not None):
-        known = {"bounds": [0, 1]}
-    if given.keys() & _DESCRIBE_A_RESULT or ("quantile" in given and not preset.timings):
-        known = {name: value for name, value in known.items() if name == "population"}
-    if "paired_by" not in tool.flags | dict(given):
-        known.pop("population", None)
-    tool.flags = {name: value for name, value in (tool.flags | known).items() if name not in given}
     return tool
+
+
+def _every_arm_has_costs(records: list[Record], arm: str, cost: str) -> bool:
+    if any(record.get(cost) is None for record in records):
+        return False
+    paid = [record for record in records if number(record[cost]) > 0]
+    return set(_values(paid, arm)) == set(_values(records, arm))
+
+
+def _kind_of_result(
+    preset: Preset, records: list[Record], result: str, unit: str
+) -> dict[str, Any]:
+    """Return the flags that say what is known of one result, if the tool tells."""
+    if preset.timings:
+        is_rate = re.search(r"^ops/|/s$|per_second$", unit)
+        return {"quantile": 0.5} if is_rate else {"quantile": 0.5, "minimize": True}
+    scored = [record for record in records if record.get(result) is not None]
+    if all(preset.has_unit_bounds(record, result) for record in scored):
+        return {"bounds": [0, 1]}
+    return {"family": preset.family} if preset.family else {}
 
 
 def _values(records: Sequence[Record], column: str) -> list[str]:
@@ -218,4 +223,4 @@ def _in_one_unit(records: list[Record], columns: Sequence[str]) -> str:
         factor = _NANOSECONDS[parsed[record["unit"]][1]] / _NANOSECONDS[smallest]
         for name in columns & record.keys():
             record[name] = float(f"{number(record[name]) * factor ** (-1 if is_rate else 1):.15g}")
-    return "ops/" * is_rate + smallest
+    return f"ops/{smallest}" if is_rate else smallest

@@ -30,14 +30,12 @@ def go_records(lines: Iterable[str]) -> list[Record]:
         if not _NAME.match(name) or not fields:  # with -v, each name also has a line to itself
             continue
         values, own_units = fields[1::2], fields[2::2]
-        is_whole = fields[0].isdecimal() and 0 < len(values) == len(own_units) == len(
-            set(own_units)
-        )
-        if not (
-            is_whole
+        is_whole = (
+            fields[0].isdecimal()
+            and 0 < len(values) == len(own_units) == len(set(own_units))
             and all(map(_NUMBER.fullmatch, values))
-            and units.setdefault((package, name), own_units) == own_units
-        ):
+        )
+        if not is_whole or units.setdefault((package, name), own_units) != own_units:
             raise ValueError(
                 f"line {number} starts like a result, but is cut off, or mixed with other output."
             )

@@ -76,7 +76,8 @@ class Preset:
     by: Sequence[str] = ()  # a verdict for each value, if there are several
     choices: Sequence[str] = ()  # the user must choose a value, if there are several
     has_unit_bounds: Callable[[Record, str], Any] = lambda record, result: False
-    flags: Mapping[str, Any] = field(default_factory=dict)  # what is known of a result otherwise
+    family: str | None = None  # that of a result with no such bounds, if one is usual
+    population: str | None = None
     timings: Sequence[str] = ()  # the columns that are in the record's "unit"
     pools_files: bool = False  # whether one arm's results in several files belong together
     scope: str = ""  # what the claim is about, if that may surprise
