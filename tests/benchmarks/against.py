@@ -43,7 +43,7 @@ def timings(data):
         "glr round": whole_runs(maize, 30, stopping="glr"),
         "IDS round": whole_runs(maize, 20, beta="ids"),
         "TS-TC round": whole_runs(maize, 15, leader="TS", challenger="TC"),
-        "EB-RS round": whole_runs(maize, 10, challenger="RS"),
+        "EB-RS round": whole_runs(maize, 60, challenger="RS"),
         "Track-and-Stop round": whole_runs(maize, 4, toptwo.TrackAndStopIdentifier),
         "LUCB round": whole_runs(maize, 2, toptwo.LUCBIdentifier),
         "DKM round": whole_runs(maize, 20, toptwo.DKMIdentifier),

@@ -342,7 +342,7 @@ cdef class Arms:
     def cost_between(self, ptrdiff_t leader, ptrdiff_t challenger):
         """Return W, with pending pulls counted as if they had the arm's distribution."""
         cdef Pair pair
-        pair.next_slope = 0
+        pair.slope_ratio = 0
         with nogil:
             self.cost(leader, challenger, self.planned[leader], self.planned[challenger],
                       self.epsilon, 1e-12, &pair)
@@ -354,7 +354,7 @@ cdef class Arms:
     ):
         """Return each arm's term of W. Epsilon is in the rewards' units."""
         cdef Pair pair
-        pair.next_slope = 0
+        pair.slope_ratio = 0
         self.cost(first, second, first_weight, second_weight, epsilon / self.width, 1e-24, &pair)
         return leader_part(&pair, self.sign), challenger_part(&pair, self.sign)
 

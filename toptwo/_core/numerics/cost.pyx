@@ -23,6 +23,10 @@ cdef enum:
 # A step that changes no factor by more than this fraction needs no line search.
 cdef double SMALL_CHANGE = 0.25
 
+cdef struct Guess:
+    double slope
+    double point
+
 cdef struct Iterate:
     double slope
     double point
@@ -77,12 +81,12 @@ cdef inline void start_at(const Problem* p, double slope, double u, Iterate* out
     evaluate(p, feasible_slope(&p.low, p.low_weight, p.span - u, slope), u, out)
 
 
-cdef void start_cold(const Problem* p, Iterate* out) noexcept nogil:
-    # The Gaussian solution, with variances widened so that it exists for constant samples.
+cdef inline Guess gaussian_guess(const Problem* p) noexcept nogil:
+    # The solution for normal arms, with variances widened so that it exists for constant samples.
     cdef double high_spread = (p.high.variance + p.gap * p.gap) / p.high_weight
     cdef double low_spread = (p.low.variance + p.gap * p.gap) / p.low_weight
     cdef double slope = p.gap / (high_spread + low_spread)
-    start_at(p, slope, p.high.mean - slope * high_spread, out)
+    return Guess(slope, p.high.mean - slope * high_spread)
 
 
 cdef inline void add_to_model(
@@ -163,14 +167,16 @@ cdef bint line_search(
 cdef void cost_newton(const Problem* p, double tolerance, Pair* pair) noexcept nogil:
     cdef Iterate at
     cdef Step step
+    cdef Guess guess = gaussian_guess(p)
     cdef double fall, change, error, allowed
     cdef int _
-    if pair.next_slope > 0:
-        start_at(p, pair.next_slope, pair.next_point, &at)
-    if not (pair.next_slope > 0 and at.value > 0):
-        start_cold(p, &at)
+    # New samples move the solution much as they move the guess, so the guess's error changes little.
+    if pair.slope_ratio > 0:
+        start_at(p, guess.slope * pair.slope_ratio, guess.point + pair.point_offset, &at)
+    if not (pair.slope_ratio > 0 and at.value > 0):
+        start_at(p, guess.slope, guess.point, &at)
 
-    pair.cost = pair.slack = pair.next_slope = 0
+    pair.cost = pair.slack = pair.slope_ratio = 0
     for _ in range(MAX_ITERATIONS):
         step = newton_step(p, &at)
         fall = change = 0
@@ -184,8 +190,8 @@ cdef void cost_newton(const Problem* p, double tolerance, Pair* pair) noexcept n
             error = change * max(step.gain, 0)
             if 2 * error <= allowed:
                 pair.cost, pair.slack = at.value + max(step.gain, 0) - error, 2 * error
-                pair.next_slope = at.slope + step.ds
-                pair.next_point = at.point + step.dq / pair.next_slope
+                pair.slope_ratio = (at.slope + step.ds) / guess.slope
+                pair.point_offset = at.point + step.dq / (at.slope + step.ds) - guess.point
                 break
         elif change <= SMALL_CHANGE and step.gain <= allowed:
             break  # the gap is rounding error

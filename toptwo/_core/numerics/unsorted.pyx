@@ -71,7 +71,7 @@ cdef bint cost_unsorted(
         return False
     problem.high_weight, problem.low_weight, problem.span = n_x, n_y, 1 - epsilon / (high - low)
     problem.gap = problem.high.mean + problem.low.mean - problem.span
-    pair.cost = pair.next_slope = 0
+    pair.cost = pair.slope_ratio = 0
     if problem.gap > 0:
         cost_newton(&problem, 1e-12, &pair)
     result[0] = pair.cost

@@ -18,8 +18,10 @@ cdef struct Pair:
     double slope       # s, the multiplier that ties the two means; 0 where none is known
     double high_part   # each arm's term of the dual at (slope, point),
     double low_part    # which at the optimum is its weight times its Kinf
-    double next_point  # where the next solve of this pair starts,
-    double next_slope  # unless this is 0
+    # How the last solution differed from that for normal arms. The next solve starts as far from
+    # it, unless the ratio is 0.
+    double slope_ratio
+    double point_offset
 
 
 cdef inline void set_costless(Pair* pair, double point) noexcept nogil:
