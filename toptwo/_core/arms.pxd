@@ -8,6 +8,7 @@ from .support.memory cimport Pool
 
 cdef enum:
     VALUE = -1  # in a comparison, stands for the goal's value in place of an arm
+    ARMS_FOR_TWINS = 32  # from here on, arms with the same samples are solved only once
 
 
 cdef struct Cursor:
@@ -116,7 +117,8 @@ cdef class Arms:
     cdef double tighten(self, ptrdiff_t arm, int role, double u) noexcept nogil
     # A point strictly between two, at which to split a search; NaN if there is none worth trying.
     cdef double point_between(self, ptrdiff_t arm, double start, double end) noexcept nogil
-    # Equal for two arms whose samples are the same, as far as the family can tell.
+    # Equal for two arms whose samples are the same, as far as the family can tell. It is asked
+    # for only if there are at least ARMS_FOR_TWINS.
     cdef uint64_t fingerprint(self, ptrdiff_t arm) noexcept nogil
 
     # The bets' log-products against the mean u, which is inside the range of means.

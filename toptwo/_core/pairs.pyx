@@ -8,16 +8,13 @@ are solved roughly, to an interval, and precisely only if the intervals overlap.
 cimport cython
 from libc.math cimport INFINITY, fabs
 
-from .arms cimport challenger_part, point_of, scaled
+from .arms cimport ARMS_FOR_TWINS, challenger_part, point_of, scaled
 from .support.common cimport scramble
 from .support.kernels cimport Envelope, kernels
 
 cdef double ROUGH = 1e-2
 cdef double PRECISE = 1e-11
 cdef double TIE = 1e-9  # scores this close, well above the solver's error, are tied
-
-cdef enum:
-    MANY_ARMS = 32  # from here on it pays to solve arms with the same samples only once
 
 
 cdef inline double tie_level(double score) noexcept nogil:
@@ -37,7 +34,7 @@ cdef class PairTable:
         self.bounds = self.pool.doubles(n_arms)
         self.changed = self.pool.indices(n_arms)
         self.cheapest = self.pool.indices(n_arms)
-        if n_arms >= MANY_ARMS and not exhaustive:
+        if n_arms >= ARMS_FOR_TWINS and not exhaustive:
             self.slot_mask = 1
             while self.slot_mask < <uint64_t>(2 * n_arms):
                 self.slot_mask = 2 * self.slot_mask + 1

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from functools import partial
+from functools import cached_property, partial
 from textwrap import indent
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -314,7 +314,7 @@ class Settings(SplitParameters, RuleParameters):
         """The factor that makes the better of two results the higher: 1, or -1 to minimise."""
         return 1 if self.maximize else -1
 
-    @property
+    @cached_property
     def rule(self) -> Stopping:
         """The stopping rule."""
         return find_stopping(self.stopping, self.family)

@@ -6,9 +6,10 @@ import copy
 import math
 import os
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from dataclasses import fields
+from functools import cache
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
@@ -37,6 +38,11 @@ _Experiment = TypeVar("_Experiment", bound=Experiment)
 NOT_GIVEN: Any = ...
 
 
+@cache
+def _field_defaults(cls: Any) -> Mapping[str, Any]:
+    return {each.name: each.default for each in fields(cls)}
+
+
 class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
     """Holds only its parameters and, once started, an experiment."""
 
@@ -57,7 +63,7 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
 
     def _parameters(self) -> dict[str, Any]:
         """Return a record of the parameters, including any that a subclass's constructor hides."""
-        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        values = {name: getattr(self, name) for name in _field_defaults(type(self))}
         return {
             name: copy.copy(value) if hasattr(value, "__setitem__") else value
             for name, value in values.items()
@@ -81,8 +87,8 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
         with experiment.lock:
             yield experiment
 
-    def _defaults(self) -> dict[str, Any]:
-        return {each.name: each.default for each in fields(self)}
+    def _defaults(self) -> Mapping[str, Any]:
+        return _field_defaults(type(self))
 
     def _limits(self) -> Limits:
         return Limits(check_max_samples(self.max_samples), check_budget(self.budget))

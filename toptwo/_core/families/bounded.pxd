@@ -20,7 +20,7 @@ cdef struct Samples:
     double least
     double most
     double scatter  # the sum of squared deviations, in the family's units
-    double cubes    # and of their third and fourth powers
+    double cubes    # and of their third and fourth powers, if there are rivals to choose among
     double fourths
     uint64_t hash
 

@@ -2,6 +2,7 @@
 
 cimport cython
 
+from toptwo._core.arms cimport ARMS_FOR_TWINS
 from toptwo._core.bets cimport MAX_BETS, LogWealth
 from toptwo._core.numerics.buffer cimport (
     FEW_VALUES,
@@ -37,15 +38,16 @@ from toptwo._core.support.state import require
 
 
 cdef inline void add_deviation(
-    Samples* samples, double deviation, double before, double count
+    Samples* samples, double deviation, double before, double count, bint with_shape
 ) noexcept nogil:
     # Pebay's (2008) updates, for `count` equal samples that are this far from the mean so far.
     cdef double move = deviation * count / (before + count), rest = deviation - move
     cdef double added = deviation * move * before
-    samples.fourths += added * (rest * rest - rest * move + move * move) + move * (
-        6 * move * samples.scatter - 4 * samples.cubes
-    )
-    samples.cubes += added * (rest - move) - 3 * move * samples.scatter
+    if with_shape:
+        samples.fourths += added * (rest * rest - rest * move + move * move) + move * (
+            6 * move * samples.scatter - 4 * samples.cubes
+        )
+        samples.cubes += added * (rest - move) - 3 * move * samples.scatter
     samples.scatter += added
 
 
@@ -98,8 +100,9 @@ cdef class BoundedStore(Arms):
         cdef double deviation = (reward - self.origin) * self.scale - self.centres[arm]
         samples.least = min(samples.least, reward) if before else reward
         samples.most = max(samples.most, reward) if before else reward
-        add_deviation(samples, deviation, before, count)
-        samples.hash += scramble(reward + 0.0, 0) * <uint64_t>count  # + 0.0 turns -0.0 into 0.0
+        add_deviation(samples, deviation, before, count, self.n_arms > 2)
+        if self.n_arms >= ARMS_FOR_TWINS:  # + 0.0 turns -0.0 into 0.0
+            samples.hash += scramble(reward + 0.0, 0) * <uint64_t>count
         Arms.add(self, arm, reward, count)
         buffer_add(&samples.buffer, reward, count)
         if samples.sides[0].n_adds_left:
@@ -174,7 +177,7 @@ cdef class BoundedStore(Arms):
     cdef bint shape(self, ptrdiff_t arm, int role, double* third, double* fourth) noexcept nogil:
         third[0] = role * self.samples[arm].cubes / self.counts[arm]
         fourth[0] = self.samples[arm].fourths / self.counts[arm]
-        return True
+        return self.n_arms > 2
 
     cdef uint64_t fingerprint(self, ptrdiff_t arm) noexcept nogil:
         return self.samples[arm].hash

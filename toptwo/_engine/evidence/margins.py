@@ -37,7 +37,9 @@ def are_ratios(**margins: object) -> bool:
 
 def check_margin(name: str, margin: object, family: _Family) -> float:
     """Return the shift, if two means of the family could be so far apart."""
+    if not (shift := as_shift(name, margin)):
+        return shift
     low, high = family._mean_range()
     most = high - low if family._is_bounded else MAX_MAGNITUDE
     allowed = f"at least 0 and less than the range of the means, {most:g}"
-    return check_real(name, as_shift(name, margin), allowed, lambda x: x < most)
+    return check_real(name, shift, allowed, lambda x: x < most)
