@@ -5,6 +5,9 @@ import re
 import pytest
 from matplotlib.figure import Figure
 
+from toptwo import SequentialTest
+from toptwo.families import Quantile
+
 PAGES = "arm,n,won\nnow,20000,600\nshort,20000,800\nphoto,9000,280\nbare,20000,400\n"
 COMMAND = "analyze log.csv --successes won --trials n"
 
@@ -33,6 +36,25 @@ def test_run_takes_a_goal(cli):
     found = cli("run log.csv --bounds 0 5 --top 2 --seed 0 --json")[1]
     assert (found["answer"], found["stopped"]) == (["a", "b"], True)
     assert "no arm beats 4.5" in cli("run log.csv --bounds 0 5 --beat 4.5 --seed 0")[1]
+
+
+@pytest.mark.parametrize(
+    ("flags", "claim"),
+    [
+        ("", "bare does not beat the control"),
+        ("--within 0.001", "bare is more than 0.001 behind the control"),
+    ],
+)
+def test_a_lone_rival_that_has_lost_is_named(cli, flags, claim):
+    log = "arm,n,won\nnow,20000,600\nbare,20000,400\n"
+    assert claim in cli(f"{COMMAND} --control now {flags}", log)[1].splitlines()[0]
+
+
+def test_a_report_in_python_offers_an_epsilon_as_python_takes_it():
+    arms, times = ["a", "b"] * 40, [100 + n / 10 for n in range(80)]
+    test = SequentialTest(family=Quantile(), epsilon="0.1%").fit(arms, times)
+    (offer,) = re.findall(r'epsilon="(.*)" ends it now', str(test.report()))
+    assert test.set_params(epsilon=offer).fit(arms, times).stopped_
 
 
 def test_min_share(cli):

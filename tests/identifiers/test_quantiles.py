@@ -12,7 +12,7 @@ from toptwo import (
     TopTwoIdentifier,
     simulate,
 )
-from toptwo.envs import EmpiricalArms
+from toptwo.envs import EmpiricalArms, ScoreTable
 from toptwo.families import Quantile
 from toptwo.goals import BeatControl
 
@@ -119,3 +119,25 @@ def test_a_paired_race_within_a_percentage(factor, answer):
 def test_what_has_no_proof_is_refused(call, message):
     with pytest.raises((ValueError, TypeError), match=message):
         call()
+
+
+@pytest.mark.parametrize("bad", [0, -1])
+def test_a_paired_race_with_a_relative_margin_refuses_a_score_that_is_not_positive(bad):
+    race = PairedRace(family=Quantile(), epsilon="3%")
+    with pytest.raises(ValueError, match="entry 1 is .* must be positive"):
+        race.fit(["a", "b"], [1, bad], items=[0, 0])
+    table = ScoreTable({"a": [1, 2], "b": [bad, 1]})
+    PairedRace(family=Quantile()).fit_stream(table)  # which finds the table valid for its family
+    with pytest.raises(ValueError, match="'b' on item 0 is .* must be positive"):
+        race.fit_stream(table)
+
+
+@pytest.mark.parametrize("family", ["--quantile 0.5", "--family quantile"])
+@pytest.mark.parametrize("margin", ["--epsilon 3%", "--control a --within 3%"])
+@pytest.mark.parametrize("design", ["analyze", "analyze --paired-by id", "run"])
+def test_the_commands_do_so_too(cli, family, margin, design):
+    command, _, flags = design.partition(" ")
+    log = "id,arm,reward\n1,a,2\n1,b,3\n2,a,0\n2,b,1\n"
+    status, _, err = cli(f"{command} log.csv {flags} {family} {margin}", log)
+    assert status == 2
+    assert "line 4: the reward of arm 'a' is 0.0, but must be positive" in err

@@ -14,6 +14,7 @@ from toptwo._engine.evidence.families import (
     Quantile,
     _Family,
 )
+from toptwo._engine.evidence.margins import with_margins
 from toptwo._engine.goals.base import Goal
 from toptwo._engine.goals.registry import GOALS
 from toptwo._identifiers.estimator import Estimator
@@ -59,6 +60,10 @@ def make_request(options: Namespace) -> Request:
 
 def make_family(options: Namespace, kind: str) -> _Family:
     """Return what is known of a result. `kind` is that of the table's rows."""
+    return with_margins(_named_family(options, kind), options.epsilon or 0, options.within or 0)
+
+
+def _named_family(options: Namespace, kind: str) -> _Family:
     name = options.family or "bounded"
     if options.clip and (not options.bounds or name != "bounded" or kind == "successes"):
         raise ValueError("--clip goes with --bounds, and single results.")

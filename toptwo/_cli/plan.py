@@ -82,10 +82,12 @@ def _analyze_command(options: Namespace, is_rate: bool) -> str:
 def _lines(
     size: Size, days: int | None, labels: list[Label], means: np.ndarray, delta: float, command: str
 ) -> list[str]:
+    by_mean: dict[float, list[Label]] = {}
+    for label, mean in zip(labels, means.tolist(), strict=True):
+        by_mean.setdefault(mean, []).append(label)
     truth = ", and ".join(
-        f"{listed([label for label, each in zip(labels, means, strict=True) if each == mean])} at "
-        f"{mean:g}"
-        for mean in dict.fromkeys(means.tolist())
+        f"{'every arm' if arms == labels else listed(arms)} at {mean:g}"
+        for mean, arms in by_mean.items()
     )
     low, median, high = (
         f"{round_up(each, 3):,.0f}" if each < math.inf else "unlimited" for each in size[:3]

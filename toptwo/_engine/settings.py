@@ -18,7 +18,7 @@ from toptwo._engine.data.spending import EstimatedPrices
 from toptwo._engine.evidence.bets import Bets
 from toptwo._engine.evidence.expecting import Effect, check_expect
 from toptwo._engine.evidence.families import Exponential, _Family
-from toptwo._engine.evidence.margins import Margin, are_ratios, check_margin
+from toptwo._engine.evidence.margins import Margin, check_margin, with_margins
 from toptwo._engine.evidence.stopping import STOPPING_RULES, Risk, Stopping, find_stopping
 from toptwo._engine.evidence.thresholds import ThresholdFunction
 from toptwo._engine.goals.base import Context, Goal
@@ -283,7 +283,7 @@ class Settings(SplitParameters, RuleParameters):
         values["price_list"] = None if prices is None else by_arm("prices", prices)
         values["split_shares"] = None if split is None else by_arm("split", split)
         goal = check_goal(given.goal)
-        family = family._with_margins(are_ratios(epsilon=given.epsilon, within=goal._within))
+        family = with_margins(family, given.epsilon, goal._within)
         values.update(family=family, epsilon=check_margin("epsilon", given.epsilon, family))
         is_estimated = isinstance(prices, EstimatedPrices)
         context = Context(labels, family, values["epsilon"], values["price_list"], is_estimated)

@@ -102,7 +102,7 @@ class ScoreTable(_ScoredEnvironment, _CompiledEnvironment):
         index: Any = getattr(scores, "index", None)
         is_named = getattr(index, "is_unique", False) and all(map(is_label, index))
         self._items = check_items(index if is_named else len(self._table))
-        self._known, self._checked_for = {}, set[_Family]()
+        self._known, self._checked_for = {}, set[str]()
         if (bad := first_failure(np.isfinite(self._table).ravel())) is not None:
             raise ValueError(
                 f"{self._describe(bad)} is {self._table.flat[bad]}. A ScoreTable needs every "
@@ -124,10 +124,10 @@ class ScoreTable(_ScoredEnvironment, _CompiledEnvironment):
         return score if self._costs is None else Result(score, float(self._costs[place]))
 
     def _table_for(self, family: _Family) -> Floats:
-        if family not in self._checked_for:
+        if (support := family._support()) not in self._checked_for:
             if (bad := first_failure(family._accepts(self._table).ravel())) is not None:
                 raise family._refusal(self._table.flat[bad], self._describe(bad))
-            self._checked_for.add(family)
+            self._checked_for.add(support)
         return self._table
 
     def _distributions(self, rng: np.random.Generator | None = None) -> _Distributions:

@@ -290,7 +290,8 @@ class PairedRace(Streaming[_Race]):
             raise ValueError(
                 f"The lengths must be equal, got {len(rows)} arms and {len(row_items)} items."
             )
-        labels, family = arms_of_log(rows, arms, None), _check_family(self.family)
+        labels = arms_of_log(rows, arms, None)
+        family = self._settings(_check_family(self.family), labels, MAX_ROWS).family
         batch = check_batch(rows, y, None, {label: i for i, label in enumerate(labels)}, family)
         index = {item: place for place, item in enumerate(dict.fromkeys(row_items))}
         groups = list(index), to_indices(row_items, index)

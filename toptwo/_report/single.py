@@ -85,20 +85,18 @@ def document(verdict: Verdict, context: Context) -> Document:
         [list(filter(None, each)) for each in paragraphs],
         list(columns),
         list(zip(*columns.values(), strict=True)),
-        _notes(verdict, len(verdict.labels) - len(arms)),
+        _notes(verdict, len(verdict.labels) - len(arms), "adjusted" in columns),
         list(filter(None, sentences.next_steps(verdict, context))),
         footer(verdict, context),
         [chart for chart in drawn if chart is not None and verdict.leader is not None],
     )
 
 
-def _is_adjusted(verdict: Verdict) -> bool:
-    is_mean = verdict.measure.endswith("mean")
-    return (
-        is_mean
-        and verdict.coverage is not None
-        and not np.allclose(verdict.estimates, verdict.means, 1e-9, 0, equal_nan=True)
-    )
+def _is_adjusted(verdict: Verdict, arms: list[int], scale: Scale) -> bool:
+    """Tell whether allowing for items or periods changes any of these arms' means, as written."""
+    if verdict.coverage is None or not verdict.measure.endswith("mean"):
+        return False
+    return any(scale(verdict.estimates[arm]) != scale(verdict.means[arm]) for arm in arms)
 
 
 def _columns(
@@ -117,11 +115,12 @@ def _columns(
         found["missing"] = [f"{coverage.missing[arm]:,}" for arm in arms]
     if verdict.prices is not None:
         found["price"] = [money(verdict.prices[arm]) for arm in arms]
-    found["adjusted" if _is_adjusted(verdict) else verdict.measure] = [
-        scale(verdict.estimates[arm]) for arm in arms
-    ]
-    if _is_adjusted(verdict):
+    estimates = [scale(verdict.estimates[arm]) for arm in arms]
+    if _is_adjusted(verdict, arms, scale):
+        found["adjusted"] = estimates
         found[verdict.measure] = [scale(verdict.means[arm]) for arm in arms]
+    else:
+        found[verdict.measure] = estimates
     found[f"{level(1 - verdict.delta)} interval"] = [scale.span(*intervals[arm]) for arm in arms]
     if verdict.behind is not None and np.isfinite(verdict.behind).any():
         found["at most behind"] = [margin.at_most(verdict.behind[arm]) for arm in arms]
@@ -144,13 +143,13 @@ def _status(verdict: Verdict, arm: int) -> str:
     return verdict.statuses[arm]
 
 
-def _notes(verdict: Verdict, n_hidden: int) -> list[str]:
+def _notes(verdict: Verdict, n_hidden: int, is_adjusted: bool) -> list[str]:
     notes = []
     if n_hidden:
         notes.append(
             f"... and {counted(n_hidden, 'more arm')}, which the JSON and CSV reports list."
         )
-    if _is_adjusted(verdict):
+    if is_adjusted:
         notes.append(
             f'"adjusted" allows for which {verdict.unit} each arm met. It is a best guess, with '
             "no guarantee."

@@ -170,7 +170,7 @@ cdef void cost_newton(const Problem* p, double tolerance, Pair* pair) noexcept n
     cdef Guess guess = gaussian_guess(p)
     cdef double fall, change, error, allowed
     cdef int _
-    # New samples move the solution much as they move the guess, so the guess's error changes little.
+    # New samples move the solution much as they move the guess, whose error changes little.
     if pair.slope_ratio > 0:
         start_at(p, guess.slope * pair.slope_ratio, guess.point + pair.point_offset, &at)
     if not (pair.slope_ratio > 0 and at.value > 0):

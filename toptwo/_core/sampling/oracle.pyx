@@ -81,6 +81,8 @@ cdef class Oracle:
     cdef int solve(self, ptrdiff_t best) except -1 nogil:
         cdef ptrdiff_t n_arms = self.arms.n_arms, nearest = 1 if best == 0 else 0, arm
         for arm in range(n_arms):
+            # A rough solve depends on where it starts, and a saved experiment would not know that.
+            self.pairs[arm].slope_ratio = 0
             if arm != best and self.arms.deficits[arm] < self.arms.deficits[nearest]:
                 nearest = arm
 

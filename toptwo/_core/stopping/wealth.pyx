@@ -1,6 +1,6 @@
 """One arm's mixture of bets against a mean, and the confidence intervals that invert it."""
 
-from libc.math cimport INFINITY, fabs, isinf, log
+from libc.math cimport fabs, isinf, log
 
 from toptwo._core.arms cimport unscaled
 from toptwo._core.numerics.bracket cimport MAX_STEPS, Bracket, advance, bracket

@@ -25,14 +25,15 @@ def as_shift(name: str, margin: object) -> float:
     return math.log1p(float(match[1]) / 100)
 
 
-def are_ratios(**margins: object) -> bool:
-    """Tell whether the margins are relative. They cannot be of both kinds."""
+def with_margins(family: _Family, epsilon: object, within: object) -> _Family:
+    """Return the family that results must be checked against: ratios need positive ones."""
+    margins = {"epsilon": epsilon, "within": within}
     kinds = {isinstance(each, str) for name, each in margins.items() if as_shift(name, each)}
     if len(kinds) > 1:
         raise ValueError(
-            f"Give {' and '.join(margins)} both as percentages, or both in the rewards' units."
+            "Give epsilon and within both as percentages, or both in the rewards' units."
         )
-    return True in kinds
+    return family._with_margins(are_ratios=True in kinds)
 
 
 def check_margin(name: str, margin: object, family: _Family) -> float:

@@ -33,6 +33,7 @@ class Wording(NamedTuple):
     names: str  # of the arms in the answer, or "" for none
     is_plural: bool
     has_others: bool  # whether any arm is left out of the answer
+    only_other: str  # the name of that arm if there is just one, or else ""
     best: str  # "highest" or "lowest"
     measure: str  # such as "mean"
     epsilon: str  # or "" for 0

@@ -31,7 +31,7 @@ class Beat(Goal):
 
     def _claim(self, words: Wording) -> str:
         if words.edge:
-            rest = f"every other arm is more than {words.edge} behind"
+            rest = f"{words.only_other or 'every other arm'} is more than {words.edge} behind"
             if not words.names:
                 return f"{rest} {words.mark}"
             verb = "are" if words.is_plural else "is"
@@ -40,7 +40,8 @@ class Beat(Goal):
             head_start = f", given a head start of {words.within}" if words.within else ""
             slack = f" by more than {words.epsilon}" if words.epsilon else ""
             if not words.names:
-                return f"no arm beats {words.mark}{slack}{head_start}"
+                nobody = f"{words.only_other} does not beat" if words.only_other else "no arm beats"
+                return f"{nobody} {words.mark}{slack}{head_start}"
             verb, rest = "beat" if words.is_plural else "beats", f"no other arm does{slack}"
             claim = f"{words.names} {verb} {words.mark}{head_start}"
         return f"{claim}, and {rest}" if words.has_others else claim

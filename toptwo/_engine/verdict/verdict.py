@@ -197,6 +197,8 @@ def _statuses(experiment: Experiment) -> tuple[str, ...]:
 def _wording(experiment: Experiment) -> Wording:
     settings, answer = experiment.settings, experiment.answer()
     control, asked = settings.question._control, experiment.parameters["goal"]
+    taken = {control, *experiment.findings().answer}
+    others = [label for arm, label in enumerate(experiment.labels) if arm not in taken]
     edge = max(settings.question._within - settings.epsilon, 0)
 
     def margin(given: Any, shift: float) -> str:
@@ -207,7 +209,8 @@ def _wording(experiment: Experiment) -> Wording:
     return Wording(
         listed(answer),
         len(answer) > 1,
-        len(experiment.labels) > len(answer) + (control is not None),
+        bool(others),
+        listed(others) if len(others) == 1 else "",
         "highest" if settings.maximize else "lowest",
         settings.family._measure,
         margin(experiment.parameters["epsilon"], settings.epsilon),
