@@ -37,6 +37,12 @@ def test_the_command_that_it_prints_runs(cli):
     assert (found["accepted"], found["delta"]) == (["new"], 0.05)
 
 
+def test_a_plan_whose_best_arms_would_tie_is_refused(cli):
+    status, _, err = cli("plan --expect 0.03 0.033 --arms 3 --minimize")
+    assert status == 2
+    assert "must be under the baseline's" in err
+
+
 @pytest.mark.parametrize("flags", ["", "--expect 0.3", "--expect 0.3 0.3", "--expect 3 4"])
 def test_a_plan_needs_two_possible_means(cli, flags):
     status, _, err = cli(f"plan {flags}")

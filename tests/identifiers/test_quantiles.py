@@ -141,3 +141,10 @@ def test_the_commands_do_so_too(cli, family, margin, design):
     status, _, err = cli(f"{command} log.csv {flags} {family} {margin}", log)
     assert status == 2
     assert "line 4: the reward of arm 'a' is 0.0, but must be positive" in err
+
+
+def test_with_a_relative_margin_a_median_is_adjusted_by_a_factor():
+    """Arm b met only the slowest item, where it took a tenth as long as arm a."""
+    race = PairedRace(family=Quantile(), epsilon="3%")
+    race.fit(["a", "a", "a", "b"], [100, 2, 1, 10], items=[0, 1, 2, 0])
+    assert race.estimates_.tolist() == [2, 0.2]

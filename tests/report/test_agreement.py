@@ -10,6 +10,7 @@ from toptwo import PairedRace, PeriodRace, SequentialTest, TopTwoIdentifier, plo
 from toptwo._identifiers.estimator import verdict_of
 from toptwo._report import charts
 from toptwo.families import Gaussian
+from toptwo.goals import BeatControl
 
 from contract import ARMS, CASES, Case
 from hard_cases import behind_bounds_fail
@@ -96,3 +97,19 @@ def test_a_sparse_trial(cli):
     assert re.findall(r"^(\w+)  ", text, re.MULTILINE) == ["arm", "Elm", "Oak", "Ash", "Yew"]
     assert "Yew shares no item with the other arms" in text
     assert not re.search(r"\b(tie|level)\b", text)
+
+
+@pytest.mark.parametrize("goal", [None, BeatControl("a")])
+@pytest.mark.parametrize("arms", ["ab", "abc"])
+def test_a_report_says_nothing_of_a_retired_arm(goal, arms):
+    """The retired arm is the best by far, so any claim that covered it would be false."""
+    means = {"a": 0.4, "b": 0.9, "c": 0.2}
+    test = SequentialTest(goal=goal, arm_limit=3)
+    test.fit_summary(list(arms), [means[arm] for arm in arms], counts=[500] * len(arms)).retire("b")
+    frame, text = test.to_frame(), str(test.report())
+    assert (frame.index[-1], frame.status["b"]) == ("b", "retired")
+    assert frame.filter(regex="difference|behind").loc["b"].isna().all()
+    assert text.splitlines()[0].endswith(", leaving aside the retired arms.")
+    assert ("nothing left to compare" in text) == (arms == "ab")
+    assert not re.search(r"\binf\b|that b is|(above|below) b", text)
+    assert "retired" in test._repr_html_()

@@ -40,6 +40,11 @@ def main(options: Namespace) -> int:
         options.expect = None  # with an unknown spread, the test has nothing to tune
     if options.within is None and target < baseline:
         options.minimize = True
+    if options.minimize and target > baseline and options.control is None and len(labels) > 2:
+        raise ValueError(
+            f"With --minimize, the mean to detect must be under the baseline's, got {target:g} "
+            f"against {baseline:g}. Otherwise the other arms tie for the best."
+        )
     means = np.full(len(labels), baseline if options.control is None else target)
     means[:2] = baseline, target
     per_day = 1.0 if options.per_day is None else check_positive("--per-day", options.per_day)

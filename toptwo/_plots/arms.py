@@ -39,6 +39,7 @@ _STYLES = {
     statuses.IN_PLAY: (IN_PLAY, "o"),
     statuses.NOT_RULED_OUT: (IN_PLAY, "o"),
     statuses.RULED_OUT: (OUT, "x"),
+    statuses.RETIRED: (OUT, "."),
     statuses.CONTROL: ("black", "P"),
 }
 _MOST_NAMES = 3

@@ -45,8 +45,8 @@ class Chart(NamedTuple):
         finite = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
         low, high = float(finite.min()), float(finite.max())
         room = high / 2 - low / 2
-        if room <= 1e-12 * abs(high):
-            room = abs(high) or 1
+        if room <= max(1e-12 * abs(high), 1e-300):
+            room = abs(high) if abs(high) > 1e-300 else 1
         room /= 2 if np.isinf(values).any() else 8
         return low - room, high + room
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from toptwo._engine.verdict.verdict import Verdict
+from toptwo._engine.verdict.verdict import LEADING, RETIRED, Verdict
 from toptwo._utils.text import counted, listed
 
 from .document import Context
@@ -23,6 +23,8 @@ def decision(verdict: Verdict) -> str:
     after, claim = f"after {counted(verdict.n_samples, 'sample')}", verdict.claim
     if verdict.design == "periods" and verdict.gaps is None:
         claim += " within periods"
+    if verdict.retired:
+        claim += ", leaving aside the retired arms"
     if verdict.stopped:
         return (
             f"Certified {after}: {claim}."
@@ -43,6 +45,9 @@ def decision(verdict: Verdict) -> str:
 def grounds(verdict: Verdict, context: Context) -> Iterator[str]:
     """Say how sure the decision is, and what it applies to."""
     is_exact = verdict.statistic == math.inf and verdict.coverage is not None
+    if verdict.retired and verdict.statistic == math.inf:
+        yield "With those arms retired, there is nothing left to compare."
+        return
     if not verdict.is_proven:
         yield (
             f"The {verdict.stopping} threshold is a heuristic: there is no guarantee on the "
@@ -111,14 +116,14 @@ def sizes(verdict: Verdict, context: Context, scale: Scale) -> Iterator[str]:
     if verdict.accepted and not verdict.stopped:
         yield f"Certain to be in the answer: {listed(verdict.named(verdict.accepted))}."
     if verdict.gaps is not None:
-        others = [arm for arm in verdict.ranking if arm != verdict.control]
+        others = [arm for arm in verdict.ranking if arm not in (verdict.control, *verdict.retired)]
         arms = [arm for arm in others if arm in verdict.answer] or others[:1]
         mark = f"{verdict.mark:g}" if verdict.control is None else "the control"
         for arm in arms[:_MOST_SENTENCES]:
             yield _gain(verdict, arm, verdict.mark, mark, scale) + _lift(verdict, context, arm)
     elif verdict.goal == "best":
         first, second = verdict.ranking[:2]
-        if verdict.statuses[second] != "leading":
+        if verdict.statuses[second] not in (LEADING, RETIRED):
             name = f"{listed([verdict.labels[second]])}, which comes next"
             yield _gain(verdict, first, verdict.estimates[second], name, scale)
     for arm, winner in list(verdict.beaten_by.items())[:_MOST_SENTENCES]:

@@ -166,10 +166,11 @@ def _notes(verdict: Verdict, n_hidden: int, is_adjusted: bool) -> list[str]:
         notes.append(
             '"at most behind" is the most that choosing that arm now could lose against the best.'
         )
-    if verdict.stopped and len(verdict.labels) > 1 and verdict.gaps is None:
+    if verdict.stopped and verdict.answer and verdict.gaps is None:
         low, high = verdict.intervals.T
-        inside = np.isin(np.arange(len(low)), verdict.answer)
-        if np.any((low[~inside] < high[inside].max()) & (high[~inside] > low[inside].min())):
+        inside = list(verdict.answer)
+        overlap = (low < high[inside].max()) & (high > low[inside].min())
+        if np.delete(overlap, [*verdict.answer, *verdict.retired]).any():
             notes.append(
                 "An interval on one arm alone needs more data than a comparison, so the intervals "
                 "may still overlap."

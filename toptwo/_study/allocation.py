@@ -24,7 +24,7 @@ from toptwo._engine.labels import Label
 from toptwo._engine.schedule.environment import (
     check_env,
     known_distributions,
-    known_means,
+    known_measures,
     usual_prices,
 )
 from toptwo._engine.settings import check_direction, positive_by_arm
@@ -142,7 +142,7 @@ def optimal_allocation(
     prices = None if prices is None else positive_by_arm("prices", prices, labels, False)
     seed = seeds.seed_sequence(random_state)
     question = check_goal(goal)._by_index(Context(labels, family, prices=prices))
-    means = known_means(env, labels)
+    means = known_measures(env, labels, family)
     if means is None:
         raise ValueError(f"The means of {type(env).__name__} are not known, so neither is w*.")
 
@@ -219,4 +219,5 @@ def _fill(
         )
     for label, (values, _) in zip(labels, distributions, strict=True):
         check_samples(f"Arm {show(label)}", values, family)
-    arms.fill(*from_distributions(distributions))
+    batch = from_distributions(distributions)
+    arms.fill(batch.arms, family._as_counted(batch.rewards), batch.counts)

@@ -70,13 +70,15 @@ def kinf(
     >>> kinf([0, 0.2, 0.3, 0.3, 0.7], [0.2, 0.4, 0.9]).round(6)
     array([0.      , 0.083068, 1.874492])
     """
-    family = _check_family(family)._unclipped()
+    family = _check_family(family)
     upper = check_option("side", side, ("upper", "lower")) == "upper"
     brent = check_solver(solver) == "brent"
     points = as_floats("u", np.ravel(u))
     if np.isnan(points).any():
         raise ValueError(f"u must be numbers, got {show(u)}.")
     values = as_floats("samples", samples)
+    if family._clips:
+        values = family._as_counted(check_samples("samples", values, family))
     shares = None
     if weights is not None:
         values, shares = _apply_weights(check_samples("samples", values, family), weights)
@@ -153,7 +155,9 @@ def transportation_cost(
     epsilon = check_margin("epsilon", epsilon, family._with_margins(isinstance(epsilon, str)))
     arms = family._make_arms([0, 1], True, epsilon, NO_BETS, check_solver(solver) == "brent")
     columns = check_samples("x", x, family), check_samples("y", y, family)
-    arms.fill(*from_distributions([(values, np.ones(len(values))) for values in columns]))
+    arms.fill(
+        *from_distributions([(family._as_counted(each), np.ones(len(each))) for each in columns])
+    )
     return arms.cost_between(0, 1)
 
 

@@ -42,7 +42,7 @@ def size_of_test(
         sds = np.fmin(sds, sd)
     other = int(np.argmax(np.abs(means - means[0]))) or 1
     gap = abs(settings.sign * (means[other] - means[0]) + settings.question._within)
-    noise = np.sum((sds**2 / shares)[[0, other]]) / gap**2
+    noise = np.sum((sds**2 / shares)[[0, other]]) / gap**2 if gap else math.inf
     z = -NormalDist().inv_cdf(settings.delta / (n_arms - 1)) + NormalDist().inv_cdf(_POWER)
     if not z * z * noise < MAX_SAMPLES / 100:
         raise ValueError(f"That difference is too small to detect in {MAX_SAMPLES:,} samples.")

@@ -13,7 +13,15 @@ from toptwo._core.numerics.buffer cimport (
     buffer_reserve,
     buffer_trim,
 )
-from toptwo._core.support.common cimport HIGH, LOW, Pair, log_1p, scramble, set_costless
+from toptwo._core.support.common cimport (
+    HIGH,
+    LOW,
+    Pair,
+    log_1p,
+    scramble,
+    set_costless,
+    unchecked_reward,
+)
 from toptwo._core.numerics.cost cimport cost_nested_brent, cost_newton
 from toptwo._core.numerics.kinf cimport kinf_brent, kinf_newton
 from toptwo._core.numerics.summary cimport (
@@ -73,6 +81,8 @@ cdef class BoundedStore(Arms):
     cdef int reserve(self, ptrdiff_t arm, double reward, ptrdiff_t n_entries) except -1 nogil:
         cdef Samples* samples = self.samples + arm
         cdef ptrdiff_t i
+        if not self.accepts(reward):  # the callers check, but `add` would write past its arrays
+            return unchecked_reward(reward)
         buffer_reserve(&samples.buffer, n_entries)
         if samples.buffer.n_entries + n_entries > FEW_VALUES:
             self.reserve_summaries(samples, reward)

@@ -18,7 +18,7 @@ from toptwo._core.numerics.ranks cimport (
     ranks_reserve,
     value_at_rank,
 )
-from toptwo._core.support.common cimport HIGH, LOW, Pair, log_1p
+from toptwo._core.support.common cimport HIGH, LOW, Pair, log_1p, unchecked_reward
 from toptwo._core.support.memory cimport from_sequence, to_list
 
 import numpy as np
@@ -73,6 +73,8 @@ cdef class QuantileStore(Arms):
         return fabs(reward) <= self.largest_reward and (reward > 0 or not self.on_logs)
 
     cdef int reserve(self, ptrdiff_t arm, double reward, ptrdiff_t n_entries) except -1 nogil:
+        if not self.accepts(reward):  # the callers check, but a search over NaN would never end
+            return unchecked_reward(reward)
         return ranks_reserve(self.ranks + arm, n_entries)
 
     cdef void add(self, ptrdiff_t arm, double reward, double count) noexcept nogil:

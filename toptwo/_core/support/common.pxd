@@ -53,5 +53,9 @@ cdef inline int check_signals() except -1 with gil:
     return PyErr_CheckSignals()
 
 
+cdef inline int unchecked_reward(double reward) except -1 with gil:
+    raise ValueError(f"The reward {reward} is outside what the family allows.")
+
+
 cdef inline int not_implemented() except -1 with gil:
     raise NotImplementedError

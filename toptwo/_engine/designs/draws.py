@@ -78,7 +78,6 @@ class Draws(Experiment):
         self.threshold = components.threshold
         self.backlog: Backlog | None = None  # of slow calls
         self.source: tuple[object, Source] | None = None  # an environment and its unused draws
-        self.retired: list[int] = []
         self.late = array("d")  # the arm, reward and count of each result since the stop
         self.n_late = 0.0
         shares = self.settings.split_shares

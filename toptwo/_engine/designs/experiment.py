@@ -78,6 +78,7 @@ class Experiment(ABC):
         self.run_lock = threading.RLock()  # held for a whole `fit_stream`
         self.spending = Spending(settings.price_list, len(labels))
         self.n_clipped = 0.0
+        self.retired: list[int] = []  # arms that the user has taken out of play
         self.noted_doubts: dict[str, Doubt] = {}  # by kind, from data as they came in
         self.withheld = False
         self._warned_of: set[str] = set()
@@ -111,7 +112,7 @@ class Experiment(ABC):
         if self._findings is None or self._findings.n_samples != self.arms.n_samples:
             self._findings = Findings(self.goal, self.arms, self.threshold_at())
             if self.withheld:
-                self._findings.withhold(self.settings.question._control)
+                self._findings.withhold({self.settings.question._control, *self.retired})
         return self._findings
 
     def note(self, doubt: Doubt | None) -> None:
@@ -142,7 +143,7 @@ class Experiment(ABC):
         """Return valid rewards as they count: within the bounds, if the family clips them."""
         if not self.settings.family._clips:
             return rewards
-        within = np.clip(rewards, *self.settings.family._mean_range())
+        within = self.settings.family._as_counted(rewards)
         self.n_clipped += float(np.sum((within != rewards) * counts))
         return within
 
@@ -246,10 +247,11 @@ class Experiment(ABC):
         return self.estimates() * self.settings.sign
 
     def ranking(self) -> list[int]:
-        """Return all the arms, best first, with those that are ruled out last."""
+        """Return all the arms, best first, with those that are ruled out or retired last."""
         found, arms = self.findings(), np.arange(len(self.labels))
         kept = np.isin(arms, found.candidates) | (arms == self.settings.question._control)
-        return list(np.lexsort([arms != self.leader(), -self.merits(), ~kept]).tolist())
+        keys = [arms != self.leader(), -self.merits(), ~kept, np.isin(arms, self.retired)]
+        return list(np.lexsort(keys).tolist())
 
     def open_arms(self) -> list[int]:
         """Return the arms that are neither accepted nor ruled out."""

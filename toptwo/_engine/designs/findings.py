@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import cached_property
 from typing import Any
 
@@ -67,9 +67,9 @@ class Findings:
         """Those that are certain to stay in it."""
         return self.answer if self._goal.winner >= 0 else self._goal.accepted()
 
-    def withhold(self, control: int | None) -> None:
+    def withhold(self, left_out: Collection[int | None]) -> None:
         """Show the present answer as a guess, with nothing accepted or ruled out."""
-        self.candidates = [arm for arm in range(self._arms.n_arms) if arm != control]
+        self.candidates = [arm for arm in range(self._arms.n_arms) if arm not in left_out]
         self.statistic, self.p_value, self.accepted = 0.0, 1.0, []
 
     def restore(self, saved: dict[str, Any]) -> None:

@@ -22,7 +22,7 @@ from toptwo._engine.errors import raise_over_budget
 from toptwo._engine.evidence.thresholds import union_level
 from toptwo._engine.goals.base import VALUE
 from toptwo._engine.labels import Label
-from toptwo._utils.validation import Floats, show
+from toptwo._utils.validation import Floats, rounded, show
 
 from .race import Race
 from .scoring import Scoring
@@ -133,7 +133,12 @@ class SharedItems(Race):
     def estimates(self) -> Floats:
         """See `Experiment`."""
         adjusted = adjusted_medians if self.scoring.on_signs else adjusted_means
-        return adjusted(*self.rows(), len(self.labels))
+        rows, items = self.rows()
+        if not self.scoring.on_logs:
+            return adjusted(rows, items, len(self.labels))
+        # Adjusted by a factor, since a difference could take a median to 0 or below.
+        logs = adjusted(rows._replace(rewards=np.log(rows.rewards)), items, len(self.labels))
+        return rounded(np.exp(logs), 14)
 
     def doubts(self) -> list[Doubt]:
         """See `Experiment`."""

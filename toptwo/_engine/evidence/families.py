@@ -56,6 +56,10 @@ class _Family(ABC):
         """Return the family of the results as they count."""
         return self
 
+    def _as_counted(self, rewards: Any) -> Any:
+        """Return valid rewards as the core must be given them: within the bounds, if it clips."""
+        return np.clip(rewards, *self._mean_range()) if self._clips else rewards
+
     def _need_means(self) -> None:
         """Refuse summaries, if the family cannot be judged from means."""
         if self._clips:

@@ -211,7 +211,7 @@ def known_measures(env: Any, labels: list[Label], family: _Family) -> Floats | N
     known = env._distributions(np.random.default_rng(0)) if is_compiled(env) else None
     if known is None:
         return None
-    return np.array([np.average(x.clip(*family._mean_range()), weights=n) for x, n in known])
+    return np.array([np.average(family._as_counted(x), weights=n) for x, n in known])
 
 
 def known_distributions(env: Any, rng: np.random.Generator) -> _Distributions | None:

@@ -86,7 +86,7 @@ def differences_from_mark(experiment: Experiment, ranking: list[int]) -> Floats:
     search, mark = ShiftSearch(experiment), VALUE if control is None else control
     found = np.full((len(ranking), 2), math.nan)
     for arm in ranking[: _MOST_ARMS if control is None or counts[control] else 0]:
-        if arm == mark or not counts[arm]:
+        if arm == mark or not counts[arm] or arm in experiment.retired:
             continue
         low, high = -search.least_or_handicap(arm, mark), search.least_or_handicap(mark, arm)
         # A claim stays certified though its evidence may fall back, and an open one is only open.

@@ -24,7 +24,7 @@ from .bounds import behind_the_best, differences_from_mark
 from .forecast import Forecast, forecast
 
 CERTIFIED, CHOSEN, LEADING, IN_PLAY = "certified", "chosen", "leading", "in play"
-NOT_RULED_OUT, RULED_OUT, CONTROL = "not ruled out", "ruled out", "control"
+NOT_RULED_OUT, RULED_OUT, RETIRED, CONTROL = "not ruled out", "ruled out", "retired", "control"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -68,6 +68,7 @@ class Verdict:
     accepted: tuple[int, ...]
     candidates: tuple[int, ...]
     in_play: tuple[int, ...]
+    retired: tuple[int, ...]
     ranking: tuple[int, ...]
     statuses: tuple[str, ...]
     beaten_by: Mapping[int, int]
@@ -166,6 +167,7 @@ def verdict_on(experiment: Experiment) -> Verdict:
         accepted=tuple(findings.accepted),
         candidates=tuple(findings.candidates),
         in_play=tuple(experiment.in_play()),
+        retired=tuple(experiment.retired),
         ranking=tuple(ranking),
         statuses=_statuses(experiment),
         beaten_by={} if experiment.withheld else experiment.goal.reasons(),
@@ -189,6 +191,7 @@ def _statuses(experiment: Experiment) -> tuple[str, ...]:
     found = dict.fromkeys(findings.candidates, kept)
     found |= dict.fromkeys(found.keys() & findings.answer, LEADING)
     found |= dict.fromkeys(findings.accepted, CERTIFIED if settings.rule.proven else CHOSEN)
+    found |= dict.fromkeys(experiment.retired, RETIRED)
     if settings.question._control is not None:
         found[settings.question._control] = CONTROL
     return tuple(found.get(arm, RULED_OUT) for arm in range(len(experiment.labels)))
@@ -197,7 +200,7 @@ def _statuses(experiment: Experiment) -> tuple[str, ...]:
 def _wording(experiment: Experiment) -> Wording:
     settings, answer = experiment.settings, experiment.answer()
     control, asked = settings.question._control, experiment.parameters["goal"]
-    taken = {control, *experiment.findings().answer}
+    taken = {control, *experiment.findings().answer, *experiment.retired}
     others = [label for arm, label in enumerate(experiment.labels) if arm not in taken]
     edge = max(settings.question._within - settings.epsilon, 0)
 
