@@ -12,6 +12,7 @@ import pytest
 import toptwo
 from toptwo import PairedRace, SequentialTest, TopTwoIdentifier, UndecidedWarning, simulate
 from toptwo.envs import BernoulliArms, GaussianArms, Result, ScoreFunction, ScoreTable
+from toptwo.families import Bounded
 from toptwo.goals import Cheapest
 
 from calls import grade
@@ -148,3 +149,10 @@ def test_costs_on_the_command_line(cli):
     assert (found["spent"], found["prices"], found["answer"]) == (2500, [2, 10, 0.5], ["a"])
     assert found["next"]["a"] > found["next"]["b"]
     assert found["forecast"]["cost"][1] > 2 * found["forecast"]["median"]
+
+
+@pytest.mark.filterwarnings("ignore::toptwo.UndecidedWarning")
+def test_a_study_whose_budget_pays_for_no_whole_item():
+    race = PairedRace(budget=2, family=Bounded(clip=True))  # which has each score called for
+    runs = simulate(race, ScoreTable(np.eye(3)), 2)
+    assert (runs.spent.tolist(), runs.stopped.any(), runs.correct) == ([2, 2], False, None)

@@ -13,6 +13,7 @@ from toptwo.envs import (
     PoissonArms,
 )
 from toptwo.families import Bernoulli, Bounded, Poisson
+from toptwo.goals import Cheapest
 
 import reference
 from helpers import ENVS, make, never, run_to_cap
@@ -146,3 +147,23 @@ def test_forced_exploration():
         for alpha in (None, 0.5)
     ]
     assert counts[0] < 20 < 29 <= counts[1] <= 30
+
+
+def test_an_arm_that_needs_next_to_no_samples_gets_next_to_none():
+    """The cheap arm is within the margin of the upper bound, so no rival can be too far ahead."""
+    env, prices = BernoulliArms([0.9, 0.95, 0.2, 0.6]), {0: 1, 1: 50, 2: 2, 3: 2}
+    found = optimal_allocation(env, goal=Cheapest(0.2), prices=prices)
+    alone = 1 / stats.entropy([0.9, 0.1], [0.8, 0.2])  # the samples that show it to be above 0.8
+    assert found.weights[0] == pytest.approx(1, abs=1e-3)
+    assert found.characteristic_time == pytest.approx(alone, rel=1e-2)
+
+
+def test_cheapest_among_many_arms_at_very_different_prices():
+    rng = np.random.default_rng(0)
+    for _ in range(10):
+        env, prices = BernoulliArms(rng.random(120)), rng.choice([1e-9, 1, 2, 50], 120)
+        found = optimal_allocation(env, goal=Cheapest(0.2), prices=dict(enumerate(prices)))
+        assert found.weights.sum() == pytest.approx(1)
+        assert found.characteristic_cost == pytest.approx(
+            found.characteristic_time * (found.weights @ prices)
+        )

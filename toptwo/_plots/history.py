@@ -84,7 +84,7 @@ def allocation(identifier: Streaming[Any], ax: Axes | None = None) -> Axes:
     """
     trace, ax, labels = identifier.trace_, axes_for(ax), identifier.arms_
     shown = verdict_of(identifier).ranking[: len(PALETTE)]
-    layers = [trace.counts[:, arm] / trace.n_samples for arm in shown]
+    layers = [trace.counts[:, arm] / trace.n_samples.clip(1) for arm in shown]
     names = [labels[arm] for arm in shown]
     if len(labels) > len(shown):
         layers.append(1 - np.sum(layers, axis=0))

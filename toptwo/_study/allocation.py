@@ -33,6 +33,8 @@ from toptwo._utils.validation import Floats, check_fraction, show
 
 _PRECISION = 1e-9
 _MOST_FITS = 40
+_LARGEST_FALL = 10
+_LEAST_SHARE = 1e-14  # for an arm that needs next to no samples, since 0 has no cost to fit
 
 
 @dataclass(frozen=True, eq=False)
@@ -189,7 +191,9 @@ def _least_counts(
         parts = [arms.cost_parts(i, j, counts[i], counts[j], shift) for i, j, shift, _ in claims]
         model = Comparisons.fit(np.array(pairs), np.array(parts), counts)
         multipliers = model.noises.sum(axis=1) if multipliers is None else multipliers
-        before, floor = counts, np.full(len(means), 1e-100)
+        # The model holds only near where it was fitted, so no arm's share may fall too far at once.
+        before, floor = counts, counts * min(model.loads(counts).min(), 1) / _LARGEST_FALL
+        floor = floor.clip(_LEAST_SHARE * floor.max())
         counts = model.least_counts(floor, multipliers, 500, _PRECISION, prices)
         if np.abs(counts - before).sum() <= 10 * _PRECISION * counts.sum():
             break

@@ -90,9 +90,8 @@ def each_run(
     for number in numbers:
         instance = instance_of(env, own_seed := seeds.child(seed, number))
         found = fresh_run(template, instance, own_seed, cancelled)
-        correct = (
-            _judge(found, instance)(tuple(found.findings().answer)) if found.n_samples else None
-        )
+        answer = tuple(found.findings().answer)
+        correct = None if found.leader() is None else _judge(found, instance)(answer)
         bound = lower_bound(template, instance) if is_factory(env) else math.nan
         counts = found.counts().tolist()
         yield Run(
@@ -142,7 +141,7 @@ def _judge(experiment: Experiment, env: Any) -> Callable[[tuple[int, ...]], bool
     if isinstance(settings.family, Quantile) and experiment.unit == "items":
         means = None  # the claim is about wins on items, which the arms' own medians do not tell
     elif means is not None and settings.family._on_logs:
-        means = np.log(means)
+        means = np.log(means) if means.min() > 0 else None
 
     @cache
     def is_right(answer: tuple[int, ...]) -> bool | None:

@@ -3,8 +3,10 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 import pytest
+from scipy.special import rel_entr
 
 from toptwo import TopTwoIdentifier, transportation_cost
+from toptwo._core.families.bounded import BoundedStore
 from toptwo.envs import FunctionArms
 from toptwo.families import Bernoulli, Bounded, Gaussian
 
@@ -106,3 +108,18 @@ def test_parametric_families(name, sizes, epsilon):
 def test_epsilon_as_large_as_the_range_is_refused():
     with pytest.raises(ValueError, match="epsilon.*less than the range of the means, 1, got 1"):
         transportation_cost([1], [0], epsilon=1)
+
+
+@pytest.mark.parametrize("n", [1e3, 1e9, 2.0**51])
+def test_lopsided_weights_on_any_number_of_samples(n):
+    """The first guess is then past the pole of the light arm's logarithm."""
+    store = BoundedStore(2, False, 0, ((), ()), 0, 1, False)
+    store.fill(
+        np.array([0, 0, 1, 1], np.intp),
+        np.array([0.0, 1, 0, 1]),
+        n * np.array([0.9, 0.1, 0.8, 0.2]),
+    )
+    u = np.linspace(0.1, 0.9, 400_001)[1:]
+    sums = 10 * (rel_entr(0.1, u + 0.08) + rel_entr(0.9, 0.92 - u))
+    sums += 2500 * (rel_entr(0.2, u) + rel_entr(0.8, 1 - u))
+    assert sum(store.cost_parts(0, 1, 10, 2500, 0.08)) == pytest.approx(sums.min(), rel=1e-6)

@@ -22,6 +22,8 @@ cdef enum:
 
 # A step that changes no factor by more than this fraction needs no line search.
 cdef double SMALL_CHANGE = 0.25
+# A start from a guess stays this far from the logarithm's pole, near which rounding spoils a step.
+cdef double LEAST_FIRST_FACTOR = 1e-3
 
 cdef struct Guess:
     double slope
@@ -66,19 +68,22 @@ cdef inline void evaluate(const Problem* p, double slope, double u, Iterate* out
 
 
 cdef inline double feasible_slope(
-    const View* view, double weight, double centre, double slope
+    const View* view, double weight, double centre, double slope, double least_factor
 ) noexcept nogil:
     # At the optimum no factor is below 1 / count, so a start need not go nearer zero.
+    least_factor = max(least_factor, 0.5 / view.count)
     if slope * centre > weight:
         slope = weight / centre
-    if slope * (centre - view.least) * view.count > weight * (view.count - 0.5):
-        slope = weight * (1 - 0.5 / view.count) / (centre - view.least)
+    if slope * (centre - view.least) > weight * (1 - least_factor):
+        slope = weight * (1 - least_factor) / (centre - view.least)
     return slope
 
 
-cdef inline void start_at(const Problem* p, double slope, double u, Iterate* out) noexcept nogil:
-    slope = feasible_slope(&p.high, p.high_weight, u, slope)
-    evaluate(p, feasible_slope(&p.low, p.low_weight, p.span - u, slope), u, out)
+cdef inline void start_at(
+    const Problem* p, double slope, double u, double least_factor, Iterate* out
+) noexcept nogil:
+    slope = feasible_slope(&p.high, p.high_weight, u, slope, least_factor)
+    evaluate(p, feasible_slope(&p.low, p.low_weight, p.span - u, slope, least_factor), u, out)
 
 
 cdef inline Guess gaussian_guess(const Problem* p) noexcept nogil:
@@ -172,9 +177,9 @@ cdef void cost_newton(const Problem* p, double tolerance, Pair* pair) noexcept n
     cdef int _
     # New samples move the solution much as they move the guess, whose error changes little.
     if pair.slope_ratio > 0:
-        start_at(p, guess.slope * pair.slope_ratio, guess.point + pair.point_offset, &at)
+        start_at(p, guess.slope * pair.slope_ratio, guess.point + pair.point_offset, 0, &at)
     if not (pair.slope_ratio > 0 and at.value > 0):
-        start_at(p, guess.slope, guess.point, &at)
+        start_at(p, guess.slope, guess.point, LEAST_FIRST_FACTOR, &at)
 
     pair.cost = pair.slack = pair.slope_ratio = 0
     for _ in range(MAX_ITERATIONS):
