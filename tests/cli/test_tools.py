@@ -202,6 +202,13 @@ def test_a_file_that_has_lost_its_tools_marks(cli):
     assert "there is no column called 'arm'" in refusal(cli, write("t.json", document))
 
 
+def test_hyperfine_is_known_though_its_first_command_is_missing(cli):
+    document = json.loads((TOOLS / "hyperfine.json").read_text())
+    del document["results"][0]["command"]
+    Path("times.json").write_text(json.dumps(document))
+    assert "from hyperfine, but the field 'command' is missing" in cli("analyze times.json")[2]
+
+
 def test_a_missing_field(cli):
     del (document := promptfoo())["results"]["results"][3]["score"]
     assert "'score' is missing" in refusal(cli, write("t.json", document))

@@ -106,7 +106,7 @@ BENCHMARKS = [
     Preset(
         name="hyperfine",
         more="Run it with --runs 30 or more, or use toptwo time.",
-        marks=["results.command", "results.times|results.stddev|results.median"],
+        marks=["results.command|results.exit_codes", "results.times|results.stddev|results.median"],
         rows="results[].times[]",
         columns={
             "arm": "command",
