@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .cells import Cells, Row, Sheet, clean_label, key
+from .growing import GrowingArray
 from .hints import sounds_like
 
 _DATE = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ]\w{1,9}[-/. ]\d{2,4}|\d{4}-W\d\d")
@@ -37,7 +38,7 @@ class Labels:
 
     def __init__(self) -> None:
         self.index: dict[str, int] = {}
-        self.codes = bytearray()  # of 32-bit integers; it grows in place
+        self.codes = GrowingArray(np.int32)
 
     def _code(self, label: str) -> int:
         return self.index.setdefault(label, len(self.index))
@@ -46,15 +47,15 @@ class Labels:
         """Read some more rows."""
         distinct, codes = cells.distinct()
         table = np.array([self._code(clean_label(cell)) for cell in distinct], np.int32)
-        self.codes += table.take(codes).data
+        self.codes.extend(table.take(codes))
 
     def repeat(self, label: str, n_rows: int) -> None:
         """Add rows that all have one label."""
-        self.codes += np.full(n_rows, self._code(label), np.int32).data
+        self.codes.extend(np.full(n_rows, self._code(label), np.int32))
 
     def finish(self) -> Groups:
         """Return all that has been read."""
-        return Groups(list(self.index), np.frombuffer(self.codes, np.int32))
+        return Groups(list(self.index), self.codes.values)
 
 
 def combine(columns: Sequence[Groups]) -> Groups:

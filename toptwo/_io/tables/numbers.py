@@ -13,6 +13,7 @@ import numpy as np
 from toptwo._utils.validation import Floats, show
 
 from .cells import Cell, Cells, Native, key
+from .growing import GrowingArray
 
 _DASHES = {"-", "--", "\u2013", "\u2014"}
 _MISSING = _DASHES | {
@@ -103,8 +104,8 @@ class NumberColumn:
     ) -> None:
         self.role, self.name, self.whole, self.rounded = role, name, whole, rounded
         self.advice = ""  # for a cell that is not a number
-        # The floats so far, which grow in place. The marks share them until their readings differ.
-        self.blocks = dict.fromkeys(decimal or _DIGITS, bytearray())
+        # The floats so far. The marks share them until their readings differ.
+        self.blocks = dict.fromkeys(decimal or _DIGITS, GrowingArray(np.float64))
         self.settled_by = f"--decimal '{decimal}'"
         self.first: dict[str, str] = {}  # the first cell of each kind, and where it is
 
@@ -137,7 +138,7 @@ class NumberColumn:
             else:
                 self.blocks[","] = self.blocks["."].copy()
         for mark, values in found.items():
-            self.blocks[mark] += values.data
+            self.blocks[mark].extend(values)
 
     def _weigh(self, cell: Cell, parsed: _Parsed, place: Callable[[], str]) -> None:
         """Drop the marks that this cell rules out, and note what else it shows."""
@@ -202,4 +203,4 @@ class NumberColumn:
         return self._values(next(iter(self.blocks)))
 
     def _values(self, mark: str) -> Floats:
-        return np.frombuffer(self.blocks[mark]).reshape((-1, 2) if self.rounded else -1)
+        return self.blocks[mark].values.reshape((-1, 2) if self.rounded else -1)
