@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from toptwo._cli import main
 from toptwo._timing.commands import Command
 
 
@@ -99,6 +100,22 @@ def test_ctrl_c_reports_and_leaves_no_child(name, tmp_path, interruptible):
             assert pipe.read() == ""
         assert json.loads(process.stdout.read())["counts"] == [2, 2]
     assert process.returncode == 130
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="signals are POSIX's")
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+def test_nor_does_ctrl_c_while_a_command_is_starting(name, monkeypatch, interruptible):
+    started = []
+
+    class Interrupted(subprocess.Popen):
+        def __init__(self, *args, **kwargs):
+            super().__init__(*args, **kwargs)
+            started.append(self)
+            signal.raise_signal(getattr(signal, name))
+
+    monkeypatch.setattr(subprocess, "Popen", Interrupted)
+    assert main(["time", "sleep 20", "sleep 21"]) == 130
+    assert [each.returncode for each in started] == [-signal.SIGKILL]
 
 
 @pytest.mark.parametrize(("arm", "status"), [("b", 3), ("c", 1), ("nobody", 2)])

@@ -38,11 +38,6 @@ _Experiment = TypeVar("_Experiment", bound=Experiment)
 NOT_GIVEN: Any = ...
 
 
-@cache
-def _field_defaults(cls: Any) -> Mapping[str, Any]:
-    return {each.name: each.default for each in fields(cls)}
-
-
 class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
     """Holds only its parameters and, once started, an experiment."""
 
@@ -63,7 +58,7 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
 
     def _parameters(self) -> dict[str, Any]:
         """Return a record of the parameters, including any that a subclass's constructor hides."""
-        values = {name: getattr(self, name) for name in _field_defaults(type(self))}
+        values = {name: getattr(self, name) for name in self._defaults()}
         return {
             name: copy.copy(value) if hasattr(value, "__setitem__") else value
             for name, value in values.items()
@@ -87,8 +82,10 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
         with experiment.lock:
             yield experiment
 
-    def _defaults(self) -> Mapping[str, Any]:
-        return _field_defaults(type(self))
+    @classmethod
+    @cache
+    def _defaults(cls) -> Mapping[str, Any]:
+        return {each.name: each.default for each in fields(cls)}
 
     def _limits(self) -> Limits:
         return Limits(check_max_samples(self.max_samples), check_budget(self.budget))

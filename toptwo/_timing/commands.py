@@ -8,8 +8,10 @@ import shlex
 import signal
 import subprocess
 import sys
+import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import IO
 
 from toptwo._utils.validation import show
@@ -42,16 +44,18 @@ class Command:
         """Return the seconds that it took."""
         self.output.seek(0)
         self.output.truncate()
-        process, start = None, time.perf_counter()
+        process = None
         try:
-            process = subprocess.Popen(
-                self.arguments,
-                shell=self.in_shell,
-                stdin=subprocess.DEVNULL,
-                stdout=self.output,
-                stderr=self.output,
-                start_new_session=True,  # so that all its children can be ended together
-            )
+            with _interrupts_held_back():  # or one could come before we have the process to end
+                start = time.perf_counter()
+                process = subprocess.Popen(
+                    self.arguments,
+                    shell=self.in_shell,
+                    stdin=subprocess.DEVNULL,
+                    stdout=self.output,
+                    stderr=self.output,
+                    start_new_session=True,  # so that all its children can be ended together
+                )
             status, seconds = process.wait(), time.perf_counter() - start
         except OSError as error:
             raise CommandFailed(
@@ -67,6 +71,24 @@ class Command:
             failure.output = self.output.read().decode(errors="replace")
             raise failure
         return seconds
+
+
+@contextmanager
+def _interrupts_held_back() -> Iterator[None]:
+    """Put off the handlers of Ctrl-C and SIGTERM until the end of the block."""
+    caught: list[int] = []
+    handlers = {}
+    if threading.current_thread() is threading.main_thread():  # no other thread is interrupted
+        for kind in signal.SIGINT, signal.SIGTERM:
+            if callable(signal.getsignal(kind)):
+                handlers[kind] = signal.signal(kind, lambda number, _: caught.append(number))
+    try:
+        yield
+    finally:
+        for kind, handler in handlers.items():
+            signal.signal(kind, handler)
+        if caught:
+            signal.raise_signal(caught[0])
 
 
 def _end(process: subprocess.Popen[bytes]) -> None:

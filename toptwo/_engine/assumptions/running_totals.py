@@ -17,7 +17,7 @@ _ROWS_TO_WARN, _ROWS_TO_WITHHOLD = 3, 5  # of each arm
 
 def in_order_of_names(names: Sequence[str], codes: NDArray[Any]) -> NDArray[np.intp]:
     """Return each row's place in time, if its period's name sorts as a date does."""
-    return np.argsort(np.argsort(names))[codes]
+    return np.argsort(np.argsort(names)).take(codes)
 
 
 def running_totals(

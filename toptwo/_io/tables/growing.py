@@ -11,7 +11,7 @@ _GROWTH = 4  # room that is never written takes no memory, so the copies may as 
 
 
 class GrowingArray:
-    """Several times as quick to fill as a bytearray, since NumPy asks the system for large pages."""
+    """Quicker to fill than a bytearray, since NumPy asks the system for large pages."""
 
     def __init__(self, dtype: type) -> None:
         self._room: NDArray[Any] = np.empty(0, dtype)
