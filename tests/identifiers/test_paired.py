@@ -135,6 +135,13 @@ def test_when_the_items_run_out():
         race.ask()
 
 
+@pytest.mark.parametrize("population", ["finite", "infinite"])
+def test_a_log_without_rows_is_undecided(population):
+    race = PairedRace(population=population, epsilon=0.05).fit([], [], items=[], arms=["a", "b"])
+    assert not race.stopped_
+    assert race.confidence_intervals().tolist() == [[0, 1], [0, 1]]
+
+
 def test_epsilon_ends_a_tie_early():
     race = PairedRace(epsilon=0.05, random_state=0).fit_stream(ScoreTable(SCORES[:, [1, 1, 2]]))
     assert race.stopped_

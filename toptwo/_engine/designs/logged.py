@@ -72,7 +72,7 @@ class LoggedRace(SharedItems, Tournament):
 
     def _exact_lead(self, gaps: Floats, shift: float) -> float | None:
         """Return the lead over a whole finite population: 0 if rounding could explain it."""
-        if not (self.is_finite and len(gaps) == len(self.items)):
+        if not self.is_whole_population(gaps):
             return None
         gains = self.scoring.gains(gaps * self.settings.sign, shift)
         if self.scoring.on_signs:

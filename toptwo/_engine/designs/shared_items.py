@@ -140,6 +140,10 @@ class SharedItems(Race):
         logs = adjusted(rows._replace(rewards=np.log(rows.rewards)), items, len(self.labels))
         return rounded(np.exp(logs), 14)
 
+    def is_whole_population(self, values: Floats) -> bool:
+        """Tell whether there is a value for every item that the claim is about."""
+        return self.is_finite and 0 < len(values) == len(self.items)
+
     def doubts(self) -> list[Doubt]:
         """See `Experiment`."""
         tied, hub = [], self.reference(None)
@@ -147,15 +151,16 @@ class SharedItems(Race):
             hub = VALUE if self.settings.question._n_sides == 1 else hub
             for arm, label in enumerate(self.labels):
                 gaps = self.gaps(arm, hub)
-                is_exact = self.is_finite and len(gaps) == len(self.items)
-                if arm != hub and not is_exact and is_mostly_tied(commonest_count(gaps), len(gaps)):
+                if arm == hub or self.is_whole_population(gaps):
+                    continue
+                if is_mostly_tied(commonest_count(gaps), len(gaps)):
                     tied.append(label)
         what = "scores of" if hub == VALUE else f"differences between {show(self.labels[hub])} and"
         return [*super().doubts(), *filter(None, [ties(what, tied)])]
 
     def bounds(self, values: Floats, low: float, high: float, level: float) -> tuple[float, float]:
         """Return bounds on the mean over the population."""
-        if self.is_finite and len(values) == len(self.items):
+        if self.is_whole_population(values):
             middle = np.sort(values)[[(len(values) - 1) // 2, len(values) // 2]]
             return tuple(middle) if self.scoring.on_signs else (float(values.mean()),) * 2
         return self.scoring.bounds(values, low, high, level)
