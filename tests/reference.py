@@ -311,7 +311,7 @@ def pooled_statistic(family, x, y, pool, n_arms, epsilon, sign, sigmas):
     margin = 0.2 * (high - low) + 0.03
     low, high = low - 3 * margin, high + 3 * margin
     if not isinstance(family, Gaussian):
-        low = max(low, 0.06)
+        low = max(low, 0.06, 1.001 * sign * epsilon)
     if isinstance(family, Bounded | Bernoulli):
         high = min(high, 0.94)
     with mpmath.workdps(30):

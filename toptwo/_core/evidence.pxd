@@ -8,8 +8,8 @@ cdef class Evidence:
     # arm, given a head start of `shift`, is better than the second? Either may be VALUE. It knows
     # no goal.
     #
-    # An evidence that was built to *pool* serves only the best-arm goal. Its first arm is then
-    # always `leader`, and it adds what the other leading arms have shown against the second.
+    # An evidence that was built to *pool* serves only the best-arm goal. If its first arm is
+    # `leader`, it adds what the other leading arms have shown against the second.
     cdef readonly Arms arms
     cdef Threshold threshold
     cdef Pool pool

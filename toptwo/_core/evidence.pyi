@@ -16,5 +16,6 @@ class Evidence:
 
 @final
 class CallableEvidence(Evidence):
+    source: object
     named_leader: int
     def __init__(self, arms: Arms, threshold: Threshold, source: object) -> None: ...

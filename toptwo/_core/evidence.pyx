@@ -86,7 +86,7 @@ cdef class CallableEvidence(Evidence):
     `source` has the methods `statistic`, `lead` and `is_tied`, which take two arms and a shift.
     """
 
-    cdef object source
+    cdef public object source
     cdef public ptrdiff_t named_leader
 
     def __init__(self, Arms arms, Threshold threshold, source):

@@ -128,6 +128,11 @@ cdef class Goal:
         with nogil:
             self.test()
 
+    def test_every_arm(self):
+        """Do the same, with a close look at each open arm, whether or not it is due."""
+        self.agenda.reviewed_at = 0
+        self.test_now()
+
     def set_winner(self, ptrdiff_t winner):
         """Take back a saved verdict, or with -1, drop the verdict."""
         self.winner = winner

@@ -205,8 +205,10 @@ cdef class PooledPairedEvidence(PairedEvidence):
     ) except? -1 nogil:
         cdef double total = 0, term
         cdef int k
-        if first != self.leading[0] or self.exact_outcome(first, second, shift) != UNKNOWN:
+        if self.exact_outcome(first, second, shift) != UNKNOWN:
             return PairedEvidence.statistic(self, first, second, shift, enough)
+        if first != self.leading[0]:  # one pair alone has only its part of 1 - weight
+            return log((1 - self.weight) * self.wealth(first, second, shift))
         if shift == self.arms.epsilon and not self.is_epsilon_affordable:
             shift = 0
         if self.weight:

@@ -46,6 +46,8 @@ cdef class MixtureRule(StoppingRule):
     # The first arm's factor, which leaves each bet's share of it in `own.latest`. `opposite` is the
     # second arm's point that goes with `point`.
     cdef int first_factor(self, double point, double opposite, Curve* out) except -1 nogil
+    # For exponential arms: the objective is convex in 1 / (u - this), for a shift of at least 0.
+    cdef double rate_offset(self) noexcept nogil
     # The function to minimise. To bound it, the first arm may be taken at another point's place.
     cdef int objective(self, double point, double first_as_at, Curve* out) except -1 nogil
     cdef int visit(self, double point, Curve* out) except -1 nogil

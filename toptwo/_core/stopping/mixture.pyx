@@ -142,6 +142,9 @@ cdef class MixtureRule(StoppingRule):
             self.arms, self.search.first, self.arms.sign, point, out, &self.own.latest
         )
 
+    cdef double rate_offset(self) noexcept nogil:
+        return self.search.shift if self.arms.sign == HIGH else 0
+
     cdef int objective(self, double point, double first_as_at, Curve* out) except -1 nogil:
         cdef int sign = self.arms.sign, side, i
         cdef const LogWealth* high = &self.own.latest if sign == HIGH else &self.other.latest
@@ -268,10 +271,12 @@ cdef class MixtureRule(StoppingRule):
     cdef double search_convex(
         self, double start, double least, double most, bint has_least, bint has_most
     ) except? -1 nogil:
-        # Newton's method, on the point or on the HIGH arm's rate. An end that it `has` is allowed.
+        # Newton's method, on the point or on a rate. An end that it `has` is allowed.
         cdef Search* search = &self.search
         cdef bint in_rate = self.arms.convex_in_rate
-        cdef double offset = search.shift if self.arms.sign == HIGH else 0
+        cdef double offset = self.rate_offset()
+        if in_rate and least > offset:
+            most = 1 / (least - offset)
         cdef double x = 1 / (start - offset) if in_rate else start, floor = -INFINITY
         cdef double lowest = INFINITY, u = 0, step, drop, following, first_point
         cdef Curve left = Curve(0, 0, 0), right = left, here

@@ -92,6 +92,10 @@ cdef class PooledRule(MixtureRule):
             pooled += self.pooled.counts[0] * self.pooled.kinf(0, self.arms.sign, u, &slope)
         return log_sum(self.log_own, pooled)
 
+    cdef double rate_offset(self) noexcept nogil:
+        # The pool's log-wealth is linear in 1 / u, and would be concave in 1 / (u - shift).
+        return 0
+
     cdef int first_factor(self, double point, double opposite, Curve* out) except -1 nogil:
         # Leaves the sum in `own.latest`, and the pool's part of each bet's share in its own stakes.
         cdef LogWealth* bets = &self.own.latest
