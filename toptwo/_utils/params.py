@@ -62,20 +62,7 @@ class Parameters:
         return {name: getattr(self, name) for name in _defaults(*type(self).__mro__)}
 
     def set_params(self, **params: Any) -> Self:
-        """Set parameters for the next experiment.
-
-        An experiment under way keeps the ones that it began with, as its guarantee requires.
-        Only ``max_samples`` and ``budget`` take effect at once.
-
-        Parameters
-        ----------
-        **params
-            New values, by name.
-
-        Returns
-        -------
-        self
-        """
+        """Set parameters, by name."""
         names = _defaults(*type(self).__mro__)
         if unknown := params.keys() - names:
             raise ValueError(

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import shlex
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
 _JOINERS = "\u200c\u200d"  # invisible, but part of the spelling of Persian words and of emoji
@@ -29,22 +28,6 @@ def listed(labels: Sequence[object]) -> str:
     """Return the first few of some users' labels, with commas between them."""
     names, n_more = shorten(labels[:_MOST_NAMES], _LONGEST_NAME), len(labels) - _MOST_NAMES
     return ", ".join(names) + (f" and {n_more:,} more" if n_more > 0 else "")
-
-
-def as_arguments(flags: Mapping[str, object]) -> str:
-    """Return flags as they are typed. True is a switch, a list is several words, a pair is A=B."""
-
-    def word(value: object) -> str:
-        if isinstance(value, tuple):
-            return "=".join(map(word, value))
-        return repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
-
-    words = []
-    for name, value in flags.items():
-        words.append("--" + name.replace("_", "-"))
-        if value is not True:
-            words += map(word, value if isinstance(value, list) else [value])
-    return shlex.join(words)
 
 
 def _is_harmless(char: str) -> bool:

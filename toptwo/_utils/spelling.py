@@ -1,0 +1,104 @@
+"""Options in messages, spelt as the caller types them.
+
+A message asks for `option("paired_by")` or `setting(paired_by="item")`. The way in that is running
+decides whether that comes out as a flag, a keyword of `analyze`, or an estimator's parameter.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+
+class Placeholder(str):
+    """Stands for a value that only the user knows, such as LOW."""
+
+    __slots__ = ()
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+BOUNDS = Placeholder("LOW"), Placeholder("HIGH")
+COLUMN = Placeholder("COLUMN")
+
+
+class Keywords:
+    """The spelling of `toptwo.analyze` and `toptwo.plan`."""
+
+    def option(self, name: str) -> str:
+        """Return an option's name."""
+        return f"{name}="
+
+    def setting(self, values: Mapping[str, Any]) -> str:
+        """Return options with their values."""
+        return ", ".join(f"{name}={_as_python(value)}" for name, value in values.items())
+
+    def for_summaries(self) -> str:
+        """Return the ways to give rows that each stand for several results."""
+        return f"{self.option('successes')}, {self.option('mean')} or {self.option('sum')}"
+
+    def call(self, files: Sequence[str], values: Mapping[str, Any]) -> str:
+        """Return all that is typed to analyze these files, or else the user's own data."""
+        data = _as_python(list(files)) if files else "data"
+        return f"toptwo.analyze({', '.join(filter(None, [data, self.setting(values)]))})"
+
+
+class Parameters(Keywords):
+    """The spelling of the estimators, which take a family in place of several options."""
+
+    def setting(self, values: Mapping[str, Any]) -> str:
+        """See `Keywords`."""
+        match dict(values):
+            case {"arm": _} | {"wide": _} | {"records": _}:  # which only `analyze` reads
+                pass
+            case {"bounds": (low, high), **rest}:
+                return f"family=Bounded({low}, {high}{', clip=True' if rest else ''})"
+            case {"family": str(name)}:
+                return f"family={name.capitalize()}()"
+            case {"quantile": q}:
+                return f"family=Quantile({q})"
+        return super().setting(values)
+
+    def for_summaries(self) -> str:
+        """See `Keywords`."""
+        return "fit_summary"
+
+
+def _as_python(value: Any) -> str:
+    if isinstance(value, list | tuple) and len(value) == 1:
+        return _as_python(value[0])
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_as_python, value))}]"
+    return repr(value).removesuffix(".0")
+
+
+_PARAMETERS = Parameters()
+_current: ContextVar[Keywords] = ContextVar("spelling", default=_PARAMETERS)
+
+
+def current_spelling() -> Keywords:
+    """Return the spelling of the way in that is running."""
+    return _current.get()
+
+
+@contextmanager
+def spelt_as(spelling: Keywords) -> Iterator[None]:
+    """Use this spelling for the messages that are made in the block."""
+    token = _current.set(spelling)
+    try:
+        yield
+    finally:
+        _current.reset(token)
+
+
+def option(name: str) -> str:
+    """Return an option's name, for a message."""
+    return _current.get().option(name)
+
+
+def setting(**values: Any) -> str:
+    """Return options with their values, for a message."""
+    return _current.get().setting(values)
