@@ -25,7 +25,7 @@ from toptwo._engine.settings import Limits
 from toptwo._utils.params import Unset
 from toptwo._utils.validation import Floats, is_mapping, is_number, show
 
-FORMAT = 3
+FORMAT = 4
 
 _PAUSES = 0.01, 0.03, 0.1, 0.3, 0.6, 1.0  # seconds
 HEADER = "experiment.json"
@@ -46,13 +46,13 @@ class Saved(NamedTuple):
     def difference_from(self, other: Saved) -> str:
         """Name something that shows the two to be different experiments, if anything does.
 
-        This one may have gained arms since the other.
+        This one may have gained arms since the other. The caller judges a change in epsilon.
         """
         if self.class_name != other.class_name:
             return "classes"
         for name, value in self.parameters.items():
             # A generator moves on, so the same line may not give the same state.
-            is_free = name in Limits._fields or isinstance(value, np.random.Generator)
+            is_free = name in (*Limits._fields, "epsilon") or isinstance(value, np.random.Generator)
             if not is_free and encode(name, value) != encode(name, other.parameters[name]):
                 return f"parameters ({name})"
         if self.family != other.family:

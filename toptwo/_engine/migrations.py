@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from toptwo._engine.evidence.margins import as_shift
+
 
 def from_format_1(header: dict[str, Any]) -> None:
     """Make it format 2. Its rule had no pool, and ruled nothing out for good."""
@@ -77,4 +79,27 @@ def _standing(state: dict[str, Any], header: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-MIGRATIONS = from_format_1, from_format_2
+def from_format_3(header: dict[str, Any]) -> None:
+    """Make it format 4, which saves the threshold's share of delta, and the margins as shifts."""
+    if not (state := header["state"]):
+        return
+    parameters = header["parameters"]
+    goal, limit = (
+        parameters.get("goal") or {"name": None, "fields": {}},
+        parameters.get("arm_limit"),
+    )
+    n, k = limit or len(state["arms"]), goal["fields"].get("k", 1)
+    state["n_claims"] = {
+        "control": n - 1,
+        "beat": n,
+        "cheapest": n * n if limit else 2 * (n - 1),
+    }.get(goal["name"], n * (n - 1) if limit else k * (n - k))
+    state["shifts"] = {
+        "epsilon": as_shift("epsilon", parameters.get("epsilon", 0)),
+        "within": as_shift("within", goal["fields"].get("within", 0)),
+    }
+    if state["design"] == "paired":
+        state["known"] = []
+
+
+MIGRATIONS = from_format_1, from_format_2, from_format_3

@@ -13,15 +13,23 @@ import numpy as np
 
 from toptwo._core.arms import Arms
 from toptwo._core.families.two_sided import TwoSided
+from toptwo._core.support.state import State, require
 from toptwo._core.thresholds import Threshold
 from toptwo._engine.data.spending import EstimatedPrices
-from toptwo._engine.evidence.bets import Bets
+from toptwo._engine.evidence.bets import Bets, saved_bets
 from toptwo._engine.evidence.expecting import Effect, check_expect
 from toptwo._engine.evidence.families import Exponential, _Family
-from toptwo._engine.evidence.margins import Margin, check_margin, with_margins
+from toptwo._engine.evidence.margins import (
+    Margin,
+    check_margin,
+    lag_as_shift,
+    shift_as_lag,
+    with_margins,
+)
 from toptwo._engine.evidence.stopping import STOPPING_RULES, Risk, Stopping, find_stopping
 from toptwo._engine.evidence.thresholds import ThresholdFunction
 from toptwo._engine.goals.base import Context, Goal
+from toptwo._engine.goals.beat import BeatControl
 from toptwo._engine.goals.best_arm import BestArm
 from toptwo._engine.goals.registry import check_goal
 from toptwo._engine.labels import Label, align, only
@@ -106,7 +114,8 @@ class SharedParameters:
             "float or str",
             "An arm within ``epsilon`` of the best, in the rewards' units, is a right answer. "
             "Tied best arms never stop without it. With ``Quantile``, it may be relative, as in "
-            '``"1%"``.',
+            '``"1%"``. It may be raised while the experiment runs, unless the goal is '
+            "``Cheapest``.",
         ),
     )
     family: _Family | None = field(
@@ -258,6 +267,7 @@ class Settings(SplitParameters, RuleParameters):
     price_list: Floats | None
     split_shares: Floats | None
     effect: Effect | None = None
+    n_claims: int = 0  # the comparisons that share delta
 
     @classmethod
     def check(
@@ -288,8 +298,53 @@ class Settings(SplitParameters, RuleParameters):
         is_estimated = isinstance(prices, EstimatedPrices)
         context = Context(labels, family, values["epsilon"], values["price_list"], is_estimated)
         settings = cls(**values, bets=bets, question=goal._by_index(context))
+        settings.n_claims = settings.question._n_claims(limit or len(labels), limit is not None)
+        if settings._margins_are_of_control:
+            within, epsilon = math.expm1(settings.question._within), math.expm1(settings.epsilon)
+            shift = lag_as_shift(within, settings.sign)
+            settings._set_margins(shift - lag_as_shift(within - epsilon, settings.sign), shift)
         settings._check_rule(labels)
         return settings
+
+    @property
+    def _margins_are_of_control(self) -> bool:
+        return self.family._on_logs and self.question._control is not None
+
+    def _set_margins(self, epsilon: float, within: float) -> None:
+        self.epsilon = epsilon
+        if self._margins_are_of_control:
+            self.question = BeatControl(self.question._control or 0, within)
+
+    def margin_of(self, shift: float) -> float:
+        """Return a shift as users give margins: in the rewards' units, or as a fraction."""
+        if self._margins_are_of_control:
+            return shift_as_lag(shift, self.sign)
+        return math.expm1(min(shift, 700)) if self.family._on_logs else shift
+
+    def epsilon_of(self, shift: float) -> float:
+        """Return the `epsilon` that would give this shift."""
+        if not math.isfinite(shift):
+            return shift
+        if not self._margins_are_of_control:
+            return self.margin_of(shift)
+        within = self.question._within
+        return self.margin_of(within) - self.margin_of(within - shift)
+
+    def get_state(self) -> dict[str, Any]:
+        """Return what the rule has made of the parameters, which a later release may not."""
+        return {
+            "bets": self.bets._asdict(),
+            "n_claims": self.n_claims,
+            "shifts": {"epsilon": self.epsilon, "within": self.question._within},
+        }
+
+    def set_state(self, state: State, has_bounded_bets: bool) -> None:
+        """Go on with the rule that a saved experiment began with."""
+        self.bets, self.n_claims = saved_bets(state, has_bounded_bets), int(state["n_claims"])
+        epsilon, within = (float(state["shifts"][name]) for name in ("epsilon", "within"))
+        require("n_claims", self.n_claims >= len(state["arms"]) - 1)
+        require("shifts", 0 <= epsilon < math.inf and 0 <= within < math.inf)
+        self._set_margins(epsilon, within)
 
     def _check_rule(self, labels: Sequence[Label]) -> None:
         is_mixture, within = self.stopping == "mixture", self.question._within
@@ -324,10 +379,6 @@ class Settings(SplitParameters, RuleParameters):
         """Whether evidence is pooled, and an arm that is ruled out gets no more samples."""
         return self.rule.rules_out and isinstance(self.question, BestArm) and self.arm_limit is None
 
-    def n_claims(self, n_arms: int) -> int:
-        """Return how many comparisons share delta."""
-        return self.question._n_claims(self.arm_limit or n_arms, self.arm_limit is not None)
-
     def make_arms(self, labels: Sequence[Label]) -> Arms:
         """Return the core's record of the arms, empty."""
         brent = self.solver == "brent"
@@ -345,5 +396,5 @@ class Settings(SplitParameters, RuleParameters):
     def threshold(self, delta: float, n_arms: int) -> Threshold:
         """Return the stopping rule's threshold at any delta."""
         return self.rule.threshold(
-            Risk(delta, self.n_claims(n_arms), self.arm_limit or n_arms, self.family)
+            Risk(delta, self.n_claims, self.arm_limit or n_arms, self.family)
         )

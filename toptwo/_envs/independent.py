@@ -143,7 +143,7 @@ class EmpiricalArms(_CompiledEnvironment):
         columns["reward"] = None if reward == "reward" else reward
         request = Request(
             {role: name for role, name in columns.items() if name is not None},
-            arm,
+            [arm],
             arms=() if arms is None else [str(label) for label in check_arms(arms)],
             wide=wide,
             where=as_filters(where),

@@ -7,10 +7,10 @@ import math
 import os
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import fields
 from functools import cache
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,11 +20,17 @@ from toptwo._engine.data.batch import Batch
 from toptwo._engine.data.summaries import Summaries
 from toptwo._engine.designs.experiment import Experiment
 from toptwo._engine.errors import NotStartedError
-from toptwo._engine.evidence.families import _Family
+from toptwo._engine.evidence.families import Quantile, _Family
 from toptwo._engine.labels import Label
-from toptwo._engine.settings import Limits, SharedParameters, check_budget, check_max_samples
+from toptwo._engine.settings import (
+    Limits,
+    Settings,
+    SharedParameters,
+    check_budget,
+    check_max_samples,
+)
 from toptwo._engine.verdict.forecast import Forecast, forecast, loose_bounds_note
-from toptwo._utils.params import Parameters
+from toptwo._utils.params import Parameters, same_value
 from toptwo._utils.validation import Floats, show
 
 if TYPE_CHECKING:
@@ -90,15 +96,70 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
     def _limits(self) -> Limits:
         return Limits(check_max_samples(self.max_samples), check_budget(self.budget))
 
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters for the next experiment.
+
+        An experiment under way keeps the ones that it began with, as its guarantee requires.
+        Only ``max_samples``, ``budget`` and a larger ``epsilon`` take effect at once.
+
+        Parameters
+        ----------
+        **params
+            New values, by name.
+
+        Returns
+        -------
+        self
+        """
+        super().set_params(**params)
+        experiment = self._experiment
+        if "epsilon" in params and experiment and experiment.run_lock.acquire(blocking=False):
+            try:
+                with suppress(TypeError, ValueError):  # it may be meant for the next experiment
+                    self._raise_epsilon(experiment)
+            finally:
+                experiment.run_lock.release()
+        return self
+
+    def _raise_epsilon(self, experiment: _Experiment) -> bool:
+        """Give the experiment this estimator's epsilon, and say whether that changed it."""
+        with experiment.lock:
+            before, settings = experiment.parameters["epsilon"], experiment.settings
+            if same_value(self.epsilon, before):
+                return False
+            changed = self._clone(**experiment.parameters | {"epsilon": self.epsilon})
+            prices, labels = settings.price_list, experiment.labels
+            new = Settings.check(changed, settings.family, settings.bets, labels, prices)
+            if new.epsilon < settings.epsilon:
+                raise ValueError(
+                    f"An experiment under way can only have its epsilon raised, from {show(before)}"
+                    f", got {show(self.epsilon)}. Change it back, or start afresh."
+                )
+            if not experiment.may_raise_epsilon or new.family._on_logs != settings.family._on_logs:
+                raise ValueError(
+                    "epsilon cannot be raised with Cheapest or with the RS challenger, nor from a "
+                    "number to a percentage or back. Change it back, or start afresh."
+                )
+            if experiment.goal.winner >= 0:  # its verdict is the stronger one
+                return False
+            state = experiment.get_state()
+            state["shifts"]["epsilon"] = new.epsilon
+            experiment.become(changed._restore(settings.family, State(state)))
+            experiment.test_again()
+        return True
+
     def _undecided(self, experiment: _Experiment) -> str:
         max_samples, budget = self._limits()
         limit, name = f"max_samples={max_samples:,}", "max_samples"
         if budget < math.inf and experiment.n_samples + len(experiment.labels) <= max_samples:
             limit, name = f"budget={budget:,g}", "budget"
-        advice = loose_bounds_note(experiment) or (
-            "If the arms may be tied or nearly so, set epsilon to the largest difference that "
-            f"does not matter. Or raise {name}, and go on with resume=True."
-        )
+        advice = f"Raise {name}, and go on with resume=True."
+        if experiment.may_raise_epsilon:
+            advice += (
+                " If the arms may be tied or nearly so, raise epsilon to the largest difference "
+                "that does not matter."
+            )
+        advice = loose_bounds_note(experiment) or advice
         answer = "best_arm_" if self.goal is None else "answer_"
         return f"Reached {limit} undecided, so {answer} is not certified. {advice}"
 
@@ -129,7 +190,8 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
         reference : label, default=None
             None is the goal's control, or else ``best_arm_``.
         relative : bool, default=False
-            Whether to bound the lift, mean / reference - 1. The means must be positive.
+            Whether to bound the lift, mean / reference - 1. The means must be positive. In a
+            race by wins, it is the lift that half of the items reach.
 
         Returns
         -------
@@ -138,7 +200,7 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
         """
         with self._locked() as experiment:
             arm = experiment.reference(reference)
-            is_mean = experiment.settings.family._measure.endswith("mean")
+            is_mean = not isinstance(experiment.settings.family, Quantile)
             means = experiment.means() if is_mean else experiment.estimates()
             if relative and (np.any(means < 0) or means[arm] == 0):
                 raise ValueError(f"A lift needs positive means, got {show(means.tolist())}.")
@@ -342,6 +404,12 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
 def experiment_of(estimator: Estimator[_Experiment]) -> _Experiment:
     """Return the state behind an estimator: the way in for the layers above this one."""
     return estimator._started()
+
+
+def raise_epsilon(estimator: Estimator[Any], epsilon: float | str) -> None:
+    """Do as `set_params` does, but raise an error if the experiment cannot take this epsilon."""
+    estimator.epsilon = epsilon
+    estimator._raise_epsilon(estimator._started())
 
 
 def verdict_of(estimator: Estimator[Any]) -> Verdict:

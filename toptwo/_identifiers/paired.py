@@ -15,15 +15,16 @@ from toptwo._engine import seeds
 from toptwo._engine.assumptions.gaps import gaps
 from toptwo._engine.data.batch import Batch, check_batch, to_indices
 from toptwo._engine.data.items import check_items
-from toptwo._engine.data.spending import check_costs
+from toptwo._engine.data.spending import EstimatedPrices, check_costs
 from toptwo._engine.data.summaries import Summaries
 from toptwo._engine.designs.logged import LoggedRace
 from toptwo._engine.designs.paired import LiveRace
-from toptwo._engine.designs.scoring import check_race_family
+from toptwo._engine.designs.scoring import NO_CHEAPEST_BY_WINS, check_race_family
 from toptwo._engine.designs.shared_items import Place
 from toptwo._engine.errors import ExperimentFinished
-from toptwo._engine.evidence.bets import race_bets, saved_bets
-from toptwo._engine.evidence.families import _check_family, _Family
+from toptwo._engine.evidence.bets import race_bets
+from toptwo._engine.evidence.families import Quantile, _check_family, _Family
+from toptwo._engine.goals.cheapest import Cheapest
 from toptwo._engine.labels import Label, as_labels, check_arms, is_label
 from toptwo._engine.schedule.environment import _ScoredEnvironment, usual_prices
 from toptwo._engine.schedule.plan import Plan
@@ -90,10 +91,16 @@ class PairedRace(Streaming[_Race]):
         check_option("population", self.population, ("finite", "infinite"))
         return Settings.check(self, check_race_family(family), race_bets(n_items), labels, prices)
 
+    def _new_settings(self, labels: list[Label], n_items: int, env: object = None) -> Settings:
+        family, prices = _check_family(self.family, env), usual_prices(env)
+        if isinstance(family, Quantile) and isinstance(self.goal, Cheapest):
+            raise ValueError(NO_CHEAPEST_BY_WINS)
+        if prices is not None and self.population == "infinite":
+            prices = EstimatedPrices(prices)
+        return self._settings(family, labels, n_items, prices)
+
     def _begin(self, labels: list[Label], items: Sequence[Label], env: object) -> LiveRace:
-        settings = self._settings(
-            _check_family(self.family, env), labels, len(items), usual_prices(env)
-        )
+        settings = self._new_settings(labels, len(items), env)
         rng = seeds.stream(seeds.seed_sequence(self.random_state), seeds.ALGORITHM)
         order = rng.permutation(len(items)).astype(np.intp, copy=False)
         return LiveRace(self._parameters(), labels, settings, items, order)
@@ -101,7 +108,7 @@ class PairedRace(Streaming[_Race]):
     def _restore(self, family: _Family, state: State) -> _Race:
         labels = check_arms(state["arms"])
         settings = self._settings(family, labels, 1, state["spending"]["prices"])
-        settings.bets = saved_bets(state, is_bounded=True)
+        settings.set_state(state, has_bounded_bets=True)
         race: _Race
         shared = self._parameters(), labels, settings
         if state["design"] == LoggedRace.design:
@@ -138,8 +145,10 @@ class PairedRace(Streaming[_Race]):
         if not _live(experiment).exhausted:
             return super()._undecided(experiment)
         return (
-            "The items ran out undecided, so best_arm_ is not certified. Race on more items, set "
-            "epsilon, or if the claim is about just these items, use population='finite'."
+            "The items ran out undecided, so best_arm_ is not certified. Race on more items, or if "
+            "the claim is about just these items, use population='finite'."
+            + " A larger epsilon may be enough too."
+            * experiment.may_raise_epsilon
         )
 
     def start(self, arms: int | ArrayLike, items: int | ArrayLike) -> Self:
@@ -239,9 +248,9 @@ class PairedRace(Streaming[_Race]):
                 seen.add(place)
             if costs is not None:
                 race.spending.add([index for _, index in places], costs)
-            had_stopped = race.stopped
+            had_ended = race.goal.winner >= 0
             race.tell_all(places, scores.tolist())
-            if race.stopped and not had_stopped:
+            if race.goal.winner >= 0 and not had_ended:
                 race.warn()
 
     def cancel(self, arm: Label | ArrayLike, item: Label | ArrayLike) -> None:
@@ -304,12 +313,13 @@ class PairedRace(Streaming[_Race]):
     ) -> LoggedRace:
         assert isinstance(rows, Batch)
         # A log may grow and be judged again, so its bets cannot depend on its length.
-        settings = self._settings(_check_family(self.family), labels, MAX_ROWS)
+        settings = self._new_settings(labels, MAX_ROWS)
         is_finite = self.population == "finite" and not isinstance(self.population, Unset)
         items, row_items = groups
         log = LoggedRace(self._parameters(), labels, settings, list(items), is_finite)
         log.keep(rows._replace(rewards=log.clipped(rows.rewards, rows.counts)), row_items)
-        log.note(gaps(rows, row_items, labels, items))
+        if not is_finite:  # where the evidence itself allows for any missing score
+            log.note(gaps(rows, row_items, labels, items))
         if len(row_items):
             log.judge()
         return log

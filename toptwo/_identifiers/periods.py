@@ -16,7 +16,7 @@ from toptwo._engine.data.batch import Batch, check_batch, to_indices
 from toptwo._engine.data.summaries import Summaries, check_summaries
 from toptwo._engine.designs.periods import Periods
 from toptwo._engine.errors import UndecidedWarning
-from toptwo._engine.evidence.bets import PERIOD_BETS, saved_bets
+from toptwo._engine.evidence.bets import PERIOD_BETS
 from toptwo._engine.evidence.expecting import aimed_at
 from toptwo._engine.evidence.families import Bernoulli, Bounded, Quantile, _check_family, _Family
 from toptwo._engine.goals.beat import BeatValue
@@ -101,7 +101,7 @@ class PeriodRace(SplitParameters, Estimator[Periods]):
 
     def _restore(self, family: _Family, state: State) -> Periods:
         settings = self._checked_settings(family, labels := check_arms(state["arms"]))
-        settings.bets = saved_bets(state, is_bounded=True)
+        settings.set_state(state, has_bounded_bets=True)
         race = Periods(self._parameters(), labels, settings)
         race.set_state(state)
         return race

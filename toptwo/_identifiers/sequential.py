@@ -20,7 +20,6 @@ from toptwo._engine.data.spending import check_costs
 from toptwo._engine.data.summaries import Summaries, check_summaries
 from toptwo._engine.designs.draws import Components, Draws
 from toptwo._engine.designs.weighting import Weighting
-from toptwo._engine.evidence.bets import saved_bets
 from toptwo._engine.evidence.expecting import aimed_at
 from toptwo._engine.evidence.families import Gaussian, _check_family, _Family
 from toptwo._engine.goals.best_arm import BestArm
@@ -125,10 +124,10 @@ class Sequential(RuleParameters, Estimator[Draws]):
         return experiment
 
     def _restore(self, family: _Family, state: State) -> Draws:
-        bets = saved_bets(state, family._is_bounded)
-        require("bets", 0 in bets.sizes)
         labels = check_arms(state["arms"])
-        settings = Settings.check(self, family, bets, labels, state["spending"]["prices"])
+        settings = Settings.check(self, family, family._bets, labels, state["spending"]["prices"])
+        settings.set_state(state, family._is_bounded)
+        require("bets", 0 in settings.bets.sizes)
         weighting = Weighting(**state["weighting"])
         weighting.check(settings, "two_sided" in state)
         experiment = self._build(labels, settings, 0, "two_sided" in state, weighting)
@@ -219,9 +218,7 @@ class Sequential(RuleParameters, Estimator[Draws]):
             changes = {"arms": [*experiment.labels, *new], "verdict": None}
             state = State(experiment.get_state() | changes, n_added=len(new))
             family = _check_family(experiment.parameters["family"] or experiment.settings.family)
-            wider = self._clone(**experiment.parameters)._restore(family, state)
-            # In place, since another thread may be waiting for this experiment's lock.
-            vars(experiment).update(vars(wider), lock=experiment.lock, run_lock=experiment.run_lock)
+            experiment.become(self._clone(**experiment.parameters)._restore(family, state))
             experiment.test_afresh()
         return self
 

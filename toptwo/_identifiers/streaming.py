@@ -77,8 +77,8 @@ class Streaming(Estimator[_Experiment]):
             One from :mod:`toptwo.envs`. An identifier takes any object with ``arms`` and
             ``pull(arm, rng)``, and a race needs a ``ScoreFunction`` or a ``ScoreTable``.
         resume : bool, default=False
-            Whether to go on from the samples so far. Only ``max_samples`` and ``budget`` may have
-            changed: other parameters, another family or other known means are refused.
+            Whether to go on from the samples so far. ``max_samples`` and ``budget`` may have
+            changed, and ``epsilon`` may be larger. Any other change is refused.
         progress : bool, default=False
             Whether to show a progress bar on standard error.
         trace : bool, default=False
@@ -170,6 +170,8 @@ class Streaming(Estimator[_Experiment]):
         if experiment is not None:
             check_same_parameters(self._parameters(), experiment.parameters)
             self._check_same_env(experiment, env)
+            with experiment.run_lock:
+                self._raise_epsilon(experiment)
         else:
             experiment = self._begin_on(env)
             if resume and checkpoint is None and not self._start_once(experiment):
@@ -197,7 +199,7 @@ class Streaming(Estimator[_Experiment]):
     def _report_end(self, experiment: _Experiment) -> None:
         with experiment.lock:
             experiment.warn(stacklevel=4)
-            if not experiment.stopped:
+            if not (experiment.stopped or experiment.withheld):
                 warnings.warn(self._undecided(experiment), UndecidedWarning, stacklevel=3)
 
     def _run_quietly(self, env: Any, cancelled: Callable[[], bool]) -> _Experiment:
@@ -223,7 +225,9 @@ class Streaming(Estimator[_Experiment]):
             if not (difference := self._saved(experiment).difference_from(theirs)):
                 with explaining_damage(journal.name):
                     state = State(theirs.state or {})
-                    stored = self._plan(self._restore(experiment.settings.family, state), env)
+                    earlier_self = self._clone(epsilon=theirs.parameters["epsilon"])
+                    restored = earlier_self._restore(experiment.settings.family, state)
+                    stored = self._plan(restored, env)
                     stored.replay(entries)
                 if not is_resumed:
                     difference = "" if stored.experiment.labels == experiment.labels else "arms"
@@ -235,6 +239,9 @@ class Streaming(Estimator[_Experiment]):
                     f"The checkpoint {journal.name} is of another experiment, with other "
                     f"{difference}. Name another file, or delete this one to start afresh."
                 )
+        if stored is plan and self._raise_epsilon(cast(_Experiment, plan.experiment)):
+            experiment = cast(_Experiment, plan.experiment)
+            plan, stored = self._plan(experiment, env), None
         if stored is not plan:
             if stored is not None:
                 plan.replay([*earlier, *entries], counts_calls=False)

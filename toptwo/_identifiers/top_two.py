@@ -18,6 +18,7 @@ from toptwo._core.sampling.challengers import (
 from toptwo._core.sampling.leaders import EmpiricalBest, Leader, Thompson
 from toptwo._core.sampling.rules import SamplingRule
 from toptwo._core.sampling.top_two import FixedTopTwo, InformationDirectedTopTwo
+from toptwo._engine.data.spending import EstimatedPrices
 from toptwo._engine.designs.draws import Components
 from toptwo._engine.designs.weighting import ADAPTED_LEADER_RATIO
 from toptwo._engine.evidence.families import Gaussian, Quantile
@@ -143,6 +144,8 @@ class TopTwoIdentifier(BaseIdentifier):
 
     def _shares(self, components: Components) -> Floats | None:
         prices = components.settings.price_list
+        if isinstance(self.prices, EstimatedPrices):  # the bets' weights may not depend on the data
+            return None
         # Two arms of equal spread cost the least at shares that go with 1 / sqrt(price).
         return None if prices is None or self.beta not in (0.5, "ids") else prices**-0.5
 

@@ -31,13 +31,13 @@ def read_totals(
     `orders` are other orders in which the rows may be seen to be running totals.
     """
     if cumulative and periods is None:
-        return judge(rows.take(last_rows(rows)), None)
+        return judge(last_rows(rows), None)
     if cumulative and periods is not None:
         least = np.nan_to_num(rows.variances, posinf=0) * (1 - 1e-12)
-        return judge(increments(rows, least, periods, family, "Entry {}".format), periods)
+        return judge(increments(rows, least, periods, family, "Entry {}".format)[0], periods)
     experiment = judge(rows, periods)
     if cumulative is None and (doubt := running_totals(rows.arms, rows.counts, orders)):
-        last = rows.take(last_rows(rows))
+        last = last_rows(rows)
         note_totals(experiment, doubt, lambda: judge(last, np.zeros(len(last.arms), np.intp)))
     return experiment
 

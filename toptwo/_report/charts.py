@@ -86,6 +86,7 @@ def margin_chart(verdict: Verdict, max_arms: int = ARMS_SHOWN) -> Chart | None:
                 else verdict.estimates - verdict.mark
             )
         bounds, line = verdict.gaps, verdict.edge
+        guess = np.where(verdict.counts_wins, math.nan, guess)
         centres = np.where((bounds[:, 0] <= guess) & (guess <= bounds[:, 1]), guess, math.nan)
     elif verdict.behind is not None and np.sum(~np.isnan(verdict.behind)) > 1:
         title, axis = "Behind the best", "how far behind the best each arm may be"

@@ -17,6 +17,9 @@ class Context:
 
     preface: Sequence[str] = ()  # sentences that come before the decision
     sources: Sequence[str] = ()  # and those that end the report
+    left_out: Sequence[str] = ()  # sentences on the rows or arms that the verdict does not cover
+    uncompared: Sequence[str] = ()  # the names of any such groups or arms
+    can_judge_again: bool = True  # whether the same results can be judged with other options
     time_unit: str | None = None  # the results', if they are timings
     item_name: str = "item"  # what the arms share
     how_to_get_more: str = ""  # results from the tool that wrote the file

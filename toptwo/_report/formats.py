@@ -15,6 +15,9 @@ from .document import Document
 
 # Besides Markdown's own marks: GitHub's mathematics, mentions, issue numbers, emoji and bare links.
 _MARKDOWN_MARKS = re.compile(r"[\\`*_\[\]<>|~$&#@!]|:(?=\S)|(?<=www)\.|^[-+=]|(?<=^\d)[.)](?= )")
+# GitHub links mentions and issues, and draws emoji, after it has dropped the backslashes.
+# A space of no width after the first mark stops that.
+_GITHUB_MARKS = re.compile(r"@(?=\w)|#(?=\d)|\bGH-(?=\d)|:(?=[\w+-]+:)", re.IGNORECASE)
 _FORMULA_STARTS = "=", "+", "-", "@"
 
 
@@ -39,7 +42,7 @@ def as_text(document: Document) -> str:
 
 
 def _escaped(text: str) -> str:
-    return _MARKDOWN_MARKS.sub(r"\\\g<0>", text)
+    return _MARKDOWN_MARKS.sub(r"\\\g<0>", _GITHUB_MARKS.sub("\\g<0>\u200b", text))
 
 
 def as_markdown(document: Document) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from toptwo._engine.verdict.verdict import Verdict
+from toptwo._utils.spelling import option, setting
 from toptwo._utils.text import counted, listed, printable, shorten
 
 from . import charts, single
@@ -44,13 +45,19 @@ def document(groups: Sequence[Group], context: Context) -> Document:
         f"Each arm's figure is its {first.measure}. The change is that of the best other arm, and "
         "is only a guess."
     ]
+    if first.counts_wins:
+        change = "won and lost"
+        notes = [
+            f"Each arm's figure is its {first.measure}. The verdict is about wins on shared items, "
+            "and the record is that of the best other arm, against the control or the leader."
+        ]
     if n_hidden := len(groups) - len(shown):
         notes.append(f"... and {n_hidden:,} more groups, which the JSON and CSV reports list.")
     return Document(
         preface=list(map(printable, context.preface)),
         decision=_decision(groups),
         warnings=warnings_of(groups),
-        paragraphs=[list(_grounds(first, len(groups)))],
+        paragraphs=[[*_grounds(first, len(groups)), *map(printable, context.left_out)]],
         header=[key, "samples", *shorten(arms, 24), change, "verdict"],
         rows=[[name, *_cells(group, arms, base)] for name, group in zip(names, shown, strict=True)],
         notes=notes,
@@ -80,6 +87,7 @@ def _grounds(each: Verdict, n_groups: int) -> Iterator[str]:
             f"The chance that any of these verdicts is wrong is at most {each.delta * n_groups:g}, "
             f"so each has {each.delta:.3g}."
         )
+    yield "That covers repeated looks only if the groups are the same at every look."
     if each.assumes_normality:
         yield "This assumes normality."
 
@@ -89,7 +97,9 @@ def _next_steps(groups: Sequence[Group], context: Context) -> Iterator[str]:
         yield "No more samples are needed."
     else:
         yield (
-            "For one group's full report, and how many more results it needs, pick it with --where."
+            "For one group's full report, and how many more results it needs, pick it with "
+            f"{option('where')}. To keep its share of the error rate, give "
+            f"{setting(delta=groups[0].verdict.delta)} too."
         )
         yield context.how_to_get_more
 
@@ -115,12 +125,15 @@ def _cells(group: Group, arms: list[Any], base_arm: Any) -> list[str]:
     base = verdict.mark if base_arm is None else estimates.get(base_arm, math.nan)
     change = estimates[own] - base
     text = PERCENT(change / base) if base > 0 else scale(change)
-    outcome = verdict.claim if verdict.stopped else "withheld" if verdict.withheld else "undecided"
+    text = f"+{text}" if change > 0 else text
+    if verdict.counts_wins:
+        text = "{:,} and {:,}".format(*next(iter(verdict.wins.values())))
+    outcome = "withheld" if verdict.withheld else "undecided"
     return [
         f"{verdict.n_samples:,}",
         *(scale(estimates.get(arm, math.nan)) for arm in arms),
-        f"+{text}" if change > 0 else text,
-        outcome,
+        text,
+        verdict.claim() if verdict.stopped else outcome,
     ]
 
 

@@ -51,13 +51,19 @@ class Scale(NamedTuple):
 
     def at_most(self, value: float) -> str:
         """Write an upper bound, without rounding it down."""
-        if self.decimals is None or not 1e-300 < value < 1e15:
-            return "0" if value == 0 else self(value)
+        return "0" if value == 0 and self.decimals is None else self(self._rounded_up(value))
+
+    def _rounded_up(self, value: float) -> float:
+        if self.decimals is None or not 1e-300 < abs(value) < 1e15:
+            return value
         unit = 10.0**-self.decimals / self.factor
-        return self(math.ceil(value / unit - 1e-9) * unit or value)
+        if abs(value) < unit / 2:  # which is written with two digits of its own
+            unit = 10.0 ** (math.floor(math.log10(abs(value) * self.factor)) - 1) / self.factor
+        return math.ceil(value / unit - 1e-9) * unit or value
 
     def span(self, low: float, high: float) -> str:
-        """Write an interval."""
+        """Write an interval, rounded outwards."""
+        low, high = -self._rounded_up(-low), self._rounded_up(high)
         if math.isnan(low) or math.isnan(high):
             return "-"
         if math.isinf(low):
@@ -69,12 +75,6 @@ class Scale(NamedTuple):
 
 
 PERCENT = Scale(1, 100.0, "%")
-
-
-def round_up(value: float, n_digits: int = 2) -> float:
-    """Return it to so many digits."""
-    unit = 10.0 ** (math.floor(math.log10(value)) + 1 - n_digits) if value > 0 else 1.0
-    return float(math.ceil(value / unit) * unit)
 
 
 def money(amount: float) -> str:

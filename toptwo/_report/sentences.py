@@ -8,10 +8,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from toptwo._engine.verdict.verdict import LEADING, RETIRED, Verdict
-from toptwo._utils.text import counted, listed
+from toptwo._utils.spelling import BOUNDS, option, setting
+from toptwo._utils.text import counted, listed, printable
+from toptwo._utils.validation import round_up
 
 from .document import Context
-from .numbers import PERCENT, Scale, money, round_up
+from .numbers import PERCENT, Scale, money
 
 _MOST_SENTENCES = 10  # of one kind
 
@@ -20,7 +22,7 @@ def decision(verdict: Verdict) -> str:
     """Return the one sentence that a reader needs."""
     if verdict.leader is None:
         return "Undecided. There are no results yet."
-    after, claim = f"after {counted(verdict.n_samples, 'sample')}", verdict.claim
+    after, claim = f"after {counted(verdict.n_samples, 'sample')}", verdict.claim()
     if verdict.design == "periods" and verdict.gaps is None:
         claim += " within periods"
     if verdict.retired:
@@ -68,7 +70,7 @@ def grounds(verdict: Verdict, context: Context) -> Iterator[str]:
     if verdict.assumes_normality and not is_exact:
         normal = "differences" if verdict.unit == "items" else "rewards"
         yield f"This assumes normality of the {normal}."
-    if verdict.measure == "clipped mean":
+    if verdict.clips:
         yield (
             f"The claim is about the clipped mean: {counted(verdict.n_clipped, 'result')} counted "
             "as the nearest bound."
@@ -79,6 +81,7 @@ def grounds(verdict: Verdict, context: Context) -> Iterator[str]:
             "finish in time."
         )
     yield from _scope(verdict, context.item_name)
+    yield from map(printable, context.left_out)
     if verdict.prices is not None:
         yield f"The results cost {money(verdict.spent)} in all."
 
@@ -102,20 +105,28 @@ def _scope(verdict: Verdict, item: str) -> Iterator[str]:
         shared = (
             f"{coverage.shared:,} of the {items}" if coverage.shared else f"none of the {items}"
         )
+        how = "Each pair is compared on the items that both have."
+        if coverage.is_finite:
+            how = "A missing score could be anything, so a claim must hold whatever it is."
         yield (
             f"{counted(n_missing, 'score')} {'is' if n_missing == 1 else 'are'} missing, and "
-            f"{shared} {'has' if coverage.shared < 2 else 'have'} every arm. Each pair is "
-            "compared on the items that both have."
+            f"{shared} {'has' if coverage.shared < 2 else 'have'} every arm. {how}"
         )
-    if verdict.measure == "median":
-        yield f"One arm counts as better than another if it wins more {item}s than it loses."
+    if verdict.counts_wins:
+        yield f"The claim is about which arm wins more {item}s, and not about by how much."
+        if verdict.words.within or verdict.words.epsilon:
+            yield "An allowance improves each of an arm's results before they are compared."
+        if verdict.gaps is None and len(verdict.labels) > 2:
+            yield "Wins could go round in a circle. The claim assumes that the arms have an order."
 
 
 def sizes(verdict: Verdict, context: Context, scale: Scale) -> Iterator[str]:
     """Say by how much the arms differ."""
     if verdict.accepted and not verdict.stopped:
         yield f"Certain to be in the answer: {listed(verdict.named(verdict.accepted))}."
-    if verdict.gaps is not None:
+    if verdict.counts_wins:
+        yield from _records(verdict, context.item_name)
+    elif verdict.gaps is not None:
         others = [arm for arm in verdict.ranking if arm not in (verdict.control, *verdict.retired)]
         arms = [arm for arm in others if arm in verdict.answer] or others[:1]
         mark = f"{verdict.mark:g}" if verdict.control is None else "the control"
@@ -137,6 +148,19 @@ def sizes(verdict: Verdict, context: Context, scale: Scale) -> Iterator[str]:
             f"{listed(verdict.named(apart))} {verb} no {verdict.unit[:-1]} with the other arms, "
             "even through a third arm, so there is nothing to compare. Test them side by side."
         )
+
+
+def _records(verdict: Verdict, item: str) -> Iterator[str]:
+    """Say how often the arms that matter most were better than their opponents."""
+    better, is_best = verdict.words.better, verdict.gaps is None
+    arms = [arm for arm in verdict.wins if (arm in verdict.answer) != is_best]
+    for arm in (arms or list(verdict.wins))[: 1 if is_best else _MOST_SENTENCES]:
+        (n_won, n_lost, n_shared), own = verdict.wins[arm], listed([verdict.labels[arm]])
+        other = verdict.words.mark
+        if is_best:
+            own, other, n_won = listed([verdict.labels[verdict.reference]]), own, n_lost
+        if n_shared:
+            yield f"{own} was {better} than {other} on {n_won:,} of {counted(n_shared, item)}."
 
 
 def _apart(verdict: Verdict) -> list[int]:
@@ -181,11 +205,18 @@ def next_steps(verdict: Verdict, context: Context) -> Iterator[str]:
         if 1 < len(verdict.in_play) < len(verdict.labels):
             names = listed(verdict.named(arm for arm in verdict.ranking if arm in verdict.in_play))
             yield (
-                f"Only {len(verdict.in_play):,} of the {len(verdict.labels):,} arms need more "
+                f"{len(verdict.in_play):,} of the {len(verdict.labels):,} arms need more "
                 f"results: {names}."
             )
-        yield from _outlook(verdict, context)
-        yield from _margin_that_ends_it(verdict, context)
+        if _has_quantiles_of_zero(verdict):
+            yield (
+                f"So many results are 0 that each arm's {verdict.measure} is 0 too, which cannot "
+                "tell the arms apart. To compare means, choose limits for one result, and give "
+                f"{setting(bounds=BOUNDS, clip=True)} instead."
+            )
+        else:
+            yield from _outlook(verdict, context)
+            yield from _margin_that_ends_it(verdict, context)
         yield context.how_to_get_more
     if (plan := context.plan) is not None and not verdict.withheld:
         yield f'Spend the next {counted(sum(plan.values()), "sample")} as under "next".'
@@ -197,8 +228,15 @@ def next_steps(verdict: Verdict, context: Context) -> Iterator[str]:
         if any(plan.values()) and not all(map(plan.get, verdict.named(verdict.in_play))):
             yield (
                 "An arm in play gets none while closer comparisons need the samples more. To keep "
-                "every one in the batch, add --min-share."
+                f"every one in the batch, add {option('min_share')}."
             )
+
+
+def _has_quantiles_of_zero(verdict: Verdict) -> bool:
+    if verdict.compares_means or verdict.counts_wins:
+        return False
+    arms = list(verdict.in_play)
+    return bool(np.all(verdict.estimates[arms] == 0) and verdict.means[arms].any())
 
 
 def _outlook(verdict: Verdict, context: Context) -> Iterator[str]:
@@ -212,11 +250,8 @@ def _outlook(verdict: Verdict, context: Context) -> Iterator[str]:
         yield f"There is no result yet for {listed(verdict.named(unseen))}."
     elif verdict.statistic <= 0 and any(each.kind == "ties" for each in verdict.doubts):
         yield "Equal results cannot say how many more are needed."
-    elif math.isinf(ahead.median) and _is_tie(verdict):
-        yield (
-            f"The closest {verdict.measure}s are level so far. If they stay so, only a margin can "
-            "end this."
-        )
+    elif _is_lasting_tie(verdict):
+        yield "The closest arms are level so far. If they stay so, only a margin can end this."
     elif math.isinf(ahead.median):
         yield "The results of the closest arms cannot yet say how many more are needed."
     elif not math.isnan(ahead.median):
@@ -227,36 +262,32 @@ def _outlook(verdict: Verdict, context: Context) -> Iterator[str]:
         if verdict.prices is not None:
             also += f", at a cost of about {money(round_up(ahead.cost[1]))}"
         yield (
-            f"A guess, if the {verdict.measure}s stay as they are: about "
+            f"A guess, if the results go on as they are: about "
             f"{counted(median, 'more sample')} ({low:,.0f} to {high:,.0f}){also}."
         )
     yield ahead.note
 
 
 def _margin_that_ends_it(verdict: Verdict, context: Context) -> Iterator[str]:
-    ahead = verdict.forecast
-    if math.isfinite(ahead.epsilon) and ahead.epsilon > 0:
-        epsilon = (
-            f"{round_up(100 * ahead.epsilon):.10g}%"
-            if verdict.is_relative
-            else f"{round_up(ahead.epsilon):.10g}"
+    if (ending := verdict.ending) is not None:
+        margin, claim = ending.words.epsilon, verdict.claim(ending.words)
+        if context.time_unit is not None and not verdict.is_relative:
+            margin += f" {context.time_unit}"
+        ends = "ends it now" if context.can_judge_again else "would have ended it here"
+        yield (
+            f"If a difference of {margin} does not matter, {setting(epsilon=ending.epsilon)} "
+            f"{ends}, with the answer that {claim}."
         )
-        has_unit = context.time_unit is not None and not verdict.is_relative
-        margin = f"{epsilon} {context.time_unit}" if has_unit else epsilon
-        if verdict.gaps is None and verdict.behind is None:  # or the table has it
-            yield f"Choosing {listed(verdict.named(verdict.answer))} now loses at most {margin}."
-        if context.command is not None:
-            setting = f"--epsilon {epsilon}"
-        else:
-            setting = f'epsilon="{epsilon}"' if verdict.is_relative else f"epsilon={epsilon}"
-        yield f"If a difference of {margin} does not matter, {setting} ends it now."
-    elif not verdict.parameters["epsilon"] and math.isinf(ahead.median) and _is_tie(verdict):
-        setting = "epsilon" if context.command is None else "--epsilon"
-        yield f"If a small difference does not matter, {setting} ends a near tie."
+        if ending.words.names != verdict.words.names:
+            yield "That answer leaves out every arm that is still open, even one that seems ahead."
+    elif verdict.may_raise_epsilon and not verdict.words.epsilon and _is_lasting_tie(verdict):
+        yield f"If a small difference does not matter, {option('epsilon')} ends a near tie."
 
 
-def _is_tie(verdict: Verdict) -> bool:
-    if verdict.coverage is None and verdict.measure.endswith("mean"):
+def _is_lasting_tie(verdict: Verdict) -> bool:
+    if not math.isinf(verdict.forecast.median):
+        return False
+    if verdict.coverage is None and verdict.compares_means:
         return True
     close = verdict.estimates[list(verdict.in_play)]
     close = np.sort(np.append(close, verdict.mark) if verdict.control is None else close)

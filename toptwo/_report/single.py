@@ -94,7 +94,7 @@ def document(verdict: Verdict, context: Context) -> Document:
 
 def _is_adjusted(verdict: Verdict, arms: list[int], scale: Scale) -> bool:
     """Tell whether allowing for items or periods changes any of these arms' means, as written."""
-    if verdict.coverage is None or not verdict.measure.endswith("mean"):
+    if verdict.coverage is None or not verdict.compares_means:
         return False
     return any(scale(verdict.estimates[arm]) != scale(verdict.means[arm]) for arm in arms)
 
@@ -122,6 +122,11 @@ def _columns(
     else:
         found[verdict.measure] = estimates
     found[f"{level(1 - verdict.delta)} interval"] = [scale.span(*intervals[arm]) for arm in arms]
+    if verdict.counts_wins:
+        for place, name in enumerate(["won", "lost"]):
+            found[name] = [
+                f"{verdict.wins[a][place]:,}" if a in verdict.wins else "-" for a in arms
+            ]
     if verdict.behind is not None and np.isfinite(verdict.behind).any():
         found["at most behind"] = [margin.at_most(verdict.behind[arm]) for arm in arms]
     if verdict.gaps is not None and not np.isnan(verdict.gaps).all():
@@ -154,17 +159,30 @@ def _notes(verdict: Verdict, n_hidden: int, is_adjusted: bool) -> list[str]:
             f'"adjusted" allows for which {verdict.unit} each arm met. It is a best guess, with '
             "no guarantee."
         )
+    if verdict.counts_wins:
+        leader = listed([verdict.labels[verdict.reference]])
+        opponent = leader if verdict.gaps is None else verdict.words.mark
+        notes.append(
+            f'"won" and "lost" are against {opponent}. '
+            'Half of an arm\'s results are at most its "typical result", which may rank the arms '
+            "otherwise than their wins do."
+        )
     if verdict.gaps is not None and not np.isnan(verdict.gaps).all():
+        side = "above" if verdict.maximize else "below"
         edge = (
             PERCENT(verdict.edge) if verdict.is_relative and verdict.edge else f"{verdict.edge:g}"
         )
         notes.append(
-            f"Each difference has a {level(max(1 - 2 * verdict.delta, 0))} interval. An arm is in "
-            f"the answer once all of it is {'above' if verdict.maximize else 'below'} {edge}."
+            ("A difference is one that half of the items reach. " if verdict.counts_wins else "")
+            + f"Each difference has a {level(max(1 - 2 * verdict.delta, 0))} interval. "
+            f"An arm is in the answer once all of it is {side} {edge}."
         )
     elif verdict.behind is not None and np.isfinite(verdict.behind).any():
         notes.append(
-            '"at most behind" is the most that choosing that arm now could lose against the best.'
+            '"at most behind" is an allowance with which that arm surely wins more than it loses.'
+            if verdict.counts_wins
+            else '"at most behind" is the most that choosing that arm now could lose against the '
+            "best."
         )
     if verdict.stopped and verdict.answer and verdict.gaps is None:
         low, high = verdict.intervals.T

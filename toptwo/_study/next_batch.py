@@ -26,20 +26,21 @@ def plan_next(estimator: Estimator[Any], n_samples: int, min_share: float) -> di
             f"--min-share {min_share:g} for each of the {len(in_play):,} arms in play is more "
             f"than the {n_samples:,} samples of --next."
         )
+    ranks = np.argsort(experiment.ranking())
     if isinstance(estimator, BaseIdentifier):
         pulls = Counter(estimator.ask(n_samples))
         counts = np.array([pulls[label] for label in labels])
     else:
-        counts = _apportion(n_samples, experiment.allocation())
+        counts = _apportion(n_samples, experiment.allocation(), ranks)
     floor = least * np.isin(np.arange(len(labels)), in_play)
     if np.any(counts < floor):  # the others give way, in proportion to what they have to spare
         spare = (counts - floor).clip(0)
-        counts = floor + _apportion(n_samples - floor.sum(), spare / spare.sum())
+        counts = floor + _apportion(n_samples - floor.sum(), spare / spare.sum(), ranks)
     return dict(zip(labels, counts.tolist(), strict=True))
 
 
-def _apportion(total: int, shares: Floats) -> NDArray[np.int64]:
-    """Return whole numbers in these proportions, by the largest remainders."""
+def _apportion(total: int, shares: Floats, ranks: NDArray[np.intp]) -> NDArray[np.int64]:
+    """Return whole numbers in these proportions: by the largest remainders, and then by rank."""
     counts: NDArray[np.int64] = np.floor(exact := total * shares).astype(np.int64)
-    counts[np.argsort(counts - exact, kind="stable")[: total - counts.sum()]] += 1
+    counts[np.lexsort([ranks, counts - exact])[: total - counts.sum()]] += 1
     return counts

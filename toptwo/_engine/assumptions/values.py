@@ -11,6 +11,7 @@ from toptwo._engine.data.batch import Batch
 from toptwo._engine.data.summaries import Summaries
 from toptwo._engine.evidence.families import Poisson, _Family
 from toptwo._engine.labels import Label
+from toptwo._utils.spelling import BOUNDS, setting
 from toptwo._utils.validation import Floats, first_failure, show
 
 from .doubt import Doubt
@@ -40,9 +41,19 @@ def ties(what: str, tied: Sequence[Label]) -> Doubt | None:
     return Doubt(
         "ties",
         f"Most {what} the arms {show(list(tied))} are equal, which normal values are not. A few "
-        "equal values count as no evidence, and with more there is no guarantee. Give bounds "
-        "(Bounded, or --bounds), or compare medians (Quantile, or --quantile 0.5).",
+        "equal values count as no evidence, and with more there is no guarantee. Choose limits "
+        f"for one result, and give {setting(bounds=BOUNDS, clip=True)}.",
     )
+
+
+def circle(inside: Label, outside: Label) -> Doubt:
+    """Return the doubt about an answer by wins, one of whose arms has lost to an arm outside."""
+    return Doubt(
+        "circle",
+        f"The arms beat one another in a circle: {show(outside)} is out, yet it wins more items "
+        f"than it loses against {show(inside)}. So they have no order. Compare each with a "
+        "control, or compare their means.",
+    ).withholding()
 
 
 def means_as_results(batch: Batch) -> Doubt | None:

@@ -57,6 +57,17 @@ def adjusted_means(rows: Batch, groups: NDArray[Any], n_arms: int, by_size: bool
     return estimates
 
 
+def adjusted_means_of_table(counts: Floats, means: Floats) -> Floats:
+    """Do the same by size, for arrays (groups, arms) in which some group has every arm."""
+    shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
+    within = means - (shares * means).sum(axis=1, keepdims=True)
+    totals = counts.sum(axis=0)
+    # The normal equations, with the arms' effects held to a weighted mean of 0.
+    matrix = np.diag(totals) - counts.T @ shares + np.outer(totals, totals) / totals.sum()
+    effects = np.linalg.solve(matrix, (counts * within).sum(axis=0))
+    return np.asarray(effects + (counts * means).sum() / totals.sum())
+
+
 def adjusted_medians(rows: Batch, groups: NDArray[Any], n_arms: int) -> Floats:
     """Return each arm's median, moved by how its groups differ from all of them."""
     linked = adjusted_means(rows, groups, n_arms)

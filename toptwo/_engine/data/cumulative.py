@@ -14,10 +14,11 @@ from toptwo._utils.validation import Floats, first_failure
 from .summaries import Summaries
 
 
-def last_rows(rows: Summaries) -> NDArray[np.intp]:
-    """Return the place of each arm's row with the largest count."""
-    order = np.lexsort([rows.counts, rows.arms])
-    return np.extract(np.diff(rows.arms[order], append=-1), order)
+def last_rows(rows: Summaries, series: NDArray[Any] | None = None) -> Summaries:
+    """Return the row with the largest count in each series, which by default is each arm."""
+    series = rows.arms if series is None else series
+    order = np.lexsort([rows.counts, series])
+    return rows.take(np.extract(np.diff(series[order], append=-1), order))
 
 
 def increments(
@@ -26,8 +27,14 @@ def increments(
     periods: NDArray[Any],
     family: _Family,
     place: Callable[[int], str],
-) -> Summaries:
-    """Return each row less the one before it in its arm, with every rounding taken against it."""
+    series: NDArray[Any] | None = None,
+) -> tuple[Summaries, int]:
+    """Return each row less the one before it in its series, with every rounding taken against it.
+
+    A series that starts late has an unknown number of periods in its first row. Such rows are
+    emptied, and their number is returned too.
+    """
+    arms, rows = rows.arms, rows if series is None else rows._replace(arms=series)
     # Equal counts go in the order of the periods' totals, which grow with time.
     order = np.lexsort([np.bincount(periods, rows.counts)[periods], rows.counts, rows.arms])
     before = np.empty_like(order)
@@ -52,9 +59,10 @@ def increments(
     # The spread between the earlier results and the new ones is no part of the new ones'.
     apart = np.abs(means - means[before]) - rows.roundings - rows.roundings[before]
     scatter = np.nan_to_num(scatter - n * earlier / size * apart.clip(0) ** 2, posinf=np.inf)
-    return Summaries(
-        rows.arms, counts, (sums / size).clip(low, high), slack / size, scatter.clip(0) / size
-    )
+    is_late = (before < 0) & (counts > 0) & np.isin(periods, periods[earlier > 0])
+    means = (sums / size).clip(low, high)
+    found = Summaries(arms, counts * ~is_late, means, slack / size, scatter.clip(0) / size)
+    return found, int(is_late.sum())
 
 
 def _check_periods(

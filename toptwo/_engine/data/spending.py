@@ -61,7 +61,7 @@ def check_costs(costs: Any, n_results: int, whose: str = "The call") -> Floats:
 
 
 class EstimatedPrices(dict[Any, float]):
-    """Prices that are the mean costs of the very rows that are judged."""
+    """Prices that are mean costs in a sample, and so are not fixed before the data."""
 
 
 class Spending:
@@ -96,6 +96,12 @@ class Spending:
             return self.prices
         usual = self.costs.sum() / self.n_costed.sum() if self.costs.any() else 1.0
         return np.where(self.costs > 0, self.costs / self.n_costed.clip(1), usual)
+
+    def next_prices(self, budget: float, counts: NDArray[Any]) -> Floats:
+        """Do the same, but let a small budget pay for a first call, whose cost is not known."""
+        if self.is_money or budget <= 0 or np.any(counts > self.n_costed):
+            return self.expected()
+        return np.full(len(self.costs), min(budget, 1.0))
 
     def left(self, budget: float, counts: NDArray[Any], n_pending: Any = 0) -> float:
         """Return what may still be spent, with the unanswered calls at their prices."""

@@ -237,7 +237,7 @@ class Draws(Experiment):
         """Choose n pulls, or as many as the budget allows, and mark them pending."""
         if budget < math.inf:
             asked: list[Label] = []
-            money, prices = self.money_left(budget, self.pending()), self.spending.expected()
+            money, prices = self.money_left(budget, self.pending()), self.next_prices(budget)
             while len(asked) < n:
                 if (money := money - prices[arm := self.loop.ask_one()]) < 0:
                     self.loop.add_pending(arm, -1)
@@ -257,6 +257,11 @@ class Draws(Experiment):
         self.check_limit(1)
         if not (self.goal.winner < 0 and self.split is None and self.loop.tell_one(arm, reward)):
             self.tell_batch(Batch(np.array([arm], np.intp), np.array([reward]), np.ones(1)))
+
+    def test_again(self) -> None:
+        """See `Experiment`."""
+        if self.arms.n_samples and not self.withheld:
+            self.goal.test_every_arm()
 
     def _test(self) -> None:
         if self.split is None:

@@ -8,7 +8,7 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, ClassVar, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -105,7 +105,7 @@ class Experiment(ABC):
 
     def threshold_at(self) -> Callable[[float], Threshold]:
         """Return the threshold as a function of delta."""
-        return partial(thresholds.mixture, n_claims=self.settings.n_claims(len(self.labels)))
+        return partial(thresholds.mixture, n_claims=self.settings.n_claims)
 
     def findings(self) -> Findings:
         """Return what the evidence shows."""
@@ -155,6 +155,10 @@ class Experiment(ABC):
         """Return what the results have cost."""
         return self.spending.total(self.paid_counts())
 
+    def next_prices(self, budget: float) -> Floats:
+        """Return what one more result of each arm is expected to cost."""
+        return self.spending.next_prices(budget, self.paid_counts())
+
     def money_left(self, budget: float, n_pending: Any = 0) -> float:
         """Return what more may be spent."""
         if budget == math.inf:
@@ -195,14 +199,9 @@ class Experiment(ABC):
 
     def get_state(self) -> dict[str, Any]:
         """See `Saves`."""
-        winner, bets = self.goal.winner, self.settings.bets._asdict()
+        winner, state = self.goal.winner, self.settings.get_state()
         verdict = None if winner < 0 else {"best": winner, **self.findings().stored}
-        state: dict[str, Any] = {
-            "design": self.design,
-            "arms": self.labels,
-            "bets": bets,
-            "verdict": verdict,
-        }
+        state |= {"design": self.design, "arms": self.labels, "verdict": verdict}
         state |= {"doubts": list(self.noted_doubts.values()), "n_clipped": self.n_clipped}
         for component in self._components():
             state |= component.get_state()
@@ -219,6 +218,21 @@ class Experiment(ABC):
             require("verdict", verdict["best"] in range(len(self.labels)))
             self.goal.set_winner(verdict["best"])
             self.findings().restore(verdict)
+
+    def become(self, other: Self) -> None:
+        """Take over a rebuilt copy's state, in place, since threads may wait for this lock."""
+        kept = "lock", "run_lock", "trace", "env", "_warned_of"
+        vars(self).update(vars(other), **{name: vars(self)[name] for name in kept})
+
+    @abstractmethod
+    def test_again(self) -> None:
+        """Test the rule on the results so far, after a change in what is asked."""
+
+    @property
+    def may_raise_epsilon(self) -> bool:
+        """Whether the guarantee and the sampling rule allow a larger epsilon from now on."""
+        is_resampled = self.parameters.get("challenger") == "RS"
+        return self.settings.question._ends_with_epsilon and not is_resampled
 
     # The next five are for forecasts, and need no guarantee.
 
@@ -250,7 +264,8 @@ class Experiment(ABC):
         """Return all the arms, best first, with those that are ruled out or retired last."""
         found, arms = self.findings(), np.arange(len(self.labels))
         kept = np.isin(arms, found.candidates) | (arms == self.settings.question._control)
-        keys = [arms != self.leader(), -self.merits(), ~kept, np.isin(arms, self.retired)]
+        is_open = ~np.isin(arms, found.accepted if self.settings.question._ranks_arms else ())
+        keys = [arms != self.leader(), -self.merits(), is_open, ~kept, np.isin(arms, self.retired)]
         return list(np.lexsort(keys).tolist())
 
     def open_arms(self) -> list[int]:
@@ -285,6 +300,15 @@ class Experiment(ABC):
         if self.settings.split_shares is not None:
             shares *= self.settings.split_shares
         return np.asarray(shares / (shares.sum() or 1))
+
+    @property
+    def counts_wins(self) -> bool:
+        """Whether an arm is better if it wins more items, and not for its mean or quantile."""
+        return False
+
+    def wins(self, first: int, second: int) -> tuple[int, int, int]:
+        """Return the items that the first arm won, those that it lost, and all that both have."""
+        raise ValueError("This experiment has no shared items to win.")
 
     def coverage(self) -> Coverage | None:
         """Return how many items or periods there are, and which arms have met them."""

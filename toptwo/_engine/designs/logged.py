@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from toptwo._core.support.state import State, require
 from toptwo._engine.data.adjusting import adjusted_means
 from toptwo._engine.data.batch import Batch, unknown_arm
+from toptwo._engine.goals.base import VALUE
 from toptwo._engine.labels import Label
 from toptwo._engine.settings import Settings
 from toptwo._utils.validation import Floats, show
@@ -70,26 +71,55 @@ class LoggedRace(SharedItems, Tournament):
         )
         return self.scores_of[first][own], self.scores_of[second][other]
 
-    def _exact_lead(self, gaps: Floats, shift: float) -> float | None:
-        """Return the lead over a whole finite population: 0 if rounding could explain it."""
-        if not self.is_whole_population(gaps):
+    def _least_mean(self, arm: int, side: int) -> float:
+        """Return the least that an arm's mean can be, where the better side counts as `side`."""
+        sign = side * self.settings.sign
+        if arm == VALUE:
+            return sign * self.settings.question._value
+        return min(sign * end for end in self._mean_bounds(arm, math.inf))
+
+    def bounds(self, values: Floats, low: float, high: float, level: float) -> tuple[float, float]:
+        """See `SharedItems`. In a finite population, a missing score could be anything."""
+        if not self.is_finite:
+            return super().bounds(values, low, high, level)
+        n_missing = len(self.items) - len(values)
+        least, most = (np.append(values, np.full(n_missing, end)) for end in (low, high))
+        return super().bounds(least, low, high, level)[0], super().bounds(most, low, high, level)[1]
+
+    def without_replacement(self, counts: Floats) -> Floats:
+        """See `Experiment`. A finite population needs the rest of its scores, and no more."""
+        if not self.is_finite:
+            return counts
+        n_missing = np.array([len(self.items) - len(each) for each in self.items_of])
+        return np.asarray(self.counts() + n_missing * np.isin(range(len(counts)), self.in_play()))
+
+    def _exact_lead(self, first: int, second: int, shift: float) -> float | None:
+        """Return the least possible lead over a finite population: 0 if it is only rounding."""
+        if not self.is_finite:
             return None
+        gaps, n_items = self.gaps(first, second), len(self.items)
         gains = self.scoring.gains(gaps * self.settings.sign, shift)
         if self.scoring.on_signs:
-            return float(gains.sum())
-        lead = float(gains.mean())
+            return float(gains.sum() - (n_items - len(gaps)))
+        if len(gaps) < n_items:  # the scores at hand are no random sample of the rest
+            lead = self._least_mean(first, 1) + self._least_mean(second, -1) + shift
+        else:
+            lead = float(gains.mean())
         return lead if abs(lead) > 4e-16 * np.abs(self.row_scores).max() else 0.0
 
     def duel(self, first: int, second: int, shift: float) -> float:
         """See `Tournament`."""
-        gaps, scoring = self.gaps(first, second), self.scoring
-        if (lead := self._exact_lead(gaps, shift)) is not None:
+        if (lead := self._exact_lead(first, second, shift)) is not None:
             return math.inf if lead > 0 else -math.inf
+        gaps, scoring = self.gaps(first, second), self.scoring
         return scoring.evidence(gaps * scoring.scale)(shift / scoring.width)
 
     def is_tied(self, first: int, second: int, shift: float) -> bool:
         """See `Tournament`."""
-        return self.is_finite and self._exact_lead(self.gaps(first, second), shift) == 0
+        return self.is_finite and (
+            self.is_whole_population(self.gaps(first, second))
+            and self._exact_lead(first, second, shift) == 0
+        )
 
     def lead(self, first: int, second: int, shift: float) -> float:
         """See `Tournament`."""
@@ -110,18 +140,29 @@ class LoggedRace(SharedItems, Tournament):
 
     @cached_property
     def _effects(self) -> Floats:
-        """Each arm's part in the scores, rounded so that the order of the rows cannot matter."""
+        """Each arm's part in the scores, or by wins, in the scores' ranks on their items."""
         rows, items = self.rows()
-        if self.scoring.on_signs:  # by each score's rank on its item
-            levels = np.unique(rows.rewards, return_inverse=True)[1] + items * len(items)
-            ordered = np.sort(levels)
-            ranks = np.searchsorted(ordered, levels) + np.searchsorted(ordered, levels, "right")
-            rows = rows._replace(rewards=ranks - 2.0 * np.searchsorted(ordered, items * len(items)))
-        # Each item counts once, as it does in the evidence.
-        effects = adjusted_means(rows._replace(counts=np.ones(len(items))), items, len(self.labels))
-        effects = (effects - rows.rewards[:1].sum()) * self.scoring.scale
-        size = np.abs(np.nan_to_num(effects)).max() or 1
-        return np.where(np.isnan(effects), -np.inf, np.round(effects / size, 10))
+        if not self.scoring.on_signs:
+            return self.comparable(self._estimates, rows.rewards[:1].sum())
+        levels = np.unique(rows.rewards, return_inverse=True)[1] + items * len(items)
+        ordered = np.sort(levels)
+        below = np.searchsorted(ordered, levels) - np.searchsorted(ordered, items * len(items))
+        above = np.searchsorted(ordered, (items + 1) * len(items))
+        above -= np.searchsorted(ordered, levels, "right")
+        # A share of the arms met, or a win at a crowded site would count for more.
+        shares = (below - above) / (np.bincount(items)[items] - 1).clip(1)
+        ranks = Batch(rows.arms, shares, np.ones(len(items)))
+        return self.comparable(adjusted_means(ranks, items, len(self.labels)), 0)
+
+    def rows_to_estimate(self) -> tuple[Batch, NDArray[np.intp]]:
+        """See `SharedItems`. In a finite population, each item counts once."""
+        rows, items = self.rows()
+        return rows._replace(counts=np.ones(len(items))) if self.is_finite else rows, items
+
+    def judge(self) -> None:
+        """See `Tournament`."""
+        super().judge()
+        self.check_for_circle()
 
     def in_order(self, leading: list[int]) -> list[int]:
         """See `Tournament`. On signs, an arm that beats each of the others goes first."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import heapq
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -18,10 +18,11 @@ from toptwo._core.races.scores import Scores
 from toptwo._core.races.signs import SignEvidence
 from toptwo._core.support.state import State, require
 from toptwo._engine.data.batch import Batch, unknown_arm
+from toptwo._engine.data.spending import Result
 from toptwo._engine.goals.best_arm import BestArm
 from toptwo._engine.labels import Label
 from toptwo._engine.settings import Settings
-from toptwo._utils.validation import Floats, show
+from toptwo._utils.validation import Floats, is_number, show
 
 from .experiment import Saves
 from .scoring import Scoring
@@ -73,6 +74,7 @@ class LiveRace(SharedItems):
         self.loop = (RivalLoop if settings.question._takes_one_rival else RaceLoop)(self.goal)
         self.loop.start()
         self.aside: dict[Place, float] = {}  # scores that are not evidence, or not yet
+        self.known: dict[Place, float] = {}  # scores that the race may never come to
         self.asked = set()
         self._queue: list[Place] = []  # a heap, of each wanted arm's next place to consider
         self._queued_for = -1  # the loop's `n_changes` then
@@ -81,7 +83,7 @@ class LiveRace(SharedItems):
     @property
     def exhausted(self) -> bool:
         """Whether the items have run out, undecided."""
-        return not (self.loop.n_in_step or self.stopped)
+        return not self.loop.n_in_step and self.goal.winner < 0
 
     @property
     def n_samples(self) -> int:
@@ -117,6 +119,34 @@ class LiveRace(SharedItems):
         scores = np.concatenate([*map(self.column, range(len(counts)))])
         turns = np.arange(len(arms)) - (np.cumsum(counts) - counts)[arms]
         return Batch(arms, scores, np.ones(len(arms))), turns
+
+    def learn_of(self, known: Mapping[tuple[Label, Label], Any]) -> None:
+        """Keep scores that are paid for, to inform the estimates. They are not evidence."""
+        family, items = self.settings.family, set(self.items if known else ())
+        for (arm, item), score in known.items():
+            score = score.score if isinstance(score, Result) else score
+            if arm in self.index and item in items and is_number(score) and family._accepts(score):
+                self.known[int(self._turns[item]), self.index[arm]] = family._as_counted(score)
+
+    def rows_to_estimate(self) -> tuple[Batch, NDArray[np.intp]]:
+        """See `SharedItems`."""
+        rows, turns = self.rows()
+        others = [
+            (turn, arm, score)
+            for (turn, arm), score in (self.known | self.aside).items()
+            if turn >= self.arms.count_of(arm)
+        ]
+        more_turns, arms, scores = np.reshape(others, (-1, 3)).T
+        more = arms.astype(np.intp), scores, np.ones(len(arms))
+        return Batch._make(map(np.append, rows, more)), np.append(turns, more_turns.astype(np.intp))
+
+    def test_again(self) -> None:
+        """See `Experiment`."""
+        if self.arms.n_samples:
+            self.goal.test_now()
+            self.loop.start()
+            self.check_for_circle()
+        self.catch_up()
 
     def target(self, n_samples: float) -> float:
         """See `Experiment`."""
@@ -223,6 +253,8 @@ class LiveRace(SharedItems):
                 if self.arms.count_of(step[0]) > turn:  # Ctrl-C may come just after it
                     for arm in step:
                         del self.aside[turn, arm]
+            if not loop.n_in_step:
+                self.check_for_circle()
 
     def run(self, table: Floats, costs: Floats | None, limit: float, duration: float) -> bool:
         """Take steps from arrays (items, arms). Return False if time is all that is up."""
@@ -230,6 +262,7 @@ class LiveRace(SharedItems):
         try:
             return self.loop.run(table, costs, self.order, limit, duration)
         finally:
+            self.check_for_circle()
             if costs is not None:
                 for arm, start in enumerate(map(int, before)):
                     rows = self.order[start : self.arms.count_of(arm)]
@@ -246,6 +279,7 @@ class LiveRace(SharedItems):
             "counts": self.arms.get_counts(),
             "scores": self.rows()[0].rewards,
             "aside": np.array([(*place, x) for place, x in self.aside.items()]).ravel(),
+            "known": np.array([(*place, x) for place, x in self.known.items()], float).ravel(),
             "asked": sorted(self.asked),
             "n_known": self.n_known,
             "leader_weight": self.leader_weight,
@@ -273,7 +307,7 @@ class LiveRace(SharedItems):
             self.aside[place] = float(self.clipped(score))
         self.asked = {self.checked_place(*place) for place in state["asked"]}
         self.n_known = int(state["n_known"])
-        if counts.any():  # format 2 tested the other goals only now and then
-            self.goal.test_now()
-            self.loop.start()
-            self.catch_up()
+        for turn, arm, score in np.reshape(state["known"], (-1, 3)).tolist():
+            require("known", accepts(score))
+            self.known[self.checked_place(turn, arm)] = score
+        self.test_again()  # format 2 tested the other goals only now and then

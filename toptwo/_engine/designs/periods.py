@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from toptwo._core.support.state import State, require
 from toptwo._engine.assumptions.split import split_by_period
-from toptwo._engine.data.adjusting import adjusted_means
+from toptwo._engine.data.adjusting import adjusted_means, adjusted_means_of_table
 from toptwo._engine.data.batch import Batch
 from toptwo._engine.data.summaries import Summaries, add_up
 from toptwo._engine.evidence.families import Bernoulli, Bounded
@@ -27,6 +27,7 @@ MAX_TALLIES = 10_000_000  # periods times arms
 
 _CENTRES = np.linspace(0, 1, 5)  # about which one arm's spread is measured, each with its share
 _BISECTIONS = 45
+_FEW_ARMS = 200  # for which a direct solve is quicker than iterations
 
 
 class Tallies(NamedTuple):
@@ -162,10 +163,8 @@ class Periods(Tournament):
         return won * share, won * (1 - share)
 
     def merits(self) -> Floats:
-        """See `Experiment`. Pooled means would mislead, so each arm is measured against one."""
-        counts = self.judged_counts() * self.arms.get_in_play()
-        weight, gain, *_ = self.pairs(int(np.lexsort([self._ranks, -counts])[0]))
-        return np.where(weight > 0, np.round(-self.sign * gain / weight.clip(1), 13), -np.inf)
+        """See `Experiment`."""
+        return self.comparable(self.estimates(), self.low)
 
     def judged_counts(self) -> Floats:
         """See `Tournament`."""
@@ -183,6 +182,8 @@ class Periods(Tournament):
     def estimates(self) -> Floats:
         """See `Experiment`."""
         counts, means, *_ = self.tallies()
+        if len(self.labels) <= _FEW_ARMS and counts.all(axis=1).any():
+            return self.low + self.width * adjusted_means_of_table(counts, means)
         periods, arms = np.nonzero(counts)
         rows = Batch(arms, self.low + self.width * means[periods, arms], counts[periods, arms])
         return adjusted_means(rows, periods, len(self.labels), by_size=True)

@@ -12,18 +12,24 @@ from toptwo._core.races.duels import BettingDuel, Duel, SignDuel, StudentDuel
 from toptwo._engine.bisection import last_rejected
 from toptwo._engine.evidence.families import Bernoulli, Bounded, Quantile, _Family
 from toptwo._engine.settings import Settings
+from toptwo._utils.spelling import setting
 from toptwo._utils.validation import Floats, show
 
 _BLOCK = 4096  # values at a time, which stay in the cache
 _ROUNDING = 4e-16  # of a score, in proportion to the largest
+
+NO_CHEAPEST_BY_WINS = (
+    "The cheapest good arm has no proof when arms are compared by their wins on shared items, "
+    "since an arm that is close to a second may be far behind a third. Compare their means."
+)
 
 
 def check_race_family(family: _Family) -> _Family:
     """Return the family, if there is a proof for it on shared items."""
     if isinstance(family, Quantile) and family.q != 0.5:
         raise ValueError(
-            "A PairedRace counts which arm wins each item, which compares medians, not "
-            f"{family!r}. Use Quantile(), or for independent draws, TopTwoIdentifier."
+            f"On shared items, {setting(quantile=0.5)} counts which arm wins each item. There is "
+            f"no proof for the {family.q:g}-quantile, which needs independent draws."
         )
     if not (isinstance(family, Bounded | Bernoulli | Quantile) or family._is_scale_free):
         raise ValueError(

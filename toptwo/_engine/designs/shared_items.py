@@ -6,7 +6,7 @@ import math
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import islice, product
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,18 +14,19 @@ from numpy.typing import NDArray
 
 from toptwo._core.support.state import require
 from toptwo._engine.assumptions.doubt import Doubt
-from toptwo._engine.assumptions.values import commonest_count, is_mostly_tied, ties
+from toptwo._engine.assumptions.values import circle, commonest_count, is_mostly_tied, ties
 from toptwo._engine.data.adjusting import adjusted_means, adjusted_medians
 from toptwo._engine.data.batch import Batch
 from toptwo._engine.designs.experiment import Coverage, half_z_squared
 from toptwo._engine.errors import raise_over_budget
 from toptwo._engine.evidence.thresholds import union_level
 from toptwo._engine.goals.base import VALUE
+from toptwo._engine.goals.cheapest import Cheapest
 from toptwo._engine.labels import Label
 from toptwo._utils.validation import Floats, rounded, show
 
 from .race import Race
-from .scoring import Scoring
+from .scoring import NO_CHEAPEST_BY_WINS, Scoring
 
 Place: TypeAlias = tuple[int, int]  # of one score: its item's turn in the race, and its arm
 
@@ -69,7 +70,7 @@ class SharedItems(Race):
         """Return the next n places, or as many as the budget allows, and make them pending."""
         asked: list[Place] = []
         money = budget if budget == math.inf else self.money_left(budget, self.pending())
-        prices = self.spending.expected()
+        prices = self.spending.expected() if budget == math.inf else self.next_prices(budget)
         for place in islice(self.needed(), n):
             if (money := money - prices[place[1]]) < 0:
                 return asked or raise_over_budget(budget)
@@ -130,15 +131,47 @@ class SharedItems(Race):
     def rows(self) -> tuple[Batch, NDArray[np.intp]]:
         """Return the scores that are evidence, one for each arm and item, and their items."""
 
+    def rows_to_estimate(self) -> tuple[Batch, NDArray[np.intp]]:
+        """Do the same for all the scores that may inform a guess."""
+        return self.rows()
+
     def estimates(self) -> Floats:
         """See `Experiment`."""
         adjusted = adjusted_medians if self.scoring.on_signs else adjusted_means
-        rows, items = self.rows()
+        rows, items = self.rows_to_estimate()
         if not self.scoring.on_logs:
             return adjusted(rows, items, len(self.labels))
         # Adjusted by a factor, since a difference could take a median to 0 or below.
         logs = adjusted(rows._replace(rewards=np.log(rows.rewards)), items, len(self.labels))
         return rounded(np.exp(logs), 14)
+
+    @property
+    def counts_wins(self) -> bool:
+        """See `Experiment`."""
+        return self.scoring.on_signs
+
+    def wins(self, first: int, second: int) -> tuple[int, int, int]:
+        """See `Experiment`."""
+        leads = self.gaps(first, second, False) * self.settings.sign
+        return int(np.sum(leads > 0)), int(np.sum(leads < 0)), len(leads)
+
+    def check_for_circle(self) -> None:
+        """Withhold an answer by wins, if an arm outside it is certain to beat one inside."""
+        if not self.scoring.on_signs or self.withheld:
+            return
+        if isinstance(self.settings.question, Cheapest):  # only a saved race can ask this
+            self.note(Doubt("circle", NO_CHEAPEST_BY_WINS).withholding())
+        if self.goal.winner < 0 or not self.settings.question._ranks_arms:
+            return
+        answer, level = self.goal.answer(), self.goal.evidence.current_threshold()
+        for inside, outside in product(answer, np.delete(range(len(self.labels)), answer)):
+            leads = self.gaps(outside, inside) * self.scoring.scale
+            margin = -self.settings.epsilon
+            if self.scoring.gains(leads, margin).sum() > 0 and (
+                self.is_whole_population(leads) or self.scoring.evidence(leads)(margin) > level
+            ):
+                self.note(circle(self.labels[inside], self.labels[outside]))
+                return
 
     def is_whole_population(self, values: Floats) -> bool:
         """Tell whether there is a value for every item that the claim is about."""
@@ -179,6 +212,16 @@ class SharedItems(Race):
         return np.array(
             [self.bounds(self.gaps(arm, reference, False), -most, most, level) for arm in arms]
         )
+
+    def differences(self, reference: int, relative: bool) -> Floats:
+        """See `Experiment`. By wins, a lift is one that half of the items reach."""
+        if not (relative and self.scoring.on_signs):
+            return super().differences(reference, relative)
+        if not np.all(self.rows()[0].rewards > 0):
+            raise ValueError("A lift on each item needs positive scores.")
+        level = union_level(self.settings.delta, self.n_differences(reference))
+        ratios = (np.divide(*self.shared(arm, reference)) for arm in range(len(self.labels)))
+        return np.asarray(np.subtract([self.bounds(x, 0, math.inf, level) for x in ratios], 1))
 
     def reference_bounds(self, reference: int, level: float) -> Floats:
         """See `Race`."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -65,6 +65,12 @@ class Tournament(Race):
         found = [self.duel(first, second, shift), *map(self._known.__getitem__, terms)]
         return float(np.logaddexp.reduce(found)) if self.adds and terms else max(found)
 
+    def comparable(self, effects: Floats, origin: float) -> Floats:
+        """Return estimates as merits, rounded so that the order of the rows cannot matter."""
+        effects = (effects - origin) * self.settings.sign
+        size = np.abs(np.nan_to_num(effects)).max() or 1
+        return np.where(np.isnan(effects), -np.inf, np.round(effects / size, 10))
+
     def _rank(self) -> None:
         self._known.clear()
         self._leading = []
@@ -89,6 +95,16 @@ class Tournament(Race):
         self._rank()
         if not self.withheld:
             self.goal.test_now()
+
+    def test_again(self) -> None:
+        """See `Experiment`."""
+        if self.judged_counts().any():
+            self.judge()
+
+    def become(self, other: Self) -> None:
+        """See `Experiment`."""
+        super().become(other)
+        self.evidence.source = self
 
     def get_state(self) -> dict[str, Any]:
         """See `Saves`."""

@@ -18,6 +18,7 @@ from toptwo._core.thresholds import Threshold
 from toptwo._engine.evidence import thresholds
 from toptwo._engine.evidence.bets import BOUNDED_BETS, GAUSSIAN_BETS, RATE_BETS, Bets
 from toptwo._engine.labels import Label, align, only, split_labelled
+from toptwo._utils.spelling import BOUNDS, current_spelling, setting
 from toptwo._utils.validation import (
     MAX_MAGNITUDE,
     MAX_SAMPLES,
@@ -151,9 +152,10 @@ class _Family(ABC):
             return ValueError(problem)
         # One reward cannot show that another family fits, so none is suggested.
         return ValueError(
-            f"{problem} If it is a rate, mean or total of several results, give it as a summary: "
-            "fit_summary in Python, or --successes, --mean or --sum. If it is one result, give "
-            "bounds that hold for every possible one: Bounded(low, high), or --bounds."
+            f"{problem} If it is a rate, mean or total of several results, give it as a summary, "
+            f"with {current_spelling().for_summaries()}. "
+            "If it is one result, give bounds that hold for every possible one. Or, with "
+            f"{setting(bounds=BOUNDS, clip=True)}, a result past a bound counts as that bound."
         )
 
 

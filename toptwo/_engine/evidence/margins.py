@@ -25,6 +25,21 @@ def as_shift(name: str, margin: object) -> float:
     return math.log1p(float(match[1]) / 100)
 
 
+def lag_as_shift(lag: float, sign: int) -> float:
+    """Return the shift of an arm that is worse than a control by this share of the control."""
+    if not sign * lag < 1:
+        raise ValueError(
+            "With a control, a relative margin is a share of the control's value, and a positive "
+            f"result cannot be {abs(lag):.0%} below that. Give a smaller margin."
+        )
+    return -sign * math.log1p(-sign * lag)
+
+
+def shift_as_lag(shift: float, sign: int) -> float:
+    """Undo `lag_as_shift`."""
+    return -sign * math.expm1(-sign * max(min(shift, 700), -700))
+
+
 def with_margins(family: _Family, epsilon: object, within: object) -> _Family:
     """Return the family that results must be checked against: ratios need positive ones."""
     margins = {"epsilon": epsilon, "within": within}

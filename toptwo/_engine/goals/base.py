@@ -34,12 +34,30 @@ class Wording(NamedTuple):
     is_plural: bool
     has_others: bool  # whether any arm is left out of the answer
     only_other: str  # the name of that arm if there is just one, or else ""
-    best: str  # "highest" or "lowest"
-    measure: str  # such as "mean"
+    maximize: bool
+    measure: str  # such as "mean", or "" if the arms are compared by their wins
     epsilon: str  # or "" for 0
     within: str  # likewise
-    edge: str  # within less epsilon, or "" unless that is positive
+    edge: str  # the size of within less epsilon, likewise
     mark: str  # the control or value
+    is_edge_behind: bool  # whether within is the larger
+
+    @property
+    def best(self) -> str:
+        """The word for the best figure."""
+        return "highest" if self.maximize else "lowest"
+
+    @property
+    def better(self) -> str:
+        """The word for the better of two figures."""
+        return "higher" if self.maximize else "lower"
+
+    def wins(self, opponent: str, allowance: str) -> str:
+        """Return the claim that the answer wins more often than an opponent."""
+        worse = "lower" if self.maximize else "higher"
+        subject = f"each of {self.names}" if self.is_plural else self.names
+        claim = f"{subject} is {self.better} than {opponent} more often than it is {worse}"
+        return f"{claim}, given an allowance of {allowance}" if allowance else claim
 
 
 class Goal(ABC):
@@ -51,7 +69,8 @@ class Goal(ABC):
     _name: ClassVar[str]  # its flag, and its key in JSON
     _n_sides = 2  # the arms in one comparison
     _takes_one_rival = False  # whether a race should score only two arms at a time
-    _ends_with_epsilon = True  # whether a large enough epsilon would certify the present answer
+    _ends_with_epsilon = True  # whether its proof allows epsilon to be chosen after the data
+    _ranks_arms = True  # whether an answer says that its arms are better than the others
 
     @property
     def _control(self) -> int | None:

@@ -25,26 +25,37 @@ from .base import VALUE, Context, Goal, Wording
 class Beat(Goal):
     """Each arm against one mark, either way. Only one of an arm's two claims can be false."""
 
+    _ranks_arms = False
+
     @property
     def _mark(self) -> int:
         return VALUE if self._control is None else self._control
 
     def _claim(self, words: Wording) -> str:
+        claims = [self._of_those_in(words)] if words.names else []
+        if words.has_others or not claims:
+            others = words.only_other or ("each other arm" if words.names else "each arm")
+            claims.append(self._of_those_out(others, words))
+        return ", and ".join(claims)
+
+    def _of_those_in(self, words: Wording) -> str:
+        if not words.measure:
+            return words.wins(words.mark, words.within)
+        has = f"{words.names} {'have' if words.is_plural else 'has'}"
+        if words.within:
+            return f"{has} a {words.measure} within {words.within} of {words.mark}, or better"
+        return f"{has} a {words.better} {words.measure} than {words.mark}"
+
+    def _of_those_out(self, others: str, words: Wording) -> str:
+        if not words.measure:
+            claim = f"{others} loses to {words.mark} at least as often as it wins"
+            if words.edge and words.is_edge_behind:
+                return f"{claim}, even with an allowance of {words.edge}"
+            return f"{claim}, given a handicap of {words.edge}" if words.edge else claim
+        size = "no better"
         if words.edge:
-            rest = f"{words.only_other or 'every other arm'} is more than {words.edge} behind"
-            if not words.names:
-                return f"{rest} {words.mark}"
-            verb = "are" if words.is_plural else "is"
-            claim = f"{words.names} {verb} less than {words.within} behind {words.mark}, or ahead"
-        else:
-            head_start = f", given a head start of {words.within}" if words.within else ""
-            slack = f" by more than {words.epsilon}" if words.epsilon else ""
-            if not words.names:
-                nobody = f"{words.only_other} does not beat" if words.only_other else "no arm beats"
-                return f"{nobody} {words.mark}{slack}{head_start}"
-            verb, rest = "beat" if words.is_plural else "beats", f"no other arm does{slack}"
-            claim = f"{words.names} {verb} {words.mark}{head_start}"
-        return f"{claim}, and {rest}" if words.has_others else claim
+            size = "at least {} worse" if words.is_edge_behind else "at most {} better"
+        return f"{others} has a {words.measure} that is {size.format(words.edge)} than {words.mark}"
 
     def _compile(self, evidence: Evidence, arms: Arms) -> CompiledGoal:
         from toptwo._core.goals.beat import BeatGoal
@@ -72,7 +83,8 @@ class BeatControl(Beat):
     within : float or str, default=0
         Asks instead for the arms that trail the control by less than this: those that are no worse
         than what you have. The answer is then wrong if an arm in it trails by ``within`` or more,
-        or if one left out trails by less than ``within - epsilon``.
+        or if one left out trails by less than ``within - epsilon``. A margin such as ``"3%"`` is a
+        share of the control's value.
 
     Examples
     --------

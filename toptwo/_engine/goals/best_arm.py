@@ -18,6 +18,8 @@ class BestArm(Goal):
     _name = "best"
 
     def _claim(self, words: Wording) -> str:
+        if not words.measure:
+            return words.wins(words.only_other or "each other arm", words.epsilon)
         has = f"is within {words.epsilon} of" if words.epsilon else "has"
         return f"{words.names} {has} the {words.best} {words.measure}"
 

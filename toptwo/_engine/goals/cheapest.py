@@ -74,6 +74,7 @@ class Cheapest(Goal):
         return found
 
     def _claim(self, words: Wording) -> str:
+        words = words._replace(measure=words.measure or "record of wins")
         near = f"within {words.within} of the {words.best}" if words.within else f"the {words.best}"
         if not words.epsilon:
             return f"{words.names} is the cheapest arm whose {words.measure} is {near}"

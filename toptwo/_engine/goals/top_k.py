@@ -57,6 +57,8 @@ class TopK(Goal):
         return BestArm() if self.k == 1 else self
 
     def _claim(self, words: Wording) -> str:
+        if not words.measure:
+            return words.wins(words.only_other or "each other arm", words.epsilon)
         top = f"have the {self.k} {words.best} {words.measure}s"
         if not words.is_plural:
             top = f"has the {words.best} {words.measure}"

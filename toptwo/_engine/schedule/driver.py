@@ -31,6 +31,7 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 60.0  # seconds before a retry; it doubles
 _POLL_SECONDS = 0.05  # so that Ctrl-C is noticed on every system
 _GRACE_SECONDS = 0.4  # after Ctrl-C, for the calls that are nearly done
 _CANCEL_SECONDS = 0.2  # then, for the awaited calls to end
+_START_SECONDS = 10.0  # for a worker process to start
 _WIDTH_IF_UNKNOWN = 8
 # A call seems to hang once it has taken so many times the slowest that has finished, and at least
 # so many seconds.
@@ -104,6 +105,7 @@ class Driver:
         self.failure: BaseException | None = None
         self.slowest = math.nan  # of the calls that have finished, in seconds
         self.hang: tuple[Call | None, int] = None, 0  # a call, and how far the rest may pass it
+        self.running_since: tuple[Future[Any] | None, float] = None, 0.0  # the oldest call
         self.is_ending = False
         self.is_awaited = workers.executor is None and is_async(plan.env)
         is_alone = workers.width == 1 and workers.timeout == math.inf
@@ -188,7 +190,11 @@ class Driver:
             try:
                 token = os.urandom(12).hex()
                 future = executor.submit(
-                    runners.call_elsewhere, call.function, call.arguments, token
+                    runners.call_elsewhere,
+                    call.function,
+                    call.arguments,
+                    self.workers.timeout,
+                    token,
                 )
             except Exception as error:
                 (future := Future()).set_exception(error)
@@ -203,7 +209,9 @@ class Driver:
 
     def _seconds_to_wait(self) -> float:
         times = [each.time for each in self.retrying]
-        times += [each.time + self.workers.timeout for each in islice(self.in_flight.values(), 1)]
+        if self.workers.executor is None:
+            oldest = islice(self.in_flight.values(), 1)
+            times += [each.time + self.workers.timeout for each in oldest]
         return min(max(min(times, default=math.inf) - time.monotonic(), 0), _POLL_SECONDS)
 
     def _collect(self, seconds: float) -> None:
@@ -213,19 +221,34 @@ class Driver:
                 self._receive(future)
         while self.in_flight:
             future, attempt = next(iter(self.in_flight.items()))
-            if future.done() or time.monotonic() - attempt.time < self.workers.timeout:
+            if future.done() or not self._is_overdue(future, attempt):
                 break
             del self.in_flight[future]
             future.cancel()
-            message = f"No result came within timeout={self.workers.timeout:g} seconds."
-            self._fail(attempt, TimeoutError(message), Event.TIMED_OUT)
+            self._time_out(attempt)
+
+    def _is_overdue(self, future: Future[Any], attempt: _Attempt) -> bool:
+        now, timeout = time.monotonic(), self.workers.timeout
+        if self.workers.executor is None:
+            return now - attempt.time >= timeout
+        # The worker keeps the time, unless the call holds its GIL. A process pool calls a future
+        # running while it still waits behind one other, and the process may have yet to start.
+        if not future.running() or self.running_since[0] is not future:
+            self.running_since = future, now
+        return now - self.running_since[1] >= 2 * timeout + _START_SECONDS
+
+    def _time_out(self, attempt: _Attempt) -> None:
+        message = f"No result came within timeout={self.workers.timeout:g} seconds."
+        self._fail(attempt, TimeoutError(message), Event.TIMED_OUT)
 
     def _receive(self, future: Future[Any]) -> None:
         attempt = self.in_flight[future]
         if (error := CancelledError() if future.cancelled() else future.exception()) is not None:
             del self.in_flight[future]
+            if isinstance(error, runners.TookTooLong):
+                self._time_out(attempt)
             # A call that we cut off had begun, so it stays among those that may have been charged.
-            if not (self.is_ending and isinstance(error, asyncio.CancelledError)):
+            elif not (self.is_ending and isinstance(error, asyncio.CancelledError)):
                 self._fail(attempt, error, Event.FAILED)
         elif inspect.isawaitable(result := future.result()):
             del self.in_flight[future]

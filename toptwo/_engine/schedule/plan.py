@@ -64,7 +64,7 @@ class Plan(ABC):
         """Tell whether the budget allows one more call of this arm."""
         if budget == math.inf:
             return True
-        return bool(self.experiment.spending.expected()[arm] <= self.experiment.money_left(budget))
+        return bool(self.experiment.next_prices(budget)[arm] <= self.experiment.money_left(budget))
 
     def apply(self, entry: Entry, counts_calls: bool = True) -> None:
         """Bring the experiment up to date with one event."""

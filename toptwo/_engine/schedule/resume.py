@@ -18,9 +18,10 @@ _ADVICE = "Change it back, or start afresh without resume."
 
 
 def check_same_parameters(now: Mapping[str, Any], before: Mapping[str, Any]) -> None:
-    """Refuse a change in any parameter that the guarantee rests on."""
+    """Refuse a change in any parameter that the guarantee rests on. The caller judges epsilon."""
+    free = *Limits._fields, "random_state", "epsilon"
     for name, value in now.items():
-        if name not in (*Limits._fields, "random_state") and not same_value(value, before[name]):
+        if name not in free and not same_value(value, before[name]):
             raise ValueError(
                 f"{name} has changed since the experiment began, and the guarantee needs the "
                 f"rule to be fixed in advance. {_ADVICE}"

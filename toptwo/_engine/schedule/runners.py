@@ -5,10 +5,11 @@ from __future__ import annotations
 import asyncio
 import contextvars
 import inspect
+import math
 import os
 import threading
 from collections.abc import Awaitable, Callable
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor, Future, wait
 from contextlib import suppress
 from functools import cache, partial
 from queue import SimpleQueue
@@ -105,7 +106,27 @@ def wait_for(awaitable: Awaitable[Any]) -> Any:
         future.cancel()
 
 
-def call_elsewhere(function: Callable[..., Any], arguments: tuple[Any, ...], token: str) -> Any:
-    """Make a call on a user's executor. The token keeps Dask from reusing an earlier outcome."""
+class TookTooLong(TimeoutError):
+    """A call was still running at its timeout, unlike one that raised TimeoutError itself."""
+
+
+def _finished(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
     result = function(*arguments)
     return wait_for(result) if inspect.isawaitable(result) else result
+
+
+def call_elsewhere(
+    function: Callable[..., Any], arguments: tuple[Any, ...], timeout: float, token: str
+) -> Any:
+    """Make a call on a user's executor. The token keeps Dask from reusing an earlier outcome.
+
+    Only the worker knows when the call left the queue, so it keeps the time.
+    """
+    if timeout == math.inf:
+        return _finished(function, arguments)
+    threads = Threads()
+    future = threads.submit(contextvars.copy_context().run, _finished, function, arguments)
+    threads.shutdown()
+    if not wait([future], min(timeout, threading.TIMEOUT_MAX)).done:
+        raise TookTooLong
+    return future.result()

@@ -23,6 +23,8 @@ class ScorePlan(Plan):
         # Scores that are asked for ahead of a rival that is then dropped may never be needed.
         self.lookahead = 1 if experiment.settings.question._takes_one_rival else _LOOKAHEAD
         experiment.release_all()
+        if env is not None:
+            experiment.learn_of(env._known)
 
     def identity(self) -> object:
         """See `Plan`."""
@@ -40,7 +42,7 @@ class ScorePlan(Plan):
         """See `Plan`."""
         race = self.experiment
         race.catch_up()
-        while not race.stopped and race.n_samples + len(race.asked) < limits.max_samples:
+        while race.goal.winner < 0 and race.n_samples + len(race.asked) < limits.max_samples:
             n_ahead = (self.lookahead * width + extra) // max(race.loop.n_wanted, 1)
             if (place := race.next_place(race.loop.turn + 1 + n_ahead)) is None:
                 break

@@ -15,7 +15,7 @@ from toptwo._utils.validation import Floats
 
 _LARGEST_LOG_RATIO = 700.0
 _HALVINGS = 16  # of a bracket whose ends differ by a factor of 4, which leaves four digits
-_MOST_ARMS = 60  # that get bounds
+MOST_ARMS = 60  # that get bounds
 
 
 class ShiftSearch:
@@ -68,13 +68,14 @@ def behind_the_best(experiment: Experiment, ranking: list[int]) -> Floats:
     rivals = [arm for arm in ranking if arm in candidates]
     if not experiment.counts()[rivals].all():
         return found
-    for arm in rivals[: min(max(experiment.comparisons_a_report // len(rivals), 1), _MOST_ARMS)]:
+    for arm in rivals[: min(max(experiment.comparisons_a_report // len(rivals), 1), MOST_ARMS)]:
         found[arm] = 0
         for rival in rivals:
             if rival != arm and found[arm] < math.inf:
                 found[arm] = search.least(arm, rival, found[arm])
     if experiment.stopped:
-        found[ranking[0]] = min(found[ranking[0]], experiment.settings.epsilon)
+        winner = experiment.goal.winner
+        found[winner] = min(found[winner], experiment.settings.epsilon)
     low, high = experiment.settings.family._mean_range()
     return found.clip(0, high - low)
 
@@ -85,7 +86,7 @@ def differences_from_mark(experiment: Experiment, ranking: list[int]) -> Floats:
     control, within = settings.question._control, settings.question._within
     search, mark = ShiftSearch(experiment), VALUE if control is None else control
     found = np.full((len(ranking), 2), math.nan)
-    for arm in ranking[: _MOST_ARMS if control is None or counts[control] else 0]:
+    for arm in ranking[: MOST_ARMS if control is None or counts[control] else 0]:
         if arm == mark or not counts[arm] or arm in experiment.retired:
             continue
         low, high = -search.least_or_handicap(arm, mark), search.least_or_handicap(mark, arm)

@@ -11,6 +11,7 @@ from toptwo._engine.designs.experiment import Experiment
 from toptwo._engine.evidence.families import Bounded
 from toptwo._engine.verdict.bounds import ShiftSearch
 from toptwo._engine.verdict.weights import Comparisons
+from toptwo._utils.spelling import setting
 from toptwo._utils.validation import Floats
 
 _Z = -1.2816, 0.0, 1.2816  # of the 10th, 50th and 90th percentiles
@@ -84,7 +85,7 @@ def forecast(experiment: Experiment) -> tuple[Forecast, Floats]:
         further = _further_samples(experiment, needs)
         epsilon, note = _closing_epsilon(experiment, needs), loose_bounds_note(experiment)
     found = Forecast(*np.ceil(further.sum(axis=1)).tolist())
-    found.epsilon = float(np.expm1(epsilon)) if experiment.settings.family._on_logs else epsilon
+    found.epsilon = experiment.settings.epsilon_of(epsilon)
     found.cost, found.note = tuple((further @ experiment.spending.expected()).tolist()), note
     return found, further[1]
 
@@ -166,5 +167,5 @@ def loose_bounds_note(experiment: Experiment) -> str:
     return (
         f"The bounds {family.low:g} to {family.high:g} are loose: the results vary far less, but "
         "a rare one near a bound could reverse the order. Give tighter bounds if you know them, "
-        "or if the results are about normal, use Gaussian() (--family gaussian)."
+        f"or if the results are about normal, use {setting(family='gaussian')}."
     )

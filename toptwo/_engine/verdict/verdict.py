@@ -12,16 +12,16 @@ from numpy.typing import NDArray
 
 from toptwo._engine.assumptions.doubt import Doubt
 from toptwo._engine.designs.experiment import Coverage, Experiment
-from toptwo._engine.evidence.families import Bernoulli, Gaussian
-from toptwo._engine.goals.base import Wording
+from toptwo._engine.evidence.families import Bernoulli, Gaussian, Quantile
+from toptwo._engine.goals.base import VALUE, Goal, Wording
 from toptwo._engine.goals.beat import Beat
 from toptwo._engine.goals.best_arm import BestArm
 from toptwo._engine.labels import Label
-from toptwo._utils.text import listed
 from toptwo._utils.validation import Floats
 
-from .bounds import behind_the_best, differences_from_mark
+from .bounds import MOST_ARMS, behind_the_best, differences_from_mark
 from .forecast import Forecast, forecast
+from .wording import Ending, ending, wording
 
 CERTIFIED, CHOSEN, LEADING, IN_PLAY = "certified", "chosen", "leading", "in play"
 NOT_RULED_OUT, RULED_OUT, RETIRED, CONTROL = "not ruled out", "ruled out", "retired", "control"
@@ -38,12 +38,16 @@ class Verdict:
     family: str
     goal: str  # its name
     goal_argument: Any
-    measure: str
+    question: Goal
+    measure: str  # of each arm's own results
+    compares_means: bool
+    counts_wins: bool  # whether the claim is about wins on shared items, and not about `measure`
     maximize: bool
     is_proven: bool
     stopping: str
     assumes_normality: bool
     is_rate: bool
+    clips: bool
     is_relative: bool  # whether the margins are, and so `behind` and `gaps` are fractions
     control: int | None
     edge: float  # the difference from the control or value that puts an arm in the answer
@@ -62,7 +66,7 @@ class Verdict:
     stopped: bool
     withheld: bool
     doubts: tuple[Doubt, ...]
-    claim: str  # what the present answer says
+    words: Wording  # of the present answer
     leader: int | None
     answer: tuple[int, ...]
     accepted: tuple[int, ...]
@@ -81,8 +85,11 @@ class Verdict:
     intervals: Floats
     behind: Floats | None  # the most that each arm can be behind the best
     gaps: Floats | None  # bounds on each arm less the control or value
+    wins: Mapping[int, tuple[int, int, int]]  # against `reference`: won, lost and shared items
 
     # What next
+    ending: Ending | None
+    may_raise_epsilon: bool
     forecast: Forecast
     forecast_units: float | None
 
@@ -102,9 +109,18 @@ class Verdict:
         return float(self.parameters["delta"])
 
     @property
+    def reference(self) -> int:
+        """The arm with which the others are compared: the control, or else the leader."""
+        return (self.leader or 0) if self.control is None else self.control
+
+    def claim(self, words: Wording | None = None) -> str:
+        """Return what the present answer says, or the answer that these words are of."""
+        return self.question._claim(words or self.words)
+
+    @property
     def centres(self) -> Floats:
         """What `intervals` are about: each arm's own mean or quantile, with no adjustment."""
-        return self.means if self.measure.endswith("mean") else self.estimates
+        return self.means if self.compares_means else self.estimates
 
     @property
     def mark(self) -> float:
@@ -141,12 +157,16 @@ def verdict_on(experiment: Experiment) -> Verdict:
         family=repr(family),
         goal=question._name,
         goal_argument=None if asked is None else next(iter(vars(asked).values()), None),
-        measure=family._measure,
+        question=question,
+        measure="typical result" if experiment.counts_wins else family._measure,
+        compares_means=not isinstance(family, Quantile),
+        counts_wins=experiment.counts_wins,
         maximize=settings.maximize,
         is_proven=settings.rule.proven,
         stopping=settings.stopping if isinstance(settings.stopping, str) else "custom",
         assumes_normality=isinstance(family, Gaussian),
         is_rate=isinstance(family, Bernoulli),
+        clips=family._clips,
         is_relative=family._on_logs,
         control=question._control,
         edge=edge,
@@ -161,7 +181,7 @@ def verdict_on(experiment: Experiment) -> Verdict:
         stopped=experiment.stopped,
         withheld=experiment.withheld,
         doubts=tuple(experiment.doubts()),
-        claim=question._claim(_wording(experiment)),
+        words=wording(experiment, findings.answer, settings.epsilon_of(settings.epsilon)),
         leader=experiment.leader(),
         answer=tuple(findings.answer),
         accepted=tuple(findings.accepted),
@@ -178,6 +198,9 @@ def verdict_on(experiment: Experiment) -> Verdict:
         intervals=np.where(counts[:, None] > 0, experiment.intervals(), math.nan),
         behind=behind,
         gaps=gaps,
+        wins=_wins(experiment, ranking),
+        ending=ending(experiment, ahead.epsilon),
+        may_raise_epsilon=experiment.may_raise_epsilon,
         forecast=ahead,
         forecast_units=experiment.in_units(further) if counts.any() else None,
     )
@@ -185,9 +208,7 @@ def verdict_on(experiment: Experiment) -> Verdict:
 
 def _statuses(experiment: Experiment) -> tuple[str, ...]:
     findings, settings = experiment.findings(), experiment.settings
-    kept = IN_PLAY
-    if experiment.stopped:
-        kept = NOT_RULED_OUT if isinstance(settings.question, BestArm) else RULED_OUT
+    kept = NOT_RULED_OUT if experiment.stopped else IN_PLAY
     found = dict.fromkeys(findings.candidates, kept)
     found |= dict.fromkeys(found.keys() & findings.answer, LEADING)
     found |= dict.fromkeys(findings.accepted, CERTIFIED if settings.rule.proven else CHOSEN)
@@ -197,27 +218,8 @@ def _statuses(experiment: Experiment) -> tuple[str, ...]:
     return tuple(found.get(arm, RULED_OUT) for arm in range(len(experiment.labels)))
 
 
-def _wording(experiment: Experiment) -> Wording:
-    settings, answer = experiment.settings, experiment.answer()
-    control, asked = settings.question._control, experiment.parameters["goal"]
-    taken = {control, *experiment.findings().answer, *experiment.retired}
-    others = [label for arm, label in enumerate(experiment.labels) if arm not in taken]
-    edge = max(settings.question._within - settings.epsilon, 0)
-
-    def margin(given: Any, shift: float) -> str:
-        if not shift:
-            return ""
-        return given.strip() if isinstance(given, str) else f"{given:g}"
-
-    return Wording(
-        listed(answer),
-        len(answer) > 1,
-        bool(others),
-        listed(others) if len(others) == 1 else "",
-        "highest" if settings.maximize else "lowest",
-        settings.family._measure,
-        margin(experiment.parameters["epsilon"], settings.epsilon),
-        margin(asked and asked._within, settings.question._within),
-        margin(f"{100 * math.expm1(edge):.3g}%" if settings.family._on_logs else edge, edge),
-        f"{settings.question._value:g}" if control is None else "the control",
-    )
+def _wins(experiment: Experiment, ranking: list[int]) -> dict[int, tuple[int, int, int]]:
+    if not experiment.counts_wins:
+        return {}
+    mark = VALUE if experiment.settings.question._n_sides == 1 else experiment.reference(None)
+    return {arm: experiment.wins(arm, mark) for arm in ranking[:MOST_ARMS] if arm != mark}
