@@ -10,10 +10,12 @@ import warnings
 from collections.abc import Sequence
 
 from toptwo._engine.errors import AssumptionWarning, UndecidedWarning
+from toptwo._utils.spelling import spelt_as
 from toptwo._utils.text import printable
 
 from .arguments import make_parser
 from .output import note
+from .spelling import Flags
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -23,7 +25,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     options = make_parser().parse_args(argv)
     options.typed = shlex.join(["toptwo", *(sys.argv[1:] if argv is None else argv)])
     try:
-        with warnings.catch_warnings():
+        spelling = Flags("run" if options.command == "run" else "analyze")
+        with warnings.catch_warnings(), spelt_as(spelling):
             warnings.simplefilter("default", UserWarning)
             for reported in AssumptionWarning, UndecidedWarning:
                 warnings.simplefilter("ignore", reported)

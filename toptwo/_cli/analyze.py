@@ -7,13 +7,13 @@ from dataclasses import replace
 from typing import Any
 
 from toptwo._engine.labels import check_arms
-from toptwo._identifiers.estimator import Estimator
+from toptwo._identifiers.estimator import Estimator, raise_epsilon
 from toptwo._io.loading import is_saved_experiment, load
 from toptwo._io.tables.fitting import check_reading, fit_table, verdict
 from toptwo._io.tables.validator import Table
 from toptwo._report.document import Context
 from toptwo._study.next_batch import plan_next
-from toptwo._utils.text import listed
+from toptwo._utils.text import counted, listed
 from toptwo._utils.validation import (
     MAX_ASK,
     MAX_SAMPLES,
@@ -29,13 +29,15 @@ from .outcome import Outcome
 from .output import check_outputs, deliver, note
 from .reading import Reading, file_names, mean_costs, read
 
-_OF_OUTPUT = {"json", "report", "plot", "require", "next", "min_share"}
+_FOR_SAVED = {"epsilon", "json", "report", "plot", "require", "next", "min_share"}
 
 
 def main(options: Namespace) -> int:
     """Test the rule once on all the results, and plan the next samples."""
     if not options.files and not options.arms:
-        raise ValueError("Give a FILE of results, or --arms to plan a first batch.")
+        raise ValueError(
+            "Give a FILE of results before the flags, or --arms to plan a first batch."
+        )
     if options.next is not None:
         check_integer("--next", options.next, 0, MAX_ASK)
     if options.min_share is not None:
@@ -67,7 +69,7 @@ def _with_plan(options: Namespace, outcome: Outcome) -> Outcome:
 def _saved(options: Namespace) -> Outcome:
     if len(options.files) > 1:
         raise ValueError("A saved experiment is reported on alone, so give just that file.")
-    if extra := sorted(given(options).keys() - _OF_OUTPUT):
+    if extra := sorted(given(options).keys() - _FOR_SAVED):
         raise ValueError(
             f"A saved experiment keeps the settings that it began with, so leave out "
             f"--{extra[0].replace('_', '-')}."
@@ -75,6 +77,8 @@ def _saved(options: Namespace) -> Outcome:
     (path,), estimator = options.files, load(options.files[0])
     if not hasattr(estimator, "arms_"):
         raise ValueError(f"{path} was saved before its experiment started, so it has no results.")
+    if options.epsilon is not None:
+        raise_epsilon(estimator, options.epsilon)
     outcome = Outcome(
         estimator, Context(sources=[f"The experiment saved in {path}."], command=options.typed)
     )
@@ -128,9 +132,14 @@ def _by_group(options: Namespace, reading: Reading, template: Estimator[Any]) ->
         outcomes.append(outcome := _judge(options, reading, template, table))
         outcome.group = group
     whole = reading.context(Table(), options.typed)
+    if n_skipped := sum(table.n_skipped for _, table in usable):
+        remark = f"Left out {counted(n_skipped, 'row')} with no result."
+        whole = replace(whole, left_out=[*whole.left_out, remark])
     if left_out:
         remark = f"These groups are left out, since they do not have {lack}: {listed(left_out)}."
-        whole = replace(whole, preface=[*whole.preface, remark])
+        whole = replace(
+            whole, left_out=[*whole.left_out, remark], uncompared=[*whole.uncompared, *left_out]
+        )
         if options.json:
             note(remark)
     return deliver(options, outcomes, whole)

@@ -54,6 +54,16 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"{self.prog}: error: {printable(message)} (see {self.prog} --help)\n")
 
 
+class _Once(argparse.Action):
+    """Refuses a second value, which would otherwise replace the first in silence."""
+
+    def __call__(self, parser: Any, options: Any, values: Any, flag: str | None = None) -> None:
+        if getattr(options, self.dest) is not None:
+            several = " Put all its values after one." if self.nargs == "+" else ""
+            parser.error(f"{flag} is given twice.{several}")
+        setattr(options, self.dest, values)
+
+
 def _beta(text: str) -> float | str:
     try:
         return float(text)
@@ -104,7 +114,9 @@ def _choice(meaning: str, choices: Any, kind: Callable[[str], str] = str.lower) 
 
 # A flag that is not given is None, so that a tool's preset can tell.
 _FLAGS = {
-    "arm": _flag("COLUMN", "the column that names the options (default: arm)"),
+    "arm": _flag(
+        "COLUMN", "the column that names the options, or several (default: arm)", nargs="+"
+    ),
     "reward": _flag("COLUMN", "the column with one result a row (default: reward)"),
     "bounds": _flag(
         ("LOW", "HIGH"), "limits that no result can cross, known beforehand", float, nargs=2
@@ -136,6 +148,7 @@ _FLAGS = {
         "with --paired-by: finite asks about these items alone", ["finite", "infinite"]
     ),
     "minimize": _switch("lower is better"),
+    "maximize": _switch("higher is better; for a benchmark's metric with no known direction"),
     "quantile": _flag(
         "Q", "compare this quantile, such as 0.5 for medians; needs no --bounds", float
     ),
@@ -194,6 +207,7 @@ _FLAGS = {
     "name": _flag("NAME", "a short name for each command", nargs="+", action="append"),
     "warmup": _flag("N", "first run each command N times, untimed", int),
     "prepare": _flag("COMMAND", "run this before each run, untimed"),
+    "timeout": _flag("SECONDS", "a command that runs for longer has failed", float),
     "shell": _switch("run the commands in a shell, for pipes and the like"),
     "max-rounds": _flag("N", "give up, undecided, after N rounds (default: 1000)", int),
     "export": _flag("FILE", "save every timing as CSV: round,arm,reward, in seconds"),
@@ -201,7 +215,7 @@ _FLAGS = {
 _MEANINGS = {
     ("plan", "arms"): "the arms' names with the baseline first, or their number (default: 2)",
     ("plan", "family"): "what kind of result it is (default: bernoulli, or bounded with --bounds)",
-    ("time", "epsilon"): "a difference that does not matter (default: 1%%)",
+    ("time", "epsilon"): "a difference that does not matter (default: 1%%, or a third of --within)",
     ("time", "within"): "with --control: how much slower is good enough, such as 3%%",
 }
 
@@ -213,7 +227,7 @@ _GROUPS = {
         "start here: most files need only these five": "arm reward bounds paired-by report",
         "if a row is not one result": _ROWS,
         "if the results are not independent": "period unit split population",
-        "what is known of a result": "minimize quantile clip family sigma",
+        "what is known of a result": "minimize maximize quantile clip family sigma",
         "the question, if not which arm is best": "control within cheapest top beat by",
         "how sure to be": "delta epsilon expect",
         "money": "cost prices",
@@ -228,7 +242,7 @@ _GROUPS = {
         "output": "json",
     },
     "time": {
-        "the commands": "name warmup prepare shell",
+        "the commands": "name warmup prepare shell timeout",
         "the question, if not which is fastest": "control within require",
         "how sure to be": "delta epsilon max-rounds seed",
         "output": "report export json",
@@ -236,7 +250,7 @@ _GROUPS = {
     "run": {
         "start here": "arm reward bounds report",
         "if a row is not one result": _ROWS,
-        "what is known of a result": "minimize quantile clip family sigma",
+        "what is known of a result": "minimize maximize quantile clip family sigma",
         "the question, if not which arm is best": "control within cheapest top beat",
         "how sure to be": "delta epsilon expect max-samples",
         "money": "cost prices budget",
@@ -274,6 +288,7 @@ def make_parser() -> argparse.ArgumentParser:
         for title, names in groups.items():
             group = own.add_argument_group(title)
             for name in names.split():
-                flag = group.add_argument(f"--{name}", **_FLAGS[name])
+                declared: dict[str, Any] = {"action": _Once, **_FLAGS[name]}
+                flag = group.add_argument(f"--{name}", **declared)
                 flag.help = _MEANINGS.get((command, name), flag.help)
     return parser

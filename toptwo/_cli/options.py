@@ -100,12 +100,7 @@ def _named_family(options: Namespace, kind: str) -> _Family:
         numbers = [options.epsilon, options.beat, options.within, *(options.expect or ())]
         most = 1 + 2 * sum(abs(each) for each in numbers if isinstance(each, float))
         return Bounded(-most, most)
-    raise NoBounds(
-        "--bounds LOW HIGH is needed: bounds that no single result can cross. They are never "
-        "guessed from the data, since that would void the guarantee. Counts of successes need "
-        "none: see --successes and --trials. For results that are about normal, use --family "
-        "gaussian. To compare medians, which needs no assumption, use --quantile 0.5."
-    )
+    raise NoBounds
 
 
 def _goal(options: Namespace) -> Goal | None:
@@ -143,6 +138,8 @@ def shared_parameters(options: Namespace, family: _Family) -> dict[str, Any]:
     for name, pairs in given(options, ["prices", "split"]).items():
         found[name] = by_arm(name, pairs)
     found |= {"goal": _goal(options), "family": family, "random_state": options.seed}
+    if options.minimize and options.maximize:
+        raise ValueError("Give either --minimize or --maximize, not both.")
     found["direction"] = "minimize" if options.minimize else "maximize"
     if options.command != "run":  # the same input gives the same report, however long it is
         found |= {"max_samples": MAX_SAMPLES, "random_state": options.seed or 0}

@@ -32,7 +32,12 @@ class Outcome:
     def lifts(self) -> Floats | None:
         """Bounds on each arm over the control, less 1, if there is one and all are positive."""
         control, centres = self.verdict.control, self.verdict.centres
-        if control is None or not centres[control] > 0 or np.any(centres < 0):
+        if (
+            control is None
+            or self.verdict.counts_wins
+            or not centres[control] > 0
+            or np.any(centres < 0)
+        ):
             return None
         return self.estimator.difference_intervals(relative=True)
 

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from toptwo._engine.labels import Label
-from toptwo._utils.text import printable
+from toptwo._utils.text import listed, printable
 from toptwo._utils.validation import show
 
 if TYPE_CHECKING:
@@ -50,13 +50,9 @@ def required_arm(label: str, labels: Sequence[Label], control: object) -> Label:
     return found
 
 
-def standing(
-    arm: Label, accepted: Sequence[Label], candidates: Sequence[Label], stopped: bool
-) -> int:
+def standing(arm: Label, accepted: Sequence[Label], candidates: Sequence[Label]) -> int:
     """Return the exit status for a required arm."""
-    if arm in accepted:
-        return IN_THE_ANSWER
-    return OPEN if arm in candidates and not stopped else OUT_OF_IT
+    return IN_THE_ANSWER if arm in accepted else OPEN if arm in candidates else OUT_OF_IT
 
 
 def _status(label: str | None, verdicts: Sequence[Verdict]) -> int:
@@ -67,7 +63,7 @@ def _status(label: str | None, verdicts: Sequence[Verdict]) -> int:
         label, labels, None if verdicts[0].control is None else verdicts[0].goal_argument
     )
     found = {
-        standing(arm, each.named(each.accepted), each.named(each.candidates), each.stopped)
+        standing(arm, each.named(each.accepted), each.named(each.candidates))
         if arm in each.labels
         else OPEN
         for each in verdicts
@@ -81,10 +77,15 @@ def deliver(options: Namespace, outcomes: Sequence[Outcome], whole: Context | No
     from toptwo._report.report import report_on, report_on_groups
 
     status = _status(options.require, [each.verdict for each in outcomes])
+    uncompared = (whole or outcomes[0].origin).uncompared
+    if options.require is not None and uncompared and status == IN_THE_ANSWER:
+        note(f"--require does not pass, since these were not compared: {listed(uncompared)}.")
+        status = OPEN
     groups = [Group(each.group, each.verdict, each.origin) for each in outcomes]
     if options.json:
         found = [each.as_json() for each in outcomes]
-        print(json.dumps(found[0] if whole is None else {"groups": found}, allow_nan=False))
+        result = found[0] if whole is None else {"groups": found}
+        print(json.dumps(result | {"not_compared": list(uncompared)}, allow_nan=False))
     if options.json or not sys.stdout.isatty():  # or nobody might see them
         for warning in warnings_of(groups):
             note(warning)

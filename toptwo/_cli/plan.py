@@ -11,10 +11,10 @@ import numpy as np
 from toptwo._engine.labels import Label, check_arms
 from toptwo._identifiers.sequential import SequentialTest
 from toptwo._io.tables.cells import clean_label
-from toptwo._report.numbers import round_up
 from toptwo._study.planning import Size, size_of_test
-from toptwo._utils.text import as_arguments, counted, listed, printable
-from toptwo._utils.validation import check_integer, check_positive
+from toptwo._utils.spelling import current_spelling
+from toptwo._utils.text import counted, listed, printable
+from toptwo._utils.validation import check_integer, check_positive, round_up
 
 from .options import by_arm, given, make_family, shared_parameters
 
@@ -80,8 +80,10 @@ def _labels(options: Namespace) -> list[Label]:
 
 def _analyze_command(options: Namespace, is_rate: bool) -> str:
     columns = {"successes": "successes", "trials": "trials"} if is_rate else {}
-    flags = as_arguments(columns | given(options, _REPEATED.split()))
-    return f"toptwo analyze results.csv {flags}"
+    values = columns | given(options, _REPEATED.split())
+    if options.split:
+        values["split"] = dict(options.split)
+    return current_spelling().call([], values)
 
 
 def _lines(

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from toptwo._engine.assumptions.files import duplicate_file
 from toptwo._engine.data.spending import EstimatedPrices
 from toptwo._engine.evidence.families import _Family
+from toptwo._io.tables.hints import advice_on_bounds
 from toptwo._io.tables.readers import open_sheets
 from toptwo._io.tables.request import Request
 from toptwo._io.tables.shapes import find_headers, read_rows, split_by
@@ -30,12 +31,16 @@ class Reading:
     tables: list[tuple[dict[str, str], Table]] = field(default_factory=list)
     tool: Tool | None = None
     source: str = "No results yet."
+    left_out: list[str] = field(default_factory=list)
 
     def context(self, table: Table, command: str) -> Context:
         """Return what a report says of a table's origin."""
+        left_out = [*self.left_out, *table.left_out]
         if (tool := self.tool) is None:
-            return Context(sources=[self.source, table.reading], command=command)
+            return Context(sources=[self.source, table.reading], left_out=left_out, command=command)
         return Context(
+            left_out=left_out,
+            uncompared=tool.uncompared,
             preface=list(filter(None, [tool.describe(), tool.preset.scope])),
             sources=[self.source, table.reading],
             time_unit=tool.time_unit,
@@ -67,18 +72,19 @@ def read(options: Namespace) -> Reading:
         try:
             family = make_family(options, request.kind)
         except NoBounds:
-            find_headers(sheets, request)  # a file that cannot be read at all is the greater fault
-            raise
+            headers = find_headers(sheets, request)  # a file that cannot be read is a greater fault
+            raise NoBounds(advice_on_bounds(sheets[0], headers[0], request)) from None
         rows = read_rows(sheets, request, family)
     doubts = [*(tool.doubts if tool else ())]
     if len(options.files) > 1:
-        is_an_arm_each = request.arm == "file" or rows.arms_from.startswith("a file")
+        is_an_arm_each = request.arm == ["file"] or rows.arms_from.startswith("a file")
         doubts += filter(None, [duplicate_file(options.files, is_an_arm_each)])
     found = Reading(request, family, tool=tool, source=f"Results in {file_names(options.files)}.")
+    found.left_out = [remark for sheet in sheets for remark in sheet.left_out]
     for group, own in split_by(rows, request.by) if request.by else [({}, rows)]:
         found.tables.append((group, table := validate(own, request, family)))
         table.doubts += doubts
-        if table.n_skipped:
+        if table.n_skipped and options.json:
             note(table.skipped_report)
     return found
 

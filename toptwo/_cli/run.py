@@ -48,7 +48,8 @@ def main(options: Namespace) -> int:
             )
         identifier, table = make_identifier(options, reading.family), reading.tables[0][1]
         if identifier.prices is None:
-            identifier.set_params(prices=mean_costs(table))
+            prices = mean_costs(table)  # which are exact, since the table is the whole truth here
+            identifier.set_params(prices=prices and dict(prices))
         check_reading(identifier, table, reading.request)
         env = from_tallies(table.labels, table.distributions(), reading.family)
         source = f"Resampling {file_names(options.files)}: the best arm is the best in that table."
@@ -62,7 +63,9 @@ def main(options: Namespace) -> int:
             raise
         status = 130
         note("Interrupted. These are the results so far.")
-    context = replace(context, preface=[*context.preface, source], how_to_get_more="")
+    context = replace(
+        context, preface=[*context.preface, source], how_to_get_more="", can_judge_again=False
+    )
     outcome = Outcome(identifier, context, table, is_synthetic=not options.files)
     deliver(options, [outcome])
     if options.plot:

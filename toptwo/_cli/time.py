@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import signal
 import sys
-import tempfile
 import threading
 from argparse import Namespace
 from collections.abc import Iterator
@@ -14,16 +13,17 @@ from contextlib import ExitStack, contextmanager
 import numpy as np
 
 from toptwo._engine.evidence.families import Quantile
+from toptwo._engine.evidence.margins import as_shift
 from toptwo._engine.labels import Label, check_arms
 from toptwo._identifiers.paired import PairedRace
 from toptwo._io.tables.cells import clean_label
 from toptwo._report.document import Context
 from toptwo._report.formats import csv_lines
-from toptwo._timing.commands import Command
+from toptwo._timing.commands import ENDING_SIGNALS, Command
 from toptwo._timing.rounds import rounds
 from toptwo._utils.progress import progress_bar
 from toptwo._utils.text import counted
-from toptwo._utils.validation import check_integer
+from toptwo._utils.validation import check_integer, check_positive
 
 from .options import shared_parameters
 from .outcome import Outcome
@@ -38,6 +38,7 @@ def main(options: Namespace) -> int:
     n_rounds = _USUAL_ROUNDS if options.max_rounds is None else options.max_rounds
     check_integer("--max-rounds", n_rounds, 1, _MOST_ROUNDS)
     n_warmups = check_integer("--warmup", options.warmup or 0, 0, _MOST_ROUNDS)
+    timeout = None if options.timeout is None else check_positive("--timeout", options.timeout)
     rng = np.random.default_rng(options.seed and check_integer("--seed", options.seed, 0, 2**128))
     check_outputs(options, [options.export] if options.export else [])
     race = _make_race(options).start(names, n_rounds)
@@ -45,9 +46,11 @@ def main(options: Namespace) -> int:
 
     n_done, is_interrupted = 0, False
     with ExitStack() as stack:
-        output = stack.enter_context(tempfile.TemporaryFile(buffering=0))
-        commands = [Command(text, bool(options.shell), output) for text in texts]
-        prepare = None if options.prepare is None else Command(options.prepare, True, output)
+        commands = [Command(text, bool(options.shell), timeout) for text in texts]
+        prepare = None
+        if options.prepare is not None:
+            prepare = Command(options.prepare, True, timeout, keeps_children=True)
+            stack.callback(prepare.end_children)
         export = stack.enter_context(
             open(options.export or os.devnull, "w", buffering=1, encoding="utf-8", newline="")
         )
@@ -71,6 +74,7 @@ def main(options: Namespace) -> int:
         sources=[f"Timed in {counted(n_done, 'round')}, each in a new random order."],
         time_unit="s",
         item_name="round",
+        can_judge_again=False,
         how_to_get_more="To go on for longer, raise --max-rounds." if n_done == n_rounds else "",
         command=options.typed,
     )
@@ -79,24 +83,28 @@ def main(options: Namespace) -> int:
 
 
 def _make_race(options: Namespace) -> PairedRace:
-    if options.epsilon is None:  # both margins must be of one kind
-        is_in_seconds = isinstance(options.within, float) and options.within
-        options.epsilon = options.within / 3 if is_in_seconds else "1%"
+    if options.epsilon is None:  # with one as large as --within, equal commands could fail
+        options.epsilon, within = "1%", options.within
+        if isinstance(within, str) and as_shift("--within", within):
+            options.epsilon = f"{min(float(within.strip('% ')) / 3, 1):.3g}%"
+        elif isinstance(within, float) and within:
+            options.epsilon = within / 3
     options.minimize = True
     return PairedRace(population="infinite", **shared_parameters(options, Quantile()))
 
 
 def _is_settled(race: PairedRace, arm: Label) -> bool:
-    return standing(arm, race.accepted_, race.candidates_, race.stopped_) != OPEN
+    return standing(arm, race.accepted_, race.candidates_) != OPEN
 
 
 @contextmanager
 def _terminating_as_interrupt() -> Iterator[None]:
-    """Treat SIGTERM, by which a CI job is cancelled, as Ctrl-C."""
+    """Treat a cancelled CI job, or a terminal that hangs up, as Ctrl-C."""
     with ExitStack() as stack:
-        if threading.current_thread() is threading.main_thread():
-            before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-            stack.callback(signal.signal, signal.SIGTERM, before)
+        for kind in ENDING_SIGNALS if threading.current_thread() is threading.main_thread() else ():
+            if signal.getsignal(kind) == signal.SIG_DFL:  # nohup ignores a hang-up on purpose
+                signal.signal(kind, signal.default_int_handler)
+                stack.callback(signal.signal, kind, signal.SIG_DFL)
         yield
 
 

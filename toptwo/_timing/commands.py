@@ -8,6 +8,7 @@ import shlex
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Iterator
@@ -18,19 +19,29 @@ from toptwo._utils.validation import show
 
 _OUTPUT_SHOWN = 4000  # bytes, from the end
 _QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.""")
+ENDING_SIGNALS = [
+    getattr(signal, name)
+    for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")
+    if hasattr(signal, name)
+]
 
 
 class CommandFailed(ValueError):
     """A command did not succeed, so its time means nothing."""
 
-    output = ""
+    def __init__(self, message: str, may_have_output: bool = False) -> None:
+        super().__init__(message)
+        self.may_have_output, self.output = may_have_output, ""
 
 
 class Command:
-    """What it prints goes to a file that is read only if it fails."""
+    """Its children end when it does, unless it `keeps_children`, such as a server for the rest."""
 
-    def __init__(self, text: str, in_shell: bool, output: IO[bytes]) -> None:
-        self.text, self.in_shell, self.output = text, in_shell, output
+    def __init__(
+        self, text: str, in_shell: bool, timeout: float | None, keeps_children: bool = False
+    ) -> None:
+        self.text, self.in_shell, self.timeout = text, in_shell, timeout
+        self.keeps_children, self.parents = keeps_children, list[subprocess.Popen[bytes]]()
         if not text.strip():
             raise ValueError("A command is empty.")
         if not in_shell and re.search(r"[|<>;&]", _QUOTED.sub("", text)):
@@ -41,10 +52,36 @@ class Command:
             raise ValueError(f"The command {show(text)} cannot be read: {error}.") from None
 
     def run(self) -> float:
-        """Return the seconds that it took."""
-        self.output.seek(0)
-        self.output.truncate()
-        process = None
+        """Return the seconds that it took. Its output is dropped, since keeping it takes time."""
+        return self._run(subprocess.DEVNULL)
+
+    def run_untimed(self) -> None:
+        """Run it, and if it fails, raise an error that has the end of its output."""
+        with tempfile.TemporaryFile(buffering=0) as output:
+            try:
+                self._run(output)
+            except CommandFailed as failure:
+                output.seek(max(output.seek(0, os.SEEK_END) - _OUTPUT_SHOWN, 0))
+                failure.output = output.read().decode(errors="replace")
+                raise
+
+    def output_when_run_again(self, prepare: Command | None) -> str:
+        """Return what a command that has failed prints in one more run."""
+        try:
+            for command in filter(None, [prepare, self]):
+                command.run_untimed()
+        except CommandFailed as failure:
+            return failure.output and f"Run once more, it printed:\n{failure.output}"
+        return "Run once more to see its output, it did not fail."
+
+    def end_children(self) -> None:
+        """End every process that its runs have left."""
+        while self.parents:
+            _end(self.parents.pop())
+
+    def _run(self, output: int | IO[bytes]) -> float:
+        # Waiting with a timeout would poll, and so round the time up.
+        alarm = threading.Timer(min(self.timeout or 0, threading.TIMEOUT_MAX), self._end_latest)
         try:
             with _interrupts_held_back():  # or one could come before we have the process to end
                 start = time.perf_counter()
@@ -52,34 +89,45 @@ class Command:
                     self.arguments,
                     shell=self.in_shell,
                     stdin=subprocess.DEVNULL,
-                    stdout=self.output,
-                    stderr=self.output,
+                    stdout=output,
+                    stderr=output,
                     start_new_session=True,  # so that all its children can be ended together
                 )
+                self.parents.append(process)
+                if self.timeout is not None:
+                    alarm.start()
             status, seconds = process.wait(), time.perf_counter() - start
         except OSError as error:
             raise CommandFailed(
                 f"The command {show(self.text)} cannot start: {error.strerror}."
             ) from None
-        except BaseException:
-            if process is not None:
-                _end(process)
-            raise
+        finally:
+            alarm.cancel()
+            if not self.keeps_children:
+                self.end_children()
+        # The number of a group that is empty may be given to another program.
+        self.parents = list(filter(_has_children, self.parents))
+        if self.timeout is not None and seconds >= self.timeout:
+            raise CommandFailed(
+                f"The command {show(self.text)} ran for longer than the timeout of "
+                f"{self.timeout:g} seconds."
+            )
         if status:
-            failure = CommandFailed(f"The command {show(self.text)} failed with status {status}.")
-            self.output.seek(max(self.output.seek(0, os.SEEK_END) - _OUTPUT_SHOWN, 0))
-            failure.output = self.output.read().decode(errors="replace")
-            raise failure
+            raise CommandFailed(f"The command {show(self.text)} failed with status {status}.", True)
         return seconds
+
+    def _end_latest(self) -> None:
+        for process in self.parents[-1:]:
+            _end(process)
 
 
 @contextmanager
 def _interrupts_held_back() -> Iterator[None]:
-    """Put off the handlers of Ctrl-C and SIGTERM until the end of the block."""
+    """Put off the handlers of Ctrl-C and its like until the end of the block."""
     caught: list[int] = []
     handlers = {}
     if threading.current_thread() is threading.main_thread():  # no other thread is interrupted
-        for kind in signal.SIGINT, signal.SIGTERM:
+        for kind in ENDING_SIGNALS:
             if callable(signal.getsignal(kind)):
                 handlers[kind] = signal.signal(kind, lambda number, _: caught.append(number))
     try:
@@ -91,9 +139,19 @@ def _interrupts_held_back() -> Iterator[None]:
             signal.raise_signal(caught[0])
 
 
+def _has_children(process: subprocess.Popen[bytes]) -> bool:
+    with suppress(OSError):
+        if sys.platform != "win32":
+            os.killpg(process.pid, 0)
+            return True
+    return False
+
+
 def _end(process: subprocess.Popen[bytes]) -> None:
     with suppress(OSError):
         if sys.platform == "win32":
+            if process.returncode is not None:  # Windows finds children only by a live parent
+                return
             subprocess.run(
                 ["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True, check=False
             )

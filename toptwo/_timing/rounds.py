@@ -14,7 +14,7 @@ from toptwo._engine.labels import Label
 from toptwo._identifiers.estimator import experiment_of
 from toptwo._identifiers.paired import PairedRace
 
-from .commands import Command
+from .commands import Command, CommandFailed
 
 
 def rounds(
@@ -31,8 +31,14 @@ def rounds(
     def timed(arms: Sequence[int]) -> Iterator[tuple[int, float]]:
         for arm in rng.permutation(arms).tolist():
             if prepare is not None:
-                prepare.run()
-            yield arm, commands[arm].run()
+                prepare.run_untimed()
+            try:
+                seconds = commands[arm].run()
+            except CommandFailed as failure:
+                if failure.may_have_output:
+                    failure.output = commands[arm].output_when_run_again(prepare)
+                raise
+            yield arm, seconds
 
     for _ in range(n_warmups):
         list(timed(range(len(commands))))

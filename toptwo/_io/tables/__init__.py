@@ -23,7 +23,6 @@ def read_table(paths: Sequence[str | os.PathLike[str]], request: Request, family
     where = [(name, value) for name, values in request.where.items() for value in values]
     with ExitStack() as files:
         sheets = open_sheets([os.fspath(path) for path in paths], request, files)
-        tool_of(
-            sheets, {"reward": request.columns.get("reward"), "arm": request.arm, "where": where}
-        )
+        given = {"reward": request.columns.get("reward"), "arm": request.arm, "where": where}
+        tool_of(sheets, given | {"maximize": True})
         return validate(read_rows(sheets, request, family), request, family)

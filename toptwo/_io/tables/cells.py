@@ -135,6 +135,7 @@ class Sheet(ABC):
 
     def __init__(self, path: str, name: str | None = None) -> None:
         self.path, self.name = path, name
+        self.left_out: list[str] = []  # sentences on what the file has and the table does not
 
     def __str__(self) -> str:
         file = "standard input" if self.path == "-" else self.path
@@ -171,12 +172,15 @@ def value_key(cell: object) -> str:
 def sheet_names(sheets: Sequence[Sheet]) -> list[str]:
     """Name each sheet by itself or its file, and if that is not enough, by its whole path."""
     paths = Counter(sheet.path for sheet in sheets)
-    names = [s.name if s.name and paths[s.path] > 1 else Path(s.path).stem for s in sheets]
+    stems = [Path(sheet.path.removesuffix(".gz")).with_suffix("") for sheet in sheets]
+    names = [
+        sheet.name if sheet.name and paths[sheet.path] > 1 else stem.name
+        for sheet, stem in zip(sheets, stems, strict=True)
+    ]
     if len(set(map(key, names))) < len(names):
         names = [
-            Path(sheet.path).with_suffix("").as_posix()
-            + (f" {name}" if paths[sheet.path] > 1 else "")
-            for sheet, name in zip(sheets, names, strict=True)
+            stem.as_posix() + (f" {name}" if paths[sheet.path] > 1 else "")
+            for sheet, stem, name in zip(sheets, stems, names, strict=True)
         ]
     if len(set(names)) < len(names):
         raise ValueError("Two files differ only in their endings, so they would make one arm.")

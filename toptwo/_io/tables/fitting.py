@@ -49,6 +49,7 @@ def fit_table(estimator: Estimator[Any], table: Table, labels: list[Label]) -> N
         experiment = judge(table.results, table.groups)
     else:
         experiment = judge(from_distributions(table.distributions()), None)
+    experiment.n_clipped += table.n_clipped
     if table.costs is not None:
         experiment.spending.add(places, table.costs, experiment.counts()[places])
     if table.running_totals is not None:

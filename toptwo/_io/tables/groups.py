@@ -62,14 +62,32 @@ def combine(columns: Sequence[Groups]) -> Groups:
     """Return the groups of rows that agree in all the columns, in the order first seen."""
     if len(columns) == 1:
         return columns[0]
-    table = np.column_stack([column.codes for column in columns])
-    rows, firsts, codes = np.unique(table, axis=0, return_index=True, return_inverse=True)
+    values, codes = combinations_of(columns)
+    return Groups(list(map(str, values)), codes)
+
+
+def combinations_of(columns: Sequence[Groups]) -> tuple[list[list[str]], NDArray[np.int32]]:
+    """Return the labels that rows have together, in the order first seen, and each row's place."""
+    keys = np.zeros(len(columns[0].codes), np.int64)
+    for column in columns:  # numbered afresh each time, so that the keys cannot overflow
+        _, firsts, keys = np.unique(
+            keys * len(column.labels) + column.codes, return_index=True, return_inverse=True
+        )
     order = np.argsort(firsts)
-    labels = [
-        str([column.labels[code] for column, code in zip(columns, row, strict=True)])
-        for row in rows[order].tolist()
-    ]
-    return Groups(labels, np.argsort(order).astype(np.int32)[codes.ravel()])
+    values = [[each.labels[each.codes[row]] for each in columns] for row in firsts[order].tolist()]
+    return values, np.argsort(order).astype(np.int32)[keys]
+
+
+def name_arms(columns: Sequence[Groups]) -> Groups:
+    """Return an arm for each combination of these columns. One with a blank part has no name."""
+    if len(columns) == 1:
+        return columns[0]
+    values, codes = combinations_of(columns)
+    names = [" / ".join(parts) if all(parts) else "" for parts in values]
+    index = {name: place for place, name in enumerate(dict.fromkeys(names))}
+    if len(index) - ("" in index) < sum(map(bool, names)):
+        raise ValueError("Two combinations of the arms' columns have one name. Rename one of them.")
+    return Groups(list(index), np.array([index[name] for name in names], np.int32)[codes])
 
 
 def looks_like_dates(name: str, labels: Sequence[str]) -> bool:

@@ -19,7 +19,7 @@ def find_header(sheet: Sheet, request: Request, needs_arm: bool) -> Row:
     tops = [top for top in sheet.tops() if top]
     if not tops:
         raise ValueError(f"{sheet}: the file is empty.")
-    needed = [*[request.arm] * needs_arm, *request.needed]
+    needed = [*(request.arm if needs_arm else ()), *request.needed]
     keys = set(map(key, needed))
     best: tuple[tuple[bool, int, int], list[Row], int] | None = None
     if not request.wide or request.arms:
@@ -27,7 +27,7 @@ def find_header(sheet: Sheet, request: Request, needs_arm: bool) -> Row:
             for place, row in enumerate(top if sheet.may_have_title else top[:1]):
                 if keys <= (names := set(map(key, row.cells))):
                     fullness = min(len(names - {""}), len(keys) + (not needs_arm))
-                    rank = key(request.arm) in names, fullness, -row.line
+                    rank = key(request.arm[0]) in names, fullness, -row.line
                     if best is None or rank > best[0]:
                         best = rank, top, place
     if best is None:

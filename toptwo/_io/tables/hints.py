@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import re
-import shlex
 from collections.abc import Sequence
 from difflib import SequenceMatcher
+from typing import Any
 
-from toptwo._utils.validation import show
+import numpy as np
+
+from toptwo._engine.assumptions.values import commonest_count, is_mostly_tied
+from toptwo._utils.spelling import BOUNDS, current_spelling, setting
+from toptwo._utils.validation import Floats, show
 
 from .cells import Cell, Row, Sheet, key
-from .numbers import is_missing, is_numeric
+from .numbers import is_missing, is_numeric, likeliest_value
 from .request import Request
 
 _MOST_NAMES = 30
@@ -59,45 +63,79 @@ def missing_column(sheet: Sheet, wanted: str, rows: Sequence[Row], request: Requ
     advice = "Name the right ones with --arm and --reward, or see --help for other shapes."
     if not request.wide and wanted not in request.where and (guess := _other_shape(rows)):
         shape, flags = guess
-        command = shlex.join(["toptwo", request.command, sheet.path, *flags])
-        bounds = "" if "--successes" in flags else " --bounds LOW HIGH"
-        advice = f"If it has {shape}, this reads it: {command}{bounds}"
+        if "successes" not in flags:
+            flags |= {"bounds": BOUNDS}
+        advice = f"If it has {shape}, this reads it: {current_spelling().call([sheet.path], flags)}"
     return ValueError(
         f"{sheet}: there is no column called {show(wanted)}. The columns are {listed}. {advice}"
     )
 
 
-def _other_shape(rows: Sequence[Row]) -> tuple[str, list[str]] | None:
+def advice_on_bounds(sheet: Sheet, header: Row, request: Request) -> str:
+    """Return what to say of results that have no bounds, with the other ways that may suit them."""
+    top = next(top for top in sheet.tops() if header in top)
+    names, wanted = list(map(key, header.cells)), key(request.columns.get("reward", ""))
+    places = [at for at, name in enumerate(names) if request.wide or name == wanted]
+    body = top[top.index(header) + 1 :]
+    values = np.array([likeliest_value(r.cells[at]) for r in body for at in places if at < r.width])
+    values = values[~np.isnan(values)]
+    advice = (
+        f"{setting(bounds=BOUNDS)} is needed: bounds that no single result can cross. They are "
+        "never guessed from the data, since that would void the guarantee."
+    )
+    if request.kind == "reward":
+        advice += (
+            f" If there is no such limit, as with revenue, choose one and add {setting(clip=True)}."
+        )
+    if is_mostly_tied(commonest_count(values), len(values)):  # so not normal, and no use to medians
+        return advice
+    if request.period is not None:  # which has a proof only with bounds
+        return advice
+    advice += f" For results that are about normal, use {setting(family='gaussian')}."
+    if request.kind == "reward":
+        advice += f" To compare medians, which needs no assumption, use {setting(quantile=0.5)}."
+    return advice
+
+
+def _other_shape(rows: Sequence[Row]) -> tuple[str, dict[str, Any]] | None:
     header, *body = rows
-    texts, numbers = list[str](), list[str]()
+    texts, numbers = list[str](), dict[str, Floats]()
     for place, name in enumerate(header.cells[:1000]):
         cells = [row.cells[place] for row in body if place < len(row.cells)]
         if (cells := [cell for cell in cells if not is_missing(cell)]) and key(name):
             is_number = all(map(is_numeric, cells)) and key(name) != "arm"
-            if not sounds_like("identifier", name):
-                (numbers if is_number else texts).append(str(name).strip())
+            if sounds_like("identifier", name):
+                continue
+            if is_number:
+                own = (row.cells[place] if place < len(row.cells) else "" for row in body)
+                numbers[str(name).strip()] = np.array(list(map(likeliest_value, own)))
+            elif len(set(cells)) > 1 or len(cells) == 1 or sounds_like("arm", name):
+                texts.append(str(name).strip())
+    counts = [name for name, values in numbers.items() if not np.any(values % 1 > 0)]
+    counts = [name for name in counts if not np.any(numbers[name] < 0)]
 
     def find(*kinds: str, unless: Sequence[str | None] = ()) -> str | None:
-        found = (n for kind in kinds for n in numbers if sounds_like(kind, n) and n not in unless)
+        fitting = counts if kinds[0] in ("successes", "trials", "count") else numbers
+        found = (n for kind in kinds for n in fitting if sounds_like(kind, n) and n not in unless)
         return next(found, None)
 
     if not texts:
         if len(numbers) < 2 or find("count", "trials"):
             return None
-        some = ["--arms", *numbers] if len(numbers) < header.width else []
-        return "a column for each arm", ["--wide", *some[:_MOST_NAMES]]
-    arm = ["--arm", next((name for name in texts if sounds_like("arm", name)), texts[0])]
+        some = {"arms": list(numbers)[:_MOST_NAMES]} if len(numbers) < header.width else {}
+        return "a column for each arm", {"wide": True, **some}
+    arm = {"arm": next((name for name in texts if sounds_like("arm", name)), texts[0])}
     sd, squares = find("sd"), find("sum_squares")
     mean = find("mean", unless=[sd, find("not sd")])
     successes = find("successes", unless=[mean])
     count = find("trials", "count", unless=[mean, successes])
     rest = [name for name in numbers if name not in (count, sd, squares)]
-    if count and successes:
-        return "counts of successes", [*arm, "--successes", successes, "--trials", count]
+    if count and successes and not np.any(numbers[successes] > numbers[count]):
+        return "counts of successes", {**arm, "successes": successes, "trials": count}
     if count and mean:
-        return "means", [*arm, "--mean", mean, "--count", count, *(["--sd", sd] if sd else [])]
+        return "means", {**arm, "mean": mean, "count": count} | ({"sd": sd} if sd else {})
     if count and squares and rest:
-        return "sums", [*arm, "--sum", rest[0], "--sum-squares", squares, "--count", count]
+        return "sums", {**arm, "sum": rest[0], "sum_squares": squares, "count": count}
     if not count and len(rest) == 1:
-        return "one result a row", [*arm, "--reward", rest[0]]
+        return "one result a row", {**arm, "reward": rest[0]}
     return None  # with a count, the other column might hold means, totals or single results

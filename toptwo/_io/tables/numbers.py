@@ -96,6 +96,12 @@ def is_numeric(cell: Cell) -> bool:
     return not is_missing(cell) and bool(_parse(cell).readings)
 
 
+def likeliest_value(cell: Cell) -> float:
+    """Return a cell's number for a hint, or NaN. Unlike a column's, this may be a guess."""
+    found = next((each.value for each in _parse(cell).readings.values()), math.nan)
+    return found if math.isfinite(found) else math.nan
+
+
 class NumberColumn:
     """Collects a column under each decimal mark that it has not ruled out."""
 

@@ -48,7 +48,7 @@ class Request:
     """The flags about the table. docs/tables.rst explains them."""
 
     columns: dict[str, str] = field(default_factory=dict)  # of numbers, by role
-    arm: str = "arm"
+    arm: Sequence[str] = ("arm",)  # the columns that together name an arm
     arms: Sequence[str] = ()
     wide: bool = False
     where: Mapping[str, Sequence[str]] = field(default_factory=dict)
@@ -68,8 +68,12 @@ class Request:
     command: str = "run"  # for the hints
 
     def __post_init__(self) -> None:
-        named = {"arm": self.arm, **self.columns}
-        for role, name in [*named.items(), *(("where", name) for name in self.where)]:
+        self.arm = list(self.arm)
+        for role, name in [
+            *(("arm", name) for name in self.arm),
+            *self.columns.items(),
+            *(("where", name) for name in self.where),
+        ]:
             if not isinstance(name, str):
                 raise TypeError(f"{role} must be the name of a column, got {show(name)}.")
         self.arms = list(map(clean_label, self.arms))
@@ -95,7 +99,7 @@ class Request:
         if self.wide:
             if self.cost is not None or self.unit is not None:
                 raise ValueError("--cost and --unit need a row for each result, not --wide.")
-            if self.columns or self.arm != "arm":
+            if self.columns or self.arm != ["arm"]:
                 role = next(iter(self.columns), "arm")
                 raise ValueError(
                     f"With --wide each cell is one result, so {flag(role)} has no use."
@@ -113,12 +117,9 @@ class Request:
             raise ValueError(f"{flag(extra[0])} goes with {' or '.join(homes)}.")
         if {"count", "repeats"} <= self.columns.keys():
             raise ValueError("Give either --count or --repeats, not both.")
-        named |= self.columns | {
-            f"group {n + 1}": name for n, name in enumerate(self.label_columns)
-        }
-        named |= {} if self.cost is None else {"cost": self.cost}
-        if len(set(map(key, named.values()))) < len(named):
-            raise ValueError(f"Each flag needs a column of its own, got {[*named.values()]}.")
+        named = [*self.arm, *self.number_columns.values(), *self.label_columns]
+        if len(set(map(key, named))) < len(named):
+            raise ValueError(f"Each flag needs a column of its own, got {named}.")
 
     @property
     def kind(self) -> str:

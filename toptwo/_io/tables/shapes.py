@@ -16,7 +16,7 @@ from toptwo._utils.validation import MAX_ARMS, MAX_ROWS, Floats, show
 
 from . import totals, wide
 from .cells import Block, Cells, Layout, Row, Sheet, clean_label, key, sheet_names, value_key
-from .groups import Groups, Labels, combine, looks_like_dates, suspects
+from .groups import Groups, Labels, combine, looks_like_dates, name_arms, suspects
 from .header import find_header
 from .numbers import NumberColumn
 from .request import WHOLE_ROLES, Request
@@ -85,7 +85,7 @@ def split_by(rows: Rows, columns: Sequence[str]) -> Iterator[tuple[dict[str, str
 def find_headers(sheets: Sequence[Sheet], request: Request) -> list[Row]:
     """Return each sheet's header."""
     try:
-        needs_arm = not request.wide and (len(sheets) == 1 or request.arm != "arm")
+        needs_arm = not request.wide and (len(sheets) == 1 or request.arm != ["arm"])
         return [find_header(sheet, request, needs_arm) for sheet in sheets]
     except ValueError as error:
         if question := _which_sheet(sheets, Counter(sheet.path for sheet in sheets)):
@@ -97,7 +97,7 @@ def read_rows(sheets: Sequence[Sheet], request: Request, family: _Family) -> Row
     """Return the rows of all the sheets together."""
     reader, headers = _RowReader(request, family), find_headers(sheets, request)
     paths = Counter(sheet.path for sheet in sheets)
-    has_arm = [key(request.arm) in map(key, header.cells) for header in headers]
+    has_arm = [key(request.arm[0]) in map(key, header.cells) for header in headers]
     if (request.wide or any(has_arm)) and (question := _which_sheet(sheets, paths)):
         raise question
 
@@ -106,12 +106,12 @@ def read_rows(sheets: Sequence[Sheet], request: Request, family: _Family) -> Row
         for sheet, header in zip(sheets, headers, strict=True):
             reader.read_wide(sheet, header)
     elif all(has_arm):
-        reader.rows.arms_from = f"arms from {show(request.arm)}"
+        reader.rows.arms_from = f"arms from {' and '.join(map(show, request.arm))}"
         for sheet, header in zip(sheets, headers, strict=True):
             reader.read_long(sheet, header, None)
     elif any(has_arm):
         raise ValueError(
-            f"{sheets[has_arm.index(True)]} has a column {show(request.arm)}, and "
+            f"{sheets[has_arm.index(True)]} has a column {show(request.arm[0])}, and "
             f"{sheets[has_arm.index(False)]} has none. Give it to all or to none."
         )
     else:
@@ -134,7 +134,9 @@ class _RowReader:
 
     def __init__(self, request: Request, family: _Family) -> None:
         self.request, self.family = request, family
-        self.rows, self.labels, self.n_rows = Rows(), Labels(), 0
+        self.rows, self.n_rows = Rows(), 0
+        self.parts = [Labels() for _ in request.arm]  # of the arms' names
+        self.labels = self.parts[0]
         self.numbers: dict[str, list[Floats]] = {
             role: [] for role in request.number_columns or ["reward"]
         }
@@ -150,7 +152,7 @@ class _RowReader:
         places = {
             role: _position(sheet, header, name) for role, name in request.number_columns.items()
         }
-        arm = [] if label is not None else [_position(sheet, header, request.arm)]
+        arm = [_position(sheet, header, name) for name in request.arm if label is None]
         if len(request.columns) == 1 and not request.ignore_count:
             _ask_about_count(sheet, header, request, [*arm, *places.values()])
         columns = {role: self._column(role, name) for role, name in request.number_columns.items()}
@@ -160,7 +162,8 @@ class _RowReader:
         for block in self._blocks(sheet, header, arm, list(places.values()), [], groups):
             self._add_groups(block, groups)
             if label is None:
-                self.labels.add(block.columns[arm[0]])
+                for part, place in zip(self.parts, arm, strict=True):
+                    part.add(block.columns[place])
             else:
                 self.labels.repeat(label, len(block.lines))
             for role, column in columns.items():
@@ -205,7 +208,8 @@ class _RowReader:
         """Return where this sheet has the columns of labels: those asked for, and any suspected."""
         request, names = self.request, list(map(key, header.cells))
         asked = {name: _position(sheet, header, name) for name in request.label_columns}
-        if request.command == "analyze" and not request.paired_by and request.unit is None:
+        is_checked = request.command == "analyze" and not request.paired_by and request.unit is None
+        if is_checked or request.cumulative:
             if not self.n_rows:
                 self.following = suspects(sheet, header, [*used, *asked.values()])
                 self.suspects = {name: Labels() for name in self.following}
@@ -220,7 +224,8 @@ class _RowReader:
             # Dates are followed to the end. The first rows show what any other column is.
             has_dates = looks_like_dates(name, list(islice(labels.index, 20)))
             is_enough = not has_dates and self.n_rows + len(block.lines) > _ROWS_INSPECTED
-            if (is_enough and not self.request.wide) or len(labels.index) > _MOST_SUSPECT_LABELS:
+            is_enough &= not (self.request.wide or self.request.cumulative)
+            if is_enough or len(labels.index) > _MOST_SUSPECT_LABELS:
                 self.following.remove(name)
                 self.unwanted.add(places[name])
 
@@ -298,7 +303,7 @@ class _RowReader:
                     f"{show(list(self.seen[name].values()))}."
                 )
         rows = self.rows
-        rows.labels, rows.arms = self.labels.finish()
+        rows.labels, rows.arms = name_arms([part.finish() for part in self.parts])
         rows.groups = {name: labels.finish() for name, labels in self.groups.items()}
         rows.suspects = {name: labels.finish() for name, labels in self.suspects.items()}
         for role, pieces in self.numbers.items():

@@ -27,6 +27,7 @@ from .groups import Groups, combine, looks_like_dates
 from .hints import sounds_like
 from .numbers import is_missing
 from .request import WHOLE_ROLES, Request
+from .series import find_series
 from .shapes import Rows
 from .units import average_units
 
@@ -49,6 +50,9 @@ class Table:
     reading: str = ""  # one line on how the table was read
     n_skipped: int = 0
     skipped_report: str = ""
+    left_out: list[str] = field(default_factory=list)  # sentences on that, and on any other rows
+    n_clipped: float = 0  # results that were clipped before they were averaged
+    segments: list[str] = field(default_factory=list)  # columns with their own running totals
 
     def counts(self) -> Floats:
         """Return each arm's number of results."""
@@ -117,8 +121,10 @@ def validate(rows: Rows, request: Request, family: _Family) -> Table:
         table.costs = _total_costs(arms, numbers["cost"], len(table.labels), request, place)
     if request.unit is not None:
         units = _check_groups({request.unit: groups[request.unit]}, place)
+        within = family._as_counted(table.results.rewards)
+        table.n_clipped = float((within != table.results.rewards) @ table.results.counts)
         table.results, table.groups = average_units(
-            table.results, units, table.groups, table.labels, place
+            table.results._replace(rewards=within), units, table.groups, table.labels, place
         )
     sizes = (numbers[role] for role in ("trials", "count", "repeats") if role in numbers)
     table.doubts += _doubts_from_columns(suspects, arms, next(sizes, None), request)
@@ -140,10 +146,21 @@ def _take_summaries(
         found, least = summary_rows.rates(arms, numbers, place), np.zeros(len(arms))
     else:
         found, least = summary_rows.summaries(arms, numbers, roundings, request, family, place)
-    if request.cumulative and table.groups is not None:
-        found = increments(found, least, table.groups.codes, family, place)
-    elif request.cumulative:
-        found = found.take(last_rows(found))
+    if request.cumulative:
+        series, table.segments = find_series(arms, table.groups, suspects)
+        if "cost" in numbers:  # which is a running total too
+            np.maximum.at(latest := np.zeros(series.max(initial=0) + 1), series, numbers["cost"])
+            numbers["cost"] = np.minimum(numbers["cost"], 0)  # so that a bad one is still refused
+            numbers["cost"][np.unique(series, return_index=True)[1]] += latest[: len(series)]
+        if table.groups is None:
+            found = last_rows(found, series)
+        else:
+            found, n_late = increments(found, least, table.groups.codes, family, place, series)
+            if n_late:
+                table.left_out.append(
+                    f"Left out {counted(n_late, 'row')} whose running total starts after the "
+                    "others, since it may cover several periods."
+                )
     elif request.cumulative is None and request.unit is None and not request.paired_by:
         dates = [each for name, each in suspects.items() if looks_like_dates(name, each.labels)]
         orders = [
@@ -152,7 +169,7 @@ def _take_summaries(
             if len(each.codes) == len(arms)
         ]
         if doubt := running_totals(arms, found.counts, orders):
-            table.running_totals = doubt, found.take(last_rows(found))
+            table.running_totals = doubt, last_rows(found)
     if request.kind != "successes":
         table.summaries = found
     elif request.unit is not None:
@@ -168,10 +185,7 @@ def _total_costs(
     if (bad := first_failure((costs >= 0) & np.isfinite(costs))) is not None:
         found = "is missing" if np.isnan(costs[bad]) else f"is {costs[bad]:g}"
         raise ValueError(f"{place(bad)}: the cost {found}, but must be a number, at least 0.")
-    if not request.cumulative:
-        return np.bincount(arms, costs, n_arms).astype(float)
-    np.maximum.at(latest := np.zeros(n_arms), arms, costs)
-    return latest
+    return np.bincount(arms, costs, n_arms).astype(float)
 
 
 def _doubts_from_columns(
@@ -260,6 +274,7 @@ def _report_skipped(table: Table, rows: Rows, missing: NDArray[np.bool_], reques
         f"reward ({file}{sheet.unit}{plural} {', '.join(lines)}"
         f"{', ...' * (len(skipped) > len(lines))}). NA and the like count as empty."
     )
+    table.left_out.append(table.skipped_report)
 
 
 def _describe(rows: Rows, request: Request, n_rows: int, table: Table) -> str:
@@ -281,7 +296,7 @@ def _describe(rows: Rows, request: Request, n_rows: int, table: Table) -> str:
     if request.unit is not None:
         shared += f"; averaged into {len(table.results.arms):,} units by {show(request.unit)}"
     if request.cumulative:
-        each += ", as a running total"
+        each += ", as a running total" + "".join(f" for each {show(n)}" for n in table.segments)
     read = counted(n_rows, "cell" if request.wide else "row")
     if filters := [f"{name} is {' or '.join(values)}" for name, values in request.where.items()]:
         read += f" where {' and '.join(filters)}"

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import gzip
 import io
 import os
 import re
 import sys
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -17,10 +19,11 @@ from toptwo._io.tables.tools.go import is_go_output
 from toptwo._utils.validation import show
 
 from .delimited import DelimitedSheet
-from .records import read_json
+from .records import read_json, records_of_archive
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _JSON = (".json", ".jsonl", ".ndjson")
+_PACKED = tuple(f"{suffix}.gz" for suffix in (*_JSON, ".csv", ".tsv", ".txt"))
 _JSON_START = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"')
 _SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1")
 
@@ -32,22 +35,27 @@ def open_sheets(paths: Sequence[str], request: Request, files: ExitStack) -> lis
     if request.sheet and not any(path.lower().endswith(_WORKBOOKS) for path in paths):
         raise ValueError("--sheet is for workbooks, and no file is one.")
     files.enter_context(_explaining_encoding(", ".join(paths), request.encoding))
-    if request.records is not None and any(
-        Path(p).suffix.lower() not in (*_JSON, "") for p in paths
-    ):
+    if request.records is not None and any(_suffix(p) not in (*_JSON, ".eval", "") for p in paths):
         raise ValueError("--records is for JSON files, whose names end in .json or .jsonl.")
     sheets = [sheet for path in paths for sheet in _open(path, request, files)]
-    if not request.may_be_a_tool:
-        return sheets
-    return [tools.from_table(sheet, request.columns["reward"]) for sheet in sheets]
+    if request.may_be_a_tool:
+        sheets = [tools.from_table(sheet, request.columns["reward"]) for sheet in sheets]
+    return tools.without_retried(sheets)
+
+
+def _suffix(path: str) -> str:
+    name = Path(path).name.lower()
+    return Path(name.removesuffix(".gz") if name.endswith(_PACKED) else name).suffix
 
 
 def _open(path: str, request: Request, files: ExitStack) -> list[Sheet]:
-    suffix = Path(path).suffix.lower()
+    suffix = _suffix(path)
     if suffix in _WORKBOOKS:
         from .workbook import read_workbook
 
         return read_workbook(path, request.sheet, list(request.columns.values()))
+    if suffix == ".eval" and request.records is not None:
+        return [records_of_archive(path, request.records)]
     if suffix == ".eval":
         return [tools.from_inspect_archive(path)]
     if suffix == ".parquet":
@@ -56,6 +64,9 @@ def _open(path: str, request: Request, files: ExitStack) -> list[Sheet]:
         return [ParquetSheet(path, files.enter_context(open(path, "rb")))]
 
     raw = sys.stdin.buffer if path == "-" else files.enter_context(open(path, "rb"))  # noqa: SIM115
+    if path.lower().endswith(_PACKED):
+        files.enter_context(_explaining_gzip(path))
+        raw = files.enter_context(io.BufferedReader(gzip.GzipFile(fileobj=raw)))
     start = raw.peek(64) if hasattr(raw, "peek") else b""
     if start[:4] in _SIGNATURES:
         raise ValueError(
@@ -74,6 +85,14 @@ def _open(path: str, request: Request, files: ExitStack) -> list[Sheet]:
     if is_go_output(start.decode(request.encoding, "ignore")):
         return [tools.from_go(path, text)]
     return [DelimitedSheet(path, text)]
+
+
+@contextmanager
+def _explaining_gzip(path: str) -> Iterator[None]:
+    try:
+        yield
+    except (gzip.BadGzipFile, zlib.error, EOFError) as error:
+        raise ValueError(f"{path} is damaged or cut off, or is not gzip ({error}).") from None
 
 
 @contextmanager

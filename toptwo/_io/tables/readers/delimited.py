@@ -11,6 +11,7 @@ from typing import Any, TextIO
 
 from toptwo._io.tables.cells import HEADER_SEARCH, Block, Layout, Row, Sheet, block_of, is_blank
 from toptwo._io.tables.numbers import is_missing, is_numeric
+from toptwo._io.tables.totals import TOTAL
 from toptwo._utils.validation import show
 
 SEPARATORS = "\t,;|"  # a tab first, since that is the one to leave a single column whole
@@ -83,7 +84,9 @@ class DelimitedSheet(Sheet):
                     following = first_line + reader.line_num
                     if following > line + 1:
                         self._check_quotes(cells, line, layout)
-                    if "".join(cells).strip():
+                    if len(cells) > width and _is_marked_as_total(cells, layout):
+                        self.left_out.append(f"Left out a row of totals ({self.place(line)}).")
+                    elif "".join(cells).strip():
                         if not len(cells) == n_cells == width:
                             self._check_width(cells, line, layout, width)
                             cells += [""] * (n_cells - len(cells))
@@ -131,6 +134,12 @@ class DelimitedSheet(Sheet):
                 f"{self.place(line)}: a quoted cell opens here and swallows the next rows of "
                 "results. Look for a stray quotation mark or a ditto mark, and remove it."
             )
+
+
+def _is_marked_as_total(cells: list[str], layout: Layout) -> bool:
+    """Tell whether a row has no labels, and says past the header's end that it is a total."""
+    mark = "".join(cells[layout.header.width :]).strip()
+    return bool(TOTAL.fullmatch(mark)) and not any(cells[at].strip() for at in layout.labels)
 
 
 def _looks_like_row(piece: list[str], record: list[str], layout: Layout) -> bool:

@@ -42,6 +42,14 @@ def read_json(path: str, file: TextIO, records_at: str | None, may_be_a_tool: bo
         return RecordSheet(path, _records_in(values[0]) if len(values) == 1 else values)
 
 
+def records_of_archive(path: str, records_at: str) -> Sheet:
+    """Return records of an `.eval` log, which has the fields of the same log in JSON."""
+    from toptwo._io.tables.tools.inspect_archive import as_document
+
+    with _explaining(path):
+        return RecordSheet(path, _records_at([as_document(path, records_at)], records_at))
+
+
 @contextmanager
 def _explaining(path: str) -> Iterator[None]:
     try:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from statistics import fmean
+from typing import Any
 
 from .preset import Preset, Scope, number
 
@@ -31,7 +32,7 @@ GO = Preset(
     name="go test -bench",
     more="For more results, raise -count. A verdict needs about 20.",
     arms=["benchmark"],
-    results=["ns/op"],
+    results=[],
     timings=["ns/op"],
 )
 
@@ -47,8 +48,10 @@ BENCHMARKS = [
         rows="benchmarks[]",
         columns={"benchmark": "run_name|name", "unit": "time_unit"},
         keeps_fields=True,
-        leave_out=lambda row: row.get("run_type") == "aggregate" or row.get("skipped"),
-        failed=lambda row: row.get("error_occurred"),
+        leave_out=lambda row: row.get("run_type") == "aggregate",
+        # The tool's own marks are true. A user's counter of the same name is a number.
+        skipped=lambda row: row.get("skipped") is True,
+        failed=lambda row: row.get("error_occurred") is True,
         arms=["benchmark"],
         results=["real_time"],
         timings=["real_time", "cpu_time"],
@@ -116,16 +119,17 @@ BENCHMARKS = [
         },
         failed=_has_failed_runs,
         caveat=lambda document: _refuse_repeated_commands(document["results"]),
+        tells_apart=["parameters.*"],
         arms=["arm"],
         results=["reward"],
         timings=["reward"],
-        pools_files=True,
+        has_one_arm_a_file=True,
     ),
 ]
 
 
-def _refuse_repeated_commands(results: list[dict[str, str]]) -> str | None:
-    if len({each.get("command") for each in results}) < len(results):
+def _refuse_repeated_commands(results: list[dict[str, Any]]) -> str | None:
+    if len({str([each.get("command"), each.get("parameters")]) for each in results}) < len(results):
         raise ValueError(
             "two of hyperfine's results have the same command. Name each with --command-name."
         )

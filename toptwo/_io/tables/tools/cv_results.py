@@ -6,7 +6,7 @@ import re
 
 from toptwo._io.tables.cells import Cell, Layout, Row, Sheet, key
 
-from .preset import Record
+from .preset import METRICS, Record
 
 _SPLIT = re.compile(r"split(\d+)_test_(.+)")
 
@@ -35,9 +35,7 @@ def cv_records(sheet: Sheet, header: Row) -> list[Record]:
         for row in range(len(block.lines)):
             own, by_split = {names[at]: columns[at][row] for at in labels}, dict[str, Record]()
             for at, match in splits.items():
-                record = by_split.setdefault(
-                    match[1], own | {"split": match[1], "metrics": metrics}
-                )
+                record = by_split.setdefault(match[1], own | {"split": match[1], METRICS: metrics})
                 record[match[2]] = columns[at][row]
             records += by_split.values()
     return records

@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
-import math
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from toptwo._utils.validation import show
+from toptwo._io.tables.numbers import is_missing
 
-from .preset import Preset, Record, Scope, find, number
-
-_INSPECT_GRADES = {"C": 1, "P": 0.5, "I": 0, "N": 0, "yes": 1, "true": 1, "no": 0, "false": 0}
-_INSPECT_FRACTIONS = re.compile(
-    r"(.*/)?(choice|match|includes|pattern|answer|exact|f1|model_graded_\w+)"
+from .inspect_logs import INSPECT
+from .preset import (
+    FRACTIONS,
+    METRICS,
+    QUESTION,
+    SKIPPED,
+    Preset,
+    Record,
+    Scope,
+    digest,
+    find,
+    number,
 )
+
 _LM_EVAL_FRACTIONS = re.compile(
     r"(\w+_)?(acc|em|f1|exact_match|math_verify|pass(@|_at_)\d+)(_\w+)?"
 )
@@ -25,56 +29,11 @@ _LM_EVAL_FILE = re.compile(r"samples_(.+)_\d{4}-\d\d-\d\dT[\d.-]+")
 _PROMPTFOO_ERROR = "2"  # its failureReason when the call failed, and not an assertion
 
 
-def _inspect_scores(sample: Scope) -> Iterator[tuple[str, Any]]:
-    for scorer, score in (find(sample["."], "scores") or {}).items():
-        value = Scope(score).get("value")
-        if isinstance(value, dict):
-            yield from ((f"{scorer}.{name}", each) for name, each in value.items())
-        else:
-            yield scorer, value
-
-
-def _inspect_number(value: Any) -> float | None:
-    if value is None:
-        return None
-    if isinstance(value, str):
-        grade = _INSPECT_GRADES.get(value, _INSPECT_GRADES.get(value.lower()))
-        if grade is None and not re.fullmatch(r"-?[\d.]+(e[-+]?\d+)?", value):
-            raise ValueError(
-                f"the score {show(value)} is neither a number nor one of C, I, P and N."
-            )
-        return float(value if grade is None else grade)
-    return None if math.isnan(found := number(value)) else found
-
-
-def _is_inspect_fraction(sample: Scope, name: str, value: Any) -> bool:
-    scorers = [each for each in sample.get("eval.scorers") or () if find(each, "name") == name]
-    is_grade = isinstance(value, bool) or (isinstance(value, str) and value.isalpha())
-    return (
-        is_grade
-        or bool(_INSPECT_FRACTIONS.fullmatch(name))
-        or "accuracy" in str(find(scorers, "metrics"))
-    )
-
-
-def _inspect_caveat(log: Any) -> str | None:
-    if (reducers := find(log, "eval.config.epochs_reducer")) and "mean" not in reducers:
-        raise ValueError(
-            f"its epochs are reduced by {show(reducers)}, but toptwo can only average them. Score "
-            "it again with the reducer mean, or read the reduced scores with --records."
-        )
-    if (status := find(log, "status")) == "success":
-        return None
-    return (
-        f"its run did not finish (the status is {show(status)}), so the samples that it has may be "
-        "the quick ones. Finish it with inspect eval-retry."
-    )
-
-
 def _lm_eval_metrics(sample: Scope) -> dict[str, Any]:
     own = sample["."]
     names = own.get("metrics") or [name for name in own if _LM_EVAL_FRACTIONS.fullmatch(name)]
-    return {"metrics": tuple(names)} | {
+    fractions = tuple(filter(_LM_EVAL_FRACTIONS.fullmatch, names))
+    return {METRICS: tuple(names), FRACTIONS: fractions, QUESTION: own.get("doc_hash")} | {
         name: float(value) for name in names if isinstance(value := sample[name], bool)
     }
 
@@ -89,48 +48,48 @@ def lm_eval_origin(path: str) -> dict[str, str]:
 def _promptfoo_test(row: Scope) -> str:
     """Name the test by its content, since each repeat of it has a testIdx of its own."""
     own = row["."]
-    content = [find(own, path) for path in ("vars", "testCase.vars", "testCase.assert")]
-    if not any(content[:2]):
+    content = [
+        {name: each for name, each in (find(own, path) or {}).items() if name[:2] != "__"}
+        for path in ("vars", "testCase.vars")  # those with __ are set anew for each call
+    ]
+    if not any(content) and find(own, "testCase") is None:
         return str(row["testIdx"])
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
+    return digest([content, find(own, "testCase.description"), find(own, "testCase.assert")])
+
+
+def _has_promptfoo_failed(row: Scope) -> bool:
+    """Tell whether the call gave an error, or nothing. Some releases say so only in words."""
+    own = row["."]
+    is_empty = find(own, "error") == "No output" and find(own, "response.output") is None
+    is_error = str(find(own, "failureReason")) == _PROMPTFOO_ERROR or find(own, "response.error")
+    return bool(is_empty or is_error)
+
+
+def _number_providers(records: list[Record]) -> list[Record]:
+    """Tell apart one provider's settings, which have only their place in the table to differ by."""
+    places: dict[tuple[str, str], dict[str, None]] = {}
+    for each in records:
+        places.setdefault((each["provider"], each["prompt"]), {})[str(each.get("promptIdx"))] = None
+    for each in records:
+        if len(own := places[each["provider"], each["prompt"]]) > 1:
+            rank = sorted(own, key=lambda place: (len(place), place)).index(str(each["promptIdx"]))
+            each["provider"] = f"{each['provider']} ({rank + 1})"
+    return records
+
+
+def _without_failed_candidates(records: list[Record]) -> list[Record]:
+    """Mark as skipped a candidate that has no score on any split."""
+    scored = {
+        each["params"]
+        for each in records
+        if not all(is_missing(each.get(name, "")) for name in each[METRICS])
+    }
+    return [each if each["params"] in scored else each | {SKIPPED: True} for each in records]
 
 
 def _is_lm_eval_fraction(record: Record, result: str) -> bool:
-    return bool(_LM_EVAL_FRACTIONS.fullmatch(result))
+    return bool(_LM_EVAL_FRACTIONS.fullmatch(result)) or result in record.get(FRACTIONS, ())
 
-
-INSPECT = Preset(
-    name="Inspect",
-    more="For more results, run inspect eval without --limit and without --no-log-samples.",
-    marks=["status", "eval.task", "eval.model"],
-    versions=("version", ["1", "2"]),
-    rows="samples[]",
-    columns={
-        "model": "eval.model",
-        "task": "eval.task",
-        "id": "id",
-        "epoch": lambda sample: sample.get("epoch"),
-        "metadata.*": lambda sample: {
-            name: each
-            for name, each in (find(sample["."], "metadata") or {}).items()
-            if not isinstance(each, dict | list) and len(str(each)) <= 200
-        },
-        "*": lambda sample: {name: _inspect_number(each) for name, each in _inspect_scores(sample)},
-        "metrics": lambda sample: tuple(name for name, _ in _inspect_scores(sample)),
-        "fractions": lambda sample: tuple(
-            name
-            for name, each in _inspect_scores(sample)
-            if _is_inspect_fraction(sample, name, each)
-        ),
-    },
-    failed=lambda sample: not any(_inspect_scores(sample)),
-    caveat=_inspect_caveat,
-    arms=["model"],
-    results=[],
-    item="id",
-    by=["task"],
-    has_unit_bounds=lambda record, result: result in record["fractions"],
-)
 
 LM_EVAL = Preset(
     name="lm-evaluation-harness",
@@ -170,7 +129,8 @@ EVALUATIONS = [
             "success": lambda row: None if row.get("success") is None else number(row["success"]),
         },
         keeps_fields=True,
-        failed=lambda row: str(row.get("failureReason")) == _PROMPTFOO_ERROR,
+        failed=_has_promptfoo_failed,
+        tidy=_number_providers,
         arms=["provider", "prompt"],
         results=["score"],
         item="test",
@@ -185,6 +145,7 @@ CV_RESULTS = Preset(
     arms=["params"],
     results=[],
     item="split",
+    tidy=_without_failed_candidates,
     choices=["iter"],
     family="gaussian",
     population="finite",

@@ -17,11 +17,10 @@ from toptwo._utils.validation import show
 
 from .benchmarks import BENCHMARKS, GO
 from .cv_results import cv_header, cv_records
-from .evaluations import CV_RESULTS, EVALUATIONS, INSPECT, LM_EVAL, lm_eval_origin
+from .evaluations import CV_RESULTS, EVALUATIONS, LM_EVAL, lm_eval_origin
 from .go import go_records
-from .preset import Preset, Record
-
-_FOR_PRESETS = "failed", "metrics", "fractions"  # keys of a record that are not columns
+from .inspect_logs import INSPECT
+from .preset import FAILED, SKIPPED, Preset, Record
 
 
 class ToolFile(Sheet):
@@ -30,30 +29,34 @@ class ToolFile(Sheet):
     unit, may_have_title = "result", False
 
     def __init__(
-        self, path: str, preset: Preset, records: list[Record], caveat: str | None = None
+        self, path: str, preset: Preset, records: list[Record], document: Any = None
     ) -> None:
         super().__init__(path)
         self.preset, self.doubts = preset, list[Doubt]()
-        self.records = [each for each in records if "failed" not in each]
-        failed = [each for each in records if "failed" in each]
+        self.attempt, caveat = preset.attempt(document), document and preset.caveat(document)
+        records = preset.tidy(records)
+        self.skipped = [each for each in records if SKIPPED in each]
+        self.records = [each for each in records if not each.keys() & {FAILED, SKIPPED}]
+        failed = [each for each in records if FAILED in each]
         if failed and preset.timings:
             raise ValueError(
                 f"{show(failed[0][preset.arms[0]])} failed in some of its runs, and a failure is "
                 "not a fast run. Mend it, and time it again."
             )
+        self.lack = ""  # what is wrong with it, unless a retry replaces it
         if not self.records:
-            cause = ", since all failed" if failed else ""
-            raise ValueError(f"it has no single results{cause}. {preset.more}")
-        if failed and caveat is None:
-            caveat = f"it has no score for {counted(len(failed), 'sample')} that failed."
-        if caveat is not None:
+            cause = ", since all failed" if records else ""
+            self.lack = f"it has no single results{cause}. {preset.more}"
+        if failed:
+            self.left_out.append(f"Left out {counted(len(failed), 'failed sample')} of {self}.")
+            caveat = caveat or f"it has no score for {counted(len(failed), 'sample')} that failed."
+        if caveat:
             self.doubts.append(missing_results(str(self), caveat))
 
     @cached_property
     def _grid(self) -> Sheet:
         columns = (
-            {name: x for name, x in each.items() if name not in _FOR_PRESETS}
-            for each in self.records
+            {name: x for name, x in each.items() if name[:1] != "\0"} for each in self.records
         )
         return RecordSheet(self.path, list(columns))
 
@@ -83,15 +86,31 @@ def _reading(path: str, preset: Preset) -> Iterator[None]:
         ) from None
 
 
+def without_retried(sheets: list[Sheet]) -> list[Sheet]:
+    """Return the sheets, but for any unfinished log that a later try replaces."""
+    latest: dict[str, ToolFile] = {}
+    attempts = {s: s.attempt for s in sheets if isinstance(s, ToolFile) and s.attempt is not None}
+    for file in sorted(attempts, key=attempts.__getitem__):
+        latest[attempts[file].run] = file
+    kept = []
+    for sheet in sheets:
+        attempt = sheet.attempt if isinstance(sheet, ToolFile) else None
+        if attempt and not attempt.has_finished and (retry := latest[attempt.run]) is not sheet:
+            retry.left_out.append(f"Left out {sheet}, since {retry} is its retry.")
+            continue
+        if isinstance(sheet, ToolFile) and sheet.lack:
+            raise ValueError(f"{sheet.path} is from {sheet.preset.name}, but {sheet.lack}")
+        kept.append(sheet)
+    return kept
+
+
 def from_document(path: str, document: Any) -> ToolFile | None:
     """Return the file, if this JSON is a known tool's."""
     for preset in *EVALUATIONS, *BENCHMARKS:
         if preset.recognises(document):
             with _reading(path, preset):
                 preset.check_version(document)
-                return ToolFile(
-                    path, preset, list(preset.records(document)), preset.caveat(document)
-                )
+                return ToolFile(path, preset, list(preset.records(document)), document)
     return None
 
 
@@ -119,7 +138,7 @@ def from_inspect_archive(path: str) -> ToolFile:
 
     with _reading(path, INSPECT):
         header, records = read_inspect_archive(path)
-        return ToolFile(path, INSPECT, records, INSPECT.caveat(header))
+        return ToolFile(path, INSPECT, records, header)
 
 
 def from_go(path: str, lines: Iterable[str]) -> ToolFile:

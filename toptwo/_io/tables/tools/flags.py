@@ -6,19 +6,23 @@ import re
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from typing import Any
 
 from toptwo._engine.assumptions.doubt import Doubt
 from toptwo._engine.assumptions.files import BLOCKED_TIMINGS
 from toptwo._io.tables.cells import Sheet, as_cell, key, sheet_names, value_key
-from toptwo._utils.text import as_arguments
+from toptwo._utils.spelling import setting
+from toptwo._utils.text import listed
 from toptwo._utils.validation import show
 
 from .files import ToolFile
-from .preset import Preset, Record, number
+from .preset import DIRECTIONS, FRACTIONS, METRICS, QUESTION, Preset, Record, number
 
 _NANOSECONDS = {"ns": 1, "us": 1e3, "ms": 1e6, "s": 1e9, "min": 6e10, "hr": 3.6e12, "day": 8.64e13}
 _TIME_UNIT = re.compile(rf"(ops/)?({'|'.join(_NANOSECONDS)})(?:/op)?")
+_MORE_IS_BETTER = re.compile(r"ops/\w+|[kMG]?B/s|(bytes|items)_per_second")
+_LESS_IS_BETTER = re.compile(rf"(\S+-)?({'|'.join(_NANOSECONDS)}|sec)(/\S+)?|(B|allocs)/op|byte")
 _DESCRIBE_A_RESULT = {"family", "bounds", "sigma"}
 _RULE_OUT_PAIRING = {
     "paired_by",
@@ -41,10 +45,11 @@ class Tool:
     flags: dict[str, Any] = field(default_factory=dict)  # those that the user has not given
     doubts: list[Doubt] = field(default_factory=list)
     time_unit: str | None = None
+    uncompared: list[str] = field(default_factory=list)  # arms that the tool did not run
 
     def describe(self) -> str:
         """Name the tool, and the flags that it stands for."""
-        flags = f", with {as_arguments(self.flags)}" if self.flags else "."
+        flags = f", with {setting(**self.flags)}" if self.flags else "."
         return f"Read as the output of {self.preset.name}{flags}"
 
 
@@ -55,7 +60,7 @@ def tool_of(sheets: Sequence[Sheet], given: Mapping[str, Any]) -> Tool | None:
         return None
     preset = files[0].preset
     if others := [each for each in sheets if getattr(each, "preset", None) is not preset]:
-        if preset.pools_files or "reward" in given:
+        if preset.has_one_arm_a_file or "reward" in given:
             return None  # the columns may well agree
         raise ValueError(
             f"{files[0]} is from {preset.name}, and {others[0]} is not. Give one tool's files."
@@ -66,41 +71,64 @@ def tool_of(sheets: Sequence[Sheet], given: Mapping[str, Any]) -> Tool | None:
     records = [record for file in files for record in file.records]
     kept = _kept(records, given.get("where", ())) or records
     _ask_about_choices(preset, kept, given)
+    columns = {key(name): name for record in kept for name in record}
     result = given.get("reward") or _only_result(preset, kept)
+    result = columns.get(key(result), result)
     flags = _comparison(preset, records, kept, len(files), given) | {"reward": result}
     if preset.item is not None and not given.keys() & _RULE_OUT_PAIRING:
-        _check_same_items(kept)
+        _match_items(preset.item, kept)
         flags["paired_by"] = [preset.item]
     if preset.cost and _every_arm_has_costs(kept, given.get("arm") or flags["arm"], preset.cost):
         flags["cost"] = preset.cost
     unit = _in_one_unit(kept, preset.timings) if result in preset.timings else result
     if not (given.keys() & _DESCRIBE_A_RESULT or ("quantile" in given and not preset.timings)):
-        flags |= _kind_of_result(preset, kept, result, unit)
+        flags |= _kind_of_result(preset, kept, result)
+    if preset.timings and not given.keys() & {"minimize", "maximize"}:
+        flags |= {} if _is_more_better(preset, kept, result, unit) else {"minimize": True}
     if preset.population and ("paired_by" in flags or "paired_by" in given):
         flags["population"] = preset.population
 
     tool = Tool(preset, {name: value for name, value in flags.items() if name not in given})
     tool.doubts = [doubt for file in files for doubt in file.doubts]
+    for file in files:
+        if names := _values(_kept(file.skipped, given.get("where", ())), preset.arms[0]):
+            file.left_out.append(
+                f"{file} has no results for these, which are left out: {listed(names)}."
+            )
+            tool.uncompared += names
     if preset.timings:
         tool.time_unit = unit if unit in ("ns", "us", "ms", "s") else None
         tool.doubts.append(BLOCKED_TIMINGS)
     return tool
 
 
-def _every_arm_has_costs(records: list[Record], arm: str, cost: str) -> bool:
+def _every_arm_has_costs(records: list[Record], arm: Sequence[str], cost: str) -> bool:
     if any(record.get(cost) is None for record in records):
         return False
     paid = [record for record in records if number(record[cost]) > 0]
-    return set(_values(paid, arm)) == set(_values(records, arm))
+    return _combinations(paid, arm) == _combinations(records, arm)
 
 
-def _kind_of_result(
-    preset: Preset, records: list[Record], result: str, unit: str
-) -> dict[str, Any]:
+def _combinations(records: list[Record], columns: Sequence[str]) -> set[tuple[str, ...]]:
+    return {tuple(str(record.get(name)) for name in columns) for record in records}
+
+
+def _is_more_better(preset: Preset, records: list[Record], result: str, unit: str) -> bool:
+    if (stated := records[0].get(DIRECTIONS, {}).get(result)) is not None:
+        return bool(stated)
+    is_known = any(pattern.fullmatch(unit) for pattern in (_MORE_IS_BETTER, _LESS_IS_BETTER))
+    if not is_known and any(result in record for record in records):
+        raise ValueError(
+            f"{preset.name} does not say whether more {show(result)} is better. Give "
+            f"{setting(maximize=True)} or {setting(minimize=True)}."
+        )
+    return bool(_MORE_IS_BETTER.fullmatch(unit))
+
+
+def _kind_of_result(preset: Preset, records: list[Record], result: str) -> dict[str, Any]:
     """Return the flags that say what is known of one result, if the tool tells."""
     if preset.timings:
-        is_rate = re.search(r"^ops/|/s$|per_second$", unit)
-        return {"quantile": 0.5} if is_rate else {"quantile": 0.5, "minimize": True}
+        return {"quantile": 0.5}
     scored = [record for record in records if record.get(result) is not None]
     if all(preset.has_unit_bounds(record, result) for record in scored):
         return {"bounds": [0, 1]}
@@ -126,7 +154,7 @@ def _kept(records: list[Record], where: Sequence[tuple[str, str]]) -> list[Recor
 
 def _ask_about_choices(preset: Preset, records: list[Record], given: Mapping[str, Any]) -> None:
     named = [
-        given.get("arm", ""),
+        *given.get("arm", ()),
         *given.get("by", ()),
         *(name for name, _ in given.get("where", ())),
     ]
@@ -141,20 +169,37 @@ def _ask_about_choices(preset: Preset, records: list[Record], given: Mapping[str
 
 def _only_result(preset: Preset, records: list[Record]) -> str:
     names = [*preset.results] or list(
-        dict.fromkeys(name for each in records for name in each["metrics"])
+        dict.fromkeys(name for each in records for name in each[METRICS])
     )
+    if usual := [name for name in names if name in preset.timings]:
+        return usual[0]
+    if len(names) > 1 and preset.by and _give_one_score(records, preset.by):
+        return "score"
     if len(names) > 1:
         raise ValueError(
             f"{preset.name} wrote more than one score: {show(names)}. Which do you want? Choose "
             f"one, as in --reward {shlex.quote(names[0])}."
         )
     if not any(name in record for record in records for name in names):
-        columns = [name for name in records[0] if name != "metrics"]
+        columns = [name for name in records[0] if name[:1] != "\0"]
         raise ValueError(
             f"These results of {preset.name} have no {show(names[0]) if names else 'usual score'} "
             f"that is one number. Name one of their fields with --reward: {show(columns)}."
         )
     return names[0]
+
+
+def _give_one_score(records: list[Record], by: Sequence[str]) -> bool:
+    """If each task has one score, under a name of its own, put them all in the column "score"."""
+    if len(_combinations(records, [*by, METRICS])) > len(_combinations(records, by)):
+        return False
+    if any(len(record[METRICS]) != 1 for record in records):
+        return False
+    for record in records:
+        (name,) = record[METRICS]
+        record["score"] = record.get(name)
+        record[FRACTIONS] = ("score",) if name in record.get(FRACTIONS, ()) else ()
+    return True
 
 
 def _comparison(
@@ -164,50 +209,61 @@ def _comparison(
     n_files: int,
     given: Mapping[str, Any],
 ) -> dict[str, Any]:
-    """Return the flags --arm and --by. Where several columns name the arm, it adds one for all."""
+    """Return the columns of the arms and of the groups."""
     names = list(dict.fromkeys(name for record in kept for name in record))
-    taken = {key(name) for name in (given.get("arm", ""), *given.get("by", ()))}
-    columns = [
-        name
-        for pattern in preset.arms
-        for name in names
-        if name == pattern or (pattern[-1] == "*" and name.startswith(pattern[:-1]))
-    ]
+    taken = {key(name) for name in (*given.get("arm", ()), *given.get("by", ()))}
+
+    def matching(patterns: Sequence[str]) -> list[str]:
+        return [name for pattern in patterns for name in names if fnmatchcase(name, pattern)]
+
+    columns, spare = matching(preset.arms), matching(preset.tells_apart)
     for record in records:
-        record |= {name: "-" for name in (*columns, *preset.by) if record.get(name) in (None, "")}
+        blank = (name for name in (*columns, *spare, *preset.by) if record.get(name) in (None, ""))
+        record |= dict.fromkeys(blank, "-")
     arms, by = (
         [name for name in each if key(name) not in taken and len(_values(kept, name)) > 1]
         for each in (columns, preset.by)
     )
-    # Flags that read such files as plain tables make each file an arm, with one verdict.
+    known = [*columns, *preset.by, *(name for name in names if key(name) in taken)]
+    for name in spare:
+        if len(_combinations(kept, [*known, name])) > len(_combinations(kept, known)):
+            arms, known = [*arms, name], [*known, name]
+    # Options that read such files as plain tables make each file an arm, with one verdict.
     is_plain = "reward" in given and bool(given.keys() & _DESCRIBE_A_RESULT)
-    if n_files > 1 and not preset.pools_files:
-        places = [
-            [str(each.get(name)) for name in (*arms, *by, preset.item or "")] for each in kept
-        ]
-        files = {(*place, each["file"]) for place, each in zip(places, kept, strict=True)}
-        if preset.timings and "arm" not in given:
+    if n_files > 1:
+        places = [*arms, *by, preset.item or ""]
+        overlap = len(_combinations(kept, [*places, "file"])) > len(_combinations(kept, places))
+        if preset.timings and "arm" not in given and (overlap or not preset.has_one_arm_a_file):
             arms, by = ["file"], arms or columns[: not is_plain]
-        elif (is_plain and not by) or len(files) > len({*map(tuple, places)}):
+        elif is_plain and not by and not preset.has_one_arm_a_file:
+            arms = ["file"]
+        elif overlap:
             arms = ["file"] if is_plain else [*arms, "file"]
-    if len(arms) > 1:
-        for record in records:
-            record["arm"] = " / ".join(str(as_cell(record[name])) for name in arms)
-        arms = ["arm"]
-    return {"arm": [*arms, *columns, "file"][0]} | ({"by": by} if by else {})
+    return {"arm": arms or [*columns, "file"][:1]} | ({"by": by} if by else {})
 
 
-def _check_same_items(records: list[Record]) -> None:
-    hashes: dict[tuple[str, str], Record] = {}
+def _match_items(item: str, records: list[Record]) -> None:
+    """Name the items by their questions, if the files have the same ones under other ids."""
+    tasks: dict[str, list[Record]] = {}
     for record in records:
-        if "doc_hash" in record:
-            first = hashes.setdefault((str(record.get("task")), str(record["doc_id"])), record)
-            if first["doc_hash"] != record["doc_hash"]:
-                raise ValueError(
-                    f"{show(first['file'])} and {show(record['file'])} have different questions "
-                    f"under the doc_id {record['doc_id']}. Give files of one task, and one "
-                    "version of it."
-                )
+        if record.get(QUESTION) is not None:
+            tasks.setdefault(str(record.get("task")), []).append(record)
+    for own in tasks.values():
+        firsts, asked = dict[str, Record](), dict[str, set[str]]()
+        for record in own:
+            firsts.setdefault(str(record[item]), record)
+            asked.setdefault(record["file"], set()).add(str(record[QUESTION]))
+        clash = next((r for r in own if firsts[str(r[item])][QUESTION] != r[QUESTION]), None)
+        if clash is None:
+            continue
+        if set().union(*asked.values()) not in asked.values():
+            raise ValueError(
+                f"{show(firsts[str(clash[item])]['file'])} and {show(clash['file'])} have "
+                f"different inputs under the {item} {clash[item]}, so they cannot be paired. Give "
+                "files of one task, with the same questions."
+            )
+        for record in own:
+            record[item] = record[QUESTION]
 
 
 def _in_one_unit(records: list[Record], columns: Sequence[str]) -> str:

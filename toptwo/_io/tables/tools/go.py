@@ -5,9 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from .preset import Record
+from .preset import DIRECTIONS, METRICS, Record
 
-_START = re.compile(r"^(goos: \w+\s*$|Benchmark\S*\s+\d+\s+[\d.]+ \S+/op\b)", re.MULTILINE)
+_START = re.compile(
+    r"^(goos: \w+\s*$|Benchmark\S*\s+\d+\s+[\d.]+ [^\s\d.,]\S*(\s|$))", re.MULTILINE
+)
 _NAME = re.compile(r"Benchmark(?![a-z])")
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.ASCII)
 _FAILURE = re.compile(r"\s*(--- FAIL|FAIL\b|panic: )")
@@ -21,10 +23,13 @@ def is_go_output(start: str) -> bool:
 def go_records(lines: Iterable[str]) -> list[Record]:
     """Return a record for each line of results, with a column for each of its units."""
     records, package, units = list[Record](), "", dict[tuple[str, str], list[str]]()
+    directions: dict[str, bool] = {}  # which all the records share
     for number, line in enumerate(lines, start=1):
         name, *fields = line.removeprefix("\ufeff").split() or [""]
         if _FAILURE.match(line) or (_NAME.match(name) and "FAIL:" in fields):
             raise ValueError(f"line {number}: the run failed. Mend it, and run it again.")
+        if name == "Unit" and (stated := {"better=higher", "better=lower"} & set(fields[1:])):
+            directions[fields[0]] = "better=higher" in stated
         if name == "pkg:":
             package = " ".join(fields)
         if not _NAME.match(name) or not fields:  # with -v, each name also has a line to itself
@@ -41,7 +46,9 @@ def go_records(lines: Iterable[str]) -> list[Record]:
             )
         label = name.removeprefix("Benchmark") or name
         record = dict(zip(own_units, map(float, values), strict=True))
-        records.append(record | {"benchmark": label, "pkg": package, "unit": "ns"})
+        usual = ("ns/op",) if "ns/op" in record else tuple(own_units)
+        record_of = {"benchmark": label, "pkg": package, "unit": "ns"}
+        records.append(record | record_of | {METRICS: usual, DIRECTIONS: directions})
     if len({name for _, name in units}) < len(units):  # two packages have one name
         records = [each | {"benchmark": f"{each['pkg']} {each['benchmark']}"} for each in records]
     return records

@@ -7,9 +7,10 @@ import json
 import zipfile
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
-from .evaluations import INSPECT
+from .inspect_logs import INSPECT
 from .preset import Record
 
 LARGEST_MEMBER = 200_000_000  # bytes, unpacked
@@ -20,6 +21,27 @@ _ZSTANDARD = 93  # its number in the ZIP format
 
 def read_inspect_archive(path: str) -> tuple[Any, list[Record]]:
     """Return the log's header and its records. Only one sample is in memory at a time."""
+    with _opened(path) as (archive, header, samples):
+        INSPECT.check_version(header)
+        documents = (header | {"samples": [_load(archive, info)]} for info in samples)
+        return header, [record for each in documents for record in INSPECT.records(each)]
+
+
+def as_document(path: str, records_at: str) -> Any:
+    """Return as much of the log as is needed to follow a dotted path."""
+    with _opened(path) as (archive, header, samples):
+        wanted = records_at.strip(".").split(".")[0]
+        if wanted == "reductions" and "reductions.json" in archive.namelist():
+            _check_sizes([info := archive.getinfo("reductions.json")])
+            return header | {"reductions": _load(archive, info)}
+        if wanted != "samples":
+            return header | {"samples": []}
+        _check_sizes(samples, LARGEST_MEMBER)  # since they are all kept
+        return header | {"samples": [_load(archive, info) for info in samples]}
+
+
+@contextmanager
+def _opened(path: str) -> Iterator[tuple[zipfile.ZipFile, Any, list[zipfile.ZipInfo]]]:
     try:
         with zipfile.ZipFile(path) as archive:
             members = {info.filename: info for info in archive.infolist()}  # the last of a name
@@ -31,24 +53,19 @@ def read_inspect_archive(path: str) -> tuple[Any, list[Record]]:
                 for name, info in members.items()
                 if name.startswith("samples/") and not info.is_dir()
             ]
-            sizes = [info.file_size for info in (start, *samples)]
-            if max(sizes) > LARGEST_MEMBER or sum(sizes) > LARGEST_ARCHIVE:
-                raise ValueError(
-                    f"it unpacks past the limit of {LARGEST_MEMBER // 10**6:,} MB for one sample, "
-                    f"or {LARGEST_ARCHIVE // 10**6:,} MB in all. Save its scores as a table."
-                )
-            header = {"status": "started", **_load(archive, start)}
-            INSPECT.check_version(header)
-            return header, list(_records(archive, header, samples))
+            _check_sizes([start, *samples])
+            yield archive, {"status": "started", **_load(archive, start)}, samples
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
         raise ValueError(f"the archive is damaged or cut off ({error}).") from None
 
 
-def _records(
-    archive: zipfile.ZipFile, header: Any, samples: list[zipfile.ZipInfo]
-) -> Iterator[Record]:
-    for info in samples:
-        yield from INSPECT.records(header | {"samples": [_load(archive, info)]})
+def _check_sizes(members: list[zipfile.ZipInfo], most: int = LARGEST_ARCHIVE) -> None:
+    sizes = [info.file_size for info in members]
+    if max(sizes, default=0) > LARGEST_MEMBER or sum(sizes) > most:
+        raise ValueError(
+            f"it unpacks past the limit of {LARGEST_MEMBER // 10**6:,} MB for one sample, "
+            f"or {most // 10**6:,} MB in all. Save its scores as a table."
+        )
 
 
 def _load(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> Any:

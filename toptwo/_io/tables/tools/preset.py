@@ -2,14 +2,22 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from toptwo._io.tables.cells import Native
 from toptwo._utils.validation import show
 
 Record: TypeAlias = dict[str, Any]
+
+# Keys of a record that are not columns. No tool's field has such a name.
+FAILED, SKIPPED = "\0failed", "\0skipped"
+METRICS, FRACTIONS = "\0metrics", "\0fractions"  # its scores, and those from 0 to 1
+DIRECTIONS = "\0directions"  # by score, whether more is better, where the file says
+QUESTION = "\0question"  # a digest of what its item asked
 
 _LONGEST_KEPT = 200  # characters: longer fields are prompts and answers
 _DEEPEST_KEPT = 2
@@ -24,12 +32,25 @@ def number(value: Any) -> float:
     raise ValueError(f"{show(value)} stands where the tool writes a number.")
 
 
+def digest(content: Any) -> str:
+    """Return a short name for some JSON, which other content is all but sure not to have."""
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
+
+
 def find(value: Any, path: str) -> Any:
     """Return what is at a dotted path, or None. A list stands for its first entry on the way."""
     for name in path.split("."):
         value = value[0] if isinstance(value, list) and value else value
         value = value.get(name) if isinstance(value, dict) else None
     return value
+
+
+class Attempt(NamedTuple):
+    """One try at a run. Of two with the same `run`, the greater replaces the other."""
+
+    run: str
+    has_finished: bool
+    time: str
 
 
 class Scope:
@@ -42,7 +63,10 @@ class Scope:
         """Return the first that is there of some paths with | between them, or None."""
         if paths == ".":
             return self.objects[0]
-        found = (find(each, path) for path in paths.split("|") for each in self.objects)
+        # A list that holds this row holds its siblings too, whose fields are not its own.
+        own, *outer = self.objects
+        holders = [own, *(each for each in outer if not isinstance(each, list))]
+        found = (find(each, path) for path in paths.split("|") for each in holders)
         return next((value for value in found if value is not None), None)
 
     def __getitem__(self, paths: str) -> Any:
@@ -66,10 +90,14 @@ class Preset:
     keeps_fields: bool = False  # whether a row's own short fields are columns too
     leave_out: Callable[[Scope], Any] = lambda row: False
     failed: Callable[[Scope], Any] = lambda row: False
+    skipped: Callable[[Scope], Any] = lambda row: False  # an arm that the tool did not run
+    tidy: Callable[[list[Record]], list[Record]] = list  # what needs all of a file's records
     caveat: Callable[[Any], str | None] = lambda document: None  # a reason to doubt the file
+    attempt: Callable[[Any], Attempt | None] = lambda document: None
 
     # From records to flags. A column that ends in * stands for all that begin so.
     arms: Sequence[str]  # those of these columns that vary name the arm
+    tells_apart: Sequence[str] = ()  # and these do too, where that leaves two runs one name
     results: Sequence[str]  # if there are several such columns, the user must choose
     item: str | None = None
     cost: str | None = None
@@ -79,7 +107,7 @@ class Preset:
     family: str | None = None  # that of a result with no such bounds, if one is usual
     population: str | None = None
     timings: Sequence[str] = ()  # the columns that are in the record's "unit"
-    pools_files: bool = False  # whether one arm's results in several files belong together
+    has_one_arm_a_file: bool = False  # whether files may each hold other arms, to be compared
     scope: str = ""  # what the claim is about, if that may surprise
 
     def recognises(self, document: Any) -> bool:
@@ -101,9 +129,12 @@ class Preset:
                 )
 
     def records(self, document: Any, *outer: Any) -> Iterator[Record]:
-        """Yield one record for each result. A failed one has "failed" in place of its result."""
+        """Yield one record for each result."""
         for row in self._rows(Scope(document, *outer), self.rows.split("[]")[:-1]):
             if self.leave_out(row):
+                continue
+            if self.skipped(row):
+                yield {SKIPPED: True, self.arms[0]: row[str(self.columns[self.arms[0]])]}
                 continue
             record = dict(short_fields(row.objects[0])) if self.keeps_fields else {}
             for name, source in self.columns.items():
@@ -112,7 +143,7 @@ class Preset:
                     record |= {name[:-1] + key: each for key, each in value.items()}
                 else:
                     record[name] = value
-            yield record | {"failed": True} if self.failed(row) else record
+            yield record | {FAILED: True} if self.failed(row) else record
 
     def _rows(self, scope: Scope, lists: list[str]) -> Iterator[Scope]:
         if not lists:

@@ -1,0 +1,156 @@
+"""The preset for Inspect's logs."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from toptwo._utils.spelling import setting
+from toptwo._utils.validation import show
+
+from .preset import (
+    FAILED,
+    FRACTIONS,
+    METRICS,
+    QUESTION,
+    Attempt,
+    Preset,
+    Record,
+    Scope,
+    digest,
+    find,
+    number,
+    short_fields,
+)
+
+_GRADES = {"C": 1, "P": 0.5, "I": 0, "N": 0, "yes": 1, "true": 1, "no": 0, "false": 0}
+_NUMBER = re.compile(r"-?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?")
+_FRACTION_SCORERS = re.compile(
+    r"(.*/)?(choice|match|includes|pattern|answer|exact|f1|model_graded_\w+)"
+)
+_REDUCERS, _HAS_RUN = "\0reducers", "\0has run"
+_PICK_AN_EPOCH = {"median", "mode", "majority", "max", "min"}
+_SHARE_CORRECT = {"pass_at_1", "pass_k_1"}
+
+
+def _scores(sample: Scope) -> Iterator[tuple[str, Any]]:
+    for scorer, score in (find(sample["."], "scores") or {}).items():
+        value = Scope(score).get("value")
+        if isinstance(value, dict):
+            yield from ((f"{scorer}.{name}", each) for name, each in value.items())
+        else:
+            yield scorer, value
+
+
+def _as_number(value: Any) -> float | str | None:
+    """Return a score as Inspect's own metrics take it, but leave any other text as it is."""
+    if value is None:
+        return None
+    if isinstance(value, list):
+        return "[a list]"
+    if isinstance(value, str):
+        grade = _GRADES.get(value, _GRADES.get(value.lower()))
+        if grade is None and not _NUMBER.fullmatch(value):
+            return value[:200]
+        return float(value if grade is None else grade)
+    return None if math.isnan(found := number(value)) else found
+
+
+def _is_fraction(sample: Scope, name: str, value: Any) -> bool:
+    scorers = [each for each in sample.get("eval.scorers") or () if find(each, "name") == name]
+    is_grade = isinstance(value, bool) or (isinstance(value, str) and value.isalpha())
+    return (
+        is_grade
+        or bool(_FRACTION_SCORERS.fullmatch(name))
+        or "accuracy" in str(find(scorers, "metrics"))
+    )
+
+
+def _question(sample: Scope) -> str | None:
+    asked = find(sample["."], "input")
+    if isinstance(asked, list):  # each message has an id that is new in every run
+        asked = [[find(each, "role"), find(each, "content")] for each in asked]
+    choices = sorted(map(str, find(sample["."], "choices") or ()))  # a task may shuffle them
+    return None if asked is None else digest([asked, choices])
+
+
+def _tidy(records: list[Record]) -> list[Record]:
+    """Keep as scores only the fields that are numbers, if their mean is what the log reports."""
+    if records and all(FAILED in each and each[_HAS_RUN] for each in records):
+        raise ValueError("it has not been scored yet. Run inspect score on it first.")
+    names = dict.fromkeys(name for each in records for name in each[METRICS])
+    metrics = tuple(n for n in names if not any(isinstance(each.get(n), str) for each in records))
+    for record in records:
+        record[METRICS] = metrics
+    if records and (reducers := records[0][_REDUCERS]) and "mean" not in reducers:
+        same = set[str]()
+        has_one_epoch = len({str(each["epoch"]) for each in records}) == 1
+        if all(each.get(name) in (0, 1, None) for each in records for name in metrics):
+            same |= _SHARE_CORRECT | ({"at_least_1"} if has_one_epoch else set())
+        if not set(reducers) & (same | (_PICK_AN_EPOCH if has_one_epoch else set())):
+            other = setting(
+                records="reductions.samples", reward="value", paired_by="sample_id", bounds=(0, 1)
+            )
+            raise ValueError(
+                f"its epochs are reduced by {show(reducers)}, and toptwo averages them. Score it "
+                f"again with the reducer mean. Or read the reduced scores, with {other}."
+            )
+    return records
+
+
+def _caveat(log: Any) -> str | None:
+    if (status := find(log, "status")) == "success":
+        return None
+    return (
+        f"its run did not finish (the status is {show(status)}), so the samples that it has may be "
+        "the quick ones. Finish it with inspect eval-retry."
+    )
+
+
+def _attempt(log: Any) -> Attempt | None:
+    """Inspect gives a retry the task_id of the log that failed."""
+    if (task_id := find(log, "eval.task_id")) is None:
+        return None
+    run = str([task_id, find(log, "eval.model")])
+    return Attempt(run, find(log, "status") == "success", str(find(log, "eval.created")))
+
+
+INSPECT = Preset(
+    name="Inspect",
+    more="For more results, run inspect eval without --limit and without --no-log-samples.",
+    marks=["status", "eval.task", "eval.model"],
+    versions=("version", ["1", "2"]),
+    rows="samples[]",
+    columns={
+        "model": "eval.model",
+        "task": "eval.task",
+        "id": "id",
+        "epoch": lambda sample: sample.get("epoch"),
+        "task_args.*": lambda sample: dict(short_fields(sample.get("eval.task_args"))),
+        "metadata.*": lambda sample: {
+            name: each
+            for name, each in (find(sample["."], "metadata") or {}).items()
+            if not isinstance(each, dict | list) and len(str(each)) <= 200
+        },
+        "*": lambda sample: {name: _as_number(each) for name, each in _scores(sample)},
+        METRICS: lambda sample: tuple(name for name, _ in _scores(sample)),
+        FRACTIONS: lambda sample: tuple(
+            name for name, each in _scores(sample) if _is_fraction(sample, name, each)
+        ),
+        QUESTION: _question,
+        _REDUCERS: lambda sample: sample.get("eval.config.epochs_reducer"),
+        _HAS_RUN: lambda sample: not any(find(sample["."], n) for n in ("error", "invalidation")),
+    },
+    failed=lambda sample: not any(_scores(sample)) or find(sample["."], "invalidation"),
+    tidy=_tidy,
+    caveat=_caveat,
+    attempt=_attempt,
+    arms=["model"],
+    tells_apart=["task_args.*"],
+    results=[],
+    item="id",
+    by=["task"],
+    has_unit_bounds=lambda record, result: result in record[FRACTIONS],
+)
