@@ -116,4 +116,5 @@ CASES = [
     for cls, (families, goals) in _ALLOWED.items()
     for family in families
     for goal in goals
+    if (cls, family, goal) != (PairedRace, "median", "cheapest")  # wins need not be transitive
 ]

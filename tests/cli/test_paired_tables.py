@@ -42,7 +42,7 @@ def test_missing_items_are_reported(cli):
     log = "".join(line for line in LONG.splitlines(True) if not line.startswith("tiny,q1"))
     _, text, notes = cli(f"{COMMAND} --paired-by question", log)
     assert "111 scores are missing, and 189 of the 300 items have every arm" in text
-    assert "Only 2 of the 4 arms need more results: large, tuned" in text
+    assert "2 of the 4 arms need more results: large, tuned" in text
     assert "['tiny'] have gaps" in notes
 
 

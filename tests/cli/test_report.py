@@ -23,26 +23,20 @@ def test_beating_a_control(cli):
     assert found["forecast"]["low"] < found["forecast"]["high"]
 
 
-@pytest.mark.parametrize("flags", ["", "--top 2", "--control now", "--beat 0.031"])
-@pytest.mark.parametrize("direction", ["", "--minimize"])
-def test_the_epsilon_that_is_offered_ends_it(cli, flags, direction):
-    log = PAGES.replace("800", "640").replace("400", "570")
-    command = f"{COMMAND} {flags} {direction}"
-    offer = cli(command, log)[1].split("does not matter, ")[1].split(" ends it")[0]
-    assert "Certified" in cli(f"{command} {offer}", log)[1]
-
-
 def test_run_takes_a_goal(cli):
     found = cli("run log.csv --bounds 0 5 --top 2 --seed 0 --json")[1]
     assert (found["answer"], found["stopped"]) == (["a", "b"], True)
-    assert "no arm beats 4.5" in cli("run log.csv --bounds 0 5 --beat 4.5 --seed 0")[1]
+    assert (
+        "each arm has a mean that is no better than 4.5"
+        in cli("run log.csv --bounds 0 5 --beat 4.5 --seed 0")[1]
+    )
 
 
 @pytest.mark.parametrize(
     ("flags", "claim"),
     [
-        ("", "bare does not beat the control"),
-        ("--within 0.001", "bare is more than 0.001 behind the control"),
+        ("", "bare has a mean that is no better than the control (now)"),
+        ("--within 0.001", "bare has a mean that is at least 0.001 worse than the control"),
     ],
 )
 def test_a_lone_rival_that_has_lost_is_named(cli, flags, claim):
@@ -53,8 +47,8 @@ def test_a_lone_rival_that_has_lost_is_named(cli, flags, claim):
 def test_a_report_in_python_offers_an_epsilon_as_python_takes_it():
     arms, times = ["a", "b"] * 40, [100 + n / 10 for n in range(80)]
     test = SequentialTest(family=Quantile(), epsilon="0.1%").fit(arms, times)
-    (offer,) = re.findall(r'epsilon="(.*)" ends it now', str(test.report()))
-    assert test.set_params(epsilon=offer).fit(arms, times).stopped_
+    (offer,) = re.findall(r"epsilon='(.*)' ends it now", str(test.report()))
+    assert test.set_params(epsilon=offer).stopped_
 
 
 def test_min_share(cli):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import select
 import shlex
 import signal
 import subprocess
@@ -30,6 +31,7 @@ def ran(monkeypatch):
         return float(self.text.split()[0]) * 1e-3 * 1.002 ** len(texts) * rng.lognormal(0, 0.01)
 
     monkeypatch.setattr(Command, "run", run)
+    monkeypatch.setattr(Command, "run_untimed", run)
     return texts
 
 
@@ -39,6 +41,30 @@ def ran(monkeypatch):
 def test_the_gate(cli, ran, new, more, status):
     flags = f"--name old new --control old --within 3% --require new --seed 0 {more}"
     assert cli(f"time '1 old' '{new} new' {flags}")[0] == status
+
+
+@pytest.mark.parametrize("within", ["0.3%", "0.5%"])
+def test_a_narrow_gate_does_not_fail_equal_commands(cli, ran, within):
+    flags = f"--name old new --control old --within {within} --require new --max-rounds 400"
+    assert {cli(f"time '1 old' '1 new' {flags} --seed {seed}")[0] for seed in range(4)} <= {0, 3}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the shell and the devices are POSIX's")
+def test_a_timed_commands_output_goes_to_no_file(cli):
+    command = "'test -c /dev/stdout -a -c /dev/stderr'"
+    assert cli(f"time {command} {command} --shell --max-rounds 1")[0] == 0
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="signals are POSIX's")
+@pytest.mark.parametrize(("ending", "status"), [("", 0), ("wait", 2)])
+def test_no_child_outlives_a_round_or_a_timeout(cli, ending, status):
+    os.mkfifo("alive")
+    reader = os.open("alive", os.O_RDONLY | os.O_NONBLOCK)
+    command = f"'exec 3> alive; sleep 30 & {ending}'"
+    found, _, err = cli(f"time true {command} --shell --max-rounds 2 --timeout 1")
+    assert (found, "timeout of 1 seconds" in err) == (status, bool(status))
+    assert select.select([reader], [], [], 10)[0]  # which it is once no process holds the pipe
+    os.close(reader)
 
 
 def test_each_round_has_a_new_order_after_the_warm_up(cli, ran):
@@ -88,7 +114,7 @@ def test_bad_input(cli, words, message):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="signals are POSIX's")
-@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
 def test_ctrl_c_reports_and_leaves_no_child(name, tmp_path, interruptible):
     # In its third run, the command starts a grandchild that holds a pipe open while it lives.
     os.mkfifo(tmp_path / "alive")

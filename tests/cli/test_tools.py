@@ -1,5 +1,6 @@
 """Other tools' files give a verdict with no flags, and our figures agree with the tools' own."""
 
+import gzip
 import itertools
 import json
 import shutil
@@ -164,7 +165,8 @@ def test_hyperfine(cli):
     assert found["means"] == pytest.approx([r["mean"] for r in own("hyperfine.json")["results"]])
     assert "toptwo time" in found["warnings"][0]["message"]
     given = cli("analyze hyperfine.json --bounds 0 1 --json")[1]  # a user's flags win
-    assert (given["direction"], given["estimates"]) == ("maximize", given["means"])
+    assert (given["direction"], given["estimates"]) == ("minimize", given["means"])
+    assert cli("analyze hyperfine.json --maximize --json")[1]["direction"] == "maximize"
 
 
 def test_cv_results(cli):
@@ -290,3 +292,168 @@ def test_a_verdict_for_each_group(cli):
     for lands, status in ("uk fr de", 1), ("uk de", 3), ("uk", 0):
         where = " ".join(f"--where land={each}" for each in lands.split())
         assert cli(f"{command} {where} --require new", log)[0] == status
+
+
+def go(name, **benchmarks):
+    lines = [f"Benchmark{each} 9 {text}" for each, text in benchmarks.items() for _ in range(25)]
+    Path(name).write_text("\n".join(lines))
+    return name
+
+
+def test_a_gate_does_not_pass_a_benchmark_that_was_renamed(cli):
+    files = go("old.txt", A="9 ns/op", B="9 ns/op"), go("new.txt", A="5 ns/op", C="30 ns/op")
+    command = f"analyze {' '.join(files)} --control old --within 3% --require new"
+    status, out, err = cli(command)
+    assert (status, "B, C" in out, "B, C" in err) == (3, True, True)
+    assert cli(f"{command} --where benchmark=A")[0] == 0
+
+
+def test_go_with_only_units_of_its_own(cli):
+    name = go("t.txt", Fast="90 items/sec", Slow="30 items/sec")
+    assert "--maximize or --minimize" in refusal(cli, name)
+    assert cli(f"analyze {name} --maximize --json")[1]["accepted"] == ["Fast"]
+    Path(name).write_text("Unit items/sec better=lower\n" + Path(name).read_text())
+    assert cli(f"analyze {name} --json")[1]["accepted"] == ["Slow"]
+
+
+def test_a_result_named_in_another_letter_case(cli):
+    found, expected = (
+        cli(f"analyze google_benchmark.json {flag} --json")[1]
+        for flag in ("--reward REAL_TIME", "")
+    )
+    assert found["estimates"] == expected["estimates"]
+
+
+@pytest.mark.parametrize(("mark", "n_arms", "status"), [(2.0, 3, 0), (True, 2, 3)])
+def test_a_counter_called_skipped_is_not_googles_own_mark(cli, mark, n_arms, status):
+    rows = [
+        {"name": name, "run_type": "iteration", "real_time": time, "time_unit": "ns"} | more
+        for name, time, more in [("a", 1, {}), ("b", 50, {"skipped": mark}), ("c", 90, {})] * 30
+    ]
+    name = write("t.json", {"context": {}, "benchmarks": rows})
+    assert len(cli(f"analyze {name} --json")[1]["arms"]) == n_arms
+    assert cli(f"analyze {name} --require a")[0] == status
+
+
+def test_a_jmh_benchmark_takes_no_other_benchmarks_parameters(cli):
+    plain = {name: each for name, each in jmh()[0].items() if name != "params"}
+    document = [*jmh(), *({**each, "benchmark": "toy.Scan.run"} for each in jmh())]
+    name = write("t.json", [*document, plain | {"benchmark": "toy.plain"}])
+    found = cli(f"analyze {name} --by params.kind --json")[1]
+    assert ([len(each["arms"]) for each in found["groups"]], found["not_compared"]) == (
+        [2, 2],
+        ["-"],
+    )
+
+
+def test_hyperfines_files_and_parameters_name_the_arms(cli):
+    def run(seconds, **parameters):
+        return {"command": "make", "times": [seconds] * 30, "parameters": parameters}
+
+    files = write("old.json", {"results": [run(1)]}), write("new.json", {"results": [run(2)]})
+    assert cli(f"analyze {' '.join(files)} --json")[1]["groups"][0]["accepted"] == ["old"]
+    name = write("t.json", {"results": [run(2, jobs="1"), run(1, jobs="4")]})
+    assert cli(f"analyze {name} --json")[1]["accepted"] == ["4"]
+
+
+def test_pyperf_packed(cli):
+    for name in "pyperf_old.json", "pyperf_new.json":
+        Path(f"{name}.gz").write_bytes(gzip.compress(Path(name).read_bytes()))
+    found, expected = (
+        cli(f"analyze pyperf_old.json{end} pyperf_new.json{end} --json")[1] for end in (".gz", "")
+    )
+    assert found == expected
+    Path("cut.json.gz").write_bytes(Path("pyperf_old.json.gz").read_bytes()[:99])
+    assert "cut off" in refusal(cli, "cut.json.gz")
+
+
+def test_a_search_candidate_whose_fits_all_failed(cli):
+    frame = pd.read_csv("cv_results.csv")
+    pd.concat([frame, pd.DataFrame({"params": ["{'C': -1}"]})]).to_csv("t.csv", index=False)
+    found = cli("analyze t.csv --json")[1]
+    assert (found["stopped"], found["not_compared"]) == (True, ["{'C': -1}"])
+
+
+def test_promptfoos_settings_of_one_provider_repeats_and_empty_calls(cli):
+    rows = (document := promptfoo(n_repeats=3))["results"]["results"]
+    for place, row in enumerate(rows):
+        test = {"description": f"t{row.pop('vars')['question']}"}
+        row |= {"prompt": {"label": "ask"}, "promptIdx": place % 2, "testCase": test}
+    rows[0] |= {"error": "No output", "failureReason": 0, "score": 0, "response": {}}
+    found = cli(f"analyze {write('p.json', document)} --json")[1]
+    assert by_arm(found, "means") == {"mock (1)": 0.5, "mock (2)": 0.75}
+    assert (found["items"]["total"], sorted(found["counts"])) == (8, [23, 24])
+
+
+def inspect_log(name, samples=lambda sample: {}, status="success", **spec):
+    """Write the small model's real log, with some of its fields replaced."""
+    log = own("inspect_small.json")
+    log["eval"] |= {"task_id": name} | spec
+    log["samples"] = [each | samples(each) for each in log["samples"]]
+    return write(f"{name}.json", log | {"status": status})
+
+
+def test_inspects_invalidated_samples_are_left_out(cli):
+    name = inspect_log("t", lambda s: {"invalidation": {"author": "x"}} if s["id"] == 1 else {})
+    assert cli(f"analyze {name} inspect_large.eval --json")[1]["counts"] == [10, 12]
+
+
+def test_inspects_failed_log_gives_way_to_its_retry(cli):
+    failed = inspect_log("a", lambda s: {"scores": {}, "error": {"message": "x"}}, "error")
+    found = cli(f"analyze {failed} {inspect_log('b', task_id='a')} inspect_large.eval --json")[1]
+    assert (found["counts"], found["warnings"]) == ([12, 12], [])
+
+
+def test_inspects_tasks_with_different_scorers(cli):
+    def other(sample):
+        return {"scores": {"includes": sample["scores"]["match"]}}
+
+    names = [inspect_log(model, other, task="sums", model=model) for model in "ab"]
+    found = cli(f"analyze {' '.join(names)} inspect_small.json inspect_large.eval --json")[1]
+    assert [(each["group"]["task"], each["counts"]) for each in found["groups"]] == [
+        ("sums", [12, 12]),
+        ("quiz", [12, 12]),
+    ]
+
+
+def test_a_text_field_in_inspects_score(cli):
+    name = inspect_log("t", lambda s: {"scores": {"judge": {"value": {"ok": "C", "why": "Fine."}}}})
+    assert cli(f"analyze {name} --beat 0.5 --json")[1]["means"] == [1]
+
+
+def test_inspects_reducers(cli):
+    name = inspect_log("t", config={"epochs_reducer": ["pass_at_1"]})
+    assert cli(f"analyze {name} --beat 0.5 --json")[1]["means"] == pytest.approx([2 / 3])
+    with zipfile.ZipFile("t.eval", "w") as archive:
+        log = own("inspect_small.json")
+        log["eval"]["config"] = {"epochs_reducer": ["max"]}
+        for number, sample in enumerate(log.pop("samples")):
+            archive.writestr(f"samples/{number}.json", json.dumps(sample))
+        reduced = [{"samples": [{"sample_id": n, "value": 1.0} for n in range(6)]}]
+        archive.writestr("reductions.json", json.dumps(reduced))
+        archive.writestr("header.json", json.dumps(log))
+    shutil.copy("t.eval", "u.eval")
+    offer = refusal(cli, "t.eval u.eval").split("reduced scores, with ")[1].rstrip(".\n")
+    assert cli(f"analyze t.eval u.eval {offer} --json")[1]["means"] == [1, 1]
+
+
+def test_inspects_log_that_is_not_scored(cli):
+    assert "inspect score" in refusal(cli, inspect_log("t", lambda s: {"scores": {}}))
+
+
+def test_inspects_task_arguments_name_the_arms(cli):
+    names = [inspect_log(f"log{n}", task_args={"style": each}) for n, each in enumerate("xy")]
+    assert cli(f"analyze {' '.join(names)} --json")[1]["arms"] == ["x", "y"]
+
+
+def test_inspects_samples_are_paired_by_their_inputs(cli):
+    def scored(sample):
+        return {"scores": {"match": {"value": sample["id"] / 9}}}
+
+    moved = inspect_log("moved", lambda s: scored(s) | {"id": s["id"] % 6 + 1}, model="b")
+    found = cli(
+        f"analyze {inspect_log('t', scored)} {moved} --quantile 0.5 --population finite --json"
+    )
+    assert found[1]["differences"] == [[0, 0], [0, 0]]
+    other = inspect_log("other", lambda s: {"input": f"Sum {s['id']}"}, model="b")
+    assert "different inputs" in refusal(cli, f"inspect_small.json {other}")

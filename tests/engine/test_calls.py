@@ -2,6 +2,7 @@
 
 import itertools
 import multiprocessing
+import operator
 import os
 import sqlite3
 import subprocess
@@ -9,7 +10,7 @@ import sys
 import threading
 import time
 from collections import Counter
-from concurrent.futures import Executor, Future, ProcessPoolExecutor
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import closing
 
 import numpy as np
@@ -18,7 +19,7 @@ import pytest
 import toptwo
 from toptwo import PairedRace, TopTwoIdentifier
 from toptwo._engine.schedule import driver
-from toptwo.envs import FunctionArms, ScoreFunction
+from toptwo.envs import FunctionArms, Result, ScoreFunction
 
 from calls import grade
 from helpers import observable
@@ -216,3 +217,27 @@ def test_the_bar_shows_calls_and_arms(capsys):
 def test_bad_arguments(bad):
     with pytest.raises((ValueError, TypeError), match=next(iter(bad))):
         PairedRace().fit_stream(env_of(), **bad)
+
+
+def test_a_timeout_does_not_count_the_wait_in_a_clusters_queue(client):
+    busy = client.map(time.sleep, [2.5, 2.6], pure=False)
+    env = ScoreFunction(operator.mul, 2, 2)
+    race = PairedRace().fit_stream(env, executor=client.get_executor(), n_jobs=4, timeout=1.5)
+    assert (race.stopped_, len(client.gather(busy))) == (True, 2)
+
+
+def test_a_call_on_an_executor_still_times_out():
+    released = threading.Event()
+    env = ScoreFunction(lambda arm, item: released.wait(30), 2, 2)
+    with ThreadPoolExecutor(1) as pool, pytest.raises(TimeoutError, match="timeout=0.1"):
+        PairedRace().fit_stream(env, executor=pool, timeout=0.1)
+    released.set()
+
+
+@pytest.mark.parametrize("cls", [PairedRace, TopTwoIdentifier])
+@pytest.mark.parametrize("n_jobs", [None, 4])
+def test_a_small_budget_with_no_prices_is_spent(cls, n_jobs):
+    env = ScoreFunction(lambda arm, item: Result(0.5, cost=0.01), 2, 1000)
+    with pytest.warns(UserWarning, match="budget"):
+        found = cls(budget=0.5).fit_stream(env, n_jobs=n_jobs)
+    assert 0.45 < found.spent_ <= 0.5

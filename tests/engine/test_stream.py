@@ -85,8 +85,8 @@ def test_resuming_refuses_another_rule_or_other_arms():
     identifier = run_to_cap(make("EB-TCI"), ENVS["bernoulli"], 10)
     with pytest.raises(ValueError, match="arms were fixed"):
         identifier.fit_stream(BernoulliArms([0.1, 0.2, 0.3]), resume=True)
-    with pytest.raises(ValueError, match="epsilon has changed"):
-        identifier.set_params(epsilon=0.1).fit_stream(ENVS["bernoulli"], resume=True)
+    with pytest.raises(ValueError, match="delta has changed"):
+        identifier.set_params(delta=0.1).fit_stream(ENVS["bernoulli"], resume=True)
 
 
 def test_resuming_a_log_matches_arms_by_label():

@@ -109,7 +109,7 @@ def test_a_paired_race_within_a_percentage(factor, answer):
             lambda: SequentialTest(family=Quantile()).fit_summary([0, 1], [1, 2], counts=[9, 9]),
             "(?i)quantile",
         ),
-        (lambda: PairedRace(family=Quantile(0.9)).start(2, 5), "compares medians"),
+        (lambda: PairedRace(family=Quantile(0.9)).start(2, 5), "which arm wins"),
         (lambda: LUCBIdentifier(family=Quantile()).start(2), "the EB leader"),
         (lambda: TopTwoIdentifier("TS", family=Quantile()).start(2), "EB"),
         (lambda: TopTwoIdentifier(epsilon="3%").start(2), "Quantile"),

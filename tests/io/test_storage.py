@@ -203,8 +203,8 @@ def test_an_inconsistent_file_is_refused(path, change):
 
 
 def test_a_newer_file_says_so(path):
-    rewrite(path, lambda header: header.update(format=4))
-    with pytest.raises(ValueError, match="format 4, from a newer version.*upgrade"):
+    rewrite(path, lambda header: header.update(format=99))
+    with pytest.raises(ValueError, match="format 99, from a newer version.*upgrade"):
         toptwo.load(path)
 
 

@@ -45,9 +45,18 @@ def test_labels_stay_text_in_html(saved):
 
 def test_labels_stay_text_in_markdown(saved):
     page = MarkdownIt("commonmark").enable("table").render(text := saved("md"))
-    assert first_cells(page) == LABELS[::-1]
+    assert first_cells(page.replace("\u200b", "")) == LABELS[::-1]
     assert not re.search(r"<(script|a|em|code)\b", page)
-    assert not re.search(r"(?<!\\)[$@#]", text)  # GitHub's mathematics, mentions and issues
+    assert not re.search(r"(?<!\\)\$", text)  # GitHub's mathematics
+
+
+def test_markdown_mentions_nobody_and_links_no_issue(tmp_path):
+    """GitHub looks for these in the rendered page, where no backslash is left."""
+    labels = ["@octocat", "#12", "GH-7", ":smile:"]
+    SequentialTest().fit(labels, [0, 1, 0, 1]).report().save(tmp_path / "r.md")
+    page = MarkdownIt("commonmark").enable("table").render((tmp_path / "r.md").read_text("utf-8"))
+    assert not any(label in page for label in labels)
+    assert all(label in page.replace("\u200b", "") for label in labels)
 
 
 def test_labels_stay_text_in_csv(saved):

@@ -83,7 +83,8 @@ def test_error_cells_are_read_as_in_a_text_file(error, cli):
         cli(f"analyze {names} --bounds 0 10")
         for names in ("t.xlsx", "north.csv south.csv east.csv")
     )
-    assert (found[0], found[1].split("\n\n")[:2]) == (expected[0], expected[1].split("\n\n")[:2])
+    assert (found[0], found[1].split("\n\n")[1]) == (expected[0], expected[1].split("\n\n")[1])
+    assert "Left out 30 rows" in found[1]
     assert "Certified" not in found[1]
     assert "east" in found[1] + found[2]
 

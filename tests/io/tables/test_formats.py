@@ -91,8 +91,8 @@ def test_sheets(tmp_path):
         pd.DataFrame({"About": ["Our trial"]}).to_excel(book, sheet_name="Read me", index=False)
     assert read(path) == {"Control": [1.234] * 2, "Test": [2, 2]}
     with pytest.raises(ValueError, match="'Control', 'Test'. Say which to read, with --sheet"):
-        read(path, arm="kind")
-    assert read(path, arm="kind", sheet="test") == {"a": [2], "b": [2]}
+        read(path, arm=["kind"])
+    assert read(path, arm=["kind"], sheet="test") == {"a": [2], "b": [2]}
 
 
 def test_files_of_one_name_stay_apart_and_none_counts_twice(tmp_path):

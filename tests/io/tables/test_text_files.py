@@ -60,7 +60,7 @@ def test_other_encodings(read, encoding):
     [
         ("", "empty"),
         ("arm,reward\n", "At least two arms"),
-        ("variety,yield\na,1\n", "'variety', 'yield'.*toptwo run .* --arm variety --reward yield"),
+        ("variety,yield\na,1\n", "'variety', 'yield'.*arm='variety', reward='yield'"),
         ("arm,reward,Reward\na,1,2\n", "more than one column called 'reward'"),
         (b"PK\x03\x04\x14\x00", "workbook.*CSV"),
         (b"\xd0\xcf\x11\xe0\xa1", "workbook.*CSV"),
