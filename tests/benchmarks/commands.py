@@ -59,24 +59,28 @@ def gates(name, new):
     print(name, dict(ours), rounds, dict(theirs), sep=" | ", flush=True)
 
 
-def overhead():
-    with tempfile.TemporaryFile(buffering=0) as output:
-        command = Command("true", False, output)
-        _, ours, theirs = ratio(
-            lambda: np.median([command.run() for _ in range(200)]),
-            lambda: np.median(hyperfine("--runs", "200", "true")),
-        )
-    print(
-        f"The command true takes {1e3 * ours:.2f} ms by our clock, "
-        f"and {1e3 * theirs:.2f} ms by hyperfine's"
+def overhead(text, n_runs):
+    command = Command(text, False, None)
+    share, ours, theirs = ratio(
+        lambda: np.median([command.run() for _ in range(n_runs)]),
+        lambda: np.median(hyperfine("--runs", str(n_runs), text)),
     )
+    print(f"{text}: {1e3 * ours:.2f} ms, and {1e3 * theirs:.2f} ms by hyperfine ({share:.2f})")
+
+
+def narrow_gate():
+    words = ["sha256sum small"] * 2, [each.replace("3%", "0.3%") for each in GATE]
+    runs = (toptwo("time", *words[0], "--name", "old", "new", *words[1]) for _ in range(20))
+    print("identical, within 0.3%:", dict(Counter(OUTCOMES[status] for status, _ in runs)))
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        for name, size in ("old", 3_000_000), ("more", 3_300_000):
+        for name, size in ("old", 3_000_000), ("more", 3_300_000), ("small", 100_000):
             Path(name).write_bytes(bytes(size))
-        overhead()
+        overhead("true", 200)
+        overhead("head -c 30000000 /dev/zero", 30)
+        narrow_gate()
         print(
             f"{N_TRIES} tries | toptwo time | median rounds | medians of hyperfine's blocks of 30"
         )
