@@ -1,5 +1,6 @@
 """Builds the compiled modules. Everything else is in pyproject.toml."""
 
+import gc
 import multiprocessing
 import os
 import sysconfig
@@ -16,6 +17,9 @@ BUILD_DIR = "build/checked" if CHECKED else "build/release"
 
 # A free-threaded Python has no limited API, and so gets a wheel of its own.
 LIMITED = not sysconfig.get_config_var("Py_GIL_DISABLED")
+
+# Cython's code for memoryviews is compiled once, into this module, which has no source of its own.
+SHARED_MODULE = "toptwo._core.support._cython"
 
 NUMPY_INCLUDE = Path(np.get_include())
 C_SOURCES = {
@@ -42,29 +46,38 @@ class BuildWithCompilerFlags(build_ext):
                 link_flags += sanitizers
             else:
                 compile_flags += ["-O3", "-g0"]
+            compile_flags += ["-include", "src_c/startup.h"]
         for module in self.extensions:
-            module.extra_compile_args = compile_flags
+            is_plumbing = module.name == SHARED_MODULE and "-O3" in compile_flags
+            module.extra_compile_args = compile_flags + ["-O1"] * is_plumbing
             module.extra_link_args = link_flags
         super().build_extensions()
 
 
-def extension(source: Path) -> Extension:
-    """Describe the module that one .pyx file becomes."""
+def extension(name: str, source: str) -> Extension:
+    """Describe one compiled module."""
+    stem = name.rpartition(".")[2]
     return Extension(
-        ".".join(source.with_suffix("").parts),
-        [source.as_posix(), *C_SOURCES.get(source.stem, [])],
+        name,
+        [source, *C_SOURCES.get(stem, [])],
         include_dirs=["src_c", str(NUMPY_INCLUDE)],
         depends=[header.as_posix() for header in Path("src_c").glob("*.h")],
         library_dirs=[str(NUMPY_INCLUDE / "../../random/lib"), str(NUMPY_INCLUDE / "../lib")],
-        libraries=["npyrandom", "npymath"] if source.stem == "rng" else [],
+        libraries=["npyrandom", "npymath"] if stem == "rng" else [],
         define_macros=[("Py_LIMITED_API", "0x030B0000")] * LIMITED,
         py_limited_api=LIMITED,
     )
 
 
+modules = [
+    extension(".".join(source.with_suffix("").parts), source.as_posix())
+    for source in sorted(Path("toptwo").rglob("*.pyx"))
+]
+gc.disable()  # Cython frees little, so looking for garbage only slows it
 setup(
     ext_modules=cythonize(
-        [extension(source) for source in sorted(Path("toptwo").rglob("*.pyx"))],
+        [extension(SHARED_MODULE, SHARED_MODULE.replace(".", "/") + ".c"), *modules],
+        shared_utility_qualified_name=SHARED_MODULE,
         build_dir=BUILD_DIR,
         # Workers that are not forked would run this file again.
         nthreads=(os.cpu_count() or 0) if multiprocessing.get_start_method() == "fork" else 0,

@@ -1,9 +1,12 @@
 # Types and inline helpers that the whole core shares. There is no module behind this file.
 
-from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport log
 from libc.stdint cimport uint64_t
 from libc.string cimport memcpy
+
+# Declared here, since every module would otherwise have to parse much of Cython's cpython package.
+cdef extern from "Python.h":
+    int PyErr_CheckSignals() except -1
 
 # An arm's role in a pair. The transportation cost W pushes the HIGH arm's mean down to u, for
 # Kinf-, and the LOW arm's up to u + epsilon, for Kinf+. The values serve as signs.
