@@ -20,12 +20,17 @@ ENV = ScoreFunction(lambda arm, item: item % 10 / 20 + arm * (item % 7) / 60, 4,
 
 def estimators():
     shared = {"max_samples": 60, "random_state": 0}
+    few = {"max_samples": 20, "random_state": 0, "delta": 1e-6}
     for name, each in {
         "pooled": toptwo.TopTwoIdentifier(**shared),
         "top_k": toptwo.TopTwoIdentifier(goal=TopK(2), arm_limit=5, **shared),
         "unknown_variance": toptwo.UniformIdentifier(family=Gaussian(), **shared),
         "paired": toptwo.PairedRace(**shared),
         "paired_control": toptwo.PairedRace(goal=BeatControl(1), **shared),
+        "paired_signs": toptwo.PairedRace(family=Quantile(), **few),
+        "paired_normal": toptwo.PairedRace(family=Gaussian(), **few),
+        "paired_normal_top": toptwo.PairedRace(family=Gaussian(), goal=TopK(2), **few),
+        "paired_infinite": toptwo.PairedRace(population="infinite", **shared),
     }.items():
         yield name, each.fit_stream(ENV)
     arms, items = np.divmod(np.arange(120), 30)
@@ -43,24 +48,31 @@ def figures(estimator):
     return [*estimator.counts_.tolist(), *estimator.means_.tolist(), estimator.statistic_]
 
 
+def gone_on(loaded):
+    """Return the counts at which an experiment that was cut short stops."""
+    if loaded.max_samples < 100:
+        loaded.set_params(max_samples=10**6).fit_stream(ENV, resume=True)
+        assert loaded.answer_ == ([2, 3] if isinstance(loaded.goal, TopK | BeatControl) else [3])
+    return loaded.counts_.tolist()
+
+
 def write(folder):
     found = dict(estimators())
     for name, estimator in found.items():
         estimator.save(folder / f"{name}.toptwo")
     found["checkpoint"] = toptwo.PairedRace(max_samples=50, random_state=0)
     found["checkpoint"].fit_stream(ENV, checkpoint=folder / "checkpoint.toptwo")
+    stops = {k: gone_on(toptwo.load(folder / f"{k}.toptwo")) for k in found}
+    (folder / "stops.json").write_text(json.dumps(stops))
     (folder / "expected.json").write_text(json.dumps({k: figures(v) for k, v in found.items()}))
 
 
 def check(folder):
+    stops = json.loads((folder / "stops.json").read_text())
     for name, expected in json.loads((folder / "expected.json").read_text()).items():
         loaded = toptwo.load(folder / f"{name}.toptwo")
         np.testing.assert_allclose(figures(loaded), expected, rtol=1e-9, atol=1e-9, err_msg=name)
-        if loaded.max_samples < 100:
-            loaded.set_params(max_samples=10**6).fit_stream(ENV, resume=True)
-            assert loaded.answer_ == (
-                [2, 3] if isinstance(loaded.goal, TopK | BeatControl) else [3]
-            )
+        assert gone_on(loaded) == stops[name], name
 
 
 if __name__ == "__main__":

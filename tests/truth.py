@@ -55,8 +55,8 @@ def false_claims(live):
         "intervals": misses(verdict.intervals, MEANS),
         "differences": misses(live.difference_intervals(), MEANS - reference),
     }
-    if verdict.gaps is not None:
-        found["margins"] = misses(verdict.gaps, MEANS - getattr(live.goal, "value", reference))
+    if verdict.margins is not None:
+        found["margins"] = misses(verdict.margins, MEANS - getattr(live.goal, "value", reference))
     is_by_wins = isinstance(live, PairedRace) and isinstance(live.family, Quantile)
     if np.all(verdict.centres > 0) and not is_by_wins:
         found["lifts"] = misses(live.difference_intervals(relative=True), MEANS / reference - 1)

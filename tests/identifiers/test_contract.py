@@ -18,7 +18,7 @@ from toptwo import (
     TopTwoIdentifier,
 )
 from toptwo._engine.errors import UndecidedWarning
-from toptwo._engine.evidence import thresholds
+from toptwo._engine.families import thresholds
 from toptwo._engine.schedule.driver import Workers
 from toptwo.envs import ScoreFunction
 from toptwo.goals import BeatValue

@@ -11,7 +11,7 @@ from sklearn.base import clone
 import toptwo
 from toptwo import ExperimentFinished, PairedRace, TopTwoIdentifier, compare, plot, simulate
 from toptwo._engine.designs.paired import LiveRace
-from toptwo._engine.evidence.bets import race_bets
+from toptwo._engine.families.bets import race_bets
 from toptwo._identifiers.estimator import experiment_of
 from toptwo.envs import BernoulliArms, ScoreFunction, ScoreTable
 from toptwo.families import Bounded, Gaussian, Poisson

@@ -224,7 +224,7 @@ def test_a_file_that_is_held_open_is_tried_again(path, monkeypatch, n_refusals):
     assert (path.read_bytes() == before, os.listdir(path.parent)) == (n_refusals > 2, [path.name])
 
 
-@pytest.mark.parametrize("folder", ["format2", "format3"])
+@pytest.mark.parametrize("folder", ["format2", "format3", "format4"])
 def test_a_file_of_each_kind_goes_on(folder, tmp_path):
     saved_files.check(
         shutil.copytree(Path(__file__).parents[1] / "data" / folder, tmp_path / "all")

@@ -11,7 +11,7 @@ from toptwo._identifiers.estimator import Estimator, raise_epsilon
 from toptwo._io.loading import is_saved_experiment, load
 from toptwo._io.tables.fitting import check_reading, fit_table, verdict
 from toptwo._io.tables.validator import Table
-from toptwo._report.document import Context
+from toptwo._report.document import Origin
 from toptwo._study.next_batch import plan_next
 from toptwo._utils.text import counted, listed
 from toptwo._utils.validation import (
@@ -80,7 +80,7 @@ def _saved(options: Namespace) -> Outcome:
     if options.epsilon is not None:
         raise_epsilon(estimator, options.epsilon)
     outcome = Outcome(
-        estimator, Context(sources=[f"The experiment saved in {path}."], command=options.typed)
+        estimator, Origin(sources=[f"The experiment saved in {path}."], command=options.typed)
     )
     estimator.set_params(max_samples=MAX_SAMPLES, budget=None)  # for --next, and only in memory
     return _with_plan(options, outcome)

@@ -7,9 +7,9 @@ import re
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-from toptwo._engine.evidence.families import _FAMILIES
 from toptwo._engine.evidence.margins import as_shift
 from toptwo._engine.evidence.stopping import STOPPING_RULES
+from toptwo._engine.families.registry import _FAMILIES
 from toptwo._identifiers.top_two import CHALLENGERS, LEADERS, TopTwoIdentifier
 from toptwo._utils.text import printable
 from toptwo._version import __version__

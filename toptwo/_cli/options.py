@@ -6,16 +6,13 @@ from argparse import Namespace
 from collections.abc import Sequence
 from typing import Any
 
-from toptwo._engine.evidence.families import (
-    _FAMILIES,
-    Bernoulli,
-    Bounded,
-    Gaussian,
-    Quantile,
-    _Family,
-)
 from toptwo._engine.evidence.margins import with_margins
-from toptwo._engine.goals.base import Goal
+from toptwo._engine.families.base import _Family
+from toptwo._engine.families.bounded import Bernoulli, Bounded
+from toptwo._engine.families.parametric import Gaussian
+from toptwo._engine.families.quantile import Quantile
+from toptwo._engine.families.registry import _FAMILIES
+from toptwo._engine.goals.base import Question
 from toptwo._engine.goals.registry import GOALS
 from toptwo._identifiers.estimator import Estimator
 from toptwo._identifiers.paired import PairedRace
@@ -103,7 +100,7 @@ def _named_family(options: Namespace, kind: str) -> _Family:
     raise NoBounds
 
 
-def _goal(options: Namespace) -> Goal | None:
+def _goal(options: Namespace) -> Question | None:
     if len(asked := given(options, list(GOALS))) > 1:
         raise ValueError(f"Ask one question: --{' is not allowed with --'.join(list(asked)[:2])}.")
     if options.cheapest:

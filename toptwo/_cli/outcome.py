@@ -11,7 +11,7 @@ import numpy as np
 from toptwo._engine.verdict.verdict import Verdict
 from toptwo._identifiers.estimator import Estimator, verdict_of
 from toptwo._io.tables.validator import Table
-from toptwo._report.document import Context
+from toptwo._report.document import Origin
 from toptwo._utils.validation import Floats, rounded
 
 
@@ -20,7 +20,7 @@ class Outcome:
     """Of the estimator, only `verdict_of` and public methods are used."""
 
     estimator: Estimator[Any]
-    origin: Context
+    origin: Origin
     table: Table = field(default_factory=Table)
     group: dict[str, str] = field(default_factory=dict)
     is_synthetic: bool = False
@@ -42,7 +42,7 @@ class Outcome:
         return self.estimator.difference_intervals(relative=True)
 
     @property
-    def context(self) -> Context:
+    def context(self) -> Origin:
         """All that the report needs besides the verdict."""
         return replace(self.origin, lifts=self.lifts if self.verdict.accepted else None)
 
@@ -78,7 +78,7 @@ class Outcome:
             "differences": _finite(self.estimator.difference_intervals()),
             "lifts": _finite(self.lifts),
             "behind": _finite(verdict.behind),
-            "margins": _finite(verdict.gaps),
+            "margins": _finite(verdict.margins),
             "forecast": {
                 **{name: _finite(value) for name, value in ahead._asdict().items()},
                 **({} if units is None else {verdict.unit: _finite(units)}),

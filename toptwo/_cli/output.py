@@ -15,7 +15,7 @@ from toptwo._utils.validation import show
 
 if TYPE_CHECKING:
     from toptwo._engine.verdict.verdict import Verdict
-    from toptwo._report.document import Context
+    from toptwo._report.document import Origin
 
     from .outcome import Outcome
 
@@ -71,7 +71,7 @@ def _status(label: str | None, verdicts: Sequence[Verdict]) -> int:
     return OUT_OF_IT if OUT_OF_IT in found else max(found)
 
 
-def deliver(options: Namespace, outcomes: Sequence[Outcome], whole: Context | None = None) -> int:
+def deliver(options: Namespace, outcomes: Sequence[Outcome], whole: Origin | None = None) -> int:
     """Print and save the result, and return the status. `whole` is given if there are groups."""
     from toptwo._report.grouped import Group, warnings_of
     from toptwo._report.report import report_on, report_on_groups

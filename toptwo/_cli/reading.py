@@ -8,14 +8,14 @@ from dataclasses import dataclass, field
 
 from toptwo._engine.assumptions.files import duplicate_file
 from toptwo._engine.data.spending import EstimatedPrices
-from toptwo._engine.evidence.families import _Family
+from toptwo._engine.families.base import _Family
 from toptwo._io.tables.hints import advice_on_bounds
 from toptwo._io.tables.readers import open_sheets
 from toptwo._io.tables.request import Request
 from toptwo._io.tables.shapes import find_headers, read_rows, split_by
 from toptwo._io.tables.tools.flags import Tool, tool_of
 from toptwo._io.tables.validator import Table, validate
-from toptwo._report.document import Context
+from toptwo._report.document import Origin
 from toptwo._utils.validation import show
 
 from .options import NoBounds, given, make_family, make_request
@@ -33,12 +33,12 @@ class Reading:
     source: str = "No results yet."
     left_out: list[str] = field(default_factory=list)
 
-    def context(self, table: Table, command: str) -> Context:
+    def context(self, table: Table, command: str) -> Origin:
         """Return what a report says of a table's origin."""
         left_out = [*self.left_out, *table.left_out]
         if (tool := self.tool) is None:
-            return Context(sources=[self.source, table.reading], left_out=left_out, command=command)
-        return Context(
+            return Origin(sources=[self.source, table.reading], left_out=left_out, command=command)
+        return Origin(
             left_out=left_out,
             uncompared=tool.uncompared,
             preface=list(filter(None, [tool.describe(), tool.preset.scope])),

@@ -10,7 +10,7 @@ from toptwo._envs.independent import EmpiricalArms, from_tallies
 from toptwo._envs.synthetic import synthetic_crops
 from toptwo._io.tables.fitting import check_reading
 from toptwo._io.tables.validator import Table
-from toptwo._report.document import Context
+from toptwo._report.document import Origin
 
 from .figure import save_figure
 from .options import given, make_identifier, make_request
@@ -38,7 +38,7 @@ def main(options: Namespace) -> int:
         assert env.family is not None
         identifier = make_identifier(options, env.family)
         source = "Synthetic crop instance: made-up yields in kg/ha, by sowing date."
-        context = Context(command=options.typed)
+        context = Origin(command=options.typed)
     else:
         reading = read(options)
         if reading.request.by:

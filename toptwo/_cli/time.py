@@ -12,12 +12,12 @@ from contextlib import ExitStack, contextmanager
 
 import numpy as np
 
-from toptwo._engine.evidence.families import Quantile
 from toptwo._engine.evidence.margins import as_shift
+from toptwo._engine.families.quantile import Quantile
 from toptwo._engine.labels import Label, check_arms
 from toptwo._identifiers.paired import PairedRace
 from toptwo._io.tables.cells import clean_label
-from toptwo._report.document import Context
+from toptwo._report.document import Origin
 from toptwo._report.formats import csv_lines
 from toptwo._timing.commands import ENDING_SIGNALS, Command
 from toptwo._timing.rounds import rounds
@@ -70,7 +70,7 @@ def main(options: Namespace) -> int:
             is_interrupted = True
     if is_interrupted:
         note("Interrupted. These are the results so far.")
-    context = Context(
+    context = Origin(
         sources=[f"Timed in {counted(n_done, 'round')}, each in a new random order."],
         time_unit="s",
         item_name="round",

@@ -4,7 +4,7 @@ from libc.stdint cimport uint64_t
 from .bets cimport Bets, LogWealth
 from .support.common cimport Pair
 from .support.interrupts cimport Pacer
-from .support.memory cimport Pool
+from .support.memory cimport Arena
 
 cdef enum:
     VALUE = -1  # in a comparison, stands for the goal's value in place of an arm
@@ -24,7 +24,7 @@ cdef class Arms:
     #
     # Rewards arrive in the user's units. Centres, epsilon and every u are in the family's, which
     # `scaled` converts to.
-    cdef Pool pool
+    cdef Arena arena
     cdef readonly ptrdiff_t n_arms
     cdef int sign                    # HIGH to maximise, LOW to minimise: the leader's role
     cdef double epsilon

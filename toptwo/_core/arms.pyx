@@ -43,7 +43,7 @@ cdef inline ptrdiff_t best_after(Arms arms, ptrdiff_t arm, double before) noexce
     return arm if least > tie_level(now) else -1
 
 
-@cython.no_gc_clear  # a subclass's __dealloc__ may read the pool's arrays
+@cython.no_gc_clear  # a subclass's __dealloc__ may read the arena's arrays
 cdef class Arms:
     def __init__(
         self, ptrdiff_t n_arms, bint maximize, double epsilon, bets,
@@ -64,17 +64,17 @@ cdef class Arms:
         self.origin, self.width, self.unit = origin, width, ldexp(1, -ilogb(width))
         self.epsilon = epsilon / width
         self.lowest, self.highest = -INFINITY, INFINITY
-        self.pool = Pool()
-        self.in_play = <char*>self.pool.zeros(n_arms, 1)
-        self.counts = self.pool.doubles(n_arms)
-        self.pending = self.pool.doubles(n_arms)
-        self.planned = self.pool.doubles(n_arms)
-        self.centres = self.pool.doubles(n_arms)
-        self.sums = self.pool.doubles(n_arms)
-        self.sum_errors = self.pool.doubles(n_arms)
-        self.deficits = self.pool.doubles(n_arms)
-        self.precedence = self.pool.indices(n_arms)
-        self.top = self.pool.indices(n_arms)
+        self.arena = Arena()
+        self.in_play = <char*>self.arena.zeros(n_arms, 1)
+        self.counts = self.arena.doubles(n_arms)
+        self.pending = self.arena.doubles(n_arms)
+        self.planned = self.arena.doubles(n_arms)
+        self.centres = self.arena.doubles(n_arms)
+        self.sums = self.arena.doubles(n_arms)
+        self.sum_errors = self.arena.doubles(n_arms)
+        self.deficits = self.arena.doubles(n_arms)
+        self.precedence = self.arena.indices(n_arms)
+        self.top = self.arena.indices(n_arms)
         self.rival_deficit, self.known_best = -INFINITY, -1
         for i in range(n_arms):
             self.in_play[i], self.deficits[i] = True, INFINITY
@@ -321,7 +321,7 @@ cdef class Arms:
         self.value = scaled(self, value)
 
     def set_prices(self, prices):
-        self.prices = self.pool.doubles(self.n_arms)
+        self.prices = self.arena.doubles(self.n_arms)
         from_sequence(self.prices, self.n_arms, prices)
 
     def set_precedence(self, ranks):

@@ -1,5 +1,5 @@
 from .arms cimport VALUE, Arms
-from .support.memory cimport Pool
+from .support.memory cimport Arena
 from .thresholds cimport Threshold
 
 
@@ -12,7 +12,7 @@ cdef class Evidence:
     # `leader`, it adds what the other leading arms have shown against the second.
     cdef readonly Arms arms
     cdef Threshold threshold
-    cdef Pool pool
+    cdef Arena arena
     cdef double level  # the threshold when last looked at
     # Whether results come one at a time, so that a look at every arm after each would be too slow.
     cdef bint is_frequent

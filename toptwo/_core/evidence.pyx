@@ -8,7 +8,7 @@ from .support.common cimport not_implemented
 
 cdef class Evidence:
     def __init__(self, Arms arms, Threshold threshold):
-        self.arms, self.threshold, self.pool = arms, threshold, arms.pool
+        self.arms, self.threshold, self.arena = arms, threshold, arms.arena
 
     cdef int reserve(self, ptrdiff_t arm, double reward, ptrdiff_t n_entries) except -1 nogil:
         return 0

@@ -29,7 +29,7 @@ cdef class Loop:
         self.least_reward, self.most_reward, self.money = -INFINITY, INFINITY, INFINITY
         self.generator, self.rng = generator, bit_generator(generator)
         self.held = self.refused_arm = -1
-        self.tallies = self.arms.pool.indices(self.arms.n_arms)
+        self.tallies = self.arms.arena.indices(self.arms.n_arms)
 
     cdef ptrdiff_t choose(self) except -1 nogil:
         cdef ptrdiff_t arm

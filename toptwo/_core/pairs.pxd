@@ -3,7 +3,7 @@ from libc.stdint cimport uint64_t
 
 from .arms cimport Arms
 from .support.common cimport Pair
-from .support.memory cimport Pool
+from .support.memory cimport Arena
 
 
 # What is added to an arm's W, given its samples and pending pulls.
@@ -32,7 +32,7 @@ cdef class PairTable:
     # return, `find_cheapest` gives what solving every pair would, up to ties in the ninth digit.
     # Everything here is a cache, so nothing is saved. The last six methods are private.
     cdef Arms arms
-    cdef Pool pool
+    cdef Arena arena
     cdef Penalty penalty        # NULL for none; set before the first search
     cdef const char* eligible   # the arms to search among: those in play, unless a goal narrows it
     cdef bint exhaustive        # solve every pair every time: the tests' reference

@@ -26,19 +26,19 @@ cdef class PairTable:
     def __init__(self, Arms arms, bint exhaustive):
         cdef ptrdiff_t n_arms = arms.n_arms, arm
         self.arms, self.exhaustive, self.eligible = arms, exhaustive, arms.in_play
-        self.pool = Pool()
-        self.entries = <Entry*>self.pool.zeros(n_arms, sizeof(Entry))
-        self.slopes = self.pool.doubles(n_arms)
-        self.offsets = self.pool.doubles(n_arms)
-        self.penalties = self.pool.doubles(n_arms)
-        self.bounds = self.pool.doubles(n_arms)
-        self.changed = self.pool.indices(n_arms)
-        self.cheapest = self.pool.indices(n_arms)
+        self.arena = Arena()
+        self.entries = <Entry*>self.arena.zeros(n_arms, sizeof(Entry))
+        self.slopes = self.arena.doubles(n_arms)
+        self.offsets = self.arena.doubles(n_arms)
+        self.penalties = self.arena.doubles(n_arms)
+        self.bounds = self.arena.doubles(n_arms)
+        self.changed = self.arena.indices(n_arms)
+        self.cheapest = self.arena.indices(n_arms)
         if n_arms >= ARMS_FOR_TWINS and not exhaustive:
             self.slot_mask = 1
             while self.slot_mask < <uint64_t>(2 * n_arms):
                 self.slot_mask = 2 * self.slot_mask + 1
-            self.slots = <Slot*>self.pool.zeros(self.slot_mask + 1, sizeof(Slot))
+            self.slots = <Slot*>self.arena.zeros(self.slot_mask + 1, sizeof(Slot))
         elif n_arms > 2:
             self.keeps_tangents = arms.has_sample_gain
         for arm in range(n_arms):

@@ -3,7 +3,7 @@
 cimport cython
 
 from .support.common cimport not_implemented
-from .support.memory cimport Pool, from_sequence
+from .support.memory cimport Arena, from_sequence
 from .support.rng cimport bit_generator, exponential, normal, poisson, uniform
 
 
@@ -25,13 +25,13 @@ cdef class Source:
 
 
 cdef class ParametricSource(Source):
-    cdef Pool pool
+    cdef Arena arena
     cdef double* means
 
     def __init__(self, means):
         self.n_arms = len(means)
-        self.pool = Pool()
-        self.means = self.pool.doubles(self.n_arms)
+        self.arena = Arena()
+        self.means = self.arena.doubles(self.n_arms)
         from_sequence(self.means, self.n_arms, means)
 
 
@@ -47,7 +47,7 @@ cdef class GaussianSource(ParametricSource):
 
     def __init__(self, means, sigmas):
         ParametricSource.__init__(self, means)
-        self.sigmas = self.pool.doubles(self.n_arms)
+        self.sigmas = self.arena.doubles(self.n_arms)
         from_sequence(self.sigmas, self.n_arms, sigmas)
 
     cdef double pull(self, ptrdiff_t arm, bitgen_t* rng) except? -1 nogil:
@@ -85,7 +85,7 @@ cdef struct Table:
 cdef class EmpiricalSource(Source):
     """Draws each arm's values in proportion to their counts, by a guide table."""
 
-    cdef Pool pool
+    cdef Arena arena
     cdef Table* tables
     cdef Atom* atoms
     cdef ptrdiff_t* guides  # no uniform in an arm's ith slice of [0, 1) draws an earlier value
@@ -95,10 +95,10 @@ cdef class EmpiricalSource(Source):
         cdef ptrdiff_t size = sum([len(each[0]) for each in distributions]), start = 0, arm, n, i, j
         cdef double total
         self.n_arms = len(distributions)
-        self.pool = Pool()
-        self.tables = <Table*>self.pool.zeros(self.n_arms, sizeof(Table))
-        self.atoms = <Atom*>self.pool.zeros(size, sizeof(Atom))
-        self.guides = self.pool.indices(size)
+        self.arena = Arena()
+        self.tables = <Table*>self.arena.zeros(self.n_arms, sizeof(Table))
+        self.atoms = <Atom*>self.arena.zeros(size, sizeof(Atom))
+        self.guides = self.arena.indices(size)
         for arm in range(self.n_arms):
             values, counts = distributions[arm]
             n, total, j = values.shape[0], 0, start
@@ -111,7 +111,7 @@ cdef class EmpiricalSource(Source):
                 self.guides[start + i] = j
             self.tables[arm] = Table(start, n, total, NULL)
             if total <= FEW_REPEATS * n:
-                self.tables[arm].listed = self.pool.doubles(<size_t>total)
+                self.tables[arm].listed = self.arena.doubles(<size_t>total)
                 j = start
                 for i in range(<ptrdiff_t>total):
                     while self.atoms[j].cumulative <= i:

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from numbers import Integral
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -13,11 +12,6 @@ from toptwo._utils.validation import show
 RandomState: TypeAlias = "int | np.random.SeedSequence | np.random.Generator | None"
 
 ALGORITHM, ENVIRONMENT, INSTANCE = range(3)
-
-_POOL_HASH, _STATE_HASH = (0x43B0D7E5, 0x931E8875), (0x8B51F9DD, 0x58F38DED)  # a start and a factor
-_PCG64_FACTOR = 2549297995355413924 << 64 | 4865540595714422341
-_128_BITS = 2**128 - 1
-_BLANK_PCG64 = {"bit_generator": "PCG64", "has_uint32": 0, "uinteger": 0}
 
 
 def seed_sequence(random_state: object) -> np.random.SeedSequence:
@@ -54,34 +48,15 @@ def stream(seed: np.random.SeedSequence, purpose: int) -> np.random.Generator:
     return np.random.Generator(np.random.PCG64(child(seed, purpose)))
 
 
-def stream_states(seed: np.random.SeedSequence, numbers: range, purpose: int) -> Iterator[Any]:
-    """Yield the state of `stream(child(seed, n), purpose)` for each number.
-
-    Seeding two generators in the usual way takes longer than a short run. This follows NumPy's
-    SeedSequence and PCG64, whose streams NumPy promises to keep.
-    """
-
-    def n_words(integers: Any) -> int:
-        return sum((int(each).bit_length() + 31) // 32 or 1 for each in np.ravel(integers))
-
-    def hashed(words: Any, start: int, factor: int, step: int) -> Any:
-        constant = start * pow(factor, step, 2**32) % 2**32
-        words = (words ^ np.uint32(constant)) * np.uint32(constant * factor % 2**32)
-        return words ^ (words >> 16)
-
-    size, pool = seed.pool_size, np.tile(seed.pool[:, None], len(numbers))
-    n_mixed = max(n_words(np.array(seed.entropy, object)), size)
-    n_mixed += n_words(np.array(seed.spawn_key, object))
-    keys = np.add(numbers, seed.n_children_spawned), np.full(len(numbers), purpose)
-    for step in range(2 * size):
-        word = hashed(keys[step // size].astype(np.uint32), *_POOL_HASH, size * n_mixed + step)
-        word = pool[step % size] * np.uint32(0xCA01F9DD) - word * np.uint32(0x4973F715)
-        pool[step % size] = word ^ (word >> 16)
-    words = np.column_stack([hashed(pool[step % size], *_STATE_HASH, step) for step in range(8)])
-    for a, b, c, d in words.astype("<u4").view("<u8").tolist():
-        increment = (c << 65 | d << 1 | 1) & _128_BITS
-        state = ((increment + (a << 64 | b)) * _PCG64_FACTOR + increment) & _128_BITS
-        yield _BLANK_PCG64 | {"state": {"state": state, "inc": increment}}
+def streams_of_child(seed: np.random.SeedSequence, index: int) -> list[np.random.Generator]:
+    """Return the algorithm's stream and the environment's, without making the child itself."""
+    key = *seed.spawn_key, index + seed.n_children_spawned
+    return [
+        np.random.Generator(np.random.PCG64(np.random.SeedSequence(
+            seed.entropy, spawn_key=(*key, purpose), pool_size=seed.pool_size
+        )))
+        for purpose in (ALGORITHM, ENVIRONMENT)
+    ]  # fmt: skip
 
 
 def as_code(seed: np.random.SeedSequence) -> str:

@@ -12,15 +12,10 @@ from numpy.typing import ArrayLike
 
 from toptwo._core import sources
 from toptwo._engine.data.batch import check_samples
-from toptwo._engine.evidence.families import (
-    Bernoulli,
-    Bounded,
-    Exponential,
-    Gaussian,
-    Poisson,
-    _check_family,
-    _Family,
-)
+from toptwo._engine.families.base import _Family
+from toptwo._engine.families.bounded import Bernoulli, Bounded
+from toptwo._engine.families.parametric import Exponential, Gaussian, Poisson
+from toptwo._engine.families.registry import _check_family
 from toptwo._engine.labels import Label, check_arms, split_labelled
 from toptwo._engine.schedule.environment import _CompiledEnvironment, _Distributions, _Environment
 from toptwo._utils.validation import (

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from toptwo._core.sources import EmpiricalSource, Source
 from toptwo._engine.data.items import check_items
 from toptwo._engine.data.spending import Result, check_costs
-from toptwo._engine.evidence.families import _Family
+from toptwo._engine.families.base import _Family
 from toptwo._engine.labels import Label, align, check_arms, is_label, split_labelled
 from toptwo._engine.schedule.environment import (
     _CompiledEnvironment,

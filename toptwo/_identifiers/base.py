@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 from toptwo._core.sampling.rules import SamplingRule
 from toptwo._engine.designs.draws import Components, Draws
 from toptwo._engine.labels import Label, as_labels, is_label
+from toptwo._engine.parameters import check_budget, check_max_samples, document_shared_parameters
 from toptwo._engine.schedule.environment import check_env, is_compiled
 from toptwo._engine.schedule.resume import check_same_environment
 from toptwo._engine.schedule.stream import run_stream
-from toptwo._engine.settings import check_budget, check_max_samples, document_shared_parameters
 from toptwo._utils.validation import MAX_ASK, check_integer
 
 from .sequential import Sequential

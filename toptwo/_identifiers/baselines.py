@@ -17,10 +17,11 @@ from toptwo._core.stopping.rules import StoppingRule
 from toptwo._core.stopping.separation import Separation
 from toptwo._engine.designs.draws import Components
 from toptwo._engine.designs.weighting import ADAPTED_LEADER_RATIO
-from toptwo._engine.evidence.families import Bounded
-from toptwo._engine.evidence.thresholds import ThresholdFunction
+from toptwo._engine.families.bounded import Bounded
+from toptwo._engine.families.thresholds import ThresholdFunction
 from toptwo._engine.labels import Label
-from toptwo._engine.settings import document_shared_parameters, positive_by_arm
+from toptwo._engine.parameters import document_shared_parameters
+from toptwo._engine.settings import positive_by_arm
 from toptwo._utils.validation import Floats, check_option, show
 
 from .base import BaseIdentifier

@@ -18,23 +18,19 @@ from numpy.typing import NDArray
 from toptwo._core.support.state import State
 from toptwo._engine.data.batch import Batch
 from toptwo._engine.data.summaries import Summaries
-from toptwo._engine.designs.experiment import Experiment
+from toptwo._engine.designs.experiment import Experiment, Headings
 from toptwo._engine.errors import NotStartedError
-from toptwo._engine.evidence.families import Quantile, _Family
+from toptwo._engine.families.base import _Family
+from toptwo._engine.families.quantile import Quantile
 from toptwo._engine.labels import Label
-from toptwo._engine.settings import (
-    Limits,
-    Settings,
-    SharedParameters,
-    check_budget,
-    check_max_samples,
-)
+from toptwo._engine.parameters import Limits, SharedParameters, check_budget, check_max_samples
+from toptwo._engine.settings import Settings
 from toptwo._engine.verdict.forecast import Forecast, forecast, loose_bounds_note
 from toptwo._utils.params import Parameters, same_value
 from toptwo._utils.validation import Floats, show
 
 if TYPE_CHECKING:
-    from toptwo._engine.archive import Saved
+    from toptwo._engine.saving.archive import Saved
     from toptwo._engine.verdict.verdict import Verdict
     from toptwo._report.report import Report
 
@@ -73,6 +69,13 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
     def _start_once(self, experiment: _Experiment) -> bool:
         """Take the experiment, unless another thread has just started one. Say which."""
         return vars(self).setdefault("_experiment", experiment) is experiment
+
+    def _fitted(self, experiment: _Experiment, X: object, y: object) -> Self:
+        """Keep an experiment that was begun from these columns, and warn of its doubts."""
+        experiment.headings = Headings.of(getattr(X, "name", ""), getattr(y, "name", ""))
+        self._experiment = experiment
+        experiment.warn(stacklevel=4)
+        return self
 
     def _started(self) -> _Experiment:
         experiment = self._experiment
@@ -228,10 +231,10 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
         Report
             Its ``str`` is the command line's text, and ``save(path)`` writes HTML, Markdown or CSV.
         """
-        from toptwo._report.document import Context
+        from toptwo._report.document import Origin
         from toptwo._report.report import report_on
 
-        return report_on(verdict_of(self), Context())
+        return report_on(verdict_of(self), Origin())
 
     def to_frame(self) -> Any:
         """Return the report's table as a pandas DataFrame. It needs pandas.
@@ -263,7 +266,8 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
         path : str or path-like
             Where to write.
         """
-        from toptwo._engine.archive import replacing, write_archive
+        from toptwo._engine.saving.archive import write_archive
+        from toptwo._utils.files import replacing
 
         if not type(self).__module__.startswith("toptwo."):
             raise TypeError(
@@ -276,7 +280,7 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
             write_archive(file, self._saved(experiment))
 
     def _saved(self, experiment: _Experiment | None) -> Saved:
-        from toptwo._engine.archive import Saved
+        from toptwo._engine.saving.archive import Saved
 
         name = type(self).__name__
         if experiment is None:

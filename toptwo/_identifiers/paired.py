@@ -19,20 +19,22 @@ from toptwo._engine.data.spending import EstimatedPrices, check_costs
 from toptwo._engine.data.summaries import Summaries
 from toptwo._engine.designs.logged import LoggedRace
 from toptwo._engine.designs.paired import LiveRace
-from toptwo._engine.designs.scoring import NO_CHEAPEST_BY_WINS, check_race_family
+from toptwo._engine.designs.scoring import NO_CHEAPEST_BY_WINS, check_race_family, rule_for
 from toptwo._engine.designs.shared_items import Place
 from toptwo._engine.errors import ExperimentFinished
-from toptwo._engine.evidence.bets import race_bets
-from toptwo._engine.evidence.families import Quantile, _check_family, _Family
+from toptwo._engine.families.base import _Family
+from toptwo._engine.families.bets import race_bets
+from toptwo._engine.families.quantile import Quantile
+from toptwo._engine.families.registry import _check_family
 from toptwo._engine.goals.cheapest import Cheapest
 from toptwo._engine.labels import Label, as_labels, check_arms, is_label
+from toptwo._engine.parameters import document_shared_parameters
 from toptwo._engine.schedule.environment import _ScoredEnvironment, usual_prices
 from toptwo._engine.schedule.plan import Plan
 from toptwo._engine.schedule.resume import check_same_environment
 from toptwo._engine.schedule.scores import ScorePlan
 from toptwo._engine.schedule.stream import run_table
-from toptwo._engine.settings import Settings, document_shared_parameters
-from toptwo._utils.params import Unset
+from toptwo._engine.settings import Settings
 from toptwo._utils.validation import (
     MAX_ASK,
     MAX_ROWS,
@@ -63,12 +65,12 @@ class PairedRace(Streaming[_Race]):
 
     Parameters
     ----------
-    population : {"finite", "infinite"}, default="finite"
+    population : {"auto", "finite", "infinite"}, default="auto"
         With ``"finite"``, the claim is about the mean over exactly these items. When they run
         out the answer is exact, and a tie leaves all the tied arms in ``candidates_``. With
         ``"infinite"``, the items are a sample, and the claim is about more like them. When they
-        run out, the race is undecided. :meth:`fit` takes a log as a sample, unless you give
-        ``"finite"`` yourself.
+        run out, the race is undecided. ``"auto"`` is finite in a race, and infinite for a log
+        that is given to :meth:`fit`.
     {shared parameters}
 
     Examples
@@ -83,12 +85,12 @@ class PairedRace(Streaming[_Race]):
     ('large', True, True)
     """
 
-    population: str = Unset("finite")
+    population: str = "auto"
 
     def _settings(
         self, family: _Family, labels: list[Label], n_items: int, prices: Any = None
     ) -> Settings:
-        check_option("population", self.population, ("finite", "infinite"))
+        check_option("population", self.population, ("auto", "finite", "infinite"))
         return Settings.check(self, check_race_family(family), race_bets(n_items), labels, prices)
 
     def _new_settings(self, labels: list[Label], n_items: int, env: object = None) -> Settings:
@@ -103,7 +105,7 @@ class PairedRace(Streaming[_Race]):
         settings = self._new_settings(labels, len(items), env)
         rng = seeds.stream(seeds.seed_sequence(self.random_state), seeds.ALGORITHM)
         order = rng.permutation(len(items)).astype(np.intp, copy=False)
-        return LiveRace(self._parameters(), labels, settings, items, order)
+        return LiveRace(self._parameters(), labels, settings, items, order, rule_for(settings))
 
     def _restore(self, family: _Family, state: State) -> _Race:
         labels = check_arms(state["arms"])
@@ -112,13 +114,14 @@ class PairedRace(Streaming[_Race]):
         race: _Race
         shared = self._parameters(), labels, settings
         if state["design"] == LoggedRace.design:
-            race = LoggedRace(*shared, as_labels("items", state["items"]), bool(state["is_finite"]))
+            names = as_labels("items", state["items"])
+            race = LoggedRace(*shared, names, bool(state["is_finite"]), state["rule"])
         else:
             items = check_items(state["items"])
             order = state.counts("order", len(items)).astype(np.intp)
             require("order", np.array_equal(np.sort(order), np.arange(len(items))))
             require("leader_weight", 0 <= state["leader_weight"] < 1)
-            race = LiveRace(*shared, items, order, state["leader_weight"])
+            race = LiveRace(*shared, items, order, state["rule"], state["leader_weight"])
         race.set_state(state)
         return race
 
@@ -304,9 +307,7 @@ class PairedRace(Streaming[_Race]):
         batch = check_batch(rows, y, None, {label: i for i, label in enumerate(labels)}, family)
         index = {item: place for place, item in enumerate(dict.fromkeys(row_items))}
         groups = list(index), to_indices(row_items, index)
-        self._experiment = self._judge_log(labels, batch, groups)
-        self._experiment.warn()
-        return self
+        return self._fitted(self._judge_log(labels, batch, groups), X, y)
 
     def _judge_log(
         self, labels: list[Label], rows: Batch | Summaries, groups: Any = None
@@ -314,9 +315,11 @@ class PairedRace(Streaming[_Race]):
         assert isinstance(rows, Batch)
         # A log may grow and be judged again, so its bets cannot depend on its length.
         settings = self._new_settings(labels, MAX_ROWS)
-        is_finite = self.population == "finite" and not isinstance(self.population, Unset)
+        is_finite = self.population == "finite"
         items, row_items = groups
-        log = LoggedRace(self._parameters(), labels, settings, list(items), is_finite)
+        log = LoggedRace(
+            self._parameters(), labels, settings, list(items), is_finite, rule_for(settings)
+        )
         log.keep(rows._replace(rewards=log.clipped(rows.rewards, rows.counts)), row_items)
         if not is_finite:  # where the evidence itself allows for any missing score
             log.note(gaps(rows, row_items, labels, items))

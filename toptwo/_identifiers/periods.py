@@ -16,17 +16,17 @@ from toptwo._engine.data.batch import Batch, check_batch, to_indices
 from toptwo._engine.data.summaries import Summaries, check_summaries
 from toptwo._engine.designs.periods import Periods
 from toptwo._engine.errors import UndecidedWarning
-from toptwo._engine.evidence.bets import PERIOD_BETS
 from toptwo._engine.evidence.expecting import aimed_at
-from toptwo._engine.evidence.families import Bernoulli, Bounded, Quantile, _check_family, _Family
+from toptwo._engine.families.base import _Family
+from toptwo._engine.families.bets import PERIOD_BETS
+from toptwo._engine.families.bounded import Bernoulli, Bounded
+from toptwo._engine.families.quantile import Quantile
+from toptwo._engine.families.registry import _check_family
 from toptwo._engine.goals.beat import BeatValue
 from toptwo._engine.goals.cheapest import Cheapest
 from toptwo._engine.labels import Label, as_labels, check_arms
-from toptwo._engine.settings import (
-    Settings,
-    SplitParameters,
-    document_shared_parameters,
-)
+from toptwo._engine.parameters import SplitParameters, document_shared_parameters
+from toptwo._engine.settings import Settings
 from toptwo._utils.validation import MAX_ROWS, Floats, check_length, show
 
 from .estimator import Estimator
@@ -188,9 +188,7 @@ class PeriodRace(SplitParameters, Estimator[Periods]):
         race = self._begin(arms_of_log(rows, arms, None))
         places, names = _check_periods(periods, len(rows))
         race.tell_results(_check_results(race, rows, y, repeats, places), places, names)
-        self._experiment = race
-        race.warn()
-        return self
+        return self._fitted(race, X, y)
 
     def fit_summary(
         self,
@@ -223,7 +221,7 @@ class PeriodRace(SplitParameters, Estimator[Periods]):
         labels, (places, names) = arms_of_log(rows, arms, None), _check_periods(periods, len(rows))
         race = self._begin(labels)
         family = race.settings.family
-        self._experiment = read_totals(
+        race = read_totals(
             lambda given, codes: self._judge_log(labels, given, (names, codes)),
             check_summaries(rows, means, counts, sds, race.index, family),
             cumulative,
@@ -231,8 +229,7 @@ class PeriodRace(SplitParameters, Estimator[Periods]):
             family,
             [in_order_of_names(names, places)],
         )
-        self._experiment.warn()
-        return self
+        return self._fitted(race, X, means)
 
     def _judge_log(
         self, labels: list[Label], rows: Batch | Summaries, groups: Any = None

@@ -21,16 +21,14 @@ from toptwo._engine.data.summaries import Summaries, check_summaries
 from toptwo._engine.designs.draws import Components, Draws
 from toptwo._engine.designs.weighting import Weighting
 from toptwo._engine.evidence.expecting import aimed_at
-from toptwo._engine.evidence.families import Gaussian, _check_family, _Family
+from toptwo._engine.families.base import _Family
+from toptwo._engine.families.parametric import Gaussian
+from toptwo._engine.families.registry import _check_family
 from toptwo._engine.goals.best_arm import BestArm
 from toptwo._engine.labels import Label, as_labels, check_arms, is_label, sort_key
+from toptwo._engine.parameters import RuleParameters, SplitParameters, document_shared_parameters
 from toptwo._engine.schedule.environment import usual_prices
-from toptwo._engine.settings import (
-    RuleParameters,
-    Settings,
-    SplitParameters,
-    document_shared_parameters,
-)
+from toptwo._engine.settings import Settings
 from toptwo._utils.validation import Floats, is_number, show, to_float
 
 from .estimator import NOT_GIVEN, Estimator, either_name
@@ -110,7 +108,7 @@ class Sequential(RuleParameters, Estimator[Draws]):
         logged: bool = False,
         summarized: bool = False,
     ) -> Draws:
-        """Return a new experiment. One that begins with a log has no order for a pool to use."""
+        """Return a new experiment. A log cannot be pooled: it does not say which arm led when."""
         family = _check_family(self.family, env)
         settings = Settings.check(self, family, family._bets, labels, usual_prices(env))
         weighting = Weighting.choose(settings, len(labels), logged, self._leader_ratio(len(labels)))
@@ -281,9 +279,7 @@ class Sequential(RuleParameters, Estimator[Draws]):
         rows = as_labels("X", X)
         experiment = self._begin(arms_of_log(rows, arms, self.family), logged=True)
         _tell_batch(experiment, rows, y, repeats)
-        self._experiment = experiment
-        experiment.warn()
-        return self
+        return self._fitted(experiment, X, y)
 
     def fit_summary(
         self,
@@ -329,11 +325,10 @@ class Sequential(RuleParameters, Estimator[Draws]):
         index = {label: arm for arm, label in enumerate(labels)}
         family = _check_family(self.family)
         summaries = check_summaries(rows, means, counts, sds, index, family)
-        self._experiment = read_totals(
+        experiment = read_totals(
             lambda given, _: self._judge_log(labels, given), summaries, cumulative, None, family
         )
-        self._experiment.warn()
-        return self
+        return self._fitted(experiment, X, means)
 
     def _judge_log(self, labels: list[Label], rows: Batch | Summaries, groups: Any = None) -> Draws:
         experiment = self._begin(labels, logged=True, summarized=isinstance(rows, Summaries))

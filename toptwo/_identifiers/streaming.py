@@ -15,9 +15,9 @@ import numpy as np
 from toptwo._core.support.state import State
 from toptwo._engine.designs.experiment import Experiment
 from toptwo._engine.errors import UndecidedWarning
+from toptwo._engine.parameters import Limits
 from toptwo._engine.schedule.monitor import Monitor, monitoring
 from toptwo._engine.schedule.resume import check_same_parameters
-from toptwo._engine.settings import Limits
 from toptwo._engine.trace import Trace
 
 from .estimator import Estimator
@@ -216,7 +216,7 @@ class Streaming(Estimator[_Experiment]):
         self, journal: Journal, experiment: _Experiment, env: Any, is_resumed: bool
     ) -> Plan:
         """Return the plan of the experiment that goes on: the checkpoint's, or the one given."""
-        from toptwo._engine.archive import explaining_damage
+        from toptwo._engine.saving.archive import explaining_damage
 
         plan, (theirs, earlier, entries, _) = self._plan(experiment, env), journal.contents
         stored = None

@@ -10,9 +10,9 @@ from toptwo._core.families.posterior import Posterior
 from toptwo._core.goals.goal import Goal
 from toptwo._core.sampling.challengers import (
     Challenger,
-    Cheapest,
-    PenalizedCheapest,
-    RememberedCheapest,
+    Closest,
+    PenalizedClosest,
+    RememberedClosest,
     Resampled,
 )
 from toptwo._core.sampling.leaders import EmpiricalBest, Leader, Thompson
@@ -21,9 +21,9 @@ from toptwo._core.sampling.top_two import FixedTopTwo, InformationDirectedTopTwo
 from toptwo._engine.data.spending import EstimatedPrices
 from toptwo._engine.designs.draws import Components
 from toptwo._engine.designs.weighting import ADAPTED_LEADER_RATIO
-from toptwo._engine.evidence.families import Gaussian, Quantile
-from toptwo._engine.goals.best_arm import BestArm
-from toptwo._engine.settings import document_shared_parameters
+from toptwo._engine.families.parametric import Gaussian
+from toptwo._engine.families.quantile import Quantile
+from toptwo._engine.parameters import document_shared_parameters
 from toptwo._utils.validation import Floats, check_fraction, check_option, check_real, show
 
 from .base import BaseIdentifier
@@ -61,8 +61,8 @@ LEADERS: dict[str, Callable[[Components, Posterior], Leader]] = {
     "TS": _thompson,
 }
 CHALLENGERS: dict[str, Callable[[Components, Posterior], Challenger]] = {
-    "TCI": lambda components, posterior: PenalizedCheapest(components.table),
-    "TC": lambda components, posterior: Cheapest(components.table),
+    "TCI": lambda components, posterior: PenalizedClosest(components.table),
+    "TC": lambda components, posterior: Closest(components.table),
     "RS": _resampled,
 }
 
@@ -170,6 +170,6 @@ class TopTwoIdentifier(BaseIdentifier):
             )
         name = check_option("challenger", self.challenger, CHALLENGERS, "a callable")
         settings = components.settings
-        if isinstance(settings.family, Quantile) and isinstance(settings.question, BestArm):
-            return RememberedCheapest(components.arms, name == "TCI")
+        if isinstance(settings.family, Quantile) and settings.question._is_best_arm:
+            return RememberedClosest(components.arms, name == "TCI")
         return CHALLENGERS[name](components, posterior)

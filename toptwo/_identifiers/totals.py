@@ -13,7 +13,7 @@ from toptwo._engine.assumptions.running_totals import running_totals
 from toptwo._engine.data.cumulative import increments, last_rows
 from toptwo._engine.data.summaries import Summaries
 from toptwo._engine.designs.experiment import Experiment
-from toptwo._engine.evidence.families import _Family
+from toptwo._engine.families.base import _Family
 
 _Experiment = TypeVar("_Experiment", bound=Experiment)
 

@@ -138,7 +138,7 @@ def differences(
     verdict, max_arms = verdict_of(identifier), check_max_arms(max_arms)
     base = (verdict.leader or 0) if verdict.control is None else verdict.control
     (name,), plain = drawable([verdict.labels[base] if reference is None else reference])
-    is_usual = reference is None and verdict.gaps is not None and relative <= verdict.is_relative
+    is_usual = reference is None and verdict.margins is not None and relative <= verdict.is_relative
     if not is_usual or (chart := margin_chart(verdict, max_arms)) is None:
         bounds = identifier.difference_intervals(reference, relative=relative)
         marks = marks_of(verdict, np.full(len(bounds), np.nan), bounds, max_arms)

@@ -76,7 +76,7 @@ def estimate_chart(verdict: Verdict, max_arms: int = ARMS_SHOWN) -> Chart:
 
 def margin_chart(verdict: Verdict, max_arms: int = ARMS_SHOWN) -> Chart | None:
     """Return the bounds on which the verdict rests, if the goal has any."""
-    if verdict.gaps is not None:
+    if verdict.margins is not None:
         title = "Against " + ("the value" if verdict.control is None else "the control")
         axis = f"difference, with its {level(max(1 - 2 * verdict.delta, 0))} interval"
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -85,7 +85,7 @@ def margin_chart(verdict: Verdict, max_arms: int = ARMS_SHOWN) -> Chart | None:
                 if verdict.is_relative
                 else verdict.estimates - verdict.mark
             )
-        bounds, line = verdict.gaps, verdict.edge
+        bounds, line = verdict.margins, verdict.edge
         guess = np.where(verdict.counts_wins, math.nan, guess)
         centres = np.where((bounds[:, 0] <= guess) & (guess <= bounds[:, 1]), guess, math.nan)
     elif verdict.behind is not None and np.sum(~np.isnan(verdict.behind)) > 1:

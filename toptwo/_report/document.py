@@ -12,7 +12,7 @@ from .charts import Chart
 
 
 @dataclass(frozen=True)
-class Context:
+class Origin:
     """What is known of a verdict besides the experiment: mostly where its data came from."""
 
     preface: Sequence[str] = ()  # sentences that come before the decision

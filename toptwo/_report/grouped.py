@@ -11,7 +11,7 @@ from toptwo._utils.spelling import option, setting
 from toptwo._utils.text import counted, listed, printable, shorten
 
 from . import charts, single
-from .document import Context, Document
+from .document import Document, Origin
 from .numbers import PERCENT
 
 _MOST_ROWS = 1000
@@ -24,7 +24,7 @@ class Group(NamedTuple):
 
     key: Mapping[str, str]
     verdict: Verdict
-    context: Context
+    origin: Origin
 
     @property
     def name(self) -> str:
@@ -32,7 +32,7 @@ class Group(NamedTuple):
         return " / ".join(self.key.values())
 
 
-def document(groups: Sequence[Group], context: Context) -> Document:
+def document(groups: Sequence[Group], origin: Origin) -> Document:
     """Return one table, with a row for each group."""
     first, shown = groups[0].verdict, groups[:_MOST_ROWS]
     arms = list(dict.fromkeys(label for group in groups for label in group.verdict.labels))
@@ -54,15 +54,15 @@ def document(groups: Sequence[Group], context: Context) -> Document:
     if n_hidden := len(groups) - len(shown):
         notes.append(f"... and {n_hidden:,} more groups, which the JSON and CSV reports list.")
     return Document(
-        preface=list(map(printable, context.preface)),
+        preface=list(map(printable, origin.preface)),
         decision=_decision(groups),
         warnings=warnings_of(groups),
-        paragraphs=[[*_grounds(first, len(groups)), *map(printable, context.left_out)]],
+        paragraphs=[[*_grounds(first, len(groups)), *map(printable, origin.left_out)]],
         header=[key, "samples", *shorten(arms, 24), change, "verdict"],
         rows=[[name, *_cells(group, arms, base)] for name, group in zip(names, shown, strict=True)],
         notes=notes,
-        next_steps=list(filter(None, _next_steps(groups, context))),
-        footer=single.footer(first, context),
+        next_steps=list(filter(None, _next_steps(groups, origin))),
+        footer=single.footer(first, origin),
         charts=[
             charts.estimate_chart(group.verdict)._replace(title=printable(group.name))
             for group in groups[:_MOST_CHARTS]
@@ -92,7 +92,7 @@ def _grounds(each: Verdict, n_groups: int) -> Iterator[str]:
         yield "This assumes normality."
 
 
-def _next_steps(groups: Sequence[Group], context: Context) -> Iterator[str]:
+def _next_steps(groups: Sequence[Group], origin: Origin) -> Iterator[str]:
     if all(group.verdict.stopped for group in groups):
         yield "No more samples are needed."
     else:
@@ -101,7 +101,7 @@ def _next_steps(groups: Sequence[Group], context: Context) -> Iterator[str]:
             f"{option('where')}. To keep its share of the error rate, give "
             f"{setting(delta=groups[0].verdict.delta)} too."
         )
-        yield context.how_to_get_more
+        yield origin.how_to_get_more
 
 
 def warnings_of(groups: Sequence[Group]) -> list[str]:
@@ -119,7 +119,7 @@ def warnings_of(groups: Sequence[Group]) -> list[str]:
 
 
 def _cells(group: Group, arms: list[Any], base_arm: Any) -> list[str]:
-    verdict, scale = group.verdict, single.scale_of(group.verdict, group.context)
+    verdict, scale = group.verdict, single.scale_of(group.verdict, group.origin)
     estimates = dict(zip(verdict.labels, verdict.estimates.tolist(), strict=True))
     own = next(label for label in verdict.named(verdict.ranking) if label != base_arm)
     base = verdict.mark if base_arm is None else estimates.get(base_arm, math.nan)

@@ -10,7 +10,7 @@ from typing import Any
 from toptwo._engine.verdict.verdict import Verdict
 
 from . import formats, grouped, single
-from .document import Context, Document
+from .document import Document, Origin
 
 
 class Report:
@@ -36,7 +36,7 @@ class Report:
             Its suffix picks the format: ``.html`` for one page with its plots inside, ``.md`` for
             a pull request, or ``.csv`` for the table of every arm.
         """
-        from toptwo._engine.archive import replacing
+        from toptwo._utils.files import replacing
 
         match check_report_path(path):
             case ".csv":
@@ -70,11 +70,11 @@ def check_report_path(path: str | os.PathLike[str]) -> str:
     return suffix
 
 
-def report_on(verdict: Verdict, context: Context) -> Report:
+def report_on(verdict: Verdict, origin: Origin) -> Report:
     """Return the report on one verdict."""
-    return Report(single.document(verdict, context), single.records(verdict))
+    return Report(single.document(verdict, origin), single.records(verdict))
 
 
-def report_on_groups(groups: Sequence[grouped.Group], context: Context) -> Report:
+def report_on_groups(groups: Sequence[grouped.Group], origin: Origin) -> Report:
     """Return one report on many verdicts."""
-    return Report(grouped.document(groups, context), grouped.records(groups))
+    return Report(grouped.document(groups, origin), grouped.records(groups))

@@ -12,7 +12,7 @@ from toptwo._utils.spelling import BOUNDS, option, setting
 from toptwo._utils.text import counted, listed, printable
 from toptwo._utils.validation import round_up
 
-from .document import Context
+from .document import Origin
 from .numbers import PERCENT, Scale, money
 
 _MOST_SENTENCES = 10  # of one kind
@@ -23,7 +23,7 @@ def decision(verdict: Verdict) -> str:
     if verdict.leader is None:
         return "Undecided. There are no results yet."
     after, claim = f"after {counted(verdict.n_samples, 'sample')}", verdict.claim()
-    if verdict.design == "periods" and verdict.gaps is None:
+    if verdict.design == "periods" and verdict.margins is None:
         claim += " within periods"
     if verdict.retired:
         claim += ", leaving aside the retired arms"
@@ -44,7 +44,7 @@ def decision(verdict: Verdict) -> str:
     return f"{opening}. So far it seems that {claim}."
 
 
-def grounds(verdict: Verdict, context: Context) -> Iterator[str]:
+def grounds(verdict: Verdict, origin: Origin) -> Iterator[str]:
     """Say how sure the decision is, and what it applies to."""
     is_exact = verdict.statistic == math.inf and verdict.coverage is not None
     if verdict.retired and verdict.statistic == math.inf:
@@ -80,8 +80,8 @@ def grounds(verdict: Verdict, context: Context) -> Iterator[str]:
             f"{counted(verdict.n_timed_out, 'call')} timed out. The claim is about the calls that "
             "finish in time."
         )
-    yield from _scope(verdict, context.item_name)
-    yield from map(printable, context.left_out)
+    yield from _scope(verdict, origin.item_name)
+    yield from map(printable, origin.left_out)
     if verdict.prices is not None:
         yield f"The results cost {money(verdict.spent)} in all."
 
@@ -116,22 +116,22 @@ def _scope(verdict: Verdict, item: str) -> Iterator[str]:
         yield f"The claim is about which arm wins more {item}s, and not about by how much."
         if verdict.words.within or verdict.words.epsilon:
             yield "An allowance improves each of an arm's results before they are compared."
-        if verdict.gaps is None and len(verdict.labels) > 2:
+        if verdict.margins is None and len(verdict.labels) > 2:
             yield "Wins could go round in a circle. The claim assumes that the arms have an order."
 
 
-def sizes(verdict: Verdict, context: Context, scale: Scale) -> Iterator[str]:
+def sizes(verdict: Verdict, origin: Origin, scale: Scale) -> Iterator[str]:
     """Say by how much the arms differ."""
     if verdict.accepted and not verdict.stopped:
         yield f"Certain to be in the answer: {listed(verdict.named(verdict.accepted))}."
     if verdict.counts_wins:
-        yield from _records(verdict, context.item_name)
-    elif verdict.gaps is not None:
+        yield from _records(verdict, origin.item_name)
+    elif verdict.margins is not None:
         others = [arm for arm in verdict.ranking if arm not in (verdict.control, *verdict.retired)]
         arms = [arm for arm in others if arm in verdict.answer] or others[:1]
         mark = f"{verdict.mark:g}" if verdict.control is None else "the control"
         for arm in arms[:_MOST_SENTENCES]:
-            yield _gain(verdict, arm, verdict.mark, mark, scale) + _lift(verdict, context, arm)
+            yield _gain(verdict, arm, verdict.mark, mark, scale) + _lift(verdict, origin, arm)
     elif verdict.goal == "best":
         first, second = verdict.ranking[:2]
         if verdict.statuses[second] not in (LEADING, RETIRED):
@@ -152,7 +152,7 @@ def sizes(verdict: Verdict, context: Context, scale: Scale) -> Iterator[str]:
 
 def _records(verdict: Verdict, item: str) -> Iterator[str]:
     """Say how often the arms that matter most were better than their opponents."""
-    better, is_best = verdict.words.better, verdict.gaps is None
+    better, is_best = verdict.words.better, verdict.margins is None
     arms = [arm for arm in verdict.wins if (arm in verdict.answer) != is_best]
     for arm in (arms or list(verdict.wins))[: 1 if is_best else _MOST_SENTENCES]:
         (n_won, n_lost, n_shared), own = verdict.wins[arm], listed([verdict.labels[arm]])
@@ -182,10 +182,10 @@ def _gain(verdict: Verdict, arm: int, base: float, name: str, scale: Scale) -> s
     return f"The best guess is that {own} is {size} {'above' if gap > 0 else 'below'} {name}."
 
 
-def _lift(verdict: Verdict, context: Context, arm: int) -> str:
-    if context.lifts is None or arm not in verdict.accepted:
+def _lift(verdict: Verdict, origin: Origin, arm: int) -> str:
+    if origin.lifts is None or arm not in verdict.accepted:
         return ""
-    low, high = np.sort(context.lifts[arm] * (1 if verdict.maximize else -1))
+    low, high = np.sort(origin.lifts[arm] * (1 if verdict.maximize else -1))
     if not 0 < low <= high < math.inf:
         return ""
     return (
@@ -193,7 +193,7 @@ def _lift(verdict: Verdict, context: Context, arm: int) -> str:
     )
 
 
-def next_steps(verdict: Verdict, context: Context) -> Iterator[str]:
+def next_steps(verdict: Verdict, origin: Origin) -> Iterator[str]:
     """Say what to do now."""
     if verdict.stopped:
         condition = ", if the warning does not apply" if verdict.doubts else ""
@@ -215,10 +215,10 @@ def next_steps(verdict: Verdict, context: Context) -> Iterator[str]:
                 f"{setting(bounds=BOUNDS, clip=True)} instead."
             )
         else:
-            yield from _outlook(verdict, context)
-            yield from _margin_that_ends_it(verdict, context)
-        yield context.how_to_get_more
-    if (plan := context.plan) is not None and not verdict.withheld:
+            yield from _outlook(verdict, origin)
+            yield from _margin_that_ends_it(verdict, origin)
+        yield origin.how_to_get_more
+    if (plan := origin.plan) is not None and not verdict.withheld:
         yield f'Spend the next {counted(sum(plan.values()), "sample")} as under "next".'
         if verdict.prices is not None:
             yield (
@@ -239,9 +239,9 @@ def _has_quantiles_of_zero(verdict: Verdict) -> bool:
     return bool(np.all(verdict.estimates[arms] == 0) and verdict.means[arms].any())
 
 
-def _outlook(verdict: Verdict, context: Context) -> Iterator[str]:
+def _outlook(verdict: Verdict, origin: Origin) -> Iterator[str]:
     ahead = verdict.forecast
-    if context.is_held_by_rounding:
+    if origin.is_held_by_rounding:
         yield (
             "Rounding alone withholds a verdict: each mean may be off by half its last digit. "
             "Give more digits, or counts of successes."
@@ -256,7 +256,7 @@ def _outlook(verdict: Verdict, context: Context) -> Iterator[str]:
         yield "The results of the closest arms cannot yet say how many more are needed."
     elif not math.isnan(ahead.median):
         low, median, high = (round_up(max(each, 1)) for each in ahead)
-        also, unit = "", "period" if verdict.unit == "periods" else context.item_name
+        also, unit = "", "period" if verdict.unit == "periods" else origin.item_name
         if verdict.forecast_units is not None:
             also += f", or {counted(round_up(max(verdict.forecast_units, 1)), unit)}"
         if verdict.prices is not None:
@@ -268,12 +268,12 @@ def _outlook(verdict: Verdict, context: Context) -> Iterator[str]:
     yield ahead.note
 
 
-def _margin_that_ends_it(verdict: Verdict, context: Context) -> Iterator[str]:
+def _margin_that_ends_it(verdict: Verdict, origin: Origin) -> Iterator[str]:
     if (ending := verdict.ending) is not None:
         margin, claim = ending.words.epsilon, verdict.claim(ending.words)
-        if context.time_unit is not None and not verdict.is_relative:
-            margin += f" {context.time_unit}"
-        ends = "ends it now" if context.can_judge_again else "would have ended it here"
+        if origin.time_unit is not None and not verdict.is_relative:
+            margin += f" {origin.time_unit}"
+        ends = "ends it now" if origin.can_judge_again else "would have ended it here"
         yield (
             f"If a difference of {margin} does not matter, {setting(epsilon=ending.epsilon)} "
             f"{ends}, with the answer that {claim}."

@@ -13,7 +13,7 @@ from toptwo._utils.validation import show
 from toptwo._version import __version__
 
 from . import charts, sentences
-from .document import Context, Document
+from .document import Document, Origin
 from .numbers import PERCENT, Scale, level, money
 
 MOST_ROWS = 60
@@ -36,14 +36,14 @@ _SETTINGS = (
 )
 
 
-def scale_of(verdict: Verdict, context: Context) -> Scale:
+def scale_of(verdict: Verdict, origin: Origin) -> Scale:
     """Return how to write figures in the results' own units."""
     low, high = verdict.intervals.T
     with np.errstate(invalid="ignore"):
-        return Scale.of(verdict.estimates, high - low, context.time_unit)
+        return Scale.of(verdict.estimates, high - low, origin.time_unit)
 
 
-def footer(verdict: Verdict, context: Context) -> list[str]:
+def footer(verdict: Verdict, origin: Origin) -> list[str]:
     """Return what is needed to repeat the report."""
     given: dict[str, Any] = {name: verdict.parameters.get(name) for name in _SETTINGS}
     for name in "split", "prices":
@@ -55,39 +55,39 @@ def footer(verdict: Verdict, context: Context) -> list[str]:
     ]
     if verdict.stopping != "mixture":
         settings.append(f"stopping={verdict.stopping!r}")
-    lines = [f"Settings: {', '.join(settings)}.", *context.sources]
+    lines = [f"Settings: {', '.join(settings)}.", *origin.sources]
     lines.append(
-        f"Made by toptwo {__version__}" + (f": {context.command}" if context.command else ".")
+        f"Made by toptwo {__version__}" + (f": {origin.command}" if origin.command else ".")
     )
     return list(map(printable, filter(None, lines)))
 
 
-def document(verdict: Verdict, context: Context) -> Document:
+def document(verdict: Verdict, origin: Origin) -> Document:
     """Return the report on one verdict."""
-    scale, plan = scale_of(verdict, context), context.plan or {}
+    scale, plan = scale_of(verdict, origin), origin.plan or {}
     arms = [
         arm
         for rank, arm in enumerate(verdict.ranking)
         if rank < MOST_ROWS or plan.get(verdict.labels[arm]) or arm == verdict.control
     ]
-    columns, paragraphs = _columns(verdict, context, arms, scale), []
+    columns, paragraphs = _columns(verdict, origin, arms, scale), []
     if verdict.leader is not None:
-        paragraphs = [sentences.grounds(verdict, context), sentences.sizes(verdict, context, scale)]
+        paragraphs = [sentences.grounds(verdict, origin), sentences.sizes(verdict, origin, scale)]
     drawn = (
         charts.margin_chart(verdict),
         charts.estimate_chart(verdict),
         charts.price_chart(verdict),
     )
     return Document(
-        list(map(printable, context.preface)),
+        list(map(printable, origin.preface)),
         sentences.decision(verdict),
         [printable(doubt.message) for doubt in verdict.doubts],
         [list(filter(None, each)) for each in paragraphs],
         list(columns),
         list(zip(*columns.values(), strict=True)),
         _notes(verdict, len(verdict.labels) - len(arms), "adjusted" in columns),
-        list(filter(None, sentences.next_steps(verdict, context))),
-        footer(verdict, context),
+        list(filter(None, sentences.next_steps(verdict, origin))),
+        footer(verdict, origin),
         [chart for chart in drawn if chart is not None and verdict.leader is not None],
     )
 
@@ -100,11 +100,11 @@ def _is_adjusted(verdict: Verdict, arms: list[int], scale: Scale) -> bool:
 
 
 def _columns(
-    verdict: Verdict, context: Context, arms: list[int], scale: Scale
+    verdict: Verdict, origin: Origin, arms: list[int], scale: Scale
 ) -> dict[str, list[str]]:
     margin = PERCENT if verdict.is_relative else scale
     intervals = np.where(verdict.is_relative & (verdict.intervals == 0), -np.inf, verdict.intervals)
-    counts, coverage, plan = verdict.counts, verdict.coverage, context.plan
+    counts, coverage, plan = verdict.counts, verdict.coverage, origin.plan
     found = {
         "arm": shorten(verdict.named(arms), 60),
         "samples": [f"{counts[arm]:,}" for arm in arms],
@@ -129,13 +129,13 @@ def _columns(
             ]
     if verdict.behind is not None and np.isfinite(verdict.behind).any():
         found["at most behind"] = [margin.at_most(verdict.behind[arm]) for arm in arms]
-    if verdict.gaps is not None and not np.isnan(verdict.gaps).all():
+    if verdict.margins is not None and not np.isnan(verdict.margins).all():
         mark = (
             f"{verdict.mark:g}"
             if verdict.control is None
             else f'"{shorten([verdict.labels[verdict.control]], 16)[0]}"'
         )
-        found[f"difference from {mark}"] = [margin.span(*verdict.gaps[arm]) for arm in arms]
+        found[f"difference from {mark}"] = [margin.span(*verdict.margins[arm]) for arm in arms]
     found["status"] = [_status(verdict, arm) for arm in arms]
     if plan:
         found["next"] = [f"{plan[verdict.labels[arm]]:,}" for arm in arms]
@@ -161,13 +161,13 @@ def _notes(verdict: Verdict, n_hidden: int, is_adjusted: bool) -> list[str]:
         )
     if verdict.counts_wins:
         leader = listed([verdict.labels[verdict.reference]])
-        opponent = leader if verdict.gaps is None else verdict.words.mark
+        opponent = leader if verdict.margins is None else verdict.words.mark
         notes.append(
             f'"won" and "lost" are against {opponent}. '
             'Half of an arm\'s results are at most its "typical result", which may rank the arms '
             "otherwise than their wins do."
         )
-    if verdict.gaps is not None and not np.isnan(verdict.gaps).all():
+    if verdict.margins is not None and not np.isnan(verdict.margins).all():
         side = "above" if verdict.maximize else "below"
         edge = (
             PERCENT(verdict.edge) if verdict.is_relative and verdict.edge else f"{verdict.edge:g}"
@@ -184,7 +184,7 @@ def _notes(verdict: Verdict, n_hidden: int, is_adjusted: bool) -> list[str]:
             else '"at most behind" is the most that choosing that arm now could lose against the '
             "best."
         )
-    if verdict.stopped and verdict.answer and verdict.gaps is None:
+    if verdict.stopped and verdict.answer and verdict.margins is None:
         low, high = verdict.intervals.T
         inside = list(verdict.answer)
         overlap = (low < high[inside].max()) & (high > low[inside].min())
@@ -209,8 +209,8 @@ def records(verdict: Verdict) -> dict[str, list[Any]]:
     }
     if verdict.behind is not None:
         found["behind"] = verdict.behind.tolist()
-    if verdict.gaps is not None:
-        found["difference_low"], found["difference_high"] = verdict.gaps.T.tolist()
+    if verdict.margins is not None:
+        found["difference_low"], found["difference_high"] = verdict.margins.T.tolist()
     if verdict.prices is not None:
         found["price"] = verdict.prices.tolist()
     return {name: [column[arm] for arm in verdict.ranking] for name, column in found.items()}

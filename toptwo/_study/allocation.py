@@ -15,19 +15,21 @@ from toptwo._core.sampling.oracle import Oracle
 from toptwo._core.thresholds import LogThreshold
 from toptwo._engine import seeds
 from toptwo._engine.data.batch import check_samples, from_distributions
-from toptwo._engine.evidence.bets import NO_BETS
-from toptwo._engine.evidence.families import Exponential, _check_family, _Family
-from toptwo._engine.goals.base import Context, Goal
-from toptwo._engine.goals.best_arm import BestArm
+from toptwo._engine.families.base import _Family
+from toptwo._engine.families.bets import NO_BETS
+from toptwo._engine.families.parametric import Exponential
+from toptwo._engine.families.registry import _check_family
+from toptwo._engine.goals.base import Contest, Question
 from toptwo._engine.goals.registry import check_goal
 from toptwo._engine.labels import Label
+from toptwo._engine.parameters import check_direction
 from toptwo._engine.schedule.environment import (
     check_env,
     known_distributions,
     known_measures,
     usual_prices,
 )
-from toptwo._engine.settings import check_direction, positive_by_arm
+from toptwo._engine.settings import positive_by_arm
 from toptwo._engine.verdict.weights import Comparisons
 from toptwo._utils.validation import Floats, check_fraction, show
 
@@ -91,7 +93,7 @@ def optimal_allocation(
     beta: float | None = None,
     family: _Family | None = None,
     direction: str = "maximize",
-    goal: Goal | None = None,
+    goal: Question | None = None,
     random_state: seeds.RandomState = None,
     prices: Any = None,
 ) -> Allocation:
@@ -143,14 +145,14 @@ def optimal_allocation(
         prices = usual_prices(env)
     prices = None if prices is None else positive_by_arm("prices", prices, labels, False)
     seed = seeds.seed_sequence(random_state)
-    question = check_goal(goal)._by_index(Context(labels, family, prices=prices))
+    question = check_goal(goal)._by_index(Contest(labels, family, prices=prices))
     means = known_measures(env, labels, family)
     if means is None:
         raise ValueError(f"The means of {type(env).__name__} are not known, so neither is w*.")
 
     arms = family._make_arms(labels, maximize, 0, NO_BETS, False)
     _fill(arms, env, labels, means, family, seed)
-    if prices is not None or not isinstance(question, BestArm):
+    if prices is not None or not question._is_best_arm:
         if share is not None:
             asked = "prices" if goal is None else repr(goal)
             raise ValueError(f"beta is the best arm's share, which has no meaning for {asked}.")
@@ -170,7 +172,12 @@ def optimal_allocation(
 
 
 def _least_counts(
-    question: Goal, arms: Arms, labels: list[Label], means: Floats, sign: int, prices: Floats | None
+    question: Question,
+    arms: Arms,
+    labels: list[Label],
+    means: Floats,
+    sign: int,
+    prices: Floats | None,
 ) -> Floats:
     """Return the cheapest samples that give each of the goal's comparisons a nat of evidence."""
     marks = sign * np.append(means, question._value)

@@ -10,7 +10,8 @@ import numpy as np
 
 from toptwo._engine.data.batch import Batch
 from toptwo._engine.evidence.expecting import usual_sd
-from toptwo._engine.evidence.families import Exponential, Gaussian, Poisson, _Family
+from toptwo._engine.families.base import _Family
+from toptwo._engine.families.parametric import Exponential, Gaussian, Poisson
 from toptwo._engine.labels import Label
 from toptwo._identifiers.sequential import SequentialTest
 from toptwo._utils.validation import MAX_SAMPLES, Floats

@@ -15,7 +15,8 @@ from toptwo._core.pairs import PairTable
 from toptwo._engine import seeds
 from toptwo._engine.designs.draws import Components
 from toptwo._engine.designs.experiment import Experiment
-from toptwo._engine.evidence.families import Quantile, _check_family
+from toptwo._engine.families.quantile import Quantile
+from toptwo._engine.families.registry import _check_family
 from toptwo._engine.labels import Label
 from toptwo._engine.schedule.environment import (
     is_compiled,
@@ -108,13 +109,10 @@ def _compiled_runs(
 ) -> Iterator[Run]:
     """Do as `fit_stream` does, but check the parameters once, and build only the core for each."""
     first = template._begin_on(env)
-    labels, settings, rng, env_rng = first.labels, first.settings, first.rng, first.env_rng
-    source, is_right = source_for(env, labels, env_rng, first), _judge(first, env)
-    purposes = seeds.ALGORITHM, seeds.ENVIRONMENT
-    for states in zip(
-        *(seeds.stream_states(seed, numbers, each) for each in purposes), strict=True
-    ):
-        rng.bit_generator.state, env_rng.bit_generator.state = states
+    labels, settings = first.labels, first.settings
+    source, is_right = source_for(env, labels, first.env_rng, first), _judge(first, env)
+    for number in numbers:
+        rng, env_rng = seeds.streams_of_child(seed, number)
         table = PairTable(arms := settings.make_arms(labels), template._exhaustive)
         goal, sampling = template._assemble(
             Components(labels, settings, arms, arms, table, first.threshold, rng, first.weighting)

@@ -12,12 +12,6 @@ import numpy as np
 from .validation import is_mapping, show
 
 
-class Unset(str):
-    """A default that can be told from the same text, given on purpose."""
-
-    __slots__ = ()
-
-
 @cache
 def _defaults(*bases: Any) -> dict[str, Any]:
     """Return the constructor's parameters. Its **kwargs stand for those of its base class."""

@@ -60,13 +60,13 @@ cdef inline void add_deviation(
 
 
 @cython.final
-@cython.no_gc_clear  # __dealloc__ reads the pool's arrays
+@cython.no_gc_clear  # __dealloc__ reads the arena's arrays
 cdef class BoundedStore(Arms):
     def __init__(self, n_arms, maximize, epsilon, bets, low, high, brent):
         Arms.__init__(self, n_arms, maximize, epsilon, bets, low, high - low)
         self.lowest, self.highest, self.has_sample_gain = 0, 1, True
         self.high, self.scale, self.brent = high, 1 / self.width, brent
-        self.samples = <Samples*>self.pool.zeros(n_arms, sizeof(Samples))
+        self.samples = <Samples*>self.arena.zeros(n_arms, sizeof(Samples))
 
     def __dealloc__(self):
         cdef ptrdiff_t arm

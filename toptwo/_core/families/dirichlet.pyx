@@ -175,7 +175,7 @@ cdef inline void pad(View* view) noexcept nogil:
 
 
 @cython.final
-@cython.no_gc_clear  # __dealloc__ reads the pool's arrays
+@cython.no_gc_clear  # __dealloc__ reads the arena's arrays
 cdef class DirichletPosterior(Posterior):
     cdef BoundedStore bounded
     cdef Draw* draws
@@ -186,9 +186,9 @@ cdef class DirichletPosterior(Posterior):
         cdef ptrdiff_t arm
         Posterior.__init__(self, arms)
         self.bounded = arms
-        self.draws = <Draw*>self.pool.zeros(arms.n_arms, sizeof(Draw))
+        self.draws = <Draw*>self.arena.zeros(arms.n_arms, sizeof(Draw))
         self.n_draws = arms.n_arms
-        self.batch = <Batch*>self.pool.zeros(1, sizeof(Batch))
+        self.batch = <Batch*>self.arena.zeros(1, sizeof(Batch))
         for arm in range(arms.n_arms):
             self.draws[arm].buffer = &arms.samples[arm].buffer
             self.draws[arm].origin, self.draws[arm].scale = arms.origin, arms.scale

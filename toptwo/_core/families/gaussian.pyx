@@ -55,7 +55,7 @@ cdef class GaussianStore(ParametricStore):
     def __init__(self, n_arms, maximize, epsilon, bets, sigmas, largest_reward):
         ParametricStore.__init__(self, n_arms, maximize, epsilon, bets)
         self.largest_reward = largest_reward
-        self.sigmas = self.pool.doubles(n_arms)
+        self.sigmas = self.arena.doubles(n_arms)
         from_sequence(self.sigmas, n_arms, sigmas)
 
     cdef bint accepts(self, double reward) noexcept nogil:
@@ -115,9 +115,9 @@ cdef class GaussianPosterior(Posterior):
     def __init__(self, GaussianStore arms):
         Posterior.__init__(self, arms)
         self.gaussian, self.is_sparse = arms, arms.n_arms >= MANY_ARMS
-        self.reaches = self.pool.doubles(arms.n_arms)
-        self.reached_at = self.pool.doubles(arms.n_arms)
-        self.drawn_in = self.pool.doubles(arms.n_arms)
+        self.reaches = self.arena.doubles(arms.n_arms)
+        self.reached_at = self.arena.doubles(arms.n_arms)
+        self.drawn_in = self.arena.doubles(arms.n_arms)
 
     cdef inline double deficit(self, ptrdiff_t arm, double z) noexcept nogil:
         return self.arms.deficits[arm] - z * sqrt(self.spread(arm))

@@ -1,13 +1,13 @@
 from toptwo._core.arms cimport Arms
 from toptwo._core.support.common cimport Pair
-from toptwo._core.support.memory cimport Pool
+from toptwo._core.support.memory cimport Arena
 from toptwo._core.support.rng cimport bitgen_t
 
 
 cdef class Posterior:
     # Draws plausible means, theta. A subclass for each family supplies the last five methods.
     cdef Arms arms
-    cdef Pool pool
+    cdef Arena arena
     cdef double* floors    # each arm's latest theta is between its floor and its ceiling
     cdef double* ceilings
     cdef Pair* tilts       # each arm's tilt against the leader

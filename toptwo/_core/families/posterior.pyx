@@ -14,16 +14,16 @@ from toptwo._core.support.rng cimport bit_generator, exponential, pick, uniform
 cdef Pair NO_TILT  # all zeros
 
 
-@cython.no_gc_clear  # a subclass's __dealloc__ may read the pool's arrays
+@cython.no_gc_clear  # a subclass's __dealloc__ may read the arena's arrays
 cdef class Posterior:
     def __init__(self, Arms arms):
         self.arms = arms
-        self.pool = Pool()
-        self.floors = self.pool.doubles(arms.n_arms)
-        self.ceilings = self.pool.doubles(arms.n_arms)
-        self.chances = self.pool.doubles(arms.n_arms)
-        self.tilts = <Pair*>self.pool.zeros(arms.n_arms, sizeof(Pair))
-        self.tied = self.pool.indices(arms.n_arms)
+        self.arena = Arena()
+        self.floors = self.arena.doubles(arms.n_arms)
+        self.ceilings = self.arena.doubles(arms.n_arms)
+        self.chances = self.arena.doubles(arms.n_arms)
+        self.tilts = <Pair*>self.arena.zeros(arms.n_arms, sizeof(Pair))
+        self.tied = self.arena.indices(arms.n_arms)
 
     cdef ptrdiff_t thompson(self, bitgen_t* rng) except -1 nogil:
         cdef ptrdiff_t best = self.arms.recommended()

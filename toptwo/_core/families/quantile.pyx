@@ -37,7 +37,7 @@ cdef struct Trial:
 
 
 @cython.final
-@cython.no_gc_clear  # __dealloc__ reads the pool's arrays
+@cython.no_gc_clear  # __dealloc__ reads the arena's arrays
 cdef class QuantileStore(Arms):
     """With `on_logs`, it keeps the rewards' logarithms, so that a shift is a ratio."""
 
@@ -62,7 +62,7 @@ cdef class QuantileStore(Arms):
                     gain = self.bets.sizes[m] * (wins / self.chances[side] - 1)
                     self.factors[side][wins][m] = 1 + gain
                     self.log_factors[side][wins][m] = log_1p(gain)
-        self.ranks = <Ranks*>self.pool.zeros(n_arms, sizeof(Ranks))
+        self.ranks = <Ranks*>self.arena.zeros(n_arms, sizeof(Ranks))
 
     def __dealloc__(self):
         cdef ptrdiff_t arm

@@ -25,9 +25,9 @@ cdef class StudentStore(Arms):
     def __init__(self, n_arms, maximize, epsilon, largest_reward):
         Arms.__init__(self, n_arms, maximize, epsilon, ((0,), (1,)))  # T is the one bet
         self.largest_reward = largest_reward
-        self.anchors, self.offsets = self.pool.doubles(n_arms), self.pool.doubles(n_arms)
-        self.scatters, self.slacks = self.pool.doubles(n_arms), self.pool.doubles(n_arms)
-        self.varieties = <Variety*>self.pool.zeros(n_arms, sizeof(Variety))
+        self.anchors, self.offsets = self.arena.doubles(n_arms), self.arena.doubles(n_arms)
+        self.scatters, self.slacks = self.arena.doubles(n_arms), self.arena.doubles(n_arms)
+        self.varieties = <Variety*>self.arena.zeros(n_arms, sizeof(Variety))
 
     cdef bint accepts(self, double reward) noexcept nogil:
         return fabs(reward) <= self.largest_reward

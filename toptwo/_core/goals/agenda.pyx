@@ -15,9 +15,9 @@ cdef class Agenda:
     def __init__(self, Arms arms, double sweep_growth, bint is_always_thorough):
         self.arms, self.sweep_growth = arms, sweep_growth
         self.is_always_thorough = is_always_thorough
-        self.due_counts = arms.pool.doubles(arms.n_arms)
-        self.due_costs = arms.pool.doubles(arms.n_arms)
-        self.due = arms.pool.indices(arms.n_arms)
+        self.due_counts = arms.arena.doubles(arms.n_arms)
+        self.due_costs = arms.arena.doubles(arms.n_arms)
+        self.due = arms.arena.indices(arms.n_arms)
 
     cdef bint begin(self, ptrdiff_t n_open) noexcept nogil:
         cdef double n_samples = self.arms.n_samples, n_new = n_samples - self.reviewed_at

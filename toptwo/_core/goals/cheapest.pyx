@@ -27,9 +27,9 @@ cdef class CheapestGoal(Goal):
         cdef ptrdiff_t i
         Goal.__init__(self, evidence, arms)
         self.within = within / self.arms.width
-        self.by_price = self.arms.pool.indices(self.arms.n_arms)
-        self.beaten_by = self.arms.pool.indices(self.arms.n_arms)
-        self.is_cleared = <char*>self.arms.pool.zeros(self.arms.n_arms, 1)
+        self.by_price = self.arms.arena.indices(self.arms.n_arms)
+        self.beaten_by = self.arms.arena.indices(self.arms.n_arms)
+        self.is_cleared = <char*>self.arms.arena.zeros(self.arms.n_arms, 1)
         for i in range(self.arms.n_arms):
             self.by_price[i], self.beaten_by[i] = by_price[i], -1
         self.next_candidate()

@@ -18,9 +18,9 @@ cdef class Goal:
         # `arms` are the evidence's own, unless that has stand-ins for summaries.
         self.evidence, self.arms = evidence, arms
         self.agenda = Agenda(arms, sweep_growth, not evidence.is_frequent)
-        self.status = <signed char*>arms.pool.zeros(arms.n_arms, 1)
-        self.records = arms.pool.doubles(arms.n_arms)
-        self.listed = arms.pool.indices(arms.n_arms)
+        self.status = <signed char*>arms.arena.zeros(arms.n_arms, 1)
+        self.records = arms.arena.doubles(arms.n_arms)
+        self.listed = arms.arena.indices(arms.n_arms)
         self.winner, self.hub = -1, NO_ARM
         Goal.reopen(self)
 
@@ -235,8 +235,6 @@ cdef class Goal:
 
     def set_state(self, state):
         cdef ptrdiff_t n_arms = self.arms.n_arms, arm
-        if state["goal"] is None:  # an earlier format saved nothing for a goal that settles no arm
-            return
         saved = state.part("goal")
         statuses = saved.by_arm("status", n_arms)
         records = saved.by_arm("records", n_arms, finite=False)

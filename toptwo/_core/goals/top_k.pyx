@@ -51,11 +51,11 @@ cdef class TopKGoal(Goal):
         Goal.__init__(self, evidence, arms)
         cdef ptrdiff_t n_arms = self.arms.n_arms
         self.k = self.n_places = k
-        self.inside = <char*>self.arms.pool.zeros(n_arms, 1)
-        self.outside = <char*>self.arms.pool.zeros(n_arms, 1)
-        self.places = <Place*>self.arms.pool.zeros(n_arms, sizeof(Place))
-        self.bounds = <Bound*>self.arms.pool.zeros(n_arms, sizeof(Bound))
-        self.rivals = self.arms.pool.indices(n_arms)
+        self.inside = <char*>self.arms.arena.zeros(n_arms, 1)
+        self.outside = <char*>self.arms.arena.zeros(n_arms, 1)
+        self.places = <Place*>self.arms.arena.zeros(n_arms, sizeof(Place))
+        self.bounds = <Bound*>self.arms.arena.zeros(n_arms, sizeof(Bound))
+        self.rivals = self.arms.arena.indices(n_arms)
         self.sort()
 
     cdef int claims(self, ptrdiff_t arm, Claim* out) noexcept nogil:

@@ -22,8 +22,8 @@ cdef class PairedEvidence(Evidence):
         cdef ptrdiff_t n_slots = SLOTS_AN_ARM * scores.n_arms, i
         Evidence.__init__(self, scores, threshold)
         self.scores, self.duel, self.is_finite = scores, duel, is_finite
-        self.slots = <Slot*>self.pool.zeros(n_slots, sizeof(Slot))
-        cdef double* tallies = self.pool.doubles(n_slots * duel.size)
+        self.slots = <Slot*>self.arena.zeros(n_slots, sizeof(Slot))
+        cdef double* tallies = self.arena.doubles(n_slots * duel.size)
         for i in range(n_slots):
             self.slots[i] = Slot(VALUE, VALUE, 0, -1, tallies + i * duel.size)
 
@@ -132,7 +132,7 @@ cdef class PooledPairedEvidence(PairedEvidence):
         cdef ptrdiff_t arm
         PairedEvidence.__init__(self, scores, threshold, duel, is_finite)
         self.weight, self.adds, self.spare_steps = weight, adds, FIRST_STEPS
-        self.against_leaders = self.pool.doubles(scores.n_arms * duel.size)
+        self.against_leaders = self.arena.doubles(scores.n_arms * duel.size)
         for arm in range(scores.n_arms):
             duel.start(self.against_leaders + arm * duel.size)
 

@@ -10,14 +10,14 @@ import numpy as np
 
 
 @cython.final
-@cython.no_gc_clear  # __dealloc__ reads the pool's arrays
+@cython.no_gc_clear  # __dealloc__ reads the arena's arrays
 cdef class Scores(Arms):
     def __init__(self, n_arms, maximize, epsilon, width, n_items, on_logs):
         Arms.__init__(self, n_arms, maximize, epsilon, ((), ()), 0, width)
         self.on_logs = on_logs
         self.n_items, self.scale = n_items, self.sign / self.width
-        self.capacities = self.pool.indices(n_arms)
-        self.columns = <double**>self.pool.zeros(n_arms, sizeof(double*))
+        self.capacities = self.arena.indices(n_arms)
+        self.columns = <double**>self.arena.zeros(n_arms, sizeof(double*))
 
     def __dealloc__(self):
         cdef ptrdiff_t arm

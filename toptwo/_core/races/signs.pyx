@@ -14,7 +14,7 @@ cdef class SignEvidence(PairedEvidence):
 
     def __init__(self, scores, threshold, duel, is_finite):
         PairedEvidence.__init__(self, scores, threshold, duel, is_finite)
-        self.points = self.pool.doubles(self.arms.n_arms)
+        self.points = self.arena.doubles(self.arms.n_arms)
 
     cdef void before_step(
         self, const ptrdiff_t* arms, ptrdiff_t n_arms, const double* scores

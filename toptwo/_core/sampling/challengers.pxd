@@ -7,5 +7,5 @@ cdef class Challenger:
     cdef ptrdiff_t choose(self, ptrdiff_t leader, bitgen_t* rng) except -1 nogil
 
 
-cdef class Cheapest(Challenger):
+cdef class Closest(Challenger):
     cdef PairTable table

@@ -24,7 +24,7 @@ cdef class Challenger:
         pass
 
 
-cdef class Cheapest(Challenger):
+cdef class Closest(Challenger):
     """TC: the arm of least W."""
 
     def __init__(self, PairTable table):
@@ -39,16 +39,16 @@ cdef double log_pulls(double planned) noexcept nogil:
 
 
 @cython.final
-cdef class PenalizedCheapest(Cheapest):
+cdef class PenalizedClosest(Closest):
     """TCI: the arm of least W + log(pulls), so that a neglected arm gets its turn."""
 
     def __init__(self, PairTable table):
-        Cheapest.__init__(self, table)
+        Closest.__init__(self, table)
         table.penalty = log_pulls
 
 
 @cython.final
-cdef class RememberedCheapest(Challenger):
+cdef class RememberedClosest(Challenger):
     """TC or TCI, for a family in which W is slow to find and has no quick bound.
 
     A pair is solved again when its leader changes, or either arm has grown by a few percent.
@@ -62,7 +62,7 @@ cdef class RememberedCheapest(Challenger):
 
     def __init__(self, Arms arms, bint is_penalized):
         self.arms, self.is_penalized, self.leader = arms, is_penalized, -1
-        self.memory, self.tied = arms.pool.doubles(3 * arms.n_arms), arms.pool.indices(arms.n_arms)
+        self.memory, self.tied = arms.arena.doubles(3 * arms.n_arms), arms.arena.indices(arms.n_arms)
 
     cdef ptrdiff_t choose(self, ptrdiff_t leader, bitgen_t* rng) except -1 nogil:
         cdef ptrdiff_t n_arms = self.arms.n_arms, n_tied = 0, arm

@@ -44,11 +44,11 @@ cdef class ThompsonAmongMany(Leader):
     def __init__(self, Posterior posterior):
         self.posterior, self.arms = posterior, posterior.arms
         n_arms = self.arms.n_arms
-        self.tilts = <Pair*>self.arms.pool.zeros(n_arms, sizeof(Pair))
-        self.tilted_at = self.arms.pool.doubles(n_arms)
-        self.chances = self.arms.pool.doubles(n_arms)
-        self.hazards = self.arms.pool.doubles(n_arms)
-        self.drawn = self.arms.pool.indices(n_arms)
+        self.tilts = <Pair*>self.arms.arena.zeros(n_arms, sizeof(Pair))
+        self.tilted_at = self.arms.arena.doubles(n_arms)
+        self.chances = self.arms.arena.doubles(n_arms)
+        self.hazards = self.arms.arena.doubles(n_arms)
+        self.drawn = self.arms.arena.indices(n_arms)
 
     cdef int tilt(self, ptrdiff_t arm) except -1 nogil:
         cdef double chance = 0

@@ -28,11 +28,11 @@ cdef class DKM(Tracker):
     def __init__(self, Arms arms):
         Tracker.__init__(self, arms)
         self.gap = 0.01
-        self.gains = self.pool.doubles(arms.n_arms)
-        self.targets = self.pool.doubles(arms.n_arms)
-        self.shares = self.pool.doubles(arms.n_arms)
-        self.costs = self.pool.doubles(arms.n_arms)
-        self.pairs = <Pair*>self.pool.zeros(arms.n_arms, sizeof(Pair))
+        self.gains = self.arena.doubles(arms.n_arms)
+        self.targets = self.arena.doubles(arms.n_arms)
+        self.shares = self.arena.doubles(arms.n_arms)
+        self.costs = self.arena.doubles(arms.n_arms)
+        self.pairs = <Pair*>self.arena.zeros(arms.n_arms, sizeof(Pair))
 
     cdef ptrdiff_t choose(self, bitgen_t* rng) except -1 nogil:
         cdef double rate = log(self.arms.n_arms) / self.gap

@@ -40,11 +40,11 @@ cdef class GoalDirected(Exploring):
         cdef ptrdiff_t n_arms = table.arms.n_arms
         Exploring.__init__(self, table.arms, exploration)
         self.goal, self.table, self.n_changes, self.n_upheavals = goal, table, -1, -1
-        self.scores = self.pool.doubles(n_arms)
-        self.partners, self.turns = self.pool.doubles(n_arms), self.pool.doubles(n_arms)
-        self.pairs = <Pair*>self.pool.zeros(MOST_CLAIMS * n_arms, sizeof(Pair))
-        self.tied = self.pool.indices(n_arms)
-        table.eligible = self.opponents = <char*>self.pool.zeros(n_arms, 1)
+        self.scores = self.arena.doubles(n_arms)
+        self.partners, self.turns = self.arena.doubles(n_arms), self.arena.doubles(n_arms)
+        self.pairs = <Pair*>self.arena.zeros(MOST_CLAIMS * n_arms, sizeof(Pair))
+        self.tied = self.arena.indices(n_arms)
+        table.eligible = self.opponents = <char*>self.arena.zeros(n_arms, 1)
 
     cdef void follow_goal(self) noexcept nogil:
         cdef Claim claims[MOST_CLAIMS]

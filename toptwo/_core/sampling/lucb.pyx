@@ -37,10 +37,10 @@ cdef class LUCB(SamplingRule):
     def __init__(self, Arms arms, Threshold threshold, bint means_only):
         SamplingRule.__init__(self, arms)
         self.threshold, self.means_only, self.queued = threshold, means_only, -1
-        self.indices = self.pool.doubles(arms.n_arms)
-        self.bounds = self.pool.doubles(arms.n_arms)
-        self.bounded_at = self.pool.doubles(2 * arms.n_arms)
-        self.tied = self.pool.indices(arms.n_arms)
+        self.indices = self.arena.doubles(arms.n_arms)
+        self.bounds = self.arena.doubles(arms.n_arms)
+        self.bounded_at = self.arena.doubles(2 * arms.n_arms)
+        self.tied = self.arena.indices(arms.n_arms)
 
     cdef ptrdiff_t choose(self, bitgen_t* rng) except -1 nogil:
         cdef ptrdiff_t arm = self.queued

@@ -2,14 +2,14 @@ cimport cython
 
 from toptwo._core.arms cimport Arms
 from toptwo._core.support.common cimport Pair
-from toptwo._core.support.memory cimport Pool
+from toptwo._core.support.memory cimport Arena
 
 
 @cython.final
 cdef class Oracle:
     # The optimal allocation for the arms' empirical distributions. Each solve starts from the last.
     cdef Arms arms
-    cdef Pool pool
+    cdef Arena arena
     cdef double precision
     cdef bint beta_is_fixed
     cdef double beta       # if so, the best arm's share

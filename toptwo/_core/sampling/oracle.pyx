@@ -26,10 +26,10 @@ cdef class Oracle:
         self.arms, self.precision = arms, precision
         if beta is not None:
             self.beta_is_fixed, self.beta = True, beta
-        self.pool = Pool()
-        self.pairs = <Pair*>self.pool.zeros(arms.n_arms, sizeof(Pair))
-        self.ratios = self.pool.doubles(arms.n_arms)
-        self.shares = self.pool.doubles(arms.n_arms)
+        self.arena = Arena()
+        self.pairs = <Pair*>self.arena.zeros(arms.n_arms, sizeof(Pair))
+        self.ratios = self.arena.doubles(arms.n_arms)
+        self.shares = self.arena.doubles(arms.n_arms)
         for arm in range(arms.n_arms):
             self.ratios[arm] = 1
 

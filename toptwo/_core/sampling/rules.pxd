@@ -1,5 +1,5 @@
 from toptwo._core.arms cimport Arms
-from toptwo._core.support.memory cimport Pool
+from toptwo._core.support.memory cimport Arena
 from toptwo._core.support.rng cimport bitgen_t
 
 
@@ -7,6 +7,6 @@ cdef class SamplingRule:
     # Chooses the next arm to pull, among those in play. It is called only once each has a sample.
     # Every rule defines `get_memory`, so that none can be saved without its state by oversight.
     cdef Arms arms
-    cdef Pool pool
+    cdef Arena arena
 
     cdef ptrdiff_t choose(self, bitgen_t* rng) except -1 nogil

@@ -8,7 +8,7 @@ from toptwo._core.support.state import State
 cdef class SamplingRule:
     def __init__(self, Arms arms):
         self.arms = arms
-        self.pool = Pool()
+        self.arena = Arena()
 
     cdef ptrdiff_t choose(self, bitgen_t* rng) except -1 nogil:
         return not_implemented()

@@ -24,8 +24,8 @@ cdef class RoundRobin(SamplingRule):
 cdef class Tracker(SamplingRule):
     def __init__(self, Arms arms):
         SamplingRule.__init__(self, arms)
-        self.surpluses = self.pool.doubles(arms.n_arms)
-        self.tied = self.pool.indices(arms.n_arms)
+        self.surpluses = self.arena.doubles(arms.n_arms)
+        self.tied = self.arena.indices(arms.n_arms)
 
     cdef ptrdiff_t track(self, const double* targets, double scale, bitgen_t* rng) noexcept nogil:
         cdef ptrdiff_t n_arms = self.arms.n_arms, arm, n_tied
@@ -61,7 +61,7 @@ cdef class FixedAllocation(Tracker):
 
     def __init__(self, Arms arms, proportions):
         Tracker.__init__(self, arms)
-        self.proportions = self.pool.doubles(arms.n_arms)
+        self.proportions = self.arena.doubles(arms.n_arms)
         from_sequence(self.proportions, arms.n_arms, proportions)
 
     cdef ptrdiff_t choose(self, bitgen_t* rng) except -1 nogil:

@@ -40,7 +40,7 @@ cdef class Matching:
         cdef ptrdiff_t arm
         self.arms, self.plain, self.bell, self.product = arms, plain, bell, 1 - plain - bell
         self.slope, self.has_pieces, self.base = slope, has_pieces, log(odds) / RUNG
-        self.levels = arms.pool.doubles(arms.n_arms)
+        self.levels = arms.arena.doubles(arms.n_arms)
         for arm in range(0 if shares is None else arms.n_arms):
             self.levels[arm] = log(shares[arm]) / RUNG
         self.leader_level = NAN if leader_share is None else log(leader_share) / RUNG

@@ -39,7 +39,7 @@ cdef class PooledRule(MixtureRule):
         MixtureRule.__init__(self, arms, threshold, matching)
         self.pooled, self.giver = pooled, -1
         self.log_own, self.log_pooled = log_1p(-weight), log(weight * (self.arms.n_arms - 1))
-        self.precisions = self.pool.doubles(self.arms.n_arms)
+        self.precisions = self.arena.doubles(self.arms.n_arms)
         from_sequence(self.precisions, self.arms.n_arms, precisions)
         pooled.is_pool = True
         pooled.pacer.next_look = INFINITY  # the arms answer Ctrl-C, unless they are told not to

@@ -12,7 +12,7 @@ from .wealth cimport log_evidence
 cdef class StoppingRule(Evidence):
     def __init__(self, Arms arms, Threshold threshold):
         Evidence.__init__(self, arms, threshold)
-        self.pairs = <Pair*>self.pool.zeros(arms.n_arms + 1, sizeof(Pair)) + 1
+        self.pairs = <Pair*>self.arena.zeros(arms.n_arms + 1, sizeof(Pair)) + 1
         self.ceiling, self.is_frequent = INFINITY, True
 
     cdef int role_of(self, ptrdiff_t arm) noexcept nogil:

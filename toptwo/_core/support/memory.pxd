@@ -2,7 +2,7 @@
 cdef void* resize(void* block, size_t n_items, size_t item_size) except NULL nogil
 
 
-cdef class Pool:
+cdef class Arena:
     # Owns fixed-size arrays, and frees them when it dies.
     cdef void** blocks
     cdef ptrdiff_t n_blocks

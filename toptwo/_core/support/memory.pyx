@@ -29,7 +29,7 @@ cdef void* resize(void* block, size_t n_items, size_t item_size) except NULL nog
     return block
 
 
-cdef class Pool:
+cdef class Arena:
     def __dealloc__(self):
         cdef ptrdiff_t i
         for i in range(self.n_blocks):

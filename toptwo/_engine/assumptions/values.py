@@ -9,7 +9,8 @@ import numpy as np
 
 from toptwo._engine.data.batch import Batch
 from toptwo._engine.data.summaries import Summaries
-from toptwo._engine.evidence.families import Poisson, _Family
+from toptwo._engine.families.base import _Family
+from toptwo._engine.families.parametric import Poisson
 from toptwo._engine.labels import Label
 from toptwo._utils.spelling import BOUNDS, setting
 from toptwo._utils.validation import Floats, first_failure, show

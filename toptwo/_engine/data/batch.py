@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from toptwo._engine.evidence.families import _Family
+from toptwo._engine.families.base import _Family
 from toptwo._engine.labels import Label
 from toptwo._utils.validation import MAX_SAMPLES, Floats, as_floats, first_failure, show
 

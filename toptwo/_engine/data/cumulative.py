@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from toptwo._engine.evidence.families import _Family
+from toptwo._engine.families.base import _Family
 from toptwo._utils.validation import Floats, first_failure
 
 from .summaries import Summaries

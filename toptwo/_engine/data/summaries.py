@@ -13,7 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from toptwo._engine.data.batch import Batch, check_counts, to_indices
-from toptwo._engine.evidence.families import Bounded, Exponential, _Family
+from toptwo._engine.families.base import _Family
+from toptwo._engine.families.bounded import Bounded
+from toptwo._engine.families.parametric import Exponential
 from toptwo._engine.labels import Label
 from toptwo._utils.validation import (
     MAX_SAMPLES,

@@ -32,14 +32,15 @@ from toptwo._engine.data import summaries
 from toptwo._engine.data.backlog import Backlog
 from toptwo._engine.data.batch import Batch, to_indices, unknown_arm
 from toptwo._engine.data.summaries import Summaries
+from toptwo._engine.designs.experiment import Experiment, Saves
+from toptwo._engine.designs.forecasting import MIXING_LOSS, half_z_squared
 from toptwo._engine.errors import raise_over_budget
-from toptwo._engine.evidence import thresholds
+from toptwo._engine.families import thresholds
 from toptwo._engine.goals.base import VALUE
 from toptwo._engine.labels import Label, label_ranks
 from toptwo._engine.settings import Settings
 from toptwo._utils.validation import Floats, first_failure, rounded, show
 
-from .experiment import MIXING_LOSS, Experiment, Saves, half_z_squared
 from .weighting import Weighting
 
 

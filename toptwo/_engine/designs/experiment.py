@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import threading
 import warnings
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, ClassVar, NamedTuple, Protocol, Self
@@ -21,20 +21,14 @@ from toptwo._engine.assumptions.doubt import Doubt
 from toptwo._engine.data.batch import unknown_arm
 from toptwo._engine.data.spending import Spending
 from toptwo._engine.errors import AssumptionWarning, ExperimentFinished
-from toptwo._engine.evidence import thresholds
+from toptwo._engine.families import thresholds
 from toptwo._engine.labels import Label, is_label
 from toptwo._engine.settings import Settings
 from toptwo._engine.trace import Trace
 from toptwo._utils.validation import MAX_SAMPLES, Floats, show
 
 from .findings import Findings
-
-MIXING_LOSS = 2.3  # about how far the log-evidence of a mixture trails that of its best bet
-
-
-def half_z_squared(gap: float, variance: float) -> float:
-    """Return the evidence in a gap that has this variance, if it were normal."""
-    return float(gap * gap / (2 * variance)) if variance > 0 else math.inf if gap else 0.0
+from .forecasting import MIXING_LOSS, Forecasting
 
 
 class Coverage(NamedTuple):
@@ -48,6 +42,21 @@ class Coverage(NamedTuple):
     means: Floats | None = None  # and the means in them, of shape (periods, arms)
 
 
+class Headings(NamedTuple):
+    """What the user calls the arms and the results, as a table's columns do. Any may be blank."""
+
+    arm: str = ""
+    result: str = ""
+    is_rate: bool = False  # whether that counts successes
+
+    @classmethod
+    def of(cls, arms: object, results: object, is_rate: bool = False) -> Self:
+        """Take two columns' names, unless they are not text, or say nothing."""
+        names = (each if isinstance(each, str) else "" for each in (arms, results))
+        arm, result = ("" if each.lower() in ("arm", "reward") else each for each in names)
+        return cls(arm, result, is_rate)
+
+
 class Saves(Protocol):
     """A component that keeps its own entries of the saved state."""
 
@@ -58,7 +67,7 @@ class Saves(Protocol):
         """Fill a new component, which may have more arms, from what `get_state` returned."""
 
 
-class Experiment(ABC):
+class Experiment(Forecasting):
     """The state behind an estimator: data, the evidence in them, a goal, and perhaps a schedule.
 
     Results that come after the stop are counted, but never become evidence. It is not thread-safe:
@@ -78,6 +87,7 @@ class Experiment(ABC):
         self.run_lock = threading.RLock()  # held for a whole `fit_stream`
         self.spending = Spending(settings.price_list, len(labels))
         self.n_clipped = 0.0
+        self.headings = Headings()
         self.retired: list[int] = []  # arms that the user has taken out of play
         self.noted_doubts: dict[str, Doubt] = {}  # by kind, from data as they came in
         self.withheld = False
@@ -202,6 +212,7 @@ class Experiment(ABC):
         winner, state = self.goal.winner, self.settings.get_state()
         verdict = None if winner < 0 else {"best": winner, **self.findings().stored}
         state |= {"design": self.design, "arms": self.labels, "verdict": verdict}
+        state["headings"] = list(self.headings)
         state |= {"doubts": list(self.noted_doubts.values()), "n_clipped": self.n_clipped}
         for component in self._components():
             state |= component.get_state()
@@ -213,6 +224,7 @@ class Experiment(ABC):
             component.set_state(state)
         for kind, message, withholds in state["doubts"]:
             self.note(Doubt(str(kind), str(message), bool(withholds)))
+        self.headings = Headings.of(*state["headings"])
         self._findings, self.n_clipped = None, float(state["n_clipped"])
         if (verdict := state["verdict"]) is not None:
             require("verdict", verdict["best"] in range(len(self.labels)))
@@ -234,27 +246,13 @@ class Experiment(ABC):
         is_resampled = self.parameters.get("challenger") == "RS"
         return self.settings.question._ends_with_epsilon and not is_resampled
 
-    # The next five are for forecasts, and need no guarantee.
-
-    @abstractmethod
-    def best_evidence(self, first: int, second: int, shift: float) -> tuple[float, float]:
-        """Return each arm's part of the log-evidence that the best bet in hindsight would have."""
-
     def target(self, n_samples: float) -> float:
-        """Return about what `best_evidence` must add up to, to stop at so many samples."""
+        """See `Forecasting`."""
         return self.findings().threshold + MIXING_LOSS
 
     def future_shares(self) -> tuple[Floats | None, bool]:
-        """Return the arms' shares, or None if they adapt; and whether settled arms drop out."""
+        """See `Forecasting`."""
         return self.allocation(), True
-
-    def without_replacement(self, counts: Floats) -> Floats:
-        """Return the counts that, in this design, are worth as much as so many fresh draws."""
-        return counts
-
-    def normal_cost(self, first: int, second: int) -> float:
-        """Return z^2 / 2 for these arms' bounded rewards, or 0 if it is not known."""
-        return 0.0
 
     def merits(self) -> Floats:
         """Return numbers by which to rank all the arms: higher is better."""
@@ -264,7 +262,7 @@ class Experiment(ABC):
         """Return all the arms, best first, with those that are ruled out or retired last."""
         found, arms = self.findings(), np.arange(len(self.labels))
         kept = np.isin(arms, found.candidates) | (arms == self.settings.question._control)
-        is_open = ~np.isin(arms, found.accepted if self.settings.question._ranks_arms else ())
+        is_open = ~np.isin(arms, found.accepted if not self.settings.question._has_mark else ())
         keys = [arms != self.leader(), -self.merits(), is_open, ~kept, np.isin(arms, self.retired)]
         return list(np.lexsort(keys).tolist())
 
@@ -314,9 +312,9 @@ class Experiment(ABC):
         """Return how many items or periods there are, and which arms have met them."""
         return None
 
-    def in_units(self, further: Floats) -> float | None:
-        """Return so many more samples of each arm as items or periods, if the design has those."""
-        return None
+    def reference_bounds(self, reference: int, level: float) -> Floats:
+        """Return bounds on this arm's mean, as it counts in its difference from each arm."""
+        return np.tile(self.intervals()[reference], (len(self.labels), 1))
 
     def samples(self) -> list[tuple[Floats, Floats]]:
         """Return each arm's results and how often each came up."""

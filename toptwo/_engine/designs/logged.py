@@ -40,10 +40,11 @@ class LoggedRace(SharedItems, Tournament):
         settings: Settings,
         items: list[Label],
         is_finite: bool,
+        rule: str,
     ) -> None:
         super().__init__(parameters, labels, settings)
         self.items, self.is_finite, self.asked = items, is_finite, set()
-        self.scoring = Scoring(settings, math.inf, in_order=False)
+        self.scoring = Scoring(settings, rule, math.inf, in_order=False)
         self.adds = self.scoring.is_bounded or self.scoring.on_signs
         self.late: dict[Place, float] = {}
         self.keep(Batch(np.empty(0, np.intp), np.empty(0), np.empty(0)), np.empty(0, np.intp))
@@ -97,11 +98,11 @@ class LoggedRace(SharedItems, Tournament):
         """Return the least possible lead over a finite population: 0 if it is only rounding."""
         if not self.is_finite:
             return None
-        gaps, n_items = self.gaps(first, second), len(self.items)
-        gains = self.scoring.gains(gaps * self.settings.sign, shift)
+        differences, n_items = self.differences_on_items(first, second), len(self.items)
+        gains = self.scoring.gains(differences * self.settings.sign, shift)
         if self.scoring.on_signs:
-            return float(gains.sum() - (n_items - len(gaps)))
-        if len(gaps) < n_items:  # the scores at hand are no random sample of the rest
+            return float(gains.sum() - (n_items - len(differences)))
+        if len(differences) < n_items:  # the scores at hand are no random sample of the rest
             lead = self._least_mean(first, 1) + self._least_mean(second, -1) + shift
         else:
             lead = float(gains.mean())
@@ -111,20 +112,20 @@ class LoggedRace(SharedItems, Tournament):
         """See `Tournament`."""
         if (lead := self._exact_lead(first, second, shift)) is not None:
             return math.inf if lead > 0 else -math.inf
-        gaps, scoring = self.gaps(first, second), self.scoring
-        return scoring.evidence(gaps * scoring.scale)(shift / scoring.width)
+        differences, scoring = self.differences_on_items(first, second), self.scoring
+        return scoring.evidence(differences * scoring.scale)(shift / scoring.width)
 
     def is_tied(self, first: int, second: int, shift: float) -> bool:
         """See `Tournament`."""
         return self.is_finite and (
-            self.is_whole_population(self.gaps(first, second))
+            self.is_whole_population(self.differences_on_items(first, second))
             and self._exact_lead(first, second, shift) == 0
         )
 
     def lead(self, first: int, second: int, shift: float) -> float:
         """See `Tournament`."""
-        gaps, scoring = self.gaps(first, second), self.scoring
-        return float(scoring.gains(gaps * scoring.scale, shift / scoring.width).sum())
+        differences, scoring = self.differences_on_items(first, second), self.scoring
+        return float(scoring.gains(differences * scoring.scale, shift / scoring.width).sum())
 
     def merits(self) -> Floats:
         """See `Experiment`."""

@@ -19,16 +19,15 @@ from toptwo._core.races.signs import SignEvidence
 from toptwo._core.support.state import State, require
 from toptwo._engine.data.batch import Batch, unknown_arm
 from toptwo._engine.data.spending import Result
-from toptwo._engine.goals.best_arm import BestArm
+from toptwo._engine.designs.experiment import Saves
 from toptwo._engine.labels import Label
 from toptwo._engine.settings import Settings
 from toptwo._utils.validation import Floats, is_number, show
 
-from .experiment import Saves
 from .scoring import Scoring
 from .shared_items import Place, SharedItems
 
-# w. The leader seldom changes, so most of the error budget goes to the comparison with it.
+# The share of delta for the comparison with the leader (w in docs/races.rst).
 _LEADER_WEIGHT = 0.8
 
 
@@ -45,12 +44,14 @@ class LiveRace(SharedItems):
         settings: Settings,
         items: Sequence[Label],
         order: NDArray[np.intp],
+        rule: str,
         leader_weight: float = _LEADER_WEIGHT,
     ) -> None:
         super().__init__(parameters, labels, settings)
         self.items, self.order = items, order
-        self.is_finite = parameters["population"] == "finite"
-        scoring = self.scoring = Scoring(settings, len(items) if self.is_finite else math.inf, True)
+        self.is_finite = parameters["population"] != "infinite"
+        population = len(items) if self.is_finite else math.inf
+        scoring = self.scoring = Scoring(settings, rule, population, in_order=True)
         self.arms = Scores(
             len(labels),
             settings.maximize,
@@ -62,7 +63,7 @@ class LiveRace(SharedItems):
         if settings.price_list is not None:
             self.arms.set_prices(settings.price_list.tolist())
         shared = self.arms, self.threshold_at()(settings.delta), scoring.duel, self.is_finite
-        pools = isinstance(settings.question, BestArm) and not scoring.on_signs
+        pools = scoring.rule.pools
         self.leader_weight = leader_weight * (pools and scoring.is_bounded and len(labels) > 2)
         if pools:
             evidence: PairedEvidence = PooledPairedEvidence(
@@ -295,11 +296,9 @@ class LiveRace(SharedItems):
         for turn in range(counts.max()):
             arms = arms[counts[arms] > turn]
             self.loop.replay(arms, scores[starts[arms] + turn])
-        if state["verdict"] and state["verdict"]["best"] is None:  # format 2 did not name it
-            state["verdict"] = {"best": self.goal.evidence.current_leader()}
         super().set_state(state)
         self.loop.start()
-        if isinstance(self.settings.question, BestArm):
+        if self.settings.question._is_best_arm:
             require("status", counts[self.goal.candidates()].min() == counts.max())
         for turn, arm, score in np.reshape(state["aside"], (-1, 3)).tolist():
             place = self.checked_place(turn, arm)
@@ -310,4 +309,4 @@ class LiveRace(SharedItems):
         for turn, arm, score in np.reshape(state["known"], (-1, 3)).tolist():
             require("known", accepts(score))
             self.known[self.checked_place(turn, arm)] = score
-        self.test_again()  # format 2 tested the other goals only now and then
+        self.test_again()  # the file may have scores that were never tested

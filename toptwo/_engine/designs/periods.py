@@ -13,14 +13,13 @@ from toptwo._engine.assumptions.split import split_by_period
 from toptwo._engine.data.adjusting import adjusted_means, adjusted_means_of_table
 from toptwo._engine.data.batch import Batch
 from toptwo._engine.data.summaries import Summaries, add_up
-from toptwo._engine.evidence.families import Bernoulli, Bounded
-from toptwo._engine.evidence.thresholds import union_level
-from toptwo._engine.goals.best_arm import BestArm
+from toptwo._engine.designs.experiment import Coverage
+from toptwo._engine.families.bounded import Bernoulli, Bounded
+from toptwo._engine.families.thresholds import union_level
 from toptwo._engine.labels import Label
 from toptwo._engine.settings import Settings
 from toptwo._utils.validation import MAX_SAMPLES, Floats
 
-from .experiment import Coverage
 from .tournament import Tournament
 
 MAX_TALLIES = 10_000_000  # periods times arms
@@ -194,7 +193,7 @@ class Periods(Tournament):
         if self.settings.split_shares is not None:
             return shares
         question = self.settings.question
-        hub = self.leader() if isinstance(question, BestArm) else question._control
+        hub = self.leader() if question._is_best_arm else question._control
         if hub is not None:
             shares[hub] *= math.sqrt(max(len(self.in_play()) - 1, 1))
         return np.asarray(shares / shares.sum())

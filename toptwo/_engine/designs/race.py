@@ -7,10 +7,17 @@ from abc import abstractmethod
 
 import numpy as np
 
-from toptwo._engine.evidence.thresholds import union_level
+from toptwo._engine.designs.experiment import Experiment
+from toptwo._engine.families.thresholds import union_level
 from toptwo._utils.validation import Floats
 
-from .experiment import Experiment
+
+def as_lifts(differences: Floats, bases: Floats) -> Floats:
+    """Return bounds on differences as shares of a positive base, given bounds on both."""
+    divisors = bases.clip(0)[:, ::-1]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        lifts = differences / np.where(differences > 0, divisors, divisors[:, ::-1])
+    return np.asarray(np.where(np.isnan(lifts), [-1, math.inf], lifts).clip(-1))
 
 
 class Race(Experiment):
@@ -22,7 +29,7 @@ class Race(Experiment):
 
     @abstractmethod
     def reference_bounds(self, reference: int, level: float) -> Floats:
-        """Return bounds on this arm's mean, as it counts in each of those differences."""
+        """See `Experiment`."""
 
     def differences(self, reference: int, relative: bool) -> Floats:
         """See `Experiment`. A lift is a difference over a mean, and each has half of delta."""
@@ -30,8 +37,4 @@ class Race(Experiment):
         bounds = self.difference_bounds(reference, level)
         if not relative:
             return bounds
-        low, high = self.reference_bounds(reference, level).clip(0).T
-        divisors = np.column_stack([high, low])
-        with np.errstate(divide="ignore", invalid="ignore"):
-            lifts = bounds / np.where(bounds > 0, divisors, divisors[:, ::-1])
-        return np.asarray(np.where(np.isnan(lifts), [-1, math.inf], lifts).clip(-1))
+        return as_lifts(bounds, self.reference_bounds(reference, level))

@@ -5,12 +5,16 @@ from __future__ import annotations
 import math
 from bisect import bisect_left
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from toptwo._core.races.duels import BettingDuel, Duel, SignDuel, StudentDuel
+from toptwo._core.support.state import require
 from toptwo._engine.bisection import last_rejected
-from toptwo._engine.evidence.families import Bernoulli, Bounded, Quantile, _Family
+from toptwo._engine.families.base import _Family
+from toptwo._engine.families.bounded import Bernoulli, Bounded
+from toptwo._engine.families.quantile import Quantile
 from toptwo._engine.settings import Settings
 from toptwo._utils.spelling import setting
 from toptwo._utils.validation import Floats, show
@@ -40,17 +44,49 @@ def check_race_family(family: _Family) -> _Family:
     return family
 
 
+class Rule(NamedTuple):
+    """How scores become evidence. A saved race has its name, and replays its scores through it.
+
+    So a rule must never change. A better one gets a new name, and the old one stays.
+    """
+
+    duel: str  # what a pair's evidence is made of
+    pools: bool  # whether an arm's losses to several leading arms count together
+
+
+RULES = {
+    "bets": Rule("bets", False),
+    "pooled bets": Rule("bets", True),
+    "student": Rule("student", False),
+    "pooled student": Rule("student", True),
+    "signs": Rule("signs", False),
+}
+
+
+def _duel_for(family: _Family) -> str:
+    return "signs" if isinstance(family, Quantile) else "bets" if family._is_bounded else "student"
+
+
+def rule_for(settings: Settings) -> str:
+    """Return the name of the rule for a new race."""
+    duel = _duel_for(settings.family)
+    return f"pooled {duel}" if settings.question._is_best_arm and duel != "signs" else duel
+
+
 class Scoring:
     """Scores times `scale` have differences of at least -1 if bounded, and higher is better."""
 
-    def __init__(self, settings: Settings, population: float, in_order: bool) -> None:
+    def __init__(self, settings: Settings, rule: str, population: float, in_order: bool) -> None:
+        self.name, self.rule = rule, RULES[rule]
+        require("rule", self.rule.duel == _duel_for(settings.family))
+        require("rule", settings.question._is_best_arm or not self.rule.pools)
         self.low, self.high = settings.family._mean_range()
         self.is_bounded = settings.family._is_bounded
         self.width = self.high - self.low if self.is_bounded else 1.0
         self.scale = settings.sign / self.width
         self.bets, self.in_order = settings.bets, in_order
         self.duel: Duel = StudentDuel()
-        self.on_signs = isinstance(settings.family, Quantile)
+        self.on_signs = self.rule.duel == "signs"
         self.on_logs = settings.family._on_logs
         if self.on_signs:
             self.duel = SignDuel(settings.bets, population, 0)

@@ -17,9 +17,10 @@ from toptwo._engine.assumptions.doubt import Doubt
 from toptwo._engine.assumptions.values import circle, commonest_count, is_mostly_tied, ties
 from toptwo._engine.data.adjusting import adjusted_means, adjusted_medians
 from toptwo._engine.data.batch import Batch
-from toptwo._engine.designs.experiment import Coverage, half_z_squared
+from toptwo._engine.designs.experiment import Coverage
+from toptwo._engine.designs.forecasting import half_z_squared
 from toptwo._engine.errors import raise_over_budget
-from toptwo._engine.evidence.thresholds import union_level
+from toptwo._engine.families.thresholds import union_level
 from toptwo._engine.goals.base import VALUE
 from toptwo._engine.goals.cheapest import Cheapest
 from toptwo._engine.labels import Label
@@ -110,7 +111,7 @@ class SharedItems(Race):
     def shared(self, first: int, second: int) -> tuple[Floats, Floats]:
         """Return two arms' scores on the items that both have."""
 
-    def gaps(self, first: int, second: int, as_margins: bool = True) -> Floats:
+    def differences_on_items(self, first: int, second: int, as_margins: bool = True) -> Floats:
         """Return the first arm's scores less the second's. Either may be the goal's value.
 
         Where margins are relative, so are these, unless told otherwise: they are logs of ratios.
@@ -152,7 +153,7 @@ class SharedItems(Race):
 
     def wins(self, first: int, second: int) -> tuple[int, int, int]:
         """See `Experiment`."""
-        leads = self.gaps(first, second, False) * self.settings.sign
+        leads = self.differences_on_items(first, second, False) * self.settings.sign
         return int(np.sum(leads > 0)), int(np.sum(leads < 0)), len(leads)
 
     def check_for_circle(self) -> None:
@@ -161,11 +162,11 @@ class SharedItems(Race):
             return
         if isinstance(self.settings.question, Cheapest):  # only a saved race can ask this
             self.note(Doubt("circle", NO_CHEAPEST_BY_WINS).withholding())
-        if self.goal.winner < 0 or not self.settings.question._ranks_arms:
+        if self.goal.winner < 0 or self.settings.question._has_mark:
             return
         answer, level = self.goal.answer(), self.goal.evidence.current_threshold()
         for inside, outside in product(answer, np.delete(range(len(self.labels)), answer)):
-            leads = self.gaps(outside, inside) * self.scoring.scale
+            leads = self.differences_on_items(outside, inside) * self.scoring.scale
             margin = -self.settings.epsilon
             if self.scoring.gains(leads, margin).sum() > 0 and (
                 self.is_whole_population(leads) or self.scoring.evidence(leads)(margin) > level
@@ -183,10 +184,10 @@ class SharedItems(Race):
         if self.settings.family._is_scale_free:
             hub = VALUE if self.settings.question._n_sides == 1 else hub
             for arm, label in enumerate(self.labels):
-                gaps = self.gaps(arm, hub)
-                if arm == hub or self.is_whole_population(gaps):
+                differences = self.differences_on_items(arm, hub)
+                if arm == hub or self.is_whole_population(differences):
                     continue
-                if is_mostly_tied(commonest_count(gaps), len(gaps)):
+                if is_mostly_tied(commonest_count(differences), len(differences)):
                     tied.append(label)
         what = "scores of" if hub == VALUE else f"differences between {show(self.labels[hub])} and"
         return [*super().doubts(), *filter(None, [ties(what, tied)])]
@@ -210,7 +211,10 @@ class SharedItems(Race):
         """See `Race`."""
         most, arms = self.scoring.high - self.scoring.low, range(len(self.labels))
         return np.array(
-            [self.bounds(self.gaps(arm, reference, False), -most, most, level) for arm in arms]
+            [
+                self.bounds(self.differences_on_items(arm, reference, False), -most, most, level)
+                for arm in arms
+            ]
         )
 
     def differences(self, reference: int, relative: bool) -> Floats:
@@ -226,6 +230,10 @@ class SharedItems(Race):
     def reference_bounds(self, reference: int, level: float) -> Floats:
         """See `Race`."""
         return np.tile(self._mean_bounds(reference, level), (len(self.labels), 1))
+
+    def get_state(self) -> dict[str, Any]:
+        """See `Saves`."""
+        return super().get_state() | {"rule": self.scoring.name}
 
     def coverage(self) -> Coverage:
         """See `Experiment`."""
@@ -245,12 +253,17 @@ class SharedItems(Race):
     def best_evidence(self, first: int, second: int, shift: float) -> tuple[float, float]:
         """See `Experiment`."""
         gains = self.scoring.gains(
-            self.gaps(first, second) * self.scoring.scale, shift / self.scoring.width
+            self.differences_on_items(first, second) * self.scoring.scale,
+            shift / self.scoring.width,
         )
         won = self.scoring.best_evidence(gains)
         return (0.0, won) if first == VALUE else (won, 0.0) if second == VALUE else (won / 2,) * 2
 
     def normal_cost(self, first: int, second: int) -> float:
         """See `Experiment`."""
-        gaps = self.gaps(first, second)
-        return half_z_squared(gaps.mean(), gaps.var() / len(gaps)) if len(gaps) else 0.0
+        differences = self.differences_on_items(first, second)
+        return (
+            half_z_squared(differences.mean(), differences.var() / len(differences))
+            if len(differences)
+            else 0.0
+        )

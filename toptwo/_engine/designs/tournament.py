@@ -10,8 +10,7 @@ import numpy as np
 from toptwo._core.arms import Arms
 from toptwo._core.evidence import CallableEvidence
 from toptwo._core.support.state import State, require
-from toptwo._engine.evidence.bets import NO_BETS
-from toptwo._engine.goals.best_arm import BestArm
+from toptwo._engine.families.bets import NO_BETS
 from toptwo._engine.labels import Label, label_ranks
 from toptwo._engine.settings import Settings
 from toptwo._utils.validation import Floats
@@ -81,7 +80,7 @@ class Tournament(Race):
             order[np.array(self.arms.get_in_play())[order]][:_N_LEADING].tolist()
         )
         self.evidence.named_leader = leading[0]
-        if isinstance(self.settings.question, BestArm):
+        if self.settings.question._is_best_arm:
             self._leading, level = leading, self.evidence.current_threshold()
             unbeaten = (
                 arm
@@ -115,10 +114,10 @@ class Tournament(Race):
         if has_results := self.judged_counts().any():
             self._rank()
         super().set_state(state)
-        if state["leading"] is not None:
+        if state["leading"]:
             require("leading", set(state["leading"]) <= set(range(len(self.labels))))
             self.evidence.named_leader, *self._leading = state["leading"]
         elif self.goal.winner >= 0:
             self.evidence.named_leader = self.goal.winner
         elif has_results:
-            self.judge()  # format 2 kept less, and nothing of the verdict on a log
+            self.judge()  # the file has results that were never judged

@@ -14,7 +14,8 @@ from toptwo._core.stopping.pooled import PooledRule
 from toptwo._core.support.state import require
 from toptwo._core.thresholds import Threshold
 from toptwo._engine.evidence.expecting import BELL_WEIGHT
-from toptwo._engine.evidence.families import Gaussian, Quantile
+from toptwo._engine.families.parametric import Gaussian
+from toptwo._engine.families.quantile import Quantile
 from toptwo._engine.labels import Label
 from toptwo._engine.settings import Settings
 from toptwo._utils.validation import Floats
@@ -43,7 +44,8 @@ class Weighting(NamedTuple):
     def choose(
         cls, settings: Settings, n_arms: int, is_logged: bool, leader_ratio: float | None
     ) -> Self:
-        """Return those for a new experiment. A log has no order for a pool to use."""
+        """Return those for a new experiment."""
+        # Pooling needs to know which arm led before each result, and a log does not say.
         has_pool = settings.rules_out and n_arms > 2 and not is_logged
         pool = has_pool * (_POOL_WITH_EPSILON if settings.epsilon else _POOL)
         expected = BELL_WEIGHT * (settings.effect is not None)

@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from toptwo._core.stopping.matching import bell_weights
+from toptwo._engine.families.base import _Family
+from toptwo._engine.families.bets import N_RUNGS, Bets
+from toptwo._engine.families.bounded import Bernoulli, Bounded
+from toptwo._engine.families.parametric import Exponential, Gaussian
 from toptwo._engine.labels import Label
 from toptwo._utils.validation import as_floats, show
-
-from .bets import N_RUNGS, Bets
-from .families import Bernoulli, Bounded, Exponential, Gaussian, _Family
 
 BELL_WEIGHT = 0.75  # the rest stays where it was, so a wrong guess loses at most log(4)
 

@@ -6,9 +6,8 @@ import math
 import re
 from typing import TypeAlias
 
+from toptwo._engine.families.base import _Family
 from toptwo._utils.validation import MAX_MAGNITUDE, check_real, show
-
-from .families import _Family
 
 Margin: TypeAlias = float | str
 

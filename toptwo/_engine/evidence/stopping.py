@@ -9,8 +9,8 @@ from toptwo._core.stopping.mixture import MixtureRule
 from toptwo._core.stopping.rules import StoppingRule
 from toptwo._core.stopping.student import StudentRule
 from toptwo._core.thresholds import Threshold
-from toptwo._engine.evidence import thresholds
-from toptwo._engine.evidence.families import _Family
+from toptwo._engine.families import thresholds
+from toptwo._engine.families.base import _Family
 
 
 class Risk(NamedTuple):

@@ -9,15 +9,15 @@ from typing import Any, ClassVar, NamedTuple
 
 from toptwo._core.arms import Arms
 from toptwo._core.evidence import Evidence
-from toptwo._core.goals.goal import Goal as CompiledGoal
-from toptwo._engine.evidence.families import _Family
+from toptwo._core.goals.goal import Goal
+from toptwo._engine.families.base import _Family
 from toptwo._engine.labels import Label
 from toptwo._utils.validation import Floats, show
 
 VALUE = -1  # in place of an arm: the goal's own value
 
 
-class Context(NamedTuple):
+class Contest(NamedTuple):
     """What a goal is asked of."""
 
     labels: Sequence[Label]
@@ -60,7 +60,7 @@ class Wording(NamedTuple):
         return f"{claim}, given an allowance of {allowance}" if allowance else claim
 
 
-class Goal(ABC):
+class Question(ABC):
     """Knows how delta is divided, and whether an answer is right.
 
     All methods but `_by_index` are for the goal that it returns.
@@ -70,7 +70,8 @@ class Goal(ABC):
     _n_sides = 2  # the arms in one comparison
     _takes_one_rival = False  # whether a race should score only two arms at a time
     _ends_with_epsilon = True  # whether its proof allows epsilon to be chosen after the data
-    _ranks_arms = True  # whether an answer says that its arms are better than the others
+    _is_best_arm = False  # whether only one arm's claims can be false, so that they may be pooled
+    _has_mark = False  # whether each arm is compared with a control or a value
 
     @property
     def _control(self) -> int | None:
@@ -92,12 +93,12 @@ class Goal(ABC):
         """How many must be in play for there to be anything to ask."""
         return 2
 
-    def _by_index(self, context: Context) -> Goal:
+    def _by_index(self, contest: Contest) -> Question:
         """Return the goal for these arms, if it makes sense for them."""
-        if len(context.labels) < self._least_arms:
+        if len(contest.labels) < self._least_arms:
             least = "two" if self._least_arms == 2 else self._least_arms
             raise ValueError(
-                f"At least {least} arms are needed, but there are only {show(context.labels)}."
+                f"At least {least} arms are needed, but there are only {show(contest.labels)}."
             )
         return self
 
@@ -110,7 +111,7 @@ class Goal(ABC):
         """Return how many comparisons could be false. If the arms may change, more could."""
 
     @abstractmethod
-    def _compile(self, evidence: Evidence, arms: Arms) -> CompiledGoal:
+    def _compile(self, evidence: Evidence, arms: Arms) -> Goal:
         """Return its side in the core, which serves every design."""
 
     @abstractmethod

@@ -9,7 +9,7 @@ import numpy as np
 
 from toptwo._core.arms import Arms
 from toptwo._core.evidence import Evidence
-from toptwo._core.goals.goal import Goal as CompiledGoal
+from toptwo._core.goals.goal import Goal
 from toptwo._engine.evidence.margins import Margin, as_shift, check_margin
 from toptwo._engine.labels import Label, as_labels
 from toptwo._utils.validation import (
@@ -19,13 +19,13 @@ from toptwo._utils.validation import (
     show,
 )
 
-from .base import VALUE, Context, Goal, Wording
+from .base import VALUE, Contest, Question, Wording
 
 
-class Beat(Goal):
+class Beat(Question):
     """Each arm against one mark, either way. Only one of an arm's two claims can be false."""
 
-    _ranks_arms = False
+    _has_mark = True
 
     @property
     def _mark(self) -> int:
@@ -57,7 +57,7 @@ class Beat(Goal):
             size = "at least {} worse" if words.is_edge_behind else "at most {} better"
         return f"{others} has a {words.measure} that is {size.format(words.edge)} than {words.mark}"
 
-    def _compile(self, evidence: Evidence, arms: Arms) -> CompiledGoal:
+    def _compile(self, evidence: Evidence, arms: Arms) -> Goal:
         from toptwo._core.goals.beat import BeatGoal
 
         for each in arms, evidence.arms:
@@ -117,13 +117,13 @@ class BeatControl(Beat):
     def _control(self) -> int:
         return int(self.control)
 
-    def _by_index(self, context: Context) -> Goal:
-        super()._by_index(context)
-        labels = context.labels
+    def _by_index(self, contest: Contest) -> Question:
+        super()._by_index(contest)
+        labels = contest.labels
         if self.control not in labels:
             raise ValueError(f"The control {show(self.control)} is not among {show(labels)}.")
         return BeatControl(
-            labels.index(self.control), check_margin("within", self.within, context.family)
+            labels.index(self.control), check_margin("within", self.within, contest.family)
         )
 
     def _n_claims(self, n_arms: int, may_change: bool) -> int:
@@ -167,8 +167,8 @@ class BeatValue(Beat):
     def _value(self) -> float:
         return self.value
 
-    def _by_index(self, context: Context) -> Goal:
-        family = context.family
+    def _by_index(self, contest: Contest) -> Question:
+        family = contest.family
         low, high = np.nan_to_num(family._mean_range(), posinf=MAX_MAGNITUDE, neginf=-MAX_MAGNITUDE)
         if not low < self.value < high:
             raise ValueError(

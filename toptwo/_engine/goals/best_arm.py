@@ -9,13 +9,14 @@ from toptwo._core.evidence import Evidence
 from toptwo._core.goals.best_arm import BestArmGoal
 from toptwo._utils.validation import Floats
 
-from .base import Goal, Wording
+from .base import Question, Wording
 
 
-class BestArm(Goal):
+class BestArm(Question):
     """One arm within epsilon of the best."""
 
     _name = "best"
+    _is_best_arm = True
 
     def _claim(self, words: Wording) -> str:
         if not words.measure:

@@ -10,16 +10,16 @@ import numpy as np
 
 from toptwo._core.arms import Arms
 from toptwo._core.evidence import Evidence
-from toptwo._core.goals.goal import Goal as CompiledGoal
+from toptwo._core.goals.goal import Goal
 from toptwo._engine.evidence.margins import Margin, as_shift, check_margin
 from toptwo._engine.labels import label_ranks
 from toptwo._utils.validation import Floats
 
-from .base import Context, Goal, Wording
+from .base import Contest, Question, Wording
 
 
 @dataclass(frozen=True)
-class Cheapest(Goal):
+class Cheapest(Question):
     """The cheapest arm that is nearly as good as the best. It needs ``prices``.
 
     The answer is wrong if it trails the best by more than ``within``, or if a cheaper arm trails
@@ -46,7 +46,7 @@ class Cheapest(Goal):
 
     within: Margin
 
-    _context: ClassVar[Context]  # which `_by_index` sets
+    _contest: ClassVar[Contest]  # which `_by_index` sets
     _name = "cheapest"
     _takes_one_rival = True
     _ends_with_epsilon = False
@@ -58,19 +58,19 @@ class Cheapest(Goal):
     def _within(self) -> Margin:
         return self.within
 
-    def _by_index(self, context: Context) -> Goal:
-        super()._by_index(context)
-        if context.prices is None:
+    def _by_index(self, contest: Contest) -> Question:
+        super()._by_index(contest)
+        if contest.prices is None:
             raise ValueError(
                 "Cheapest needs the price of each arm: give prices (--prices, or --cost), or a "
                 "ScoreTable with costs."
             )
-        if (within := check_margin("within", self.within, context.family)) < context.epsilon:
+        if (within := check_margin("within", self.within, contest.family)) < contest.epsilon:
             raise ValueError(
                 "For Cheapest, epsilon must be at most within: it is the part of that margin in "
                 "which either answer is right."
             )
-        object.__setattr__(found := Cheapest(within), "_context", context)
+        object.__setattr__(found := Cheapest(within), "_contest", contest)
         return found
 
     def _claim(self, words: Wording) -> str:
@@ -86,17 +86,17 @@ class Cheapest(Goal):
 
     def _n_claims(self, n_arms: int, may_change: bool) -> int:
         # If the scores helped to set the prices, the cheapest good arm is not known beforehand.
-        return n_arms**2 if may_change or self._context.prices_are_estimated else 2 * (n_arms - 1)
+        return n_arms**2 if may_change or self._contest.prices_are_estimated else 2 * (n_arms - 1)
 
-    def _compile(self, evidence: Evidence, arms: Arms) -> CompiledGoal:
+    def _compile(self, evidence: Evidence, arms: Arms) -> Goal:
         from toptwo._core.goals.cheapest import CheapestGoal
 
-        by_price = np.lexsort(np.vstack([label_ranks(self._context.labels), self._prices]))
+        by_price = np.lexsort(np.vstack([label_ranks(self._contest.labels), self._prices]))
         return CheapestGoal(evidence, arms, float(self.within), by_price.tolist())
 
     @property
     def _prices(self) -> Floats:
-        return np.asarray(self._context.prices)
+        return np.asarray(self._contest.prices)
 
     def _is_right(self, answer: Sequence[int], means: Floats, sign: int, epsilon: float) -> bool:
         trails, within = (sign * means).max() - sign * means, float(self.within)

@@ -6,13 +6,13 @@ from collections.abc import Callable
 
 from toptwo._utils.validation import show
 
-from .base import Goal
+from .base import Question
 from .beat import BeatControl, BeatValue
 from .best_arm import BestArm
 from .cheapest import Cheapest
 from .top_k import TopK
 
-GOALS: dict[str, Callable[..., Goal]] = {
+GOALS: dict[str, Callable[..., Question]] = {
     "top": TopK,
     "control": BeatControl,
     "beat": BeatValue,
@@ -20,11 +20,11 @@ GOALS: dict[str, Callable[..., Goal]] = {
 }
 
 
-def check_goal(goal: object) -> Goal:
+def check_goal(goal: object) -> Question:
     """Return the goal given, or else the best arm."""
     if goal is None:
         return BestArm()
-    if not isinstance(goal, Goal):
+    if not isinstance(goal, Question):
         raise TypeError(
             f"goal must be None or one from toptwo.goals, such as TopK(3), got {show(goal)}."
         )

@@ -9,19 +9,19 @@ import numpy as np
 
 from toptwo._core.arms import Arms
 from toptwo._core.evidence import Evidence
-from toptwo._core.goals.goal import Goal as CompiledGoal
+from toptwo._core.goals.goal import Goal
 from toptwo._utils.validation import (
     MAX_ARMS,
     Floats,
     check_integer,
 )
 
-from .base import Context, Goal, Wording
+from .base import Contest, Question, Wording
 from .best_arm import BestArm
 
 
 @dataclass(frozen=True)
-class TopK(Goal):
+class TopK(Question):
     """The k best arms, in no certified order.
 
     The answer is wrong if an arm left out beats one in it by more than ``epsilon``.
@@ -52,8 +52,8 @@ class TopK(Goal):
     def _least_arms(self) -> int:
         return self.k + 1
 
-    def _by_index(self, context: Context) -> Goal:
-        super()._by_index(context)
+    def _by_index(self, contest: Contest) -> Question:
+        super()._by_index(contest)
         return BestArm() if self.k == 1 else self
 
     def _claim(self, words: Wording) -> str:
@@ -67,7 +67,7 @@ class TopK(Goal):
     def _n_claims(self, n_arms: int, may_change: bool) -> int:
         return n_arms * (n_arms - 1) if may_change else self.k * (n_arms - self.k)
 
-    def _compile(self, evidence: Evidence, arms: Arms) -> CompiledGoal:
+    def _compile(self, evidence: Evidence, arms: Arms) -> Goal:
         from toptwo._core.goals.top_k import TopKGoal
 
         return TopKGoal(evidence, arms, self.k)

@@ -9,7 +9,7 @@ import numpy as np
 from toptwo._engine.data.backlog import Backlog
 from toptwo._engine.designs.draws import Draws
 from toptwo._engine.labels import Label
-from toptwo._engine.settings import Limits
+from toptwo._engine.parameters import Limits
 from toptwo._utils.validation import show
 
 from .journal import Entry, Event

@@ -17,7 +17,7 @@ from numbers import Integral
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple, Self
 
-from toptwo._engine.settings import Limits
+from toptwo._engine.parameters import Limits
 from toptwo._utils.validation import check_integer, check_real, show
 
 from . import runners

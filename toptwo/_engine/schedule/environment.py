@@ -15,7 +15,8 @@ from toptwo._core.sources import CallableSource, Source
 from toptwo._engine.data.batch import unknown_arm
 from toptwo._engine.data.spending import unpack
 from toptwo._engine.designs.experiment import Experiment
-from toptwo._engine.evidence.families import Quantile, _Family
+from toptwo._engine.families.base import _Family
+from toptwo._engine.families.quantile import Quantile
 from toptwo._engine.labels import Label, align, check_arms
 from toptwo._utils.validation import Floats, as_floats, is_number, show, to_float
 

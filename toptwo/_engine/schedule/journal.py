@@ -16,7 +16,7 @@ import zlib
 from enum import IntEnum
 from typing import BinaryIO, NamedTuple, Self
 
-from toptwo._engine.archive import Saved, read_archive, write_archive
+from toptwo._engine.saving.archive import Saved, read_archive, write_archive
 
 SIGNATURE = b"toptwo journal\0\3"
 _FIELDS, _CHECKSUM = struct.Struct("<Bqqqdd"), struct.Struct("<I")

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from toptwo._engine.data.spending import unpack
 from toptwo._engine.designs.experiment import Experiment
-from toptwo._engine.settings import Limits
+from toptwo._engine.parameters import Limits
 
 from .journal import Entry, Event
 

@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from toptwo._engine.designs.experiment import Experiment
-from toptwo._engine.evidence.families import Bernoulli, Bounded, _check_family, _Family
+from toptwo._engine.families.base import _Family
+from toptwo._engine.families.bounded import Bernoulli, Bounded
+from toptwo._engine.families.registry import _check_family
+from toptwo._engine.parameters import Limits
 from toptwo._engine.schedule.environment import check_env, known_means
-from toptwo._engine.settings import Limits
 from toptwo._utils.params import same_value
 from toptwo._utils.validation import show
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from toptwo._engine.designs.paired import LiveRace
-from toptwo._engine.settings import Limits
+from toptwo._engine.parameters import Limits
 
 from .journal import Entry, Event
 from .plan import Call, Plan

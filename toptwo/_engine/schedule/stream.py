@@ -6,9 +6,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from toptwo._engine.designs.draws import Draws
+from toptwo._engine.parameters import Limits
 from toptwo._engine.schedule.environment import source_for
 from toptwo._engine.schedule.monitor import Monitor
-from toptwo._engine.settings import Limits
 from toptwo._utils.validation import Floats
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ import numpy as np
 
 from toptwo._engine.bisection import last_rejected
 from toptwo._engine.designs.experiment import Experiment
-from toptwo._engine.evidence.families import Exponential
+from toptwo._engine.families.parametric import Exponential
 from toptwo._engine.goals.base import VALUE
 from toptwo._utils.validation import Floats
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from toptwo._engine.designs.experiment import Experiment
-from toptwo._engine.evidence.families import Bounded
+from toptwo._engine.families.bounded import Bounded
 from toptwo._engine.verdict.bounds import ShiftSearch
 from toptwo._engine.verdict.weights import Comparisons
 from toptwo._utils.spelling import setting

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from toptwo._engine.assumptions.doubt import Doubt
 from toptwo._engine.designs.experiment import Coverage, Experiment
-from toptwo._engine.evidence.families import Bernoulli, Gaussian, Quantile
-from toptwo._engine.goals.base import VALUE, Goal, Wording
-from toptwo._engine.goals.beat import Beat
-from toptwo._engine.goals.best_arm import BestArm
+from toptwo._engine.families.bounded import Bernoulli
+from toptwo._engine.families.parametric import Gaussian
+from toptwo._engine.families.quantile import Quantile
+from toptwo._engine.goals.base import VALUE, Question, Wording
 from toptwo._engine.labels import Label
 from toptwo._utils.validation import Floats
 
@@ -38,7 +38,7 @@ class Verdict:
     family: str
     goal: str  # its name
     goal_argument: Any
-    question: Goal
+    question: Question
     measure: str  # of each arm's own results
     compares_means: bool
     counts_wins: bool  # whether the claim is about wins on shared items, and not about `measure`
@@ -48,7 +48,7 @@ class Verdict:
     assumes_normality: bool
     is_rate: bool
     clips: bool
-    is_relative: bool  # whether the margins are, and so `behind` and `gaps` are fractions
+    is_relative: bool  # whether the margins are, and so `behind` and `margins` are fractions
     control: int | None
     edge: float  # the difference from the control or value that puts an arm in the answer
 
@@ -84,7 +84,7 @@ class Verdict:
     estimates: Floats
     intervals: Floats
     behind: Floats | None  # the most that each arm can be behind the best
-    gaps: Floats | None  # bounds on each arm less the control or value
+    margins: Floats | None  # bounds on each arm less the control or value
     wins: Mapping[int, tuple[int, int, int]]  # against `reference`: won, lost and shared items
 
     # What next
@@ -127,7 +127,7 @@ class Verdict:
         """The control's estimate or the value to beat, or NaN."""
         if self.control is not None:
             return float(self.estimates[self.control])
-        return self.goal_argument if self.gaps is not None else math.nan
+        return self.goal_argument if self.margins is not None else math.nan
 
     def named(self, arms: Any) -> list[Label]:
         """Return these arms' labels."""
@@ -139,15 +139,17 @@ def verdict_on(experiment: Experiment) -> Verdict:
     settings, findings, counts = experiment.settings, experiment.findings(), experiment.counts()
     family, question, ranking = settings.family, settings.question, experiment.ranking()
     ahead, further = forecast(experiment)
-    behind = np.full(len(ranking), math.nan) if isinstance(question, BestArm) else None
-    gaps = np.full((len(ranking), 2), math.nan) if isinstance(question, Beat) else None
+    behind = np.full(len(ranking), math.nan) if question._is_best_arm else None
+    margins = np.full((len(ranking), 2), math.nan) if question._has_mark else None
     if experiment.leader() is not None and not experiment.withheld:
         behind = None if behind is None else behind_the_best(experiment, ranking)
-        gaps = None if gaps is None else differences_from_mark(experiment, ranking)
+        margins = None if margins is None else differences_from_mark(experiment, ranking)
     edge = -question._within * settings.sign + 0.0
     if family._on_logs:
         with np.errstate(over="ignore"):
-            behind, gaps = (None if each is None else np.expm1(each) for each in (behind, gaps))
+            behind, margins = (
+                None if each is None else np.expm1(each) for each in (behind, margins)
+            )
         edge = math.expm1(edge)
     spending, asked = experiment.spending, experiment.parameters["goal"]
     return Verdict(
@@ -197,7 +199,7 @@ def verdict_on(experiment: Experiment) -> Verdict:
         estimates=experiment.estimates(),
         intervals=np.where(counts[:, None] > 0, experiment.intervals(), math.nan),
         behind=behind,
-        gaps=gaps,
+        margins=margins,
         wins=_wins(experiment, ranking),
         ending=ending(experiment, ahead.epsilon),
         may_raise_epsilon=experiment.may_raise_epsilon,

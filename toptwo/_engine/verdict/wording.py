@@ -58,7 +58,7 @@ def ending(experiment: Experiment, least: float) -> Ending | None:
     low, high = settings.family._mean_range()
     epsilon, within = round_up(least), settings.margin_of(settings.question._within)
     # Against a control or a value, epsilon settles an open arm only by leaving it out.
-    answer = found.answer if settings.question._ranks_arms else found.accepted
+    answer = found.answer if not settings.question._has_mark else found.accepted
     if within and (answer != found.answer or epsilon > within):
         return None  # it would fail an arm that may well be good enough
     if epsilon >= (1 if settings.family._on_logs else high - low):

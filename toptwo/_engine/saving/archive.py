@@ -1,38 +1,28 @@
-"""The saved file, and the JSON form of parameters. docs/saved_format.rst defines both."""
+"""The saved file."""
 
 from __future__ import annotations
 
 import contextlib
-import errno
 import json
-import os
-import shutil
-import time
 import zipfile
 from collections.abc import Iterator, Mapping
 from functools import reduce
-from numbers import Integral
 from operator import getitem
-from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
-from toptwo._engine.evidence.families import _FAMILIES, _Family
-from toptwo._engine.goals.registry import GOALS
-from toptwo._engine.migrations import MIGRATIONS
-from toptwo._engine.settings import Limits
-from toptwo._utils.params import Unset
-from toptwo._utils.validation import Floats, is_mapping, is_number, show
+from toptwo._engine.families.base import _Family
+from toptwo._engine.parameters import Limits
+from toptwo._engine.saving.migrations import MIGRATIONS
+from toptwo._utils.validation import Floats, show
+
+from .encoding import decode, encode
 
 FORMAT = 4
 
-_PAUSES = 0.01, 0.03, 0.1, 0.3, 0.6, 1.0  # seconds
 HEADER = "experiment.json"
 _ARRAY_SUFFIX = ".f64"
-_KINDS: dict[str, Mapping[str, Any]] = {"family": _FAMILIES, "goal": GOALS}
-
-_BIT_GENERATORS = ("PCG64", "PCG64DXSM", "MT19937", "Philox", "SFC64")
 
 
 class Saved(NamedTuple):
@@ -53,6 +43,8 @@ class Saved(NamedTuple):
         for name, value in self.parameters.items():
             # A generator moves on, so the same line may not give the same state.
             is_free = name in (*Limits._fields, "epsilon") or isinstance(value, np.random.Generator)
+            if name == "population":  # which only a live race has here, and "auto" is then finite
+                is_free = "infinite" not in (value, other.parameters[name])
             if not is_free and encode(name, value) != encode(name, other.parameters[name]):
                 return f"parameters ({name})"
         if self.family != other.family:
@@ -69,11 +61,7 @@ def write_archive(file: BinaryIO, saved: Saved) -> None:
     header = {
         "format": FORMAT,
         "class": saved.class_name,
-        "parameters": {
-            key: encode(key, value)
-            for key, value in saved.parameters.items()
-            if not isinstance(value, Unset)
-        },
+        "parameters": {key: encode(key, value) for key, value in saved.parameters.items()},
         "family": encode("family", saved.family),
         "state": saved.state and _without_arrays(saved.state, arrays),
     }
@@ -144,88 +132,3 @@ def _without_arrays(
         else:
             rest[key] = value
     return rest
-
-
-@contextlib.contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    """Yield a file that takes the path's place only once it is whole and on the disk."""
-    if os.path.basename(path) in ("", ".", ".."):  # Path would drop a final slash
-        raise IsADirectoryError(errno.EISDIR, "This names a folder, not a file", os.fspath(path))
-    target = Path(path).resolve()
-    partial = target.with_name(f".toptwo-{os.urandom(8).hex()}.partial")
-    try:
-        with open(partial, "xb") as file:
-            if target.exists():
-                shutil.copymode(target, partial)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        _replace(partial, target)
-    except OSError as error:
-        if error.filename == str(partial):
-            raise OSError(error.errno, error.strerror, os.fspath(path)) from None
-        raise
-    finally:
-        with contextlib.suppress(OSError):
-            partial.unlink()
-
-
-def _replace(source: Path, target: Path) -> None:
-    # Windows refuses while a reader, a virus scanner or a sync client has the file open.
-    for pause in _PAUSES:
-        with contextlib.suppress(PermissionError):
-            return os.replace(source, target)
-        time.sleep(pause)
-    return os.replace(source, target)
-
-
-def encode(name: str, value: Any) -> Any:
-    """Return a parameter as JSON. Objects carry a "type", so that labels can stay integers."""
-    if value is None or isinstance(value, str | bool):
-        return value
-    if is_number(value):
-        return int(value) if isinstance(value, Integral) else float(value)
-    if callable(value):
-        raise ValueError(
-            f"{name} is a callable, and a saved file holds data only. Use a built-in rule, or "
-            "pickle the identifier."
-        )
-    for kind, classes in _KINDS.items():
-        for class_name, cls in classes.items():
-            if type(value) is cls:
-                fields = {
-                    key: encode(name, each) for key, each in vars(value).items() if key[0] != "_"
-                }
-                return {"type": kind, "name": class_name, "fields": fields}
-    if isinstance(value, np.random.SeedSequence):
-        return {"type": "seed_sequence", "state": encode(name, value.state)}
-    if isinstance(value, np.random.Generator):
-        if type(value.bit_generator).__name__ in _BIT_GENERATORS:
-            return {"type": "generator", "state": encode(name, value.bit_generator.state)}
-    elif is_mapping(value):
-        return {"type": "mapping", "items": encode(name, list(value.items()))}
-    elif hasattr(value, "__len__"):
-        return [encode(name, each) for each in value]
-    raise TypeError(f"{name} cannot be saved, got {show(value)}.")
-
-
-def decode(value: Any) -> Any:
-    """Return the parameter that `encode` was given."""
-    match value:
-        case list():
-            return [decode(each) for each in value]
-        case {"type": "family" | "goal" as kind, "name": name, "fields": fields}:
-            return _KINDS[kind][name](**{key: decode(each) for key, each in fields.items()})
-        case {"type": "mapping", "items": items}:
-            return dict(decode(items))
-        case {"type": "seed_sequence", "state": state}:
-            return np.random.SeedSequence(**decode(state))
-        case {"type": "generator", "state": state}:
-            state = decode(state)
-            if state["bit_generator"] in _BIT_GENERATORS:
-                bit_generator = getattr(np.random, state["bit_generator"])()
-                bit_generator.state = state
-                return np.random.Generator(bit_generator)
-    if isinstance(value, dict):
-        raise ValueError(f"it has a parameter of an unknown type, {show(value)}")
-    return value

@@ -43,14 +43,20 @@ def from_format_2(header: dict[str, Any]) -> None:
         state["weighting"] |= {"pool": pooling["weight"], "matched": pooling["blend"]}
     elif "log" in state:
         state |= {"design": "log", "is_finite": False, "late": [], "asked": []}
-        state |= {"goal": None, "verdict": None}
+        state |= {"goal": _goal(zeros, zeros), "verdict": None}
     elif "standing" in state:
         state |= {"design": "paired", "leader_weight": 0, **_standing(state, header)}
     else:
         status = np.isin(np.arange(len(state["arms"])), state["survivors"]) - 1.0
         state |= {"design": "paired", "leader_weight": state["chase_weight"]}
         state["goal"] = _goal(status, np.log(np.maximum(state["evidence"], 1e-300)))
-        state["verdict"] = {"best": None} if state["stopped"] else None
+        state["verdict"] = {"best": _best_survivor(state, header)} if state["stopped"] else None
+
+
+def _best_survivor(state: dict[str, Any], header: dict[str, Any]) -> int:
+    sign = -1 if header["parameters"]["direction"] == "minimize" else 1
+    columns = np.split(state["scores"], np.cumsum(state["counts"], dtype=int)[:-1])
+    return int(max(sorted(state["survivors"]), key=lambda arm: sign * math.fsum(columns[arm])))
 
 
 def _goal(status: Any, records: Any) -> dict[str, Any]:
@@ -59,12 +65,13 @@ def _goal(status: Any, records: Any) -> dict[str, Any]:
     return {"status": status, "records": records, "next_sweep": 0, **blank}
 
 
-def _goal_of_draws(state: dict[str, Any]) -> dict[str, Any] | None:
+def _goal_of_draws(state: dict[str, Any]) -> dict[str, Any]:
+    zeros = np.zeros(len(state["arms"]))
     if saved := state.get("knockout"):
         saved["status"] = np.subtract(saved["in_play"], 1.0)
     elif not (saved := state.get("settling")):
-        return None
-    return {**saved, "records": np.zeros(len(state["arms"]))}
+        return _goal(zeros, zeros)
+    return {**saved, "records": zeros}
 
 
 def _standing(state: dict[str, Any], header: dict[str, Any]) -> dict[str, Any]:
@@ -80,7 +87,7 @@ def _standing(state: dict[str, Any], header: dict[str, Any]) -> dict[str, Any]:
 
 
 def from_format_3(header: dict[str, Any]) -> None:
-    """Make it format 4, which saves the threshold's share of delta, and the margins as shifts."""
+    """Make it format 4, which names the rule, and saves what it made of delta and the margins."""
     if not (state := header["state"]):
         return
     parameters = header["parameters"]
@@ -98,8 +105,11 @@ def from_format_3(header: dict[str, Any]) -> None:
         "epsilon": as_shift("epsilon", parameters.get("epsilon", 0)),
         "within": as_shift("within", goal["fields"].get("within", 0)),
     }
-    if state["design"] == "paired":
-        state["known"] = []
+    state["headings"] = ["", "", False]
+    if state["design"] in ("paired", "log"):
+        duel = {"quantile": "signs", "gaussian": "student"}.get(header["family"]["name"], "bets")
+        pools = goal["name"] in (None, "top") and k == 1 and duel != "signs"
+        state |= {"rule": f"pooled {duel}" if pools else duel, "known": []}
 
 
 MIGRATIONS = from_format_1, from_format_2, from_format_3

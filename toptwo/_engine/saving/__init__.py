@@ -1,0 +1,1 @@
+"""The saved file, and the formats before it. docs/saved_format.rst defines them."""
