@@ -47,7 +47,7 @@ def is_saved_experiment(path: str) -> bool:
     """Tell whether `load` is the way to open a file."""
     import zipfile
 
-    from toptwo._engine.archive import HEADER
+    from toptwo._engine.saving.archive import HEADER
     from toptwo._engine.schedule.checkpoint import is_checkpoint
 
     if path.lower().endswith(".toptwo"):

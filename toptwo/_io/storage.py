@@ -6,8 +6,8 @@ import os
 from typing import Any
 
 from toptwo._core.support.state import State
-from toptwo._engine.archive import Saved, explaining_damage, read_archive
-from toptwo._engine.evidence.families import _check_family
+from toptwo._engine.families.registry import _check_family
+from toptwo._engine.saving.archive import Saved, explaining_damage, read_archive
 from toptwo._engine.schedule.checkpoint import is_checkpoint, read_checkpoint
 from toptwo._identifiers.baselines import (
     DKMIdentifier,

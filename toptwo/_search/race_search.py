@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 import math
-import re
 import warnings
 from collections.abc import Callable
 from typing import Any, ClassVar, Self
@@ -24,14 +23,13 @@ from sklearn.model_selection._search import BaseSearchCV
 from sklearn.utils import check_random_state
 
 from toptwo._engine.errors import AssumptionWarning
-from toptwo._engine.evidence.families import Gaussian
+from toptwo._engine.families.parametric import Gaussian
 from toptwo._identifiers.paired import PairedRace
 from toptwo._utils.validation import MAX_MAGNITUDE, MAX_SAMPLES, Floats
 
 from .fits import Fits, OneSplit
 
 _N_SPLITS, _TEST_SIZE = 50, 0.2
-_ALL_FAILED = re.compile(r"\s*All the \d+ fits failed")
 
 
 class RaceSearchCV(BaseSearchCV):  # type: ignore[misc]
@@ -193,7 +191,7 @@ class RaceSearchCV(BaseSearchCV):  # type: ignore[misc]
         while in_play is None:
             in_play = self._race(entrants, scores)
         if not fits.measures:
-            raise ValueError(self._all_failed)
+            raise self._latest_error
         self.candidates_, self.stopped_, self.n_fits_ = in_play, bool(in_play), int(fits.done.sum())
         if failed := sorted(set(range(len(self._grid))).difference(entrants)):
             warnings.warn(f"The candidates {failed} have scores that are non-finite.", stacklevel=2)
@@ -206,10 +204,11 @@ class RaceSearchCV(BaseSearchCV):  # type: ignore[misc]
         try:
             self._results = evaluate_candidates([self._grid[each] for each in self._latest])
         except ValueError as error:
-            # The base class sees one split at a time, and takes its fits for all that there are.
-            if self.error_score == "raise" or not _ALL_FAILED.match(message := str(error)):
+            # The base class sees one split at a time, and raises this if all its fits failed. An
+            # error with any other cause comes on every split, and is raised again at the end.
+            if self.error_score == "raise":
                 raise
-            self._all_failed = message
+            self._latest_error, message = error, str(error)
             self._fits.add_failures(self._latest, self.cv.current)
             warnings.warn(
                 f"All {len(self._latest)} fits failed on one split, and score {self.error_score}. "

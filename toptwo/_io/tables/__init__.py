@@ -9,7 +9,7 @@ import os
 from collections.abc import Sequence
 from contextlib import ExitStack
 
-from toptwo._engine.evidence.families import _Family
+from toptwo._engine.families.base import _Family
 
 from .readers import open_sheets
 from .request import Request

@@ -12,7 +12,8 @@ import numpy as np
 from toptwo._engine.data.batch import Batch, from_distributions
 from toptwo._engine.data.summaries import Summaries
 from toptwo._engine.designs.experiment import Experiment
-from toptwo._engine.evidence.families import _check_family, _Family
+from toptwo._engine.families.base import _Family
+from toptwo._engine.families.registry import _check_family
 from toptwo._engine.goals.registry import check_goal
 from toptwo._engine.labels import Label
 from toptwo._identifiers.estimator import Estimator

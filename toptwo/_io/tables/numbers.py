@@ -41,7 +41,7 @@ def _digits(mark: str, other: str) -> re.Pattern[str]:
 _DIGITS = {".": _digits(".", ","), ",": _digits(",", ".")}
 
 
-class Reading(NamedTuple):
+class Number(NamedTuple):
     """A number, and half of its last digit."""
 
     value: float
@@ -49,12 +49,12 @@ class Reading(NamedTuple):
 
 
 class _Parsed(NamedTuple):
-    readings: dict[str, Reading]  # by decimal mark; none if it is not a number
+    readings: dict[str, Number]  # by decimal mark; none if it is not a number
     unit: str = ""
 
 
 def _either(value: float, rounding: float = 0.0) -> _Parsed:
-    return _Parsed(dict.fromkeys(_DIGITS, Reading(value, rounding)))
+    return _Parsed(dict.fromkeys(_DIGITS, Number(value, rounding)))
 
 
 def _parse(cell: Cell) -> _Parsed:
@@ -66,7 +66,7 @@ def _parse(cell: Cell) -> _Parsed:
     if plain := _PLAIN.fullmatch(text):  # the common case, quickly
         if not plain[1]:
             return _either(float(text), 0.5)
-        reading = Reading(float(text), float(f"0.5e-{len(plain[1])}"))
+        reading = Number(float(text), float(f"0.5e-{len(plain[1])}"))
         return _either(*reading) if isinstance(cell, Native) else _Parsed({".": reading})
     match = _NUMBER.fullmatch(text) if len(text) < 1000 else None
     if not match:
@@ -80,7 +80,7 @@ def _parse(cell: Cell) -> _Parsed:
             whole, fraction = re.sub(r"\D", "", parts[1]), parts[3] or ""
             value = float(f"{sign}{inner_sign}0{whole}.{fraction}e{power}")
             if not (mark == "," and "," in parts[1]) and not (exponent and whole != parts[1]):
-                readings[mark] = Reading(value, float(f"0.5e{power - len(fraction)}"))
+                readings[mark] = Number(value, float(f"0.5e{power - len(fraction)}"))
     if isinstance(cell, Native):
         return _either(*readings["."])
     return _Parsed(readings, before or after)

@@ -11,7 +11,7 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from toptwo._engine.evidence.families import _Family
+from toptwo._engine.families.base import _Family
 from toptwo._utils.validation import MAX_ARMS, MAX_ROWS, Floats, show
 
 from . import totals, wide

@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 
 from toptwo._engine.data.batch import Batch
 from toptwo._engine.data.summaries import Summaries, check_possible, variance_of
-from toptwo._engine.evidence.families import Bernoulli, Poisson, _Family
+from toptwo._engine.families.base import _Family
+from toptwo._engine.families.bounded import Bernoulli
+from toptwo._engine.families.parametric import Poisson
 from toptwo._utils.validation import MAX_MAGNITUDE, Floats, first_failure, show
 
 from .hints import sounds_like

@@ -16,7 +16,7 @@ from toptwo._engine.assumptions.running_totals import in_order_of_names, running
 from toptwo._engine.data.batch import Batch, are_counts
 from toptwo._engine.data.cumulative import increments, last_rows
 from toptwo._engine.data.summaries import Summaries
-from toptwo._engine.evidence.families import _Family
+from toptwo._engine.families.base import _Family
 from toptwo._engine.labels import Label
 from toptwo._utils.text import counted
 from toptwo._utils.validation import MAX_SAMPLES, Floats, first_failure, show

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import gzip
 import io
 import os
@@ -21,10 +22,10 @@ from toptwo._utils.validation import show
 from .delimited import DelimitedSheet
 from .records import read_json, records_of_archive
 
-_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _JSON = (".json", ".jsonl", ".ndjson")
 _PACKED = tuple(f"{suffix}.gz" for suffix in (*_JSON, ".csv", ".tsv", ".txt"))
-_JSON_START = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"')
+_JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"')
 _SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1")
 
 
@@ -74,15 +75,17 @@ def _open(path: str, request: Request, files: ExitStack) -> list[Sheet]:
             "End the name in .xlsx, .xls, .ods, .parquet or .eval, or save the table as CSV."
         )
     try:
-        text = io.TextIOWrapper(raw, request.encoding)
+        encoding = codecs.lookup(request.encoding).name
+        text = io.TextIOWrapper(raw, "utf-8-sig" if encoding == "utf-8" else encoding)
     except LookupError:
         raise ValueError(
             f"Unknown encoding {show(request.encoding)}. Try utf-8 or cp1252."
         ) from None
     files.callback(text.detach)  # or it would close standard input
-    if suffix in _JSON or (not suffix and _JSON_START.match(start)):
+    opening = start.decode(text.encoding, "ignore")
+    if suffix in _JSON or (not suffix and _JSON_START.match(opening)):
         return [read_json(path, text, request.records, request.may_be_a_tool)]
-    if is_go_output(start.decode(request.encoding, "ignore")):
+    if is_go_output(opening):
         return [tools.from_go(path, text)]
     return [DelimitedSheet(path, text)]
 

@@ -26,7 +26,7 @@ class DelimitedSheet(Sheet):
     def __init__(self, path: str, file: TextIO) -> None:
         super().__init__(path)
         self.file = file
-        self.head = [line.removeprefix("\ufeff") for line in islice(self._lines(), HEADER_SEARCH)]
+        self.head = list(islice(self._lines(), HEADER_SEARCH))
         if self.head and "\0" in self.head[0]:
             raise ValueError(
                 f"{self}: this is not plain text. If it is UTF-16, name that encoding."

@@ -24,7 +24,7 @@ _NOT_SPACE = re.compile(r"\S")
 def read_json(path: str, file: TextIO, records_at: str | None, may_be_a_tool: bool) -> Sheet:
     """Return the records as a table."""
     size = 0 if path == "-" else os.path.getsize(path)
-    text = file.readline(_LONGEST_LINE).removeprefix("\ufeff")
+    text = file.readline(_LONGEST_LINE)
     if may_be_a_tool and '"doc_id"' in text and files.is_lm_eval_line(text):
         return files.from_lm_eval(path, chain([text], file))
     if size > LARGEST_JSON or len(text := text + file.read(LARGEST_JSON + 1)) > LARGEST_JSON:

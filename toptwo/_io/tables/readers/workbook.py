@@ -20,7 +20,7 @@ from toptwo._io.tables.grid import MOST_CELLS, GridSheet
 from toptwo._io.tables.numbers import is_missing, is_numeric
 from toptwo._utils.validation import show
 
-from .workbook_size import ods_cells, xlsb_cells, xlsx_cells
+from .workbook_size import ods_cells, xlsx_cells
 
 LARGEST_WORKBOOK = 200_000_000  # bytes, packed or unpacked
 
@@ -105,8 +105,8 @@ def _prepared(path: str, content: io.BytesIO) -> tuple[io.BytesIO, dict[str | No
             if name == "content.xml":
                 sizes[None] += ods_cells(data)
                 data = _EMPTY_ERROR.sub(b"", data)
-            elif name.endswith(".bin"):
-                sizes[owner] += xlsb_cells(data) if "worksheets/sheet" in name else 0
+            elif name.endswith("workbook.bin"):
+                raise ValueError("it is an .xlsb file, so save it as .xlsx")
             elif b"sheetData" in data or "worksheets/" in name:
                 sizes[owner] += xlsx_cells(data)
                 data = _ERROR_TYPE.sub(rb"\1str", data)

@@ -6,7 +6,6 @@ It builds the whole rectangle from a sheet's first cell with a value to its last
 from __future__ import annotations
 
 import re
-import struct
 from collections.abc import Iterable, Iterator
 from xml.parsers import expat
 
@@ -39,27 +38,6 @@ def xlsx_cells(xml: bytes) -> int:
                     column = 26 * column + letter - ord("A") + 1
             if tag == b"c" and not is_empty and not ends_at_once:
                 yield row, column
-
-    return _area(places())
-
-
-def xlsb_cells(data: bytes) -> int:
-    """Count one sheet's. Its records each have a type and a size, in seven bits to a byte."""
-
-    def places() -> Iterator[tuple[int, int]]:
-        at = row = 0
-        while at < len(data):
-            fields = [0, 0]
-            for field in range(2):
-                for shift in range(0, 28, 7):
-                    fields[field] |= (data[at] & 127) << shift
-                    if data[(at := at + 1) - 1] < 128:
-                        break
-            if fields[0] == 0:
-                (row,) = struct.unpack_from("<I", data, at)
-            elif 2 <= fields[0] <= 11:
-                yield row, struct.unpack_from("<I", data, at)[0]
-            at += fields[1]
 
     return _area(places())
 

@@ -17,7 +17,7 @@ _FAILURE = re.compile(r"\s*(--- FAIL|FAIL\b|panic: )")
 
 def is_go_output(start: str) -> bool:
     """Tell by a file's first lines."""
-    return bool(_START.search(start.removeprefix("\ufeff").replace("\r", "\n")))
+    return bool(_START.search(start.replace("\r", "\n")))
 
 
 def go_records(lines: Iterable[str]) -> list[Record]:
@@ -25,7 +25,7 @@ def go_records(lines: Iterable[str]) -> list[Record]:
     records, package, units = list[Record](), "", dict[tuple[str, str], list[str]]()
     directions: dict[str, bool] = {}  # which all the records share
     for number, line in enumerate(lines, start=1):
-        name, *fields = line.removeprefix("\ufeff").split() or [""]
+        name, *fields = line.split() or [""]
         if _FAILURE.match(line) or (_NAME.match(name) and "FAIL:" in fields):
             raise ValueError(f"line {number}: the run failed. Mend it, and run it again.")
         if name == "Unit" and (stated := {"better=higher", "better=lower"} & set(fields[1:])):
