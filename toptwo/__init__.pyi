@@ -3,6 +3,9 @@ from . import families as families
 from . import goals as goals
 from . import model_selection as model_selection
 from . import plot as plot
+from ._analysis.functions import analyze as analyze
+from ._analysis.planning import plan as plan
+from ._analysis.result import Analysis as Analysis
 from ._engine.errors import AssumptionWarning as AssumptionWarning
 from ._engine.errors import ExperimentFinished as ExperimentFinished
 from ._engine.errors import NotStartedError as NotStartedError

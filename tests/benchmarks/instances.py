@@ -19,8 +19,8 @@ class Data:
         self.yields = {arm: rows[rows[:, 0] == arm, 1].astype(float) for arm in self.maize.arms}
         self.maize_4 = EmpiricalArms(dict(list(self.yields.items())[:4]), (0, 10_000))
 
-    def read(self, name, bounds, count=None):
-        return EmpiricalArms.from_csv(self.folder / name, bounds=bounds, count=count)
+    def read(self, name, bounds, repeats=None):
+        return EmpiricalArms.from_csv(self.folder / name, bounds=bounds, repeats=repeats)
 
     def shuffled_captions(self, contest):
         """Return a caption file's arms in a fixed random order, since it lists the best first."""

@@ -66,7 +66,7 @@ def test_analyze_tests_the_whole_table_and_plans(cli):
 
 def test_analyze_with_huge_counts(cli):
     log = "arm,reward,n\na,0,1000000000\nb,0,1000000000\na,1,1000\nb,1,{}\n"
-    command = "analyze log.csv --family bernoulli --count n --next 10 --json"
+    command = "analyze log.csv --family bernoulli --repeats n --next 10 --json"
     assert sum(cli(command, log.format(1001))[1]["next"].values()) == 10
     decided = cli(command, log.format(2000))[1]
     assert (decided["best_arm"], decided["stopped"], decided["next"]) == ("b", True, {})
@@ -113,7 +113,7 @@ def test_plot(cli, tmp_path, command):
         ("run --bounds 0 1", "none was given"),
         ("run --delta 2", "delta must be"),
         ("run --beta much", "beta must be"),
-        ("run --seed -1", "non-negative"),
+        ("run --seed -1", "--seed must be an integer from 0"),
         ("run --leader XY", "invalid choice"),
         ("run --plot out.xyz", "must end in"),
         ("run --plot missing/out.png", "no folder"),

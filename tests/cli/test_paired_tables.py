@@ -68,7 +68,7 @@ def test_it_is_not_suggested_for_units_of_their_own(cli):
         ("--paired-by question --stopping glr", LONG, "--stopping is for independent draws"),
         ("--paired-by question --family poisson", LONG, "no proof"),
         ("--paired-by question --mean reward --count n", LONG, "as --reward"),
-        ("--wide", WIDE, "pass --paired-by question"),
+        ("--wide", WIDE, "give --paired-by question"),
     ],
 )
 def test_bad_input(cli, flags, log, message):

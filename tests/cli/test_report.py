@@ -14,7 +14,7 @@ COMMAND = "analyze log.csv --successes won --trials n"
 
 def test_beating_a_control(cli):
     text = cli(f"{COMMAND} --control now --next 100", PAGES)[1]
-    assert re.search(r"short is 1 point \(33.3%\) above .* lift of \d\.\d% to \d\d", text)
+    assert re.search(r"short is 1 point \(33.3%\) above .* lift is \d\.\d% to \d\d", text)
     assert "Certain to be in the answer: short." in text
     found = cli(f"{COMMAND} --control now --next 100 --json", PAGES)[1]
     assert (found["goal"], found["accepted"]) == ({"control": "now"}, ["short"])
@@ -35,8 +35,8 @@ def test_run_takes_a_goal(cli):
 @pytest.mark.parametrize(
     ("flags", "claim"),
     [
-        ("", "bare has a mean that is no better than the control (now)"),
-        ("--within 0.001", "bare has a mean that is at least 0.001 worse than the control"),
+        ("", "bare has a rate of won that is no better than the control (now)"),
+        ("--within 0.001", "bare has a rate of won that is at least 0.001 worse than the control"),
     ],
 )
 def test_a_lone_rival_that_has_lost_is_named(cli, flags, claim):

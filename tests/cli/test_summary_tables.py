@@ -12,42 +12,18 @@ CLICKS = "page,views,clicks\nold,50000,1000\nnew,15000,600\n"
 SUMS = "group,users,paid,paid_squared\nold,5000,50000,625000\nnew,5000,54000,708200\n"
 
 
-@pytest.mark.parametrize(
-    ("log", "flags", "advice"),
-    [
-        (RATES, "--arm model --reward pass_rate --count n --bounds 0 100", "--mean .*--repeats"),
-        (
-            CLICKS,
-            "--arm page --reward clicks --count views --family poisson",
-            "--successes .*--tri",
-        ),
-        (CLICKS, "--arm page --reward clicks --count views --bounds 0 1", "--successes"),
-        (
-            "arm,reward,n\na,.031,900\na,.034,900\nb,.030,900\nb,.029,900\n",
-            "--count n --bounds 0 .04",
-            "--mean",
-        ),
-        ("arm,reward,n\na,.3,90\na,.3,90\nb,.3,90\nb,.2,90\n", "--count n --bounds 0 .5", "--mean"),
-        (
-            "arm,reward,n\na,90,9000\na,95,9000\nb,70,2000\nb,72,2000\n",
-            "--count n --bounds 0 99",
-            "--succ",
-        ),
-    ],
-)
 @pytest.mark.parametrize("command", ["analyze", "run"])
-def test_summaries_are_not_read_as_tallies(cli, command, log, flags, advice):
-    status, _, err = cli(f"{command} log.csv {flags}", log)
-    assert (status, bool(re.search(advice, err))) == (2, True), err
+def test_a_count_beside_a_reward_has_several_meanings(cli, command):
+    flags = "--arm model --reward pass_rate --count n --bounds 0 100"
+    status, _, err = cli(f"{command} log.csv {flags}", RATES)
+    assert status == 2
+    assert re.search("--repeats n.*--mean pass_rate --count n.*--successes pass_rate", err)
 
 
-def test_a_real_tally_needs_no_new_flag(cli):
+def test_a_tally(cli):
     log = "arm,reward,count\na,1,90\na,2.5,300\na,3,900\nb,1,900\nb,2.5,300\nb,3,90\n"
-    old, new = (
-        cli(f"analyze log.csv {flag} count --bounds 1 3 --json", log)[1]
-        for flag in ("--count", "--repeats")
-    )
-    assert (old, old["stopped"]) == (new, True)
+    found = cli("analyze log.csv --repeats count --bounds 1 3 --json", log)[1]
+    assert (found["counts"], found["stopped"]) == ([1290, 1290], True)
 
 
 def test_successes(cli):

@@ -3,9 +3,10 @@ import pytest
 
 import toptwo
 from toptwo import SequentialTest, TopTwoIdentifier
-from toptwo._io.tables import read_table
-from toptwo._io.tables.fitting import fit_table
+from toptwo._analysis.judge import judge
+from toptwo._analysis.options import Options
 from toptwo._io.tables.request import Request
+from toptwo._metric.results import read_table
 from toptwo.families import Bernoulli, Bounded, Gaussian, Poisson
 
 import reference
@@ -50,8 +51,12 @@ def test_a_summary_never_shows_more_than_its_rows(seed, tmp_path):
     (tmp_path / "t").write_text("\n".join(lines))
     for columns in {"mean": "mean", "sd": "sd"}, {"sum": "sum", "sum_squares": "squares"}:
         table = read_table([tmp_path / "t"], Request(columns | {"count": "n"}), params["family"])
-        fit_table(test := SequentialTest(**params), table, table.labels)
-        found.append(test)
+        options = Options(
+            epsilon=params["epsilon"],
+            stopping=params["stopping"],
+            minimize=params["direction"] == "minimize",
+        )
+        found.append(judge(table, options, params["family"], table.labels))
     for each in found:
         if each.best_arm_ == raw.best_arm_:
             assert each.statistic_ <= raw.statistic_ + 1e-7

@@ -96,7 +96,14 @@ def test_the_guarantee_is_exact_over_every_order(rivals, delta):
     scores = np.array([[1, 0, 0.05, 0, 1, 1, 1], *rivals]).T.copy()
     template, n_lost = experiment_of(PairedRace(delta=delta).start(len(scores.T), 7)), 0
     for order in np.array([*itertools.permutations(range(7))], np.intp):
-        race = LiveRace(template.parameters, template.labels, template.settings, range(7), order)
+        race = LiveRace(
+            template.parameters,
+            template.labels,
+            template.settings,
+            range(7),
+            order,
+            template.scoring.name,
+        )
         race.run(scores, None, math.inf, math.inf)
         n_lost += 0 not in race.findings().candidates
     assert (delta > 0.2) <= n_lost <= delta * 5040

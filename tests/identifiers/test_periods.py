@@ -122,8 +122,7 @@ def test_the_command_plans_the_next_period(cli):
     assert list(plan.values()) == [100, 100, 100, 100, 200]
 
 
-def test_rounded_rates_and_doubtful_counts(cli):
+def test_rounded_rates(cli):
     log = "day,arm,n,rate\n1,a,900000,0.10\n1,b,900000,0.11\n2,a,900000,0.20\n2,b,900000,0.21\n"
     command = "analyze log.csv --period day --bounds 0 1 --count n"
     assert cli(f"{command} --mean rate --json", log)[1]["withheld_by_rounding"]
-    assert "may be summaries" in cli(f"{command} --reward rate", log.replace("900000", "900"))[2]

@@ -7,12 +7,15 @@ import re
 from collections.abc import Callable
 from typing import Any, NoReturn
 
+from toptwo._analysis import kinds
+from toptwo._analysis.options import DECLARED, checked, meaning_of
 from toptwo._engine.evidence.margins import as_shift
-from toptwo._engine.evidence.stopping import STOPPING_RULES
-from toptwo._engine.families.registry import _FAMILIES
-from toptwo._identifiers.top_two import CHALLENGERS, LEADERS, TopTwoIdentifier
+from toptwo._identifiers.top_two import TopTwoIdentifier
 from toptwo._utils.text import printable
+from toptwo._utils.validation import show
 from toptwo._version import __version__
+
+from .spelling import Flags
 
 _EXAMPLES = {
     "": """\
@@ -104,102 +107,57 @@ def _flag(
     return {"metavar": metavar, "help": meaning, "type": kind, **more}
 
 
-def _switch(meaning: str) -> dict[str, Any]:
-    return {"action": "store_const", "const": True, "help": meaning}
+_SWITCH: dict[str, Any] = {"action": "store_const", "const": True}
+_TYPING: dict[kinds.Kind, dict[str, Any]] = {
+    kinds.COLUMNS: {"nargs": "+"},
+    kinds.ARMS: {"nargs": "+"},
+    kinds.BY_ARM: {"type": _arm_and_number, "nargs": "+"},
+    kinds.FILTERS: {"type": _filter, "action": "append"},
+    kinds.SWITCH: _SWITCH,
+    kinds.TOGGLE: {"action": argparse.BooleanOptionalAction},
+    kinds.NUMBER: {"type": float},
+    kinds.NUMBERS: {"type": float, "nargs": "+"},
+    kinds.PAIR: {"type": float, "nargs": 2},
+    kinds.INTEGER: {"type": int},
+    kinds.MARGIN: {"type": _margin},
+    kinds.SHARE: {"type": _beta},
+}
 
 
-def _choice(meaning: str, choices: Any, kind: Callable[[str], str] = str.lower) -> dict[str, Any]:
-    return {"help": meaning, "choices": choices, "type": kind}
+def _flag_for(name: str) -> dict[str, Any]:
+    """Return how one of the analysis's options is typed. A flag that is not given is None."""
+    declared = DECLARED[name]
+    kind, meaning = declared.metadata["kind"], meaning_of(name, Flags("analyze").option)
+    found = {"help": meaning + (f" (default: {declared.default})" if declared.default else "")}
+    if kind.choices is not None:
+        spelt = {each.lower(): each for each in kind.choices}
+        return {
+            **found,
+            "choices": kind.choices,
+            "type": lambda text: spelt.get(text.lower(), text),
+        }
+    metavar = declared.metadata["metavar"]
+    return found | ({"metavar": metavar} if metavar else {}) | _TYPING.get(kind, {})
 
 
-# A flag that is not given is None, so that a tool's preset can tell.
-_FLAGS = {
-    "arm": _flag(
-        "COLUMN", "the column that names the options, or several (default: arm)", nargs="+"
-    ),
-    "reward": _flag("COLUMN", "the column with one result a row (default: reward)"),
-    "bounds": _flag(
-        ("LOW", "HIGH"), "limits that no result can cross, known beforehand", float, nargs=2
-    ),
-    "paired-by": _flag(
-        "COLUMN", "the arms met the same items, such as questions or seasons", nargs="+"
-    ),
-    "report": _flag("FILE", "save the report, as .html, .md or .csv"),
-    "successes": _flag("COLUMN", "a count of successes, out of --trials; needs no --bounds"),
-    "trials": _flag("COLUMN", "with --successes: the number of tries"),
-    "mean": _flag("COLUMN", "a mean or a rate, of --count results"),
-    "sum": _flag("COLUMN", "a total, of --count results"),
-    "count": _flag("COLUMN", "with --mean or --sum: the number of results"),
-    "sd": _flag("COLUMN", "with --mean: their standard deviation, if known"),
-    "sum-squares": _flag("COLUMN", "with --sum: the sum of their squares, if known"),
-    "repeats": _flag("COLUMN", "with --reward: how often that exact result came up"),
-    "no-count": _switch("a column called count has no bearing"),
-    "cumulative": {
-        "action": argparse.BooleanOptionalAction,
-        "help": "the rows are, or are not, running totals",
-    },
-    "wide": _switch("each arm has a column of its own"),
-    "period": _flag("COLUMN", "conditions change between the days that this names"),
-    "unit": _flag("COLUMN", "what was randomised, such as a user; its rows are averaged"),
-    "split": _flag(
-        "ARM=SHARE", "the shares in which units were assigned", _arm_and_number, nargs="+"
-    ),
-    "population": _choice(
-        "with --paired-by: finite asks about these items alone", ["finite", "infinite"]
-    ),
-    "minimize": _switch("lower is better"),
-    "maximize": _switch("higher is better; for a benchmark's metric with no known direction"),
-    "quantile": _flag(
-        "Q", "compare this quantile, such as 0.5 for medians; needs no --bounds", float
-    ),
-    "clip": _switch("a result past a bound counts as that bound"),
-    "family": _choice("what kind of result it is (default: bounded)", _FAMILIES),
-    "sigma": _flag("SD", "for --family gaussian: the standard deviation, if known", float),
-    "control": _flag("ARM", "which arms beat this one"),
-    "within": _flag(
-        "MARGIN", "with --control or --cheapest: how far behind is good enough", _margin
-    ),
-    "cheapest": _switch("which is the cheapest arm that is --within a margin of the best"),
-    "top": _flag("K", "which K arms are best", int),
-    "beat": _flag("VALUE", "which arms beat this value", float),
-    "by": _flag("COLUMN", "give a verdict for each value, such as each benchmark", nargs="+"),
-    "delta": _flag(
-        "CHANCE", f"the chance of a wrong answer (default: {TopTwoIdentifier.delta})", float
-    ),
-    "epsilon": _flag("MARGIN", "a difference that does not matter, which ends near ties", _margin),
-    "expect": _flag(
-        "X",
-        "A B [SD]: the baseline's mean and the mean to detect, fixed before the data",
-        float,
-        nargs="+",
-    ),
-    "prices": _flag("ARM=PRICE", "the price of one result of each arm", _arm_and_number, nargs="+"),
-    "cost": _flag("COLUMN", "what each row cost; an arm's mean cost is its price"),
+def given_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Return the checked options that the flags give."""
+    given = {name: getattr(arguments, name, None) for name in DECLARED}
+    for name, value in given.items():
+        kind = DECLARED[name].metadata["kind"]
+        if value and kind is kinds.FILTERS:
+            given[name] = {column: [x for c, x in value if c == column] for column, _ in value}
+        elif value and kind is kinds.BY_ARM:
+            given[name] = dict(value)
+            if len(dict(value)) < len(value):
+                arms = [arm for arm, _ in value]
+                raise ValueError(f"--{name} names an arm twice, among {show(arms)}.")
+    return checked(given)
+
+
+# The flags of the commands that run something, which are no options of an analysis.
+_OWN_FLAGS = {
     "budget": _flag("AMOUNT", "give up, undecided, before spending more", float),
-    "arms": _flag(
-        "ARM",
-        "all the arms, including any with no result yet; with --wide, their columns",
-        nargs="+",
-    ),
-    "where": _flag(
-        "COLUMN=VALUE", "keep only those rows; may be repeated", _filter, action="append"
-    ),
-    "records": _flag("PATH", "where the rows are in a JSON file, such as results.rows"),
-    "sheet": _flag("NAME", "the sheet of a workbook"),
-    "decimal": _flag("MARK", ". or , if the numbers do not tell", choices=[".", ","]),
-    "encoding": _flag("NAME", "default: utf-8"),
-    "next": _flag("N", "plan the next N samples", int),
-    "min-share": _flag("SHARE", "give each arm in play this share of --next", float),
-    "require": _flag(
-        "ARM", "exit with 0 if this arm is in the answer, 1 if it is out, and 3 if that is open"
-    ),
-    "json": _switch("print one JSON object"),
-    "plot": _flag("IMAGE", "draw the results in this file (needs matplotlib)"),
-    "stopping": _choice("default: mixture; gk16 has no guarantee", STOPPING_RULES),
-    "leader": _choice("how to pick the leader (default: EB)", LEADERS, str.upper),
-    "challenger": _choice("how to pick its rival (default: TCI)", CHALLENGERS, str.upper),
-    "beta": _flag("SHARE", "the leader's share, or ids (default: 0.5)", _beta),
-    "seed": _flag("N", "the seed of the random choices", int),
     "max-samples": _flag(
         "N", f"give up, undecided, after N samples (default: {TopTwoIdentifier.max_samples})", int
     ),
@@ -208,7 +166,7 @@ _FLAGS = {
     "warmup": _flag("N", "first run each command N times, untimed", int),
     "prepare": _flag("COMMAND", "run this before each run, untimed"),
     "timeout": _flag("SECONDS", "a command that runs for longer has failed", float),
-    "shell": _switch("run the commands in a shell, for pipes and the like"),
+    "shell": _SWITCH | {"help": "run the commands in a shell, for pipes and the like"},
     "max-rounds": _flag("N", "give up, undecided, after N rounds (default: 1000)", int),
     "export": _flag("FILE", "save every timing as CSV: round,arm,reward, in seconds"),
 }
@@ -238,7 +196,7 @@ _GROUPS = {
     "plan": {
         "start here": "expect per-day",
         "the test": "arms split control within delta epsilon",
-        "what is known of a result": "minimize bounds clip family sigma",
+        "what is known of a result": "minimize maximize bounds clip family sigma",
         "output": "json",
     },
     "time": {
@@ -259,7 +217,6 @@ _GROUPS = {
         "the method": _METHOD,
     },
 }
-FLAG_NAMES = [name.replace("-", "_") for name in _FLAGS]
 
 
 def _description(command: str) -> str:
@@ -280,7 +237,7 @@ def make_parser() -> argparse.ArgumentParser:
             description=_description(command),
             usage=f"toptwo {command} {_NEEDED.get(command, 'FILE ...')} [flags]",
         )
-        own.set_defaults(**dict.fromkeys(FLAG_NAMES), files=[])
+        own.set_defaults(files=[])
         if command == "time":
             own.add_argument("files", nargs="*", metavar="COMMAND", help="each in quotes")
         elif command != "plan":
@@ -288,7 +245,8 @@ def make_parser() -> argparse.ArgumentParser:
         for title, names in groups.items():
             group = own.add_argument_group(title)
             for name in names.split():
-                declared: dict[str, Any] = {"action": _Once, **_FLAGS[name]}
+                declared: dict[str, Any] = {"action": _Once}
+                declared |= _OWN_FLAGS.get(name) or _flag_for(name.replace("-", "_"))
                 flag = group.add_argument(f"--{name}", **declared)
                 flag.help = _MEANINGS.get((command, name), flag.help)
     return parser

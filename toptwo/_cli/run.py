@@ -6,54 +6,60 @@ import sys
 from argparse import Namespace
 from dataclasses import replace
 
+from toptwo._analysis.design import identifier_of
+from toptwo._analysis.judge import mean_costs
+from toptwo._analysis.judged import Judged
+from toptwo._analysis.options import Options
+from toptwo._analysis.outputs import check_outputs, save_outputs
+from toptwo._analysis.result import Analysis
+from toptwo._analysis.sources import read_source
 from toptwo._envs.independent import EmpiricalArms, from_tallies
 from toptwo._envs.synthetic import synthetic_crops
-from toptwo._io.tables.fitting import check_reading
-from toptwo._io.tables.validator import Table
+from toptwo._identifiers.top_two import TopTwoIdentifier
+from toptwo._metric.table import Table
 from toptwo._report.document import Origin
 
-from .figure import save_figure
-from .options import given, make_identifier, make_request
-from .outcome import Outcome
-from .output import check_outputs, deliver, note
-from .reading import file_names, mean_costs, read
+from .arguments import given_options
+from .output import deliver, note
 
 
-def main(options: Namespace) -> int:
+def main(arguments: Namespace) -> int:
     """Identify the best arm by resampling."""
-    check_outputs(options, options.files)
+    options = Options(**(given := given_options(arguments)))
+    check_outputs(options, arguments.files)
     env: EmpiricalArms
-    if make_request(options).kind in ("mean", "sum") and options.files:
-        raise ValueError(
-            "run resamples single results, which means and sums do not give. To judge such a "
-            "table, use toptwo analyze."
-        )
-    if not options.files:
+    if not arguments.files:
         is_bounded = options.family in (None, "bounded")
-        if given(options, ["bounds", "sigma", "clip", "quantile"]) or not is_bounded:
+        if options.chosen(["bounds", "sigma", "clip", "quantile"]) or not is_bounded:
             raise ValueError(
                 "--bounds, --family, --quantile and --sigma describe a FILE, and none was given."
             )
-        env, table = synthetic_crops(), Table()
-        assert env.family is not None
-        identifier = make_identifier(options, env.family)
-        source = "Synthetic crop instance: made-up yields in kg/ha, by sowing date."
-        context = Origin(command=options.typed)
+        env, table, origin = synthetic_crops(), Table(), Origin(command=arguments.typed)
+        about = "Synthetic crop instance: made-up yields in kg/ha, by sowing date."
     else:
-        reading = read(options)
-        if reading.request.by:
+        if options.chosen(["mean", "sum"]):
+            raise ValueError(
+                "run resamples single results, which means and sums do not give. To judge such a "
+                "table, use toptwo analyze."
+            )
+        source = read_source(arguments.files, given, is_paired=False)
+        if (options := source.options).by:
             raise ValueError(
                 "These files hold several comparisons. Choose one with --where, or use toptwo "
                 "analyze."
             )
-        identifier, table = make_identifier(options, reading.family), reading.tables[0][1]
-        if identifier.prices is None:
-            prices = mean_costs(table)  # which are exact, since the table is the whole truth here
-            identifier.set_params(prices=prices and dict(prices))
-        check_reading(identifier, table, reading.request)
-        env = from_tallies(table.labels, table.distributions(), reading.family)
-        source = f"Resampling {file_names(options.files)}: the best arm is the best in that table."
-        context = reading.context(table, options.typed)
+        table = source.parts[0].table(source.request, source.family)
+        env = from_tallies(table.labels, table.distributions(), source.family)
+        origin = source.origin(table, arguments.typed)
+        about = f"Resampling {source.name}: the best arm is the best in that table."
+    assert env.family is not None
+    identifier = identifier_of(options, env.family).set_params(
+        random_state=options.seed, budget=arguments.budget, max_samples=arguments.max_samples
+    )
+    if arguments.max_samples is None:
+        identifier.set_params(max_samples=TopTwoIdentifier.max_samples)
+    if identifier.prices is None and (prices := mean_costs(table)) is not None:
+        identifier.set_params(prices=dict(prices))  # exact, since the table is the whole truth
 
     status = 0
     try:
@@ -63,11 +69,10 @@ def main(options: Namespace) -> int:
             raise
         status = 130
         note("Interrupted. These are the results so far.")
-    context = replace(
-        context, preface=[*context.preface, source], how_to_get_more="", can_judge_again=False
+    origin = replace(
+        origin, preface=[*origin.preface, about], how_to_get_more="", can_judge_again=False
     )
-    outcome = Outcome(identifier, context, table, is_synthetic=not options.files)
-    deliver(options, [outcome])
-    if options.plot:
-        save_figure(options.plot, outcome, env, source)
+    judged = Judged(identifier, origin, table, resampled=env, is_synthetic=not arguments.files)
+    deliver(analysis := Analysis([judged], options), options.json)
+    save_outputs(analysis, judged, options)
     return status

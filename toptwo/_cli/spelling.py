@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from toptwo._utils.spelling import Keywords
+from toptwo._utils.validation import several
 
 
 class Flags(Keywords):
@@ -31,6 +32,9 @@ class Flags(Keywords):
     def _words(self, name: str, value: Any) -> list[str]:
         if isinstance(value, bool):
             return [self.option(name if value else f"no_{name}")]
+        if name == "where":
+            pairs = (f"{column}={x}" for column in value for x in several(value[column]))
+            return [word for pair in pairs for word in ("--where", pair)]
         if isinstance(value, Mapping):
             value = [f"{key}={_word(each)}" for key, each in value.items()]
         return [

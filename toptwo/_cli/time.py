@@ -9,9 +9,16 @@ import threading
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 
 import numpy as np
 
+from toptwo._analysis.design import shared_parameters
+from toptwo._analysis.gate import OPEN, required_arm, standing
+from toptwo._analysis.judged import Judged
+from toptwo._analysis.options import Options
+from toptwo._analysis.outputs import check_outputs, save_outputs
+from toptwo._analysis.result import Analysis
 from toptwo._engine.evidence.margins import as_shift
 from toptwo._engine.families.quantile import Quantile
 from toptwo._engine.labels import Label, check_arms
@@ -25,34 +32,34 @@ from toptwo._utils.progress import progress_bar
 from toptwo._utils.text import counted
 from toptwo._utils.validation import check_integer, check_positive
 
-from .options import shared_parameters
-from .outcome import Outcome
-from .output import OPEN, check_outputs, deliver, note, required_arm, standing
+from .arguments import given_options
+from .output import deliver, note
 
 _USUAL_ROUNDS, _MOST_ROUNDS = 1000, 1_000_000
 
 
-def main(options: Namespace) -> int:
+def main(arguments: Namespace) -> int:
     """Time commands in rounds, until the answer is certain."""
-    names, texts = _names_and_commands(options)
-    n_rounds = _USUAL_ROUNDS if options.max_rounds is None else options.max_rounds
+    names, texts = _names_and_commands(arguments)
+    options = Options(**given_options(arguments))
+    n_rounds = _USUAL_ROUNDS if arguments.max_rounds is None else arguments.max_rounds
     check_integer("--max-rounds", n_rounds, 1, _MOST_ROUNDS)
-    n_warmups = check_integer("--warmup", options.warmup or 0, 0, _MOST_ROUNDS)
-    timeout = None if options.timeout is None else check_positive("--timeout", options.timeout)
-    rng = np.random.default_rng(options.seed and check_integer("--seed", options.seed, 0, 2**128))
-    check_outputs(options, [options.export] if options.export else [])
+    n_warmups = check_integer("--warmup", arguments.warmup or 0, 0, _MOST_ROUNDS)
+    timeout = None if arguments.timeout is None else check_positive("--timeout", arguments.timeout)
+    rng = np.random.default_rng(options.seed)
+    check_outputs(options, [arguments.export] if arguments.export else [])
     race = _make_race(options).start(names, n_rounds)
     required = options.require and required_arm(options.require, names, options.control)
 
     n_done, is_interrupted = 0, False
     with ExitStack() as stack:
-        commands = [Command(text, bool(options.shell), timeout) for text in texts]
+        commands = [Command(text, bool(arguments.shell), timeout) for text in texts]
         prepare = None
-        if options.prepare is not None:
-            prepare = Command(options.prepare, True, timeout, keeps_children=True)
+        if arguments.prepare is not None:
+            prepare = Command(arguments.prepare, True, timeout, keeps_children=True)
             stack.callback(prepare.end_children)
         export = stack.enter_context(
-            open(options.export or os.devnull, "w", buffering=1, encoding="utf-8", newline="")
+            open(arguments.export or os.devnull, "w", buffering=1, encoding="utf-8", newline="")
         )
         export.write(csv_lines([("round", "arm", "reward")]))
         stack.enter_context(_terminating_as_interrupt())
@@ -70,26 +77,29 @@ def main(options: Namespace) -> int:
             is_interrupted = True
     if is_interrupted:
         note("Interrupted. These are the results so far.")
-    context = Origin(
+    origin = Origin(
         sources=[f"Timed in {counted(n_done, 'round')}, each in a new random order."],
         time_unit="s",
         item_name="round",
         can_judge_again=False,
         how_to_get_more="To go on for longer, raise --max-rounds." if n_done == n_rounds else "",
-        command=options.typed,
+        command=arguments.typed,
     )
-    status = deliver(options, [Outcome(race, context)])
+    analysis = Analysis([judged := Judged(race, origin)], options)
+    status = deliver(analysis, options.json)
+    save_outputs(analysis, judged, options)
     return 130 if is_interrupted else status
 
 
-def _make_race(options: Namespace) -> PairedRace:
-    if options.epsilon is None:  # with one as large as --within, equal commands could fail
-        options.epsilon, within = "1%", options.within
+def _make_race(options: Options) -> PairedRace:
+    epsilon, within = options.epsilon, options.within
+    if epsilon is None:  # with one as large as --within, equal commands could fail
+        epsilon = "1%"
         if isinstance(within, str) and as_shift("--within", within):
-            options.epsilon = f"{min(float(within.strip('% ')) / 3, 1):.3g}%"
+            epsilon = f"{min(float(within.strip('% ')) / 3, 1):.3g}%"
         elif isinstance(within, float) and within:
-            options.epsilon = within / 3
-    options.minimize = True
+            epsilon = within / 3
+    options = replace(options, epsilon=epsilon, minimize=True)
     return PairedRace(population="infinite", **shared_parameters(options, Quantile()))
 
 
@@ -108,9 +118,9 @@ def _terminating_as_interrupt() -> Iterator[None]:
         yield
 
 
-def _names_and_commands(options: Namespace) -> tuple[list[str], list[str]]:
+def _names_and_commands(arguments: Namespace) -> tuple[list[str], list[str]]:
     """Return them apart: --name takes all the words after it, which may include commands."""
-    lists, texts = options.name or [], list(options.files)
+    lists, texts = arguments.name or [], list(arguments.files)
     if len(lists) == 1:
         n_names = len(lists[0]) if texts else len(lists[0]) // 2
         names, texts = lists[0][:n_names], texts + lists[0][n_names:]

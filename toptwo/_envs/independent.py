@@ -84,7 +84,7 @@ class EmpiricalArms(_CompiledEnvironment):
         bounds: tuple[float, float] = (0, 1),
         arm: str = "arm",
         reward: str = "reward",
-        count: str | Literal[False] | None = None,
+        count: Literal[False] | None = None,
         repeats: str | None = None,
         wide: bool = False,
         where: Mapping[str, object] | None = None,
@@ -105,9 +105,8 @@ class EmpiricalArms(_CompiledEnvironment):
             Bounds on every possible reward.
         arm, reward : str, default="arm", "reward"
             The names of those columns, in any letter case.
-        count : str or False, default=None
-            False says that a column called "count" is not ``repeats``. A name stands for
-            ``repeats``, but is refused if the rows may be means or totals.
+        count : False, default=None
+            False says that a column called "count" is not ``repeats``.
         repeats : str, default=None
             The column that says how many times each row's exact result came up.
         wide : bool, default=False
@@ -129,30 +128,28 @@ class EmpiricalArms(_CompiledEnvironment):
         EmpiricalArms
             Its labels are strings, in the order first seen.
         """
-        from toptwo._identifiers.sequential import SequentialTest
-        from toptwo._io.tables import fitting, read_table
         from toptwo._io.tables.request import Request, as_filters
+        from toptwo._metric.results import read_table
 
         family = _bounded_family(bounds)
-        columns: dict[str, Any] = {"count": None if count is False else count, "repeats": repeats}
+        columns: dict[str, Any] = {"count": count or None, "repeats": repeats}
         columns["reward"] = None if reward == "reward" else reward
         request = Request(
             {role: name for role, name in columns.items() if name is not None},
             [arm],
             arms=() if arms is None else [str(label) for label in check_arms(arms)],
             wide=wide,
-            where=as_filters(where),
+            where=as_filters("where", where or {}),
             ignore_count=count is False,
             decimal=decimal,
             sheet=sheet,
             encoding=encoding,
-            command="run",
+            keeps_other_columns=False,
         )
         table = read_table([path], request, family)
-        fitting.check_reading(SequentialTest(family=family), table, request)
         env = cls._from_distributions(table.labels, table.distributions(), family)
         if table.n_skipped:
-            warnings.warn(table.skipped_report, stacklevel=2)
+            warnings.warn(table.left_out[0], stacklevel=2)
         return env
 
     def _compile(self) -> sources.Source:

@@ -69,7 +69,7 @@ class PeriodRace(SplitParameters, Estimator[Periods]):
         if isinstance(family, Quantile):
             raise ValueError(
                 "A PeriodRace keeps only each period's means, which have no quantile. Compare "
-                "means, or make each period one item of a PairedRace (--paired-by)."
+                "means, or make each period one item of a PairedRace."
             )
         if isinstance(self.goal, Cheapest):
             raise ValueError(
@@ -84,7 +84,7 @@ class PeriodRace(SplitParameters, Estimator[Periods]):
         if isinstance(self.goal, BeatValue):
             raise ValueError(
                 "BeatValue has no meaning when the means move from period to period. Use "
-                "BeatControl (--control), or if they do not move, independent draws."
+                "a control, or if they do not move, independent draws."
             )
         settings = Settings.check(self, family, PERIOD_BETS, labels)
         if settings.effect is not None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from toptwo._engine.labels import Label
 
@@ -25,7 +25,6 @@ class Origin:
     how_to_get_more: str = ""  # results from the tool that wrote the file
     plan: Mapping[Label, int] | None = None  # each arm's next samples
     is_held_by_rounding: bool = False
-    lifts: Any = None  # bounds on each arm over the control, less 1
     command: str | None = None  # that made the report, if one did
 
 

@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from toptwo._engine.assumptions.doubt import Doubt
 from toptwo._engine.verdict.verdict import Verdict
 from toptwo._utils.spelling import option, setting
 from toptwo._utils.text import counted, listed, printable, shorten
@@ -56,7 +57,7 @@ def document(groups: Sequence[Group], origin: Origin) -> Document:
     return Document(
         preface=list(map(printable, origin.preface)),
         decision=_decision(groups),
-        warnings=warnings_of(groups),
+        warnings=[printable(doubt.message) for doubt in doubts_of(groups)],
         paragraphs=[[*_grounds(first, len(groups)), *map(printable, origin.left_out)]],
         header=[key, "samples", *shorten(arms, 24), change, "verdict"],
         rows=[[name, *_cells(group, arms, base)] for name, group in zip(names, shown, strict=True)],
@@ -104,18 +105,20 @@ def _next_steps(groups: Sequence[Group], origin: Origin) -> Iterator[str]:
         yield origin.how_to_get_more
 
 
-def warnings_of(groups: Sequence[Group]) -> list[str]:
-    """Return one warning of each kind, with the groups that have it."""
-    by_kind: dict[str, list[tuple[str, str]]] = {}
+def doubts_of(groups: Sequence[Group]) -> list[Doubt]:
+    """Return one doubt of each kind, whose message names the groups that have it."""
+    by_kind: dict[str, list[tuple[str, Doubt]]] = {}
     for group in groups:
         for doubt in group.verdict.doubts:
-            by_kind.setdefault(doubt.kind, []).append((group.name, printable(doubt.message)))
-    return [
-        found[0][1]
-        if found == [(g.name, found[0][1]) for g in groups]
-        else f"In {listed([name for name, _ in found])}: {found[0][1]}"
-        for found in by_kind.values()
-    ]
+            by_kind.setdefault(doubt.kind, []).append((group.name, doubt))
+    doubts = []
+    for found in by_kind.values():
+        first = max((doubt for _, doubt in found), key=lambda doubt: doubt.withholds)
+        names = [name for name, doubt in found if doubt.withholds == first.withholds]
+        if found != [(group.name, first) for group in groups]:
+            first = first._replace(message=f"In {listed(names)}: {first.message}")
+        doubts.append(first)
+    return doubts
 
 
 def _cells(group: Group, arms: list[Any], base_arm: Any) -> list[str]:
@@ -128,18 +131,17 @@ def _cells(group: Group, arms: list[Any], base_arm: Any) -> list[str]:
     text = f"+{text}" if change > 0 else text
     if verdict.counts_wins:
         text = "{:,} and {:,}".format(*next(iter(verdict.wins.values())))
-    outcome = "withheld" if verdict.withheld else "undecided"
     return [
         f"{verdict.n_samples:,}",
         *(scale(estimates.get(arm, math.nan)) for arm in arms),
         text,
-        verdict.claim() if verdict.stopped else outcome,
+        verdict.claim() if verdict.stopped else verdict.outcome.value,
     ]
 
 
 def records(groups: Sequence[Group]) -> dict[str, list[Any]]:
     """Return every group's arms as one table of data."""
-    found: dict[str, list[Any]] = {}
+    found, n_rows = dict[str, list[Any]](), 0
     for group in groups:
         own = single.records(group.verdict)
         keys = {
@@ -147,5 +149,8 @@ def records(groups: Sequence[Group]) -> dict[str, list[Any]]:
             for name, value in group.key.items()
         }
         for name, column in (keys | own).items():
-            found.setdefault(name, []).extend(column)
+            found.setdefault(name, [math.nan] * n_rows).extend(column)
+        n_rows += len(own["arm"])
+        for column in found.values():  # a group may have no lifts
+            column += [math.nan] * (n_rows - len(column))
     return found

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from toptwo._engine.verdict.verdict import LEADING, RETIRED, Verdict
+from toptwo._engine.verdict.verdict import LEADING, RETIRED, Outcome, Verdict
 from toptwo._utils.spelling import BOUNDS, option, setting
 from toptwo._utils.text import counted, listed, printable
 from toptwo._utils.validation import round_up
 
 from .document import Origin
-from .numbers import PERCENT, Scale, money
+from .numbers import PERCENT, Scale, level, money
 
 _MOST_SENTENCES = 10  # of one kind
 
@@ -27,20 +27,16 @@ def decision(verdict: Verdict) -> str:
         claim += " within periods"
     if verdict.retired:
         claim += ", leaving aside the retired arms"
-    if verdict.stopped:
-        return (
-            f"Certified {after}: {claim}."
-            if verdict.is_proven
-            else f"Stopped {after}: probably {claim}."
-        )
-    opening = f"Undecided {after}"
-    if verdict.withheld:
-        opening += ", and the certificate is withheld"
+    match verdict.outcome:
+        case Outcome.CERTIFIED:
+            return f"Certified {after}: {claim}."
+        case Outcome.STOPPED:
+            return f"Stopped {after}: probably {claim}."
+    opening = f"Undecided {after}" + ", and the certificate is withheld" * verdict.withheld
     if verdict.goal == "best":
-        return (
-            f"{opening}. Leading so far: {listed(verdict.named(verdict.answer))}, which may not "
-            "be the best."
-        )
+        words = verdict.words
+        on = words.metric and f" on {words.measure or words.metric}"
+        return f"{opening}. Leading so far{on}: {words.names}, which may not be the best."
     return f"{opening}. So far it seems that {claim}."
 
 
@@ -131,7 +127,7 @@ def sizes(verdict: Verdict, origin: Origin, scale: Scale) -> Iterator[str]:
         arms = [arm for arm in others if arm in verdict.answer] or others[:1]
         mark = f"{verdict.mark:g}" if verdict.control is None else "the control"
         for arm in arms[:_MOST_SENTENCES]:
-            yield _gain(verdict, arm, verdict.mark, mark, scale) + _lift(verdict, origin, arm)
+            yield _gain(verdict, arm, verdict.mark, mark, scale) + _lift(verdict, arm)
     elif verdict.goal == "best":
         first, second = verdict.ranking[:2]
         if verdict.statuses[second] not in (LEADING, RETIRED):
@@ -182,15 +178,11 @@ def _gain(verdict: Verdict, arm: int, base: float, name: str, scale: Scale) -> s
     return f"The best guess is that {own} is {size} {'above' if gap > 0 else 'below'} {name}."
 
 
-def _lift(verdict: Verdict, origin: Origin, arm: int) -> str:
-    if origin.lifts is None or arm not in verdict.accepted:
+def _lift(verdict: Verdict, arm: int) -> str:
+    if verdict.lifts is None or verdict.is_relative or not np.isfinite(verdict.lifts[arm]).all():
         return ""
-    low, high = np.sort(origin.lifts[arm] * (1 if verdict.maximize else -1))
-    if not 0 < low <= high < math.inf:
-        return ""
-    return (
-        f" It is certainly a {'lift' if verdict.maximize else 'cut'} of {PERCENT.span(low, high)}."
-    )
+    confidence = level(max(1 - 3 * verdict.delta, 0))
+    return f" Its lift is {PERCENT.span(*verdict.lifts[arm])}, with {confidence} confidence."
 
 
 def next_steps(verdict: Verdict, origin: Origin) -> Iterator[str]:

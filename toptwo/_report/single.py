@@ -211,6 +211,8 @@ def records(verdict: Verdict) -> dict[str, list[Any]]:
         found["behind"] = verdict.behind.tolist()
     if verdict.margins is not None:
         found["difference_low"], found["difference_high"] = verdict.margins.T.tolist()
+    if verdict.lifts is not None:
+        found["lift_low"], found["lift_high"] = verdict.lifts.T.tolist()
     if verdict.prices is not None:
         found["price"] = verdict.prices.tolist()
     return {name: [column[arm] for arm in verdict.ranking] for name, column in found.items()}

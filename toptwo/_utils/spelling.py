@@ -30,7 +30,7 @@ class Keywords:
 
     def option(self, name: str) -> str:
         """Return an option's name."""
-        return f"{name}="
+        return f"`{name}`"
 
     def setting(self, values: Mapping[str, Any]) -> str:
         """Return options with their values."""
@@ -52,6 +52,8 @@ class Parameters(Keywords):
     def setting(self, values: Mapping[str, Any]) -> str:
         """See `Keywords`."""
         match dict(values):
+            case {"no_count": True}:  # of `from_csv`
+                return "count=False"
             case {"arm": _} | {"wide": _} | {"records": _}:  # which only `analyze` reads
                 pass
             case {"bounds": (low, high), **rest}:

@@ -140,3 +140,8 @@ def round_up(value: float, n_digits: int = 2) -> float:
     """Return it to so many digits."""
     unit = 10.0 ** (math.floor(math.log10(value)) + 1 - n_digits) if value > 0 else 1.0
     return float(math.ceil(value / unit) * unit)
+
+
+def several(value: Any) -> list[Any]:
+    """Return the values of a sequence, or one value alone as a list."""
+    return list(value) if np.iterable(value) and not isinstance(value, str) else [value]

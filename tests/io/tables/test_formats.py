@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from toptwo._io.tables import read_table
 from toptwo._io.tables.readers import delimited, records, workbook
 from toptwo._io.tables.request import Request
+from toptwo._metric.results import read_table
 from toptwo.families import Bounded
 
 LABELS = ["north", "süd", "a, b", 'the "best"', "two\nlines", "60", "NA", "x;y"]
@@ -90,7 +90,7 @@ def test_sheets(tmp_path):
             pd.DataFrame({"kind": ["a", "b"], "reward": reward}).to_excel(book, sheet_name=name)
         pd.DataFrame({"About": ["Our trial"]}).to_excel(book, sheet_name="Read me", index=False)
     assert read(path) == {"Control": [1.234] * 2, "Test": [2, 2]}
-    with pytest.raises(ValueError, match="'Control', 'Test'. Say which to read, with --sheet"):
+    with pytest.raises(ValueError, match="'Control', 'Test'. Say which to read, with `sheet`"):
         read(path, arm=["kind"])
     assert read(path, arm=["kind"], sheet="test") == {"a": [2], "b": [2]}
 

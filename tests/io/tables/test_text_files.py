@@ -50,7 +50,7 @@ def test_as_people_save_it(read, content):
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
 def test_other_encodings(read, encoding):
-    with pytest.raises(ValueError, match="not utf-8 text.*--encoding"):
+    with pytest.raises(ValueError, match="not utf-8 text.*`encoding`"):
         read(CLEAN.encode(encoding))
     assert read(CLEAN.encode(encoding), encoding=encoding) == {"north": 2, "süd": 4}
 
@@ -66,8 +66,8 @@ def test_other_encodings(read, encoding):
         (b"\xd0\xcf\x11\xe0\xa1", "workbook.*CSV"),
         ("arm,reward\na,1\n".encode("utf-16-le"), "UTF-16"),
         (CLEAN + "north,1,5\n", "line 6: .*decimal comma"),
-        (CLEAN + 'north,"1,5"\n', "line 6: .*'1,5' does not go with '1.5'.*--decimal"),
-        ("arm;reward\na;1,500\nb;2\n", "line 2: .*two readings.*--decimal"),
+        (CLEAN + 'north,"1,5"\n', "line 6: .*'1,5' does not go with '1.5'.*decimal"),
+        ("arm;reward\na;1,500\nb;2\n", "line 2: .*two readings.*decimal"),
         ("arm,reward,notes\na,1,5,\n", "line 2: .*decimal comma"),
         ("arm,reward,\na,1,5\n", "line 2: .*decimal comma"),
         (CLEAN + "Total,12\n", "line 6: 'Total' looks like a totals row"),
@@ -97,7 +97,7 @@ def test_other_encodings(read, encoding):
         (CLEAN + "north,inf\n", "line 6: the reward of arm 'north' is inf"),
         ("title\n\n" + CLEAN + "north,11\n", r"line 8: .*is 11.0.*\[0, 10\]"),
         (CLEAN + "west,\n", "Arm 'west' is empty"),
-        ("arm,reward,Count\na,1,2\n", "--count count.*--no-count"),
+        ("arm,reward,Count\na,1,2\n", "repeats='count'.*count=False"),
     ],
     ids=lambda value: ascii(value)[-30:],
 )
@@ -120,19 +120,20 @@ def test_arms_that_only_sound_like_totals(read):
 
 def test_counts(read):
     content = "Plot,kg,count\na,1,3000000000\na,5,1e9\nb,2,1\nb,9,0\n"
-    assert read(content, arm="plot", reward="KG", count="count") == {"a": 2, "b": 2}
+    assert read(content, arm="plot", reward="KG", repeats="count") == {"a": 2, "b": 2}
     assert read(content, arm="plot", reward="KG", count=False) == {"a": 3, "b": 5.5}
     assert read("arm,count\na,1\nb,2\n", reward="count") == {"a": 1, "b": 2}
     for cell in "", "-1", "0.5", "1.000", "1e18":
-        with pytest.raises(ValueError, match="line 3: the count"):
-            read(f"arm,reward,n\na,1,1\nb,1,{cell}\n", count="n")
+        with pytest.raises(ValueError, match="line 3: the (count|repeats)"):
+            read(f"arm,reward,n\na,1,1\nb,1,{cell}\n", repeats="n")
 
 
 @pytest.mark.parametrize(
     ("options", "error", "message"),
     [
-        ({"count": "n"}, ValueError, "no column called 'n'"),
-        ({"count": True}, TypeError, "count must be the name"),
+        ({"count": "n"}, ValueError, "does not go with `reward`.*repeats='n'"),
+        ({"repeats": "n"}, ValueError, "no column called 'n'"),
+        ({"repeats": True}, TypeError, "repeats must be the name"),
         ({"reward": "Arm"}, ValueError, "a column of its own"),
         ({"encoding": "klingon"}, ValueError, "Unknown encoding 'klingon'"),
     ],
@@ -171,7 +172,7 @@ def test_numbers_with_one_reading(read, cells, mean):
     ],
 )
 def test_numbers_with_two_readings(read, content, point, comma):
-    with pytest.raises(ValueError, match="line 2: .*two readings.*--decimal"):
+    with pytest.raises(ValueError, match="line 2: .*two readings.*decimal"):
         read(content, bounds=(0, 9999))
     assert read(content, bounds=(0, 9999), decimal=".")["a"] == point
     assert read(content, bounds=(0, 9999), decimal=",")["a"] == comma
@@ -186,7 +187,7 @@ def test_missing_rewards_and_an_arm_called_na(read):
 
 def test_an_arm_called_sum_can_be_kept(read):
     content = "arm,reward\nsum,1\nmax,2\n"
-    with pytest.raises(ValueError, match="totals row.*arms="):
+    with pytest.raises(ValueError, match="totals row.*`arms`"):
         read(content)
     assert read(content, arms=["sum", "max"]) == {"sum": 1, "max": 2}
 
@@ -209,7 +210,7 @@ def test_wide(read, title):
         ("plot,a,b\n7,1,5\n", "is the column 'plot' an arm"),
         (",a,b\n0,1,5\n", "is the column '' an arm"),
         ("lfd,a,b\n1,1,5\n2,1,4\n3,7,5\n", "is the column 'lfd' an arm"),
-        ("who,a,b\nx,1,5\n", "'x' is not a number.*--arms"),
+        ("who,a,b\nx,1,5\n", "'x' is not a number.*`arms`"),
         ("a,b,Total\n1,5,6\n", "is the column 'Total' an arm"),
     ],
 )

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from toptwo._utils.spelling import setting
 from toptwo._utils.validation import Floats, show
 
 from .doubt import Doubt
@@ -42,7 +42,7 @@ def period(
             return Doubt(
                 "period",
                 f"The arms' shares move along the column {show(name)}. If results drift too, "
-                f"this verdict has no guarantee: add --period {shlex.quote(name)}.",
+                f"this verdict has no guarantee: add {setting(period=name)}.",
             )
     return None
 
@@ -55,7 +55,7 @@ def paired(columns: Sequence[Column], arms: NDArray[np.int32]) -> Doubt | None:
             return Doubt(
                 "paired",
                 f"The arms seem to share the items in the column {show(name)}. If so, the rows "
-                f"are not independent draws: add --paired-by {shlex.quote(name)}.",
+                f"are not independent draws: add {setting(paired_by=name)}.",
             )
     return None
 
@@ -76,7 +76,7 @@ def repeated_units(columns: Sequence[Column], arms: NDArray[np.int32]) -> Doubt 
                 "repeated_units",
                 f"Many rows have the same value in the column {show(name)}, and each value is in "
                 "one arm only. If that is what was randomised, its rows are not independent, and "
-                f"this verdict has no guarantee: add --unit {shlex.quote(name)}.",
+                f"this verdict has no guarantee: add {setting(unit=name)}.",
             )
     return None
 

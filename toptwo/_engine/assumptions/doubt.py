@@ -12,6 +12,10 @@ class Doubt(NamedTuple):
     message: str
     withholds: bool = False
 
+    def as_json(self) -> dict[str, str | bool]:
+        """Return it as the JSON has it."""
+        return {"kind": self.kind, "message": self.message}
+
     def withholding(self) -> Doubt:
         """Return the same doubt, as one that withholds the certificate and says so."""
         return Doubt(self.kind, f"No certificate is given. {self.message}", True)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from toptwo._utils.spelling import setting
 from toptwo._utils.validation import Floats
 
 from .doubt import Doubt
@@ -40,9 +41,9 @@ def running_totals(
             return Doubt(
                 "cumulative",
                 "Each arm's count only grows from one row to the next, so the rows look like "
-                "running totals, which must not be added up. If they are, pass --cumulative "
-                "(cumulative=True). If each row has only new results, pass --no-cumulative "
-                "(cumulative=False).",
+                "running totals, which must not be added up. If they are, give "
+                f"{setting(cumulative=True)}. If each row has only new results, give "
+                f"{setting(cumulative=False)}.",
                 least >= _ROWS_TO_WITHHOLD,
             )
     return None

@@ -94,8 +94,8 @@ def check_possible(
         )
     if family._is_scale_free and (bad := first_failure(np.isfinite(rows.variances))) is not None:
         raise ValueError(
-            f"{place(bad)}: with no sigma, Gaussian rewards need each row's spread. Give it (sds=, "
-            "--sd or --sum-squares), or give sigma."
+            f"{place(bad)}: with no sigma, Gaussian rewards need each row's spread. Give their "
+            "standard deviations, or give sigma."
         )
     if family._is_bounded:
         most = _largest_variance(rows, low, high)

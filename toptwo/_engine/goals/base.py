@@ -36,6 +36,7 @@ class Wording(NamedTuple):
     only_other: str  # the name of that arm if there is just one, or else ""
     maximize: bool
     measure: str  # such as "mean", or "" if the arms are compared by their wins
+    metric: str  # what the results are called, or ""
     epsilon: str  # or "" for 0
     within: str  # likewise
     edge: str  # the size of within less epsilon, likewise
@@ -56,7 +57,8 @@ class Wording(NamedTuple):
         """Return the claim that the answer wins more often than an opponent."""
         worse = "lower" if self.maximize else "higher"
         subject = f"each of {self.names}" if self.is_plural else self.names
-        claim = f"{subject} is {self.better} than {opponent} more often than it is {worse}"
+        metric = self.metric and f" in {self.metric}"
+        claim = f"{subject} is {self.better}{metric} than {opponent} more often than it is {worse}"
         return f"{claim}, given an allowance of {allowance}" if allowance else claim
 
 

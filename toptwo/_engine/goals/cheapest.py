@@ -13,6 +13,7 @@ from toptwo._core.evidence import Evidence
 from toptwo._core.goals.goal import Goal
 from toptwo._engine.evidence.margins import Margin, as_shift, check_margin
 from toptwo._engine.labels import label_ranks
+from toptwo._utils.spelling import option
 from toptwo._utils.validation import Floats
 
 from .base import Contest, Question, Wording
@@ -62,8 +63,8 @@ class Cheapest(Question):
         super()._by_index(contest)
         if contest.prices is None:
             raise ValueError(
-                "Cheapest needs the price of each arm: give prices (--prices, or --cost), or a "
-                "ScoreTable with costs."
+                f"Cheapest needs the price of each arm: give {option('prices')}, or a column of "
+                f"{option('cost')}, or a ScoreTable with costs."
             )
         if (within := check_margin("within", self.within, contest.family)) < contest.epsilon:
             raise ValueError(

@@ -59,7 +59,7 @@ class TopK(Question):
     def _claim(self, words: Wording) -> str:
         if not words.measure:
             return words.wins(words.only_other or "each other arm", words.epsilon)
-        top = f"have the {self.k} {words.best} {words.measure}s"
+        top = f"are the {self.k} arms with the {words.best} {words.measure}"
         if not words.is_plural:
             top = f"has the {words.best} {words.measure}"
         return f"{words.names} {top}" + (f", to within {words.epsilon}" if words.epsilon else "")

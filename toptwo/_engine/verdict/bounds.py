@@ -9,7 +9,9 @@ import numpy as np
 
 from toptwo._engine.bisection import last_rejected
 from toptwo._engine.designs.experiment import Experiment
+from toptwo._engine.designs.race import as_lifts
 from toptwo._engine.families.parametric import Exponential
+from toptwo._engine.families.thresholds import union_level
 from toptwo._engine.goals.base import VALUE
 from toptwo._utils.validation import Floats
 
@@ -101,3 +103,11 @@ def differences_from_mark(experiment: Experiment, ranking: list[int]) -> Floats:
         found[arm] = (low, high) if settings.maximize else (-high, -low)
     found += 0.0  # which turns -0 into 0
     return found
+
+
+def lifts_of(experiment: Experiment, margins: Floats) -> Floats:
+    """Return the differences from the control as shares of it. They err in 3 delta of runs."""
+    control = experiment.reference(None)
+    level = union_level(experiment.settings.delta, experiment.n_differences(control))
+    lifts = as_lifts(margins, experiment.reference_bounds(control, level))
+    return np.where(np.isnan(margins), math.nan, lifts)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import Enum
 from typing import Any
 
 import numpy as np
@@ -19,12 +20,21 @@ from toptwo._engine.goals.base import VALUE, Question, Wording
 from toptwo._engine.labels import Label
 from toptwo._utils.validation import Floats
 
-from .bounds import MOST_ARMS, behind_the_best, differences_from_mark
+from .bounds import MOST_ARMS, behind_the_best, differences_from_mark, lifts_of
 from .forecast import Forecast, forecast
 from .wording import Ending, ending, wording
 
 CERTIFIED, CHOSEN, LEADING, IN_PLAY = "certified", "chosen", "leading", "in play"
 NOT_RULED_OUT, RULED_OUT, RETIRED, CONTROL = "not ruled out", "ruled out", "retired", "control"
+
+
+class Outcome(Enum):
+    """How an experiment stands."""
+
+    CERTIFIED = "certified"
+    STOPPED = "stopped"  # by a rule with no guarantee
+    WITHHELD = "withheld"
+    UNDECIDED = "undecided"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -63,8 +73,7 @@ class Verdict:
     prices: Floats | None  # given or seen, if anything is known of costs
 
     # The decision
-    stopped: bool
-    withheld: bool
+    outcome: Outcome
     doubts: tuple[Doubt, ...]
     words: Wording  # of the present answer
     leader: int | None
@@ -85,6 +94,7 @@ class Verdict:
     intervals: Floats
     behind: Floats | None  # the most that each arm can be behind the best
     margins: Floats | None  # bounds on each arm less the control or value
+    lifts: Floats | None  # the same as shares of the control, if it is positive
     wins: Mapping[int, tuple[int, int, int]]  # against `reference`: won, lost and shared items
 
     # What next
@@ -97,6 +107,23 @@ class Verdict:
         for value in vars(self).values():
             if isinstance(value, np.ndarray):
                 value.flags.writeable = False
+
+    @property
+    def stopped(self) -> bool:
+        """Whether there is an answer to act on."""
+        return self.outcome in (Outcome.CERTIFIED, Outcome.STOPPED)
+
+    @property
+    def withheld(self) -> bool:
+        """Whether a doubt about the data keeps every claim from being made."""
+        return self.outcome is Outcome.WITHHELD
+
+    @property
+    def has_lifts(self) -> bool:
+        """Whether there is a control, and the arms can be measured as shares of it."""
+        if self.control is None or self.counts_wins:
+            return False
+        return bool(self.centres[self.control] > 0 and not np.any(self.centres < 0))
 
     @property
     def n_samples(self) -> int:
@@ -152,7 +179,10 @@ def verdict_on(experiment: Experiment) -> Verdict:
             )
         edge = math.expm1(edge)
     spending, asked = experiment.spending, experiment.parameters["goal"]
-    return Verdict(
+    outcome = Outcome.WITHHELD if experiment.withheld else Outcome.UNDECIDED
+    if experiment.stopped:
+        outcome = Outcome.CERTIFIED if settings.rule.proven else Outcome.STOPPED
+    verdict = Verdict(
         design=experiment.design,
         unit=experiment.unit,
         parameters=dict(experiment.parameters),
@@ -180,8 +210,7 @@ def verdict_on(experiment: Experiment) -> Verdict:
         n_timed_out=spending.n_timed_out,
         spent=experiment.spent(),
         prices=spending.expected().copy() if spending.is_money else None,
-        stopped=experiment.stopped,
-        withheld=experiment.withheld,
+        outcome=outcome,
         doubts=tuple(experiment.doubts()),
         words=wording(experiment, findings.answer, settings.epsilon_of(settings.epsilon)),
         leader=experiment.leader(),
@@ -200,12 +229,16 @@ def verdict_on(experiment: Experiment) -> Verdict:
         intervals=np.where(counts[:, None] > 0, experiment.intervals(), math.nan),
         behind=behind,
         margins=margins,
+        lifts=None,
         wins=_wins(experiment, ranking),
         ending=ending(experiment, ahead.epsilon),
         may_raise_epsilon=experiment.may_raise_epsilon,
         forecast=ahead,
         forecast_units=experiment.in_units(further) if counts.any() else None,
     )
+    if margins is None or not verdict.has_lifts:
+        return verdict
+    return replace(verdict, lifts=margins if family._on_logs else lifts_of(experiment, margins))
 
 
 def _statuses(experiment: Experiment) -> tuple[str, ...]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from toptwo._engine.designs.experiment import Experiment
 from toptwo._engine.goals.base import Wording
+from toptwo._engine.labels import Label
 from toptwo._utils.text import listed
 from toptwo._utils.validation import round_up
 
@@ -32,16 +33,29 @@ def wording(experiment: Experiment, answer: Sequence[int], epsilon: float) -> Wo
             return ""
         return f"{100 * size:.6g}%" if settings.family._on_logs else f"{size:g}"
 
+    def named(arms: Sequence[Label]) -> str:
+        names = listed(arms)
+        is_clear = not (arms and heading) or names.lower().startswith(heading.lower())
+        return names if is_clear else f"{heading} {names}"
+
+    headings = experiment.headings
+    heading, metric = listed([headings.arm]), listed([headings.result])
     mark = f"{question._value:g}"
     if question._control is not None:
-        mark = f"the control ({listed([labels[question._control]])})"
+        mark = f"the control ({named([labels[question._control]])})"
+    measure = settings.family._measure
+    if headings.is_rate and metric:
+        measure = f"rate of {metric}"
+    elif metric:
+        measure = metric if metric.lower().startswith(measure) else f"{measure} {metric}"
     return Wording(
-        names=listed([labels[arm] for arm in answer]),
+        names=named([labels[arm] for arm in answer]),
         is_plural=len(answer) > 1,
         has_others=bool(others),
-        only_other=listed(others) if len(others) == 1 else "",
+        only_other=named(others) if len(others) == 1 else "",
         maximize=settings.maximize,
-        measure="" if experiment.counts_wins else settings.family._measure,
+        measure="" if experiment.counts_wins else measure,
+        metric=metric,
         epsilon=margin(epsilon),
         within=margin(within),
         edge=margin(abs(edge)),

@@ -58,6 +58,12 @@ def clean_label(cell: Cell) -> str:
     return unicodedata.normalize("NFC", str(cell).strip())
 
 
+def as_label(value: object) -> str:
+    """Return a value of a frame or an option as the label that a file would have for it."""
+    value = value.item() if isinstance(value, np.number | np.bool_) else value
+    return clean_label(as_cell(value))
+
+
 def is_blank(cells: Sequence[Cell]) -> bool:
     """Tell whether there is nothing but space."""
     return not "".join(map(str, cells)).strip()
@@ -76,6 +82,13 @@ class Cells(ABC):
 
     def plain_numbers(self, with_points: bool) -> Floats | None:
         """Return the numbers, if all are written plainly and there is a quick way to read them."""
+        return None
+
+    @classmethod
+    def number_labels(
+        cls, pieces: Sequence[Cells], rows: NDArray[np.intp] | slice
+    ) -> tuple[Sequence[str], NDArray[np.int32]] | None:
+        """Return the labels in some rows of a column, and their places, if there is a quick way."""
         return None
 
 
@@ -164,7 +177,7 @@ def block_of(lines: Sequence[int], rows: Sequence[Sequence[Any]], layout: Layout
 
 
 def value_key(cell: object) -> str:
-    """Return a value as --where compares it. A column with gaps may write 2021 as 2021.0."""
+    """Return a value as a filter compares it. A column with gaps may write 2021 as 2021.0."""
     text = key(str(cell))
     return text.removesuffix(".0") if text.removesuffix(".0").lstrip("-").isdigit() else text
 

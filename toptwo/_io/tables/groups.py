@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
+from abc import abstractmethod
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,17 +21,32 @@ _LONGEST_ID = 100
 
 
 class Groups(NamedTuple):
-    """Each row's place among some labels. A column that no flag names may end early."""
+    """Each row's place among some labels."""
 
-    labels: list[str]
+    labels: Sequence[str]
     codes: NDArray[np.int32]
 
     def of_rows(self, rows: NDArray[np.intp] | slice) -> Groups:
         """Return those rows alone, with only the labels that they have."""
         if isinstance(rows, slice):
             return self
-        used, codes = np.unique(self.codes[rows[rows < len(self.codes)]], return_inverse=True)
+        codes: NDArray[Any] = self.codes[rows]
+        if len(self.labels) > 4 * len(codes):  # one of many small groups
+            used, codes = np.unique(codes, return_inverse=True)
+        else:
+            is_used = np.bincount(codes, minlength=len(self.labels)) > 0
+            used, codes = np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[codes]
+        if isinstance(self.labels, ManyLabels):
+            return Groups(self.labels.take(used), codes.astype(np.int32))
         return Groups([self.labels[code] for code in used.tolist()], codes.astype(np.int32))
+
+
+class ManyLabels(Sequence[str]):
+    """Labels that are made only as they are read, since there may be one for each row."""
+
+    @abstractmethod
+    def take(self, places: NDArray[np.intp]) -> ManyLabels:
+        """Return those alone."""
 
 
 class Labels:
@@ -56,6 +72,37 @@ class Labels:
     def finish(self) -> Groups:
         """Return all that has been read."""
         return Groups(list(self.index), self.codes.values)
+
+
+class LabelColumn:
+    """Cells that are numbered only if they are needed, and only in the rows that are."""
+
+    def __init__(self, pieces: list[Cells], rows: NDArray[np.intp] | slice = slice(None)) -> None:
+        self.pieces, self.rows = pieces, rows
+        self._whole: list[Groups] = []  # shared with those that `take` returns
+
+    def take(self, rows: NDArray[np.intp] | slice) -> LabelColumn:
+        """Return those rows alone."""
+        if isinstance(rows, slice) and rows == slice(None):
+            return self
+        assert not isinstance(self.rows, slice) or self.rows == slice(None)
+        taken = LabelColumn(self.pieces, rows if isinstance(self.rows, slice) else self.rows[rows])
+        taken._whole = self._whole
+        return taken
+
+    def groups(self) -> Groups:
+        """Return its labels, in the order first seen."""
+        if self.pieces and (found := self.pieces[0].number_labels(self.pieces, self.rows)):
+            return Groups(*found)
+        if not self._whole:
+            labels = Labels()
+            for piece in self.pieces:
+                labels.add(piece)
+            self._whole.append(labels.finish())
+        whole = self._whole[0]
+        if isinstance(self.rows, slice) and self.rows != slice(None):
+            return whole.of_rows(np.arange(*self.rows.indices(len(whole.codes))))
+        return whole.of_rows(self.rows)
 
 
 def combine(columns: Sequence[Groups]) -> Groups:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from toptwo._engine.assumptions.values import commonest_count, is_mostly_tied
-from toptwo._utils.spelling import BOUNDS, current_spelling, setting
+from toptwo._utils.spelling import BOUNDS, current_spelling, option, setting
 from toptwo._utils.validation import Floats, show
 
 from .cells import Cell, Row, Sheet, key
@@ -60,12 +60,12 @@ def missing_column(sheet: Sheet, wanted: str, rows: Sequence[Row], request: Requ
         names[:1000], key=lambda name: -SequenceMatcher(None, key(wanted), key(name)[:80]).ratio()
     )
     listed = ", ".join(map(show, nearest[:_MOST_NAMES])) + ", ..." * (len(names) > _MOST_NAMES)
-    advice = "Name the right ones with --arm and --reward, or see --help for other shapes."
+    advice = f"Name the right ones with {option('arm')} and {option('reward')}."
     if not request.wide and wanted not in request.where and (guess := _other_shape(rows)):
-        shape, flags = guess
-        if "successes" not in flags:
-            flags |= {"bounds": BOUNDS}
-        advice = f"If it has {shape}, this reads it: {current_spelling().call([sheet.path], flags)}"
+        (shape, options), paths = guess, [sheet.path] if sheet.path else []
+        if "successes" not in options:
+            options |= {"bounds": BOUNDS}
+        advice = f"If it has {shape}, this reads it: {current_spelling().call(paths, options)}"
     return ValueError(
         f"{sheet}: there is no column called {show(wanted)}. The columns are {listed}. {advice}"
     )

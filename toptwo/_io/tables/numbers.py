@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from toptwo._utils.spelling import option, setting
 from toptwo._utils.validation import Floats, show
 
 from .cells import Cell, Cells, Native, key
@@ -112,7 +113,7 @@ class NumberColumn:
         self.advice = ""  # for a cell that is not a number
         # The floats so far. The marks share them until their readings differ.
         self.blocks = dict.fromkeys(decimal or _DIGITS, GrowingArray(np.float64))
-        self.settled_by = f"--decimal '{decimal}'"
+        self.settled_by = setting(decimal=decimal)
         self.first: dict[str, str] = {}  # the first cell of each kind, and where it is
 
     def add(self, cells: Cells, place: Callable[[int], str]) -> None:
@@ -163,7 +164,7 @@ class NumberColumn:
         if not possible and not self.blocks.keys() & parsed.readings:
             raise ValueError(
                 f"{about()} does not go with {self.settled_by}. A column needs a decimal point or "
-                "a decimal comma throughout, and --decimal can say which."
+                f"a decimal comma throughout, and {option('decimal')} can say which."
             )
         if 0 < len(possible) < len(self.blocks):
             self.blocks, self.settled_by = {possible[0]: self.blocks[possible[0]]}, show(text)
@@ -204,7 +205,8 @@ class NumberColumn:
             if unsure:
                 raise ValueError(
                     f"{unsure} has two readings: its mark may be a decimal one or a thousands "
-                    "separator. Name the decimal mark, with --decimal . or --decimal , (decimal=)."
+                    f"separator. Name the decimal mark, with {setting(decimal='.')} or "
+                    f"{setting(decimal=',')}"
                 )
         return self._values(next(iter(self.blocks)))
 

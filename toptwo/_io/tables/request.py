@@ -6,46 +6,32 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-import numpy as np
+from toptwo._utils.spelling import option, setting
+from toptwo._utils.validation import check_option, is_mapping, several, show
 
-from toptwo._utils.validation import check_option, show
-
-from .cells import as_cell, clean_label, key
+from .cells import as_label, clean_label, key
 
 # Each kind of row: the columns that it needs, the first of which names it, and those it may have.
 _KINDS = {
     "successes": (("successes", "trials"), ()),
     "mean": (("mean", "count"), ("sd",)),
     "sum": (("sum", "count"), ("sum_squares",)),
-    "reward": (("reward",), ("count", "repeats")),
+    "reward": (("reward",), ("repeats",)),
 }
 ROLES = tuple(dict.fromkeys(role for each in _KINDS.values() for role in (*each[0], *each[1])))
 WHOLE_ROLES = ("count", "repeats", "successes", "trials")
 
 
-def flag(role: str) -> str:
-    """Return the flag that names a role's column."""
-    return "--" + role.replace("_", "-")
-
-
-def as_filters(where: Any) -> dict[str, list[str]]:
+def as_filters(name: str, where: Any) -> dict[str, list[str]]:
     """Return the filters given from Python, with a list of values for each column."""
-    if where is not None and not isinstance(where, Mapping):
-        raise TypeError(f"where must be a mapping from column to value, got {show(where)}.")
-    return {
-        name: [
-            str(as_cell(each))
-            for each in (
-                values if np.iterable(values) and not isinstance(values, str) else [values]
-            )
-        ]
-        for name, values in (where or {}).items()
-    }
+    if not is_mapping(where):
+        raise TypeError(f"{name} must be a mapping from column to value, got {show(where)}.")
+    return {str(column): list(map(as_label, several(each))) for column, each in where.items()}
 
 
 @dataclass
 class Request:
-    """The flags about the table. docs/tables.rst explains them."""
+    """The options about the table. docs/tables.rst explains them."""
 
     columns: dict[str, str] = field(default_factory=dict)  # of numbers, by role
     arm: Sequence[str] = ("arm",)  # the columns that together name an arm
@@ -65,61 +51,70 @@ class Request:
     encoding: str = "utf-8"
     may_have_totals: bool = True  # a tool writes none, and may well have a benchmark called "sum"
     may_be_paired: bool = True  # the number of a timed run is not an item that the arms share
-    command: str = "run"  # for the hints
+    keeps_other_columns: bool = True  # for the checks
 
     def __post_init__(self) -> None:
-        self.arm = list(self.arm)
-        for role, name in [
-            *(("arm", name) for name in self.arm),
-            *self.columns.items(),
-            *(("where", name) for name in self.where),
-        ]:
+        self.arm = [self.arm] if isinstance(self.arm, str) else list(self.arm)
+        for role, name in [*(("arm", name) for name in self.arm), *self.columns.items()]:
             if not isinstance(name, str):
                 raise TypeError(f"{role} must be the name of a column, got {show(name)}.")
         self.arms = list(map(clean_label, self.arms))
         if self.decimal is not None:
             check_option("decimal", self.decimal, (".", ","))
         if self.paired_by and self.period is not None:
-            raise ValueError("Give either --paired-by or --period, not both.")
+            raise ValueError(f"Give either {option('paired_by')} or {option('period')}, not both.")
         if self.paired_by and self.kind in ("mean", "sum"):
             raise ValueError(
-                f"With --paired-by, each row is a score on one item. Give its column as --reward, "
-                f"in place of {flag(self.kind)} and --count."
+                f"With {option('paired_by')}, each row is a score on one item. Give its column as "
+                f"{option('reward')}, in place of {option(self.kind)} and {option('count')}."
             )
         if self.unit is not None and (self.paired_by or self.kind in ("mean", "sum")):
             raise ValueError(
-                "--unit averages single results or counts of successes. With --paired-by, the rows "
-                "of one arm and item are averaged already."
+                f"{option('unit')} averages single results or counts of successes. With "
+                f"{option('paired_by')}, the rows of one arm and item are averaged already."
             )
         if self.cumulative and (self.kind == "reward" or self.paired_by or self.unit is not None):
             raise ValueError(
-                "--cumulative is for rows of --successes, --mean or --sum, and does not go with "
-                "--paired-by or --unit."
+                f"{option('cumulative')} is for rows of {option('successes')}, {option('mean')} "
+                f"or {option('sum')}, and does not go with {option('paired_by')} or "
+                f"{option('unit')}."
             )
         if self.wide:
             if self.cost is not None or self.unit is not None:
-                raise ValueError("--cost and --unit need a row for each result, not --wide.")
+                raise ValueError(
+                    f"{option('cost')} and {option('unit')} need a row for each result, not "
+                    f"{option('wide')}."
+                )
             if self.columns or self.arm != ["arm"]:
                 role = next(iter(self.columns), "arm")
                 raise ValueError(
-                    f"With --wide each cell is one result, so {flag(role)} has no use."
+                    f"With {option('wide')} each cell is one result, so {option(role)} has no use."
                 )
             return
+        if self.kind == "reward" and "count" in self.columns:
+            count = self.columns["count"]
+            reward = self.columns.get("reward", "reward")
+            raise ValueError(
+                f"{option('count')} does not go with {option('reward')}. If each row's exact "
+                f"result came up that many times, give {setting(repeats=count)}. If each row is a "
+                f"mean or a rate, give {setting(mean=reward, count=count)}. For counts of "
+                f"successes, give {setting(successes=reward, trials=count)}."
+            )
         if self.kind == "reward":
             self.columns = {"reward": "reward"} | self.columns
         needed, optional = _KINDS[self.kind]
         if missing := [role for role in needed if role not in self.columns]:
-            raise ValueError(f"{flag(self.kind)} needs {flag(missing[0])} too.")
+            raise ValueError(f"{option(self.kind)} needs {option(missing[0])} too.")
         if extra := [role for role in self.columns if role not in (*needed, *optional)]:
-            homes = [flag(kind) for kind, each in _KINDS.items() if extra[0] in sum(each, ())]
+            homes = [option(kind) for kind, each in _KINDS.items() if extra[0] in sum(each, ())]
             if extra[0] in _KINDS:
-                raise ValueError(f"Give either {flag(self.kind)} or {flag(extra[0])}, not both.")
-            raise ValueError(f"{flag(extra[0])} goes with {' or '.join(homes)}.")
-        if {"count", "repeats"} <= self.columns.keys():
-            raise ValueError("Give either --count or --repeats, not both.")
+                raise ValueError(
+                    f"Give either {option(self.kind)} or {option(extra[0])}, not both."
+                )
+            raise ValueError(f"{option(extra[0])} goes with {' or '.join(homes)}.")
         named = [*self.arm, *self.number_columns.values(), *self.label_columns]
         if len(set(map(key, named))) < len(named):
-            raise ValueError(f"Each flag needs a column of its own, got {named}.")
+            raise ValueError(f"Each option needs a column of its own, got {named}.")
 
     @property
     def kind(self) -> str:
@@ -128,7 +123,7 @@ class Request:
 
     @property
     def may_be_a_tool(self) -> bool:
-        """Whether the flags leave room to read a known tool's file as such."""
+        """Whether the options leave room to read a known tool's file as such."""
         return self.records is None and not self.wide and self.kind == "reward"
 
     @property

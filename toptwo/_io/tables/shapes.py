@@ -6,24 +6,23 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 
 from toptwo._engine.families.base import _Family
+from toptwo._utils.spelling import option, setting
 from toptwo._utils.validation import MAX_ARMS, MAX_ROWS, Floats, show
 
 from . import totals, wide
 from .cells import Block, Cells, Layout, Row, Sheet, clean_label, key, sheet_names, value_key
-from .groups import Groups, Labels, combine, looks_like_dates, name_arms, suspects
+from .groups import Groups, LabelColumn, Labels, combine, name_arms, suspects
 from .header import find_header
 from .numbers import NumberColumn
 from .request import WHOLE_ROLES, Request
 
 _ROUNDED_ROLES = ("mean", "sd", "sum", "sum_squares")
 _MOST_BYSTANDERS = 20  # other columns of a summary, in which to look for a row of totals
-_MOST_SUSPECT_LABELS = 50_000
 _ROWS_INSPECTED = 50_000  # of a longer block, only the ends are
 
 
@@ -35,8 +34,8 @@ class Rows:
     arms: NDArray[np.int32] = field(default_factory=lambda: np.empty(0, np.int32))
     numbers: dict[str, Floats] = field(default_factory=dict)  # by role
     roundings: dict[str, Floats] = field(default_factory=dict)
-    groups: dict[str, Groups] = field(default_factory=dict)  # by the column that a flag names
-    suspects: dict[str, Groups] = field(default_factory=dict)
+    groups: dict[str, Groups] = field(default_factory=dict)  # by the column that an option names
+    others: dict[str, LabelColumn] = field(default_factory=dict)  # which the checks may look at
     places: NDArray[np.intp] | None = None  # among all the rows read, if these are only some
     arms_from: str = ""  # in words
     origins: list[tuple[int, Sheet, NDArray[np.int32] | range]] = field(default_factory=list)
@@ -60,12 +59,19 @@ class Rows:
             {role: values[rows] for role, values in columns.items()}
             for columns in (self.numbers, self.roundings)
         )
-        groups, suspects = (
-            {name: each.of_rows(rows) for name, each in columns.items()}
-            for columns in (self.groups, self.suspects)
-        )
+        groups = {name: each.of_rows(rows) for name, each in self.groups.items()}
+        others = {name: each.take(rows) for name, each in self.others.items()}
+        places = rows if self.places is None else self.places[rows]
         return Rows(
-            labels, arms, numbers, roundings, groups, suspects, rows, self.arms_from, self.origins
+            [*labels],
+            arms,
+            numbers,
+            roundings,
+            groups,
+            others,
+            places,
+            self.arms_from,
+            self.origins,
         )
 
 
@@ -78,7 +84,9 @@ def split_by(rows: Rows, columns: Sequence[str]) -> Iterator[tuple[dict[str, str
             name: rows.groups[name].labels[rows.groups[name].codes[own[0]]] for name in columns
         }
         if blank := [name for name, value in values.items() if not value]:
-            raise ValueError(f"{rows.place(own[0])}: the column {show(blank[0])} of --by is empty.")
+            raise ValueError(
+                f"{rows.place(own[0])}: the column {show(blank[0])} of {option('by')} is empty."
+            )
         yield values, rows.take(own)
 
 
@@ -126,7 +134,7 @@ def _which_sheet(sheets: Sequence[Sheet], paths: Counter[str]) -> ValueError | N
     if n_sheets == 1:
         return None
     names = ", ".join(show(sheet.name) for sheet in sheets if sheet.path == path)
-    return ValueError(f"{path} has the sheets {names}. Say which to read, with --sheet.")
+    return ValueError(f"{path} has the sheets {names}. Say which to read, with {option('sheet')}.")
 
 
 class _RowReader:
@@ -140,10 +148,8 @@ class _RowReader:
         self.numbers: dict[str, list[Floats]] = {
             role: [] for role in request.number_columns or ["reward"]
         }
-        self.groups = {name: Labels() for name in request.label_columns}
-        self.suspects: dict[str, Labels] = {}
-        self.following: list[str] = []  # the suspects that are still being read
-        self.unwanted: set[int] = set()  # this sheet's columns that no longer are
+        self.groups: dict[str, list[Cells]] = {name: [] for name in request.label_columns}
+        self.others: dict[str, list[Cells]] = {}
         self.seen: dict[str, dict[str, str]] = {name: {} for name in request.where}
 
     def read_long(self, sheet: Sheet, header: Row, label: str | None) -> None:
@@ -179,7 +185,7 @@ class _RowReader:
         else:
             arms = wide.arms_in(sheet, header, self.request)
         column = self._column("reward", "")
-        column.advice = f" If its column is not an arm, {wide.PICK_ARMS}"
+        column.advice = f" If its column is not an arm, {wide.pick_arms()}"
         first, spans = self.n_rows, []
         for label in arms.values():
             self.labels.repeat(label, 0)
@@ -208,26 +214,14 @@ class _RowReader:
         """Return where this sheet has the columns of labels: those asked for, and any suspected."""
         request, names = self.request, list(map(key, header.cells))
         asked = {name: _position(sheet, header, name) for name in request.label_columns}
-        is_checked = request.command == "analyze" and not request.paired_by and request.unit is None
-        if is_checked or request.cumulative:
-            if not self.n_rows:
-                self.following = suspects(sheet, header, [*used, *asked.values()])
-                self.suspects = {name: Labels() for name in self.following}
-            self.following = [name for name in self.following if names.count(key(name)) == 1]
-        return asked | {name: _position(sheet, header, name) for name in self.following}
+        if request.keeps_other_columns and not self.n_rows:
+            self.others = {name: [] for name in suspects(sheet, header, [*used, *asked.values()])}
+        self.others = {name: x for name, x in self.others.items() if names.count(key(name)) == 1}
+        return asked | {name: _position(sheet, header, name) for name in self.others}
 
     def _add_groups(self, block: Block, places: dict[str, int]) -> None:
-        for name, labels in self.groups.items():
-            labels.add(block.columns[places[name]])
-        for name in self.following.copy():
-            (labels := self.suspects[name]).add(block.columns[places[name]])
-            # Dates are followed to the end. The first rows show what any other column is.
-            has_dates = looks_like_dates(name, list(islice(labels.index, 20)))
-            is_enough = not has_dates and self.n_rows + len(block.lines) > _ROWS_INSPECTED
-            is_enough &= not (self.request.wide or self.request.cumulative)
-            if is_enough or len(labels.index) > _MOST_SUSPECT_LABELS:
-                self.following.remove(name)
-                self.unwanted.add(places[name])
+        for name, pieces in (self.groups | self.others).items():
+            pieces.append(block.columns[places[name]])
 
     def _column(self, role: str, name: str) -> NumberColumn:
         whole, rounded = role in WHOLE_ROLES, role in _ROUNDED_ROLES
@@ -264,14 +258,12 @@ class _RowReader:
         optional: list[int],
         groups: dict[str, int],
     ) -> Iterator[Block]:
-        """Yield the rows that --where keeps."""
+        """Yield the rows that the filters keep."""
         filters = {name: _position(sheet, header, name) for name in self.request.where}
         labels = [*labels, *filters.values()]
         n_searched = 1 if self.request.kind == "reward" else _MOST_BYSTANDERS
         others = sorted(set(range(min(header.width, n_searched))).difference(labels, numbers))
         others = sorted({*others, *map(groups.__getitem__, self.request.grouped_by)})
-        self.unwanted = set()
-        kept_anyway = {*optional, *others}
         optional = sorted({*optional, *others, *groups.values()}.difference(labels))
         for block in sheet.blocks(Layout(header, labels, numbers, optional)):
             if filters:
@@ -283,7 +275,6 @@ class _RowReader:
                 _check_for_totals(sheet, block.lines, block.columns[place])
             if len(block.lines):
                 yield block
-            optional[:] = [at for at in optional if at in kept_anyway or at not in self.unwanted]
 
     def _matches(self, name: str, cells: Cells) -> NDArray[np.bool_]:
         distinct, codes = cells.distinct()
@@ -303,9 +294,10 @@ class _RowReader:
                     f"{show(list(self.seen[name].values()))}."
                 )
         rows = self.rows
-        rows.labels, rows.arms = name_arms([part.finish() for part in self.parts])
-        rows.groups = {name: labels.finish() for name, labels in self.groups.items()}
-        rows.suspects = {name: labels.finish() for name, labels in self.suspects.items()}
+        labels, rows.arms = name_arms([part.finish() for part in self.parts])
+        rows.labels = list(labels)
+        rows.groups = {name: LabelColumn(each).groups() for name, each in self.groups.items()}
+        rows.others = {name: LabelColumn(each) for name, each in self.others.items()}
         for role, pieces in self.numbers.items():
             values = pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
             if role in _ROUNDED_ROLES:
@@ -326,12 +318,12 @@ def _position(sheet: Sheet, header: Row, name: str) -> int:
 def _ask_about_count(sheet: Sheet, header: Row, request: Request, used: list[int]) -> None:
     others = {key(name) for place, name in enumerate(header.cells) if place not in used}
     if "count" in others.difference(map(key, request.where)):
-        reward = show(request.columns["reward"])
+        reward = request.columns["reward"]
         raise ValueError(
             f"{sheet.place(header.line)}: what does the column 'count' count? If each row's "
-            "exact result came up that many times, pass --repeats count (repeats='count'). If "
-            f"each row is a mean of that many, pass --mean {reward} --count count. If it counts "
-            "something else, pass --no-count (count=False)."
+            f"exact result came up that many times, give {setting(repeats='count')}. If "
+            f"each row is a mean of that many, give {setting(mean=reward, count='count')}. If it "
+            f"counts something else, give {setting(no_count=True)}."
         )
 
 
@@ -346,6 +338,7 @@ def _check_for_totals(sheet: Sheet, lines: NDArray[np.int32], cells: Cells) -> N
     if 0 < marked.sum() < len(rows):
         row = marked.argmax()
         raise ValueError(
-            f"{sheet.place(lines[rows[row]])}: {show(labels[codes[row]])} looks like a totals row, "
-            "whose results would count twice. Remove it, or choose the rows with --where."
+            f"{sheet.place(lines[rows[row]])}: {show(labels[codes[row]])} looks like a totals "
+            "row, whose results would count twice. Remove it, or choose the rows with "
+            f"{option('where')}."
         )

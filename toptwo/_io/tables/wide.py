@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from toptwo._utils.spelling import option, setting
 from toptwo._utils.validation import Floats, show
 
 from . import totals
@@ -15,9 +15,12 @@ from .hints import sounds_like
 from .numbers import is_numeric
 from .request import Request
 
-PICK_ARMS = "name the arms' columns with --arms (arms=)."
-
 _LONG_RISE = 8  # results come in rising order once in 40,000 columns of this length
+
+
+def pick_arms() -> str:
+    """Return the advice for a column that may not be an arm."""
+    return f"name the arms' columns with {option('arms')}."
 
 
 def arms_in(sheet: Sheet, header: Row, request: Request) -> dict[int, str]:
@@ -28,7 +31,7 @@ def arms_in(sheet: Sheet, header: Row, request: Request) -> dict[int, str]:
     if all(map(is_numeric, arms.values())):
         raise ValueError(
             f"{sheet.place(header.line)}: {show(list(arms.values()))} looks like results, not a "
-            f"header. Add one, or if these are names, {PICK_ARMS}"
+            f"header. Add one, or if these are names, {pick_arms()}"
         )
     for name in arms.values():
         if sounds_like("identifier", name) or totals.WORD.fullmatch(name):
@@ -56,8 +59,8 @@ def _question(sheet: Sheet, name: str, names: Sequence[str]) -> ValueError:
     others = [other for other in names if other != name]
     return ValueError(
         f"{sheet}: is the column {show(name)} an arm? It looks like a row number, an identifier "
-        f"or a total. Either way, {PICK_ARMS} The others are {show(others)}. If each row is "
-        f"one item that all the arms share, pass --paired-by {shlex.quote(name)}."
+        f"or a total. Either way, {pick_arms()} The others are {show(others)}. If each row is "
+        f"one item that all the arms share, give {setting(paired_by=name)}."
     )
 
 

@@ -17,6 +17,7 @@ from toptwo._io.tables.cells import Sheet
 from toptwo._io.tables.request import Request
 from toptwo._io.tables.tools import files as tools
 from toptwo._io.tables.tools.go import is_go_output
+from toptwo._utils.spelling import option
 from toptwo._utils.validation import show
 
 from .delimited import DelimitedSheet
@@ -34,10 +35,12 @@ def open_sheets(paths: Sequence[str], request: Request, files: ExitStack) -> lis
     if len(set(map(os.path.realpath, paths))) < len(paths):
         raise ValueError("A file is named twice, and its results would count twice.")
     if request.sheet and not any(path.lower().endswith(_WORKBOOKS) for path in paths):
-        raise ValueError("--sheet is for workbooks, and no file is one.")
+        raise ValueError(f"{option('sheet')} is for workbooks, and no file is one.")
     files.enter_context(_explaining_encoding(", ".join(paths), request.encoding))
     if request.records is not None and any(_suffix(p) not in (*_JSON, ".eval", "") for p in paths):
-        raise ValueError("--records is for JSON files, whose names end in .json or .jsonl.")
+        raise ValueError(
+            f"{option('records')} is for JSON files, whose names end in .json or .jsonl."
+        )
     sheets = [sheet for path in paths for sheet in _open(path, request, files)]
     if request.may_be_a_tool:
         sheets = [tools.from_table(sheet, request.columns["reward"]) for sheet in sheets]
@@ -105,5 +108,5 @@ def _explaining_encoding(name: str, encoding: str) -> Iterator[None]:
     except UnicodeError:
         raise ValueError(
             f"{name} is not {encoding} text. Save it as CSV UTF-8, or name its encoding with "
-            "--encoding or encoding=, such as cp1252 or utf-16."
+            f"{option('encoding')}, such as cp1252 or utf-16."
         ) from None

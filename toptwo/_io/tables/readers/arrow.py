@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import uuid
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache, partial
 from typing import Any, BinaryIO
@@ -14,7 +14,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 from numpy.typing import NDArray
 
-from toptwo._io.tables.cells import Block, Cell, Cells, Layout, Row, Sheet, as_cell
+from toptwo._io.tables.cells import Block, Cell, Cells, Layout, Row, Sheet, as_cell, as_label
+from toptwo._io.tables.groups import ManyLabels
 from toptwo._utils.validation import MAX_ROWS, Floats
 
 _BATCH = 2**20  # rows
@@ -34,7 +35,7 @@ class ArrowCells(Cells):
         cells = list(map(as_cell, encoded.dictionary.to_pylist()))
         return cells, _as_numpy(encoded.indices, np.int32)
 
-    def take(self, rows: NDArray[np.intp]) -> Cells:
+    def take(self, rows: NDArray[np.intp]) -> ArrowCells:
         """See `Cells`."""
         places = rows.astype(np.int64)
         indices = pa.Array.from_buffers(pa.int64(), len(rows), [None, pa.py_buffer(places)])
@@ -43,18 +44,77 @@ class ArrowCells(Cells):
     def plain_numbers(self, with_points: bool) -> Floats | None:
         """See `Cells`."""
         kind = self.array.type
-        if pa.types.is_string(kind):
+        if _is_text(kind):
             if (
                 not with_points
                 and b"." in (self.array.buffers()[2] or pa.py_buffer(b"")).to_pybytes()
             ):
                 return None
-        elif not (pa.types.is_floating(kind) or pa.types.is_integer(kind)):
+        elif not (
+            pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_boolean(kind)
+        ):
             return None
-        if not self.array.null_count:
-            with suppress(pa.ArrowInvalid):
-                return _as_numpy(self.array.cast(pa.float64()), np.float64)
-        return None
+        try:
+            numbers = self.array.cast(pa.float64())
+        except pa.ArrowInvalid:
+            return None
+        values = _as_numpy(numbers, np.float64)
+        if numbers.null_count:
+            return np.where(_as_numpy(numbers.is_null().cast(pa.int8()), np.int8), np.nan, values)
+        return values
+
+    @classmethod
+    def number_labels(
+        cls, pieces: Sequence[Cells], rows: NDArray[np.intp] | slice
+    ) -> tuple[Sequence[str], NDArray[np.int32]] | None:
+        """See `Cells`."""
+        arrays = [each.array for each in pieces if isinstance(each, ArrowCells)]
+        if len(arrays) < len(pieces) or len({each.type for each in arrays}) > 1:
+            return None
+        if len(arrays) > 1 and isinstance(pieces, list):  # once, since a take would do so each time
+            arrays = [_decoded(each) for each in arrays]
+            if pa.types.is_string(arrays[0].type):
+                arrays = [each.cast(pa.large_string()) for each in arrays]
+            pieces[:] = [ArrowCells(pa.concat_arrays(arrays))]
+        whole = pieces[0]
+        assert isinstance(whole, ArrowCells)
+        array = _decoded(whole.array[rows]) if isinstance(rows, slice) else whole.take(rows).array
+        if _is_text(array.type):
+            array = pc.utf8_trim_whitespace(array.fill_null("") if array.null_count else array)
+            if not pc.all(pc.string_is_ascii(array), min_count=0).as_py():
+                return None  # its accents may be encoded in several ways
+        encoded = pc.dictionary_encode(array, null_encoding="encode")
+        return _ArrowLabels(encoded.dictionary), _as_numpy(encoded.indices, np.int32)
+
+
+class _ArrowLabels(ManyLabels):
+    def __init__(self, array: Any) -> None:
+        self.array = array
+
+    def __len__(self) -> int:
+        return len(self.array)
+
+    def __getitem__(self, place: Any) -> Any:
+        if isinstance(place, slice):
+            return list(map(as_label, self.array[place].to_pylist()))
+        return as_label(self.array[int(place)].as_py())
+
+    def __iter__(self) -> Iterator[str]:
+        return map(as_label, self.array.to_pylist())
+
+    def __contains__(self, label: object) -> bool:
+        if label != "":
+            return super().__contains__(label)
+        if _is_text(self.array.type):
+            return len(self) > 0 and pc.min(pc.binary_length(self.array)).as_py() == 0
+        return bool(self.array.null_count)
+
+    def take(self, places: NDArray[np.intp]) -> ManyLabels:
+        return _ArrowLabels(ArrowCells(self.array).take(places).array)
+
+
+def _is_text(kind: Any) -> bool:
+    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
 
 
 def _decoded(array: Any) -> Any:
@@ -62,8 +122,8 @@ def _decoded(array: Any) -> Any:
     return array.dictionary_decode() if pa.types.is_dictionary(array.type) else array
 
 
-def _plain(array: Any) -> Any:
-    """Return a Parquet column in a type that Arrow can tally and Python can hold."""
+def plain_array(array: Any) -> Any:
+    """Return a column in a type that Arrow can tally and Python can hold."""
     array, types = _decoded(array), pa.types
     if getattr(array.type, "extension_name", "") == "arrow.uuid":
         return _texts(each and uuid.UUID(bytes=each) for each in array.storage.to_pylist())
@@ -203,7 +263,9 @@ class ParquetSheet(Sheet):
         """See `Sheet`."""
         with self._explaining():
             first = next(self.file.iter_batches(_SAMPLE), None)
-            columns = [] if first is None else [_plain(each).to_pylist() for each in first.columns]
+            columns = (
+                [] if first is None else [plain_array(each).to_pylist() for each in first.columns]
+            )
         rows = [self.names, *zip(*columns, strict=True)]
         return [[Row(line, line, list(map(as_cell, row))) for line, row in enumerate(rows)]]
 
@@ -213,7 +275,8 @@ class ParquetSheet(Sheet):
         with self._explaining():
             for batch in self.file.iter_batches(_BATCH, columns=[self.names[at] for at in places]):
                 columns: dict[int, Cells] = {
-                    place: ArrowCells(_plain(batch.column(self.names[place]))) for place in places
+                    place: ArrowCells(plain_array(batch.column(self.names[place])))
+                    for place in places
                 }
                 yield Block(np.arange(line, line + len(batch), dtype=np.int32), columns)
                 line += len(batch)

@@ -13,6 +13,7 @@ from typing import Any, TextIO
 from toptwo._io.tables.cells import Native, Sheet
 from toptwo._io.tables.grid import RecordSheet
 from toptwo._io.tables.tools import files
+from toptwo._utils.spelling import option
 from toptwo._utils.validation import show
 
 LARGEST_JSON = 200_000_000  # bytes
@@ -80,7 +81,7 @@ def _records_at(values: list[Any], path: str) -> list[Any]:
                     else "It is not an object."
                 )
                 raise ValueError(
-                    f"there is no {show(name)} on the way to --records {path}. {found}"
+                    f"there is no {show(name)} on the way to {option('records')} {path}. {found}"
                 )
         values = [each[name] for each in holders]
     return [record for value in values for record in _records_in(value)]
@@ -111,7 +112,8 @@ def _records_in(document: Any) -> list[Any]:
     tables = [each for each in lists.values() if each and isinstance(each[0], dict)]
     if len(tables) > 1:
         raise ValueError(
-            f"there are several lists of records, in {show(list(lists))}. Name one with --records."
+            f"there are several lists of records, in {show(list(lists))}. Name one with "
+            f"{option('records')}."
         )
     if tables:
         return tables[0]

@@ -1,1 +1,1 @@
-"""Other tools' files. Each becomes plain records, and the flags that would read those."""
+"""Other tools' files. Each becomes plain records, and the options that would read those."""

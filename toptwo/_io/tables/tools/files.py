@@ -153,5 +153,5 @@ def from_table(sheet: Sheet, result: str) -> Sheet:
         return sheet
     if (header := cv_header(sheet)) is None or key(result) in map(key, header.cells):
         return sheet
-    with _reading(sheet.path, CV_RESULTS):
-        return ToolFile(sheet.path, CV_RESULTS, cv_records(sheet, header))
+    with _reading(name := sheet.path or str(sheet), CV_RESULTS):
+        return ToolFile(name, CV_RESULTS, cv_records(sheet, header))

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
 from toptwo._io.tables.cells import Native
+from toptwo._utils.spelling import option
 from toptwo._utils.validation import show
 
 Record: TypeAlias = dict[str, Any]
@@ -95,7 +96,7 @@ class Preset:
     caveat: Callable[[Any], str | None] = lambda document: None  # a reason to doubt the file
     attempt: Callable[[Any], Attempt | None] = lambda document: None
 
-    # From records to flags. A column that ends in * stands for all that begin so.
+    # From records to options. A column that ends in * stands for all that begin so.
     arms: Sequence[str]  # those of these columns that vary name the arm
     tells_apart: Sequence[str] = ()  # and these do too, where that leaves two runs one name
     results: Sequence[str]  # if there are several such columns, the user must choose
@@ -125,7 +126,7 @@ class Preset:
                 raise ValueError(
                     f"this is version {show(version)} of {self.name}'s format, and only "
                     f"{' and '.join(known)} can be read. Try a newer toptwo, or read it with "
-                    "--records."
+                    f"{option('records')}."
                 )
 
     def records(self, document: Any, *outer: Any) -> Iterator[Record]:

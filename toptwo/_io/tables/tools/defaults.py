@@ -1,9 +1,8 @@
-"""The flags that a tool's files stand for."""
+"""The options that a tool's files stand for."""
 
 from __future__ import annotations
 
 import re
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -12,7 +11,7 @@ from typing import Any
 from toptwo._engine.assumptions.doubt import Doubt
 from toptwo._engine.assumptions.files import BLOCKED_TIMINGS
 from toptwo._io.tables.cells import Sheet, as_cell, key, sheet_names, value_key
-from toptwo._utils.spelling import setting
+from toptwo._utils.spelling import option, setting
 from toptwo._utils.text import listed
 from toptwo._utils.validation import show
 
@@ -42,19 +41,21 @@ class Tool:
     """How a known tool's files are read."""
 
     preset: Preset
-    flags: dict[str, Any] = field(default_factory=dict)  # those that the user has not given
+    defaults: dict[str, Any] = field(
+        default_factory=dict
+    )  # the options that the user has not given
     doubts: list[Doubt] = field(default_factory=list)
     time_unit: str | None = None
     uncompared: list[str] = field(default_factory=list)  # arms that the tool did not run
 
     def describe(self) -> str:
-        """Name the tool, and the flags that it stands for."""
-        flags = f", with {setting(**self.flags)}" if self.flags else "."
-        return f"Read as the output of {self.preset.name}{flags}"
+        """Name the tool, and the options that it stands for."""
+        options = f", with {setting(**self.defaults)}" if self.defaults else "."
+        return f"Read as the output of {self.preset.name}{options}"
 
 
 def tool_of(sheets: Sequence[Sheet], given: Mapping[str, Any]) -> Tool | None:
-    """Return how to read the sheets, if they are a tool's. `given` are the user's own flags."""
+    """Return how to read the sheets, if they are a tool's. `given` are the user's own options."""
     files = [sheet for sheet in sheets if isinstance(sheet, ToolFile)]
     if not files:
         return None
@@ -69,29 +70,29 @@ def tool_of(sheets: Sequence[Sheet], given: Mapping[str, Any]) -> Tool | None:
         for record in file.records:
             record.setdefault("file", name)
     records = [record for file in files for record in file.records]
-    kept = _kept(records, given.get("where", ())) or records
+    kept = _kept(records, given.get("where", {})) or records
     _ask_about_choices(preset, kept, given)
     columns = {key(name): name for record in kept for name in record}
     result = given.get("reward") or _only_result(preset, kept)
     result = columns.get(key(result), result)
-    flags = _comparison(preset, records, kept, len(files), given) | {"reward": result}
+    options = _comparison(preset, records, kept, len(files), given) | {"reward": result}
     if preset.item is not None and not given.keys() & _RULE_OUT_PAIRING:
         _match_items(preset.item, kept)
-        flags["paired_by"] = [preset.item]
-    if preset.cost and _every_arm_has_costs(kept, given.get("arm") or flags["arm"], preset.cost):
-        flags["cost"] = preset.cost
+        options["paired_by"] = [preset.item]
+    if preset.cost and _every_arm_has_costs(kept, given.get("arm") or options["arm"], preset.cost):
+        options["cost"] = preset.cost
     unit = _in_one_unit(kept, preset.timings) if result in preset.timings else result
     if not (given.keys() & _DESCRIBE_A_RESULT or ("quantile" in given and not preset.timings)):
-        flags |= _kind_of_result(preset, kept, result)
+        options |= _kind_of_result(preset, kept, result)
     if preset.timings and not given.keys() & {"minimize", "maximize"}:
-        flags |= {} if _is_more_better(preset, kept, result, unit) else {"minimize": True}
-    if preset.population and ("paired_by" in flags or "paired_by" in given):
-        flags["population"] = preset.population
+        options |= {} if _is_more_better(preset, kept, result, unit) else {"minimize": True}
+    if preset.population and ("paired_by" in options or "paired_by" in given):
+        options["population"] = preset.population
 
-    tool = Tool(preset, {name: value for name, value in flags.items() if name not in given})
+    tool = Tool(preset, {name: value for name, value in options.items() if name not in given})
     tool.doubts = [doubt for file in files for doubt in file.doubts]
     for file in files:
-        if names := _values(_kept(file.skipped, given.get("where", ())), preset.arms[0]):
+        if names := _values(_kept(file.skipped, given.get("where", {})), preset.arms[0]):
             file.left_out.append(
                 f"{file} has no results for these, which are left out: {listed(names)}."
             )
@@ -126,7 +127,7 @@ def _is_more_better(preset: Preset, records: list[Record], result: str, unit: st
 
 
 def _kind_of_result(preset: Preset, records: list[Record], result: str) -> dict[str, Any]:
-    """Return the flags that say what is known of one result, if the tool tells."""
+    """Return the options that say what is known of one result, if the tool tells."""
     if preset.timings:
         return {"quantile": 0.5}
     scored = [record for record in records if record.get(result) is not None]
@@ -139,12 +140,12 @@ def _values(records: Sequence[Record], column: str) -> list[str]:
     return list(dict.fromkeys(str(as_cell(record.get(column))) for record in records))
 
 
-def _kept(records: list[Record], where: Sequence[tuple[str, str]]) -> list[Record]:
-    """Return the records that --where will keep."""
+def _kept(records: list[Record], where: Mapping[str, Sequence[str]]) -> list[Record]:
+    """Return the records that the filters will keep."""
     names = {key(name): name for record in records for name in record}
     wanted: dict[str, set[str]] = {}
-    for column, value in where:
-        wanted.setdefault(names.get(key(column), column), set()).add(value_key(value))
+    for column, values in where.items():
+        wanted.setdefault(names.get(key(column), column), set()).update(map(value_key, values))
     return [
         record
         for record in records
@@ -156,14 +157,13 @@ def _ask_about_choices(preset: Preset, records: list[Record], given: Mapping[str
     named = [
         *given.get("arm", ()),
         *given.get("by", ()),
-        *(name for name, _ in given.get("where", ())),
+        *given.get("where", {}),
     ]
     for column in preset.choices:
         if key(column) not in map(key, named) and len(values := _values(records, column)) > 1:
-            example = shlex.quote(f"{column}={values[0]}")
             raise ValueError(
                 f"{preset.name} wrote results for more than one {column}: {show(values)}. Which do "
-                f"you want? Choose one, as in --where {example}."
+                f"you want? Choose one, as in {setting(where={column: values[0]})}."
             )
 
 
@@ -178,13 +178,14 @@ def _only_result(preset: Preset, records: list[Record]) -> str:
     if len(names) > 1:
         raise ValueError(
             f"{preset.name} wrote more than one score: {show(names)}. Which do you want? Choose "
-            f"one, as in --reward {shlex.quote(names[0])}."
+            f"one, as in {setting(reward=names[0])}."
         )
     if not any(name in record for record in records for name in names):
         columns = [name for name in records[0] if name[:1] != "\0"]
         raise ValueError(
             f"These results of {preset.name} have no {show(names[0]) if names else 'usual score'} "
-            f"that is one number. Name one of their fields with --reward: {show(columns)}."
+            f"that is one number. Name one of their fields with {option('reward')}: "
+            f"{show(columns)}."
         )
     return names[0]
 

@@ -1,4 +1,4 @@
-"""How --next is split among the arms."""
+"""How the next samples are split among the arms."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from toptwo._engine.labels import Label
 from toptwo._identifiers.base import BaseIdentifier
 from toptwo._identifiers.estimator import Estimator, experiment_of
+from toptwo._utils.spelling import option, setting
 from toptwo._utils.validation import Floats
 
 
@@ -23,8 +24,8 @@ def plan_next(estimator: Estimator[Any], n_samples: int, min_share: float) -> di
     in_play, least = experiment.in_play(), math.ceil(round(min_share * n_samples, 9))
     if least * len(in_play) > n_samples:
         raise ValueError(
-            f"--min-share {min_share:g} for each of the {len(in_play):,} arms in play is more "
-            f"than the {n_samples:,} samples of --next."
+            f"{setting(min_share=min_share)} for each of the {len(in_play):,} arms in play is more "
+            f"than the {n_samples:,} samples of {option('next')}."
         )
     ranks = np.argsort(experiment.ranking())
     if isinstance(estimator, BaseIdentifier):

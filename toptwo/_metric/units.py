@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from toptwo._engine.data.batch import Batch
 from toptwo._engine.labels import Label
+from toptwo._io.tables.groups import Groups
+from toptwo._utils.spelling import option
 from toptwo._utils.validation import first_failure, show
-
-from .groups import Groups
 
 
 def average_units(
@@ -32,12 +32,13 @@ def average_units(
         raise ValueError(
             f"{place(row)}: the unit {show(units.labels[codes[row]])} is in the arms "
             f"{show(labels[rows.arms[firsts[codes[row]]]])} and {show(labels[rows.arms[row]])}. "
-            "If units meet several arms on purpose, name their column with --paired-by instead."
+            f"If units meet several arms on purpose, name their column with {option('paired_by')} "
+            "instead."
         )
     if periods is not None and (row := stray(periods.codes)) is not None:
         raise ValueError(
             f"{place(row)}: the unit {show(units.labels[codes[row]])} is in two periods. Give "
-            "--period a column with the day on which each unit was assigned."
+            f"{option('period')} a column with the day on which each unit was assigned."
         )
     counts = np.bincount(codes, rows.counts, len(firsts))
     means = (

@@ -1,84 +1,77 @@
-"""One verdict with what the command knows besides, and its JSON."""
+"""One verdict with what the analysis knows besides, and its JSON."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from toptwo._engine.verdict.verdict import Verdict
+from toptwo._envs.independent import EmpiricalArms
 from toptwo._identifiers.estimator import Estimator, verdict_of
-from toptwo._io.tables.validator import Table
+from toptwo._metric.table import Table
 from toptwo._report.document import Origin
-from toptwo._utils.validation import Floats, rounded
+from toptwo._utils.validation import rounded
 
 
 @dataclass
-class Outcome:
+class Judged:
     """Of the estimator, only `verdict_of` and public methods are used."""
 
     estimator: Estimator[Any]
     origin: Origin
     table: Table = field(default_factory=Table)
     group: dict[str, str] = field(default_factory=dict)
+    resampled: EmpiricalArms | None = None  # the arms that it drew from, if it ran on any
     is_synthetic: bool = False
 
     def __post_init__(self) -> None:
         self.verdict: Verdict = verdict_of(self.estimator)
 
-    @cached_property
-    def lifts(self) -> Floats | None:
-        """Bounds on each arm over the control, less 1, if there is one and all are positive."""
-        control, centres = self.verdict.control, self.verdict.centres
-        if (
-            control is None
-            or self.verdict.counts_wins
-            or not centres[control] > 0
-            or np.any(centres < 0)
-        ):
-            return None
-        return self.estimator.difference_intervals(relative=True)
+    def as_json(self, values: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
+        """Return one object, with labels as `values` has them. docs/reports.rst has its keys."""
+        verdict, means, own = self.verdict, self.verdict.means, values.get("", {})
+        labels = [own.get(str(label), label) for label in verdict.labels]
 
-    @property
-    def context(self) -> Origin:
-        """All that the report needs besides the verdict."""
-        return replace(self.origin, lifts=self.lifts if self.verdict.accepted else None)
+        def named(arms: tuple[int, ...]) -> list[Any]:
+            return [labels[arm] for arm in arms]
 
-    def as_json(self) -> dict[str, Any]:
-        """Return one object. docs/cli.rst has its keys."""
-        verdict, means = self.verdict, self.verdict.means
+        lifts = None
+        if verdict.has_lifts:
+            lifts = self.estimator.difference_intervals(relative=True)
+        goal = verdict.goal_argument if verdict.control is None else labels[verdict.control]
+        plan = self.origin.plan
         ahead, units, coverage = verdict.forecast, verdict.forecast_units, verdict.coverage
         estimates = verdict.estimates
         if self.table.summaries is not None:  # as typed, without the last bit of our arithmetic
             means, estimates = rounded(means, 14), rounded(estimates, 14)
-        reference = (verdict.leader or 0) if verdict.control is None else verdict.control
         tool = self.origin.preface[:1] if self.origin.how_to_get_more else []
         fields = {
-            "best_arm": None if verdict.leader is None else verdict.labels[verdict.leader],
+            "best_arm": None if verdict.leader is None else labels[verdict.leader],
             "stopped": verdict.stopped,
-            "warnings": [{"kind": each.kind, "message": each.message} for each in verdict.doubts],
             "n_samples": verdict.n_samples,
             "spent": verdict.spent,
-            "arms": verdict.labels,
+            "arms": labels,
             "counts": verdict.counts.tolist(),
             "means": _finite(means),
             "estimates": _finite(estimates),
             "confidence_intervals": _finite(verdict.intervals),
-            "statuses": verdict.statuses,
+            "statuses": list(verdict.statuses),
             "statistic": _finite(verdict.statistic),
             "threshold": verdict.threshold,
             "p_value": verdict.p_value,
-            "candidates": verdict.named(verdict.candidates),
-            "goal": None if verdict.goal == "best" else {verdict.goal: verdict.goal_argument},
-            "answer": verdict.named(verdict.answer),
-            "accepted": verdict.named(verdict.accepted),
-            "reference": verdict.labels[reference],
+            "candidates": named(verdict.candidates),
+            "goal": None if verdict.goal == "best" else {verdict.goal: goal},
+            "answer": named(verdict.answer),
+            "accepted": named(verdict.accepted),
+            "reference": labels[verdict.reference],
             "differences": _finite(self.estimator.difference_intervals()),
-            "lifts": _finite(self.lifts),
+            "lifts": _finite(lifts),
             "behind": _finite(verdict.behind),
             "margins": _finite(verdict.margins),
+            "relative_margins": _finite(verdict.lifts),
             "forecast": {
                 **{name: _finite(value) for name, value in ahead._asdict().items()},
                 **({} if units is None else {verdict.unit: _finite(units)}),
@@ -96,12 +89,11 @@ class Outcome:
             "withheld_by_rounding": self.origin.is_held_by_rounding,
         }
         if coverage is not None and verdict.unit == "items":
-            fields["items"] = {
-                name: getattr(coverage, name) for name in ("total", "shared", "missing")
-            }
+            counts = coverage.total, coverage.shared, list(coverage.missing)
+            fields["items"] = dict(zip(("total", "shared", "missing"), counts, strict=True))
         extras = {
-            "next": self.origin.plan,
-            "group": self.group or None,
+            "next": plan and dict(zip(labels, plan.values(), strict=True)),
+            "group": {n: values.get(n, {}).get(x, x) for n, x in self.group.items()} or None,
             "prices": _finite(verdict.prices),
         }
         return fields | {name: value for name, value in extras.items() if value is not None}

@@ -14,10 +14,10 @@ from toptwo._engine.data.summaries import Summaries, check_possible, variance_of
 from toptwo._engine.families.base import _Family
 from toptwo._engine.families.bounded import Bernoulli
 from toptwo._engine.families.parametric import Poisson
+from toptwo._io.tables.hints import sounds_like
+from toptwo._io.tables.request import Request
+from toptwo._utils.spelling import option
 from toptwo._utils.validation import MAX_MAGNITUDE, Floats, first_failure, show
-
-from .hints import sounds_like
-from .request import Request
 
 _FLOAT_ROUNDING = 1e-15  # in a sum of squares less the square of a sum, in proportion
 
@@ -57,9 +57,9 @@ def summaries(
             sds, slack = numbers.get("sd", unknown), roundings.get("sd", 0.0)
             if "sd" in numbers and sounds_like("not sd", request.columns["sd"]):
                 raise ValueError(
-                    f"--sd needs standard deviations, and {show(request.columns['sd'])} sounds "
-                    "like something else. A standard error in their place would give false "
-                    "certificates. Leave out --sd, or if they are, rename the column."
+                    f"{option('sd')} needs standard deviations, and {show(request.columns['sd'])} "
+                    "sounds like something else. A standard error in their place would give false "
+                    f"certificates. Leave out {option('sd')}, or if they are, rename the column."
                 )
             impossible, problem = sds < 0, "the standard deviation is negative"
             most = variance_of(sds + slack, counts)

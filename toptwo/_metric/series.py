@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from toptwo._io.tables.groups import Groups, looks_like_dates
 from toptwo._utils.spelling import option
 from toptwo._utils.validation import show
-
-from .groups import Groups, looks_like_dates
 
 
 def _refined(series: NDArray[Any], codes: NDArray[Any]) -> NDArray[np.intp]:

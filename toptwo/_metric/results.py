@@ -1,80 +1,53 @@
-"""The checks that the rows of every shape and format go through."""
+"""From rows of any shape and format to checked results."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+import os
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from toptwo._core.numerics.grouping import count_by_arm, split_by_arm, tally_sorted
+from toptwo._core.numerics.grouping import count_by_arm
 from toptwo._engine.assumptions import columns
 from toptwo._engine.assumptions.doubt import Doubt
 from toptwo._engine.assumptions.running_totals import in_order_of_names, running_totals
 from toptwo._engine.data.batch import Batch, are_counts
 from toptwo._engine.data.cumulative import increments, last_rows
-from toptwo._engine.data.summaries import Summaries
 from toptwo._engine.families.base import _Family
-from toptwo._engine.labels import Label
+from toptwo._io.tables import totals
+from toptwo._io.tables.cells import key
+from toptwo._io.tables.groups import Groups, combine, looks_like_dates
+from toptwo._io.tables.hints import sounds_like
+from toptwo._io.tables.numbers import is_missing
+from toptwo._io.tables.readers import open_sheets
+from toptwo._io.tables.request import WHOLE_ROLES, Request
+from toptwo._io.tables.shapes import Rows, read_rows
+from toptwo._io.tables.tools.defaults import tool_of
+from toptwo._utils.spelling import option
 from toptwo._utils.text import counted
 from toptwo._utils.validation import MAX_SAMPLES, Floats, first_failure, show
 
-from . import summary_rows, totals
-from .cells import key
-from .groups import Groups, combine, looks_like_dates
-from .hints import sounds_like
-from .numbers import is_missing
-from .request import WHOLE_ROLES, Request
+from . import summary_rows
 from .series import find_series
-from .shapes import Rows
+from .table import Table, headings_of
 from .units import average_units
 
 _LINES_REPORTED = 5
 
 
-@dataclass
-class Table:
-    """Checked results, or else summaries. Arms go by their place in `labels`."""
-
-    labels: list[Label] = field(default_factory=list)
-    results: Batch = field(
-        default_factory=lambda: Batch(np.empty(0, np.intp), np.empty(0), np.empty(0))
-    )
-    summaries: Summaries | None = None
-    groups: Groups | None = None  # each result's or summary's item or period
-    costs: Floats | None = None  # each arm's total
-    doubts: list[Doubt] = field(default_factory=list)
-    running_totals: tuple[Doubt, Summaries] | None = None  # if suspected: each arm's last row
-    reading: str = ""  # one line on how the table was read
-    n_skipped: int = 0
-    skipped_report: str = ""
-    left_out: list[str] = field(default_factory=list)  # sentences on that, and on any other rows
-    n_clipped: float = 0  # results that were clipped before they were averaged
-    segments: list[str] = field(default_factory=list)  # columns with their own running totals
-
-    def counts(self) -> Floats:
-        """Return each arm's number of results."""
-        rows = self.results if self.summaries is None else self.summaries
-        return np.bincount(rows.arms, rows.counts, len(self.labels)).astype(float)
-
-    def distributions(self) -> list[tuple[Floats, Floats]]:
-        """Return each arm's distinct rewards, increasing, and their counts."""
-        arms, n_arms = self.results.arms.astype(np.int32, copy=False), len(self.labels)
-        rewards = split_by_arm(arms, self.results.rewards, n_arms)
-        if np.all(self.results.counts == 1):
-            for values in rewards:
-                values.sort()
-            return list(map(tally_sorted, rewards))
-        found, by_arm = [], split_by_arm(arms, self.results.counts, n_arms)
-        for values, counts in zip(rewards, by_arm, strict=True):
-            distinct, places = np.unique(values[counts > 0], return_inverse=True)
-            found.append((distinct, np.bincount(places, counts[counts > 0]).astype(float)))
-        return found
+def read_table(paths: Sequence[str | os.PathLike[str]], request: Request, family: _Family) -> Table:
+    """Read one table from one or more files. A tool's file is read by the columns named."""
+    with ExitStack() as files:
+        sheets = open_sheets([os.fspath(path) for path in paths], request, files)
+        given = {"reward": request.columns.get("reward"), "arm": request.arm, "maximize": True}
+        tool_of(sheets, given | {"where": request.where})
+        return results_of(read_rows(sheets, request, family), request, family)
 
 
-def validate(rows: Rows, request: Request, family: _Family) -> Table:
+def results_of(rows: Rows, request: Request, family: _Family) -> Table:
     """Return the table, or raise an error that names the first bad row."""
     missing = np.isnan(rows.numbers[request.kind])
     n_rows = count_by_arm(rows.arms, len(rows.labels))
@@ -83,6 +56,7 @@ def validate(rows: Rows, request: Request, family: _Family) -> Table:
     found = set(rows.labels)
     table = Table([label for label, real in zip(rows.labels, is_arm, strict=True) if real])
     table.labels += [label for label in request.arms if label not in found]
+    table.headings = headings_of(request)
     _report_skipped(table, rows, missing, request)
 
     kept = np.flatnonzero(~missing) if missing.any() else slice(None)
@@ -106,14 +80,14 @@ def validate(rows: Rows, request: Request, family: _Family) -> Table:
     groups = {name: each.of_rows(kept) for name, each in rows.groups.items()}
     if request.grouped_by:
         table.groups = _check_groups({name: groups[name] for name in request.grouped_by}, place)
-    suspects = {name: each.of_rows(kept) for name, each in rows.suspects.items()}
+    suspects = {name: each.take(kept).groups() for name, each in rows.others.items()}
     if request.kind == "reward":
         rewards = numbers["reward"]
         if (bad := first_failure(family._accepts(rewards))) is not None:
             whose = f"{place(bad)}: the reward of arm {show(table.labels[arms[bad]])}"
             raise family._refusal(rewards[bad], whose)
         once = np.broadcast_to(1.0, len(arms))
-        table.results = Batch(arms, rewards, numbers.get("repeats", numbers.get("count", once)))
+        table.results = Batch(arms, rewards, numbers.get("repeats", once))
     else:
         roundings = {role: values[kept] for role, values in rows.roundings.items()}
         _take_summaries(table, arms, numbers, roundings, suspects, request, family, place)
@@ -241,10 +215,12 @@ def _check_labels(
         if suspect and request.may_have_totals and label not in known:
             raise ValueError(
                 f"{place(arm)}: {show(label)} looks like a totals row, not an arm. Remove it. If "
-                "it is an arm, name all the arms with --arms (arms=)."
+                f"it is an arm, name all the arms with {option('arms')}."
             )
         if known and label not in known:
-            raise ValueError(f"{place(arm)} has the arm {show(label)}, which --arms does not name.")
+            raise ValueError(
+                f"{place(arm)} has the arm {show(label)}, which {option('arms')} does not name."
+            )
         if (other := spellings.setdefault(key(label), arm)) != arm:
             raise ValueError(
                 f"{place(arm)}: the arms {show(label)} and {show(rows.labels[other])} "
@@ -269,12 +245,11 @@ def _report_skipped(table: Table, rows: Rows, missing: NDArray[np.bool_], reques
     lines = [str(line) for each, line in origins if each is sheet]
     file = f"{sheet}: " if rows.origins[0][1] is not rows.origins[-1][1] else ""
     table.n_skipped = len(skipped)
-    table.skipped_report = (
+    table.left_out.append(
         f"Left out {len(skipped):,} {'cell' if request.wide else 'row'}{plural} with an empty "
         f"reward ({file}{sheet.unit}{plural} {', '.join(lines)}"
         f"{', ...' * (len(skipped) > len(lines))}). NA and the like count as empty."
     )
-    table.left_out.append(table.skipped_report)
 
 
 def _describe(rows: Rows, request: Request, n_rows: int, table: Table) -> str:

@@ -1,4 +1,4 @@
-"""The image that --plot writes."""
+"""The image of one verdict."""
 
 from __future__ import annotations
 
@@ -15,26 +15,22 @@ import numpy as np
 from toptwo._report.charts import margin_chart
 
 if TYPE_CHECKING:
-    from toptwo._envs.independent import EmpiricalArms
-
-    from .outcome import Outcome
+    from .judged import Judged
 
 
-def check_image_path(path: str | None) -> None:
+def check_image_path(path: str) -> None:
     """Refuse an image that could not be written, before any work is done."""
-    if path is None:
-        return
     importlib.import_module("toptwo.plot")  # which says how to get matplotlib, if it is missing
     from matplotlib.backend_bases import FigureCanvasBase
 
     kinds = sorted(FigureCanvasBase.get_supported_filetypes().keys() - {"pgf"})  # pgf needs TeX
     if os.path.splitext(path)[1][1:].lower() not in kinds:
-        raise ValueError(f"--plot {path}: the name must end in one of .{', .'.join(kinds)}.")
+        raise ValueError(f"The image {path} must end in one of .{', .'.join(kinds)}.")
     if not Path(path).parent.is_dir():
-        raise ValueError(f"--plot {path}: there is no folder {Path(path).parent}.")
+        raise ValueError(f"There is no folder {Path(path).parent} for the image.")
 
 
-def save_figure(path: str, outcome: Outcome, resampled: EmpiricalArms | None, title: str) -> None:
+def save_figure(path: str, judged: Judged) -> None:
     """Draw the intervals, the margins and any distributions, over any history."""
     from matplotlib.figure import Figure
 
@@ -42,7 +38,9 @@ def save_figure(path: str, outcome: Outcome, resampled: EmpiricalArms | None, ti
     from toptwo._plots import arms, history, layout
     from toptwo._plots.labels import drawable
 
-    verdict, table, estimator = outcome.verdict, outcome.table, outcome.estimator
+    verdict, table, estimator = judged.verdict, judged.table, judged.estimator
+    resampled = judged.resampled
+    title = judged.origin.sources[0] if resampled is None else judged.origin.preface[-1]
     shown = verdict.ranking[: layout.ARMS_SHOWN]
     above: list[Callable[..., object]] = [partial(arms.draw_estimates, verdict)]
     below: list[Callable[..., object]] = []

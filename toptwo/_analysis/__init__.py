@@ -1,0 +1,1 @@
+"""`analyze` and `plan`: from data and options to verdicts. Nothing here prints."""

@@ -1,0 +1,184 @@
+"""From options to what they describe: the table's reading, the family and the estimator."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from toptwo._engine.evidence.margins import with_margins
+from toptwo._engine.families.base import _Family
+from toptwo._engine.families.bounded import Bernoulli, Bounded
+from toptwo._engine.families.parametric import Gaussian
+from toptwo._engine.families.quantile import Quantile
+from toptwo._engine.families.registry import _FAMILIES
+from toptwo._engine.goals.base import Question
+from toptwo._engine.goals.registry import GOALS
+from toptwo._identifiers.estimator import Estimator
+from toptwo._identifiers.paired import PairedRace
+from toptwo._identifiers.periods import PeriodRace
+from toptwo._identifiers.sequential import SequentialTest
+from toptwo._identifiers.top_two import TopTwoIdentifier
+from toptwo._io.tables.cells import key
+from toptwo._io.tables.request import ROLES, Request
+from toptwo._utils.spelling import option, setting
+from toptwo._utils.validation import MAX_SAMPLES
+
+from .options import Options
+
+_OF_SAMPLING = "leader", "challenger", "beta"
+_OF_READING = (
+    "arm arms wide paired_by period unit by cost cumulative records decimal sheet encoding"
+)
+
+
+class NoBounds(ValueError):
+    """The options say nothing of what a result is."""
+
+
+def request_of(options: Options) -> Request:
+    """Return how to read the table."""
+    if options.no_count and options.count is not None:
+        raise ValueError(f"Give either {option('count')} or {option('no_count')}, not both.")
+    where: dict[str, list[str]] = {}
+    for column, values in (options.where or {}).items():
+        where.setdefault(key(column), []).extend(values)
+    columns = options.chosen(ROLES)
+    if columns.get("reward") == Options.reward:
+        del columns["reward"]
+    return Request(
+        columns, where=where, ignore_count=options.no_count, **options.chosen(_OF_READING.split())
+    )
+
+
+def family_of(options: Options) -> _Family:
+    """Return what is known of a result."""
+    return with_margins(_named_family(options), options.epsilon or 0, options.within or 0)
+
+
+def _named_family(options: Options) -> _Family:
+    name, is_rate = options.family or "bounded", options.successes is not None
+    if options.clip and (not options.bounds or name != "bounded" or is_rate):
+        raise ValueError(f"{option('clip')} goes with {option('bounds')}, and single results.")
+    if options.quantile is not None:
+        if others := options.chosen(["family", "bounds", "sigma"]):
+            raise ValueError(
+                f"{option('quantile')} assumes nothing, so leave out {option(min(others))}."
+            )
+        if options.chosen(["successes", "mean", "sum"]):
+            raise ValueError(
+                f"{option('quantile')} needs single results: summaries have no quantile."
+            )
+        return Quantile(options.quantile)
+    if options.unit is not None and name in ("poisson", "exponential"):
+        raise ValueError(
+            f"A unit's average is not {name}. With {option('unit')}, give {option('bounds')} or "
+            f"{setting(family='gaussian')}."
+        )
+    if is_rate and (name not in ("bounded", "bernoulli") or options.sigma is not None):
+        raise ValueError(
+            f"Successes are rewards of 0 or 1, so leave out {option('family')} and "
+            f"{option('sigma')}."
+        )
+    if options.sigma is not None and name != "gaussian":
+        raise ValueError(
+            f"{option('sigma')}, the known standard deviation, goes with "
+            f"{setting(family='gaussian')}."
+        )
+    if is_rate or name == "bernoulli":
+        return Bernoulli() if options.unit is None else Bounded(0, 1)
+    if name != "bounded":
+        return Gaussian(options.sigma) if name == "gaussian" else _FAMILIES[name]()
+    if not options.bounds:
+        raise NoBounds
+    return Bounded(options.bounds[0], options.bounds[1], clip=options.clip)
+
+
+def family_with_no_results(options: Options) -> _Family:
+    """Do the same for the plan of a first batch, for which any bounds will do."""
+    try:
+        return family_of(options)
+    except NoBounds:
+        numbers = [options.epsilon, options.beat, options.within, *(options.expect or ())]
+        most = 1 + 2 * sum(abs(each) for each in numbers if isinstance(each, float))
+        return Bounded(-most, most)
+
+
+def advice_on(options: Options) -> Iterator[str]:
+    """Say which options were probably not meant as they were given."""
+    if options.successes is not None and options.bounds not in (None, [0, 1]):
+        yield f"{option('successes')} has no use for {option('bounds')}: each result is 0 or 1."
+    elif options.bounds and options.family not in (None, "bounded") and options.successes is None:
+        yield f"{setting(family=options.family)} has no use for {option('bounds')}."
+    if options.delta is not None and 0.5 < options.delta < 1:
+        yield (
+            f"{option('delta')} is the chance of a wrong answer. For {options.delta:.10g} "
+            f"confidence, give {setting(delta=round(1 - options.delta, 10))}."
+        )
+
+
+def _goal(options: Options) -> Question | None:
+    if len(asked := options.chosen(GOALS)) > 1:
+        first, second, *_ = map(option, asked)
+        raise ValueError(f"Ask one question: {first} is not allowed with {second}.")
+    if options.cheapest:
+        if options.within is None:
+            raise ValueError(
+                f"{option('cheapest')} needs {option('within')}: how far behind the best is good "
+                "enough."
+            )
+        return GOALS["cheapest"](options.within)
+    if options.control is not None:
+        return GOALS["control"](options.control, options.within or 0)
+    if options.within is not None:
+        raise ValueError(
+            f"{option('within')} goes with {option('control')} or {option('cheapest')}. For the "
+            f"best arm, see {option('epsilon')}."
+        )
+    return next((GOALS[name](value) for name, value in asked.items()), None)
+
+
+def shared_parameters(options: Options, family: _Family) -> dict[str, Any]:
+    """Return the parameters that the options set, apart from those of the sampling rule."""
+    if options.minimize and options.maximize:
+        raise ValueError(f"Give either {option('minimize')} or {option('maximize')}, not both.")
+    return options.chosen(["delta", "epsilon", "expect", "prices", "split"]) | {
+        "goal": _goal(options),
+        "family": family,
+        "direction": "minimize" if options.minimize else "maximize",
+        # So that the same input gives the same report, however long it is.
+        "max_samples": MAX_SAMPLES,
+        "random_state": options.seed or 0,
+    }
+
+
+def identifier_of(options: Options, family: _Family) -> TopTwoIdentifier:
+    """Return the estimator that chooses among independent draws."""
+    rule = options.chosen([*_OF_SAMPLING, "stopping"])
+    return TopTwoIdentifier(**rule, **shared_parameters(options, family))
+
+
+def estimator_of(options: Options, family: _Family) -> Estimator[Any]:
+    """Return the estimator for the design that the options name."""
+    if options.population is not None and not options.paired_by:
+        raise ValueError(
+            f"{option('population')} is that of the items, so it goes with {option('paired_by')}."
+        )
+    is_race = bool(options.paired_by) or options.period is not None
+    if not (is_race or options.split):
+        return identifier_of(options, family)
+    for name, value in options.chosen([*_OF_SAMPLING, *["stopping"] * is_race]).items():
+        if value != getattr(TopTwoIdentifier, name):
+            raise ValueError(
+                f"{option(name)} is for independent draws, not for {option('paired_by')}, "
+                f"{option('period')} or {option('split')}."
+            )
+    shared = shared_parameters(options, family)
+    if options.period is not None:
+        return PeriodRace(**shared)
+    if not is_race:
+        return SequentialTest(**options.chosen(["stopping"]), **shared)
+    for name in options.chosen(["split", "expect"]):
+        raise ValueError(
+            f"{option(name)} is for arms that get different units, not for {option('paired_by')}."
+        )
+    return PairedRace(population=options.population or "infinite", **shared)

@@ -1,0 +1,77 @@
+"""From results and options to a fitted estimator. It may be called again with other options."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from toptwo._engine.data.batch import Batch, from_distributions
+from toptwo._engine.data.spending import EstimatedPrices
+from toptwo._engine.data.summaries import Summaries
+from toptwo._engine.designs.experiment import Experiment
+from toptwo._engine.families.base import _Family
+from toptwo._engine.labels import Label
+from toptwo._identifiers.estimator import Estimator
+from toptwo._identifiers.totals import note_totals
+from toptwo._io.tables.groups import Groups
+from toptwo._metric.summary_rows import as_results
+from toptwo._metric.table import Table
+from toptwo._utils.spelling import option
+from toptwo._utils.validation import show
+
+from .design import estimator_of
+from .options import Options
+
+
+def judge(table: Table, options: Options, family: _Family, labels: list[Label]) -> Estimator[Any]:
+    """Return the estimator that has tested the rule once on the table, whose arms are these."""
+    estimator = estimator_of(options, family)
+    if estimator.prices is None:
+        estimator.prices = mean_costs(table)
+    index = {label: arm for arm, label in enumerate(labels)}
+    places = np.array([index[label] for label in table.labels], np.intp)
+
+    def fit(rows: Batch | Summaries, groups: Groups | None) -> Experiment:
+        groups = groups or Groups([""], np.zeros(len(rows.arms), np.int32))
+        if isinstance(rows, Batch) and not (kept := rows.counts > 0).all():
+            rows = Batch._make(column[kept] for column in rows)
+            groups = Groups(groups.labels, groups.codes[kept])
+        found: Experiment = estimator._judge_log(
+            labels, rows._replace(arms=places[rows.arms]), groups
+        )
+        return found
+
+    if table.summaries is not None:
+        experiment = fit(table.summaries, table.groups)
+    elif table.groups is not None or not table.labels:
+        experiment = fit(table.results, table.groups)
+    else:
+        experiment = fit(from_distributions(table.distributions()), None)
+    experiment.n_clipped += table.n_clipped
+    experiment.headings = table.headings
+    if table.costs is not None:
+        experiment.spending.add(places, table.costs, experiment.counts()[places])
+    if table.running_totals is not None:
+        doubt, last = table.running_totals
+        rows = as_results(last) if table.summaries is None else last
+        note_totals(experiment, doubt, lambda: fit(rows, None))
+    for doubt in table.doubts:
+        experiment.note(doubt)
+    estimator._experiment = experiment
+    return estimator
+
+
+def mean_costs(table: Table) -> EstimatedPrices | None:
+    """Return each arm's price, if the table has costs."""
+    if table.costs is None:
+        return None
+    prices = EstimatedPrices()
+    for label, cost, count in zip(table.labels, table.costs, table.counts(), strict=True):
+        if not cost > 0 < count:
+            raise ValueError(
+                f"The arm {show(label)} has no cost above 0, so {option('cost')} gives it no "
+                f"price. Give every arm's price with {option('prices')}."
+            )
+        prices[label] = float(f"{cost / count:.13g}")
+    return prices

@@ -1,0 +1,197 @@
+"""The options of an analysis. Each is declared here once, for the keywords and the flags alike."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from difflib import get_close_matches
+from textwrap import indent
+from typing import Any, TypeAlias
+
+from toptwo._engine.evidence.stopping import STOPPING_RULES
+from toptwo._engine.families.registry import _FAMILIES
+from toptwo._identifiers.top_two import CHALLENGERS, LEADERS, TopTwoIdentifier
+from toptwo._utils.spelling import option
+from toptwo._utils.validation import show
+
+from . import kinds
+from .kinds import Kind
+
+Columns: TypeAlias = str | Sequence[str]
+Path: TypeAlias = str | os.PathLike[str]
+
+
+def _about(kind: Kind, meaning: str, default: Any = None, metavar: Any = None) -> Any:
+    """Declare an option. In its meaning, {name} stands for another option."""
+    about = {"kind": kind, "meaning": meaning, "metavar": metavar or kind.metavar}
+    return field(default=default, metadata=about)
+
+
+def _column(meaning: str) -> Any:
+    return _about(kinds.COLUMN, meaning)
+
+
+def _switch(meaning: str) -> Any:
+    return _about(kinds.SWITCH, meaning, False)
+
+
+def _choice(meaning: str, choices: Collection[str]) -> Any:
+    return _about(kinds.choice(choices), meaning)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """`checked` turns what a user gives into values for these, with columns as lists."""
+
+    arm: Columns = _about(kinds.COLUMNS, "the column that names the options, or several", "arm")
+    reward: str = _about(kinds.COLUMN, "the column with one result a row", "reward")
+    bounds: Sequence[float] | None = _about(
+        kinds.PAIR, "limits that no result can cross, known beforehand", metavar=("LOW", "HIGH")
+    )
+    control: Any = _about(kinds.ARM, "ask which arms beat this one")
+    paired_by: Columns | None = _about(
+        kinds.COLUMNS, "the arms met the same items, such as questions or seasons"
+    )
+
+    # If a row is not one result
+    successes: str | None = _column("a count of successes, out of {trials}; needs no {bounds}")
+    trials: str | None = _column("with {successes}: the number of tries")
+    mean: str | None = _column("a mean or a rate, of {count} results")
+    sum: str | None = _column("a total, of {count} results")
+    count: str | None = _column("with {mean} or {sum}: the number of results")
+    sd: str | None = _column("with {mean}: their standard deviation, if known")
+    sum_squares: str | None = _column("with {sum}: the sum of their squares, if known")
+    repeats: str | None = _column("with {reward}: how often that exact result came up")
+    no_count: bool = _switch("a column called count has no bearing")
+    cumulative: bool | None = _about(kinds.TOGGLE, "the rows are, or are not, running totals")
+    wide: bool = _switch("each arm has a column of its own")
+
+    # If the results are not independent
+    period: str | None = _column("conditions change between the days that this names")
+    unit: str | None = _column("what was randomised, such as a user; its rows are averaged")
+    split: Mapping[Any, float] | None = _about(
+        kinds.BY_ARM, "the shares in which units were assigned", metavar="ARM=SHARE"
+    )
+    population: str | None = _choice(
+        "with {paired_by}: finite asks about these items alone", ["finite", "infinite"]
+    )
+
+    # What is known of a result
+    minimize: bool = _switch("lower is better")
+    maximize: bool = _switch("higher is better; for a benchmark's metric with no known direction")
+    quantile: float | None = _about(
+        kinds.NUMBER, "compare this quantile, such as 0.5 for medians; needs no {bounds}", None, "Q"
+    )
+    clip: bool = _switch("a result past a bound counts as that bound")
+    family: str | None = _choice("what kind of result it is (default: bounded)", _FAMILIES)
+    sigma: float | None = _about(
+        kinds.NUMBER, "for the gaussian {family}: the standard deviation, if known", metavar="SD"
+    )
+
+    # The question
+    within: float | str | None = _about(
+        kinds.MARGIN, "with {control} or {cheapest}: how far behind is good enough"
+    )
+    cheapest: bool = _switch("ask for the cheapest arm that is {within} a margin of the best")
+    top: int | None = _about(kinds.INTEGER, "ask which so many arms are best", metavar="K")
+    beat: float | None = _about(kinds.NUMBER, "ask which arms beat this value", metavar="VALUE")
+    by: Columns | None = _about(
+        kinds.COLUMNS, "give a verdict for each value, such as each benchmark"
+    )
+
+    # How sure to be
+    delta: float | None = _about(
+        kinds.NUMBER,
+        f"the chance of a wrong answer (default: {TopTwoIdentifier.delta})",
+        metavar="CHANCE",
+    )
+    epsilon: float | str | None = _about(
+        kinds.MARGIN, "a difference that does not matter, which ends near ties"
+    )
+    expect: Sequence[float] | None = _about(
+        kinds.NUMBERS,
+        "the baseline's mean, the mean to detect, and perhaps the standard deviation of a result, "
+        "all fixed before the data",
+    )
+
+    # Money
+    cost: str | None = _column("what each row cost; an arm's mean cost is its price")
+    prices: Mapping[Any, float] | None = _about(
+        kinds.BY_ARM, "the price of one result of each arm", metavar="ARM=PRICE"
+    )
+
+    # Which part of the data to read
+    arms: Any = _about(
+        kinds.ARMS, "all the arms, including any with no result yet; with {wide}, their columns"
+    )
+    where: Mapping[str, Any] | None = _about(kinds.FILTERS, "keep only the rows with these values")
+    records: str | None = _about(
+        kinds.TEXT, "where the rows are in a JSON file, such as results.rows", metavar="PATH"
+    )
+    sheet: str | None = _about(kinds.TEXT, "the sheet of a workbook")
+    decimal: str | None = _choice("the decimal mark, if the numbers do not tell", [".", ","])
+    encoding: str | None = _about(kinds.TEXT, "that of a text file (default: utf-8)")
+
+    # Other output
+    report: Path | None = _about(kinds.FILE, "save the report, as .html, .md or .csv")
+    next: int | None = _about(kinds.INTEGER, "plan so many next samples")
+    min_share: float | None = _about(
+        kinds.NUMBER, "give each arm in play this share of {next}", metavar="SHARE"
+    )
+    require: Any = _about(
+        kinds.ARM,
+        "the exit status is 0 if this arm is in the answer, 1 if it is out, and 3 if that is open",
+    )
+    json: bool = _switch("print one JSON object in place of the report")
+    plot: Path | None = _about(kinds.FILE, "draw the results in this image (needs matplotlib)")
+
+    # The method
+    stopping: str | None = _choice("default: mixture; gk16 has no guarantee", STOPPING_RULES)
+    leader: str | None = _choice("how to pick the leader (default: EB)", LEADERS)
+    challenger: str | None = _choice("how to pick its rival (default: TCI)", CHALLENGERS)
+    beta: float | str | None = _about(kinds.SHARE, "the leader's share, or ids (default: 0.5)")
+    seed: int | None = _about(kinds.INTEGER, "the seed of the random choices")
+
+    def chosen(self, names: Collection[str]) -> dict[str, Any]:
+        """Return those of these options that differ from their defaults."""
+        values = ((name, getattr(self, name)) for name in names)
+        return {name: value for name, value in values if value is not DECLARED[name].default}
+
+
+DECLARED = {each.name: each for each in fields(Options)}
+
+
+def checked(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the options that say something, each in its one form. Arms become text."""
+    found = {}
+    for name, value in given.items():
+        if name not in DECLARED:
+            nearest = "".join(
+                f" Did you mean {option(each)}?" for each in get_close_matches(name, DECLARED, 1)
+            )
+            raise TypeError(f"There is no option called {show(name)}.{nearest}")
+        kind: Kind = DECLARED[name].metadata["kind"]
+        if value is not None and (value := kind.check(option(name), value)) is not None:
+            found[name] = value
+    return found
+
+
+def meaning_of(name: str, spell: Any = option) -> str:
+    """Return an option's one line of help."""
+    meaning: str = DECLARED[name].metadata["meaning"]
+    return meaning.format_map({each: spell(each) for each in DECLARED})
+
+
+def document_options(docstring: str | None, names: Collection[str]) -> str:
+    """Return a docstring with its line "{options}" filled in."""
+    if not docstring:
+        return ""
+    entries = []
+    for name in names:
+        meaning, declared = meaning_of(name, "``{}``".format), DECLARED[name]
+        kind = f"{declared.metadata['kind'].description}, default={declared.default!r}"
+        entries.append(f"{name} : {kind}\n    {meaning[0].upper()}{meaning[1:]}.")
+    before, after = docstring.split("{options}")
+    margin = before[before.rindex("\n") + 1 :]
+    return before + indent("\n".join(entries), margin).lstrip() + after

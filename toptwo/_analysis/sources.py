@@ -1,0 +1,197 @@
+"""Files, frames and engines, behind one way to ask for their results."""
+
+from __future__ import annotations
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+from toptwo._engine.assumptions.doubt import Doubt
+from toptwo._engine.assumptions.files import duplicate_file
+from toptwo._engine.families.base import _Family
+from toptwo._io.tables.cells import Sheet
+from toptwo._io.tables.hints import advice_on_bounds
+from toptwo._io.tables.readers import open_sheets
+from toptwo._io.tables.request import Request
+from toptwo._io.tables.shapes import Rows, find_headers, read_rows, split_by
+from toptwo._io.tables.tools.defaults import Tool, tool_of
+from toptwo._io.tables.tools.files import from_table
+from toptwo._metric.results import results_of
+from toptwo._metric.table import Table
+from toptwo._report.document import Origin
+from toptwo._utils.spelling import option
+
+from .design import NoBounds, family_of, family_with_no_results, request_of
+from .options import Options
+
+if TYPE_CHECKING:
+    from toptwo._io.engines import Engine
+    from toptwo._metric.aggregates import Aggregates
+
+_OF_FILES = "records", "sheet", "encoding"
+
+
+class Part(ABC):
+    """The data of one verdict."""
+
+    group: dict[str, str]  # its values in the columns of `by`
+
+    @abstractmethod
+    def table(self, request: Request, family: _Family) -> Table:
+        """Return its results, as this request would have them."""
+
+
+@dataclass
+class PartOfRows(Part):
+    """Rows that are in memory."""
+
+    group: dict[str, str]
+    rows: Rows | None
+
+    def table(self, request: Request, family: _Family) -> Table:
+        """See `Part`."""
+        return Table() if self.rows is None else results_of(self.rows, request, family)
+
+
+@dataclass
+class PartOfEngine(Part):
+    """Rows that stay in their engine."""
+
+    group: dict[str, str]
+    aggregates: Aggregates
+
+    def table(self, request: Request, family: _Family) -> Table:
+        """See `Part`."""
+        return self.aggregates.tables(request, family)[tuple(self.group.values())]
+
+
+@dataclass
+class Source:
+    """Data that have been read, and the options in force: the user's, over any tool's."""
+
+    options: Options
+    request: Request
+    family: _Family
+    parts: Sequence[Part]
+    name: str  # for a sentence
+    tool: Tool | None = None
+    left_out: Sequence[str] = ()
+    doubts: Sequence[Doubt] = ()
+    has_a_file_an_arm: bool = False
+    # By column, or under "" for the arms: each label as the frame has it, where that is not text.
+    values: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+
+    def origin(self, table: Table, command: str) -> Origin:
+        """Return what a report says of where a table came from."""
+        origin = Origin(
+            sources=[f"Results in {self.name}." if self.name else "No results yet.", table.reading],
+            left_out=[*self.left_out, *table.left_out],
+            command=command,
+        )
+        if (tool := self.tool) is None:
+            return origin
+        return replace(
+            origin,
+            preface=list(filter(None, [tool.describe(), tool.preset.scope])),
+            uncompared=tool.uncompared,
+            time_unit=tool.time_unit,
+            how_to_get_more=tool.preset.more,
+        )
+
+
+def paths_in(data: Any) -> list[str] | None:
+    """Return the paths, if the data are files."""
+    paths = data if isinstance(data, list | tuple) else [] if data is None else [data]
+    if not all(isinstance(each, str | os.PathLike) for each in paths):
+        return None
+    return list(map(os.fsdecode, paths))
+
+
+def read_source(data: Any, given: Mapping[str, Any], is_paired: bool = True) -> Source:
+    """Read any data. Unless `is_paired`, a tool's items are ignored."""
+    options = Options(**given)
+    request = request_of(options)
+    if (paths := paths_in(data)) == []:
+        return Source(options, request, family_with_no_results(options), [PartOfRows({}, None)], "")
+    if paths is not None:
+        with ExitStack() as files:
+            sheets = open_sheets(paths, request, files)
+            source = _read_sheets(sheets, _file_names(paths), given, is_paired)
+        if len(paths) > 1:
+            is_an_arm_each = "file" in source.request.arm or source.has_a_file_an_arm
+            source.doubts = [*source.doubts, *filter(None, [duplicate_file(paths, is_an_arm_each)])]
+        return source
+
+    from toptwo._io.engines import engine_of
+    from toptwo._io.frames import FrameSheet
+
+    for name in options.chosen(_OF_FILES):
+        raise ValueError(f"{option(name)} is for files, and the data are a frame.")
+    if (engine := engine_of(data)) is None:
+        frame = FrameSheet.of(data)
+    elif (aggregated := _in_engine(engine, options, request)) is not None:
+        return aggregated
+    else:
+        frame = engine.fetch(request)
+    sheet = from_table(frame, request.columns["reward"]) if request.may_be_a_tool else frame
+    source = _read_sheets([sheet], "a frame", given, is_paired)
+    if sheet is frame:
+        source.values = frame.values_of_labels(source.request)
+    return source
+
+
+def _read_sheets(
+    sheets: list[Sheet], name: str, given: Mapping[str, Any], is_paired: bool
+) -> Source:
+    tool = tool_of(sheets, given)
+    if tool is not None and not is_paired:
+        tool.defaults.pop("paired_by", None)
+        tool.defaults.pop("population", None)
+    options = Options(**{**(tool.defaults if tool else {}), **given})
+    request = request_of(options)
+    if tool is not None:
+        request = replace(request, may_have_totals=False, may_be_paired=not tool.preset.timings)
+    rows = read_rows(sheets, request, family := _family_for(sheets, options, request))
+    parts = split_by(rows, request.by) if request.by else [({}, rows)]
+    return Source(
+        options,
+        request,
+        family,
+        [PartOfRows(*each) for each in parts],
+        name,
+        tool,
+        [remark for sheet in sheets for remark in sheet.left_out],
+        tool.doubts if tool else (),
+        rows.arms_from.startswith("a file"),
+    )
+
+
+def _family_for(sheets: Sequence[Sheet], options: Options, request: Request) -> _Family:
+    try:
+        return family_of(options)
+    except NoBounds:
+        headers = find_headers(sheets, request)  # a file that cannot be read is a greater fault
+        raise ValueError(advice_on_bounds(sheets[0], headers[0], request)) from None
+
+
+def _in_engine(engine: Engine, options: Options, request: Request) -> Source | None:
+    """Return the source, unless the question needs single rows."""
+    from toptwo._metric.aggregates import Aggregates, needs_rows
+
+    find_headers([engine.top], request)
+    if needs_rows(request, family := _family_for([engine.top], options, request)):
+        return None
+    aggregates = Aggregates(engine)
+    tables = aggregates.tables(request, family)
+    if any(table.is_too_small_to_summarize(family) for table in tables.values()):
+        return None
+    parts = [PartOfEngine(dict(zip(request.by, key, strict=True)), aggregates) for key in tables]
+    return Source(options, request, family, parts, "a lazy frame", values=aggregates.values)
+
+
+def _file_names(paths: list[str]) -> str:
+    names = ["standard input" if name == "-" else name for name in paths]
+    return ", ".join(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1} more files"

@@ -1,0 +1,72 @@
+"""Results that have been checked, and are ready to judge."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from toptwo._core.numerics.grouping import split_by_arm, tally_sorted
+from toptwo._engine.assumptions.doubt import Doubt
+from toptwo._engine.data.batch import Batch
+from toptwo._engine.data.summaries import Summaries
+from toptwo._engine.designs.experiment import Headings
+from toptwo._engine.families.base import _Family
+from toptwo._engine.labels import Label
+from toptwo._io.tables.groups import Groups
+from toptwo._io.tables.request import Request
+from toptwo._utils.validation import Floats
+
+_ENOUGH_IF_TIED = 200  # ENOUGH_ANYWAY, in _core/numerics/variety.pxd
+
+
+def headings_of(request: Request) -> Headings:
+    """Return what the report calls the arms and their results."""
+    arm = request.arm[0] if len(request.arm) == 1 else ""
+    return Headings.of(arm, request.columns.get(request.kind, ""), request.kind == "successes")
+
+
+@dataclass
+class Table:
+    """Checked results, or else summaries. Arms go by their place in `labels`."""
+
+    labels: list[Label] = field(default_factory=list)
+    results: Batch = field(
+        default_factory=lambda: Batch(np.empty(0, np.intp), np.empty(0), np.empty(0))
+    )
+    summaries: Summaries | None = None
+    groups: Groups | None = None  # each result's or summary's item or period
+    costs: Floats | None = None  # each arm's total
+    doubts: list[Doubt] = field(default_factory=list)
+    running_totals: tuple[Doubt, Summaries] | None = None  # if suspected: each arm's last row
+    reading: str = ""  # one line on how the table was read
+    headings: Headings = Headings()  # noqa: RUF009
+    is_typed: bool = True  # whether any summaries have only the digits that someone wrote
+    n_skipped: int = 0
+    left_out: list[str] = field(default_factory=list)  # a sentence on those, and then any others
+    n_clipped: float = 0  # results that were clipped before they were averaged
+    segments: list[str] = field(default_factory=list)  # columns with their own running totals
+
+    def counts(self) -> Floats:
+        """Return each arm's number of results."""
+        rows = self.results if self.summaries is None else self.summaries
+        return np.bincount(rows.arms, rows.counts, len(self.labels)).astype(float)
+
+    def is_too_small_to_summarize(self, family: _Family) -> bool:
+        """Tell whether the family needs the single results, to see if they are all alike."""
+        counts = self.counts()
+        return family._is_scale_free and bool(np.any((counts > 0) & (counts < _ENOUGH_IF_TIED)))
+
+    def distributions(self) -> list[tuple[Floats, Floats]]:
+        """Return each arm's distinct rewards, increasing, and their counts."""
+        arms, n_arms = self.results.arms.astype(np.int32, copy=False), len(self.labels)
+        rewards = split_by_arm(arms, self.results.rewards, n_arms)
+        if np.all(self.results.counts == 1):
+            for values in rewards:
+                values.sort()
+            return list(map(tally_sorted, rewards))
+        found, by_arm = [], split_by_arm(arms, self.results.counts, n_arms)
+        for values, counts in zip(rewards, by_arm, strict=True):
+            distinct, places = np.unique(values[counts > 0], return_inverse=True)
+            found.append((distinct, np.bincount(places, counts[counts > 0]).astype(float)))
+        return found
