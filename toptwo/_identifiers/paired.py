@@ -60,7 +60,7 @@ class PairedRace(Streaming[_Race]):
 
     The items may be questions, seasons, instances or splits. What they have in common cancels
     out, and a finite set of them runs out, so this needs far fewer scores than independent draws
-    do. See :doc:`/paired`. ``n_samples_`` counts every score received, and ``means_`` are over
+    do. See :doc:`/evaluation`. ``n_samples_`` counts every score received, and ``means_`` are over
     the items that each arm was scored on.
 
     Parameters

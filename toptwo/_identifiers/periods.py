@@ -43,7 +43,7 @@ class PeriodRace(SplitParameters, Estimator[Periods]):
 
     Within a period, units go to the arms at random, in shares fixed before it began. Between
     periods, the means may move at will. An arm that is best in every period is ruled out with
-    probability at most ``delta``. See :doc:`/periods`. The family is ``Bounded`` or ``Bernoulli``.
+    probability at most ``delta``. See :ref:`periods`. The family is ``Bounded`` or ``Bernoulli``.
     ``means_`` are pooled over the periods, so they may mislead where the shares have moved.
 
     Parameters

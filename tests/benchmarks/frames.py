@@ -1,0 +1,69 @@
+"""Print how quickly `analyze` reads frames and engines: python tests/benchmarks/frames.py.
+
+It needs Linux, and writes a synthetic Parquet file of about 1 GB to a temporary folder.
+"""
+
+import subprocess
+import sys
+import tempfile
+
+import duckdb
+import numpy as np
+import pandas as pd
+
+from toptwo import SequentialTest, analyze
+from toptwo.families import Bounded
+
+from timing import ratio, seconds
+
+BOUNDS = (0, 200)
+PEAK = """
+import sys, duckdb, toptwo
+toptwo.analyze(duckdb.read_parquet(sys.argv[1]), bounds=(0, 200))
+print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+"""
+
+
+def show(name, work, baseline):
+    found, ours, theirs = ratio(lambda: seconds(work), lambda: seconds(baseline))
+    print(f"{name}: {found:.2f} ({ours:.2f} s against {theirs:.2f} s)", flush=True)
+
+
+def visits(n_rows):
+    rng = np.random.default_rng(0)
+    arms = rng.integers(3, size=n_rows)
+    spend = rng.gamma(2, 5 + 0.1 * arms).clip(*BOUNDS).round(2)
+    return pd.DataFrame({"arm": np.array(["a", "b", "c"])[arms], "reward": spend})
+
+
+def in_memory():
+    text = visits(3_000_000)
+    frames = {"text": text, "categories": text.astype({"arm": "category"})}
+    frames["numbers"] = text.assign(arm=frames["categories"].arm.cat.codes.astype(int))
+    for kind, frame in frames.items():
+        show(
+            f"3 million rows with {kind} for arms: analyze / SequentialTest.fit",
+            lambda frame=frame: analyze(frame, bounds=BOUNDS),
+            lambda frame=frame: SequentialTest(family=Bounded(*BOUNDS)).fit(
+                frame.arm, frame.reward
+            ),
+        )
+
+
+def in_duckdb(path):
+    rows = "select 'arm ' || i % 3 as arm, round(100 * random(), 2) + i % 3 as reward"
+    duckdb.sql(f"copy ({rows} from range(100000000) as _(i)) to '{path}'")
+    moments = "arm, count(reward), avg(reward), var_samp(reward)"
+    show(
+        "100 million rows of Parquet: analyze / DuckDB's own moments",
+        lambda: analyze(duckdb.read_parquet(path), bounds=BOUNDS),
+        lambda: duckdb.read_parquet(path).aggregate(moments).fetchall(),
+    )
+    peak = subprocess.run([sys.executable, "-c", PEAK, path], capture_output=True, check=True)
+    print(f"Its peak memory: {int(peak.stdout) / 1000:.0f} MB")
+
+
+if __name__ == "__main__":
+    in_memory()
+    with tempfile.TemporaryDirectory() as folder:
+        in_duckdb(f"{folder}/rows.parquet")
