@@ -15,7 +15,7 @@ def make_rows(n_rows=30_000):
     columns = {
         "Variant": np.array(["old", "mid", "new"])[arms],
         "number": arms,
-        "spend": np.where(rng.random(n_rows) < 0.01, np.nan, spend),
+        "spend": np.where(np.arange(n_rows) % 100 == 0, np.nan, spend),
         "won": (rng.random(n_rows) < 0.1 + 0.05 * arms).astype(int),
         "tries": rng.integers(1, 4, n_rows),
         "far": 1e9 * (1 + (arms == 0)) + 0.1 * arms + rng.normal(size=n_rows),

@@ -98,11 +98,8 @@ def fit_columns(columns, counts=None, cls=SequentialTest, **params):
     """Fit arm i to the ith column of rewards."""
     labels = np.repeat(np.arange(len(columns)), [len(column) for column in columns])
     repeats = None if counts is None else np.concatenate(counts)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Each arm has a single reward")
-        return cls(**params).fit(
-            labels, np.concatenate(columns), arms=len(columns), repeats=repeats
-        )
+    estimator = cls(trust=["family", "repeated_units", "summaries"], **params)  # made-up columns
+    return estimator.fit(labels, np.concatenate(columns), arms=len(columns), repeats=repeats)
 
 
 def draw(env, arm, n, rng):

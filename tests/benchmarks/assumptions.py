@@ -1,48 +1,35 @@
-"""Print how the checks of assumptions fare: python tests/benchmarks/assumptions.py."""
+"""Print how the checks of assumptions fare: python tests/benchmarks/assumptions.py [N_TABLES]."""
 
-import signal
 import sys
-import threading
-import time
 from pathlib import Path
 
-from toptwo import PairedRace
-from toptwo.envs import ScoreFunction
+from joblib import Parallel, delayed
+
+from toptwo._engine.assumptions.doubt import KINDS
 
 sys.path.append(str(Path(__file__).parents[1]))
 
-import exports
+from breaches import BREACHES, SOUND, analyzed
 
-N_TABLES = 200
-
-
-def count(name, make, flags):
-    found = exports.verdicts(make, flags, N_TABLES)
-    figures = (sum(bool(each[key]) for each in found) for key in ("stopped", "warnings"))
-    print(name, *figures, sep=" | ", flush=True)
+N_TABLES = int(sys.argv[1]) if len(sys.argv) > 1 else 200
 
 
-def seconds_after_ctrl_c():
-    sent = []
+def tally(make, effect):
+    """Return how many tables are certified on trust, how many without, and how many warned of."""
+    found = [analyzed(make, seed, effect) for seed in range(N_TABLES)]
+    n_unchecked = sum(
+        (analyzed(make, seed, effect, trust=KINDS) if each.warnings else each).stopped
+        for seed, each in enumerate(found)
+    )
+    return n_unchecked, sum(x.stopped for x in found), sum(bool(x.warnings) for x in found)
 
-    def hang(arm, item):
-        if arm == 1 and not sent:
-            sent.append(time.perf_counter())
-            signal.raise_signal(signal.SIGINT)
-        threading.Event().wait()
 
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        PairedRace().fit_stream(ScoreFunction(hang, 2, 100), n_jobs=4)
-    except KeyboardInterrupt:
-        return time.perf_counter() - sent[0]
+def row(make):
+    figures = tally(make, 1) if make in SOUND else (*tally(make, 0), tally(make, 1)[1])
+    return " | ".join([make.__name__.replace("_", " "), *map(str, figures)])
 
 
 if __name__ == "__main__":
-    print(f"{N_TABLES} synthetic tables each, at delta = 0.05 | certified | warned about")
-    for name, case in (exports.UNSOUND | exports.SOUND).items():
-        count(name, *case)
-    count("20 rows a user, undeclared", exports.page_views, "--bounds 0 1")
-    count("a ramp", exports.ramp, exports.COUNTS)
-    count("a ramp, with --no-cumulative", exports.ramp, f"{exports.COUNTS} --no-cumulative")
-    print(f"With every call hung, Ctrl-C returns in {seconds_after_ctrl_c():.2f} s")
+    print(f"Of {N_TABLES} tables: certified unchecked | certified | warned | with a large effect")
+    rows = Parallel(2, "multiprocessing")(delayed(row)(make) for make in [*BREACHES, *SOUND])
+    print(*rows, sep="\n")

@@ -6,10 +6,12 @@ It needs Linux, and writes a synthetic Parquet file of about 1 GB to a temporary
 import subprocess
 import sys
 import tempfile
+from unittest.mock import patch
 
 import duckdb
 import numpy as np
 import pandas as pd
+import pyarrow.csv
 
 from toptwo import SequentialTest, analyze
 from toptwo.families import Bounded
@@ -17,6 +19,7 @@ from toptwo.families import Bounded
 from timing import ratio, seconds
 
 BOUNDS = (0, 200)
+OTHER_COLUMNS = "toptwo._io.tables.shapes.other_columns"
 PEAK = """
 import sys, duckdb, toptwo
 toptwo.analyze(duckdb.read_parquet(sys.argv[1]), bounds=(0, 200))
@@ -50,6 +53,27 @@ def in_memory():
         )
 
 
+def with_checks(n_rows, folder):
+    rng, frame = np.random.default_rng(1), visits(n_rows)
+    seconds_in = np.sort(rng.integers(30 * 86_400, size=n_rows))
+    frame["user_id"] = "u" + pd.Series(rng.permutation(n_rows)).astype(str)
+    frame["time"] = pd.Timestamp("2026-03-01") + pd.to_timedelta(seconds_in, "s")
+    frame["country"] = np.array([f"c{each}" for each in range(50)])[rng.integers(50, size=n_rows)]
+    frame["pages"], frame["latency"] = rng.poisson(3, n_rows), rng.gamma(2, 50, n_rows).round(1)
+    pyarrow.csv.write_csv(pyarrow.table(frame), path := f"{folder}/visits.csv")
+    for kind, data in ("frame", frame), ("CSV file", path):
+
+        def unchecked(data=data):
+            with patch("toptwo._analysis.run.check_part"), patch(OTHER_COLUMNS, return_value={}):
+                analyze(data, bounds=BOUNDS)
+
+        show(
+            f"{n_rows:,} rows and five unused columns in a {kind}: with the checks / without",
+            lambda data=data: analyze(data, bounds=BOUNDS),
+            unchecked,
+        )
+
+
 def in_duckdb(path):
     rows = "select 'arm ' || i % 3 as arm, round(100 * random(), 2) + i % 3 as reward"
     duckdb.sql(f"copy ({rows} from range(100000000) as _(i)) to '{path}'")
@@ -66,4 +90,6 @@ def in_duckdb(path):
 if __name__ == "__main__":
     in_memory()
     with tempfile.TemporaryDirectory() as folder:
+        with_checks(3_000_000, folder)
+        with_checks(30_000_000, folder)
         in_duckdb(f"{folder}/rows.parquet")

@@ -99,7 +99,6 @@ def test_one_group_alone_has_the_verdict_that_it_had_among_the_rest(cli):
     ("make", "flags"),
     [
         (exports.page_views, "--bounds 0 1"),
-        (exports.questions, "--bounds 0 1"),
         (lambda rng: exports.days(rng, is_running=True), COUNTS),
     ],
 )

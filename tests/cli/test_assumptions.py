@@ -89,10 +89,10 @@ def test_a_wrong_split_withholds_the_certificate(rng, cli):
     text = exports.visitors_lost(rng, 100_000)
     assert analyze(text, COUNTS)["stopped"]
     status, out, _ = cli(f"analyze log.csv {COUNTS} --split old=50 new=50 --require new", text)
-    decision, warning, *_ = out.splitlines()
+    decision = out.splitlines()[0]
     assert status == 3
     assert "withheld" in decision
-    assert "Arm 'new' has 44.9% of the results" in warning
+    assert "Arm 'new' has 44.9% of the results" in decision
 
 
 @pytest.mark.parametrize("cls", [SequentialTest, PeriodRace])
@@ -134,6 +134,6 @@ def test_equal_scores_are_no_evidence():
 
 
 def test_a_file_given_twice_under_two_names(cli, tmp_path, rng):
-    (tmp_path / "copy.csv").write_text(text := exports.visitors_lost(rng))
+    (tmp_path / "copy.csv").write_text(text := "variant,visitors,orders\na,5000,500\nb,5000,600\n")
     found = cli(f"analyze log.csv copy.csv {COUNTS} --json", text)[1]
     assert (found["stopped"], kinds(found)) == (False, ["duplicate_file"])

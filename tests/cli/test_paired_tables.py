@@ -40,17 +40,15 @@ def test_every_shape_is_the_same_as_fit(cli, tmp_path):
 
 def test_missing_items_are_reported(cli):
     log = "".join(line for line in LONG.splitlines(True) if not line.startswith("tiny,q1"))
-    _, text, notes = cli(f"{COMMAND} --paired-by question", log)
+    assert "37.0% for 'tiny'" in cli(f"{COMMAND} --paired-by question", log)[2]
+    text = cli(f"{COMMAND} --paired-by question --trust gaps", log)[1]
     assert "111 scores are missing, and 189 of the 300 items have every arm" in text
     assert "2 of the 4 arms need more results: large, tuned" in text
-    assert "['tiny'] have gaps" in notes
 
 
 @pytest.mark.parametrize(("flags", "log"), [("", LONG), ("--wide --arms small tiny", WIDE)])
 def test_the_flag_is_suggested(cli, flags, log):
-    status, _, notes = cli(f"{COMMAND} {flags}", log)
-    assert (status, notes.count("\n")) == (0, 1)
-    assert "add --paired-by question" in notes
+    assert "add --paired-by question" in cli(f"{COMMAND} {flags}", log)[1]
 
 
 def test_it_is_not_suggested_for_units_of_their_own(cli):

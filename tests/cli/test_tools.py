@@ -89,7 +89,10 @@ def test_inspect(cli):
 
 
 def test_inspects_failed_samples_and_unfinished_runs(cli):
-    assert kinds(cli("analyze inspect_small.json inspect_flaky.json --json")[1]) == ["gaps"]
+    command = "analyze inspect_small.json inspect_flaky.json --json"
+    left_out, counted = cli(command)[1], cli(f"{command} --missing 0")[1]
+    assert left_out["skipped_rows"] == counted["n_samples"] - left_out["n_samples"] > 0
+    assert counted["means"][1] < left_out["means"][1]
     write("cut.json", own("inspect_small.json") | {"status": "cancelled"})
     assert "did not finish" in cli("analyze cut.json inspect_large.eval")[1]
 
@@ -457,3 +460,14 @@ def test_inspects_samples_are_paired_by_their_inputs(cli):
     assert found[1]["differences"] == [[0, 0], [0, 0]]
     other = inspect_log("other", lambda s: {"input": f"Sum {s['id']}"}, model="b")
     assert "different inputs" in refusal(cli, f"inspect_small.json {other}")
+
+
+def test_inspects_declared_clusters_are_the_items(cli):
+    for name in "a", "b":
+        log = own("inspect_small.json")
+        log["eval"]["model"] = name
+        log["eval"]["scorers"][0]["metrics"][-1]["options"] = {"cluster": "passage"}
+        for sample in log["samples"]:
+            sample["metadata"] = {"passage": int(sample["id"]) % 2}
+        write(f"{name}.json", log)
+    assert cli("analyze a.json b.json --json")[1]["items"]["total"] == 2

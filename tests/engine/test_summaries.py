@@ -36,6 +36,7 @@ def test_a_summary_never_shows_more_than_its_rows(seed, tmp_path):
     labels = list("abab" if seed % 2 else "abcd")
     params = {
         "family": Bounded(-3, 7),
+        "trust": "repeated_units",  # an arm's rows are of several shapes
         "epsilon": rng.choice([0, 0.3]),
         "stopping": str(rng.choice(["mixture", "glr"])),
         "direction": str(rng.choice(["maximize", "minimize"])),
@@ -138,5 +139,5 @@ def test_impossible_rows(family, change, message):
 
 @pytest.mark.parametrize("family", [Poisson(), Gaussian(2)])
 def test_a_spread_that_belies_the_family_warns(family):
-    with pytest.warns(UserWarning, match="Arm 'b' .* no guarantee"):
+    with pytest.warns(UserWarning, match="No certificate .* Arm 'b' has a standard dev"):
         SequentialTest(family=family).fit_summary(["a", "b"], [4, 5], counts=[900] * 2, sds=[2, 9])

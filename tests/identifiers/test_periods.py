@@ -103,7 +103,7 @@ def test_bad_input():
         PeriodRace().fit([0, 1], [0, 1], periods=[1, None])
     with pytest.raises(ValueError, match="2 arms and 1 periods"):
         PeriodRace().fit([0, 1], [0, 1], periods=[1])
-    with pytest.warns(UserWarning, match="use fit_summary"):
+    with pytest.warns(UserWarning, match="with fit_summary"):
         PeriodRace().fit([0, 1] * 2, [0.1, 0.2] * 2, periods=[1, 1, 2, 2], repeats=[99] * 4)
 
 
@@ -112,7 +112,7 @@ def test_the_command_on_a_ramped_launch(cli):
     assert (found["best_arm"], found["stopped"], notes) == ("B", True, "")
     _, found, notes = cli(f"{COMMAND} --json", RAMP)
     assert notes.count("\n") == 1
-    assert "add --period date" in notes
+    assert "Give --period date" in notes
     assert cli(COMMAND, RAMP.replace("90000,9000", "10000,1000"))[2] == ""
 
 

@@ -80,9 +80,9 @@ def test_adjusted_estimates_are_those_of_least_squares():
     rng = np.random.default_rng(0)
     arms, items = rng.integers(5, size=90), rng.integers(20, size=90)
     scores = arms + 3 * items + rng.normal(size=90)
-    race = PairedRace(family=Gaussian())
-    with pytest.warns(match="gaps"):
-        race.fit(arms, scores, items=items, arms=5)
+    race = PairedRace(family=Gaussian()).fit(arms, scores, items=items, arms=5)
+    cells, places = np.unique([arms, items], axis=1, return_inverse=True)
+    (arms, items), scores = cells, np.bincount(places.ravel(), scores) / np.bincount(places.ravel())
     seen = np.unique(items)
     design = np.hstack([arms[:, None] == np.arange(5), items[:, None] == seen]) * 1.0
     effects = np.linalg.lstsq(design, scores, rcond=None)[0]

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import toptwo
 from toptwo import AssumptionWarning, PairedRace, SequentialTest, TopTwoIdentifier, load
 from toptwo._identifiers.estimator import experiment_of, verdict_of
 from toptwo._report.numbers import PERCENT
@@ -119,7 +120,8 @@ def test_the_first_items_of_a_finite_log_are_no_sample():
     def fit(n_scored):
         arms, items = [0] * 200 + [1] * n_scored, [*range(200), *range(n_scored)]
         scores = [item % 5 < 3 for item in range(200)] + [1] * n_scored
-        return PairedRace(population="finite").fit(arms, scores, items=items)
+        with pytest.warns(toptwo.AssumptionWarning, match="Each is taken to be the worst"):
+            return PairedRace(population="finite").fit(arms, scores, items=items)
 
     assert [fit(n).stopped_ for n in (60, 120, 121)] == [False, False, True]
     assert fit(60).confidence_intervals()[1] == pytest.approx([0.3, 1])

@@ -27,7 +27,7 @@ from .options import Options
 
 _OF_SAMPLING = "leader", "challenger", "beta"
 _OF_READING = (
-    "arm arms wide paired_by period unit by cost cumulative records decimal sheet encoding"
+    "arm arms wide paired_by period unit by cost cumulative records decimal sheet encoding missing"
 )
 
 
@@ -141,7 +141,7 @@ def shared_parameters(options: Options, family: _Family) -> dict[str, Any]:
     """Return the parameters that the options set, apart from those of the sampling rule."""
     if options.minimize and options.maximize:
         raise ValueError(f"Give either {option('minimize')} or {option('maximize')}, not both.")
-    return options.chosen(["delta", "epsilon", "expect", "prices", "split"]) | {
+    return options.chosen(["delta", "epsilon", "expect", "prices", "split", "trust"]) | {
         "goal": _goal(options),
         "family": family,
         "direction": "minimize" if options.minimize else "maximize",

@@ -66,6 +66,6 @@ def analyze(data: Any, **options: Any) -> Analysis:
         analysis = run_analysis(data, given, spelling.call(paths_in(data) or [], given))
         for advice in advice_on(Options(**given)):
             warnings.warn(advice, stacklevel=2)
-    for doubt in analysis.warnings:
+    for doubt in (x for x in analysis.warnings if x["kind"] not in given.get("trust", ())):
         warnings.warn(AssumptionWarning(doubt["message"], doubt["kind"]), stacklevel=2)
     return analysis

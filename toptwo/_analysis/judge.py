@@ -13,9 +13,7 @@ from toptwo._engine.designs.experiment import Experiment
 from toptwo._engine.families.base import _Family
 from toptwo._engine.labels import Label
 from toptwo._identifiers.estimator import Estimator
-from toptwo._identifiers.totals import note_totals
 from toptwo._io.tables.groups import Groups
-from toptwo._metric.summary_rows import as_results
 from toptwo._metric.table import Table
 from toptwo._utils.spelling import option
 from toptwo._utils.validation import show
@@ -52,12 +50,6 @@ def judge(table: Table, options: Options, family: _Family, labels: list[Label]) 
     experiment.headings = table.headings
     if table.costs is not None:
         experiment.spending.add(places, table.costs, experiment.counts()[places])
-    if table.running_totals is not None:
-        doubt, last = table.running_totals
-        rows = as_results(last) if table.summaries is None else last
-        note_totals(experiment, doubt, lambda: fit(rows, None))
-    for doubt in table.doubts:
-        experiment.note(doubt)
     estimator._experiment = experiment
     return estimator
 

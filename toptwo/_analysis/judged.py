@@ -39,7 +39,7 @@ class Judged:
             return [labels[arm] for arm in arms]
 
         lifts = None
-        if verdict.has_lifts:
+        if verdict.has_lifts and verdict.has_figures:
             lifts = self.estimator.difference_intervals(relative=True)
         goal = verdict.goal_argument if verdict.control is None else labels[verdict.control]
         plan = self.origin.plan
@@ -67,7 +67,9 @@ class Judged:
             "answer": named(verdict.answer),
             "accepted": named(verdict.accepted),
             "reference": labels[verdict.reference],
-            "differences": _finite(self.estimator.difference_intervals()),
+            "differences": _finite(
+                self.estimator.difference_intervals() if verdict.has_figures else verdict.intervals
+            ),
             "lifts": _finite(lifts),
             "behind": _finite(verdict.behind),
             "margins": _finite(verdict.margins),

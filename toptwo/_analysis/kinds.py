@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from toptwo._engine.assumptions.doubt import check_trust
 from toptwo._engine.evidence.margins import as_shift
 from toptwo._io.tables.cells import as_label
 from toptwo._io.tables.request import as_filters
@@ -123,4 +124,5 @@ NUMBERS = Kind("sequence of float", _list_of(_number), "X")
 PAIR = Kind("(float, float)", _pair)
 INTEGER = Kind("int", lambda name, value: check_integer(name, value, 0, 2**128), "N")
 MARGIN = Kind('float, or str such as "3%"', _margin, "MARGIN")
+DOUBTS = Kind("str or sequence of str", lambda name, x: check_trust(x, name) or None, "KIND")
 SHARE = Kind('float or "ids"', lambda name, value: value, "SHARE")

@@ -9,6 +9,7 @@ from difflib import get_close_matches
 from textwrap import indent
 from typing import Any, TypeAlias
 
+from toptwo._engine.assumptions.doubt import KINDS
 from toptwo._engine.evidence.stopping import STOPPING_RULES
 from toptwo._engine.families.registry import _FAMILIES
 from toptwo._identifiers.top_two import CHALLENGERS, LEADERS, TopTwoIdentifier
@@ -75,6 +76,14 @@ class Options:
     )
     population: str | None = _choice(
         "with {paired_by}: finite asks about these items alone", ["finite", "infinite"]
+    )
+
+    # If the report has a doubt
+    missing: float | None = _about(
+        kinds.NUMBER, "the result of a blank or failed row (default: leave it out)", None, "VALUE"
+    )
+    trust: Columns | None = _about(
+        kinds.DOUBTS, f"the doubts that you know do not apply, of: {', '.join(KINDS)}"
     )
 
     # What is known of a result

@@ -13,13 +13,13 @@ import numpy as np
 
 from toptwo._engine.labels import Label, check_arms
 from toptwo._identifiers.sequential import SequentialTest
+from toptwo._study.sizing import Size, size_of_test
 from toptwo._utils.spelling import Keywords, current_spelling, option, spelt_as
 from toptwo._utils.text import counted, listed, printable
 from toptwo._utils.validation import check_integer, check_positive, round_up
 
 from .design import advice_on, family_of, shared_parameters
 from .options import Options, checked, document_options
-from .sizing import Size, size_of_test
 
 _MOST_ARMS = 100
 _REPEATED = "bounds clip family sigma minimize expect control within delta epsilon split"

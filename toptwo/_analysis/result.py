@@ -39,7 +39,7 @@ class Analysis:
     arms, counts, means, estimates, confidence_intervals, statuses : list
         An entry for each arm.
     warnings : list of dict
-        Each doubt about the data, with its ``kind`` and ``message``.
+        Each doubt about the data, with its ``kind``, its ``message``, and whether it ``withholds``.
     groups : list of Analysis, or None
         With ``by``, a result for each group, which its ``group`` names.
     exit_status : int or None

@@ -22,6 +22,7 @@ from toptwo._utils.validation import (
     show,
 )
 
+from .checking import check_part
 from .design import estimator_of
 from .judge import judge
 from .judged import Judged
@@ -95,9 +96,11 @@ def _of_part(source: Source, part: Part, table: Table, options: Options, command
             f"This output of {source.tool.preset.name} has one arm, {show(labels[0])}. Give "
             f"another file to compare it with, or a value to beat with {option('beat')}."
         )
-    table = replace(table, doubts=[*table.doubts, *source.doubts])
-    estimator, origin = judge(table, options, source.family, labels), source.origin(table, command)
-    if table.summaries is not None and table.is_typed and not estimator.stopped_:
+    estimator = judge(table, options, source.family, labels)
+    check_part(estimator._started(), source, part, table, options)
+    origin = source.origin(table, command)
+    is_open = not (estimator.stopped_ or estimator._started().withheld)
+    if table.summaries is not None and table.is_typed and is_open:
         exact = replace(table, summaries=table.summaries.exact())
         is_held = judge(exact, options, source.family, labels).stopped_
         origin = replace(origin, is_held_by_rounding=is_held)

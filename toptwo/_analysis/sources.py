@@ -9,8 +9,6 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
-from toptwo._engine.assumptions.doubt import Doubt
-from toptwo._engine.assumptions.files import duplicate_file
 from toptwo._engine.families.base import _Family
 from toptwo._io.tables.cells import Sheet
 from toptwo._io.tables.hints import advice_on_bounds
@@ -79,8 +77,6 @@ class Source:
     name: str  # for a sentence
     tool: Tool | None = None
     left_out: Sequence[str] = ()
-    doubts: Sequence[Doubt] = ()
-    has_a_file_an_arm: bool = False
     # By column, or under "" for the arms: each label as the frame has it, where that is not text.
     values: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
@@ -119,11 +115,7 @@ def read_source(data: Any, given: Mapping[str, Any], is_paired: bool = True) -> 
     if paths is not None:
         with ExitStack() as files:
             sheets = open_sheets(paths, request, files)
-            source = _read_sheets(sheets, _file_names(paths), given, is_paired)
-        if len(paths) > 1:
-            is_an_arm_each = "file" in source.request.arm or source.has_a_file_an_arm
-            source.doubts = [*source.doubts, *filter(None, [duplicate_file(paths, is_an_arm_each)])]
-        return source
+            return _read_sheets(sheets, _file_names(paths), given, is_paired)
 
     from toptwo._io.engines import engine_of
     from toptwo._io.frames import FrameSheet
@@ -153,7 +145,9 @@ def _read_sheets(
     options = Options(**{**(tool.defaults if tool else {}), **given})
     request = request_of(options)
     if tool is not None:
-        request = replace(request, may_have_totals=False, may_be_paired=not tool.preset.timings)
+        request = replace(
+            request, may_have_totals=False, keeps_other_columns=not tool.preset.timings
+        )
     rows = read_rows(sheets, request, family := _family_for(sheets, options, request))
     parts = split_by(rows, request.by) if request.by else [({}, rows)]
     return Source(
@@ -164,8 +158,6 @@ def _read_sheets(
         name,
         tool,
         [remark for sheet in sheets for remark in sheet.left_out],
-        tool.doubts if tool else (),
-        rows.arms_from.startswith("a file"),
     )
 
 

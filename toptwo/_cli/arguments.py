@@ -111,6 +111,7 @@ _SWITCH: dict[str, Any] = {"action": "store_const", "const": True}
 _TYPING: dict[kinds.Kind, dict[str, Any]] = {
     kinds.COLUMNS: {"nargs": "+"},
     kinds.ARMS: {"nargs": "+"},
+    kinds.DOUBTS: {"nargs": "+"},
     kinds.BY_ARM: {"type": _arm_and_number, "nargs": "+"},
     kinds.FILTERS: {"type": _filter, "action": "append"},
     kinds.SWITCH: _SWITCH,
@@ -185,6 +186,7 @@ _GROUPS = {
         "start here: most files need only these five": "arm reward bounds paired-by report",
         "if a row is not one result": _ROWS,
         "if the results are not independent": "period unit split population",
+        "if the report has a doubt": "missing trust",
         "what is known of a result": "minimize maximize quantile clip family sigma",
         "the question, if not which arm is best": "control within cheapest top beat by",
         "how sure to be": "delta epsilon expect",

@@ -9,9 +9,8 @@ from functools import partial
 from textwrap import indent
 from typing import Any, NamedTuple, TypeVar
 
-from toptwo._engine.evidence.margins import (
-    Margin,
-)
+from toptwo._engine.assumptions.doubt import check_trust
+from toptwo._engine.evidence.margins import Margin
 from toptwo._engine.evidence.stopping import STOPPING_RULES
 from toptwo._engine.families.base import _Family
 from toptwo._engine.families.thresholds import ThresholdFunction
@@ -135,6 +134,14 @@ class SharedParameters:
             "No call begins that would take ``spent_``, with the calls in flight at their prices, "
             "past this. Raise it and resume to go on.",
             check_budget,
+        ),
+    )
+    trust: str | Sequence[str] = field(
+        default=(),
+        metadata=_about(
+            "str or sequence of str",
+            "The :doc:`kinds of doubt </trust>` that you know do not apply. They withhold nothing.",
+            check_trust,
         ),
     )
     random_state: RandomState = field(

@@ -25,6 +25,7 @@ from toptwo._engine.families.quantile import Quantile
 from toptwo._engine.labels import Label
 from toptwo._engine.parameters import Limits, SharedParameters, check_budget, check_max_samples
 from toptwo._engine.settings import Settings
+from toptwo._engine.verdict.bounds import widest
 from toptwo._engine.verdict.forecast import Forecast, forecast, loose_bounds_note
 from toptwo._utils.params import Parameters, same_value
 from toptwo._utils.validation import Floats, show
@@ -208,6 +209,8 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
             if relative and (np.any(means < 0) or means[arm] == 0):
                 raise ValueError(f"A lift needs positive means, got {show(means.tolist())}.")
             bounds = experiment.differences(arm, bool(relative))
+            if len(experiment.readings()) > 1:
+                bounds = widest(experiment, lambda each: each.differences(arm, bool(relative)))
         bounds[arm] = 0
         return bounds
 

@@ -12,7 +12,6 @@ from numpy.typing import ArrayLike
 
 from toptwo._core.support.state import State, require
 from toptwo._engine import seeds
-from toptwo._engine.assumptions.gaps import gaps
 from toptwo._engine.data.batch import Batch, check_batch, to_indices
 from toptwo._engine.data.items import check_items
 from toptwo._engine.data.spending import EstimatedPrices, check_costs
@@ -46,6 +45,7 @@ from toptwo._utils.validation import (
     show,
 )
 
+from .checking import check_log
 from .estimator import NOT_GIVEN, either_name
 from .sequential import arms_of_log
 from .streaming import QuickRun, Streaming
@@ -279,8 +279,8 @@ class PairedRace(Streaming[_Race]):
 
         The items are a sample of more like them, unless you gave ``population="finite"``. Each
         pair of arms is compared on the items that it shares, and rows of one arm and item
-        are averaged. Gaps must have nothing to do with any score on their item, so there is a
-        warning unless they are those of arms that were dropped.
+        are averaged. Gaps, other than those of an arm that was dropped, may
+        :doc:`withhold the certificate </trust>`.
 
         Parameters
         ----------
@@ -307,7 +307,9 @@ class PairedRace(Streaming[_Race]):
         batch = check_batch(rows, y, None, {label: i for i, label in enumerate(labels)}, family)
         index = {item: place for place, item in enumerate(dict.fromkeys(row_items))}
         groups = list(index), to_indices(row_items, index)
-        return self._fitted(self._judge_log(labels, batch, groups), X, y)
+        log = self._judge_log(labels, batch, groups)
+        check_log(log, batch, {"log": PairedRace}, groups)
+        return self._fitted(log, X, y)
 
     def _judge_log(
         self, labels: list[Label], rows: Batch | Summaries, groups: Any = None
@@ -321,8 +323,6 @@ class PairedRace(Streaming[_Race]):
             self._parameters(), labels, settings, list(items), is_finite, rule_for(settings)
         )
         log.keep(rows._replace(rewards=log.clipped(rows.rewards, rows.counts)), row_items)
-        if not is_finite:  # where the evidence itself allows for any missing score
-            log.note(gaps(rows, row_items, labels, items))
         if len(row_items):
             log.judge()
         return log

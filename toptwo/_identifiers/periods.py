@@ -10,8 +10,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from toptwo._core.support.state import State
-from toptwo._engine.assumptions.running_totals import in_order_of_names
-from toptwo._engine.assumptions.values import means_as_results
 from toptwo._engine.data.batch import Batch, check_batch, to_indices
 from toptwo._engine.data.summaries import Summaries, check_summaries
 from toptwo._engine.designs.periods import Periods
@@ -29,9 +27,9 @@ from toptwo._engine.parameters import SplitParameters, document_shared_parameter
 from toptwo._engine.settings import Settings
 from toptwo._utils.validation import MAX_ROWS, Floats, check_length, show
 
+from .checking import Designs, as_new_results, check_log, doubt_later_repeats
 from .estimator import Estimator
-from .sequential import arms_of_log
-from .totals import read_totals
+from .sequential import DRAWS, arms_of_log
 
 _MISSING = {"", "None", "nan", "NaT", "<NA>"}
 
@@ -146,11 +144,13 @@ class PeriodRace(SplitParameters, Estimator[Periods]):
         race = self._experiment or self._begin(arms_of_log(rows, arms, None))
         if arms is not None:
             race.check_same_arms(check_arms(arms))
-        results = _check_results(race, rows, y, repeats)
+        results = check_batch(rows, y, repeats, race.index, race.settings.family)
         if not self._start_once(race):
             return self.partial_fit(X, y, arms=arms, repeats=repeats)
         with race.lock:
             race.tell_results(results, np.zeros(len(rows), np.intp), [str(len(race.names) + 1)])
+            if repeats is not None:
+                doubt_later_repeats(race, results)
             race.warn()
             if not race.stopped and (race.n_samples >= max_samples or race.spent() >= budget):
                 warnings.warn(self._undecided(race), UndecidedWarning, stacklevel=2)
@@ -187,7 +187,9 @@ class PeriodRace(SplitParameters, Estimator[Periods]):
         rows = as_labels("X", X)
         race = self._begin(arms_of_log(rows, arms, None))
         places, names = _check_periods(periods, len(rows))
-        race.tell_results(_check_results(race, rows, y, repeats, places), places, names)
+        batch = check_batch(rows, y, repeats, race.index, race.settings.family)
+        race.tell_results(batch, places, names)
+        check_log(race, batch, _DESIGNS, (names, places), has_repeats=repeats is not None)
         return self._fitted(race, X, y)
 
     def fit_summary(
@@ -211,7 +213,7 @@ class PeriodRace(SplitParameters, Estimator[Periods]):
             As for :meth:`fit`.
         cumulative : bool, default=None
             Whether the rows are running totals, so that each less the one before is a period. With
-            None they are not, but rows that look like totals bring a warning.
+            None they are not, but rows that look like totals may withhold the certificate.
 
         Returns
         -------
@@ -221,14 +223,10 @@ class PeriodRace(SplitParameters, Estimator[Periods]):
         labels, (places, names) = arms_of_log(rows, arms, None), _check_periods(periods, len(rows))
         race = self._begin(labels)
         family = race.settings.family
-        race = read_totals(
-            lambda given, codes: self._judge_log(labels, given, (names, codes)),
-            check_summaries(rows, means, counts, sds, race.index, family),
-            cumulative,
-            places,
-            family,
-            [in_order_of_names(names, places)],
-        )
+        summaries = check_summaries(rows, means, counts, sds, race.index, family)
+        summaries = as_new_results(summaries, places, family) if cumulative else summaries
+        race.tell(summaries, places, names)
+        check_log(race, summaries, _DESIGNS, (names, places), may_be_totals=cumulative is None)
         return self._fitted(race, X, means)
 
     def _judge_log(
@@ -248,14 +246,7 @@ class PeriodRace(SplitParameters, Estimator[Periods]):
             return race.allocation()
 
 
-def _check_results(
-    race: Periods, rows: list[Label], y: Any, repeats: Any, periods: Any = None
-) -> Batch:
-    batch = check_batch(rows, y, repeats, race.index, race.settings.family)
-    if repeats is not None:
-        arms = batch.arms if periods is None else periods * len(race.labels) + batch.arms
-        race.note(means_as_results(batch._replace(arms=arms)))
-    return batch
+_DESIGNS: Designs = {**DRAWS, "periods": PeriodRace}
 
 
 def _check_periods(periods: Any, n_rows: int) -> tuple[NDArray[np.intp], list[str]]:

@@ -14,7 +14,6 @@ from toptwo._core.stopping.mixture import MixtureRule
 from toptwo._core.stopping.rules import StoppingRule
 from toptwo._core.support.state import State, require
 from toptwo._engine import seeds
-from toptwo._engine.assumptions.values import means_as_results
 from toptwo._engine.data.batch import Batch, check_batch, to_indices
 from toptwo._engine.data.spending import check_costs
 from toptwo._engine.data.summaries import Summaries, check_summaries
@@ -31,8 +30,8 @@ from toptwo._engine.schedule.environment import usual_prices
 from toptwo._engine.settings import Settings
 from toptwo._utils.validation import Floats, is_number, show, to_float
 
+from .checking import as_new_results, check_log, doubt_later_repeats
 from .estimator import NOT_GIVEN, Estimator, either_name
-from .totals import read_totals
 
 _ENDED = 2  # from `Loop.tell_plainly`
 
@@ -278,7 +277,9 @@ class Sequential(RuleParameters, Estimator[Draws]):
         """
         rows = as_labels("X", X)
         experiment = self._begin(arms_of_log(rows, arms, self.family), logged=True)
-        _tell_batch(experiment, rows, y, repeats)
+        batch = _tell_batch(experiment, rows, y, repeats)
+        is_tally = repeats is not None
+        check_log(experiment, batch, DRAWS, is_in_order=not is_tally, has_repeats=is_tally)
         return self._fitted(experiment, X, y)
 
     def fit_summary(
@@ -325,9 +326,9 @@ class Sequential(RuleParameters, Estimator[Draws]):
         index = {label: arm for arm, label in enumerate(labels)}
         family = _check_family(self.family)
         summaries = check_summaries(rows, means, counts, sds, index, family)
-        experiment = read_totals(
-            lambda given, _: self._judge_log(labels, given), summaries, cumulative, None, family
-        )
+        summaries = as_new_results(summaries, None, family) if cumulative else summaries
+        experiment = self._judge_log(labels, summaries)
+        check_log(experiment, summaries, DRAWS, may_be_totals=cumulative is None)
         return self._fitted(experiment, X, means)
 
     def _judge_log(self, labels: list[Label], rows: Batch | Summaries, groups: Any = None) -> Draws:
@@ -364,7 +365,9 @@ class Sequential(RuleParameters, Estimator[Draws]):
         with self._locked() as experiment:
             if arms is not None:
                 experiment.check_same_arms(check_arms(arms))
-            _tell_batch(experiment, as_labels("X", X), y, repeats)
+            batch = _tell_batch(experiment, as_labels("X", X), y, repeats)
+            if repeats is not None:
+                doubt_later_repeats(experiment, batch)
             experiment.warn()
         return self
 
@@ -382,11 +385,10 @@ def _arms_told(arm: Any, reward: Any) -> list[Label]:
     return [arm]
 
 
-def _tell_batch(experiment: Draws, rows: list[Label], rewards: Any, repeats: Any) -> None:
+def _tell_batch(experiment: Draws, rows: list[Label], rewards: Any, repeats: Any) -> Batch:
     batch = check_batch(rows, rewards, repeats, experiment.index, experiment.settings.family)
     experiment.tell_batch(batch)
-    if repeats is not None:
-        experiment.note(means_as_results(batch))
+    return batch
 
 
 def arms_of_log(rows: list[Label], arms: Any, family: object) -> list[Label]:
@@ -426,3 +428,6 @@ class SequentialTest(SplitParameters, Sequential):
     >>> test.best_arm_, test.stopped_
     ('b', True)
     """
+
+
+DRAWS = {"draws": SequentialTest}  # for the safe readings of every estimator's checks

@@ -8,13 +8,15 @@ from typing import Any
 
 import narwhals.stable.v2 as nw
 
+from toptwo._checks.log import Role
 from toptwo._utils.spelling import option
 from toptwo._utils.validation import show
 
 from .frames import FrameSheet
 from .tables.cells import HEADER_SEARCH, as_label, key, value_key
-from .tables.groups import suspects
 from .tables.request import Request
+from .tables.roles import other_columns
+from .tables.times import are_times
 
 MOST_FETCHED = 5_000_000  # rows
 
@@ -79,16 +81,31 @@ class Engine:
             frame = frame.filter(nw.col(name).is_in([x for x in found if found[x] in keys]))
         return frame
 
-    def other_columns(self, request: Request) -> list[str]:
+    def periods(self, wanted: str, by_day: bool) -> nw.Expr:
+        """Return a column of periods. Times that differ on most of the first rows become days."""
+        kind, column = self.schema[name := self.name(wanted)], nw.col(name)
+        cells, codes = self.top.cells(self.top.names.index(name)).distinct()
+        labels = list(filter(None, map(as_label, cells)))
+        if not ((by_day or 2 * len(cells) > len(codes)) and are_times(name, labels[:3])):
+            return column
+        if kind == nw.Datetime:
+            return column.dt.truncate("1d")
+        if kind.is_numeric():
+            n_digits = len(str(int(float(labels[0]))))  # 10 for seconds, and 13 for milliseconds
+            return column // int(86_400 * 1000 ** ((n_digits - 10) // 3))
+        return column.str.replace(r",?[ T]\d\d?:\d\d.*", "") if kind == nw.String else column
+
+    def other_columns(self, request: Request) -> dict[str, Role]:
         """Return a few columns that the request does not name, and that a check may look at."""
         header, used = self.top.tops()[0][0], set(map(key, [*request.arm, *request.needed]))
         places = [at for at, name in enumerate(header.cells) if key(name) in used]
-        return suspects(self.top, header, places)
+        return other_columns(self.top, header, places)
 
-    def fetch(self, request: Request) -> FrameSheet:
-        """Return the single rows that the request needs."""
+    def fetch(self, request: Request, n_rows: int | None = None) -> FrameSheet:
+        """Return the single rows that the request needs, or the first so many."""
         frame = self.filtered(request.where)
         if not request.wide:
             names = [*request.arm, *request.needed, *self.other_columns(request)]
             frame = frame.select(*dict.fromkeys(map(self.name, names)))
+        frame = frame if n_rows is None else frame.head(min(n_rows, MOST_FETCHED))
         return FrameSheet.of(collect(frame, "This question needs single rows"))

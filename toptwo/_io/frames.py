@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from toptwo._utils.validation import MAX_ROWS, check_length, show
 
 from .tables.cells import (
     HEADER_SEARCH,
     Block,
+    Cell,
     Cells,
     Layout,
     ListedCells,
@@ -75,8 +78,11 @@ class FrameSheet(Sheet):
     def cells(self, place: int, n_rows: int | None = None) -> Cells:
         """Return a column, or its first rows."""
         values = self.column(place)
-        if n_rows is not None:
-            values = getattr(values, "iloc", values)[:n_rows]
+        return self.as_cells(values if n_rows is None else getattr(values, "iloc", values)[:n_rows])
+
+    @staticmethod
+    def as_cells(values: Any) -> Cells:
+        """Return any kind of column as cells."""
         if isinstance(values, np.ma.MaskedArray):
             values = values.tolist()
         try:
@@ -99,8 +105,9 @@ class FrameSheet(Sheet):
 
     def blocks(self, layout: Layout) -> Iterator[Block]:
         """See `Sheet`."""
-        places = {*layout.labels, *layout.numbers, *layout.optional}
-        yield Block(np.arange(self.n_rows, dtype=np.int32), {at: self.cells(at) for at in places})
+        columns: dict[int, Cells] = {at: _Unread(self, at) for at in layout.optional}
+        columns |= {at: self.cells(at) for at in (*layout.labels, *layout.numbers)}
+        yield Block(np.arange(self.n_rows, dtype=np.int32), columns)
 
     def values_of_labels(self, request: Request) -> dict[str, dict[str, Any]]:
         """Return the labels that are not text, by column and by their text. The arms' is ""."""
@@ -121,6 +128,34 @@ class FrameSheet(Sheet):
         whole = self.cells(place)
         values = pc.unique(whole.array).to_pylist() if isinstance(whole, ArrowCells) else []
         return {as_label(each): each for each in values}
+
+
+class _Unread(Cells):
+    """A column of which a check may want only some rows, or none."""
+
+    def __init__(self, sheet: FrameSheet, place: int) -> None:
+        self.sheet, self.place = sheet, place
+
+    @cached_property
+    def whole(self) -> Cells:
+        return self.sheet.cells(self.place)
+
+    def distinct(self) -> tuple[list[Cell], NDArray[np.int32]]:
+        return self.whole.distinct()
+
+    def take(self, rows: NDArray[np.intp]) -> Cells:
+        if "whole" not in vars(self) and hasattr(values := self.sheet.column(self.place), "iloc"):
+            return self.sheet.as_cells(values.iloc[rows])
+        return self.whole.take(rows)
+
+    @classmethod
+    def number_labels(
+        cls, pieces: Sequence[Cells], rows: NDArray[np.intp] | slice
+    ) -> tuple[Sequence[str], NDArray[np.int32]] | None:
+        (own,) = pieces
+        assert isinstance(own, _Unread)
+        cells = own.whole if isinstance(rows, slice) else own.take(rows)
+        return cells.number_labels([cells], slice(None))
 
 
 def _is_null(value: object) -> bool:

@@ -63,6 +63,8 @@ class _Query:
         self.names = [*request.arm, *request.by, *request.grouped_by]
         self.keys = [f"key{place}" for place in range(len(self.names))]
         columns = {k: nw.col(engine.name(n)) for k, n in zip(self.keys, self.names, strict=True)}
+        if request.period is not None:
+            columns[self.keys[-1]] = engine.periods(request.period, request.by_day)
         if request.unit is not None:
             columns["unit"] = nw.col(engine.name(request.unit))
         numbers = {role: engine.numbers(name) for role, name in request.number_columns.items()}
@@ -72,6 +74,8 @@ class _Query:
     def _with_results(self, rows: nw.LazyFrame[Any]) -> tuple[nw.LazyFrame[Any], list[str]]:
         """Add each row's value and weight. Also return the columns that only need adding up."""
         request, raw = self.request, nw.col("reward")
+        if request.missing is not None:
+            raw = raw.fill_null(request.missing)
         weight = nw.col("repeats") if "repeats" in request.columns else None
         if request.kind == "successes":
             weight = nw.col("trials")
@@ -128,7 +132,7 @@ class _Query:
         groups = self.keys[len(self.request.arm) :][: len(self.request.by)]
         places = units.filter(nw.col("n_results") > 0).group_by(*groups, "unit").agg(nw.len())
         strays = places.filter((nw.col("len") > 1) | nw.col("unit").is_null()).head(1)
-        if found := collect(strays, "")["unit"].to_pylist():
+        if not self.request.may_share_units and (found := collect(strays, "")["unit"].to_pylist()):
             raise ValueError(
                 f"A result has nothing in the column {show(self.request.unit)}."
                 if found[0] is None
@@ -227,6 +231,10 @@ def _as_tables(
             *(x[kept] for x in (counts, means, roundings, variances)),
         )
         _describe(table, {name: x[own.places] for name, x in sums.items()}, request)
+        table.places, index = None, {label: arm for arm, label in enumerate(table.labels)}
+        owners = np.array([index.get(label, -1) for label in own.labels])[own.arms]
+        n_blank = (sums["n_rows"] - sums["n_results"])[own.places][owners >= 0]
+        table.n_blank = np.bincount(owners[owners >= 0], n_blank, len(index)).astype(float)
         if request.cost is not None:
             spent = np.bincount(table.results.arms, sums["spent"][kept], len(table.labels))
             table.costs = spent.astype(float)
@@ -242,8 +250,8 @@ def _describe(table: Table, sums: dict[str, Floats], request: Request) -> None:
     table.left_out = [f"Left out {counted(table.n_skipped, 'row')} with no result."]
     table.left_out = table.left_out[: bool(table.n_skipped)]
     table.left_out.append(
-        "The rows stayed in their engine, so the checks on the other columns and on the order of "
-        "the rows did not run."
+        "The rows stayed in their engine, so the checks on their order, on failed calls and on how "
+        "rates are weighted did not run, and that on identifiers saw only the first rows."
     )
     unit = "" if request.unit is None else f", averaged into units by {show(request.unit)}"
     table.reading = (

@@ -5,26 +5,24 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from toptwo._core.numerics.grouping import count_by_arm
-from toptwo._engine.assumptions import columns
-from toptwo._engine.assumptions.doubt import Doubt
-from toptwo._engine.assumptions.running_totals import in_order_of_names, running_totals
 from toptwo._engine.data.batch import Batch, are_counts
 from toptwo._engine.data.cumulative import increments, last_rows
 from toptwo._engine.families.base import _Family
 from toptwo._io.tables import totals
 from toptwo._io.tables.cells import key
-from toptwo._io.tables.groups import Groups, combine, looks_like_dates
-from toptwo._io.tables.hints import sounds_like
+from toptwo._io.tables.groups import Groups, combine
 from toptwo._io.tables.numbers import is_missing
 from toptwo._io.tables.readers import open_sheets
 from toptwo._io.tables.request import WHOLE_ROLES, Request
 from toptwo._io.tables.shapes import Rows, read_rows
+from toptwo._io.tables.times import are_too_fine, as_days
 from toptwo._io.tables.tools.defaults import tool_of
 from toptwo._utils.spelling import option
 from toptwo._utils.text import counted
@@ -50,6 +48,13 @@ def read_table(paths: Sequence[str | os.PathLike[str]], request: Request, family
 def results_of(rows: Rows, request: Request, family: _Family) -> Table:
     """Return the table, or raise an error that names the first bad row."""
     missing = np.isnan(rows.numbers[request.kind])
+    blanks, n_filled = _blanks(rows, missing, request), 0
+    if request.missing is not None:
+        if not family._accepts(request.missing):
+            raise family._refusal(request.missing, option("missing"))
+        rewards, n_filled = rows.numbers["reward"].copy(), len(blanks)
+        rewards[blanks], missing[blanks] = request.missing, False
+        rows, blanks = replace(rows, numbers=rows.numbers | {"reward": rewards}), blanks[:0]
     n_rows = count_by_arm(rows.arms, len(rows.labels))
     n_results = n_rows - np.bincount(rows.arms[missing], minlength=len(rows.labels))
     is_arm = _check_labels(rows, n_rows, n_results, request)
@@ -57,7 +62,11 @@ def results_of(rows: Rows, request: Request, family: _Family) -> Table:
     table = Table([label for label, real in zip(rows.labels, is_arm, strict=True) if real])
     table.labels += [label for label in request.arms if label not in found]
     table.headings = headings_of(request)
-    _report_skipped(table, rows, missing, request)
+    _report_skipped(table, rows, blanks, request)
+    if n_filled:
+        table.left_out.append(
+            f"Counted {counted(n_filled, 'missing result')} as {request.missing:g}."
+        )
 
     kept = np.flatnonzero(~missing) if missing.any() else slice(None)
     arms: NDArray[Any] = (
@@ -80,7 +89,13 @@ def results_of(rows: Rows, request: Request, family: _Family) -> Table:
     groups = {name: each.of_rows(kept) for name, each in rows.groups.items()}
     if request.grouped_by:
         table.groups = _check_groups({name: groups[name] for name in request.grouped_by}, place)
-    suspects = {name: each.take(kept).groups() for name, each in rows.others.items()}
+    table.places, note = kept, ""
+    if request.period is not None and table.groups is not None:
+        sizes = (numbers[role] for role in ("trials", "count", "repeats") if role in numbers)
+        is_fine = are_too_fine(table.groups, arms, next(sizes, np.ones(len(arms))))
+        days = as_days(request.period, table.groups) if is_fine and not request.cumulative else None
+        if days is not None and len(days.labels) < len(table.groups.labels):
+            table.groups, note = days, " Its times are grouped into days."
     if request.kind == "reward":
         rewards = numbers["reward"]
         if (bad := first_failure(family._accepts(rewards))) is not None:
@@ -90,19 +105,19 @@ def results_of(rows: Rows, request: Request, family: _Family) -> Table:
         table.results = Batch(arms, rewards, numbers.get("repeats", once))
     else:
         roundings = {role: values[kept] for role, values in rows.roundings.items()}
-        _take_summaries(table, arms, numbers, roundings, suspects, request, family, place)
+        _take_summaries(table, arms, numbers, roundings, rows, request, family, place)
     if request.cost is not None:
         table.costs = _total_costs(arms, numbers["cost"], len(table.labels), request, place)
     if request.unit is not None:
         units = _check_groups({request.unit: groups[request.unit]}, place)
         within = family._as_counted(table.results.rewards)
         table.n_clipped = float((within != table.results.rewards) @ table.results.counts)
-        table.results, table.groups = average_units(
+        table.results, firsts = average_units(
             table.results._replace(rewards=within), units, table.groups, table.labels, place
         )
-    sizes = (numbers[role] for role in ("trials", "count", "repeats") if role in numbers)
-    table.doubts += _doubts_from_columns(suspects, arms, next(sizes, None), request)
-    table.reading = _describe(rows, request, len(arms), table)
+        table.groups = table.groups and table.groups.of_rows(firsts)
+        table.places = firsts if isinstance(kept, slice) else kept[firsts]
+    table.reading = _describe(rows, request, len(arms), table) + note
     return table
 
 
@@ -111,7 +126,7 @@ def _take_summaries(
     arms: NDArray[Any],
     numbers: dict[str, Floats],
     roundings: dict[str, Floats],
-    suspects: dict[str, Groups],
+    rows: Rows,
     request: Request,
     family: _Family,
     place: Callable[[int], str],
@@ -121,13 +136,15 @@ def _take_summaries(
     else:
         found, least = summary_rows.summaries(arms, numbers, roundings, request, family, place)
     if request.cumulative:
-        series, table.segments = find_series(arms, table.groups, suspects)
+        assert table.places is not None
+        others = {name: each.take(table.places).groups() for name, each in rows.others.items()}
+        series, table.segments = find_series(arms, table.groups, others, rows.roles)
         if "cost" in numbers:  # which is a running total too
             np.maximum.at(latest := np.zeros(series.max(initial=0) + 1), series, numbers["cost"])
             numbers["cost"] = np.minimum(numbers["cost"], 0)  # so that a bad one is still refused
             numbers["cost"][np.unique(series, return_index=True)[1]] += latest[: len(series)]
         if table.groups is None:
-            found = last_rows(found, series)
+            found, table.places = last_rows(found, series), None
         else:
             found, n_late = increments(found, least, table.groups.codes, family, place, series)
             if n_late:
@@ -135,21 +152,15 @@ def _take_summaries(
                     f"Left out {counted(n_late, 'row')} whose running total starts after the "
                     "others, since it may cover several periods."
                 )
-    elif request.cumulative is None and request.unit is None and not request.paired_by:
-        dates = [each for name, each in suspects.items() if looks_like_dates(name, each.labels)]
-        orders = [
-            in_order_of_names(*each)
-            for each in [*dates, *filter(None, [table.groups])]
-            if len(each.codes) == len(arms)
-        ]
-        if doubt := running_totals(arms, found.counts, orders):
-            table.running_totals = doubt, last_rows(found)
+    if request.kind == "successes" and (request.unit is not None or request.paired_by):
+        totals = (np.bincount(arms, numbers[x], len(table.labels)) for x in ("successes", "trials"))
+        table.ratios = next(totals) / next(totals).clip(1)
     if request.kind != "successes":
         table.summaries = found
     elif request.unit is not None:
         table.results = Batch(found.arms, found.means, found.counts)
     else:
-        table.results = summary_rows.as_results(found)
+        table.results, table.rates = summary_rows.as_results(found), found
         table.groups = table.groups and Groups(table.groups.labels, np.tile(table.groups.codes, 2))
 
 
@@ -160,23 +171,6 @@ def _total_costs(
         found = "is missing" if np.isnan(costs[bad]) else f"is {costs[bad]:g}"
         raise ValueError(f"{place(bad)}: the cost {found}, but must be a number, at least 0.")
     return np.bincount(arms, costs, n_arms).astype(float)
-
-
-def _doubts_from_columns(
-    suspects: dict[str, Groups], arms: NDArray[Any], counts: Floats | None, request: Request
-) -> list[Doubt]:
-    listed = [
-        columns.Column(name, codes, looks_like_dates(name, labels), sounds_like("identifier", name))
-        for name, (labels, codes) in suspects.items()
-        if len(codes)
-    ]
-    design = None
-    if request.period is None and not request.cumulative:
-        design = columns.period(listed, arms, counts)
-        if design is None and counts is None and request.may_be_paired:
-            design = columns.paired(listed, arms)
-    is_tally = request.kind == "reward" and counts is not None
-    return list(filter(None, [design, None if is_tally else columns.repeated_units(listed, arms)]))
 
 
 def _check_groups(named: dict[str, Groups], place: Callable[[int], str]) -> Groups:
@@ -230,14 +224,26 @@ def _check_labels(
     return is_arm
 
 
-def _report_skipped(table: Table, rows: Rows, missing: NDArray[np.bool_], request: Request) -> None:
-    skipped = np.flatnonzero(missing)
-    if request.wide and len(skipped):  # a column may simply be shorter
-        ends = np.zeros(len(rows.labels), np.intp)
-        ends[rows.arms[~missing]] = np.flatnonzero(~missing)
-        skipped = skipped[skipped < ends[rows.arms[skipped]]]
-    elif "" in rows.labels:
-        skipped = skipped[rows.arms[skipped] != rows.labels.index("")]
+def before_the_last(rows: Rows, blanks: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Return those of the blank rows that have a result of their arm after them."""
+    ends = np.zeros(len(rows.labels), np.intp)
+    found = np.delete(np.arange(len(rows.arms)), blanks)
+    ends[rows.arms[found]] = found
+    return blanks[blanks < ends[rows.arms[blanks]]]
+
+
+def _blanks(rows: Rows, missing: NDArray[np.bool_], request: Request) -> NDArray[np.intp]:
+    """Return the rows that lack a result. A column may simply be shorter, or a row have no arm."""
+    blanks = np.flatnonzero(missing)
+    if len(blanks) and request.wide and not (request.paired_by and request.missing is not None):
+        return before_the_last(rows, blanks)
+    if len(blanks) and "" in rows.labels:
+        return np.extract(rows.arms[blanks] != rows.labels.index(""), blanks)
+    return blanks
+
+
+def _report_skipped(table: Table, rows: Rows, skipped: NDArray[np.intp], request: Request) -> None:
+    table.blanks = skipped
     if not len(skipped):
         return
     origins = [rows.origin(row) for row in skipped[:_LINES_REPORTED].tolist()]

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from toptwo._io.tables.groups import Groups, looks_like_dates
+from toptwo._checks.log import Role
+from toptwo._io.tables.groups import Groups
 from toptwo._utils.spelling import option
 from toptwo._utils.validation import show
 
@@ -23,15 +24,17 @@ def _n_distinct(series: NDArray[Any], codes: NDArray[Any]) -> int:
 
 
 def find_series(
-    arms: NDArray[Any], periods: Groups | None, others: Mapping[str, Groups]
+    arms: NDArray[Any],
+    periods: Groups | None,
+    others: Mapping[str, Groups],
+    roles: Mapping[str, Role],
 ) -> tuple[NDArray[np.intp], list[str]]:
     """Return each row's series, and the columns that part an arm's rows into several."""
-    others = {name: each for name, each in others.items() if len(each.codes) == len(arms)}
-    dates = [name for name, each in others.items() if looks_like_dates(name, each.labels)]
+    dates = [name for name in others if roles[name] is Role.TIME]
     series, segments = _refined(arms, 0 * arms), list[str]()
     # A segment has several rows in an arm. A column with a new value on each row is no segment.
     candidates = sorted(
-        (name for name in others if name not in dates),
+        (name for name in others if roles[name] not in (Role.TIME, Role.MEASURE)),
         key=lambda name: len(others[name].labels),
     )
     if periods is None and not dates:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
 from toptwo._core.numerics.grouping import split_by_arm, tally_sorted
-from toptwo._engine.assumptions.doubt import Doubt
 from toptwo._engine.data.batch import Batch
 from toptwo._engine.data.summaries import Summaries
 from toptwo._engine.designs.experiment import Headings
@@ -37,8 +37,13 @@ class Table:
     summaries: Summaries | None = None
     groups: Groups | None = None  # each result's or summary's item or period
     costs: Floats | None = None  # each arm's total
-    doubts: list[Doubt] = field(default_factory=list)
-    running_totals: tuple[Doubt, Summaries] | None = None  # if suspected: each arm's last row
+    # For the checks
+    rates: Summaries | None = None  # the rows of successes, if the results stand for those
+    places: NDArray[np.intp] | slice | None = None  # of each result or rate, among the rows read
+    blanks: NDArray[np.intp] = field(default_factory=lambda: np.empty(0, np.intp))  # likewise
+    n_blank: Floats | None = None  # by arm, if the rows stayed in an engine
+    ratios: Floats | None = None  # each arm's successes over its trials, if its rates are averaged
+    # For the report
     reading: str = ""  # one line on how the table was read
     headings: Headings = Headings()  # noqa: RUF009
     is_typed: bool = True  # whether any summaries have only the digits that someone wrote

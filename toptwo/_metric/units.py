@@ -21,8 +21,8 @@ def average_units(
     periods: Groups | None,
     labels: list[Label],
     place: Callable[[int], str],
-) -> tuple[Batch, Groups | None]:
-    """Return one result for each unit, and its period."""
+) -> tuple[Batch, NDArray[np.intp]]:
+    """Return one result for each unit, and its first row."""
     codes, firsts = units.codes, np.unique(units.codes, return_index=True)[1]
 
     def stray(values: NDArray[Any]) -> int | None:
@@ -46,4 +46,4 @@ def average_units(
     )
     means = means.clip(rows.rewards.min(initial=np.inf), rows.rewards.max(initial=-np.inf))
     kept = firsts[counts > 0]
-    return Batch(rows.arms[kept], means, np.ones(len(means))), periods and periods.of_rows(kept)
+    return Batch(rows.arms[kept], means, np.ones(len(means))), kept

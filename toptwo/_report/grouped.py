@@ -14,6 +14,7 @@ from toptwo._utils.text import counted, listed, printable, shorten
 from . import charts, single
 from .document import Document, Origin
 from .numbers import PERCENT
+from .sentences import other_doubts
 
 _MOST_ROWS = 1000
 _MOST_ARM_COLUMNS = 4
@@ -57,8 +58,8 @@ def document(groups: Sequence[Group], origin: Origin) -> Document:
     return Document(
         preface=list(map(printable, origin.preface)),
         decision=_decision(groups),
-        warnings=[printable(doubt.message) for doubt in doubts_of(groups)],
-        paragraphs=[[*_grounds(first, len(groups)), *map(printable, origin.left_out)]],
+        warnings=other_doubts(doubts_of(groups)),
+        paragraphs=[[*_grounds(groups), *map(printable, origin.left_out)]],
         header=[key, "samples", *shorten(arms, 24), change, "verdict"],
         rows=[[name, *_cells(group, arms, base)] for name, group in zip(names, shown, strict=True)],
         notes=notes,
@@ -72,13 +73,20 @@ def document(groups: Sequence[Group], origin: Origin) -> Document:
 
 
 def _decision(groups: Sequence[Group]) -> str:
-    if not (n_decided := sum(group.verdict.stopped for group in groups)):
-        return "Undecided in every group."
     word = "Certified" if groups[0].verdict.is_proven else "Stopped"
-    return f"{word} in {n_decided:,} of {counted(len(groups), 'group')}."
+    opening = "Undecided in every group"
+    if n_decided := sum(group.verdict.stopped for group in groups):
+        opening = f"{word} in {n_decided:,} of {counted(len(groups), 'group')}"
+    if n_withheld := sum(group.verdict.withheld for group in groups):
+        cause = next(doubt.cause for doubt in doubts_of(groups) if doubt.withholds)
+        return f"{opening}, and withheld in {n_withheld:,}. {printable(cause)}"
+    return f"{opening}."
 
 
-def _grounds(each: Verdict, n_groups: int) -> Iterator[str]:
+def _grounds(groups: Sequence[Group]) -> Iterator[str]:
+    each, n_groups = groups[0].verdict, len(groups)
+    if all(group.verdict.withheld for group in groups):
+        return
     if not each.is_proven:
         yield f"The {each.stopping} threshold is a heuristic, so there is no guarantee."
     elif n_groups == 1:

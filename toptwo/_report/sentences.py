@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from toptwo._engine.assumptions.doubt import Doubt
 from toptwo._engine.verdict.verdict import LEADING, RETIRED, Outcome, Verdict
 from toptwo._utils.spelling import BOUNDS, option, setting
 from toptwo._utils.text import counted, listed, printable
@@ -32,12 +33,21 @@ def decision(verdict: Verdict) -> str:
             return f"Certified {after}: {claim}."
         case Outcome.STOPPED:
             return f"Stopped {after}: probably {claim}."
-    opening = f"Undecided {after}" + ", and the certificate is withheld" * verdict.withheld
+    opening = f"Undecided {after}"
+    if verdict.withheld:
+        cause = next(doubt.cause for doubt in verdict.doubts if doubt.withholds)
+        return f"{opening}, and the certificate is withheld. {printable(cause)}"
     if verdict.goal == "best":
         words = verdict.words
         on = words.metric and f" on {words.measure or words.metric}"
         return f"{opening}. Leading so far{on}: {words.names}, which may not be the best."
     return f"{opening}. So far it seems that {claim}."
+
+
+def other_doubts(doubts: Sequence[Doubt]) -> list[str]:
+    """Return the doubts' messages, but for the one that the first line has."""
+    first = next((doubt for doubt in doubts if doubt.withholds), None)
+    return [printable(doubt.message) for doubt in doubts if doubt is not first]
 
 
 def grounds(verdict: Verdict, origin: Origin) -> Iterator[str]:
@@ -51,12 +61,12 @@ def grounds(verdict: Verdict, origin: Origin) -> Iterator[str]:
             f"The {verdict.stopping} threshold is a heuristic: there is no guarantee on the "
             "verdict, the p-value or the arms in play."
         )
-    elif is_exact:
+    elif is_exact and not verdict.withheld:
         yield "Every item that matters has been scored, so the result is exact."
     elif verdict.stopped:
         wrong = "arm" if verdict.goal == "best" else "answer"
         yield f"This rule stops on a wrong {wrong} with probability at most {verdict.delta:g}."
-    if not (verdict.withheld or is_exact):
+    if verdict.has_figures and not (verdict.withheld or is_exact):
         p_value = f"{verdict.p_value:.2g}" if verdict.p_value > 1e-300 else "under 1e-300"
         closest = " for the closest comparison" if len(verdict.labels) > 2 else ""
         now = f"The evidence{closest} is {verdict.statistic:.2f} (p-value {p_value})"
@@ -188,11 +198,10 @@ def _lift(verdict: Verdict, arm: int) -> str:
 def next_steps(verdict: Verdict, origin: Origin) -> Iterator[str]:
     """Say what to do now."""
     if verdict.stopped:
-        condition = ", if the warning does not apply" if verdict.doubts else ""
-        yield f"No more samples are needed{condition}."
+        yield "No more samples are needed."
         return
     if verdict.withheld:
-        yield "Deal with the warning first: more of the same data will not settle this."
+        yield "Deal with that doubt first."
     elif verdict.leader is not None:
         if 1 < len(verdict.in_play) < len(verdict.labels):
             names = listed(verdict.named(arm for arm in verdict.ranking if arm in verdict.in_play))

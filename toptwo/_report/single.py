@@ -81,7 +81,7 @@ def document(verdict: Verdict, origin: Origin) -> Document:
     return Document(
         list(map(printable, origin.preface)),
         sentences.decision(verdict),
-        [printable(doubt.message) for doubt in verdict.doubts],
+        sentences.other_doubts(verdict.doubts),
         [list(filter(None, each)) for each in paragraphs],
         list(columns),
         list(zip(*columns.values(), strict=True)),
@@ -121,7 +121,8 @@ def _columns(
         found[verdict.measure] = [scale(verdict.means[arm]) for arm in arms]
     else:
         found[verdict.measure] = estimates
-    found[f"{level(1 - verdict.delta)} interval"] = [scale.span(*intervals[arm]) for arm in arms]
+    if verdict.has_figures:
+        found[f"{level(1 - verdict.delta)} interval"] = [scale.span(*intervals[a]) for a in arms]
     if verdict.counts_wins:
         for place, name in enumerate(["won", "lost"]):
             found[name] = [

@@ -40,6 +40,10 @@ class Keywords:
         """Return the ways to give rows that each stand for several results."""
         return f"{self.option('successes')}, {self.option('mean')} or {self.option('sum')}"
 
+    def for_means(self) -> str:
+        """Return the way to give rows that are each a mean."""
+        return f"{self.option('mean')} and {self.option('count')}"
+
     def call(self, files: Sequence[str], values: Mapping[str, Any]) -> str:
         """Return all that is typed to analyze these files, or else the user's own data."""
         data = _as_python(list(files)) if files else "data"
@@ -62,11 +66,15 @@ class Parameters(Keywords):
                 return f"family={name.capitalize()}()"
             case {"quantile": q}:
                 return f"family=Quantile({q})"
+            case {"unit": _}:
+                return f"toptwo.analyze its {super().setting(values)}"
         return super().setting(values)
 
     def for_summaries(self) -> str:
         """See `Keywords`."""
         return "fit_summary"
+
+    for_means = for_summaries
 
 
 def _as_python(value: Any) -> str:

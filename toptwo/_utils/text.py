@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -83,3 +84,13 @@ def format_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str
             line += " " * (2 + width - _width(cell)) + cell
         lines.append(line.rstrip())
     return "\n".join(lines)
+
+
+def natural_order(labels: Sequence[object]) -> list[int]:
+    """Return the places of the labels once sorted, with q2 before q10."""
+
+    def parts(place: int) -> list[object]:
+        pieces = re.split(r"([0-9]{1,18})", str(labels[place]))
+        return [int(piece) if at % 2 else piece for at, piece in enumerate(pieces)]
+
+    return sorted(range(len(labels)), key=parts)

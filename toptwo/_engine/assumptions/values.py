@@ -1,25 +1,18 @@
-"""Signs that values do not fit their family, or are not single results."""
+"""The doubts that a running experiment can see for itself: ties, and a circle of wins."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from toptwo._engine.data.batch import Batch
-from toptwo._engine.data.summaries import Summaries
-from toptwo._engine.families.base import _Family
-from toptwo._engine.families.parametric import Poisson
 from toptwo._engine.labels import Label
 from toptwo._utils.spelling import BOUNDS, setting
-from toptwo._utils.validation import Floats, first_failure, show
+from toptwo._utils.validation import Floats, show
 
 from .doubt import Doubt
 
 _ENOUGH_FOR_TIES = 5  # values
-_CLEAR_EXCESS = 2  # of a variance over its family's, which chance does not explain
-_ENOUGH_FOR_SPREAD = 200  # results, or events for counts
 
 
 def is_mostly_tied(n_commonest: float, n_values: float) -> bool:
@@ -42,7 +35,7 @@ def ties(what: str, tied: Sequence[Label]) -> Doubt | None:
     return Doubt(
         "ties",
         f"Most {what} the arms {show(list(tied))} are equal, which normal values are not. A few "
-        "equal values count as no evidence, and with more there is no guarantee. Choose limits "
+        "equal values count as no evidence. Choose limits "
         f"for one result, and give {setting(bounds=BOUNDS, clip=True)}.",
     )
 
@@ -55,35 +48,3 @@ def circle(inside: Label, outside: Label) -> Doubt:
         f"than it loses against {show(inside)}. So they have no order. Compare each with a "
         "control, or compare their means.",
     ).withholding()
-
-
-def means_as_results(batch: Batch) -> Doubt | None:
-    """Doubt rows with repeats, if each of several arms has one, and a fraction has recurred."""
-    arms, rewards, counts = (column[batch.counts > 0] for column in batch)
-    one_each = 1 < len(arms) == len(np.unique(arms))
-    if not (one_each and np.any((rewards != np.floor(rewards)) & (counts > 1))):
-        return None
-    return Doubt(
-        "summaries",
-        "Each arm has a single reward, and repeats says that every result was exactly that. "
-        "If these are means or rates, there is no guarantee: use fit_summary instead.",
-    )
-
-
-def excess_spread(rows: Summaries, family: _Family, labels: Sequence[Label]) -> Doubt | None:
-    """Doubt the arms' totals, if they vary far more than a one-parameter family allows."""
-    means = np.zeros(len(labels))
-    means[rows.arms] = rows.means
-    if (expected := family._variances(means, labels)) is None:
-        return None
-    expected = expected[rows.arms]
-    telling = rows.counts * (rows.means.clip(0, 1) if isinstance(family, Poisson) else 1)
-    breach = np.isfinite(rows.variances) & (rows.variances > _CLEAR_EXCESS * expected)
-    if (bad := first_failure(~(breach & (telling >= _ENOUGH_FOR_SPREAD)))) is None:
-        return None
-    return Doubt(
-        "family",
-        f"Arm {show(labels[rows.arms[bad]])} has a standard deviation of "
-        f"{math.sqrt(rows.variances[bad]):.3g}, where {family!r} assumes "
-        f"{math.sqrt(expected[bad]):.3g}. The family is wrong, so there is no guarantee.",
-    )

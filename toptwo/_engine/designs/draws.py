@@ -130,13 +130,13 @@ class Draws(Experiment):
             np.add.at(counts, [self.backlog.arms[number] for number in self.backlog.rewards], 1)
         return counts
 
-    def doubts(self) -> list[Doubt]:
+    def tie_doubt(self) -> Doubt | None:
         """See `Experiment`."""
         tied = []
         if isinstance(self.arms, StudentStore):
             columns = self.labels, self.arms.commonest_counts(), self.arms.get_counts()
             tied = [label for label, *n in zip(*columns, strict=True) if values.is_mostly_tied(*n)]
-        return [*super().doubts(), *filter(None, [values.ties("results of", tied)])]
+        return values.ties("results of", tied)
 
     def pending(self) -> NDArray[np.int64]:
         """See `Experiment`."""
@@ -295,7 +295,6 @@ class Draws(Experiment):
         """Begin with summary rows, and test the rule once."""
         family = self.settings.family
         totals = summaries.add_up(rows, family)
-        self.note(values.excess_spread(totals, family, self.labels))
         if isinstance(self.judged, TwoSided):
             self.arms.fill(*summaries.stand_ins(totals, family))
             self.judged.store.fill(*summaries.least_favourable(totals, family, len(self.labels)))

@@ -17,7 +17,7 @@ from toptwo._core.arms import Arms
 from toptwo._core.goals.goal import Goal
 from toptwo._core.support.state import State, require
 from toptwo._core.thresholds import Threshold
-from toptwo._engine.assumptions.doubt import Doubt
+from toptwo._engine.assumptions.doubt import Doubt, check_trust
 from toptwo._engine.data.batch import unknown_arm
 from toptwo._engine.data.spending import Spending
 from toptwo._engine.errors import AssumptionWarning, ExperimentFinished
@@ -90,8 +90,10 @@ class Experiment(Forecasting):
         self.headings = Headings()
         self.retired: list[int] = []  # arms that the user has taken out of play
         self.noted_doubts: dict[str, Doubt] = {}  # by kind, from data as they came in
-        self.withheld = False
-        self._warned_of: set[str] = set()
+        self.trusted = frozenset(check_trust(parameters.get("trust", ())))
+        self._withholds = self._has_open_doubt = False
+        self._safe_readings: tuple[float, list[Experiment]] | None = (0, [])
+        self._warned_of: set[tuple[str, bool]] = set()
         self.trace: Trace | None = None
         self.env: object = None  # the last environment that it ran on
         self._findings: Findings | None = None
@@ -100,6 +102,11 @@ class Experiment(Forecasting):
     def stopped(self) -> bool:
         """Whether the rule has stopped, with nothing to withhold its certificate."""
         return self.goal.winner >= 0 and not self.withheld
+
+    @property
+    def withheld(self) -> bool:
+        """Whether a doubt forbids a certificate."""
+        return self._withholds or (self._has_open_doubt and self.goal.winner >= 0)
 
     @property
     def n_samples(self) -> int:
@@ -128,10 +135,31 @@ class Experiment(Forecasting):
     def note(self, doubt: Doubt | None) -> None:
         """Keep a doubt about the data, if there is one."""
         if doubt is not None:
-            self.noted_doubts[doubt.kind] = doubt
-        withheld = any(each.withholds for each in self.noted_doubts.values())
-        if withheld != self.withheld:
-            self.withheld, self._findings = withheld, None
+            is_trusted = doubt.kind in self.trusted
+            self.noted_doubts[doubt.kind] = doubt.overruled() if is_trusted else doubt
+        self._take_in_doubts()
+
+    def _take_in_doubts(self) -> None:
+        was_withheld, doubts = self.withheld, self.noted_doubts.values()
+        self._withholds = any(each.withholds for each in doubts)
+        self._has_open_doubt = any(each.is_open for each in doubts)
+        if self.withheld != was_withheld:
+            self._findings = None
+
+    def keep_safe_readings(self, readings: list[Experiment]) -> None:
+        """Let these widen every figure, while there are no more results. None leaves no figure."""
+        if self._safe_readings is not None:
+            both = [*self._safe_readings[1], *readings]
+            self._safe_readings = (self.arms.n_samples, both) if readings else None
+
+    def readings(self) -> list[Experiment]:
+        """Return it with its safe readings, or none if a doubt leaves its figures unfounded."""
+        if self.withheld or self._safe_readings is None:
+            return []
+        n_samples, safe = self._safe_readings
+        if safe and n_samples == self.arms.n_samples:
+            return [self, *safe]
+        return [] if self._has_open_doubt else [self]
 
     def note_split(self, doubt: Doubt | None) -> None:
         """Replace the doubt about the split, which later results may have cleared."""
@@ -140,13 +168,20 @@ class Experiment(Forecasting):
 
     def doubts(self) -> list[Doubt]:
         """Return every reason to distrust the verdict."""
-        return list(self.noted_doubts.values())
+        found, has_stopped = dict(self.noted_doubts), self.goal.winner >= 0
+        if "ties" not in found and (tie := self.tie_doubt()) is not None:
+            found["ties"] = tie.overruled() if "ties" in self.trusted else tie
+        return [x.withholding() if x.is_open and has_stopped else x for x in found.values()]
+
+    def tie_doubt(self) -> Doubt | None:
+        """Return a doubt if results that should be normal are mostly equal."""
+        return None
 
     def warn(self, stacklevel: int = 3) -> None:
         """Raise a warning for each kind of doubt that is new."""
-        for kind, message, _ in self.doubts():
-            if kind not in self._warned_of:
-                self._warned_of.add(kind)
+        for kind, message, withholds, _ in self.doubts():
+            if kind not in self.trusted and (kind, withholds) not in self._warned_of:
+                self._warned_of.add((kind, withholds))
                 warnings.warn(AssumptionWarning(message, kind), stacklevel=stacklevel)
 
     def clipped(self, rewards: Any, counts: Any = 1.0) -> Any:
@@ -222,8 +257,9 @@ class Experiment(Forecasting):
         """See `Saves`."""
         for component in self._components():
             component.set_state(state)
-        for kind, message, withholds in state["doubts"]:
-            self.note(Doubt(str(kind), str(message), bool(withholds)))
+        for kind, message, *flags in state["doubts"]:
+            self.noted_doubts[str(kind)] = Doubt(str(kind), str(message), *map(bool, flags))
+        self._take_in_doubts()
         self.headings = Headings.of(*state["headings"])
         self._findings, self.n_clipped = None, float(state["n_clipped"])
         if (verdict := state["verdict"]) is not None:

@@ -13,11 +13,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from toptwo._core.support.state import State, require
+from toptwo._engine.assumptions.doubt import Doubt
 from toptwo._engine.data.adjusting import adjusted_means
 from toptwo._engine.data.batch import Batch, unknown_arm
 from toptwo._engine.goals.base import VALUE
 from toptwo._engine.labels import Label
 from toptwo._engine.settings import Settings
+from toptwo._utils.spelling import setting
 from toptwo._utils.validation import Floats, show
 
 from .scoring import Scoring
@@ -81,7 +83,7 @@ class LoggedRace(SharedItems, Tournament):
 
     def bounds(self, values: Floats, low: float, high: float, level: float) -> tuple[float, float]:
         """See `SharedItems`. In a finite population, a missing score could be anything."""
-        if not self.is_finite:
+        if not self.is_finite or "gaps" in self.trusted:
             return super().bounds(values, low, high, level)
         n_missing = len(self.items) - len(values)
         least, most = (np.append(values, np.full(n_missing, end)) for end in (low, high))
@@ -99,6 +101,8 @@ class LoggedRace(SharedItems, Tournament):
         if not self.is_finite:
             return None
         differences, n_items = self.differences_on_items(first, second), len(self.items)
+        if len(differences) < n_items and "gaps" in self.trusted:  # then they are a random sample
+            return None
         gains = self.scoring.gains(differences * self.settings.sign, shift)
         if self.scoring.on_signs:
             return float(gains.sum() - (n_items - len(differences)))
@@ -114,6 +118,31 @@ class LoggedRace(SharedItems, Tournament):
             return math.inf if lead > 0 else -math.inf
         differences, scoring = self.differences_on_items(first, second), self.scoring
         return scoring.evidence(differences * scoring.scale)(shift / scoring.width)
+
+    def doubts(self) -> list[Doubt]:
+        """See `Experiment`. The evidence already allows for a finite population's gaps."""
+        n_gaps = len(self.labels) * len(self.items) - len(self.row_arms)
+        if not (self.is_finite and n_gaps and len(self.row_arms)):
+            return super().doubts()
+        doubt = Doubt(
+            "gaps",
+            f"The claim is about these items, and {n_gaps:,} of their scores are missing.",
+        )
+        if "gaps" in self.trusted:
+            return [*super().doubts(), doubt.overruled()]
+        message = f"{doubt.message} Each is taken to be the worst for the claim."
+        if self.stopped:
+            return [*super().doubts(), doubt._replace(message=message)]
+        remedy = f"Score them, or if the rest were drawn at random, give {setting(trust='gaps')}."
+        doubt = doubt._replace(message=f"{message} {remedy}")
+        return [*super().doubts(), doubt.withholding() if self._would_stop_on_trust() else doubt]
+
+    def _would_stop_on_trust(self) -> bool:
+        parameters, rule = self.parameters | {"trust": ["gaps"]}, self.scoring.name
+        other = LoggedRace(parameters, self.labels, self.settings, [*self.items], True, rule)
+        other.keep(*self.rows())
+        other.judge()
+        return other.stopped
 
     def is_tied(self, first: int, second: int, shift: float) -> bool:
         """See `Tournament`."""
@@ -156,9 +185,9 @@ class LoggedRace(SharedItems, Tournament):
         return self.comparable(adjusted_means(ranks, items, len(self.labels)), 0)
 
     def rows_to_estimate(self) -> tuple[Batch, NDArray[np.intp]]:
-        """See `SharedItems`. In a finite population, each item counts once."""
+        """See `SharedItems`. Each item counts once, as it does in the claim."""
         rows, items = self.rows()
-        return rows._replace(counts=np.ones(len(items))) if self.is_finite else rows, items
+        return rows._replace(counts=np.ones(len(items))), items
 
     def judge(self) -> None:
         """See `Tournament`."""

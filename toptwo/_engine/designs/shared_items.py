@@ -178,7 +178,7 @@ class SharedItems(Race):
         """Tell whether there is a value for every item that the claim is about."""
         return self.is_finite and 0 < len(values) == len(self.items)
 
-    def doubts(self) -> list[Doubt]:
+    def tie_doubt(self) -> Doubt | None:
         """See `Experiment`."""
         tied, hub = [], self.reference(None)
         if self.settings.family._is_scale_free:
@@ -190,7 +190,7 @@ class SharedItems(Race):
                 if is_mostly_tied(commonest_count(differences), len(differences)):
                     tied.append(label)
         what = "scores of" if hub == VALUE else f"differences between {show(self.labels[hub])} and"
-        return [*super().doubts(), *filter(None, [ties(what, tied)])]
+        return ties(what, tied)
 
     def bounds(self, values: Floats, low: float, high: float, level: float) -> tuple[float, float]:
         """Return bounds on the mean over the population."""

@@ -50,6 +50,8 @@ def encode(name: str, value: Any) -> Any:
 def decode(value: Any) -> Any:
     """Return the parameter that `encode` was given."""
     match value:
+        case []:  # as a default is
+            return ()
         case list():
             return [decode(each) for each in value]
         case {"type": "family" | "goal" as kind, "name": name, "fields": fields}:

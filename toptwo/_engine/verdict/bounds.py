@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -60,6 +61,14 @@ class ShiftSearch:
         return last_rejected(certifies, sure, max(unsure, -self.widest), n_halvings=self.n_halvings)
 
 
+def widest(experiment: Experiment, bounds_of: Callable[[Experiment], Floats]) -> Floats:
+    """Return bounds on each arm that hold under every safe reading, or NaN if a doubt has none."""
+    found = np.array([bounds_of(each) for each in experiment.readings()])
+    if not len(found):
+        return np.full((len(experiment.labels), 2), math.nan)
+    return np.column_stack([found[..., 0].min(axis=0), found[..., 1].max(axis=0)])
+
+
 def behind_the_best(experiment: Experiment, ranking: list[int]) -> Floats:
     """Return the least epsilon at which a stop on each arm would be certified.
 
@@ -109,5 +118,7 @@ def lifts_of(experiment: Experiment, margins: Floats) -> Floats:
     """Return the differences from the control as shares of it. They err in 3 delta of runs."""
     control = experiment.reference(None)
     level = union_level(experiment.settings.delta, experiment.n_differences(control))
-    lifts = as_lifts(margins, experiment.reference_bounds(control, level))
+    lifts = as_lifts(
+        margins, widest(experiment, lambda each: each.reference_bounds(control, level))
+    )
     return np.where(np.isnan(margins), math.nan, lifts)

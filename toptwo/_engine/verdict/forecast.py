@@ -84,6 +84,8 @@ def forecast(experiment: Experiment) -> tuple[Forecast, Floats]:
         needs = _needs(experiment)
         further = _further_samples(experiment, needs)
         epsilon, note = _closing_epsilon(experiment, needs), loose_bounds_note(experiment)
+        if experiment.readings() != [experiment]:  # a safe reading may need a larger one
+            epsilon = math.inf
     found = Forecast(*np.ceil(further.sum(axis=1)).tolist())
     found.epsilon = experiment.settings.epsilon_of(epsilon)
     found.cost, found.note = tuple((further @ experiment.spending.expected()).tolist()), note

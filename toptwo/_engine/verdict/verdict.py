@@ -20,7 +20,7 @@ from toptwo._engine.goals.base import VALUE, Question, Wording
 from toptwo._engine.labels import Label
 from toptwo._utils.validation import Floats
 
-from .bounds import MOST_ARMS, behind_the_best, differences_from_mark, lifts_of
+from .bounds import MOST_ARMS, behind_the_best, differences_from_mark, lifts_of, widest
 from .forecast import Forecast, forecast
 from .wording import Ending, ending, wording
 
@@ -75,6 +75,7 @@ class Verdict:
     # The decision
     outcome: Outcome
     doubts: tuple[Doubt, ...]
+    has_figures: bool  # whether the doubts leave any bounds and evidence to report
     words: Wording  # of the present answer
     leader: int | None
     answer: tuple[int, ...]
@@ -168,9 +169,13 @@ def verdict_on(experiment: Experiment) -> Verdict:
     ahead, further = forecast(experiment)
     behind = np.full(len(ranking), math.nan) if question._is_best_arm else None
     margins = np.full((len(ranking), 2), math.nan) if question._has_mark else None
-    if experiment.leader() is not None and not experiment.withheld:
-        behind = None if behind is None else behind_the_best(experiment, ranking)
-        margins = None if margins is None else differences_from_mark(experiment, ranking)
+    readings, doubts = experiment.readings(), experiment.doubts()
+    if experiment.leader() is not None and readings:
+        if behind is not None:
+            behind = np.max([behind_the_best(each, ranking) for each in readings], axis=0)
+        if margins is not None:
+            margins = widest(experiment, lambda each: differences_from_mark(each, ranking))
+    weakest = max((each.findings() for each in readings), key=lambda x: x.p_value, default=findings)
     edge = -question._within * settings.sign + 0.0
     if family._on_logs:
         with np.errstate(over="ignore"):
@@ -179,7 +184,7 @@ def verdict_on(experiment: Experiment) -> Verdict:
             )
         edge = math.expm1(edge)
     spending, asked = experiment.spending, experiment.parameters["goal"]
-    outcome = Outcome.WITHHELD if experiment.withheld else Outcome.UNDECIDED
+    outcome = Outcome.WITHHELD if any(each.withholds for each in doubts) else Outcome.UNDECIDED
     if experiment.stopped:
         outcome = Outcome.CERTIFIED if settings.rule.proven else Outcome.STOPPED
     verdict = Verdict(
@@ -211,7 +216,8 @@ def verdict_on(experiment: Experiment) -> Verdict:
         spent=experiment.spent(),
         prices=spending.expected().copy() if spending.is_money else None,
         outcome=outcome,
-        doubts=tuple(experiment.doubts()),
+        doubts=tuple(doubts),
+        has_figures=bool(readings),
         words=wording(experiment, findings.answer, settings.epsilon_of(settings.epsilon)),
         leader=experiment.leader(),
         answer=tuple(findings.answer),
@@ -222,11 +228,11 @@ def verdict_on(experiment: Experiment) -> Verdict:
         ranking=tuple(ranking),
         statuses=_statuses(experiment),
         beaten_by={} if experiment.withheld else experiment.goal.reasons(),
-        statistic=findings.statistic,
-        threshold=findings.threshold,
-        p_value=findings.p_value,
+        statistic=weakest.statistic,
+        threshold=weakest.threshold,
+        p_value=weakest.p_value,
         estimates=experiment.estimates(),
-        intervals=np.where(counts[:, None] > 0, experiment.intervals(), math.nan),
+        intervals=np.where(counts[:, None] > 0, widest(experiment, Experiment.intervals), math.nan),
         behind=behind,
         margins=margins,
         lifts=None,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -10,14 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .cells import Cells, Row, Sheet, clean_label, key
-from .growing import GrowingArray
-from .hints import sounds_like
+from toptwo._utils.validation import Floats
 
-_DATE = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ]\w{1,9}[-/. ]\d{2,4}|\d{4}-W\d\d")
-_FRACTION = re.compile(r"-?\d*[.,]\d+")
-_MOST_SUSPECTS = 5  # of each kind
-_LONGEST_ID = 100
+from .cells import Cells, clean_label
+from .growing import GrowingArray
 
 
 class Groups(NamedTuple):
@@ -47,6 +42,10 @@ class ManyLabels(Sequence[str]):
     @abstractmethod
     def take(self, places: NDArray[np.intp]) -> ManyLabels:
         """Return those alone."""
+
+    @abstractmethod
+    def numbers(self) -> Floats | None:
+        """Return them as numbers, or times as seconds since 1970, if there is a quick way."""
 
 
 class Labels:
@@ -83,26 +82,24 @@ class LabelColumn:
 
     def take(self, rows: NDArray[np.intp] | slice) -> LabelColumn:
         """Return those rows alone."""
-        if isinstance(rows, slice) and rows == slice(None):
+        if isinstance(rows, slice):  # which is always all of them
             return self
-        assert not isinstance(self.rows, slice) or self.rows == slice(None)
         taken = LabelColumn(self.pieces, rows if isinstance(self.rows, slice) else self.rows[rows])
         taken._whole = self._whole
         return taken
 
     def groups(self) -> Groups:
         """Return its labels, in the order first seen."""
-        if self.pieces and (found := self.pieces[0].number_labels(self.pieces, self.rows)):
+        # A text file's first and last stretches may have been read cell by cell.
+        middle = self.pieces[len(self.pieces) // 2] if self.pieces else None
+        if middle and (found := middle.number_labels(self.pieces, self.rows)):
             return Groups(*found)
         if not self._whole:
             labels = Labels()
             for piece in self.pieces:
                 labels.add(piece)
             self._whole.append(labels.finish())
-        whole = self._whole[0]
-        if isinstance(self.rows, slice) and self.rows != slice(None):
-            return whole.of_rows(np.arange(*self.rows.indices(len(whole.codes))))
-        return whole.of_rows(self.rows)
+        return self._whole[0].of_rows(self.rows)
 
 
 def combine(columns: Sequence[Groups]) -> Groups:
@@ -135,23 +132,3 @@ def name_arms(columns: Sequence[Groups]) -> Groups:
     if len(index) - ("" in index) < sum(map(bool, names)):
         raise ValueError("Two combinations of the arms' columns have one name. Rename one of them.")
     return Groups(list(index), np.array([index[name] for name in names], np.int32)[codes])
-
-
-def looks_like_dates(name: str, labels: Sequence[str]) -> bool:
-    """Tell by a column's name, or by its first cells."""
-    return sounds_like("date", name) or (bool(labels) and all(map(_DATE.fullmatch, labels[:20])))
-
-
-def suspects(sheet: Sheet, header: Row, used: Sequence[int]) -> list[str]:
-    """Return the names of a few other columns that might hold items, periods or units."""
-    top = next(top for top in sheet.tops() if header in top)
-    body, keys = top[top.index(header) + 1 :], list(map(key, header.cells))
-    likely, others = list[str](), list[str]()
-    for place, name in enumerate(map(clean_label, header.cells[:100])):
-        cells = [clean_label(row.cells[place]) for row in body[:20] if place < len(row.cells)]
-        if name and place not in used and keys.count(keys[place]) == 1:
-            if sounds_like("identifier", name) or looks_like_dates(name, cells[:3]):
-                likely.append(name)
-            elif all(len(cell) < _LONGEST_ID and not _FRACTION.fullmatch(cell) for cell in cells):
-                others.append(name)
-    return [*likely[:_MOST_SUSPECTS], *others[:_MOST_SUSPECTS]]

@@ -29,7 +29,6 @@ _WORDS = {
     "sd": "sd|std|stdev|stddev|deviation",
     "sum": "sum|total",
     "sum_squares": "squares?|squared|sumsq|ss",
-    "date": "date|day|week|month|period|dt|ds",
     "not sd": "se|sem|stderr|error|err|var|variance|ci|margin",
     "identifier": "id|idx|index|unnamed|no|nr|number|row|item|question|doc|plot|block|rep|"
     "replicate|run|trial|seed|fold|split|day|date|week|month|year|time|timestamp|user|subject|"
@@ -38,9 +37,14 @@ _WORDS = {
 }
 
 
+def words_of(name: Cell) -> list[str]:
+    """Return the words of a column's name, in lower case."""
+    return re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)[:200]).lower())
+
+
 def sounds_like(kind: str, name: Cell) -> bool:
     """Tell whether a column's name has a word of that kind."""
-    words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)[:200]).lower())
+    words = words_of(name)
     if kind == "identifier":  # "seed A" and "no nitrogen" are arms
         words = words[-1:] if words[-1:] in (["id"], ["no"], ["index"], ["number"]) else words
         is_numbered = bool(re.search(r"\d", str(name))) and words != ["unnamed"]

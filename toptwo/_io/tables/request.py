@@ -50,7 +50,9 @@ class Request:
     sheet: str | None = None
     encoding: str = "utf-8"
     may_have_totals: bool = True  # a tool writes none, and may well have a benchmark called "sum"
-    may_be_paired: bool = True  # the number of a timed run is not an item that the arms share
+    missing: float | None = None  # the result of a blank row
+    may_share_units: bool = False  # whether an engine takes a unit in two arms as two units
+    by_day: bool = False  # whether an engine must cut the periods' times down to days
     keeps_other_columns: bool = True  # for the checks
 
     def __post_init__(self) -> None:
@@ -78,6 +80,11 @@ class Request:
                 f"{option('cumulative')} is for rows of {option('successes')}, {option('mean')} "
                 f"or {option('sum')}, and does not go with {option('paired_by')} or "
                 f"{option('unit')}."
+            )
+        if self.missing is not None and self.kind != "reward":
+            raise ValueError(
+                f"{option('missing')} stands for one result, so it does not go with "
+                f"{option(self.kind)}. Fill in the blank rows."
             )
         if self.wide:
             if self.cost is not None or self.unit is not None:

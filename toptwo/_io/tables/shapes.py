@@ -10,16 +10,18 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from toptwo._checks.log import Role
 from toptwo._engine.families.base import _Family
 from toptwo._utils.spelling import option, setting
 from toptwo._utils.validation import MAX_ARMS, MAX_ROWS, Floats, show
 
 from . import totals, wide
 from .cells import Block, Cells, Layout, Row, Sheet, clean_label, key, sheet_names, value_key
-from .groups import Groups, LabelColumn, Labels, combine, name_arms, suspects
+from .groups import Groups, LabelColumn, Labels, combine, name_arms
 from .header import find_header
 from .numbers import NumberColumn
 from .request import WHOLE_ROLES, Request
+from .roles import other_columns
 
 _ROUNDED_ROLES = ("mean", "sd", "sum", "sum_squares")
 _MOST_BYSTANDERS = 20  # other columns of a summary, in which to look for a row of totals
@@ -36,6 +38,7 @@ class Rows:
     roundings: dict[str, Floats] = field(default_factory=dict)
     groups: dict[str, Groups] = field(default_factory=dict)  # by the column that an option names
     others: dict[str, LabelColumn] = field(default_factory=dict)  # which the checks may look at
+    roles: dict[str, Role] = field(default_factory=dict)  # of those
     places: NDArray[np.intp] | None = None  # among all the rows read, if these are only some
     arms_from: str = ""  # in words
     origins: list[tuple[int, Sheet, NDArray[np.int32] | range]] = field(default_factory=list)
@@ -46,6 +49,17 @@ class Rows:
         found = bisect_right(self.origins, row, key=lambda origin: origin[0]) - 1
         start, sheet, lines = self.origins[found]
         return sheet, int(lines[row - start])
+
+    def sheets(self) -> tuple[list[Sheet], NDArray[np.intp]] | None:
+        """Return the sheets and each row's place among them, if there are several."""
+        sheets = list(dict.fromkeys(sheet for _, sheet, _ in self.origins))
+        if len(sheets) < 2:
+            return None
+        places = {sheet: place for place, sheet in enumerate(sheets)}
+        codes = np.repeat(
+            [places[sheet] for _, sheet, _ in self.origins], [len(x) for *_, x in self.origins]
+        )
+        return sheets, codes if self.places is None else codes[self.places]
 
     def place(self, row: int) -> str:
         """Say where a row is."""
@@ -69,6 +83,7 @@ class Rows:
             roundings,
             groups,
             others,
+            self.roles,
             places,
             self.arms_from,
             self.origins,
@@ -215,7 +230,8 @@ class _RowReader:
         request, names = self.request, list(map(key, header.cells))
         asked = {name: _position(sheet, header, name) for name in request.label_columns}
         if request.keeps_other_columns and not self.n_rows:
-            self.others = {name: [] for name in suspects(sheet, header, [*used, *asked.values()])}
+            self.rows.roles = other_columns(sheet, header, [*used, *asked.values()])
+            self.others = {name: [] for name in self.rows.roles}
         self.others = {name: x for name, x in self.others.items() if names.count(key(name)) == 1}
         return asked | {name: _position(sheet, header, name) for name in self.others}
 

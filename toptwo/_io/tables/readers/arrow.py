@@ -68,8 +68,8 @@ class ArrowCells(Cells):
         cls, pieces: Sequence[Cells], rows: NDArray[np.intp] | slice
     ) -> tuple[Sequence[str], NDArray[np.int32]] | None:
         """See `Cells`."""
-        arrays = [each.array for each in pieces if isinstance(each, ArrowCells)]
-        if len(arrays) < len(pieces) or len({each.type for each in arrays}) > 1:
+        arrays = [each.array if isinstance(each, ArrowCells) else _as_text(each) for each in pieces]
+        if len({each.type for each in arrays}) > 1:
             return None
         if len(arrays) > 1 and isinstance(pieces, list):  # once, since a take would do so each time
             arrays = [_decoded(each) for each in arrays]
@@ -111,6 +111,22 @@ class _ArrowLabels(ManyLabels):
 
     def take(self, places: NDArray[np.intp]) -> ManyLabels:
         return _ArrowLabels(ArrowCells(self.array).take(places).array)
+
+    def numbers(self) -> Floats | None:
+        if (found := ArrowCells(self.array).plain_numbers(with_points=True)) is not None:
+            return found
+        for zone in None, "UTC":
+            with suppress(pa.ArrowException):
+                times = self.array.cast(pa.timestamp("us", zone)).cast(pa.int64())
+                return ArrowCells(pc.divide(times, 10**6)).plain_numbers(with_points=True)
+        return None
+
+
+def _as_text(cells: Cells) -> Any:
+    distinct, codes = cells.distinct()
+    return (
+        ArrowCells(pa.array(map(as_label, distinct), pa.string())).take(codes.astype(np.intp)).array
+    )
 
 
 def _is_text(kind: Any) -> bool:

@@ -8,20 +8,29 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import Any
 
-from toptwo._engine.assumptions.doubt import Doubt
-from toptwo._engine.assumptions.files import BLOCKED_TIMINGS
 from toptwo._io.tables.cells import Sheet, as_cell, key, sheet_names, value_key
 from toptwo._utils.spelling import option, setting
 from toptwo._utils.text import listed
 from toptwo._utils.validation import show
 
 from .files import ToolFile
-from .preset import DIRECTIONS, FRACTIONS, METRICS, QUESTION, Preset, Record, number
+from .preset import (
+    CLUSTER,
+    DIRECTIONS,
+    FAILED,
+    FRACTIONS,
+    METRICS,
+    QUESTION,
+    Preset,
+    Record,
+    number,
+)
 
 _NANOSECONDS = {"ns": 1, "us": 1e3, "ms": 1e6, "s": 1e9, "min": 6e10, "hr": 3.6e12, "day": 8.64e13}
 _TIME_UNIT = re.compile(rf"(ops/)?({'|'.join(_NANOSECONDS)})(?:/op)?")
 _MORE_IS_BETTER = re.compile(r"ops/\w+|[kMG]?B/s|(bytes|items)_per_second")
 _LESS_IS_BETTER = re.compile(rf"(\S+-)?({'|'.join(_NANOSECONDS)}|sec)(/\S+)?|(B|allocs)/op|byte")
+_COUNTED = re.compile(r"(B|allocs)/op|byte")
 _DESCRIBE_A_RESULT = {"family", "bounds", "sigma"}
 _RULE_OUT_PAIRING = {
     "paired_by",
@@ -41,10 +50,9 @@ class Tool:
     """How a known tool's files are read."""
 
     preset: Preset
-    defaults: dict[str, Any] = field(
-        default_factory=dict
-    )  # the options that the user has not given
-    doubts: list[Doubt] = field(default_factory=list)
+    defaults: dict[str, Any] = field(default_factory=dict)  # which the user has not given
+    is_cut_short: bool = False
+    is_timed: bool = False  # whether its results depend on the machine's speed
     time_unit: str | None = None
     uncompared: list[str] = field(default_factory=list)  # arms that the tool did not run
 
@@ -70,15 +78,18 @@ def tool_of(sheets: Sequence[Sheet], given: Mapping[str, Any]) -> Tool | None:
         for record in file.records:
             record.setdefault("file", name)
     records = [record for file in files for record in file.records]
-    kept = _kept(records, given.get("where", {})) or records
+    with_failures = _kept(records, given.get("where", {})) or records
+    kept = [record for record in with_failures if FAILED not in record] or with_failures
     _ask_about_choices(preset, kept, given)
     columns = {key(name): name for record in kept for name in record}
     result = given.get("reward") or _only_result(preset, kept)
     result = columns.get(key(result), result)
     options = _comparison(preset, records, kept, len(files), given) | {"reward": result}
     if preset.item is not None and not given.keys() & _RULE_OUT_PAIRING:
-        _match_items(preset.item, kept)
-        options["paired_by"] = [preset.item]
+        _match_items(preset.item, with_failures)
+        cluster = str(kept[0].get(CLUSTER))
+        is_clustered = all(record.get(cluster) is not None for record in kept)
+        options["paired_by"] = [cluster if is_clustered else preset.item]
     if preset.cost and _every_arm_has_costs(kept, given.get("arm") or options["arm"], preset.cost):
         options["cost"] = preset.cost
     unit = _in_one_unit(kept, preset.timings) if result in preset.timings else result
@@ -90,7 +101,11 @@ def tool_of(sheets: Sequence[Sheet], given: Mapping[str, Any]) -> Tool | None:
         options["population"] = preset.population
 
     tool = Tool(preset, {name: value for name, value in options.items() if name not in given})
-    tool.doubts = [doubt for file in files for doubt in file.doubts]
+    tool.is_cut_short = any(file.is_cut_short for file in files)
+    for record in (each for each in records if FAILED in each):
+        record[result] = None
+        if "cost" in options:
+            record[options["cost"]] = record.get(options["cost"]) or 0
     for file in files:
         if names := _values(_kept(file.skipped, given.get("where", {})), preset.arms[0]):
             file.left_out.append(
@@ -99,7 +114,7 @@ def tool_of(sheets: Sequence[Sheet], given: Mapping[str, Any]) -> Tool | None:
             tool.uncompared += names
     if preset.timings:
         tool.time_unit = unit if unit in ("ns", "us", "ms", "s") else None
-        tool.doubts.append(BLOCKED_TIMINGS)
+        tool.is_timed = not _COUNTED.fullmatch(unit)
     return tool
 
 

@@ -8,8 +8,6 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
-from toptwo._engine.assumptions.doubt import Doubt
-from toptwo._engine.assumptions.files import missing_results
 from toptwo._io.tables.cells import Block, Layout, Row, Sheet, key
 from toptwo._io.tables.grid import RecordSheet
 from toptwo._utils.text import counted
@@ -32,11 +30,11 @@ class ToolFile(Sheet):
         self, path: str, preset: Preset, records: list[Record], document: Any = None
     ) -> None:
         super().__init__(path)
-        self.preset, self.doubts = preset, list[Doubt]()
+        self.preset = preset
         self.attempt, caveat = preset.attempt(document), document and preset.caveat(document)
         records = preset.tidy(records)
         self.skipped = [each for each in records if SKIPPED in each]
-        self.records = [each for each in records if not each.keys() & {FAILED, SKIPPED}]
+        self.records = [each for each in records if SKIPPED not in each]
         failed = [each for each in records if FAILED in each]
         if failed and preset.timings:
             raise ValueError(
@@ -44,14 +42,14 @@ class ToolFile(Sheet):
                 "not a fast run. Mend it, and time it again."
             )
         self.lack = ""  # what is wrong with it, unless a retry replaces it
-        if not self.records:
+        if len(self.records) == len(failed):
             cause = ", since all failed" if records else ""
             self.lack = f"it has no single results{cause}. {preset.more}"
         if failed:
-            self.left_out.append(f"Left out {counted(len(failed), 'failed sample')} of {self}.")
-            caveat = caveat or f"it has no score for {counted(len(failed), 'sample')} that failed."
+            self.left_out.append(f"{self} has {counted(len(failed), 'failed sample')}.")
+        self.is_cut_short = bool(caveat)
         if caveat:
-            self.doubts.append(missing_results(str(self), caveat))
+            self.left_out.append(f"{self}: {caveat}")
 
     @cached_property
     def _grid(self) -> Sheet:

@@ -11,6 +11,7 @@ from toptwo._utils.spelling import setting
 from toptwo._utils.validation import show
 
 from .preset import (
+    CLUSTER,
     FAILED,
     FRACTIONS,
     METRICS,
@@ -74,6 +75,15 @@ def _question(sample: Scope) -> str | None:
         asked = [[find(each, "role"), find(each, "content")] for each in asked]
     choices = sorted(map(str, find(sample["."], "choices") or ()))  # a task may shuffle them
     return None if asked is None else digest([asked, choices])
+
+
+def _cluster(sample: Scope) -> str | None:
+    """Return the column that a metric such as stderr(cluster="passage") groups the samples by."""
+    scorers = sample.get("eval.scorers") or ()
+    lists = (sample.get("eval.metrics"), *(find(each, "metrics") for each in scorers))
+    metrics = (metric for each in lists if isinstance(each, list) for metric in each)
+    names = (find(metric, "options.cluster") for metric in metrics)
+    return next((f"metadata.{name}" for name in names if isinstance(name, str)), None)
 
 
 def _tidy(records: list[Record]) -> list[Record]:
@@ -140,6 +150,7 @@ INSPECT = Preset(
             name for name, each in _scores(sample) if _is_fraction(sample, name, each)
         ),
         QUESTION: _question,
+        CLUSTER: _cluster,
         _REDUCERS: lambda sample: sample.get("eval.config.epochs_reducer"),
         _HAS_RUN: lambda sample: not any(find(sample["."], n) for n in ("error", "invalidation")),
     },

@@ -18,6 +18,7 @@ Record: TypeAlias = dict[str, Any]
 FAILED, SKIPPED = "\0failed", "\0skipped"
 METRICS, FRACTIONS = "\0metrics", "\0fractions"  # its scores, and those from 0 to 1
 DIRECTIONS = "\0directions"  # by score, whether more is better, where the file says
+CLUSTER = "\0cluster"  # the column of items that belong together, where the file declares one
 QUESTION = "\0question"  # a digest of what its item asked
 
 _LONGEST_KEPT = 200  # characters: longer fields are prompts and answers

@@ -1,0 +1,159 @@
+"""Has what is missing nothing to do with the result? If it may have, it counts against a claim."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from toptwo._engine.data.batch import Batch
+from toptwo._engine.designs.experiment import Experiment
+from toptwo._engine.families.quantile import Quantile
+from toptwo._utils.spelling import setting
+from toptwo._utils.text import natural_order
+from toptwo._utils.validation import Floats, show
+
+from .log import Codes, Failures, Log, Sign
+from .variation import LEVEL, chance_of_shares, numbered
+
+_CLEAR_Z = 3.3  # which chance passes once in 1,000
+_CLEAR_CORRELATION = 0.5  # for a dropped arm, since later items may well differ from earlier ones
+_FEW_GAPS = 1.1  # items reached, for each one scored
+_MOST_CHECKED = 20  # arms with gaps, whose items are set against the fullest arm's scores
+_MOST_CELLS = 20_000_000  # of arms by items, past which gaps get no safe reading
+_FAR = 1e6  # times the results' size, which is as good as infinite to a quantile
+_READING = "With the missing results counted against the winner"
+
+
+def _shares_differ(counts: Floats, n_rows: Floats) -> bool:
+    arms, is_missing = np.divmod(np.arange(2 * len(counts)), 2)
+    sizes = np.column_stack([n_rows - counts, counts]).ravel()
+    return bool(counts.any()) and chance_of_shares(arms, is_missing, sizes) < LEVEL
+
+
+def _extremes(log: Log, counts: Floats, n_rows: Floats) -> str:
+    shares, labels = counts / n_rows, log.judged.labels
+    ends = np.nanargmax(shares), np.nanargmin(shares)
+    return " and ".join(f"{shares[arm]:.1%} for {show(labels[arm])}" for arm in ends)
+
+
+def worst_and_best(log: Log) -> tuple[float, float] | None:
+    """Return what a missing result may be. A mean without bounds could be anything."""
+    low, high = log.family._mean_range()
+    if isinstance(log.family, Quantile):
+        high = _FAR * float(np.abs(log.means).max()) + 1
+        low = float(log.means.min()) / _FAR if log.means.min() > 0 else -high
+    elif not log.family._is_bounded:
+        return None
+    return (low, high) if log.judged.settings.maximize else (high, low)
+
+
+def _against_the_claims(log: Log, lost: Failures) -> list[Experiment]:
+    """Give the winner's missing results the worst value, and each rival's excess the best."""
+    if (ends := worst_and_best(log)) is None:
+        return []
+    readings = []
+    for winners in log.favoured():
+        is_winner = np.isin(np.arange(log.n_arms), winners)
+        share = min((lost.counts / lost.n_rows.clip(1))[winners], default=0)
+        excess = np.ceil(lost.counts - share * lost.n_rows - 1e-9).clip(0)
+        readings.append(
+            lost.fill(np.where(is_winner, lost.counts, excess), np.where(is_winner, *ends))
+        )
+    return readings
+
+
+def failures(log: Log) -> Iterator[Sign]:
+    """Test whether the arms have the same share of blank or failed rows."""
+    if getattr(log.judged, "is_finite", False):  # whose own evidence allows for any missing score
+        return
+    for lost in log.failures:
+        if _shares_differ(lost.counts, lost.n_rows):
+            yield Sign(
+                "gaps",
+                f"The share of rows that {lost.what} differs between the arms: "
+                f"{_extremes(log, lost.counts, lost.n_rows)}.",
+                lost.remedy,
+                _READING,
+                partial(_against_the_claims, log, lost),
+            )
+
+
+def gaps(log: Log) -> Iterator[Sign]:
+    """Test whether a paired log's gaps differ between arms, or go with the other arms' scores."""
+    if log.design != "log" or log.groups is None or getattr(log.judged, "is_finite", False):
+        return
+    (names, items), arms = log.groups, log.rows.arms
+    sizes = np.bincount(np.unique(arms.astype(np.int64) * len(names) + items) // len(names))
+    short = np.flatnonzero((sizes > 0) & (sizes < len(names)))
+    if not len(short):
+        return
+    order = np.argsort(arms, kind="stable")
+    items_of = np.split(items[order], np.searchsorted(arms[order], np.arange(1, log.n_arms)))
+    fullest = int(sizes.argmax())
+    turns = [np.argsort(natural_order(names)), _as_written(items_of[fullest], len(names))]
+    n_gaps, n_reached = np.zeros((2, log.n_arms))
+    n_reached[: len(sizes)], reached, is_tied_to_scores = sizes, {}, False
+    for place, arm in enumerate(short.tolist()):
+        has = np.bincount(items_of[arm], minlength=len(names)) > 0
+        if not log.is_cut_short and _lacks_whole_parts(log, has):
+            continue
+        own = min((each <= each[has].max() for each in turns), key=np.count_nonzero)
+        # A dropped arm never reached the rest, though it may have a few gaps before that.
+        if log.is_cut_short or own.sum() >= _FEW_GAPS * sizes[arm]:
+            own = np.ones_like(has)
+        is_dropped = own.sum() == sizes[arm]
+        least = _CLEAR_CORRELATION if is_dropped else 0
+        other = fullest if arm != fullest else int(np.argsort(sizes)[-2])
+        if place < _MOST_CHECKED and _goes_with(
+            log.means[arms == other], has[items_of[other]], least
+        ):
+            is_tied_to_scores, is_dropped, own = True, False, np.ones_like(has)
+        if not is_dropped:
+            n_gaps[arm], n_reached[arm] = own.sum() - sizes[arm], own.sum()
+            if len(short) * len(names) <= _MOST_CELLS:
+                reached[arm] = np.flatnonzero(own & ~has)
+    if not (is_tied_to_scores or _shares_differ(n_gaps, n_reached)):
+        return
+
+    def fill(counts: Floats, values: Floats) -> Experiment:
+        if not reached:
+            raise ValueError("There are too many gaps to fill.")
+        new = [(arm, item) for arm, own in reached.items() for item in own[: int(counts[arm])]]
+        new_arms, new_items = np.array(new, np.intp).reshape(-1, 2).T
+        added = new_arms, values[new_arms], np.ones(len(new))
+        rows = Batch._make(map(np.append, (arms, log.means, log.rows.counts), added))
+        return log.reread(rows, (names, np.append(items, new_items)), "log")
+
+    cause = "goes with the other arms' scores" if is_tied_to_scores else "differs between the arms"
+    yield Sign(
+        "gaps",
+        f"The share of items with no score {cause}: {_extremes(log, n_gaps, n_reached)}.",
+        "Score those items, or give a failed call a bad score. If the gaps have nothing to do "
+        f"with any score, give {setting(trust='gaps')}.",
+        _READING,
+        partial(_against_the_claims, log, Failures("", "", n_gaps, n_reached, fill)),
+    )
+
+
+def _as_written(items: Codes, n_items: int) -> Codes:
+    """Return each item's turn among these rows. One that they lack comes last."""
+    turns = np.full(n_items, len(items))
+    turns[items[::-1]] = np.arange(len(items))[::-1]
+    return turns
+
+
+def _lacks_whole_parts(log: Log, has: Codes) -> bool:
+    """Tell whether an arm lacks just some whole years or sites, as a trial's plan would have it."""
+    assert log.groups is not None
+    is_had = has[log.groups[1]]
+    return any(numbered(part, is_had).max() == numbered(part).max() for part in log.parts_of_items)
+
+
+def _goes_with(scores: Floats, is_shared: Codes, least: float) -> bool:
+    if not (len(scores) and np.ptp(scores) > 0 and 0 < is_shared.sum() < len(scores)):
+        return False
+    scores = np.searchsorted(np.sort(scores), scores).astype(float)  # so that no one score decides
+    correlation = abs(np.corrcoef(scores, is_shared)[0, 1])
+    return bool(correlation > max(least, _CLEAR_Z / np.sqrt(len(scores))))

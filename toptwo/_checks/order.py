@@ -1,0 +1,123 @@
+"""Whether results that are near one another in an arm's rows are independent."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from toptwo._core.numerics.grouping import split_by_arm
+from toptwo._engine.data.batch import Batch
+from toptwo._engine.designs.experiment import Experiment
+from toptwo._engine.families.quantile import Quantile
+from toptwo._utils.spelling import COLUMN, setting
+from toptwo._utils.validation import Floats
+
+from .independence import family_of_means, ranks_of_numbers
+from .log import Codes, Log, Role, Sign
+from .variation import (
+    LEVEL,
+    Residuals,
+    chance_of_variation,
+    numbered,
+    sides,
+)
+
+_FINEST, _STRETCHES = 48, (6, 12, 48)  # of an arm's rows
+_MOST_ARMS_IN_ORDER = 100  # the fullest, since the test takes a step for each
+
+
+def rows_in_order(log: Log) -> Iterator[Sign]:
+    """Test stretches of each arm's rows as cells."""
+    if not log.is_in_order or log.is_timed_in_blocks or log.design != "draws":
+        return
+    counts = log.judged.counts()
+    arms = [a for a in np.argsort(-counts)[:_MOST_ARMS_IN_ORDER] if counts[a] >= 2 * _STRETCHES[0]]
+    if not arms:
+        return
+    columns = split_by_arm(log.rows.arms.astype(np.int32, copy=False), log.means, log.n_arms)
+    parts, estimates = [], log.judged.estimates()
+    for arm in arms:
+        is_quantile = isinstance(log.family, Quantile)
+        parts.append(_finest(sides(columns[arm], estimates[arm]) if is_quantile else columns[arm]))
+    sizes, means, variances, skews = np.concatenate(parts, axis=1)
+    strata, places = np.divmod(np.arange(len(sizes)), _FINEST)
+    residuals = Residuals.of(strata, sizes, means, variances)._replace(skew=skews.mean())
+    scales = []
+    for n_stretches in _STRETCHES:
+        shared = places * n_stretches // _FINEST
+        if chance_of_variation(residuals, numbered(strata, shared), shared) < LEVEL:
+            scales.append(min(n_stretches, _STRETCHES[1]))
+    if not scales or _is_sorted(log):
+        return
+    yield Sign(
+        "repeated_units",
+        "Results that are near one another in an arm's rows are more alike than independent "
+        "results would be, as those of one run or one user are.",
+        f"Add a column that names each run or user, and give {setting(unit=COLUMN)}.",
+        f"With each arm's rows as {min(scales)} results",
+        lambda: [_as_stretches(log, columns, n) for n in sorted(set(scales))],
+    )
+
+
+def _edges(n_rows: int, n_stretches: int) -> Codes:
+    return np.arange(n_stretches + 1) * n_rows // n_stretches
+
+
+def _finest(results: Floats) -> Floats:
+    """Return the count, mean and variance of each of the finest stretches, and the skew of all."""
+    results = results - results.mean()
+    results /= np.abs(results[:: 1 + len(results) // 1000]).max() or np.abs(results).max() or 1
+    sizes = np.diff(edges := _edges(len(results), _FINEST))
+    squares = results * results
+    means, moments = (
+        np.add.reduceat(each, edges[:-1]) * (sizes > 0) / sizes.clip(1)
+        for each in (results, squares)
+    )
+    skew = np.nan_to_num(abs(squares @ results) / len(results) / squares.mean() ** 1.5)
+    return np.array([sizes, means, (moments - means**2).clip(0), np.full(_FINEST, skew)])
+
+
+def _as_stretches(log: Log, columns: list[Floats], n_stretches: int) -> Experiment:
+    own, arms, results = log.family, [], []
+    for arm, column in enumerate(columns):
+        for stretch in filter(len, np.split(column, _edges(len(column), n_stretches)[1:-1])):
+            arms.append(arm)
+            results.append(
+                np.quantile(stretch, own.q) if isinstance(own, Quantile) else stretch.mean()
+            )
+    batch = Batch(np.array(arms, np.intp), np.array(results), np.ones(len(arms)))
+    family = Quantile(0.5) if isinstance(own, Quantile) else family_of_means(batch)
+    return log.reread(batch, None, "draws", family)
+
+
+def _is_sorted(log: Log) -> bool:
+    """Tell whether each arm's rows, in each file, are sorted by some column or by result."""
+    series = log.rows.arms if log.files is None else numbered(log.rows.arms, log.files[1])
+    order = np.argsort(series, kind="stable")
+    is_step = np.diff(series[order]) == 0
+
+    def is_monotone(numbers: Codes) -> bool:
+        steps = np.diff(numbers[order])[is_step]
+        return bool(np.any(steps > 0) != np.any(steps < 0))
+
+    def is_grouped(codes: Codes) -> bool:
+        n_changes = np.count_nonzero(np.diff(codes[order])[is_step])
+        n_runs = n_changes + np.count_nonzero(~is_step) + 1
+        return bool(
+            n_changes and 2 * n_runs <= len(codes) and numbered(series, codes).max() < n_runs
+        )
+
+    if is_monotone(log.means) or is_grouped(np.unique(log.means, return_inverse=True)[1]):
+        return True
+    for column in log.columns:
+        labels, codes = values = column.values()
+        if is_grouped(codes):
+            return True
+        if column.role is Role.TIME and is_monotone(np.argsort(np.argsort(list(labels)))[codes]):
+            return True
+        if column.role in (Role.MEASURE, Role.UNKNOWN):
+            values = [each or "nan" for each in labels], codes
+            if (ranks := ranks_of_numbers(values)) is not None and is_monotone(ranks):
+                return True
+    return False

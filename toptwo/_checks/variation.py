@@ -1,0 +1,155 @@
+"""Tests of whether results, or shares, differ between cells by more than chance."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from toptwo._engine.data.summaries import Summaries
+from toptwo._engine.families.quantile import Quantile
+from toptwo._utils.validation import Floats
+
+from .log import ALL, Codes, Log, Selection
+
+LEVEL = 1e-3  # how often a test raises a sign on sound data
+_MOST_DEVIATIONS = 5  # one result counts for no more, so that a long tail raises no sign
+_ENOUGH_FOR_A_SPREAD = 30  # results
+
+
+def chi_square_tail(statistic: float, freedom: float, is_lower: bool = False) -> float:
+    """Return the chance of so large a value, or so small a one."""
+    if not (freedom > 0 and np.isfinite(statistic)):
+        return 1.0
+    if statistic >= freedom if is_lower else statistic <= freedom + 1.5 * freedom**0.5:
+        return 0.5  # far from any level, which spares most runs the import
+    from scipy.special import chdtr, chdtrc
+
+    return float((chdtr if is_lower else chdtrc)(freedom, statistic))
+
+
+def numbered(*columns: Codes) -> Codes:
+    """Return each row's place among the sorted combinations of these codes."""
+    keys = np.zeros(len(columns[0]), np.int64)
+    for codes in columns:
+        keys = keys * (int(codes.max(initial=0)) + 1) + codes
+        if keys.max(initial=0) < 4 * len(keys):
+            keys = (np.cumsum(np.bincount(keys) > 0) - 1)[keys]
+        else:
+            keys = np.unique(keys, return_inverse=True)[1]
+    return keys
+
+
+def of_cells(cells: Codes, values: Codes) -> Codes:
+    """Return for each cell the value of one of its rows."""
+    found = np.zeros(cells.max(initial=-1) + 1, values.dtype)
+    found[cells] = values
+    return found
+
+
+def shared_part(arms: Codes, values: Codes) -> float:
+    """Return the share of the rows whose value is in several arms."""
+    n_arms = np.bincount(of_cells(numbered(values, arms), values))
+    return float(np.mean(n_arms[values] > 1))
+
+
+def chance_of_shares(first: Codes, second: Codes, counts: Floats | None) -> float:
+    """Test that two ways of sorting some counts are independent, by the likelihood ratio."""
+    cells = numbered(first, second)
+    sizes = np.bincount(cells, counts).astype(float)
+    first, second = of_cells(cells, first), of_cells(cells, second)
+    rows, columns, total = np.bincount(first, sizes), np.bincount(second, sizes), sizes.sum()
+    statistic = 2 * np.nansum(sizes * np.log(sizes * total / (rows[first] * columns[second])))
+    freedom = float((np.count_nonzero(rows) - 1) * (np.count_nonzero(columns) - 1))
+    # Williams' correction, for small cells.
+    spreads = [total * np.sum(1 / each[each > 0]) - 1 for each in (rows, columns)]
+    return chi_square_tail(statistic / (1 + np.prod(spreads) / (6 * total * freedom)), freedom)
+
+
+class Residuals(NamedTuple):
+    """Results less their stratum's mean, in its standard deviations. A row may hold several."""
+
+    strata: Codes
+    counts: Floats
+    sums: Floats
+    squares: Floats
+    skew: float
+
+    @classmethod
+    def of(cls, strata: Codes, counts: Floats, means: Floats, variances: Floats) -> Residuals:
+        """Take rows with these moments."""
+        sizes = np.bincount(strata, counts).clip(1)
+        means = means / (scale := np.abs(means).max(initial=0) or 1.0)
+        variances = variances / scale / scale
+        for limit in _MOST_DEVIATIONS, np.inf:
+            means = means - (np.bincount(strata, counts * means) / sizes)[strata]
+            spreads = np.bincount(strata, counts * (variances + means**2)) / sizes
+            spreads = np.where(spreads > 1e-24, spreads, np.inf)[strata]
+            means, variances = (means / np.sqrt(spreads)).clip(-limit, limit), variances / spreads
+        cubes = np.bincount(strata, counts * means * (means**2 + 3 * variances)) / sizes
+        skew = np.sqrt(np.average(cubes**2, weights=sizes))
+        return cls(strata, counts, counts * means, counts * (variances + means**2), skew)
+
+
+def variances_of(log: Log) -> Floats:
+    """Return each summary row's variance, or the most that its family allows."""
+    assert isinstance(log.rows, Summaries)
+    rows, (low, high) = log.rows, log.family._mean_range()
+    means = np.nan_to_num(log.judged.means())
+    if log.family._is_bounded:
+        most = (log.means - low) * (high - log.means)
+    elif (assumed := log.family._variances(means, log.judged.labels)) is not None:
+        most = np.where(rows.counts > 1, assumed[rows.arms], 0)
+    else:
+        most = np.zeros(len(rows.arms))
+    known = np.isfinite(rows.variances)
+    return np.where(known, rows.variances, most.clip(0)) + rows.counts * rows.roundings**2
+
+
+def residuals_of(log: Log, rows: Selection = ALL, strata: Codes | None = None) -> Residuals:
+    """Return these rows' residuals within their arms, or other strata."""
+    strata = log.rows.arms[rows] if strata is None else strata
+    counts, means = log.rows.counts[rows], log.means[rows]
+    if isinstance(log.family, Quantile):  # only the side of its arm's quantile matters
+        means = sides(means, log.judged.estimates()[log.rows.arms[rows]])
+    if not isinstance(log.rows, Summaries):
+        return Residuals.of(strata, counts, means, np.zeros(1))
+    found = Residuals.of(strata, counts, means, variances_of(log)[rows])
+    if not log.family._is_bounded:
+        return found
+    low, high = log.family._mean_range()  # the skew within a row is at most that of a coin
+    rate = (counts @ means / counts.sum() - low) / (high - low)
+    return found._replace(skew=float(np.nan_to_num(abs(1 - 2 * rate) / np.sqrt(rate - rate**2))))
+
+
+def sides(results: Floats, quantiles: Floats | float) -> Floats:
+    """Return -1, 0 or 1 for a result below, at or above its quantile."""
+    return np.nan_to_num(np.sign(results - quantiles))
+
+
+def chance_of_variation(residuals: Residuals, cells: Codes, shared: Codes | None = None) -> float:
+    """Test that the results of one cell are no more alike than any others.
+
+    The cells that have one value of `shared` may be alike together. The statistic adds up products
+    of two results, so it has the mean 0 whatever their law. Its tail is that of a chi-square with
+    the same variance and at least its skew.
+    """
+    n, sums, squares = (np.bincount(cells, each).astype(float) for each in residuals[1:4])
+    strata = of_cells(cells, residuals.strata)
+    groups = np.arange(len(n)) if shared is None else of_cells(cells, shared)
+    total, group_sums, group_squares = (np.bincount(groups, each) for each in (n, sums, squares))
+    is_shared = np.bincount(groups, n > 0) > 1
+    across = is_shared / total.clip(1)  # less this is the weight of a pair from two cells,
+    within = 1 / n.clip(1) - across[groups]  # and this is that of a pair from one
+    terms = np.bincount(groups, (sums**2 - squares) / n.clip(1)).astype(float)
+    terms -= across * (group_sums**2 - group_squares)
+    # A busy day is a noisy one for every arm.
+    terms /= np.where(total >= _ENOUGH_FOR_A_SPREAD, (group_squares * across).clip(1), 1)
+    pairs, other_pairs = n * (n - 1), total**2 - np.bincount(groups, n**2)
+    centring = np.sum(pairs * within / np.bincount(strata, n).clip(1)[strata])
+    second, third = (pairs @ within**power + other_pairs @ across**power for power in (2, 3))
+    if not second > 0:
+        return 1.0
+    scale = 1 + residuals.skew**2 * third / (2 * second)
+    freedom = second / scale**2
+    return chi_square_tail((terms.sum() + centring) / scale + freedom, freedom)
