@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import toptwo
-from toptwo._analysis.options import DECLARED
+from toptwo._analysis.options.declared import DECLARED
 
 PACKAGE = Path(toptwo.__file__).parent
 FLAG = re.compile(rf"(?<![\w-])--({'|'.join(DECLARED).replace('_', '-')})(?![\w-])")

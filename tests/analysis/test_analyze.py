@@ -74,7 +74,7 @@ def test_the_same_holds_of_the_manuals_files_and_the_tools(command):
 def test_each_flag_is_a_keyword_and_each_keyword_a_flag(command):
     flags = vars(make_parser().parse_args([command])).keys() - {"command", "files"}
     function = getattr(toptwo, command)
-    assert flags == inspect.signature(function).parameters.keys() - {"data"}
+    assert flags == inspect.signature(function).parameters.keys() - {"data", "metrics"}
     assert all(f"{name} : " in function.__doc__ for name in flags)
 
 

@@ -471,3 +471,24 @@ def test_inspects_declared_clusters_are_the_items(cli):
             sample["metadata"] = {"passage": int(sample["id"]) % 2}
         write(f"{name}.json", log)
     assert cli("analyze a.json b.json --json")[1]["items"]["total"] == 2
+
+
+def test_inspects_macro_average_and_one_verdict_on_several_tasks(cli):
+    for model, task in ("a", "x"), ("a", "y"), ("b", "x"), ("b", "y"):
+        log = own("inspect_small.json")
+        log["eval"] |= {"model": model, "task": task, "task_id": model + task}
+        for sample in log["samples"]:
+            is_rare = int(sample["id"]) == 1
+            sample["metadata"] = {"subject": is_rare}
+            sample["scores"]["match"]["value"] = "C" if is_rare == (model == "a") else "I"
+        write(f"{model}{task}.json", log)
+        log["eval"]["scorers"][0]["metrics"][-1]["options"] = {
+            "group_key": "subject",
+            "all": "groups",
+        }
+        write(f"macro_{model}{task}.json", log)
+    assert cli("analyze macro_ax.json macro_bx.json --json")[1]["means"] == pytest.approx(
+        [0.5, 0.5]
+    )
+    found = cli("analyze ax.json ay.json bx.json by.json --balance task --json")[1]
+    assert (found["items"]["total"], found["means"]) == (12, pytest.approx([1 / 6, 5 / 6]))

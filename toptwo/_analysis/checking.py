@@ -18,12 +18,10 @@ from toptwo._checks.log import ALL, Failures, Log, Role, Selection, Sign, Values
 from toptwo._checks.loop import apply_checks
 from toptwo._engine.assumptions.doubt import Doubt
 from toptwo._engine.data.batch import Batch
+from toptwo._engine.data.measures import WeightedItems
 from toptwo._engine.data.summaries import Summaries
 from toptwo._engine.designs.experiment import Experiment
-from toptwo._identifiers.checking import Designs, rereader
-from toptwo._identifiers.paired import PairedRace
-from toptwo._identifiers.periods import PeriodRace
-from toptwo._identifiers.sequential import DRAWS
+from toptwo._identifiers.checking import rereader
 from toptwo._io.tables.cells import ListedCells, Sheet
 from toptwo._io.tables.groups import LabelColumn
 from toptwo._io.tables.roles import means_failure
@@ -35,11 +33,11 @@ from toptwo._utils.spelling import Placeholder, setting
 from toptwo._utils.validation import Floats, show
 
 from .design import family_of
+from .estimators import DESIGNS
 from .judge import judge
-from .options import Options
+from .options.declared import Options
 from .sources import Part, PartOfEngine, PartOfRows, Source
 
-_DESIGNS: Designs = {**DRAWS, "log": PairedRace, "periods": PeriodRace}
 _FIRST_ROWS = 200_000  # of an engine's, in which identifiers are tested
 _MOST_COMPARED = 100  # files, byte for byte
 _ARE_BLANK = "are blank or failed"
@@ -88,7 +86,10 @@ class _Checker:
             places = np.tile(np.arange(len(rows.arms))[places], 2)
         if table.labels != self.judged.labels:
             own = own._replace(arms=self.places_of(table.labels)[own.arms])
-        log = Log(self.judged, own, rereader(self.judged, _DESIGNS), groups, ratios=table.ratios)
+        log = Log(self.judged, own, rereader(self.judged, DESIGNS), groups, table.weights)
+        log.ratios = table.ratios
+        if groups is not None and isinstance(items := groups.labels, WeightedItems):
+            log.weights = items.weights_of(np.arange(len(items)))[groups.codes]
         if rows is None or places is None:
             return log
         is_plain = request.unit is None and not request.paired_by
@@ -99,7 +100,7 @@ class _Checker:
             _Column(name, rows.roles[name], cells.take(places), own)
             for name, cells in rows.others.items()
         ]
-        if len(request.paired_by) > 1:
+        if len(request.paired_by) > 1 and request.balance is None:
             log.parts_of_items = [rows.groups[name].codes[places] for name in request.paired_by]
         if (sheets := rows.sheets()) is not None:
             log.files = list(map(str, sheets[0])), sheets[1][places]
@@ -123,7 +124,12 @@ class _Checker:
             failed, others = (rewards[x & ~np.isnan(rewards)] for x in (has_failed, ~has_failed))
             # A failure that already counts against its arm needs no more.
             sign = self.judged.settings.sign
-            if len(failed) and len(others) and sign * (failed.mean() - others.mean()) >= 0:
+            if (
+                request.per is None
+                and len(failed)
+                and len(others)
+                and sign * (failed.mean() - others.mean()) >= 0
+            ):
                 fine = labels[codes[has_failed.argmin()]]
                 remedy = (
                     "Give a failed call a bad result, or compare only the others, with "
@@ -147,6 +153,8 @@ class _Checker:
             )
             rewards = rows.numbers["reward"].copy()
             rewards[lost] = np.where(earlier < wanted[arms[lost]], values[arms[lost]], np.nan)
+            if "denominator" in rows.numbers:  # the values are ratios
+                rewards[lost] *= rows.numbers["denominator"][lost]
             request = replace(self.source.request, cost=None, missing=None)
             filled = replace(rows, numbers=rows.numbers | {"reward": rewards})
             prices = self.judged.parameters["prices"]

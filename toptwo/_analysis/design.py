@@ -13,21 +13,22 @@ from toptwo._engine.families.quantile import Quantile
 from toptwo._engine.families.registry import _FAMILIES
 from toptwo._engine.goals.base import Question
 from toptwo._engine.goals.registry import GOALS
+from toptwo._engine.metrics.shared import with_shares_of_control
 from toptwo._identifiers.estimator import Estimator
-from toptwo._identifiers.paired import PairedRace
-from toptwo._identifiers.periods import PeriodRace
-from toptwo._identifiers.sequential import SequentialTest
 from toptwo._identifiers.top_two import TopTwoIdentifier
 from toptwo._io.tables.cells import key
 from toptwo._io.tables.request import ROLES, Request
-from toptwo._utils.spelling import option, setting
+from toptwo._utils.spelling import BOUNDS, option, setting
 from toptwo._utils.validation import MAX_SAMPLES
 
-from .options import Options
+from .estimators import DESIGNS
+from .options.declared import Options
 
 _OF_SAMPLING = "leader", "challenger", "beta"
+_OF_METRICS = "per", "balance", "covariate"
 _OF_READING = (
-    "arm arms wide paired_by period unit by cost cumulative records decimal sheet encoding missing"
+    "arm arms wide paired_by period unit by cost cumulative records decimal sheet encoding missing "
+    "per max_per balance covariate"
 )
 
 
@@ -52,7 +53,20 @@ def request_of(options: Options) -> Request:
 
 def family_of(options: Options) -> _Family:
     """Return what is known of a result."""
-    return with_margins(_named_family(options), options.epsilon or 0, options.within or 0)
+    family, margins = _named_family(options), (options.epsilon or 0, options.within or 0)
+    for name in options.chosen(_OF_METRICS) if not family._is_bounded else ():
+        raise ValueError(
+            f"{option(name)} has a proof only for means with bounds. Give "
+            f"{setting(bounds=BOUNDS)}, with {option('clip')} if a result may pass them."
+        )
+    if options.control is not None and str in map(type, margins):
+        family = with_shares_of_control(family)
+    return with_margins(family, *margins)
+
+
+def is_a_metric(options: Options, family: _Family) -> bool:
+    """Tell whether the options ask for more than a plain mean or quantile."""
+    return bool(options.chosen(_OF_METRICS)) or (family._on_logs and family._is_bounded)
 
 
 def _named_family(options: Options) -> _Family:
@@ -84,6 +98,8 @@ def _named_family(options: Options) -> _Family:
             f"{option('sigma')}, the known standard deviation, goes with "
             f"{setting(family='gaussian')}."
         )
+    if options.per is not None and name == "bernoulli":
+        raise ValueError(f"A ratio is not 0 or 1. With {option('per')}, give {option('bounds')}.")
     if is_rate or name == "bernoulli":
         return Bernoulli() if options.unit is None else Bounded(0, 1)
     if name != "bounded":
@@ -109,6 +125,8 @@ def advice_on(options: Options) -> Iterator[str]:
         yield f"{option('successes')} has no use for {option('bounds')}: each result is 0 or 1."
     elif options.bounds and options.family not in (None, "bounded") and options.successes is None:
         yield f"{setting(family=options.family)} has no use for {option('bounds')}."
+    if options.expect is not None and (metric := options.chosen(_OF_METRICS)):
+        yield f"{option('expect')} has no effect with {option(min(metric))}."
     if options.delta is not None and 0.5 < options.delta < 1:
         yield (
             f"{option('delta')} is the chance of a wrong answer. For {options.delta:.10g} "
@@ -164,21 +182,31 @@ def estimator_of(options: Options, family: _Family) -> Estimator[Any]:
             f"{option('population')} is that of the items, so it goes with {option('paired_by')}."
         )
     is_race = bool(options.paired_by) or options.period is not None
-    if not (is_race or options.split):
+    is_metric = is_a_metric(options, family)
+    if options.covariate is not None and options.beat is not None:
+        raise ValueError(
+            f"{option('covariate')} keeps only the differences between arms, so it does not go "
+            f"with {option('beat')}."
+        )
+    if not (is_race or options.split or is_metric):
         return identifier_of(options, family)
-    for name, value in options.chosen([*_OF_SAMPLING, *["stopping"] * is_race]).items():
+    for name, value in options.chosen(
+        [*_OF_SAMPLING, *["stopping"] * (is_race or is_metric)]
+    ).items():
         if value != getattr(TopTwoIdentifier, name):
             raise ValueError(
-                f"{option(name)} is for independent draws, not for {option('paired_by')}, "
-                f"{option('period')} or {option('split')}."
+                f"{option(name)} is for plain means of independent draws, not for "
+                f"{option('paired_by')}, {option('period')} or {option('split')}."
             )
     shared = shared_parameters(options, family)
+    if is_metric:
+        shared.pop("expect", None)
     if options.period is not None:
-        return PeriodRace(**shared)
+        return DESIGNS["periods"](**shared)
     if not is_race:
-        return SequentialTest(**options.chosen(["stopping"]), **shared)
+        return DESIGNS["draws"](**options.chosen(["stopping"]), **shared)
     for name in options.chosen(["split", "expect"]):
         raise ValueError(
             f"{option(name)} is for arms that get different units, not for {option('paired_by')}."
         )
-    return PairedRace(population=options.population or "infinite", **shared)
+    return DESIGNS["log"](population=options.population or "infinite", **shared)

@@ -11,7 +11,7 @@ from toptwo._engine.errors import AssumptionWarning
 from toptwo._utils.spelling import Keywords, spelt_as
 
 from .design import advice_on
-from .options import DECLARED, Options, checked, document_options
+from .options.declared import DECLARED, Options, checked, document_options
 from .result import Analysis
 from .run import run_analysis
 from .sources import paths_in

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from toptwo._engine.data.batch import Batch, from_distributions
+from toptwo._engine.data.measures import Covariates, Covaried, Weighted
 from toptwo._engine.data.spending import EstimatedPrices
 from toptwo._engine.data.summaries import Summaries
 from toptwo._engine.designs.experiment import Experiment
@@ -19,7 +20,7 @@ from toptwo._utils.spelling import option
 from toptwo._utils.validation import show
 
 from .design import estimator_of
-from .options import Options
+from .options.declared import Options
 
 
 def judge(table: Table, options: Options, family: _Family, labels: list[Label]) -> Estimator[Any]:
@@ -32,17 +33,20 @@ def judge(table: Table, options: Options, family: _Family, labels: list[Label]) 
 
     def fit(rows: Batch | Summaries, groups: Groups | None) -> Experiment:
         groups = groups or Groups([""], np.zeros(len(rows.arms), np.int32))
-        if isinstance(rows, Batch) and not (kept := rows.counts > 0).all():
-            rows = Batch._make(column[kept] for column in rows)
-            groups = Groups(groups.labels, groups.codes[kept])
-        found: Experiment = estimator._judge_log(
-            labels, rows._replace(arms=places[rows.arms]), groups
-        )
+        is_whole = isinstance(rows, Summaries) or rows.counts.all()
+        kept = slice(None) if is_whole else np.flatnonzero(rows.counts)
+        given: Any = rows._replace(arms=places[rows.arms])
+        given = given._make(column[kept] for column in given)
+        if table.weights is not None:
+            given = Weighted._make([*given, table.weights[kept]])
+        elif table.covariates is not None:
+            given = Covaried(given, Covariates._make(column[kept] for column in table.covariates))
+        found: Experiment = estimator._judge_log(labels, given, (groups.labels, groups.codes[kept]))
         return found
 
     if table.summaries is not None:
         experiment = fit(table.summaries, table.groups)
-    elif table.groups is not None or not table.labels:
+    elif table.groups or table.covariates or table.weights is not None or not table.labels:
         experiment = fit(table.results, table.groups)
     else:
         experiment = fit(from_distributions(table.distributions()), None)

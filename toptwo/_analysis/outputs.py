@@ -10,7 +10,7 @@ from toptwo._utils.spelling import setting
 
 from .figure import check_image_path, save_figure
 from .judged import Judged
-from .options import Options
+from .options.declared import Options
 from .result import Analysis
 
 

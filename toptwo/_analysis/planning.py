@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json as json_module
 import math
+import os
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from toptwo._engine.evidence.margins import as_shift
 from toptwo._engine.labels import Label, check_arms
 from toptwo._identifiers.sequential import SequentialTest
 from toptwo._study.sizing import Size, size_of_test
@@ -18,8 +20,9 @@ from toptwo._utils.spelling import Keywords, current_spelling, option, spelt_as
 from toptwo._utils.text import counted, listed, printable
 from toptwo._utils.validation import check_integer, check_positive, round_up
 
-from .design import advice_on, family_of, shared_parameters
-from .options import Options, checked, document_options
+from .design import advice_on, family_of, is_a_metric, shared_parameters
+from .options.declared import Options, checked, document_options
+from .options.spec import save_spec
 
 _MOST_ARMS = 100
 _REPEATED = "bounds clip family sigma minimize expect control within delta epsilon split"
@@ -79,6 +82,7 @@ def plan(
     family: str | None = None,
     sigma: float | None = None,
     json: bool = False,
+    save: str | os.PathLike[str] | None = None,
 ) -> PlannedTest:
     """Say how many samples and days a test will take, by simulating it.
 
@@ -90,6 +94,8 @@ def plan(
         The samples that arrive each day, in all arms together.
     arms : sequence of labels, or int, default=None
         The arms with the baseline first, or their number. None is two.
+    save : str or path-like, default=None
+        Write the design to this TOML file, which ``analyze`` takes as its ``spec``.
     {options}
 
     Returns
@@ -102,18 +108,20 @@ def plan(
     >>> toptwo.plan(expect=(0.10, 0.15), per_day=500).days
     4
     """
-    given = {name: value for name, value in locals().items() if name != "per_day"}
+    given = {name: value for name, value in locals().items() if name not in ("per_day", "save")}
     with spelt_as(Keywords()):
         options = Options(**checked(given))
         for advice in advice_on(options):
             warnings.warn(advice, stacklevel=2)
-        return plan_test(options, per_day)
+        return plan_test(options, per_day, save)
 
 
 plan.__doc__ = document_options(plan.__doc__, [*_REPEATED.split(), "maximize", "json"])
 
 
-def plan_test(options: Options, per_day: float | None) -> PlannedTest:
+def plan_test(
+    options: Options, per_day: float | None, save: str | os.PathLike[str] | None
+) -> PlannedTest:
     """Return the plan for checked options."""
     if options.expect is None or len(options.expect) not in (2, 3):
         raise ValueError(
@@ -143,12 +151,21 @@ def plan_test(options: Options, per_day: float | None) -> PlannedTest:
     means = np.full(len(labels), baseline if options.control is None else target)
     means[:2] = baseline, target
     daily = 1.0 if per_day is None else check_positive(option("per_day"), per_day)
-    test = SequentialTest(**shared_parameters(options, family_of(options)))
+    simulated = options
+    if is_a_metric(options, family_of(options)):  # its margins are shares of the baseline
+        margins = options.chosen(["within", "epsilon"]).items()
+        shares: dict[str, Any] = {n: baseline * math.expm1(as_shift(n, x)) for n, x in margins}
+        simulated = replace(options, **shares)
+    test = SequentialTest(**shared_parameters(simulated, family_of(simulated)))
     size = size_of_test(test, labels, means, sd[0] if sd else None, daily)
     days = None
     if per_day is not None and size.median < math.inf:
         days = math.ceil(round(size.median / daily, 2))
     repeated = options.chosen(["successes", "trials", *_REPEATED.split()])
+    if save is not None:  # the columns' names are not known yet
+        columns = {name: repeated.pop(name) for name in ("successes", "trials") if name in repeated}
+        save_spec(os.fspath(save), repeated)
+        repeated = columns | {"spec": os.fspath(save)}
     command = current_spelling().call([], repeated)
     text = "\n".join(map(printable, _lines(size, days, labels, means, test.delta, command)))
     low, median, high, fixed_size = (int(each) if each < math.inf else None for each in size)

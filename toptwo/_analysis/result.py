@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any, NoReturn
 
 from toptwo._io.tables.cells import as_label
-from toptwo._report import grouped, single
+from toptwo._report import grouped, metrics, single
 from toptwo._report.document import Origin
 from toptwo._report.report import Report, report_on, report_on_groups
 from toptwo._utils.spelling import current_spelling, spelt_as
@@ -18,7 +18,7 @@ from toptwo._utils.spelling import current_spelling, spelt_as
 from .design import advice_on
 from .gate import exit_status
 from .judged import Judged
-from .options import Options
+from .options.declared import Options
 
 _ONLY_WHEN_ASKED = "exit_status", "group", "groups", "items", "next", "prices"
 
@@ -31,7 +31,8 @@ class Analysis:
     Attributes
     ----------
     stopped : bool
-        Whether the answer is certified. With ``by``, whether every group's is.
+        Whether the answer is certified. With ``by``, whether every group's is. With ``metrics``,
+        whether each arm is in the answer of every metric or out of one.
     answer : list of labels
         The arms in the answer. It is a guess unless ``stopped``.
     best_arm : label
@@ -41,7 +42,7 @@ class Analysis:
     warnings : list of dict
         Each doubt about the data, with its ``kind``, its ``message``, and whether it ``withholds``.
     groups : list of Analysis, or None
-        With ``by``, a result for each group, which its ``group`` names.
+        With ``by`` or ``metrics``, a result for each, which its ``group`` names.
     exit_status : int or None
         With ``require``: 0 if that arm is in the answer, 1 if it is out, and 3 if that is open.
 
@@ -80,6 +81,11 @@ class Analysis:
             found = [each.verdict for each in verdicts]
             shared["exit_status"] = exit_status(options.require, found, not origin.uncompared)
         shared["stopped"] = all(each.verdict.stopped for each in verdicts)
+        if options.metrics:
+            standing, own = metrics.Standing.of(_as_groups(verdicts)), (values or {}).get("", {})
+            for name in "answer", "accepted", "candidates":
+                shared[name] = [own.get(str(label), label) for label in getattr(standing, name)]
+            shared["stopped"] = standing.is_settled
         shared["warnings"] = [each.as_json() for each in grouped.doubts_of(_as_groups(verdicts))]
         vars(self).update(_verdicts=verdicts, _options=options, _whole=whole, _shared=shared)
         vars(self).update(_values=values or {}, _spelling=current_spelling())
@@ -90,7 +96,7 @@ class Analysis:
         if self._whole is None:
             return None
         with spelt_as(self._spelling):
-            options = replace(self._options, require=None)
+            options = replace(self._options, require=None, metrics=None)
             return tuple(Analysis([each], options, None, self._values) for each in self._verdicts)
 
     @cached_property
@@ -121,6 +127,9 @@ class Analysis:
         with spelt_as(self._spelling):
             if self._whole is None:
                 return report_on(self._verdicts[0].verdict, self._verdicts[0].origin)
+            if self._options.metrics:
+                groups = _as_groups(self._verdicts)
+                return Report(metrics.document(groups, self._whole), grouped.records(groups))
             return report_on_groups(_as_groups(self._verdicts), self._whole)
 
     def to_frame(self) -> Any:

@@ -27,16 +27,18 @@ from .design import estimator_of
 from .judge import judge
 from .judged import Judged
 from .next_batch import plan_next
-from .options import Options
+from .options.declared import Options
+from .options.spec import options_of_metrics, with_spec
 from .outputs import check_outputs, save_outputs
 from .result import Analysis
-from .sources import Part, Source, paths_in, read_source
+from .sources import Part, Source, paths_in, read_source, read_sources
 
 _FOR_SAVED = {"epsilon", "json", "report", "plot", "require", "next", "min_share"}
 
 
 def run_analysis(data: Any, given: Mapping[str, Any], command: str) -> Analysis:
     """Judge the data by checked options, and save any files that they ask for."""
+    given = with_spec(given)
     options, paths = Options(**given), paths_in(data)
     if paths == [] and not options.arms:
         raise ValueError(f"Give some results, or {option('arms')} to plan a first batch.")
@@ -50,7 +52,9 @@ def run_analysis(data: Any, given: Mapping[str, Any], command: str) -> Analysis:
             )
     check_outputs(options, paths or [])
     if paths and any(map(is_saved_experiment, paths)):
-        verdicts, whole, values = [_of_saved(paths, given, command)], None, {}
+        verdicts, whole, values = [_of_saved(paths, given, command)], None, dict[str, Any]()
+    elif options.metrics:
+        verdicts, whole, values = _of_metrics(data, given, command)
     else:
         source = read_source(data, given)
         estimator_of(options := source.options, source.family)  # which checks the options
@@ -105,6 +109,36 @@ def _of_part(source: Source, part: Part, table: Table, options: Options, command
         is_held = judge(exact, options, source.family, labels).stopped_
         origin = replace(origin, is_held_by_rounding=is_held)
     return _with_plan(Judged(estimator, origin, table, part.group), options)
+
+
+def _of_metrics(
+    data: Any, given: Mapping[str, Any], command: str
+) -> tuple[list[Judged], Origin, dict[str, Any]]:
+    """Return a verdict for each metric, what is said of them all, and the labels' own values."""
+    check_fraction("delta", given.get("delta", 0.5))
+    for name in sorted(given.keys() & {"by", "next", "plot"}):
+        raise ValueError(f"{option(name)} is for one metric. Judge each on its own.")
+    metrics, verdicts, values = options_of_metrics(given), list[Judged](), dict[str, Any]()
+    sources = read_sources(data, list(metrics.values()))
+    for name in metrics:
+        try:
+            source = next(sources)
+            estimator_of(source.options, source.family)  # which checks the options
+            if source.options.by:
+                raise ValueError(f"there are several groups. Choose one with {option('where')}.")
+            verdicts += _of_source(source, command)[0]
+        except ValueError as error:
+            raise ValueError(f"In the metric {show(name)}: {error}") from None
+        verdicts[-1].group, values = {"metric": name}, values | dict(source.values)
+    origins = {each.group["metric"]: each.origin for each in verdicts}
+    whole = replace(
+        verdicts[0].origin,
+        sources=[verdicts[0].origin.sources[0]],
+        left_out=[
+            f"{name}: {remark}" for name, each in origins.items() for remark in each.left_out
+        ],
+    )
+    return verdicts, whole, values
 
 
 def _of_source(source: Source, command: str) -> tuple[list[Judged], Origin | None]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
@@ -12,18 +12,19 @@ from typing import TYPE_CHECKING, Any
 from toptwo._engine.families.base import _Family
 from toptwo._io.tables.cells import Sheet
 from toptwo._io.tables.hints import advice_on_bounds
+from toptwo._io.tables.kept import KeptSheet
 from toptwo._io.tables.readers import open_sheets
 from toptwo._io.tables.request import Request
 from toptwo._io.tables.shapes import Rows, find_headers, read_rows, split_by
 from toptwo._io.tables.tools.defaults import Tool, tool_of
-from toptwo._io.tables.tools.files import from_table
+from toptwo._io.tables.tools.files import ToolFile, from_table
 from toptwo._metric.results import results_of
 from toptwo._metric.table import Table
 from toptwo._report.document import Origin
 from toptwo._utils.spelling import option
 
 from .design import NoBounds, family_of, family_with_no_results, request_of
-from .options import Options
+from .options.declared import Options
 
 if TYPE_CHECKING:
     from toptwo._io.engines import Engine
@@ -109,7 +110,7 @@ def paths_in(data: Any) -> list[str] | None:
 def read_source(data: Any, given: Mapping[str, Any], is_paired: bool = True) -> Source:
     """Read any data. Unless `is_paired`, a tool's items are ignored."""
     options = Options(**given)
-    request = request_of(options)
+    request = request_of(replace(options, balance=None))  # a tool's file may yet name its items
     if (paths := paths_in(data)) == []:
         return Source(options, request, family_with_no_results(options), [PartOfRows({}, None)], "")
     if paths is not None:
@@ -124,15 +125,29 @@ def read_source(data: Any, given: Mapping[str, Any], is_paired: bool = True) -> 
         raise ValueError(f"{option(name)} is for files, and the data are a frame.")
     if (engine := engine_of(data)) is None:
         frame = FrameSheet.of(data)
-    elif (aggregated := _in_engine(engine, options, request)) is not None:
+    elif (aggregated := _in_engine(engine, options, request_of(options))) is not None:
         return aggregated
     else:
-        frame = engine.fetch(request)
+        frame = engine.fetch(request_of(options))
     sheet = from_table(frame, request.columns["reward"]) if request.may_be_a_tool else frame
     source = _read_sheets([sheet], "a frame", given, is_paired)
     if sheet is frame:
         source.values = frame.values_of_labels(source.request)
     return source
+
+
+def read_sources(data: Any, several: Sequence[Mapping[str, Any]]) -> Iterator[Source]:
+    """Yield the data as each set of options reads them. A file is read only once."""
+    requests = [request_of(Options(**given)) for given in several]
+    with ExitStack() as files:
+        sheets = open_sheets(paths, requests[0], files) if (paths := paths_in(data)) else []
+        if not paths or any(
+            isinstance(sheet, ToolFile) for sheet in sheets
+        ):  # options change those
+            yield from (read_source(data, given) for given in several)
+            return
+        sheets = [KeptSheet(sheet, requests) for sheet in sheets]
+        yield from (_read_sheets(sheets, _file_names(paths), given, True) for given in several)
 
 
 def _read_sheets(

@@ -49,9 +49,12 @@ def periods(log: Log) -> Iterator[Sign]:
             continue
         question = log.judged.settings.question._name
         has_proof = log.family._is_bounded and question not in ("beat", "cheapest")
+        has_proof &= log.weights is None
         keyword = "period" if has_proof else "paired_by"
         remedy = f"Give {setting(**{keyword: name})}."
-        if not (are_periods and has_proof):
+        if log.weights is not None:
+            remedy = f"Keep a stretch in which the shares were fixed, with {option('where')}."
+        elif not (are_periods and has_proof):
             remedy = f"Give {option(keyword)} a column that names each day, hour or stage."
         yield Sign(
             "period",
@@ -83,7 +86,7 @@ def _results_move(log: Log, days: Codes) -> bool:
 def _within(log: Log, spans: Values, has_proof: bool) -> list[Experiment]:
     if has_proof:
         return [log.reread(log.rows, (list(spans[0]), spans[1]), "periods")]
-    return as_cells(log, numbered(spans[1]), is_paired=True)
+    return as_cells(log, numbered(spans[1]), is_paired=True, are_large=log.weights is not None)
 
 
 def blocked_timings(log: Log) -> Iterator[Sign]:

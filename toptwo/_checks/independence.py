@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
 
 from toptwo._engine.data.batch import Batch
+from toptwo._engine.data.measures import Weighted, WeightedItems
 from toptwo._engine.data.summaries import Summaries
 from toptwo._engine.designs.experiment import Experiment
 from toptwo._engine.families.base import _Family
@@ -51,9 +52,10 @@ def family_of_means(cells: Batch) -> _Family:
 def as_cells(log: Log, values: Codes, is_paired: bool, are_large: bool = False) -> list[Experiment]:
     """Judge each arm's mean for each value as one result."""
     rows, cells = log.rows, numbered(log.rows.arms, values)
-    counts = np.bincount(cells, rows.counts)
+    sizes = rows.counts if log.weights is None else rows.counts * log.weights
+    counts = np.bincount(cells, sizes)
     kept, own = counts > 0, log.family
-    means = np.bincount(cells, rows.counts * log.means)[kept] / counts[kept]
+    means = np.bincount(cells, sizes * log.means)[kept] / counts[kept]
     means = means.clip(log.means.min(), log.means.max())
     batch = Batch(of_cells(cells, rows.arms)[kept].astype(np.intp), means, np.ones(len(means)))
     family: _Family = Bounded(*own._mean_range()) if own._is_bounded else Gaussian()
@@ -63,7 +65,13 @@ def as_cells(log: Log, values: Codes, is_paired: bool, are_large: bool = False) 
         family = Gaussian() if is_paired else family_of_means(batch)
     if is_paired and log.n_arms > 1:
         items = numbered(of_cells(cells, values)[kept])
-        return [log.reread(batch, (range(items.max() + 1), items), "log", family)]
+        names: Sequence[int] = range(items.max() + 1)
+        if log.weights is not None and family._is_bounded:
+            totals = np.bincount(items, counts[kept])
+            names = WeightedItems(names, totals / totals.max())
+        return [log.reread(batch, (names, items), "log", family)]
+    if log.weights is not None:
+        return [log.reread(Weighted(*batch, counts[kept].clip(0, 1)), None, "draws", family)]
     if log.groups is not None and log.design == "periods" and isinstance(family, Bounded):
         periods = log.groups[0], of_cells(cells, log.groups[1])[kept]
         return [log.reread(batch, periods, "periods", family)]

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from toptwo._engine.data.batch import Batch
+from toptwo._engine.data.measures import Weighted
 from toptwo._engine.data.summaries import Summaries
 from toptwo._engine.designs.experiment import Experiment
 from toptwo._engine.families.base import _Family
@@ -56,7 +57,7 @@ class Reread(Protocol):
 
     def __call__(
         self,
-        rows: Batch | Summaries,
+        rows: Batch | Summaries | Weighted,
         groups: Values | None = None,
         design: str = "draws",
         family: _Family | None = None,
@@ -87,12 +88,13 @@ class Sign(NamedTuple):
 
 @dataclass
 class Log:
-    """Results that have been judged once, with what else is known of them."""
+    """Results that have been judged once, and what else is known. A covariate is left out."""
 
     judged: Experiment
     rows: Batch | Summaries
     reread: Reread
     groups: Values | None = None  # each row's item or period
+    weights: Floats | None = None  # each row's
     parts_of_items: Sequence[Codes] = ()  # if several columns name an item, each one's codes
     columns: Sequence[Column] = ()
     files: Values | None = None  # if there are several
@@ -128,6 +130,16 @@ class Log:
         return np.asarray(self.family._as_counted(self.rows.rewards))
 
     @cached_property
+    def linear(self) -> Floats:
+        """The same, or for ratios, numbers whose plain mean moves as their arm's ratio does."""
+        if self.weights is None or self.design == "log":
+            return self.means
+        arms, counts = self.rows.arms, self.rows.counts
+        usual = np.bincount(arms, counts * self.weights) / np.bincount(arms, counts)
+        centres = self.judged.means()[arms]
+        return np.nan_to_num(centres + self.weights / usual[arms] * (self.means - centres))
+
+    @cached_property
     def sample(self) -> Selection:
         """Some rows at random, if there are many. They are the same every time."""
         n_rows = len(self.rows.arms)
@@ -144,6 +156,8 @@ class Log:
         """Judge some of the rows in the same design."""
         kept = type(self.rows)(*(column[rows] for column in self.rows))  # type: ignore[arg-type]
         groups = self.groups and (self.groups[0], self.groups[1][rows])
+        if self.weights is not None and isinstance(kept, Batch) and self.design != "log":
+            return self.reread(Weighted(*kept, self.weights[rows]), groups, self.design, family)
         return self.reread(kept, groups, self.design, family)
 
     def favoured(self) -> list[list[int]]:

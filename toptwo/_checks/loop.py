@@ -25,6 +25,7 @@ _CHECKS = (
     missing.gaps,
     drift.periods,
     independence.identifiers,
+    weighting.late_covariate,
     family.excess_spread,
     independence.summary_rows,
     order.rows_in_order,

@@ -35,7 +35,7 @@ def rows_in_order(log: Log) -> Iterator[Sign]:
     arms = [a for a in np.argsort(-counts)[:_MOST_ARMS_IN_ORDER] if counts[a] >= 2 * _STRETCHES[0]]
     if not arms:
         return
-    columns = split_by_arm(log.rows.arms.astype(np.int32, copy=False), log.means, log.n_arms)
+    columns = split_by_arm(log.rows.arms.astype(np.int32, copy=False), log.linear, log.n_arms)
     parts, estimates = [], log.judged.estimates()
     for arm in arms:
         is_quantile = isinstance(log.family, Quantile)

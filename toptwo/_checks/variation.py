@@ -109,7 +109,7 @@ def variances_of(log: Log) -> Floats:
 def residuals_of(log: Log, rows: Selection = ALL, strata: Codes | None = None) -> Residuals:
     """Return these rows' residuals within their arms, or other strata."""
     strata = log.rows.arms[rows] if strata is None else strata
-    counts, means = log.rows.counts[rows], log.means[rows]
+    counts, means = log.rows.counts[rows], log.linear[rows]
     if isinstance(log.family, Quantile):  # only the side of its arm's quantile matters
         means = sides(means, log.judged.estimates()[log.rows.arms[rows]])
     if not isinstance(log.rows, Summaries):

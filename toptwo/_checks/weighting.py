@@ -1,4 +1,4 @@
-"""Whether the mean of the rates is the metric that was meant."""
+"""Whether the metric is the one that was meant, and its covariate came before the arms."""
 
 from __future__ import annotations
 
@@ -6,10 +6,30 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from toptwo._engine.data.measures import Moments
 from toptwo._utils.spelling import option, setting
 from toptwo._utils.validation import show
 
 from .log import Log, Sign
+from .variation import LEVEL, Residuals, chance_of_variation, numbered
+
+
+def late_covariate(log: Log) -> Iterator[Sign]:
+    """Test that the arms have the same covariates, within any periods."""
+    moments: Moments | None = getattr(log.judged, "moments", None)
+    if moments is None or not moments.c.any():
+        return
+    periods, arms = np.divmod(np.arange(moments.counts.size), log.n_arms)
+    residuals = Residuals.of(periods, *map(np.ravel, (moments.counts, moments.c, moments.cc)))
+    if chance_of_variation(residuals._replace(strata=0 * arms), numbered(arms)) < LEVEL:
+        yield Sign(
+            "covariate",
+            "The covariate differs between the arms by more than chance, as if it was measured "
+            "after they were assigned.",
+            f"Leave out {option('covariate')}.",
+            "Without it",
+            lambda: [log.again()],
+        )
 
 
 def ratio_of_totals(log: Log) -> Iterator[Sign]:

@@ -7,8 +7,8 @@ import re
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-from toptwo._analysis import kinds
-from toptwo._analysis.options import DECLARED, checked, meaning_of
+from toptwo._analysis.options import kinds
+from toptwo._analysis.options.declared import DECLARED, checked, meaning_of
 from toptwo._engine.evidence.margins import as_shift
 from toptwo._identifiers.top_two import TopTwoIdentifier
 from toptwo._utils.text import printable
@@ -163,6 +163,7 @@ _OWN_FLAGS = {
         "N", f"give up, undecided, after N samples (default: {TopTwoIdentifier.max_samples})", int
     ),
     "per-day": _flag("N", "the samples that arrive each day, in all arms together", float),
+    "save": _flag("FILE", "write the design as TOML, for toptwo analyze --spec"),
     "name": _flag("NAME", "a short name for each command", nargs="+", action="append"),
     "warmup": _flag("N", "first run each command N times, untimed", int),
     "prepare": _flag("COMMAND", "run this before each run, untimed"),
@@ -186,6 +187,7 @@ _GROUPS = {
         "start here: most files need only these five": "arm reward bounds paired-by report",
         "if a row is not one result": _ROWS,
         "if the results are not independent": "period unit split population",
+        "if the metric is not a plain mean": "per max-per balance covariate spec",
         "if the report has a doubt": "missing trust",
         "what is known of a result": "minimize maximize quantile clip family sigma",
         "the question, if not which arm is best": "control within cheapest top beat by",
@@ -199,7 +201,7 @@ _GROUPS = {
         "start here": "expect per-day",
         "the test": "arms split control within delta epsilon",
         "what is known of a result": "minimize maximize bounds clip family sigma",
-        "output": "json",
+        "output": "save json",
     },
     "time": {
         "the commands": "name warmup prepare shell timeout",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 
 from toptwo._analysis.design import advice_on
-from toptwo._analysis.options import Options
+from toptwo._analysis.options.declared import Options
 from toptwo._analysis.planning import plan_test
 
 from .arguments import given_options
@@ -16,5 +16,5 @@ def main(arguments: Namespace) -> int:
     """Say how many samples and days a test will take."""
     for advice in advice_on(options := Options(**given_options(arguments))):
         note(advice)
-    print(plan_test(options, arguments.per_day))
+    print(plan_test(options, arguments.per_day, arguments.save))
     return 0

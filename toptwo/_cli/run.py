@@ -9,7 +9,7 @@ from dataclasses import replace
 from toptwo._analysis.design import identifier_of
 from toptwo._analysis.judge import mean_costs
 from toptwo._analysis.judged import Judged
-from toptwo._analysis.options import Options
+from toptwo._analysis.options.declared import Options
 from toptwo._analysis.outputs import check_outputs, save_outputs
 from toptwo._analysis.result import Analysis
 from toptwo._analysis.sources import read_source

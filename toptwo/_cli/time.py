@@ -16,7 +16,7 @@ import numpy as np
 from toptwo._analysis.design import shared_parameters
 from toptwo._analysis.gate import OPEN, required_arm, standing
 from toptwo._analysis.judged import Judged
-from toptwo._analysis.options import Options
+from toptwo._analysis.options.declared import Options
 from toptwo._analysis.outputs import check_outputs, save_outputs
 from toptwo._analysis.result import Analysis
 from toptwo._engine.evidence.margins import as_shift

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -38,6 +38,8 @@ class ScoreFunction(_ScoredEnvironment):
         Bounds on every possible score. A race's own ``family`` overrides them.
     known : mapping from (arm, item) to float, default=None
         Scores that are paid for already. A race takes each in its turn, without a call.
+    weights : sequence of float, or mapping from item to float, default=None
+        A positive weight for each item. The race is then about the weighted mean.
 
     Examples
     --------
@@ -57,11 +59,13 @@ class ScoreFunction(_ScoredEnvironment):
         *,
         bounds: tuple[float, float] = (0, 1),
         known: Mapping[tuple[Any, Any], float] | None = None,
+        weights: Any = None,
     ) -> None:
         if not callable(function):
             raise TypeError(f"function must be callable, got {show(function)}.")
         super().__init__(check_arms(arms), _bounded_family(bounds))
         self._function, self._items = function, check_items(items)
+        self._weights = _item_weights(weights, self._items)
         if known is not None and not (
             is_mapping(known)
             and all(type(key) is tuple and len(key) == 2 for key, _ in known.items())
@@ -84,6 +88,8 @@ class ScoreTable(_ScoredEnvironment, _CompiledEnvironment):
         Bounds on every possible score. A race's own ``family`` overrides them.
     costs : as ``scores``, default=None
         What each score cost. The arms' mean costs serve as ``prices`` where none are given.
+    weights : sequence of float, or mapping from item to float, default=None
+        A positive weight for each item. A race on it, and its ``means``, are then weighted.
 
     Examples
     --------
@@ -93,7 +99,12 @@ class ScoreTable(_ScoredEnvironment, _CompiledEnvironment):
     """
 
     def __init__(
-        self, scores: Any, *, bounds: tuple[float, float] = (0, 1), costs: Any = None
+        self,
+        scores: Any,
+        *,
+        bounds: tuple[float, float] = (0, 1),
+        costs: Any = None,
+        weights: Any = None,
     ) -> None:
         labels, self._table = _as_table(scores)
         if costs is not None:
@@ -108,7 +119,8 @@ class ScoreTable(_ScoredEnvironment, _CompiledEnvironment):
                 f"{self._describe(bad)} is {self._table.flat[bad]}. A ScoreTable needs every "
                 "score: drop such items, or judge a log with gaps by PairedRace.fit."
             )
-        self._means = self._table.mean(axis=0)
+        self._weights = _item_weights(weights, self._items)
+        self._means = np.average(self._table, axis=0, weights=self._weights)
 
     def _describe(self, place: int) -> str:
         item, arm = divmod(place, len(self._index))
@@ -131,11 +143,32 @@ class ScoreTable(_ScoredEnvironment, _CompiledEnvironment):
         return self._table
 
     def _distributions(self, rng: np.random.Generator | None = None) -> _Distributions:
+        if self._weights is not None:
+            raise ValueError("A ScoreTable with weights is for a PairedRace.")
         tallies = (np.unique(column, return_counts=True) for column in self._table.T)
         return [(values, counts.astype(float)) for values, counts in tallies]
 
     def _compile(self) -> Source:
         return EmpiricalSource(self._distributions())
+
+
+def _item_weights(weights: Any, items: Sequence[Label]) -> Floats | None:
+    """Return a weight for each item, of which the largest is 1."""
+    if weights is None:
+        return None
+    if is_mapping(weights):
+        by_item = dict(weights.items())
+        if (absent := next((item for item in items if item not in by_item), None)) is not None:
+            raise ValueError(f"weights has nothing for the item {show(absent)}.")
+        weights = [by_item[item] for item in items]
+    found = as_floats("weights", weights)
+    if len(found) != len(items):
+        raise ValueError(f"There are {len(items):,} items, but {len(found):,} weights.")
+    if (bad := first_failure(np.isfinite(found) & (found > 0))) is not None:
+        raise ValueError(
+            f"The weight of item {show(items[bad])} must be above 0, got {show(found[bad])}."
+        )
+    return np.asarray(found / found.max())
 
 
 def _as_table(scores: Any) -> tuple[list[Label], Floats]:

@@ -13,6 +13,7 @@ from toptwo._checks.log import Log, Reread, Values
 from toptwo._checks.loop import apply_checks, weigh
 from toptwo._engine.data.batch import Batch
 from toptwo._engine.data.cumulative import increments, last_rows
+from toptwo._engine.data.measures import Weighted
 from toptwo._engine.data.summaries import Summaries
 from toptwo._engine.designs.experiment import Experiment
 from toptwo._engine.families.base import _Family
@@ -27,7 +28,7 @@ def rereader(judged: Experiment, designs: Designs) -> Reread:
     """Return the function that judges other rows with this experiment's parameters."""
 
     def reread(
-        rows: Batch | Summaries,
+        rows: Batch | Summaries | Weighted,
         groups: Values | None = None,
         design: str = "draws",
         family: _Family | None = None,
@@ -39,9 +40,11 @@ def rereader(judged: Experiment, designs: Designs) -> Reread:
             names += {"draws": ["expect", "stopping"], "periods": ["expect"]}.get(design, [])
         names += ["population"] * (design == "log")
         parameters = {name: judged.parameters[name] for name in names if name in judged.parameters}
-        estimator = designs[design](**parameters | {"family": family or own, "random_state": 0})
+        estimator: Any = designs[design](
+            **parameters | {"family": family or own, "random_state": 0}
+        )
         rows = rows._replace(arms=rows.arms.astype(np.intp))
-        if isinstance(rows, Batch):
+        if not isinstance(rows, Summaries):
             rows = rows._replace(counts=np.array(rows.counts))
         found: Experiment = estimator._judge_log(judged.labels, rows, groups)
         return found

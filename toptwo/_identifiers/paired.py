@@ -105,7 +105,8 @@ class PairedRace(Streaming[_Race]):
         settings = self._new_settings(labels, len(items), env)
         rng = seeds.stream(seeds.seed_sequence(self.random_state), seeds.ALGORITHM)
         order = rng.permutation(len(items)).astype(np.intp, copy=False)
-        return LiveRace(self._parameters(), labels, settings, items, order, rule_for(settings))
+        shared = self._parameters(), labels, settings, items, order, rule_for(settings)
+        return LiveRace(*shared, weights=getattr(env, "_weights", None))
 
     def _restore(self, family: _Family, state: State) -> _Race:
         labels = check_arms(state["arms"])
@@ -121,7 +122,9 @@ class PairedRace(Streaming[_Race]):
             order = state.counts("order", len(items)).astype(np.intp)
             require("order", np.array_equal(np.sort(order), np.arange(len(items))))
             require("leader_weight", 0 <= state["leader_weight"] < 1)
-            race = LiveRace(*shared, items, order, state["rule"], state["leader_weight"])
+            weights = None if state["weights"] is None else state.numbers("weights", len(items))
+            require("weights", weights is None or np.all((weights > 0) & (weights <= 1)))
+            race = LiveRace(*shared, items, order, state["rule"], state["leader_weight"], weights)
         race.set_state(state)
         return race
 
@@ -133,6 +136,8 @@ class PairedRace(Streaming[_Race]):
         check_same_environment(experiment, _scored(env), experiment.env)
         if _live(experiment).items != env._items:
             raise ValueError("The items have changed since the race began. Start afresh.")
+        if not np.array_equal(np.asarray(_live(experiment).weights), np.asarray(env._weights)):
+            raise ValueError("The weights have changed since the race began. Start afresh.")
 
     def _plan(self, experiment: _Race, env: Any) -> Plan:
         return ScorePlan(_live(experiment), env)

@@ -7,6 +7,7 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 
+from toptwo._engine.data.measures import Covariates
 from toptwo._engine.data.summaries import Summaries
 from toptwo._engine.families.base import _Family
 from toptwo._engine.families.bounded import Bernoulli
@@ -34,7 +35,13 @@ def needs_rows(request: Request, family: _Family) -> bool:
     """Tell whether aggregates would not do. Rows that are summaries already are few."""
     is_of_units = request.kind == "successes" and request.unit is not None
     is_plain = request.kind == "reward" and not request.wide
-    return bool(request.paired_by) or isinstance(family, Quantile) or not (is_plain or is_of_units)
+    has_no_sums = request.per is not None or bool(request.covariate and request.unit)
+    return (
+        has_no_sums
+        or bool(request.paired_by)
+        or isinstance(family, Quantile)
+        or not (is_plain or is_of_units)
+    )
 
 
 class Aggregates:
@@ -100,6 +107,12 @@ class _Query:
             cost = nw.col("cost")
             tallies["bad_cost"] = where(cost.is_null() | (cost < 0) | ~cost.is_finite())
             tallies["spent"] = where(cost >= 0, cost)
+        if request.covariate is not None:  # about the lower bound, which leaves enough digits
+            low, high = self.family._mean_range()
+            c = nw.col("covariate").fill_null(low).clip(low, high) - low
+            times = c if weight is None else c * weight
+            terms = {"c": times, "cc": times * c, "xc": times * (value - low)}
+            tallies |= {name: where(is_there, each) for name, each in terms.items()}
         if weight is not None:
             rows = rows.with_columns(weight=where(weight >= 0, weight))
         return rows.with_columns(raw=raw, value=value, **tallies), list(tallies)
@@ -230,6 +243,14 @@ def _as_tables(
             table.results.arms.astype(np.intp),
             *(x[kept] for x in (counts, means, roundings, variances)),
         )
+        if request.covariate is not None:
+            c, cc, xc = (sums[name][kept] / counts[kept] for name in ("c", "cc", "xc"))
+            floor, ceiling = family._mean_range()
+            slack = _SUM_ERROR * (ceiling - floor)
+            table.covariates = Covariates(
+                floor + c, (cc - c * c).clip(0) + 8 * slack * c, xc - c * (means[kept] - floor)
+            )
+            table.summaries = table.summaries._replace(roundings=roundings[kept] + _SUM_ERROR * c)
         _describe(table, {name: x[own.places] for name, x in sums.items()}, request)
         table.places, index = None, {label: arm for arm, label in enumerate(table.labels)}
         owners = np.array([index.get(label, -1) for label in own.labels])[own.arms]

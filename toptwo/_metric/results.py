@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from toptwo._core.numerics.grouping import count_by_arm
 from toptwo._engine.data.batch import Batch, are_counts
 from toptwo._engine.data.cumulative import increments, last_rows
+from toptwo._engine.data.measures import Covariates
 from toptwo._engine.families.base import _Family
 from toptwo._io.tables import totals
 from toptwo._io.tables.cells import key
@@ -29,9 +30,10 @@ from toptwo._utils.text import counted
 from toptwo._utils.validation import MAX_SAMPLES, Floats, first_failure, show
 
 from . import summary_rows
+from .ratios import balanced, take_ratios
 from .series import find_series
 from .table import Table, headings_of
-from .units import average_units
+from .units import average_units, check_units
 
 _LINES_REPORTED = 5
 
@@ -50,7 +52,7 @@ def results_of(rows: Rows, request: Request, family: _Family) -> Table:
     missing = np.isnan(rows.numbers[request.kind])
     blanks, n_filled = _blanks(rows, missing, request), 0
     if request.missing is not None:
-        if not family._accepts(request.missing):
+        if request.per is None and not family._accepts(request.missing):
             raise family._refusal(request.missing, option("missing"))
         rewards, n_filled = rows.numbers["reward"].copy(), len(blanks)
         rewards[blanks], missing[blanks] = request.missing, False
@@ -98,7 +100,8 @@ def results_of(rows: Rows, request: Request, family: _Family) -> Table:
             table.groups, note = days, " Its times are grouped into days."
     if request.kind == "reward":
         rewards = numbers["reward"]
-        if (bad := first_failure(family._accepts(rewards))) is not None:
+        is_valid = family._accepts(rewards) if request.per is None else np.isfinite(rewards)
+        if (bad := first_failure(is_valid)) is not None:
             whose = f"{place(bad)}: the reward of arm {show(table.labels[arms[bad]])}"
             raise family._refusal(rewards[bad], whose)
         once = np.broadcast_to(1.0, len(arms))
@@ -108,17 +111,47 @@ def results_of(rows: Rows, request: Request, family: _Family) -> Table:
         _take_summaries(table, arms, numbers, roundings, rows, request, family, place)
     if request.cost is not None:
         table.costs = _total_costs(arms, numbers["cost"], len(table.labels), request, place)
-    if request.unit is not None:
-        units = _check_groups({request.unit: groups[request.unit]}, place)
-        within = family._as_counted(table.results.rewards)
-        table.n_clipped = float((within != table.results.rewards) @ table.results.counts)
-        table.results, firsts = average_units(
-            table.results._replace(rewards=within), units, table.groups, table.labels, place
-        )
-        table.groups = table.groups and table.groups.of_rows(firsts)
+    if (firsts := _take_metric(table, numbers, groups, request, family, place)) is not None:
         table.places = firsts if isinstance(kept, slice) else kept[firsts]
     table.reading = _describe(rows, request, len(arms), table) + note
     return table
+
+
+def _take_metric(
+    table: Table,
+    numbers: dict[str, Floats],
+    groups: dict[str, Groups],
+    request: Request,
+    family: _Family,
+    place: Callable[[int], str],
+) -> NDArray[np.intp] | None:
+    """Make units, ratios and covariates of the rows. Return the first row of each new result."""
+    rows, cells, firsts, covariates = table.results, None, None, None
+    if request.covariate is not None:  # any function of it will do, and this one is bounded
+        low, high = family._mean_range()
+        covariates = np.nan_to_num(numbers["covariate"], nan=low).clip(low, high)
+    if request.balance is not None and table.groups is not None:
+        name = next(name for name in groups if key(name) == key(request.balance))
+        strata = _check_groups({name: groups[name]}, place)
+        codes = np.resize(strata.codes, len(table.groups.codes))  # successes stand twice
+        table.groups = balanced(table.groups, Groups(strata.labels, codes))
+    if request.unit is not None:
+        units = _check_groups({request.unit: groups[request.unit]}, place)
+        cells, firsts = units.codes, check_units(rows, units, table.groups, table.labels, place)
+    if request.per is not None:
+        if table.groups is not None:
+            cells = table.groups.codes.astype(np.int64) * len(table.labels) + rows.arms
+        return take_ratios(table, numbers["denominator"], cells, request, family, place)
+    if cells is not None and firsts is not None:
+        within = family._as_counted(rows.rewards)
+        table.n_clipped = float((within != rows.rewards) @ rows.counts)
+        if covariates is not None:
+            covariates = average_units(rows._replace(rewards=covariates), cells, firsts)[0].rewards
+        table.results, firsts = average_units(rows._replace(rewards=within), cells, firsts)
+        table.groups = table.groups and table.groups.of_rows(firsts)
+    if covariates is not None:
+        table.covariates = Covariates(covariates, *np.broadcast_to(0.0, (2, len(covariates))))
+    return firsts
 
 
 def _take_summaries(
@@ -276,6 +309,12 @@ def _describe(rows: Rows, request: Request, n_rows: int, table: Table) -> str:
     shared = shared and f"; {'items' if request.paired_by else 'periods'} from {shared}"
     if request.unit is not None:
         shared += f"; averaged into {len(table.results.arms):,} units by {show(request.unit)}"
+    if request.per is not None:
+        each += f", over {show(request.per)}"
+    if request.covariate is not None:
+        each += f", with the covariate {show(request.covariate)}"
+    if request.balance is not None:
+        shared += f"; each {show(request.balance)} counts equally"
     if request.cumulative:
         each += ", as a running total" + "".join(f" for each {show(n)}" for n in table.segments)
     read = counted(n_rows, "cell" if request.wide else "row")

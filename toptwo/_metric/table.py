@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from toptwo._core.numerics.grouping import split_by_arm, tally_sorted
 from toptwo._engine.data.batch import Batch
+from toptwo._engine.data.measures import Covariates
 from toptwo._engine.data.summaries import Summaries
 from toptwo._engine.designs.experiment import Headings
 from toptwo._engine.families.base import _Family
@@ -23,6 +24,8 @@ _ENOUGH_IF_TIED = 200  # ENOUGH_ANYWAY, in _core/numerics/variety.pxd
 def headings_of(request: Request) -> Headings:
     """Return what the report calls the arms and their results."""
     arm = request.arm[0] if len(request.arm) == 1 else ""
+    if request.per is not None:
+        return Headings.of(arm, f"{request.columns['reward']} per {request.per}", True)
     return Headings.of(arm, request.columns.get(request.kind, ""), request.kind == "successes")
 
 
@@ -37,6 +40,8 @@ class Table:
     summaries: Summaries | None = None
     groups: Groups | None = None  # each result's or summary's item or period
     costs: Floats | None = None  # each arm's total
+    weights: Floats | None = None  # of the results, if they are independent ratios
+    covariates: Covariates | None = None  # of the results or summaries
     # For the checks
     rates: Summaries | None = None  # the rows of successes, if the results stand for those
     places: NDArray[np.intp] | slice | None = None  # of each result or rate, among the rows read

@@ -15,14 +15,14 @@ from toptwo._utils.spelling import option
 from toptwo._utils.validation import first_failure, show
 
 
-def average_units(
+def check_units(
     rows: Batch,
     units: Groups,
     periods: Groups | None,
     labels: list[Label],
     place: Callable[[int], str],
-) -> tuple[Batch, NDArray[np.intp]]:
-    """Return one result for each unit, and its first row."""
+) -> NDArray[np.intp]:
+    """Return each unit's first row, if it is in one arm and one period."""
     codes, firsts = units.codes, np.unique(units.codes, return_index=True)[1]
 
     def stray(values: NDArray[Any]) -> int | None:
@@ -40,6 +40,13 @@ def average_units(
             f"{place(row)}: the unit {show(units.labels[codes[row]])} is in two periods. Give "
             f"{option('period')} a column with the day on which each unit was assigned."
         )
+    return firsts
+
+
+def average_units(
+    rows: Batch, codes: NDArray[Any], firsts: NDArray[np.intp]
+) -> tuple[Batch, NDArray[np.intp]]:
+    """Return one result for each unit that has any, and its first row."""
     counts = np.bincount(codes, rows.counts, len(firsts))
     means = (
         np.bincount(codes, rows.rewards * rows.counts, len(firsts))[counts > 0] / counts[counts > 0]

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from toptwo._utils.validation import round_up
+
 SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
 
 
@@ -83,5 +85,5 @@ def money(amount: float) -> str:
 
 
 def level(chance: float) -> str:
-    """Write a confidence level."""
-    return f"{100 * chance:.10g}%"
+    """Write a confidence level, with what it leaves rounded up to three digits."""
+    return f"{100 - 100 * round_up(float(f'{1 - chance:.6g}'), 3) if chance < 1 else 100:.10g}%"

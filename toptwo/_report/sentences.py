@@ -81,6 +81,7 @@ def grounds(verdict: Verdict, origin: Origin) -> Iterator[str]:
             f"The claim is about the clipped mean: {counted(verdict.n_clipped, 'result')} counted "
             "as the nearest bound."
         )
+    yield from verdict.remarks
     if verdict.n_timed_out:
         yield (
             f"{counted(verdict.n_timed_out, 'call')} timed out. The claim is about the calls that "

@@ -94,7 +94,7 @@ def document(verdict: Verdict, origin: Origin) -> Document:
 
 def _is_adjusted(verdict: Verdict, arms: list[int], scale: Scale) -> bool:
     """Tell whether allowing for items or periods changes any of these arms' means, as written."""
-    if verdict.coverage is None or not verdict.compares_means:
+    if not (verdict.compares_means and (verdict.coverage or verdict.remarks)):
         return False
     return any(scale(verdict.estimates[arm]) != scale(verdict.means[arm]) for arm in arms)
 
@@ -103,7 +103,8 @@ def _columns(
     verdict: Verdict, origin: Origin, arms: list[int], scale: Scale
 ) -> dict[str, list[str]]:
     margin = PERCENT if verdict.is_relative else scale
-    intervals = np.where(verdict.is_relative & (verdict.intervals == 0), -np.inf, verdict.intervals)
+    has_no_floor = verdict.is_relative and not verdict.compares_means
+    intervals = np.where(has_no_floor & (verdict.intervals == 0), -np.inf, verdict.intervals)
     counts, coverage, plan = verdict.counts, verdict.coverage, origin.plan
     found = {
         "arm": shorten(verdict.named(arms), 60),
@@ -156,10 +157,8 @@ def _notes(verdict: Verdict, n_hidden: int, is_adjusted: bool) -> list[str]:
             f"... and {counted(n_hidden, 'more arm')}, which the JSON and CSV reports list."
         )
     if is_adjusted:
-        notes.append(
-            f'"adjusted" allows for which {verdict.unit} each arm met. It is a best guess, with '
-            "no guarantee."
-        )
+        what = f"which {verdict.unit} each arm met" if verdict.coverage else "the covariate"
+        notes.append(f'"adjusted" allows for {what}. It is a best guess, with no guarantee.')
     if verdict.counts_wins:
         leader = listed([verdict.labels[verdict.reference]])
         opponent = leader if verdict.margins is None else verdict.words.mark

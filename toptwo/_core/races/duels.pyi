@@ -17,3 +17,13 @@ class StudentDuel(Duel): ...
 
 @final
 class SignDuel(BettingDuel): ...
+
+@final
+class WeightedDuel(BettingDuel):
+    def __init__(
+        self,
+        bets: tuple[Sequence[float], Sequence[float]],
+        population: float,
+        rounding: float,
+        weights: NDArray[np.float64],
+    ) -> None: ...

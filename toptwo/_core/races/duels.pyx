@@ -141,3 +141,31 @@ cdef class StudentDuel(Duel):
 
     cdef double variance(self, const double* tally, double t) noexcept nogil:
         return tally[1] / t
+
+
+@cython.final
+cdef class WeightedDuel(BettingDuel):
+    """Bets on differences times their items' weights, which are at most 1 and go by turn."""
+
+    cdef const double[::1] weights
+    cdef double mean_weight
+
+    def __init__(self, bets, double population, double rounding, weights):
+        BettingDuel.__init__(self, bets, population, rounding)
+        self.weights, self.mean_weight = weights, weights.mean()
+
+    cdef inline double scaled(self, double shift) noexcept nogil:
+        return shift * self.mean_weight if self.population < INFINITY else shift
+
+    cdef void play(self, double* tally, double difference, double shift, double t) noexcept nogil:
+        cdef double weight = self.weights[<ptrdiff_t>t]
+        difference *= weight
+        if self.population == INFINITY:  # so that the gain is weight (d + shift) / (1 - shift)
+            difference -= (1 - weight) * shift
+        BettingDuel.play(self, tally, difference, self.scaled(shift), t)
+
+    cdef double value(self, const double* tally, double shift, double t) noexcept nogil:
+        return BettingDuel.value(self, tally, self.scaled(shift), t)
+
+    cdef double lead(self, const double* tally, double shift, double t) noexcept nogil:
+        return BettingDuel.lead(self, tally, self.scaled(shift), t)

@@ -70,12 +70,12 @@ cdef class PairedEvidence(Evidence):
             arm = second if i else first
             if arm == VALUE:
                 totals[i] = (self.scores.unscaled_value - self.arms.origin) * self.scores.scale
-                totals[i] *= n_items
+                totals[i] *= n_items * self.scores.mean_weight
             elif self.arms.counts[arm] == n_items:
                 totals[i] = total_of(self.scores, arm)
             else:
                 return UNKNOWN
-        cdef double lead = (totals[0] - totals[1]) / n_items + shift
+        cdef double lead = (totals[0] - totals[1]) / n_items + shift * self.scores.mean_weight
         cdef double rounding = 4e-16 * self.scores.largest * fabs(self.scores.scale)
         return (lead > rounding) - (lead < -rounding)
 

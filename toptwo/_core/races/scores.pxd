@@ -14,6 +14,9 @@ cdef class Scores(Arms):
     cdef double scale    # from scores to differences in which higher is better
     cdef double largest  # of the scores, in size
     cdef double unscaled_value
+    # The items' weights by turn, or NULL. The sums are of weighted scores, and the columns are not.
+    cdef double* weights
+    cdef double mean_weight
 
 
 cdef inline double score_at(Scores scores, ptrdiff_t arm, ptrdiff_t turn) noexcept nogil:

@@ -4,7 +4,7 @@ cimport cython
 from libc.math cimport fabs
 from libc.stdlib cimport free
 
-from toptwo._core.support.memory cimport resize
+from toptwo._core.support.memory cimport from_sequence, resize
 
 import numpy as np
 
@@ -14,7 +14,7 @@ import numpy as np
 cdef class Scores(Arms):
     def __init__(self, n_arms, maximize, epsilon, width, n_items, on_logs):
         Arms.__init__(self, n_arms, maximize, epsilon, ((), ()), 0, width)
-        self.on_logs = on_logs
+        self.on_logs, self.mean_weight = on_logs, 1
         self.n_items, self.scale = n_items, self.sign / self.width
         self.capacities = self.arena.indices(n_arms)
         self.columns = <double**>self.arena.zeros(n_arms, sizeof(double*))
@@ -37,7 +37,15 @@ cdef class Scores(Arms):
             self.origin = reward  # so that 1e9 plus noise loses no digits in the sums
         self.columns[arm][<ptrdiff_t>self.counts[arm]] = reward
         self.largest = max(self.largest, fabs(reward))
+        if self.weights != NULL:
+            reward -= (1 - self.weights[<ptrdiff_t>self.counts[arm]]) * (reward - self.origin)
         Arms.add(self, arm, reward, 1)
+
+    def set_weights(self, weights):
+        """Weigh each turn's item, before any score."""
+        self.weights = self.arena.doubles(self.n_items)
+        from_sequence(self.weights, self.n_items, weights.tolist())
+        self.mean_weight = weights.mean()
 
     def set_value(self, double value):
         self.unscaled_value = value

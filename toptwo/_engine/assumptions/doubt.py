@@ -10,6 +10,7 @@ from toptwo._utils.validation import check_option, several
 KINDS = (
     "blocked_timings",
     "circle",
+    "covariate",
     "cumulative",
     "duplicate_file",
     "family",

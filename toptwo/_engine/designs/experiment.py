@@ -173,6 +173,10 @@ class Experiment(Forecasting):
             found["ties"] = tie.overruled() if "ties" in self.trusted else tie
         return [x.withholding() if x.is_open and has_stopped else x for x in found.values()]
 
+    def remarks(self) -> list[str]:
+        """Return any sentences on what the metric is."""
+        return []
+
     def tie_doubt(self) -> Doubt | None:
         """Return a doubt if results that should be normal are mostly equal."""
         return None

@@ -34,6 +34,7 @@ class LoggedRace(SharedItems, Tournament):
     """
 
     design = "log"
+    items: list[Label]
 
     def __init__(
         self,
@@ -139,7 +140,7 @@ class LoggedRace(SharedItems, Tournament):
 
     def _would_stop_on_trust(self) -> bool:
         parameters, rule = self.parameters | {"trust": ["gaps"]}, self.scoring.name
-        other = LoggedRace(parameters, self.labels, self.settings, [*self.items], True, rule)
+        other = type(self)(parameters, self.labels, self.settings, self.items, True, rule)
         other.keep(*self.rows())
         other.judge()
         return other.stopped

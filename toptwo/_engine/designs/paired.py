@@ -46,12 +46,15 @@ class LiveRace(SharedItems):
         order: NDArray[np.intp],
         rule: str,
         leader_weight: float = _LEADER_WEIGHT,
+        weights: Floats | None = None,
     ) -> None:
         super().__init__(parameters, labels, settings)
         self.items, self.order = items, order
         self.is_finite = parameters["population"] != "infinite"
         population = len(items) if self.is_finite else math.inf
-        scoring = self.scoring = Scoring(settings, rule, population, in_order=True)
+        self.weights = weights  # by item, with the largest 1
+        by_turn = None if weights is None else weights[order]
+        scoring = self.scoring = Scoring(settings, rule, population, True, by_turn)
         self.arms = Scores(
             len(labels),
             settings.maximize,
@@ -60,6 +63,8 @@ class LiveRace(SharedItems):
             len(items),
             scoring.on_logs,
         )
+        if by_turn is not None:
+            self.arms.set_weights(by_turn)
         if settings.price_list is not None:
             self.arms.set_prices(settings.price_list.tolist())
         shared = self.arms, self.threshold_at()(settings.delta), scoring.duel, self.is_finite
@@ -99,6 +104,13 @@ class LiveRace(SharedItems):
 
     def means(self) -> Floats:
         """See `Experiment`."""
+        if self.weights is not None:
+            (arms, scores, weights), _ = self._with_others(self.aside)
+            totals = (
+                np.bincount(arms, each, len(self.labels)) for each in (weights * scores, weights)
+            )
+            with np.errstate(invalid="ignore"):
+                return np.asarray(np.divide(*totals)).clip(self.scoring.low, self.scoring.high)
         sums = np.nan_to_num(self.arms.get_means()) * self.arms.get_counts()
         np.add.at(sums, [arm for _, arm in self.aside], list(self.aside.values()))
         with np.errstate(invalid="ignore"):
@@ -131,15 +143,27 @@ class LiveRace(SharedItems):
 
     def rows_to_estimate(self) -> tuple[Batch, NDArray[np.intp]]:
         """See `SharedItems`."""
+        return self._with_others(self.known | self.aside)
+
+    def _with_others(
+        self, scores_by_place: Mapping[Place, float]
+    ) -> tuple[Batch, NDArray[np.intp]]:
+        """Return the evidence and these scores, with their items' weights as their counts."""
         rows, turns = self.rows()
         others = [
             (turn, arm, score)
-            for (turn, arm), score in (self.known | self.aside).items()
+            for (turn, arm), score in scores_by_place.items()
             if turn >= self.arms.count_of(arm)
         ]
         more_turns, arms, scores = np.reshape(others, (-1, 3)).T
         more = arms.astype(np.intp), scores, np.ones(len(arms))
-        return Batch._make(map(np.append, rows, more)), np.append(turns, more_turns.astype(np.intp))
+        rows = Batch._make(map(np.append, rows, more))
+        turns, weights = np.append(turns, more_turns.astype(np.intp)), self.scoring.weights
+        return rows if weights is None else rows._replace(counts=weights[turns]), turns
+
+    def remarks(self) -> list[str]:
+        """See `Experiment`."""
+        return ["The claim is about the weighted mean."] * (self.weights is not None)
 
     def test_again(self) -> None:
         """See `Experiment`."""
@@ -284,6 +308,7 @@ class LiveRace(SharedItems):
             "asked": sorted(self.asked),
             "n_known": self.n_known,
             "leader_weight": self.leader_weight,
+            "weights": self.weights,
         }
 
     def set_state(self, state: State) -> None:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from toptwo._core.races.duels import BettingDuel, Duel, SignDuel, StudentDuel
+from toptwo._core.races.duels import BettingDuel, Duel, SignDuel, StudentDuel, WeightedDuel
 from toptwo._core.support.state import require
 from toptwo._engine.bisection import last_rejected
 from toptwo._engine.families.base import _Family
@@ -76,7 +76,17 @@ def rule_for(settings: Settings) -> str:
 class Scoring:
     """Scores times `scale` have differences of at least -1 if bounded, and higher is better."""
 
-    def __init__(self, settings: Settings, rule: str, population: float, in_order: bool) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        rule: str,
+        population: float,
+        in_order: bool,
+        weights: Floats | None = None,
+    ) -> None:
+        self.weights = weights  # by turn, in a live race
+        if weights is not None and not settings.family._is_bounded:
+            raise ValueError(f"Weights have a proof only with bounds, not for {settings.family!r}.")
         self.name, self.rule = rule, RULES[rule]
         require("rule", self.rule.duel == _duel_for(settings.family))
         require("rule", settings.question._is_best_arm or not self.rule.pools)
@@ -93,6 +103,12 @@ class Scoring:
         if self.is_bounded:
             rounding = _ROUNDING * max(-self.low, self.high) / self.width
             self.duel = BettingDuel(settings.bets, population, rounding)
+            if weights is not None:
+                self.duel = WeightedDuel(settings.bets, population, 2 * rounding, weights)
+
+    def first_weights(self, values: Floats) -> Floats:
+        """Return the weights of the items that have these values, which are the first so many."""
+        return np.ones(len(values)) if self.weights is None else self.weights[: len(values)]
 
     def evidence(self, differences: Floats) -> Callable[[float], float]:
         """Return the log-evidence that scaled differences have a mean above -shift, by shift."""

@@ -196,7 +196,8 @@ class SharedItems(Race):
         """Return bounds on the mean over the population."""
         if self.is_whole_population(values):
             middle = np.sort(values)[[(len(values) - 1) // 2, len(values) // 2]]
-            return tuple(middle) if self.scoring.on_signs else (float(values.mean()),) * 2
+            mean = float(np.average(values, weights=self.scoring.weights))
+            return tuple(middle) if self.scoring.on_signs else (mean, mean)
         return self.scoring.bounds(values, low, high, level)
 
     def _intervals(self) -> Floats:
@@ -256,7 +257,7 @@ class SharedItems(Race):
             self.differences_on_items(first, second) * self.scoring.scale,
             shift / self.scoring.width,
         )
-        won = self.scoring.best_evidence(gains)
+        won = self.scoring.best_evidence(gains * self.scoring.first_weights(gains))
         return (0.0, won) if first == VALUE else (won, 0.0) if second == VALUE else (won / 2,) * 2
 
     def normal_cost(self, first: int, second: int) -> float:

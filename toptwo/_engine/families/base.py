@@ -67,7 +67,8 @@ class _Family(ABC):
         """Return the family to use with margins of that kind."""
         if are_ratios:
             raise ValueError(
-                f"A margin such as 3% needs quantiles, as with {setting(quantile=0.5)}. With "
+                f"A margin such as 3% needs quantiles, as with {setting(quantile=0.5)}, or in "
+                "analyze a control and bounds of at least 0. With "
                 f"{self!r}, give it in the rewards' units."
             )
         return self

@@ -118,6 +118,7 @@ class _ScoredEnvironment(_Environment):
     _items: Sequence[Label]
     _function: Callable[[Any, Any], Any]
     _costs: Floats | None = None  # of shape (items, arms)
+    _weights: Floats | None = None  # by item, with the largest 1
     _known: Mapping[tuple[Label, Label], float]
 
     @property

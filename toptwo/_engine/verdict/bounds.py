@@ -32,7 +32,7 @@ class ShiftSearch:
         self.widest = _LARGEST_LOG_RATIO if family._on_logs else 0.999999 * (high - low)
         centres = np.append(experiment.estimates(), experiment.settings.question._value)
         centres = centres[np.isfinite(centres)] if np.isfinite(centres).any() else np.ones(1)
-        centres = np.log(centres) if family._on_logs else centres
+        centres = np.log(centres.clip(1e-300)) if family._on_logs else centres
         self.step = float(np.ptp(centres) / 16 or np.abs(centres).max() * 1e-6 or 1e-6)
 
     def least(self, first: int, second: int, start: float) -> float:

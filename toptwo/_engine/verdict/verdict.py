@@ -75,6 +75,7 @@ class Verdict:
     # The decision
     outcome: Outcome
     doubts: tuple[Doubt, ...]
+    remarks: tuple[str, ...]  # on the metric
     has_figures: bool  # whether the doubts leave any bounds and evidence to report
     words: Wording  # of the present answer
     leader: int | None
@@ -217,6 +218,7 @@ def verdict_on(experiment: Experiment) -> Verdict:
         prices=spending.expected().copy() if spending.is_money else None,
         outcome=outcome,
         doubts=tuple(doubts),
+        remarks=tuple(experiment.remarks()),
         has_figures=bool(readings),
         words=wording(experiment, findings.answer, settings.epsilon_of(settings.epsilon)),
         leader=experiment.leader(),

@@ -145,6 +145,7 @@ class Sheet(ABC):
 
     unit = "line"
     may_have_title = True
+    measures: frozenset[str] = frozenset()  # the keys of columns that are known to be measurements
 
     def __init__(self, path: str, name: str | None = None) -> None:
         self.path, self.name = path, name

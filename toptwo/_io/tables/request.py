@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -19,6 +20,16 @@ _KINDS = {
     "reward": (("reward",), ("repeats",)),
 }
 ROLES = tuple(dict.fromkeys(role for each in _KINDS.values() for role in (*each[0], *each[1])))
+_NOT_WITH = {
+    "per": (
+        "successes mean sum wide period balance covariate",
+        "A ratio has a proof for single results, of independent units or on shared items.",
+    ),
+    "covariate": (
+        "successes mean sum wide paired_by",
+        "It is for single results of independent units, with or without periods.",
+    ),
+}
 WHOLE_ROLES = ("count", "repeats", "successes", "trials")
 
 
@@ -50,6 +61,10 @@ class Request:
     sheet: str | None = None
     encoding: str = "utf-8"
     may_have_totals: bool = True  # a tool writes none, and may well have a benchmark called "sum"
+    per: str | None = None  # the column of the results' denominators
+    max_per: float | None = None
+    balance: str | None = None  # the column whose values count equally
+    covariate: str | None = None
     missing: float | None = None  # the result of a blank row
     may_share_units: bool = False  # whether an engine takes a unit in two arms as two units
     by_day: bool = False  # whether an engine must cut the periods' times down to days
@@ -86,6 +101,7 @@ class Request:
                 f"{option('missing')} stands for one result, so it does not go with "
                 f"{option(self.kind)}. Fill in the blank rows."
             )
+        self._check_metric()
         if self.wide:
             if self.cost is not None or self.unit is not None:
                 raise ValueError(
@@ -123,6 +139,27 @@ class Request:
         if len(set(map(key, named))) < len(named):
             raise ValueError(f"Each option needs a column of its own, got {named}.")
 
+    def _check_metric(self) -> None:
+        given = {name for name, value in vars(self).items() if value not in (None, False, (), [])}
+        given |= self.columns.keys() - {"reward"}
+        for name, (others, advice) in _NOT_WITH.items():
+            for other in (each for each in others.split() if {name, each} <= given):
+                raise ValueError(f"{option(name)} does not go with {option(other)}. {advice}")
+        if self.balance is not None and not self.paired_by:
+            raise ValueError(
+                f"{option('balance')} weighs items, so it needs {option('paired_by')}."
+            )
+        if self.max_per is not None and not (self.per is not None and 0 < self.max_per < math.inf):
+            raise ValueError(
+                f"{option('max_per')} is a number above 0, and goes with {option('per')}."
+            )
+        if self.per is not None and self.max_per is None and not self.paired_by:
+            raise ValueError(
+                f"{option('per')} needs {option('max_per')}: the denominator past which a result "
+                "weighs no more. Like the bounds it is never guessed from the data, since one "
+                "unseen unit could change the ratio at will. A loose one costs samples."
+            )
+
     @property
     def kind(self) -> str:
         """What a row is: "successes", "mean", "sum" or "reward"."""
@@ -141,12 +178,15 @@ class Request:
     @property
     def label_columns(self) -> list[str]:
         """Those, and the other columns of labels besides that of the arms."""
-        return [*self.grouped_by, *filter(None, [self.unit]), *self.by]
+        is_named = key(self.balance or "") in map(key, self.paired_by)
+        others = self.unit, None if is_named else self.balance
+        return [*self.grouped_by, *filter(None, others), *self.by]
 
     @property
     def number_columns(self) -> dict[str, str]:
         """The columns of numbers, by role."""
-        return self.columns | ({} if self.cost is None else {"cost": self.cost})
+        others = {"cost": self.cost, "denominator": self.per, "covariate": self.covariate}
+        return self.columns | {role: name for role, name in others.items() if name is not None}
 
     @property
     def needed(self) -> list[str]:

@@ -64,6 +64,7 @@ def other_columns(sheet: Sheet, header: Row, used: Sequence[int]) -> dict[str, R
         cells = [clean_label(row.cells[place]) for row in body[:20] if place < len(row.cells)]
         is_free = name and place not in used and keys.count(keys[place]) == 1
         role = role_of(name, cells) if is_free else None
+        role = Role.MEASURE if role and keys[place] in sheet.measures else role
         if role is not None and list(found.values()).count(role) < _MOST_OF_A_ROLE:
             found[name] = role
     return found

@@ -24,7 +24,7 @@ from .request import WHOLE_ROLES, Request
 from .roles import other_columns
 
 _ROUNDED_ROLES = ("mean", "sd", "sum", "sum_squares")
-_MOST_BYSTANDERS = 20  # other columns of a summary, in which to look for a row of totals
+MOST_BYSTANDERS = 20  # other columns of a summary, in which to look for a row of totals
 _ROWS_INSPECTED = 50_000  # of a longer block, only the ends are
 
 
@@ -277,7 +277,7 @@ class _RowReader:
         """Yield the rows that the filters keep."""
         filters = {name: _position(sheet, header, name) for name in self.request.where}
         labels = [*labels, *filters.values()]
-        n_searched = 1 if self.request.kind == "reward" else _MOST_BYSTANDERS
+        n_searched = 1 if self.request.kind == "reward" else MOST_BYSTANDERS
         others = sorted(set(range(min(header.width, n_searched))).difference(labels, numbers))
         others = sorted({*others, *map(groups.__getitem__, self.request.grouped_by)})
         optional = sorted({*optional, *others, *groups.values()}.difference(labels))
@@ -288,7 +288,8 @@ class _RowReader:
                 columns = {place: cells.take(kept) for place, cells in block.columns.items()}
                 block = Block(block.lines[kept], columns)
             for place in others if self.request.may_have_totals else ():
-                _check_for_totals(sheet, block.lines, block.columns[place])
+                if key(header.cells[place]) not in sheet.measures:
+                    _check_for_totals(sheet, block.lines, block.columns[place])
             if len(block.lines):
                 yield block
 

@@ -21,6 +21,7 @@ from .preset import (
     FRACTIONS,
     METRICS,
     QUESTION,
+    STRATUM,
     Preset,
     Record,
     number,
@@ -87,9 +88,9 @@ def tool_of(sheets: Sequence[Sheet], given: Mapping[str, Any]) -> Tool | None:
     options = _comparison(preset, records, kept, len(files), given) | {"reward": result}
     if preset.item is not None and not given.keys() & _RULE_OUT_PAIRING:
         _match_items(preset.item, with_failures)
-        cluster = str(kept[0].get(CLUSTER))
-        is_clustered = all(record.get(cluster) is not None for record in kept)
-        options["paired_by"] = [cluster if is_clustered else preset.item]
+        options["paired_by"] = [_declared(kept, CLUSTER) or preset.item]
+        if (stratum := _declared(kept, STRATUM)) and not given.keys() & {"per", "by", "quantile"}:
+            options["balance"] = stratum
     if preset.cost and _every_arm_has_costs(kept, given.get("arm") or options["arm"], preset.cost):
         options["cost"] = preset.cost
     unit = _in_one_unit(kept, preset.timings) if result in preset.timings else result
@@ -116,6 +117,12 @@ def tool_of(sheets: Sequence[Sheet], given: Mapping[str, Any]) -> Tool | None:
         tool.time_unit = unit if unit in ("ns", "us", "ms", "s") else None
         tool.is_timed = not _COUNTED.fullmatch(unit)
     return tool
+
+
+def _declared(records: list[Record], what: str) -> str | None:
+    """Return the column that the first file declares, if every record has a value in it."""
+    name = str(records[0].get(what))
+    return name if all(record.get(name) is not None for record in records) else None
 
 
 def _every_arm_has_costs(records: list[Record], arm: Sequence[str], cost: str) -> bool:
@@ -227,7 +234,8 @@ def _comparison(
 ) -> dict[str, Any]:
     """Return the columns of the arms and of the groups."""
     names = list(dict.fromkeys(name for record in kept for name in record))
-    taken = {key(name) for name in (*given.get("arm", ()), *given.get("by", ()))}
+    named = *given.get("arm", ()), *given.get("by", ()), given.get("balance", "")
+    taken = set(map(key, named))
 
     def matching(patterns: Sequence[str]) -> list[str]:
         return [name for pattern in patterns for name in names if fnmatchcase(name, pattern)]
@@ -247,7 +255,7 @@ def _comparison(
     # Options that read such files as plain tables make each file an arm, with one verdict.
     is_plain = "reward" in given and bool(given.keys() & _DESCRIBE_A_RESULT)
     if n_files > 1:
-        places = [*arms, *by, preset.item or ""]
+        places = [*arms, *by, preset.item or "", given.get("balance", "")]
         overlap = len(_combinations(kept, [*places, "file"])) > len(_combinations(kept, places))
         if preset.timings and "arm" not in given and (overlap or not preset.has_one_arm_a_file):
             arms, by = ["file"], arms or columns[: not is_plain]

@@ -16,6 +16,7 @@ from .preset import (
     FRACTIONS,
     METRICS,
     QUESTION,
+    STRATUM,
     Attempt,
     Preset,
     Record,
@@ -77,12 +78,21 @@ def _question(sample: Scope) -> str | None:
     return None if asked is None else digest([asked, choices])
 
 
-def _cluster(sample: Scope) -> str | None:
-    """Return the column that a metric such as stderr(cluster="passage") groups the samples by."""
+def _metric_options(sample: Scope) -> Iterator[Any]:
     scorers = sample.get("eval.scorers") or ()
     lists = (sample.get("eval.metrics"), *(find(each, "metrics") for each in scorers))
-    metrics = (metric for each in lists if isinstance(each, list) for metric in each)
-    names = (find(metric, "options.cluster") for metric in metrics)
+    return (find(metric, "options") for each in lists if isinstance(each, list) for metric in each)
+
+
+def _cluster(sample: Scope) -> str | None:
+    """Return the column that a metric such as stderr(cluster="passage") groups the samples by."""
+    names = (find(options, "cluster") for options in _metric_options(sample))
+    return next((f"metadata.{name}" for name in names if isinstance(name, str)), None)
+
+
+def _stratum(sample: Scope) -> str | None:
+    """Return the column of a metric such as grouped(accuracy(), "subject", all="groups")."""
+    names = (find(x, "group_key") for x in _metric_options(sample) if find(x, "all") == "groups")
     return next((f"metadata.{name}" for name in names if isinstance(name, str)), None)
 
 
@@ -151,6 +161,7 @@ INSPECT = Preset(
         ),
         QUESTION: _question,
         CLUSTER: _cluster,
+        STRATUM: _stratum,
         _REDUCERS: lambda sample: sample.get("eval.config.epochs_reducer"),
         _HAS_RUN: lambda sample: not any(find(sample["."], n) for n in ("error", "invalidation")),
     },

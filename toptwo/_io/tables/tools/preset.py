@@ -19,6 +19,7 @@ FAILED, SKIPPED = "\0failed", "\0skipped"
 METRICS, FRACTIONS = "\0metrics", "\0fractions"  # its scores, and those from 0 to 1
 DIRECTIONS = "\0directions"  # by score, whether more is better, where the file says
 CLUSTER = "\0cluster"  # the column of items that belong together, where the file declares one
+STRATUM = "\0stratum"  # and the column whose values it averages over
 QUESTION = "\0question"  # a digest of what its item asked
 
 _LONGEST_KEPT = 200  # characters: longer fields are prompts and answers

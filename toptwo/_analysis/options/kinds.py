@@ -89,6 +89,14 @@ def _by_arm(name: str, value: Any) -> dict[str, float]:
     return found
 
 
+def _metrics(name: str, value: Any) -> dict[str, dict[str, Any]]:
+    if not (pairs := _mapping(name, value)):
+        raise ValueError(f"{name} needs at least one metric.")
+    return {
+        _text("A metric's name", k): dict(_mapping(f"The metric {show(k)}", x)) for k, x in pairs
+    }
+
+
 def _file(name: str, value: Any) -> str:
     if not isinstance(value, str | os.PathLike):
         raise _refusal(name, "a path", value)
@@ -125,4 +133,5 @@ PAIR = Kind("(float, float)", _pair)
 INTEGER = Kind("int", lambda name, value: check_integer(name, value, 0, 2**128), "N")
 MARGIN = Kind('float, or str such as "3%"', _margin, "MARGIN")
 DOUBTS = Kind("str or sequence of str", lambda name, x: check_trust(x, name) or None, "KIND")
+METRICS = Kind("mapping from name to keywords", _metrics)
 SHARE = Kind('float or "ids"', lambda name, value: value, "SHARE")

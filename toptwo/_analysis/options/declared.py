@@ -78,6 +78,18 @@ class Options:
         "with {paired_by}: finite asks about these items alone", ["finite", "infinite"]
     )
 
+    # If the metric is not a plain mean
+    per: str | None = _column("the metric is the sum of {reward} over the sum of this column")
+    max_per: float | None = _about(
+        kinds.NUMBER, "with {per}: no result weighs more than this denominator", metavar="N"
+    )
+    balance: str | None = _column("with {paired_by}: each value, such as a task, counts equally")
+    covariate: str | None = _column("a guess at each result, known before its arm was assigned")
+    metrics: Mapping[str, Mapping[str, Any]] | None = _about(
+        kinds.METRICS, "several metrics and one decision; each one's keywords override the rest"
+    )
+    spec: Path | None = _about(kinds.FILE, "a TOML file of these options, with any metrics")
+
     # If the report has a doubt
     missing: float | None = _about(
         kinds.NUMBER, "the result of a blank or failed row (default: leave it out)", None, "VALUE"

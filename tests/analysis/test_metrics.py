@@ -1,0 +1,282 @@
+"""Ratios, weights, covariates and margins in percent, against plain sums and the truth."""
+
+import itertools
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+from scipy.special import logsumexp
+
+import toptwo
+from toptwo import PairedRace, analyze
+from toptwo._analysis.design import family_of
+from toptwo._analysis.judge import judge
+from toptwo._analysis.options.declared import Options, checked
+from toptwo._core.races.duels import WeightedDuel
+from toptwo._engine.data.batch import Batch
+from toptwo._engine.data.measures import Covariates
+from toptwo._engine.families.bets import BOUNDED_BETS, race_bets
+from toptwo._io.tables.groups import Groups
+from toptwo._metric.table import Table
+from toptwo.envs import ScoreFunction, ScoreTable
+from toptwo.goals import BeatControl, BeatValue, TopK
+
+UNIT = {"bounds": (0, 1)}
+PER = UNIT | {"per": "n", "max_per": 20}
+
+
+def brute_force(high, low, span, width):
+    """Return the least evidence on a fine grid. Each arm is its distances and their weights."""
+    sizes, priors = np.array(BOUNDED_BETS.sizes), np.array(BOUNDED_BETS.weights)
+    rungs, found = np.arange(len(sizes)), []
+    apart, is_bet = rungs - rungs[:, None], np.outer(sizes > 0, sizes > 0)
+    ends = span - np.average(*high[:1], weights=high[1]), np.average(*low[:1], weights=low[1])
+    for q in np.linspace(ends[0] - 0.01, ends[1] + 0.01, 400):
+        own, other = (
+            np.log1p(np.outer(sizes, w * (d / mean - 1))).sum(axis=1)
+            for (d, w), mean in ((high, span - q), (low, q))
+        )
+        offset = np.floor(np.log((width - q) / q) / np.log(1.5))
+        is_matched = np.isin(apart, [offset, offset + 1]) & is_bet
+        weights = 0.2 * np.outer(priors, priors) + 0.4 * is_matched * np.maximum.outer(
+            priors, priors
+        )
+        found.append(logsumexp(own[:, None] + other, b=weights))
+    return min(found)
+
+
+def ratios(rng, n, rates=(0.3, 0.42)):
+    arms, sizes = np.arange(n) % 2, rng.geometric(0.1, n)
+    clicks = rng.binomial(sizes, rng.beta(2, 2 / np.take(rates, arms) - 2))
+    return pd.DataFrame({"arm": arms, "reward": clicks, "n": sizes})
+
+
+@pytest.mark.parametrize("n", [90, 1200])
+@pytest.mark.parametrize("minimize", [False, True])
+def test_a_ratios_statistic_is_the_least_over_all_common_means(n, minimize):
+    rows = ratios(np.random.default_rng(0), n, (0.2, 0.5) if n < 100 else (0.3, 0.42))
+    x, w, is_b = (rows.reward / rows.n).values, rows.n.clip(0, 20).values / 20, rows.arm.values == 1
+    expected = brute_force((x[is_b], w[is_b]), (1 - x[~is_b], w[~is_b]), 1, 1)
+    found = analyze(rows, **PER, minimize=minimize)
+    assert found.means == pytest.approx([np.average(x[k], weights=w[k]) for k in (~is_b, is_b)])
+    assert (found.counts, found.best_arm) == ([n // 2] * 2, 0 if minimize else 1)
+    assert 0.97 * expected < found.statistic <= expected
+
+
+def spending(rng, n, lift=0.06):
+    arms, before = np.arange(n) % 2, rng.beta(1, 3, n).round(2)
+    after = (0.8 * before + 0.14 * rng.random(n) + lift * arms).round(2)
+    return pd.DataFrame(
+        {"arm": arms, "reward": after, "before": before, "day": np.arange(n) // 200}
+    )
+
+
+def test_a_covariates_statistic_averages_the_slopes_and_its_estimates_are_cupeds():
+    rows = spending(np.random.default_rng(0), 400)
+    a, b = (rows[rows.arm == arm] for arm in (0, 1))
+    each = [
+        brute_force(
+            (b.reward.values + s * (1 - b.before.values), np.ones(200)),
+            (1 - a.reward.values + s * a.before.values, np.ones(200)),
+            1 + s,
+            1 + s,
+        )
+        for s in (0, 0.25, 0.5, 0.75, 1)
+    ]
+    found, expected = analyze(rows, **UNIT, covariate="before"), logsumexp(each) - np.log(5)
+    assert 0.97 * expected < found.statistic <= expected
+    slope = np.polyfit(rows.before, rows.reward, 1)[0]
+    adjusted = rows.reward - slope * (rows.before - rows.before.mean())
+    assert found.estimates == pytest.approx(adjusted.groupby(rows.arm).mean().tolist())
+    assert found.means == pytest.approx([a.reward.mean(), b.reward.mean()])
+    assert f"removes {rows.reward.corr(rows.before) ** 2:.0%} of the variance" in str(found)
+
+
+@pytest.mark.parametrize("more", [{}, {"period": "day"}, {"within": "5%"}])
+def test_a_covariate_helps_in_each_design_and_inside_an_engine(more):
+    rows, options = spending(np.random.default_rng(0), 4000, 0.02), UNIT | {"control": 0} | more
+    plain, found = analyze(rows, **options), analyze(rows, **options, covariate="before")
+    lazy = analyze(duckdb.connect().from_arrow(pa.table(rows)), **options, covariate="before")
+    assert found.stopped
+    assert plain.statistic + 2 < lazy.statistic <= found.statistic * 1.01
+    assert lazy.estimates == pytest.approx(found.estimates)
+
+
+def test_a_covariate_that_the_arm_has_moved_is_left_out():
+    rows = spending(np.random.default_rng(0), 4000, 0)
+    rows["before"] = rows.before * (1 - 0.3 * rows.arm)
+    assert analyze(rows, **UNIT, covariate="before", trust="covariate").stopped
+    with pytest.warns(toptwo.AssumptionWarning, match="measured after"):
+        assert not analyze(rows, **UNIT, covariate="before").stopped
+
+
+@pytest.mark.parametrize("design", [{}, {"period": "day"}, {"paired_by": "item"}])
+@pytest.mark.parametrize(
+    ("minimize", "new", "is_within"), [(0, 0.46, 1), (0, 0.44, 0), (1, 0.54, 1), (1, 0.56, 0)]
+)
+def test_a_percentage_is_a_share_of_the_controls_mean(design, minimize, new, is_within):
+    places = np.arange(8000)
+    rows = {
+        "arm": places % 2,
+        "reward": np.where(places % 2, new, 0.5) + (places // 2 % 3 - 1) / 50,
+    }
+    rows |= (
+        {"day": places // 1000} if "period" in design else {"item": places // 2} if design else {}
+    )
+    found = analyze(rows, **UNIT, **design, control=0, within="10%", minimize=bool(minimize))
+    assert (found.stopped, found.answer) == (True, [1] * is_within)
+    low, high = found.relative_margins[1]
+    assert low < new / 0.5 - 1 < high < low + 0.03
+
+
+def nearly_tied(case, rng, n=3000):
+    """Return a table in which the control, a, is better by a hair; and the options."""
+    arms = (rng.random(n) < (0.1 if case == "uneven" else 0.5)).astype(int)
+    results, table = 1.0 * (rng.random(n) < 0.3 - 1e-9 * arms), Table(["a", "b"])
+    options = UNIT | {"control": "a", "delta": 0.2}
+    if case in ("long tail", "uneven"):
+        table.weights, options = (rng.pareto(1, n) / 50).clip(0, 1), options | PER
+    elif case == "tied to the ratio":  # b succeeds twice as often, with 2/7 of the weight
+        results = 1.0 * (rng.random(n) < 0.3 + 0.3 * arms)
+        table.weights, options = np.where(arms * results, 2 / 7, 1), options | PER
+    elif case == "percent":
+        results, options["within"] = 1.0 * (rng.random(n) < 0.3 - 0.03 * arms), "10%"
+    else:
+        c = {"useless": rng.random(n), "constant": np.full(n, 0.3)}.get(case, results)
+        table.covariates, options["covariate"] = Covariates(c, 0 * c, 0 * c), "c"
+    table.results = Batch(arms, results, np.ones(n))
+    if case == "periods":
+        table.groups, options["period"] = (
+            Groups(list(map(str, range(300))), np.arange(n) // 10),
+            "day",
+        )
+    return table, Options(**checked(options))
+
+
+def first_rows(table, n):
+    parts = {"results": Batch._make(x[:n] for x in table.results)}
+    if table.weights is not None:
+        parts["weights"] = table.weights[:n]
+    if table.covariates is not None:
+        parts["covariates"] = Covariates._make(x[:n] for x in table.covariates)
+    if table.groups is not None:
+        parts["groups"] = table.groups._replace(codes=table.groups.codes[:n])
+    return Table(table.labels, **parts)
+
+
+def share_of_wrong_stops(case, n_runs):
+    def errs(table, options):
+        for n in 10 * np.unique(np.geomspace(2, 300, 16).astype(int)):
+            test = judge(first_rows(table, n), options, family_of(options), table.labels)
+            if test.stopped_:
+                return test.answer_ == ["b"]
+        return False
+
+    return np.mean([errs(*nearly_tied(case, np.random.default_rng(i))) for i in range(n_runs)])
+
+
+TIES = [
+    "long tail",
+    "uneven",
+    "tied to the ratio",
+    "percent",
+    "perfect",
+    "useless",
+    "constant",
+    "periods",
+]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("case", TIES)
+def test_the_error_over_all_looks_is_under_delta(case):
+    assert share_of_wrong_stops(case, 25) <= 0.2
+
+
+@pytest.mark.parametrize("shift", [0, 0.1, -0.1])
+def test_a_weighted_finite_race_is_a_fair_game_over_every_order(shift):
+    weights, differences = np.array([1, 0.2, 0.5, 0.05, 0.7]), np.array([-0.6, 0.8, 0.4, 0.8, 0.1])
+    differences -= np.average(differences, weights=weights) + shift  # so the claim is just false
+    orders = list(map(list, itertools.permutations(range(5))))
+    for n_seen in range(1, 5):
+        wealths = [
+            WeightedDuel(race_bets(5), 5, 0, weights[o]).log_evidence(
+                differences[o][:n_seen], shift
+            )
+            for o in orders
+        ]
+        assert np.mean(np.exp(wealths)) == pytest.approx(1)
+        assert np.ptp(wealths) > 0.1
+
+
+SCORES = {"plain": [1.0] * 900 + [0.0] * 100, "heavy": [0.6] * 900 + [1.0] * 100}
+WEIGHTS = [1] * 900 + [9] * 100
+
+
+@pytest.mark.parametrize("population", ["finite", "infinite"])
+@pytest.mark.parametrize("goal", [None, TopK(1), BeatControl("plain", 0.1), BeatValue(0.65)])
+def test_a_weighted_race_is_about_the_weighted_mean(goal, population):
+    table = ScoreTable(SCORES, weights=WEIGHTS)
+    race = PairedRace(goal=goal, population=population, random_state=0).fit_stream(table)
+    assert (race.stopped_, race.answer_, table.means.tolist()) == (
+        True,
+        ["heavy"],
+        pytest.approx([0.5, 0.8]),
+    )
+    low, high = race.confidence_intervals().T
+    assert np.all((low <= table.means) & (table.means <= high))
+
+
+def test_the_weights_are_saved_with_the_race(tmp_path):
+    def env(weights):
+        return ScoreFunction(
+            lambda arm, item: SCORES[arm][item], list(SCORES), 1000, weights=weights
+        )
+
+    whole = PairedRace(random_state=0).fit_stream(env(WEIGHTS))
+    with pytest.warns(toptwo.UndecidedWarning):
+        PairedRace(random_state=0, max_samples=60).fit_stream(env(WEIGHTS)).save(tmp_path / "race")
+    race = toptwo.load(tmp_path / "race").set_params(max_samples=9999)
+    with pytest.raises(ValueError, match="weights have changed"):
+        race.fit_stream(env(None), resume=True)
+    race.fit_stream(env(dict(enumerate(WEIGHTS))), resume=True)
+    assert (race.n_samples_, race.statistic_) == (whole.n_samples_, pytest.approx(whole.statistic_))
+
+
+@pytest.mark.parametrize("population", ["finite", "infinite"])
+def test_a_log_is_weighted_by_a_denominator_or_by_strata(population):
+    rows = (
+        pd.DataFrame(SCORES).assign(item=range(1000), n=WEIGHTS).melt(["item", "n"], var_name="arm")
+    )
+    rows["reward"], options = (
+        rows.value * rows.n,
+        UNIT | {"paired_by": "item", "population": population},
+    )
+    for metric in {"per": "n"}, {"reward": "value", "balance": "n"}:
+        found = analyze(rows, **options, **metric)
+        assert (found.stopped, found.answer, found.means) == (
+            True,
+            ["heavy"],
+            pytest.approx([0.5, 0.8]),
+        )
+        assert found.differences[0][0] - 1e-9 <= -0.3 <= found.differences[0][1] + 1e-9
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (UNIT | {"per": "n"}, "needs `max_per`"),
+        (PER | {"bounds": (0, 0.5)}, "the ratio is .* outside the bounds"),
+        (PER | {"covariate": "item"}, "does not go with `covariate`"),
+        ({"per": "n", "max_per": 9, "family": "gaussian"}, "only for means with bounds"),
+        (UNIT | {"per": "n", "paired_by": "item"}, "the arms differ in 'n'"),
+        ({"bounds": (0, 99), "covariate": "n", "beat": 1}, "does not go with `beat`"),
+        (UNIT | {"balance": "n"}, "needs `paired_by`"),
+        ({"bounds": (-1, 99), "control": 0, "within": "5%"}, "bounds of at least 0"),
+    ],
+)
+def test_what_has_no_proof_is_refused(options, message):
+    with pytest.raises(ValueError, match=message):
+        analyze(ratios(np.random.default_rng(0), 100).assign(item=np.arange(100) // 2), **options)

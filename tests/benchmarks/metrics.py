@@ -1,0 +1,138 @@
+"""Print the customers that ratios and covariates need: python tests/benchmarks/metrics.py DATA.
+
+CDNOW's customers are resampled, and one arm's spend gets a synthetic lift. It needs gbstats.
+"""
+
+import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+
+import toptwo
+from toptwo._analysis.design import family_of
+from toptwo._analysis.judge import judge
+from toptwo._analysis.options.declared import Options, checked
+from toptwo._engine.data.batch import Batch
+from toptwo._engine.data.measures import Covariates
+from toptwo._metric.table import Table
+
+from timing import ratio, seconds
+
+CUSTOMERS = pd.read_csv(Path(sys.argv[1], "cdnow_customers.csv"))
+N_RUNS, MOST = 200, 150_000
+LOOKS = np.unique(np.round(1000 * 1.08 ** np.arange(66)).astype(int) // 2 * 2)
+SPEND = {"bounds": (0, 500)}
+CASES = {
+    "spend": (0.15, SPEND),
+    "spend, with spend before": (0.15, SPEND | {"covariate": "c"}),
+    "spend, with that shuffled": (0.15, SPEND | {"covariate": "c"}),
+    "spend per order": (0.05, {"bounds": (0, 100), "per": "orders", "max_per": 20}),
+}
+
+
+def draw(name, lift, rng):
+    """Return each customer's arm and result, and the weight or covariate."""
+    pool = CUSTOMERS[CUSTOMERS.orders > 0] if "per" in name else CUSTOMERS
+    rows, arms = pool.iloc[rng.integers(len(pool), size=MOST)], np.arange(MOST) % 2
+    spend, orders = rows.spend.to_numpy() * (1 + lift * arms), rows.orders.to_numpy()
+    if "per" in name:
+        return arms, (spend / orders).clip(0, 100), orders.clip(0, 20) / 20
+    before = rows.spend_before.to_numpy().clip(0, 500)
+    return arms, spend.clip(0, 500), rng.permutation(before) if "shuffled" in name else before
+
+
+def ours_stops(options, arms, results, other):
+    table = Table(["a", "b"], Batch(arms, results, np.ones(len(arms))))
+    if options.per:
+        table.weights = other
+    elif options.covariate:
+        table.covariates = Covariates(other, 0 * other, 0 * other)
+    return judge(table, options, family_of(options), table.labels).stopped_
+
+
+def theirs(options, arms, results, other):
+    from gbstats.frequentist.tests import SequentialConfig, SequentialTwoSidedTTest
+    from gbstats.models import statistics as s
+
+    def mean(x):
+        return s.SampleMeanStatistic(n=len(x), sum=x.sum(), sum_squares=x @ x)
+
+    found = []
+    for x, y in ((results[arms == arm], other[arms == arm]) for arm in (0, 1)):
+        if options.per:
+            found.append(s.RatioStatistic(len(x), mean(x * y), mean(y), (x * y) @ y))
+        elif options.covariate:
+            found.append(s.RegressionAdjustedStatistic(len(x), mean(x), mean(y), x @ y, 0))
+        else:
+            found.append(mean(x))
+    if options.covariate:
+        found = [replace(each, theta=s.compute_theta(*found)) for each in found]
+    config = SequentialConfig(difference_type="absolute", alpha=0.02)  # 0.01 on each side
+    return SequentialTwoSidedTTest(*found, config).compute_result()
+
+
+def theirs_stops(*arguments):
+    low, high = theirs(*arguments).ci
+    return not low <= 0 <= high
+
+
+def first_stop(stops, name, lift, seed):
+    options, columns = (
+        Options(**checked(CASES[name][1])),
+        draw(name, lift, np.random.default_rng(seed)),
+    )
+    looks = (n for n in LOOKS[LOOKS <= MOST] if stops(options, *(each[:n] for each in columns)))
+    return next(looks, np.nan)
+
+
+def row(name):
+    cells = [name]
+    for stops in ours_stops, theirs_stops:
+        found = np.nan_to_num(
+            [first_stop(stops, name, CASES[name][0], i) for i in range(N_RUNS)], nan=MOST
+        )
+        n_wrong = np.isfinite([first_stop(stops, name, 0, i) for i in range(N_RUNS // 2)]).sum()
+        cells.append(f"{found.mean():,.0f} ({found.std() / N_RUNS**0.5:,.0f}) | {n_wrong}")
+    options, columns = Options(**checked(CASES[name][1])), draw(name, 0.1, np.random.default_rng(0))
+    arms, results, other = columns
+    data = {"arm": arms, "reward": results * (20 * other if options.per else 1), "c": other}
+    own = toptwo.analyze(data | {"orders": 20 * other}, **CASES[name][1]).estimates
+    return (
+        " | ".join(cells) + f" | {own[1] - own[0]:.6f} and {theirs(options, *columns).expected:.6f}"
+    )
+
+
+def three_metrics(path):
+    rng = np.random.default_rng(0)
+    rows = CUSTOMERS.iloc[rng.integers(len(CUSTOMERS), size=10**6)]
+    rows = rows.assign(
+        arm=rng.choice(["old", "new"], 10**6), latency=rng.gamma(9, 20, 10**6).round(1)
+    )
+    rows.to_csv(path, index=False)
+    metrics = {
+        "spend": {"reward": "spend", "bounds": (0, 500), "covariate": "spend_before"},
+        "discs": {"reward": "discs", "per": "orders", "max_per": 20, "bounds": (0, 20)},
+        "latency": {"reward": "latency", "bounds": (0, 1000), "minimize": True, "within": "5%"},
+    }
+    found = ratio(
+        lambda: seconds(
+            lambda: str(toptwo.analyze(path, control="old", clip=True, metrics=metrics))
+        ),
+        lambda: seconds(lambda: pd.read_csv(path)),
+    )
+    print(
+        "Three metrics on a million users / pandas.read_csv: {:.1f} ({:.2f} s, {:.2f} s)".format(
+            *found
+        )
+    )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        three_metrics(f"{folder}/users.csv")
+    print("metric | toptwo, and its stops in 100 runs on equal arms | gbstats, and its | estimates")
+    print(*Parallel(2, "multiprocessing")(delayed(row)(name) for name in CASES), sep="\n")

@@ -1,0 +1,71 @@
+"""The estimators of `analyze`, which also judge weights, covariates and margins in percent."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from toptwo._engine.data.measures import Covaried, Weighted, WeightedItems
+from toptwo._engine.designs.scoring import rule_for
+from toptwo._engine.families.base import _Family
+from toptwo._engine.families.bets import BOUNDED_BETS
+from toptwo._engine.goals.beat import BeatControl
+from toptwo._engine.labels import Label
+from toptwo._engine.metrics.items import WeightedLog
+from toptwo._engine.metrics.periods import AdjustedPeriods
+from toptwo._engine.metrics.shared import with_shares_of_control
+from toptwo._engine.metrics.units import Units
+from toptwo._engine.settings import Settings
+from toptwo._identifiers.checking import Designs
+from toptwo._identifiers.estimator import Estimator
+from toptwo._identifiers.paired import PairedRace
+from toptwo._identifiers.periods import PeriodRace
+from toptwo._identifiers.sequential import SequentialTest
+from toptwo._utils.validation import MAX_ROWS
+
+
+def _family_of(estimator: Estimator[Any], is_weighted: bool) -> _Family | None:
+    """Return the family for a design of metrics, or None if the usual design will do."""
+    goal, family = estimator.goal, estimator.family
+    assert family is not None
+    if isinstance(goal, BeatControl) and str in (type(goal.within), type(estimator.epsilon)):
+        family = estimator.family = with_shares_of_control(family)
+    if is_weighted and not family._is_bounded:
+        raise ValueError(f"Weights and covariates have a proof only with bounds, not {family!r}.")
+    return family if is_weighted or (family._on_logs and family._is_bounded) else None
+
+
+class _OfUnits(SequentialTest):
+    def _judge_log(self, labels: list[Label], rows: Any, groups: Any = None) -> Any:
+        if (family := _family_of(self, isinstance(rows, Weighted | Covaried))) is None:
+            return super()._judge_log(labels, rows, groups)
+        settings = Settings.check(self, family, BOUNDED_BETS, labels)
+        return Units(self._parameters(), labels, settings, rows)
+
+
+class _OfPeriods(PeriodRace):
+    def _judge_log(self, labels: list[Label], rows: Any, groups: Any = None) -> Any:
+        if isinstance(rows, Weighted):
+            raise ValueError("A ratio has no proof when the means move from period to period.")
+        if (family := _family_of(self, isinstance(rows, Covaried))) is None:
+            return super()._judge_log(labels, rows, groups)
+        race = AdjustedPeriods(self._parameters(), labels, self._checked_settings(family, labels))
+        race.tell_all(rows, groups[1], list(groups[0]))
+        return race
+
+
+class _OfItems(PairedRace):
+    def _judge_log(self, labels: list[Label], rows: Any, groups: Any = None) -> Any:
+        items, row_items = groups
+        if _family_of(self, isinstance(items, WeightedItems)) is None:
+            return super()._judge_log(labels, rows, groups)
+        settings, is_finite = self._new_settings(labels, MAX_ROWS), self.population == "finite"
+        log = WeightedLog(
+            self._parameters(), labels, settings, items, is_finite, rule_for(settings)
+        )
+        log.keep(rows._replace(rewards=log.clipped(rows.rewards, rows.counts)), row_items)
+        if len(row_items):
+            log.judge()
+        return log
+
+
+DESIGNS: Designs = {"draws": _OfUnits, "periods": _OfPeriods, "log": _OfItems}

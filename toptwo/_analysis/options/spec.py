@@ -1,0 +1,84 @@
+"""A TOML file of options: the design that was fixed before the data."""
+
+from __future__ import annotations
+
+import json
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from toptwo._engine.parameters import SharedParameters
+from toptwo._utils.files import replacing
+from toptwo._utils.spelling import option
+from toptwo._utils.validation import show
+
+from .declared import DECLARED, checked
+
+# These are about the whole analysis.
+_NOT_OF_A_METRIC = (
+    "delta by metrics spec records sheet encoding report next min_share require json plot"
+)
+
+
+def with_spec(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Return checked options with those of their spec, which they must not contradict."""
+    if (path := given.get("spec")) is None:
+        return dict(given)
+    try:
+        written = _with_underscores(tomllib.loads(Path(path).read_text("utf-8-sig")))
+        if isinstance(metrics := written.get("metrics"), dict):
+            written["metrics"] = {name: _with_underscores(x) for name, x in metrics.items()}
+        if "spec" in written:
+            raise ValueError("a spec cannot name another.")
+        fixed = checked(written)
+        own = options_of_metrics(fixed).values()
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{path}: {error}") from None
+    for name, value in given.items():
+        # Where only some metrics set it, the flag would change the others.
+        is_set = any(each.get(name) != value for each in own) and any(name in each for each in own)
+        is_set = is_set and name not in _NOT_OF_A_METRIC.split()
+        is_off = written.get(name) is False and value is True
+        if fixed.get(name, value) != value or is_off or (is_set and name not in fixed):
+            raise ValueError(
+                f"{option(name)} contradicts {path}, which is the design that was fixed before the "
+                "data. Leave it out."
+            )
+    return {**fixed, **given}
+
+
+def _with_underscores(table: Any) -> Any:
+    if not isinstance(table, dict):
+        return table
+    return {name.replace("-", "_"): value for name, value in table.items()}
+
+
+def options_of_metrics(given: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    """Return each metric's checked options, over the shared ones, with its share of delta."""
+    metrics, found = given.get("metrics", {}), {}
+    shared = {name: value for name, value in given.items() if name != "metrics"}
+    for name, own in metrics.items():
+        if whole := own.keys() & _NOT_OF_A_METRIC.split():
+            raise ValueError(
+                f"{option(min(whole))} is for the whole analysis, not for the metric {show(name)}."
+            )
+        try:
+            found[name] = {n: x for n, x in shared.items() if n not in own} | checked(own)
+        except (TypeError, ValueError) as error:
+            raise type(error)(f"In the metric {show(name)}: {error}") from None
+        found[name]["delta"] = given.get("delta", SharedParameters.delta) / len(metrics)
+    return found
+
+
+def save_spec(path: str, given: Mapping[str, Any]) -> None:
+    """Write options that `with_spec` reads back."""
+    lines = [f"{name} = {_as_toml(given[name])}\n" for name in DECLARED if name in given]
+    with replacing(path) as file:
+        file.write("".join(lines).encode())
+
+
+def _as_toml(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return "{ " + ", ".join(f"{_as_toml(k)} = {_as_toml(x)}" for k, x in value.items()) + " }"
+    return json.dumps(value, ensure_ascii=False)
