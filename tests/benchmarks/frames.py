@@ -27,8 +27,8 @@ print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
 """
 
 
-def show(name, work, baseline):
-    found, ours, theirs = ratio(lambda: seconds(work), lambda: seconds(baseline))
+def show(name, work, baseline, repeats=5):
+    found, ours, theirs = ratio(lambda: seconds(work), lambda: seconds(baseline), repeats)
     print(f"{name}: {found:.2f} ({ours:.2f} s against {theirs:.2f} s)", flush=True)
 
 
@@ -71,6 +71,7 @@ def with_checks(n_rows, folder):
             f"{n_rows:,} rows and five unused columns in a {kind}: with the checks / without",
             lambda data=data: analyze(data, bounds=BOUNDS),
             unchecked,
+            repeats=5 if n_rows < 10**7 else 1,
         )
 
 

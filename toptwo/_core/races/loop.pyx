@@ -10,7 +10,8 @@ cdef class RaceLoop:
     def __init__(self, Goal goal):
         cdef ptrdiff_t n_arms = goal.arms.n_arms, arm
         self.goal, self.evidence, self.scores = goal, goal.evidence, goal.arms
-        self.wanted, self.step = self.scores.arena.indices(n_arms), self.scores.arena.indices(n_arms)
+        self.wanted = self.scores.arena.indices(n_arms)
+        self.step = self.scores.arena.indices(n_arms)
         self.latest, self.n_wanted, self.money = self.scores.arena.doubles(n_arms), n_arms, INFINITY
         for arm in range(n_arms):
             self.wanted[arm] = arm

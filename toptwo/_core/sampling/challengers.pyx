@@ -62,7 +62,8 @@ cdef class RememberedClosest(Challenger):
 
     def __init__(self, Arms arms, bint is_penalized):
         self.arms, self.is_penalized, self.leader = arms, is_penalized, -1
-        self.memory, self.tied = arms.arena.doubles(3 * arms.n_arms), arms.arena.indices(arms.n_arms)
+        self.memory = arms.arena.doubles(3 * arms.n_arms)
+        self.tied = arms.arena.indices(arms.n_arms)
 
     cdef ptrdiff_t choose(self, ptrdiff_t leader, bitgen_t* rng) except -1 nogil:
         cdef ptrdiff_t n_arms = self.arms.n_arms, n_tied = 0, arm
