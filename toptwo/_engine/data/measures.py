@@ -107,7 +107,7 @@ class Moments(NamedTuple):
             means = shares @ x, shares @ c
             x, c = x - means[0], c - means[1]
             found.append([total, *means, (own := shares * x) @ x, (shares * c) @ c, own @ c, 0])
-        return cls._make(np.transpose(found))
+        return cls._make(np.array(found).T)
 
     def variances(self, factor: float, slope: float) -> Floats:
         """Return those of factor x - slope c, with a margin for rounding."""
