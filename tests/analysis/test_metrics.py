@@ -17,7 +17,7 @@ from toptwo._analysis.options.declared import Options, checked
 from toptwo._core.races.duels import WeightedDuel
 from toptwo._engine.data.batch import Batch
 from toptwo._engine.data.measures import Covariates
-from toptwo._engine.families.bets import BOUNDED_BETS, race_bets
+from toptwo._engine.families.bets import BOUNDED_BETS, RATIO_BETS, race_bets
 from toptwo._io.tables.groups import Groups
 from toptwo._metric.table import Table
 from toptwo.envs import ScoreFunction, ScoreTable
@@ -27,9 +27,9 @@ UNIT = {"bounds": (0, 1)}
 PER = UNIT | {"per": "n", "max_per": 20}
 
 
-def brute_force(high, low, span, width):
+def brute_force(high, low, span, width, bets=BOUNDED_BETS, matched=0.8):
     """Return the least evidence on a fine grid. Each arm is its distances and their weights."""
-    sizes, priors = np.array(BOUNDED_BETS.sizes), np.array(BOUNDED_BETS.weights)
+    sizes, priors = map(np.array, bets)
     rungs, found = np.arange(len(sizes)), []
     apart, is_bet = rungs - rungs[:, None], np.outer(sizes > 0, sizes > 0)
     ends = span - np.average(*high[:1], weights=high[1]), np.average(*low[:1], weights=low[1])
@@ -40,9 +40,8 @@ def brute_force(high, low, span, width):
         )
         offset = np.floor(np.log((width - q) / q) / np.log(1.5))
         is_matched = np.isin(apart, [offset, offset + 1]) & is_bet
-        weights = 0.2 * np.outer(priors, priors) + 0.4 * is_matched * np.maximum.outer(
-            priors, priors
-        )
+        weights = matched / 2 * is_matched * priors[np.minimum.outer(rungs, rungs)]
+        weights += (1 - matched) * np.outer(priors, priors)
         found.append(logsumexp(own[:, None] + other, b=weights))
     return min(found)
 
@@ -58,7 +57,7 @@ def ratios(rng, n, rates=(0.3, 0.42)):
 def test_a_ratios_statistic_is_the_least_over_all_common_means(n, minimize):
     rows = ratios(np.random.default_rng(0), n, (0.2, 0.5) if n < 100 else (0.3, 0.42))
     x, w, is_b = (rows.reward / rows.n).values, rows.n.clip(0, 20).values / 20, rows.arm.values == 1
-    expected = brute_force((x[is_b], w[is_b]), (1 - x[~is_b], w[~is_b]), 1, 1)
+    expected = brute_force((x[is_b], w[is_b]), (1 - x[~is_b], w[~is_b]), 1, 1, RATIO_BETS, 0.9)
     found = analyze(rows, **PER, minimize=minimize)
     assert found.means == pytest.approx([np.average(x[k], weights=w[k]) for k in (~is_b, is_b)])
     assert (found.counts, found.best_arm) == ([n // 2] * 2, 0 if minimize else 1)

@@ -14,14 +14,24 @@ import numpy as np
 
 from toptwo._core.numerics.weighted import joint_wealth, log_wealths
 from toptwo._engine.bisection import last_rejected
-from toptwo._engine.families.bets import BOUNDED_BETS, Bets
+from toptwo._engine.families.bets import BOUNDED_BETS, RATIO_BETS, Bets
 from toptwo._utils.validation import Floats
 
-_SIZES, _LOG_WEIGHTS = np.array(BOUNDED_BETS.sizes), np.log(BOUNDED_BETS.weights)
+_SIZES = np.array(BOUNDED_BETS.sizes)
 _RUNG = math.log(_SIZES[0] / _SIZES[1])
-_MATCHED = 0.8  # the share of the weight on pairs of bets that suit each other
 _TOLERANCE, _MOST_STEPS = 2e-3, 60  # of a minimum, in nats
 _EDGE = 1e-12  # the least distance that is tested, as a share of the range
+
+
+class Mixture(NamedTuple):
+    """The bets' weights, and the share that is on pairs of bets that suit each other."""
+
+    log_weights: Floats
+    matched: float
+
+
+PLAIN = Mixture(np.log(BOUNDED_BETS.weights), 0.8)
+OF_RATIOS = Mixture(np.log(RATIO_BETS.weights), 0.9)
 
 
 class Distances(NamedTuple):
@@ -81,7 +91,7 @@ def least_of_convex(
 
 
 def joint_evidence(
-    high: Distances, low: Distances, span: float, width: float, odds: float
+    high: Distances, low: Distances, span: float, width: float, odds: float, mixture: Mixture
 ) -> float:
     """Return the log-evidence that two arms' true mean distances add up to more than `span`.
 
@@ -98,7 +108,7 @@ def joint_evidence(
         return log_wealths(*high, span - q, _SIZES), log_wealths(*low, q, _SIZES)
 
     def objective(offset: int, q: float) -> tuple[float, float]:
-        return joint_wealth(*sums(q), _LOG_WEIGHTS, offset, _MATCHED)[:2]
+        return joint_wealth(*sums(q), mixture.log_weights, offset, mixture.matched)[:2]
 
     # Which pairs are matched changes with q, the low arm's mean. Between changes all is convex.
     first, last = _EDGE * span, min(width, span * (1 - _EDGE))
@@ -113,7 +123,7 @@ def joint_evidence(
         offset = start
         while least >= 0 and (q := edge(offset + (step > 0))) != end:
             # The unmatched part is convex throughout, so it bounds all that lies further out.
-            value, slope = joint_wealth(*sums(q), _LOG_WEIGHTS, offset, _MATCHED)[2:]
+            value, slope = joint_wealth(*sums(q), mixture.log_weights, offset, mixture.matched)[2:]
             if value >= least and step * slope <= 0:
                 break
             offset += step

@@ -49,6 +49,12 @@ RATE_BETS = _ladder(_LARGEST_TILT, _FOR_DISTANT_RATES + _FOR_HUGE_SUMS)
 PERIOD_BETS = _normalized(BOUNDED_BETS.sizes[1:29], BOUNDED_BETS.weights[1:29])
 
 
+# Weights under 1 shrink each stake, so ratios do best with the middling bets. This shape is tuned.
+RATIO_BETS = _normalized(
+    BOUNDED_BETS.sizes, [min((m + 1) / 4, 1) / (1 + m / 8) ** 3 for m in range(N_RUNGS + 1)]
+)
+
+
 def race_bets(n_items: float) -> Bets:
     """Return the bets for so many items. Those under 1 / sqrt(n) would have no time to win."""
     ladder = BOUNDED_BETS.sizes[:N_RUNGS]

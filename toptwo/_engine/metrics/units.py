@@ -15,7 +15,7 @@ from toptwo._engine.data.measures import Covaried, Moments, Weighted, on_grid
 from toptwo._engine.data.summaries import Summaries
 from toptwo._engine.designs.forecasting import MIXING_LOSS, half_z_squared
 from toptwo._engine.designs.tournament import Tournament
-from toptwo._engine.evidence.distances import Distances, joint_evidence
+from toptwo._engine.evidence.distances import OF_RATIOS, PLAIN, Distances, joint_evidence
 from toptwo._engine.families.thresholds import union_level
 from toptwo._engine.goals.base import VALUE
 from toptwo._engine.labels import Label
@@ -103,11 +103,11 @@ class Units(Tournament):
             return own.evidence((value if low == VALUE else 1 - value) - extra)
         shares = self.settings.split_shares
         odds = 1 if shares is None else shares[low] / shares[high]
-        found = [-math.inf] * len(self.slopes)
+        found, mixture = [-math.inf] * len(self.slopes), OF_RATIOS if self.is_weighted else PLAIN
         for place in self._promising_slopes(high, low, factor, extra):
             slope = self.slopes[place]
             sides = self._distances(high, True, slope, factor), self._distances(low, False, slope)
-            found[place] = joint_evidence(*sides, 1 + slope - extra, 1 + slope, odds)
+            found[place] = joint_evidence(*sides, 1 + slope - extra, 1 + slope, odds, mixture)
         return average_evidence(found)
 
     def _promising_slopes(self, high: int, low: int, factor: float, extra: float) -> list[int]:
