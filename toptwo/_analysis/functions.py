@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Callable
 from typing import Any, Concatenate, ParamSpec
 
+from toptwo._engine.assumptions.doubt import OVERRULED
 from toptwo._engine.errors import AssumptionWarning
 from toptwo._utils.spelling import Keywords, spelt_as
 
@@ -66,6 +67,6 @@ def analyze(data: Any, **options: Any) -> Analysis:
         analysis = run_analysis(data, given, spelling.call(paths_in(data) or [], given))
         for advice in advice_on(Options(**given)):
             warnings.warn(advice, stacklevel=2)
-    for doubt in (x for x in analysis.warnings if x["kind"] not in given.get("trust", ())):
+    for doubt in (x for x in analysis.warnings if OVERRULED not in x["message"]):
         warnings.warn(AssumptionWarning(doubt["message"], doubt["kind"]), stacklevel=2)
     return analysis

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from toptwo._engine.assumptions.values import remedy_for_ties
 from toptwo._engine.data.summaries import Summaries
 from toptwo._engine.families.bounded import Bernoulli, Bounded
 from toptwo._engine.families.parametric import Exponential, Gaussian, Poisson
@@ -92,11 +93,10 @@ def ties(log: Log) -> Iterator[Sign]:
     if not log.family._is_scale_free or (doubt := log.judged.tie_doubt()) is None:
         return
     low, high = float(log.means.min()), float(log.means.max())
-    problem, _, remedy = doubt.message.rpartition(" Choose")
     yield Sign(
         "ties",
-        problem,
-        f"Choose{remedy}",
+        doubt.message.removesuffix(f" {remedy_for_ties()}"),
+        remedy_for_ties(),
         "With bounds at the least and the greatest result",
         lambda: [log.again(family=Bounded(low, high))],
     )

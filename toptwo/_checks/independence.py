@@ -89,7 +89,7 @@ def _units(values: Values) -> Codes:
 
 def identifiers(log: Log) -> Iterator[Sign]:
     """Test each column that may name people or items."""
-    if log.has_repeats or getattr(log.judged, "is_finite", False):
+    if log.has_repeats or log.is_finite:
         return
     arms, named = log.rows.arms[log.sample], log.columns_of(Role.PERSON, Role.ITEM)
     sampled = {each.name: _units(each.values(log.sample)) for each in named}

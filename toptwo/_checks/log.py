@@ -15,6 +15,7 @@ from toptwo._engine.data.batch import Batch
 from toptwo._engine.data.measures import Weighted
 from toptwo._engine.data.summaries import Summaries
 from toptwo._engine.designs.experiment import Experiment
+from toptwo._engine.designs.logged import LoggedRace
 from toptwo._engine.families.base import _Family
 from toptwo._utils.validation import Floats
 
@@ -116,6 +117,11 @@ class Log:
     def design(self) -> str:
         """How the results are related: "draws", "log" or "periods"."""
         return self.judged.design
+
+    @property
+    def is_finite(self) -> bool:
+        """Whether the claim is about these items alone. Its evidence then allows for any gap."""
+        return isinstance(self.judged, LoggedRace) and self.judged.is_finite
 
     @property
     def n_arms(self) -> int:

@@ -66,7 +66,7 @@ def _against_the_claims(log: Log, lost: Failures) -> list[Experiment]:
 
 def failures(log: Log) -> Iterator[Sign]:
     """Test whether the arms have the same share of blank or failed rows."""
-    if getattr(log.judged, "is_finite", False):  # whose own evidence allows for any missing score
+    if log.is_finite:
         return
     for lost in log.failures:
         if _shares_differ(lost.counts, lost.n_rows):
@@ -82,7 +82,7 @@ def failures(log: Log) -> Iterator[Sign]:
 
 def gaps(log: Log) -> Iterator[Sign]:
     """Test whether a paired log's gaps differ between arms, or go with the other arms' scores."""
-    if log.design != "log" or log.groups is None or getattr(log.judged, "is_finite", False):
+    if log.design != "log" or log.groups is None or log.is_finite:
         return
     (names, items), arms = log.groups, log.rows.arms
     sizes = np.bincount(np.unique(arms.astype(np.int64) * len(names) + items) // len(names))

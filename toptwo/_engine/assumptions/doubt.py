@@ -23,6 +23,7 @@ KINDS = (
     "ties",
     "weighting",
 )
+OVERRULED = "This doubt was overruled"
 _NO_CERTIFICATE = "No certificate is given. "
 
 
@@ -54,5 +55,4 @@ class Doubt(NamedTuple):
 
     def overruled(self) -> Doubt:
         """Return the same doubt, as one that the user knows not to apply."""
-        opening = f"This doubt was overruled by {option('trust')}: "
-        return Doubt(self.kind, opening + self.cause)
+        return Doubt(self.kind, f"{OVERRULED} by {option('trust')}: {self.cause}")
