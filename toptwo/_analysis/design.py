@@ -195,7 +195,7 @@ def estimator_of(options: Options, family: _Family) -> Estimator[Any]:
     ).items():
         if value != getattr(TopTwoIdentifier, name):
             raise ValueError(
-                f"{option(name)} is for plain means of independent draws, not for "
+                f"{option(name)} is for independent draws and plain means, not for "
                 f"{option('paired_by')}, {option('period')} or {option('split')}."
             )
     shared = shared_parameters(options, family)
