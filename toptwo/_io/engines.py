@@ -93,7 +93,7 @@ class Engine:
         if kind.is_numeric():
             n_digits = len(str(int(float(labels[0]))))  # 10 for seconds, and 13 for milliseconds
             return column // int(86_400 * 1000 ** ((n_digits - 10) // 3))
-        return column.str.replace(r",?[ T]\d\d?:\d\d.*", "") if kind == nw.String else column
+        return column.str.replace_all(r",?[ T]\d\d?:\d\d.*", "") if kind == nw.String else column
 
     def other_columns(self, request: Request) -> dict[str, Role]:
         """Return a few columns that the request does not name, and that a check may look at."""
