@@ -6,8 +6,8 @@ from itertools import permutations
 import numpy as np
 
 from toptwo import PairedRace
-from toptwo._engine.designs.paired import LiveRace, RaceRule
-from toptwo._identifiers.estimator import experiment_of
+from toptwo._designs.shared_items.live import LiveRace, RaceRule
+from toptwo._estimators.estimator import experiment_of
 from toptwo.envs import ScoreTable
 
 

@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 
 from toptwo import PairedRace, PeriodRace, SequentialTest, TopTwoIdentifier
-from toptwo._identifiers.estimator import verdict_of
+from toptwo._estimators.estimator import verdict_of
 from toptwo.families import Quantile
 from toptwo.goals import BeatControl, BeatValue, Cheapest, TopK
 

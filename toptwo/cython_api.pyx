@@ -7,9 +7,9 @@ from libc.math cimport INFINITY, isnan
 from ._core.loop cimport Loop
 from ._core.numerics.unsorted cimport cost_unsorted, kinf_unsorted
 
-from ._identifiers.estimator import experiment_of
-from ._identifiers.top_two import TopTwoIdentifier
-from ._engine.families.bounded import Bounded
+from ._estimators.estimator import experiment_of
+from ._estimators.top_two import TopTwoIdentifier
+from ._model.families.bounded import Bounded
 
 # Cython has no try without the GIL. Called through this type, a function's -1 comes back to us.
 ctypedef Py_ssize_t (*Unchecked)(PyObject* loop, Py_ssize_t arm, double reward) noexcept nogil

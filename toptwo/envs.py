@@ -8,7 +8,7 @@ identifier draws a random item for each pull. The two with preferences are for a
 :class:`~toptwo.PreferenceRace` alone.
 """
 
-from ._engine.data.spending import Result
+from ._data.spending import Result
 from ._envs.independent import (
     BernoulliArms,
     DistributionArms,

@@ -1,5 +1,5 @@
 """A search over parameters for scikit-learn, which the extra ``sklearn`` installs."""
 
-from ._search.race_search import RaceSearchCV
+from ._integrations.search.race_search import RaceSearchCV
 
 __all__ = ["RaceSearchCV"]

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 from toptwo import analyze
-from toptwo._io import engines
+from toptwo._read import engines
 
 from engine_cases import CASES, check, make_rows
 

@@ -15,11 +15,11 @@ from toptwo._analysis.design import family_of
 from toptwo._analysis.judge import judge
 from toptwo._analysis.options.declared import Options, checked
 from toptwo._core.races.duels import WeightedDuel
-from toptwo._engine.data.batch import Batch
-from toptwo._engine.data.measures import Covariates
-from toptwo._engine.families.bets import BOUNDED_BETS, RATIO_BETS, race_bets
-from toptwo._io.tables.groups import Groups
-from toptwo._metric.table import Table
+from toptwo._data.moments import Covariates
+from toptwo._model.entries import Batch
+from toptwo._model.families.bets import BOUNDED_BETS, RATIO_BETS, race_bets
+from toptwo._read.table import Table
+from toptwo._read.tables.groups import Groups
 from toptwo.envs import ScoreFunction, ScoreTable
 from toptwo.goals import BeatControl, BeatValue, TopK
 

@@ -6,7 +6,7 @@ import pytest
 
 import toptwo
 from toptwo import analyze
-from toptwo._io.tables.readers import delimited
+from toptwo._read.tables.readers import delimited
 
 METRICS = {
     "orders": {"reward": "bought", "bounds": (0, 1)},

@@ -9,7 +9,7 @@ from scipy.special import logsumexp
 
 import toptwo
 from toptwo import PreferenceRace
-from toptwo._engine.families.bets import VOTE_BETS
+from toptwo._model.families.bets import VOTE_BETS
 
 from votes import log_of
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from joblib import Parallel, delayed
 
-from toptwo._engine.assumptions.doubt import KINDS
+from toptwo._model.doubt import KINDS
 
 sys.path.append(str(Path(__file__).parents[1]))
 

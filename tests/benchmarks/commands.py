@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 
 from toptwo._cli import main
-from toptwo._timing.commands import Command
+from toptwo._integrations.timing.commands import Command
 
 from timing import ratio
 

@@ -19,7 +19,7 @@ from toptwo.families import Bounded
 from timing import ratio, seconds
 
 BOUNDS = (0, 200)
-OTHER_COLUMNS = "toptwo._io.tables.shapes.other_columns"
+OTHER_COLUMNS = "toptwo._read.tables.shapes.other_columns"
 PEAK = """
 import sys, duckdb, toptwo
 toptwo.analyze(duckdb.read_parquet(sys.argv[1]), bounds=(0, 200))

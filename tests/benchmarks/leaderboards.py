@@ -15,7 +15,7 @@ from joblib import Parallel, delayed
 
 import toptwo
 from toptwo import PairedRace, PreferenceRace, SequentialTest, simulate
-from toptwo._engine.verdict import verdict
+from toptwo._experiment.verdict import verdict
 from toptwo.envs import PreferenceTable, ScoreTable
 
 from instances import Data

@@ -16,9 +16,9 @@ import toptwo
 from toptwo._analysis.design import family_of
 from toptwo._analysis.judge import judge
 from toptwo._analysis.options.declared import Options, checked
-from toptwo._engine.data.batch import Batch
-from toptwo._engine.data.measures import Covariates
-from toptwo._metric.table import Table
+from toptwo._data.moments import Covariates
+from toptwo._model.entries import Batch
+from toptwo._read.table import Table
 
 from timing import ratio, seconds
 

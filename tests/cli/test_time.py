@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 from toptwo._cli import main
-from toptwo._timing.commands import Command
+from toptwo._integrations.timing.commands import Command
 
 
 def python(code):

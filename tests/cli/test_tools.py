@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from toptwo._io.tables.readers import records
-from toptwo._io.tables.tools import inspect_archive
+from toptwo._read.tables.readers import records
+from toptwo._read.tables.tools import inspect_archive
 
 from exports import as_csv, kinds
 

@@ -1,6 +1,6 @@
 import pytest
 
-from toptwo._identifiers.estimator import experiment_of
+from toptwo._estimators.estimator import experiment_of
 
 from helpers import ENVS, IDENTIFIERS, make, run_to_cap
 

@@ -18,8 +18,8 @@ import pytest
 
 import toptwo
 from toptwo import PairedRace, TopTwoIdentifier
-from toptwo._engine.schedule import driver
-from toptwo._identifiers.estimator import experiment_of
+from toptwo._estimators.estimator import experiment_of
+from toptwo._running import driver
 from toptwo.envs import FunctionArms, Result, ScoreFunction
 
 from calls import grade

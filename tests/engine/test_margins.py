@@ -9,7 +9,7 @@ from scipy.optimize import brentq, minimize_scalar
 from scipy.special import logsumexp
 
 from toptwo import PairedRace, PeriodRace, SequentialTest, TopTwoIdentifier
-from toptwo._engine.families.bets import BOUNDED_BETS
+from toptwo._model.families.bets import BOUNDED_BETS
 from toptwo.envs import BernoulliArms, EmpiricalArms, ScoreTable
 from toptwo.families import Bernoulli, Bounded, Gaussian
 from toptwo.goals import BeatControl, BeatValue, TopK

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from toptwo import PairedRace, PeriodRace, PreferenceRace, TopTwoIdentifier, UndecidedWarning, load
-from toptwo._identifiers.estimator import experiment_of
+from toptwo._estimators.estimator import experiment_of
 from toptwo.envs import BernoulliArms, ScoreFunction
 from toptwo.goals import Cheapest
 

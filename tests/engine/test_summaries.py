@@ -5,8 +5,8 @@ import toptwo
 from toptwo import SequentialTest, TopTwoIdentifier
 from toptwo._analysis.judge import judge
 from toptwo._analysis.options.declared import Options
-from toptwo._io.tables.request import Request
-from toptwo._metric.results import read_table
+from toptwo._read.rows import read_table
+from toptwo._read.tables.request import Request
 from toptwo.families import Bernoulli, Bounded, Gaussian, Poisson
 
 import reference

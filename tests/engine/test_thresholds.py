@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from toptwo import TopTwoIdentifier, glr_threshold
-from toptwo._engine.families.thresholds import gaussian_calibration, general_calibration
+from toptwo._model.families.thresholds import gaussian_calibration, general_calibration
 from toptwo.families import Bernoulli, Exponential, Gaussian, Poisson
 
 from helpers import ENVS, fit_columns, run_to_cap

@@ -10,8 +10,8 @@ import pytest
 
 import toptwo
 from toptwo import ExperimentFinished, PairedRace, PreferenceRace, UndecidedWarning, simulate
-from toptwo._engine.families import thresholds
-from toptwo._identifiers.estimator import experiment_of
+from toptwo._estimators.estimator import experiment_of
+from toptwo._model.families import thresholds
 from toptwo.envs import PreferenceTable, Result, ScoreFunction, ScoreTable
 from toptwo.families import Gaussian
 from toptwo.goals import TopK

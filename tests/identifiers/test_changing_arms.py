@@ -4,7 +4,7 @@ import pytest
 import toptwo
 from toptwo import SequentialTest, TopTwoIdentifier
 from toptwo._core.thresholds import LogThreshold
-from toptwo._engine.families import thresholds
+from toptwo._model.families import thresholds
 from toptwo.families import Gaussian
 from toptwo.goals import BeatControl, BeatValue, TopK
 

@@ -21,9 +21,9 @@ from toptwo import (
     SequentialTest,
     TopTwoIdentifier,
 )
-from toptwo._engine.errors import UndecidedWarning
-from toptwo._engine.families import thresholds
-from toptwo._engine.schedule.driver import Workers
+from toptwo._model.errors import UndecidedWarning
+from toptwo._model.families import thresholds
+from toptwo._running.driver import Workers
 from toptwo.envs import PreferenceTable, ScoreFunction
 from toptwo.goals import BeatValue
 

@@ -12,7 +12,7 @@ from toptwo import (
     optimal_allocation,
 )
 from toptwo._core.thresholds import LogThreshold
-from toptwo._engine.families import thresholds
+from toptwo._model.families import thresholds
 from toptwo.envs import BernoulliArms, EmpiricalArms, GaussianArms, ScoreFunction, ScoreTable
 from toptwo.families import Bernoulli
 from toptwo.goals import BeatControl, BeatValue, TopK

@@ -5,7 +5,7 @@ import pytest
 
 from toptwo import SequentialTest
 from toptwo._core.thresholds import LogThreshold
-from toptwo._engine.families import thresholds
+from toptwo._model.families import thresholds
 from toptwo.families import Bernoulli
 
 import reference

@@ -10,9 +10,9 @@ from sklearn.base import clone
 
 import toptwo
 from toptwo import ExperimentFinished, PairedRace, TopTwoIdentifier, compare, plot, simulate
-from toptwo._engine.designs.paired import LiveRace, RaceRule
-from toptwo._engine.families.bets import race_bets
-from toptwo._identifiers.estimator import experiment_of
+from toptwo._designs.shared_items.live import LiveRace, RaceRule
+from toptwo._estimators.estimator import experiment_of
+from toptwo._model.families.bets import race_bets
 from toptwo.envs import BernoulliArms, ScoreFunction, ScoreTable
 from toptwo.families import Bounded, Gaussian, Poisson
 

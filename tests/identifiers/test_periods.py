@@ -7,8 +7,8 @@ import pytest
 
 import toptwo
 from toptwo import PeriodRace
-from toptwo._engine.families import thresholds
-from toptwo._engine.families.bets import PERIOD_BETS
+from toptwo._model.families import thresholds
+from toptwo._model.families.bets import PERIOD_BETS
 from toptwo.families import Bounded, Gaussian
 
 from drift import DRIFTS, race_by_day

@@ -3,7 +3,7 @@
 import pytest
 
 from toptwo._core.thresholds import LogThreshold
-from toptwo._engine.families import thresholds
+from toptwo._model.families import thresholds
 from toptwo.envs import BernoulliArms, EmpiricalArms
 
 from hard_cases import best_is_lost, lost_to_adversary

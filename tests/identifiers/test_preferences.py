@@ -12,9 +12,9 @@ from scipy.special import log_expit, logsumexp
 
 import toptwo
 from toptwo import AssumptionWarning, ExperimentFinished, PreferenceRace, UndecidedWarning
-from toptwo._engine.families import thresholds
-from toptwo._engine.families.bets import VOTE_BETS
-from toptwo._identifiers.estimator import experiment_of
+from toptwo._estimators.estimator import experiment_of
+from toptwo._model.families import thresholds
+from toptwo._model.families.bets import VOTE_BETS
 from toptwo.envs import PreferenceFunction, PreferenceTable, Result
 from toptwo.goals import BeatControl, BeatValue, Cheapest, TopK
 

@@ -8,7 +8,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from toptwo import PairedRace, PeriodRace, SequentialTest, TopTwoIdentifier, plot
-from toptwo._identifiers.estimator import verdict_of
+from toptwo._estimators.estimator import verdict_of
 from toptwo._report import charts
 from toptwo.families import Gaussian
 from toptwo.goals import BeatControl

@@ -5,8 +5,8 @@ import pytest
 
 import toptwo
 from toptwo import PairedRace, SequentialTest
-from toptwo._engine.families.bets import race_bets
-from toptwo._engine.verdict.ranks import _apart_in_pairs
+from toptwo._experiment.verdict.ranks import _apart_in_pairs
+from toptwo._model.families.bets import race_bets
 from toptwo.families import Bernoulli, Quantile
 
 

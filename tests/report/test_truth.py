@@ -5,7 +5,7 @@ import pytest
 
 import toptwo
 from toptwo import AssumptionWarning, PairedRace, SequentialTest, TopTwoIdentifier, load
-from toptwo._identifiers.estimator import experiment_of, verdict_of
+from toptwo._estimators.estimator import experiment_of, verdict_of
 from toptwo._report.numbers import PERCENT
 from toptwo.envs import ExponentialArms, ScoreFunction, ScoreTable
 from toptwo.families import Exponential, Gaussian, Quantile

@@ -16,19 +16,19 @@ from numpy.typing import NDArray
 from toptwo._checks import drift, independence
 from toptwo._checks.log import ALL, Failures, Log, Role, Selection, Sign, Values
 from toptwo._checks.loop import apply_checks
-from toptwo._engine.assumptions.doubt import Doubt
-from toptwo._engine.data.batch import Batch
-from toptwo._engine.data.measures import WeightedItems
-from toptwo._engine.data.summaries import Summaries
-from toptwo._engine.designs.experiment import Experiment
-from toptwo._identifiers.checking import rereader
-from toptwo._io.tables.cells import ListedCells, Sheet
-from toptwo._io.tables.groups import LabelColumn
-from toptwo._io.tables.roles import means_failure
-from toptwo._io.tables.shapes import Rows, read_rows
-from toptwo._io.tables.times import as_spans
-from toptwo._metric.results import before_the_last, results_of
-from toptwo._metric.table import Table
+from toptwo._data.moments import WeightedItems
+from toptwo._estimators.checking import rereader
+from toptwo._experiment.experiment import Experiment
+from toptwo._model.doubt import Doubt
+from toptwo._model.entries import Batch
+from toptwo._model.summaries import Summaries
+from toptwo._read.rows import before_the_last, results_of
+from toptwo._read.table import Table
+from toptwo._read.tables.cells import ListedCells, Sheet
+from toptwo._read.tables.groups import LabelColumn
+from toptwo._read.tables.roles import means_failure
+from toptwo._read.tables.shapes import Rows, read_rows
+from toptwo._read.tables.times import as_spans
 from toptwo._utils.spelling import Placeholder, setting
 from toptwo._utils.validation import Floats, show
 

@@ -5,19 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from toptwo._engine.evidence.margins import with_margins
-from toptwo._engine.families.base import _Family
-from toptwo._engine.families.bounded import Bernoulli, Bounded
-from toptwo._engine.families.parametric import Gaussian
-from toptwo._engine.families.quantile import Quantile
-from toptwo._engine.families.registry import _FAMILIES
-from toptwo._engine.goals.base import Question
-from toptwo._engine.goals.registry import GOALS
-from toptwo._engine.metrics.shared import with_shares_of_control
-from toptwo._identifiers.estimator import Estimator
-from toptwo._identifiers.top_two import TopTwoIdentifier
-from toptwo._io.tables.cells import key
-from toptwo._io.tables.request import ROLES, Request
+from toptwo._designs.covariates import with_shares_of_control
+from toptwo._estimators.estimator import Estimator
+from toptwo._estimators.top_two import TopTwoIdentifier
+from toptwo._model.families.base import _Family
+from toptwo._model.families.bounded import Bernoulli, Bounded
+from toptwo._model.families.parametric import Gaussian
+from toptwo._model.families.quantile import Quantile
+from toptwo._model.families.registry import _FAMILIES
+from toptwo._model.goals.base import Question
+from toptwo._model.goals.registry import GOALS
+from toptwo._model.margins import with_margins
+from toptwo._read.tables.cells import key
+from toptwo._read.tables.request import ROLES, Request
 from toptwo._utils.spelling import BOUNDS, option, setting
 from toptwo._utils.validation import MAX_SAMPLES, several
 

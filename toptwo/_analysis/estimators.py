@@ -4,23 +4,23 @@ from __future__ import annotations
 
 from typing import Any
 
-from toptwo._engine.data.measures import Covaried, Weighted, WeightedItems
-from toptwo._engine.designs.logged import LoggedRace
-from toptwo._engine.families.base import _Family
-from toptwo._engine.families.bets import BOUNDED_BETS
-from toptwo._engine.goals.beat import BeatControl
-from toptwo._engine.labels import Label
-from toptwo._engine.metrics.items import WeightedLog
-from toptwo._engine.metrics.periods import AdjustedPeriods
-from toptwo._engine.metrics.shared import with_shares_of_control
-from toptwo._engine.metrics.units import Units
-from toptwo._engine.settings import Settings
-from toptwo._identifiers.checking import Designs
-from toptwo._identifiers.estimator import Estimator
-from toptwo._identifiers.paired import PairedRace
-from toptwo._identifiers.periods import PeriodRace
-from toptwo._identifiers.preferences import PreferenceRace
-from toptwo._identifiers.sequential import SequentialTest
+from toptwo._data.labels import Label
+from toptwo._data.moments import Covaried, Weighted, WeightedItems
+from toptwo._designs.adjusted_periods import AdjustedPeriods
+from toptwo._designs.covariates import with_shares_of_control
+from toptwo._designs.independent.weighted import Units
+from toptwo._designs.shared_items.logged import LoggedRace
+from toptwo._designs.shared_items.weighted import WeightedLog
+from toptwo._estimators.checking import Designs
+from toptwo._estimators.estimator import Estimator
+from toptwo._estimators.paired import PairedRace
+from toptwo._estimators.periods import PeriodRace
+from toptwo._estimators.preferences import PreferenceRace
+from toptwo._estimators.sequential import SequentialTest
+from toptwo._model.families.base import _Family
+from toptwo._model.families.bets import BOUNDED_BETS
+from toptwo._model.goals.beat import BeatControl
+from toptwo._model.settings import Settings
 
 
 def _family_of(estimator: Estimator[Any], is_weighted: bool) -> _Family | None:

@@ -7,8 +7,8 @@ import warnings
 from collections.abc import Callable
 from typing import Any, Concatenate, ParamSpec
 
-from toptwo._engine.assumptions.doubt import OVERRULED
-from toptwo._engine.errors import AssumptionWarning
+from toptwo._model.doubt import OVERRULED
+from toptwo._model.errors import AssumptionWarning
 from toptwo._utils.spelling import Keywords, spelt_as
 
 from .design import advice_on

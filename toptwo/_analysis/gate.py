@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
-from toptwo._engine.labels import Label
-from toptwo._engine.verdict.verdict import Verdict
+from toptwo._data.labels import Label
+from toptwo._experiment.verdict.verdict import Verdict
 from toptwo._utils.spelling import setting
 from toptwo._utils.validation import show
 

@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from toptwo._engine.data.batch import Batch, from_distributions
-from toptwo._engine.data.measures import Covariates, Covaried, Weighted
-from toptwo._engine.data.spending import EstimatedPrices
-from toptwo._engine.data.summaries import Summaries
-from toptwo._engine.data.votes import Votes
-from toptwo._engine.designs.experiment import Experiment
-from toptwo._engine.families.base import _Family
-from toptwo._engine.labels import Label
-from toptwo._identifiers.estimator import Estimator
-from toptwo._io.tables.groups import Groups
-from toptwo._metric.table import Table
+from toptwo._data.labels import Label
+from toptwo._data.moments import Covariates, Covaried, Weighted
+from toptwo._data.spending import EstimatedPrices
+from toptwo._data.votes import Votes
+from toptwo._estimators.estimator import Estimator
+from toptwo._experiment.experiment import Experiment
+from toptwo._model.entries import Batch, from_distributions
+from toptwo._model.families.base import _Family
+from toptwo._model.summaries import Summaries
+from toptwo._read.table import Table
+from toptwo._read.tables.groups import Groups
 from toptwo._utils.spelling import option
 from toptwo._utils.validation import show
 

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from toptwo._engine.verdict.verdict import Verdict
 from toptwo._envs.independent import EmpiricalArms
-from toptwo._identifiers.estimator import Estimator, verdict_of
-from toptwo._metric.table import Table
+from toptwo._estimators.estimator import Estimator, verdict_of
+from toptwo._experiment.verdict.verdict import Verdict
+from toptwo._read.table import Table
 from toptwo._report import votes
 from toptwo._report.document import Origin
 from toptwo._utils.validation import rounded

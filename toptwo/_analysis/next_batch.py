@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from toptwo._engine.labels import Label
-from toptwo._identifiers.base import BaseIdentifier
-from toptwo._identifiers.estimator import Estimator, experiment_of
+from toptwo._data.labels import Label
+from toptwo._estimators.base import BaseIdentifier
+from toptwo._estimators.estimator import Estimator, experiment_of
 from toptwo._utils.spelling import option, setting
 from toptwo._utils.validation import Floats
 

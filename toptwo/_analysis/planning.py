@@ -12,10 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from toptwo._engine.evidence.margins import as_shift
-from toptwo._engine.labels import Label, check_arms
-from toptwo._identifiers.sequential import SequentialTest
-from toptwo._study.sizing import Size, size_of_test
+from toptwo._analysis.sizing import Size, size_of_test
+from toptwo._data.labels import Label, check_arms
+from toptwo._estimators.sequential import SequentialTest
+from toptwo._model.margins import as_shift
 from toptwo._utils.spelling import Keywords, current_spelling, option, spelt_as
 from toptwo._utils.text import counted, listed, printable
 from toptwo._utils.validation import check_integer, check_positive, round_up

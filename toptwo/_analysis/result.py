@@ -9,8 +9,9 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, NoReturn
 
-from toptwo._io.tables.cells import as_label
-from toptwo._report import grouped, metrics, single
+from toptwo._read.tables.cells import as_label
+from toptwo._report import grouped, single
+from toptwo._report import several_metrics as metrics
 from toptwo._report.document import Origin
 from toptwo._report.report import Report, report_on, report_on_groups
 from toptwo._utils.spelling import current_spelling, spelt_as

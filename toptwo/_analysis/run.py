@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from toptwo._engine.labels import check_arms
-from toptwo._identifiers.estimator import raise_epsilon
-from toptwo._io.loading import is_saved_experiment, load
-from toptwo._metric.table import Table
+from toptwo._data.labels import check_arms
+from toptwo._estimators.estimator import raise_epsilon
+from toptwo._estimators.loading import is_saved_experiment, load
+from toptwo._read.table import Table
 from toptwo._report.document import Origin
 from toptwo._utils.spelling import option
 from toptwo._utils.text import counted, listed

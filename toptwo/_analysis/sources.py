@@ -9,20 +9,20 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
-from toptwo._engine.families.base import _Family
-from toptwo._io.tables.cells import Sheet
-from toptwo._io.tables.header import usual_sides
-from toptwo._io.tables.hints import advice_on_bounds
-from toptwo._io.tables.kept import KeptSheet
-from toptwo._io.tables.readers import open_sheets
-from toptwo._io.tables.request import Request
-from toptwo._io.tables.shapes import Rows, find_headers, read_rows, split_by
-from toptwo._io.tables.tools.defaults import Tool, tool_of
-from toptwo._io.tables.tools.files import ToolFile, from_table
-from toptwo._io.tables.tools.inspect_logs import INSPECT, RACE_FILE
-from toptwo._metric.results import results_of
-from toptwo._metric.table import Table
-from toptwo._metric.votes import votes_of
+from toptwo._model.families.base import _Family
+from toptwo._read.rows import results_of
+from toptwo._read.table import Table
+from toptwo._read.tables.cells import Sheet
+from toptwo._read.tables.header import usual_sides
+from toptwo._read.tables.hints import advice_on_bounds
+from toptwo._read.tables.kept import KeptSheet
+from toptwo._read.tables.readers import open_sheets
+from toptwo._read.tables.request import Request
+from toptwo._read.tables.shapes import Rows, find_headers, read_rows, split_by
+from toptwo._read.tables.tools.defaults import Tool, tool_of
+from toptwo._read.tables.tools.files import ToolFile, from_table
+from toptwo._read.tables.tools.inspect_logs import INSPECT, RACE_FILE
+from toptwo._read.votes import votes_of
 from toptwo._report.document import Origin
 from toptwo._utils.spelling import option
 
@@ -30,8 +30,8 @@ from .design import NoBounds, family_of, family_with_no_results, request_of
 from .options.declared import Options
 
 if TYPE_CHECKING:
-    from toptwo._io.engines import Engine
-    from toptwo._metric.aggregates import Aggregates
+    from toptwo._read.aggregates import Aggregates
+    from toptwo._read.engines import Engine
 
 _OF_FILES = "records", "sheet", "encoding"
 
@@ -123,8 +123,8 @@ def read_source(data: Any, given: Mapping[str, Any], is_paired: bool = True) -> 
     if paths is not None:
         return _read_files(paths, request, given, is_paired)
 
-    from toptwo._io.engines import engine_of
-    from toptwo._io.frames import FrameSheet
+    from toptwo._read.engines import engine_of
+    from toptwo._read.frames import FrameSheet
 
     for name in options.chosen(_OF_FILES):
         raise ValueError(f"{option(name)} is for files, and the data are a frame.")
@@ -234,7 +234,7 @@ def _family_for(sheets: Sequence[Sheet], options: Options, request: Request) -> 
 
 def _in_engine(engine: Engine, options: Options, request: Request) -> Source | None:
     """Return the source, unless the question needs single rows."""
-    from toptwo._metric.aggregates import Aggregates, needs_rows
+    from toptwo._read.aggregates import Aggregates, needs_rows
 
     find_headers([engine.top], request)
     if needs_rows(request, family := _family_for([engine.top], options, request)):

@@ -7,8 +7,8 @@ from functools import partial
 
 import numpy as np
 
-from toptwo._engine.data.batch import Batch
-from toptwo._engine.designs.experiment import Experiment
+from toptwo._experiment.experiment import Experiment
+from toptwo._model.entries import Batch
 from toptwo._utils.spelling import option, setting
 from toptwo._utils.validation import show
 

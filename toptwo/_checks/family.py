@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from toptwo._engine.assumptions.values import remedy_for_ties
-from toptwo._engine.data.summaries import Summaries
-from toptwo._engine.families.bounded import Bernoulli, Bounded
-from toptwo._engine.families.parametric import Exponential, Gaussian, Poisson
+from toptwo._designs.doubts import remedy_for_ties
+from toptwo._model.families.bounded import Bernoulli, Bounded
+from toptwo._model.families.parametric import Exponential, Gaussian, Poisson
+from toptwo._model.summaries import Summaries
 from toptwo._utils.spelling import current_spelling, setting
 from toptwo._utils.validation import show
 

@@ -7,14 +7,14 @@ from functools import partial
 
 import numpy as np
 
-from toptwo._engine.data.batch import Batch
-from toptwo._engine.data.measures import Weighted, WeightedItems
-from toptwo._engine.data.summaries import Summaries
-from toptwo._engine.designs.experiment import Experiment
-from toptwo._engine.families.base import _Family
-from toptwo._engine.families.bounded import Bernoulli, Bounded
-from toptwo._engine.families.parametric import Gaussian
-from toptwo._engine.families.quantile import Quantile
+from toptwo._data.moments import Weighted, WeightedItems
+from toptwo._experiment.experiment import Experiment
+from toptwo._model.entries import Batch
+from toptwo._model.families.base import _Family
+from toptwo._model.families.bounded import Bernoulli, Bounded
+from toptwo._model.families.parametric import Gaussian
+from toptwo._model.families.quantile import Quantile
+from toptwo._model.summaries import Summaries
 from toptwo._utils.spelling import COLUMN, option, setting
 from toptwo._utils.validation import show
 

@@ -11,13 +11,13 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from toptwo._engine.data.batch import Batch
-from toptwo._engine.data.measures import Weighted
-from toptwo._engine.data.summaries import Summaries
-from toptwo._engine.data.votes import Votes
-from toptwo._engine.designs.experiment import Experiment
-from toptwo._engine.designs.logged import LoggedRace
-from toptwo._engine.families.base import _Family
+from toptwo._data.moments import Weighted
+from toptwo._data.votes import Votes
+from toptwo._designs.shared_items.logged import LoggedRace
+from toptwo._experiment.experiment import Experiment
+from toptwo._model.entries import Batch
+from toptwo._model.families.base import _Family
+from toptwo._model.summaries import Summaries
 from toptwo._utils.validation import Floats
 
 Codes: TypeAlias = NDArray[Any]

@@ -8,8 +8,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from toptwo._engine.assumptions.doubt import Doubt
-from toptwo._engine.designs.experiment import Experiment
+from toptwo._experiment.experiment import Experiment
+from toptwo._model.doubt import Doubt
 from toptwo._utils.validation import show
 
 from . import drift, family, independence, missing, order, repetition, votes, weighting

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from toptwo._core.numerics.grouping import split_by_arm
-from toptwo._engine.data.batch import Batch
-from toptwo._engine.designs.experiment import Experiment
-from toptwo._engine.families.quantile import Quantile
+from toptwo._experiment.experiment import Experiment
+from toptwo._model.entries import Batch
+from toptwo._model.families.quantile import Quantile
 from toptwo._utils.spelling import COLUMN, setting
 from toptwo._utils.validation import Floats
 

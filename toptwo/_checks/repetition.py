@@ -7,10 +7,10 @@ from functools import partial
 
 import numpy as np
 
-from toptwo._engine.data.cumulative import last_rows
-from toptwo._engine.data.summaries import Summaries
-from toptwo._engine.designs.experiment import Experiment
-from toptwo._engine.families.bounded import Bernoulli
+from toptwo._data.cumulative import last_rows
+from toptwo._experiment.experiment import Experiment
+from toptwo._model.families.bounded import Bernoulli
+from toptwo._model.summaries import Summaries
 from toptwo._utils.spelling import setting
 from toptwo._utils.text import natural_order
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from toptwo._engine.data.summaries import Summaries
-from toptwo._engine.families.quantile import Quantile
+from toptwo._model.families.quantile import Quantile
+from toptwo._model.summaries import Summaries
 from toptwo._utils.validation import Floats
 
 from .log import ALL, Codes, Log, Selection

@@ -8,8 +8,8 @@ from typing import cast
 
 import numpy as np
 
-from toptwo._engine.data.votes import ELO, Votes, average_units
-from toptwo._engine.designs.experiment import Experiment
+from toptwo._data.votes import ELO, Votes, average_units
+from toptwo._experiment.experiment import Experiment
 from toptwo._utils.spelling import Placeholder, setting
 from toptwo._utils.validation import Floats, show
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from toptwo._engine.data.measures import Moments
+from toptwo._data.moments import Moments
 from toptwo._utils.spelling import option, setting
 from toptwo._utils.validation import show
 

@@ -9,7 +9,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from toptwo._engine.errors import AssumptionWarning, UndecidedWarning
+from toptwo._model.errors import AssumptionWarning, UndecidedWarning
 from toptwo._utils.spelling import spelt_as
 from toptwo._utils.text import printable
 

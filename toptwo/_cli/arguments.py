@@ -9,8 +9,8 @@ from typing import Any, NoReturn
 
 from toptwo._analysis.options import kinds
 from toptwo._analysis.options.declared import DECLARED, checked, meaning_of
-from toptwo._engine.evidence.margins import as_shift
-from toptwo._identifiers.top_two import TopTwoIdentifier
+from toptwo._estimators.top_two import TopTwoIdentifier
+from toptwo._model.margins import as_shift
 from toptwo._utils.text import printable
 from toptwo._utils.validation import show
 from toptwo._version import __version__

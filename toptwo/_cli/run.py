@@ -15,8 +15,8 @@ from toptwo._analysis.result import Analysis
 from toptwo._analysis.sources import read_source
 from toptwo._envs.independent import EmpiricalArms, from_tallies
 from toptwo._envs.synthetic import synthetic_crops
-from toptwo._identifiers.top_two import TopTwoIdentifier
-from toptwo._metric.table import Table
+from toptwo._estimators.top_two import TopTwoIdentifier
+from toptwo._read.table import Table
 from toptwo._report.document import Origin
 
 from .arguments import given_options

@@ -19,15 +19,15 @@ from toptwo._analysis.judged import Judged
 from toptwo._analysis.options.declared import Options
 from toptwo._analysis.outputs import check_outputs, save_outputs
 from toptwo._analysis.result import Analysis
-from toptwo._engine.evidence.margins import as_shift
-from toptwo._engine.families.quantile import Quantile
-from toptwo._engine.labels import Label, check_arms
-from toptwo._identifiers.paired import PairedRace
-from toptwo._io.tables.cells import clean_label
+from toptwo._data.labels import Label, check_arms
+from toptwo._estimators.paired import PairedRace
+from toptwo._integrations.timing.commands import ENDING_SIGNALS, Command
+from toptwo._integrations.timing.rounds import rounds
+from toptwo._model.families.quantile import Quantile
+from toptwo._model.margins import as_shift
+from toptwo._read.tables.cells import clean_label
 from toptwo._report.document import Origin
 from toptwo._report.formats import csv_lines
-from toptwo._timing.commands import ENDING_SIGNALS, Command
-from toptwo._timing.rounds import rounds
 from toptwo._utils.progress import progress_bar
 from toptwo._utils.text import counted
 from toptwo._utils.validation import check_integer, check_positive

@@ -11,13 +11,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from toptwo._core import sources
-from toptwo._engine.data.batch import check_samples
-from toptwo._engine.families.base import _Family
-from toptwo._engine.families.bounded import Bernoulli, Bounded
-from toptwo._engine.families.parametric import Exponential, Gaussian, Poisson
-from toptwo._engine.families.registry import _check_family
-from toptwo._engine.labels import Label, check_arms, split_labelled
-from toptwo._engine.schedule.environment import _CompiledEnvironment, _Distributions, _Environment
+from toptwo._data.labels import Label, check_arms, split_labelled
+from toptwo._model.entries import check_samples
+from toptwo._model.families.base import _Family
+from toptwo._model.families.bounded import Bernoulli, Bounded
+from toptwo._model.families.parametric import Exponential, Gaussian, Poisson
+from toptwo._model.families.registry import _check_family
+from toptwo._running.environment import _CompiledEnvironment, _Distributions, _Environment
 from toptwo._utils.validation import (
     MAX_MAGNITUDE,
     Floats,
@@ -128,8 +128,8 @@ class EmpiricalArms(_CompiledEnvironment):
         EmpiricalArms
             Its labels are strings, in the order first seen.
         """
-        from toptwo._io.tables.request import Request, as_filters
-        from toptwo._metric.results import read_table
+        from toptwo._read.rows import read_table
+        from toptwo._read.tables.request import Request, as_filters
 
         family = _bounded_family(bounds)
         columns: dict[str, Any] = {"count": count or None, "repeats": repeats}

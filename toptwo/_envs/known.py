@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from toptwo._engine.labels import Label, as_labels, check_distinct
+from toptwo._data.labels import Label, as_labels, check_distinct
 from toptwo._utils.validation import is_mapping, show
 
 

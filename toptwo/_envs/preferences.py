@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from toptwo._engine.labels import Label, arms_and_objects, check_arms
-from toptwo._engine.schedule.environment import _PreferenceEnvironment
+from toptwo._data.labels import Label, arms_and_objects, check_arms
+from toptwo._running.environment import _PreferenceEnvironment
 from toptwo._utils.validation import Floats, first_failure, show
 
 

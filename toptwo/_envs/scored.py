@@ -10,10 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from toptwo._core.sources import EmpiricalSource, Source
-from toptwo._engine.data.items import check_items
-from toptwo._engine.data.spending import Result, check_costs
-from toptwo._engine.families.base import _Family
-from toptwo._engine.labels import (
+from toptwo._data.items import check_items
+from toptwo._data.labels import (
     Label,
     align,
     arms_and_objects,
@@ -21,7 +19,9 @@ from toptwo._engine.labels import (
     is_label,
     split_labelled,
 )
-from toptwo._engine.schedule.environment import (
+from toptwo._data.spending import Result, check_costs
+from toptwo._model.families.base import _Family
+from toptwo._running.environment import (
     _CompiledEnvironment,
     _Distributions,
     _ScoredEnvironment,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from toptwo._engine.families.bounded import Bounded
+from toptwo._model.families.bounded import Bounded
 
 from .independent import EmpiricalArms
 

@@ -9,11 +9,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from toptwo._engine.labels import Label
-from toptwo._engine.verdict import verdict as statuses
-from toptwo._engine.verdict.verdict import Verdict
+from toptwo._data.labels import Label
 from toptwo._envs.independent import EmpiricalArms, tallies_of
-from toptwo._identifiers.estimator import Estimator, samples_of, verdict_of
+from toptwo._estimators.estimator import Estimator, samples_of, verdict_of
+from toptwo._experiment.verdict import verdict as statuses
+from toptwo._experiment.verdict.verdict import Verdict
 from toptwo._report.charts import Chart, estimate_chart, margin_chart, marks_of
 from toptwo._report.numbers import level
 from toptwo._utils.validation import Floats, show

@@ -9,10 +9,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from toptwo._engine.verdict.verdict import Verdict
-from toptwo._identifiers.estimator import Estimator, verdict_of
-from toptwo._identifiers.periods import PeriodRace
-from toptwo._identifiers.streaming import Streaming
+from toptwo._estimators.estimator import Estimator, verdict_of
+from toptwo._estimators.periods import PeriodRace
+from toptwo._estimators.streaming import Streaming
+from toptwo._experiment.verdict.verdict import Verdict
 from toptwo._utils.validation import show
 
 from .labels import drawable

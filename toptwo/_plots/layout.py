@@ -8,7 +8,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.transforms import ScaledTranslation
 
-from toptwo._engine.labels import Label
+from toptwo._data.labels import Label
 from toptwo._report import charts
 from toptwo._utils.validation import MAX_ARMS, check_integer
 

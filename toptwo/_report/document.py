@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from toptwo._engine.labels import Label
+from toptwo._data.labels import Label
 
 from .charts import Chart
 

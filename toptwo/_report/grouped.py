@@ -6,8 +6,8 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from toptwo._engine.assumptions.doubt import Doubt
-from toptwo._engine.verdict.verdict import Verdict
+from toptwo._experiment.verdict.verdict import Verdict
+from toptwo._model.doubt import Doubt
 from toptwo._utils.spelling import option, setting
 from toptwo._utils.text import counted, listed, printable, shorten
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from toptwo._engine.verdict.verdict import Verdict
+from toptwo._experiment.verdict.verdict import Verdict
 
 from . import formats, grouped, single
 from .document import Document, Origin

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from toptwo._engine.assumptions.doubt import Doubt
-from toptwo._engine.verdict.verdict import LEADING, RETIRED, Outcome, Verdict
+from toptwo._experiment.verdict.verdict import LEADING, RETIRED, Outcome, Verdict
+from toptwo._model.doubt import Doubt
 from toptwo._utils.spelling import BOUNDS, option, setting
 from toptwo._utils.text import counted, listed, printable
 from toptwo._utils.validation import round_up

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from toptwo._engine.verdict.verdict import RULED_OUT, Verdict
+from toptwo._experiment.verdict.verdict import RULED_OUT, Verdict
 from toptwo._utils.text import counted, listed, printable, shorten
 from toptwo._utils.validation import show
 from toptwo._version import __version__

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from toptwo._engine.labels import Label
-from toptwo._engine.verdict.verdict import Verdict
+from toptwo._data.labels import Label
+from toptwo._experiment.verdict.verdict import Verdict
 from toptwo._utils.text import counted, listed
 
 from .numbers import PERCENT, Scale, level

@@ -14,25 +14,25 @@ from toptwo._core.evidence import Evidence
 from toptwo._core.families.parametric import ParametricStore
 from toptwo._core.sampling.oracle import Oracle
 from toptwo._core.thresholds import LogThreshold
-from toptwo._engine import seeds
-from toptwo._engine.data.batch import check_samples, from_distributions
-from toptwo._engine.evidence.margins import check_margin
-from toptwo._engine.families.base import _Family
-from toptwo._engine.families.bets import NO_BETS
-from toptwo._engine.families.parametric import Exponential
-from toptwo._engine.families.registry import _check_family
-from toptwo._engine.goals.base import Contest, Question
-from toptwo._engine.goals.registry import check_goal
-from toptwo._engine.labels import Label
-from toptwo._engine.parameters import check_direction
-from toptwo._engine.schedule.environment import (
+from toptwo._data.labels import Label
+from toptwo._experiment.verdict.weights import Comparisons
+from toptwo._model import seeds
+from toptwo._model.entries import check_samples, from_distributions
+from toptwo._model.families.base import _Family
+from toptwo._model.families.bets import NO_BETS
+from toptwo._model.families.parametric import Exponential
+from toptwo._model.families.registry import _check_family
+from toptwo._model.goals.base import Contest, Question
+from toptwo._model.goals.registry import check_goal
+from toptwo._model.margins import check_margin
+from toptwo._model.parameters import check_direction
+from toptwo._model.settings import positive_by_arm
+from toptwo._running.environment import (
     check_env,
     known_distributions,
     known_measures,
     usual_prices,
 )
-from toptwo._engine.settings import positive_by_arm
-from toptwo._engine.verdict.weights import Comparisons
 from toptwo._utils.validation import Floats, check_fraction, show
 
 _PRECISION = 1e-9

@@ -10,7 +10,7 @@ import numpy as np
 from toptwo._core.batches import Run
 from toptwo._core.loop import Loop
 from toptwo._core.sources import BernoulliSource, ParametricSource, Source
-from toptwo._engine.families.base import _Family
+from toptwo._model.families.base import _Family
 from toptwo._utils.validation import MAX_ROWS, check_integer, show
 
 

@@ -9,14 +9,14 @@ from numpy.typing import ArrayLike
 
 from toptwo._core.families.parametric import ParametricStore
 from toptwo._core.numerics.unsorted import kinf_at_points
-from toptwo._engine.data.batch import check_samples, from_distributions
-from toptwo._engine.evidence.margins import check_margin
-from toptwo._engine.families.base import _Family
-from toptwo._engine.families.bets import NO_BETS
-from toptwo._engine.families.bounded import Bounded
-from toptwo._engine.families.parametric import Gaussian
-from toptwo._engine.families.registry import _check_family
-from toptwo._engine.parameters import check_solver
+from toptwo._model.entries import check_samples, from_distributions
+from toptwo._model.families.base import _Family
+from toptwo._model.families.bets import NO_BETS
+from toptwo._model.families.bounded import Bounded
+from toptwo._model.families.parametric import Gaussian
+from toptwo._model.families.registry import _check_family
+from toptwo._model.margins import check_margin
+from toptwo._model.parameters import check_solver
 from toptwo._utils.validation import (
     MAX_ARMS,
     Floats,

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from toptwo._engine.designs.experiment import Experiment
-from toptwo._engine.families.quantile import Quantile
-from toptwo._engine.schedule.environment import known_measures
+from toptwo._experiment.experiment import Experiment
+from toptwo._model.families.quantile import Quantile
+from toptwo._running.environment import known_measures
 
 
 class Grade(NamedTuple):

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from toptwo._engine import seeds
-from toptwo._engine.data.batch import Batch, check_samples
-from toptwo._engine.designs.periods import Periods
-from toptwo._engine.families.registry import _check_family
-from toptwo._engine.schedule.environment import check_env, source_for
-from toptwo._identifiers.periods import PeriodRace
+from toptwo._designs.periods import Periods
+from toptwo._estimators.periods import PeriodRace
+from toptwo._model import seeds
+from toptwo._model.entries import Batch, check_samples
+from toptwo._model.families.registry import _check_family
+from toptwo._running.environment import check_env, source_for
 from toptwo._utils.validation import show
 
 

@@ -15,19 +15,19 @@ from toptwo._core.batches import Run, advance_all
 from toptwo._core.goals.goal import Goal
 from toptwo._core.loop import Loop
 from toptwo._core.pairs import PairTable
-from toptwo._engine import seeds
-from toptwo._engine.designs.draws import Components, Draws
-from toptwo._engine.designs.experiment import Experiment
-from toptwo._engine.families.registry import _check_family
-from toptwo._engine.labels import Label
-from toptwo._engine.schedule.environment import (
+from toptwo._data.labels import Label
+from toptwo._designs.independent.draws import Components, Draws
+from toptwo._estimators.base import BaseIdentifier
+from toptwo._estimators.streaming import Streaming
+from toptwo._experiment.experiment import Experiment
+from toptwo._model import seeds
+from toptwo._model.families.registry import _check_family
+from toptwo._running.environment import (
     is_compiled,
     source_for,
     usual_prices,
 )
-from toptwo._engine.schedule.stream import SLICE_SECONDS
-from toptwo._identifiers.base import BaseIdentifier
-from toptwo._identifiers.streaming import Streaming
+from toptwo._running.stream import SLICE_SECONDS
 
 from .allocation import optimal_allocation
 from .batching import ONE_AT_A_TIME, BatchSize, may_tally

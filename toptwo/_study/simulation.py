@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 
 from toptwo._core.sampling.tracking import FixedAllocation, RoundRobin
-from toptwo._engine import seeds
-from toptwo._engine.designs.draws import Draws
-from toptwo._identifiers.base import BaseIdentifier
-from toptwo._identifiers.periods import PeriodRace
-from toptwo._identifiers.streaming import Streaming, refuse_overrides
+from toptwo._designs.independent.draws import Draws
+from toptwo._estimators.base import BaseIdentifier
+from toptwo._estimators.periods import PeriodRace
+from toptwo._estimators.streaming import Streaming, refuse_overrides
+from toptwo._model import seeds
 from toptwo._utils.progress import progress_bar
 from toptwo._utils.validation import MAX_ROWS, MAX_SAMPLES, check_integer, check_length, show
 

@@ -5,7 +5,7 @@ import pytest
 
 import toptwo
 from toptwo import SequentialTest, TopTwoIdentifier
-from toptwo._identifiers.estimator import experiment_of
+from toptwo._estimators.estimator import experiment_of
 from toptwo.envs import BernoulliArms, EmpiricalArms
 from toptwo.families import Bernoulli
 

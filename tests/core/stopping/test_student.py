@@ -8,7 +8,7 @@ from scipy.optimize import minimize_scalar
 import toptwo
 from toptwo import AssumptionWarning, PairedRace, SequentialTest, TopTwoIdentifier, simulate
 from toptwo._core.thresholds import LogThreshold
-from toptwo._engine.families import thresholds
+from toptwo._model.families import thresholds
 from toptwo.envs import GaussianArms, ScoreTable
 from toptwo.families import Gaussian
 

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from toptwo._io.tables.readers import delimited, records, workbook
-from toptwo._io.tables.request import Request
-from toptwo._metric.results import read_table
+from toptwo._read.rows import read_table
+from toptwo._read.tables.readers import delimited, records, workbook
+from toptwo._read.tables.request import Request
 from toptwo.families import Bounded
 
 LABELS = ["north", "süd", "a, b", 'the "best"', "two\nlines", "60", "NA", "x;y"]

@@ -9,10 +9,10 @@ from difflib import get_close_matches
 from textwrap import indent
 from typing import Any, TypeAlias
 
-from toptwo._engine.assumptions.doubt import KINDS
-from toptwo._engine.evidence.stopping import STOPPING_RULES
-from toptwo._engine.families.registry import _FAMILIES
-from toptwo._identifiers.top_two import CHALLENGERS, LEADERS, TopTwoIdentifier
+from toptwo._estimators.top_two import CHALLENGERS, LEADERS, TopTwoIdentifier
+from toptwo._model.doubt import KINDS
+from toptwo._model.families.registry import _FAMILIES
+from toptwo._model.stopping import STOPPING_RULES
 from toptwo._utils.spelling import option
 from toptwo._utils.validation import show
 

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from toptwo._engine.assumptions.doubt import check_trust
-from toptwo._engine.evidence.margins import as_shift
-from toptwo._io.tables.cells import as_label
-from toptwo._io.tables.request import as_filters
+from toptwo._model.doubt import check_trust
+from toptwo._model.margins import as_shift
+from toptwo._read.tables.cells import as_label
+from toptwo._read.tables.request import as_filters
 from toptwo._utils.validation import (
     check_integer,
     check_option,

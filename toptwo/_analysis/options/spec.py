@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from toptwo._engine.parameters import SharedParameters
+from toptwo._model.parameters import SharedParameters
 from toptwo._utils.files import replacing
 from toptwo._utils.spelling import option
 from toptwo._utils.validation import show

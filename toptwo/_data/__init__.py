@@ -1,0 +1,1 @@
+"""Results, and what is done to them: units, running totals and estimates."""

@@ -1,0 +1,87 @@
+"""Reading summary rows that are running totals."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from toptwo._model.families.base import _Family
+from toptwo._model.summaries import Summaries
+from toptwo._utils.validation import Floats, first_failure
+
+
+def last_rows(rows: Summaries, series: NDArray[Any] | None = None) -> Summaries:
+    """Return the row with the largest count in each series, which by default is each arm."""
+    series = rows.arms if series is None else series
+    order = np.lexsort([rows.counts, series])
+    return rows.take(np.extract(np.diff(series[order], append=-1), order))
+
+
+def increments(
+    rows: Summaries,
+    least_variances: Floats,
+    periods: NDArray[Any],
+    family: _Family,
+    place: Callable[[int], str],
+    series: NDArray[Any] | None = None,
+) -> tuple[Summaries, int]:
+    """Return each row less the one before it in its series, with every rounding taken against it.
+
+    A series that starts late has an unknown number of periods in its first row. Such rows are
+    emptied, and their number is returned too.
+    """
+    arms, rows = rows.arms, rows if series is None else rows._replace(arms=series)
+    # Equal counts go in the order of the periods' totals, which grow with time.
+    order = np.lexsort([np.bincount(periods, rows.counts)[periods], rows.counts, rows.arms])
+    before = np.empty_like(order)
+    before[order] = np.where(np.diff(rows.arms[order], prepend=-1) == 0, np.roll(order, 1), -1)
+    _check_periods(rows, before, periods, place)
+    n, earlier = rows.counts, np.where(before < 0, 0, rows.counts[before])
+    means, low, high = np.nan_to_num(rows.means), *family._mean_range()
+    counts, size = n - earlier, np.maximum(n - earlier, 1)
+    sums = n * means - earlier * means[before]
+    slack = n * rows.roundings + earlier * rows.roundings[before]
+    margin = slack + 1e-13 * n * np.abs(means)
+    with np.errstate(invalid="ignore"):
+        scatter = n * rows.variances - earlier * least_variances[before]
+        is_impossible = (sums + margin < counts * low) | (sums - margin > counts * high)
+        is_impossible |= (scatter < 0) | ((counts == 0) & (np.abs(sums) > margin))
+    if (bad := first_failure(~is_impossible)) is not None:
+        raise ValueError(
+            f"{place(bad)}: this cannot be a running total. Less the row before it, it leaves "
+            f"{counts[bad]:,.0f} results that add up to {sums[bad]:,.6g}, which no results of that "
+            "spread and within the bounds do. Were earlier figures revised?"
+        )
+    # The spread between the earlier results and the new ones is no part of the new ones'.
+    apart = np.abs(means - means[before]) - rows.roundings - rows.roundings[before]
+    scatter = np.nan_to_num(scatter - n * earlier / size * apart.clip(0) ** 2, posinf=np.inf)
+    is_late = (before < 0) & (counts > 0) & np.isin(periods, periods[earlier > 0])
+    means = (sums / size).clip(low, high)
+    found = Summaries(arms, counts * ~is_late, means, slack / size, scatter.clip(0) / size)
+    return found, int(is_late.sum())
+
+
+def _check_periods(
+    rows: Summaries, before: NDArray[np.intp], periods: NDArray[Any], place: Callable[[int], str]
+) -> None:
+    """Refuse totals whose differences would not cover the same stretch of time for every arm."""
+    starts: dict[int, int] = {}
+    seen = set()
+    for row in range(len(before)):
+        key = rows.arms[row], periods[row]
+        if key in seen:
+            raise ValueError(f"{place(row)}: this arm has a second running total for this period.")
+        seen.add(key)
+        if before[row] < 0 or rows.counts[row] == rows.counts[before[row]]:
+            continue
+        # Days with no new results tie in their counts, so any of them may be the one before.
+        earlier = before[row]
+        is_clear = before[earlier] < 0 or rows.counts[before[earlier]] < rows.counts[earlier]
+        if is_clear and starts.setdefault(periods[row], periods[earlier]) != periods[earlier]:
+            raise ValueError(
+                f"{place(row)}: in order of their counts, the arms' rows do not go through the "
+                "same periods. A row is missing, or a running total has fallen."
+            )

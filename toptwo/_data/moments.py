@@ -1,0 +1,156 @@
+"""Results that come with more than their values: a weight, or a covariate."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from toptwo._core.numerics.weighted import spread_over_grid
+from toptwo._model.entries import Batch
+from toptwo._model.summaries import Summaries
+from toptwo._utils.validation import Floats
+
+_MOST_EXACT = 64  # distinct values, past which they are spread over a grid
+
+
+class Weighted(NamedTuple):
+    """A `Batch` of ratios, each with a weight from 0 to 1."""
+
+    arms: NDArray[np.intp]
+    rewards: Floats
+    counts: Floats
+    weights: Floats
+
+
+class WeightedItems(list[Any]):
+    """The names of some items. Each has a weight, or a stratum that counts as much as any other."""
+
+    def __init__(
+        self, names: Iterable[Any], weights: Floats | None, strata: NDArray[Any] | None = None
+    ) -> None:
+        super().__init__(names)
+        self.weights, self.strata = weights, strata
+
+    def weights_of(self, items: NDArray[Any]) -> Floats:
+        """Return these items' weights, of which none is over 1. All are 0 if a stratum has none."""
+        if self.strata is None:
+            return np.ones(len(items)) if self.weights is None else self.weights[items]
+        sizes = np.bincount(self.strata[items], minlength=self.strata.max(initial=0) + 1)
+        return np.asarray(sizes.min() / sizes[self.strata[items]])
+
+
+class Covariates(NamedTuple):
+    """For each row of some results or summaries. The last two have the divisor n."""
+
+    means: Floats
+    variances: Floats
+    covariances: Floats  # with the results
+
+
+class Covaried(NamedTuple):
+    """Results or summaries, and their covariates, which are within the same bounds."""
+
+    rows: Batch | Summaries
+    covariates: Covariates
+
+
+class Moments(NamedTuple):
+    """Those of the results x and the covariates c, in each of some cells. Both are from 0 to 1."""
+
+    counts: Floats
+    x: Floats
+    c: Floats
+    xx: Floats  # these three are about the means, with the divisor n
+    cc: Floats
+    xc: Floats
+    roundings: Floats  # of x
+
+    @classmethod
+    def of(
+        cls,
+        cells: NDArray[Any],
+        n_cells: int,
+        rows: Batch | Summaries,
+        covariates: Covariates | None,
+        bounds: tuple[float, float],
+    ) -> Moments:
+        """Add up the rows of each cell."""
+        low, width, zero = bounds[0], bounds[1] - bounds[0], np.zeros(1)
+        counts = np.bincount(cells, rows.counts, n_cells).astype(float)
+
+        def average(values: Floats) -> Floats:
+            totals = np.bincount(cells, rows.counts * values, n_cells)
+            return np.asarray(totals / np.where(counts > 0, counts, 1))
+
+        if isinstance(rows, Summaries):
+            x, slack = np.nan_to_num(rows.means - low) / width, rows.roundings / width
+            worst = np.clip(0.5, x - slack, x + slack)
+            xx = np.minimum(rows.variances / width / width, worst * (1 - worst))
+        else:
+            x, slack, xx = (rows.rewards - low) / width, zero, zero
+        c, cc, xc = covariates or Covariates(zero + low, zero, zero)
+        c, cc, xc = (c - low) / width, cc / width / width, xc / width / width
+        means = average(x), average(c)
+        x, c = x - means[0][cells], c - means[1][cells]
+        spreads = xx + (np.abs(x) + slack) ** 2, cc + c**2, xc + x * c
+        return cls._make([counts, *means, *map(average, spreads), average(slack)])
+
+    @classmethod
+    def of_columns(cls, columns: Iterable[tuple[Floats, Floats, Floats]]) -> Moments:
+        """Take each cell's own results, covariates and counts."""
+        found = []
+        for x, c, counts in columns:
+            shares = counts / ((total := counts.sum()) or 1)
+            means = shares @ x, shares @ c
+            x, c = x - means[0], c - means[1]
+            found.append([total, *means, (own := shares * x) @ x, (shares * c) @ c, own @ c, 0])
+        return cls._make(np.array(found).T)
+
+    def variances(self, factor: float, slope: float) -> Floats:
+        """Return those of factor x - slope c, with a margin for rounding."""
+        parts = factor**2 * self.xx + slope**2 * self.cc
+        return np.asarray((parts * (1 + 1e-9) - 2 * factor * slope * self.xc).clip(0))
+
+    def regression(self) -> tuple[float, float]:
+        """Return the slope of x on c over all results, and the share of variance it explains."""
+        shares = self.counts / max(self.counts.sum(), 1)
+        x, c = (each - np.sum(shares * each) for each in (self.x, self.c))
+        xx, cc, xc = (
+            float(np.sum(shares * each))
+            for each in (self.xx + x * x, self.cc + c * c, self.xc + x * c)
+        )
+        return (xc / cc, xc * xc / cc / xx) if min(xx, cc) > 1e-24 else (0.0, 0.0)
+
+    def adjusted(self) -> Floats:
+        """Return each cell's mean as it would be with the average covariate, as CUPED has it."""
+        centre = np.sum(self.counts * self.c) / max(self.counts.sum(), 1)
+        return self.x - self.regression()[0] * (self.c - centre)
+
+
+def _grid(values: Floats, n_points: int) -> Floats:
+    """Return the distinct values if they are few, or else points that are close where most are."""
+    some = values[:: 1 + len(values) // 20_000]
+    ends = values.min(), values.max()
+    if len(points := np.unique(some)) > max(n_points, _MOST_EXACT):
+        even = np.linspace(0, 1, n_points // 2)
+        points = np.append(
+            np.sort(some)[(even * (len(some) - 1)).astype(int)],
+            ends[0] + even * (ends[1] - ends[0]),
+        )
+    return np.unique(np.append(points, ends))
+
+
+def on_grid(first: Floats, second: Floats, counts: Floats, n_points: int) -> list[Floats]:
+    """Share each row among the corners of its cell in a grid, keeping the mean of each column.
+
+    Return the corners and their counts. A sum that is concave in each column can only fall, so this
+    may delay a stop, and never brings one forward.
+    """
+    if len(counts) <= n_points:
+        return [first, second, counts]
+    grids = _grid(first, n_points), _grid(second, n_points)
+    used = np.nonzero(totals := spread_over_grid(first, second, counts, *grids))
+    return [grids[0][used[0]], grids[1][used[1]], totals[used]]

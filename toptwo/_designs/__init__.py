@@ -1,0 +1,1 @@
+"""The ways to compare arms, and `judge`, which picks the one that suits some results."""

@@ -1,0 +1,119 @@
+"""How the mixture rule weighs pairs of bets and its pool. It is saved with each experiment."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, Self, TypeAlias
+
+import numpy as np
+
+from toptwo._core.arms import Arms
+from toptwo._core.stopping.matching import Matching
+from toptwo._core.stopping.mixture import MixtureRule
+from toptwo._core.stopping.pooled import PooledRule
+from toptwo._core.support.state import require
+from toptwo._core.thresholds import Threshold
+from toptwo._data.labels import Label
+from toptwo._model.expecting import BELL_WEIGHT
+from toptwo._model.families.parametric import Gaussian
+from toptwo._model.families.quantile import Quantile
+from toptwo._model.settings import Settings
+from toptwo._utils.validation import Floats
+
+# About how many samples the leader gets for each of its closest rival's, or None if the sampling
+# does not adapt. "optimal" is for the rules that aim at the optimal shares.
+LeaderRatio: TypeAlias = float | Literal["optimal"] | None
+
+_MATCHED = 0.8
+# Under adaptive sampling, the more arms there are, the less is known of any two arms' shares, and
+# so of which bets match. The weight on matched bets falls with this power of the rivals' number.
+_FALL_WITH_ARMS, _FALL_IF_OPTIMAL = 0.3, 0.1
+# The optimal ratio is near 1 with one close rival, and the root of their number with many. Which it
+# will be is not known, so with many arms half of the matched bets suit each case.
+_OPTIMAL_RATIO, _MANY_ARMS, _EXTRA_RUNGS = 1.15, 10, 2
+# The pool cannot tell the leader from an arm within epsilon of it, which may be all that is left.
+_POOL, _POOL_WITH_EPSILON = 0.95, 0.15
+_HALFWAY_EPSILON = 0.002  # see `share_for_leader`
+
+
+def share_for_leader(usual: float, halfway: float, settings: Settings) -> float:
+    """Return w, which falls from its usual value as epsilon grows.
+
+    It is halfway down when epsilon is the share `halfway` of the width of the bounds.
+    """
+    if not settings.epsilon:
+        return usual
+    ratio = min(settings.epsilon / settings.family._scale_of_margins() / halfway, 1e9)
+    return _POOL_WITH_EPSILON + (usual - _POOL_WITH_EPSILON) / (1 + ratio**2)
+
+
+class Weighting(NamedTuple):
+    """Shares of delta. A share s that is of no help loses log(1 / (1 - s)) of the evidence."""
+
+    rules_out: bool  # whether an arm that has lost is out for good
+    pool: float  # w
+    matched: float  # for matched bets, by their usual weights,
+    expected: float = 0.0  # and near the expected effect
+    equal_bets: bool = False  # format 2 matched equal bets, whatever the means and the shares
+    leader_ratio: float = 1.0  # with a pool: the leader's samples over those of its closest rival
+    extra_rungs: int = 0  # half of the matched bets suit a ratio that is 1.5 to this power larger
+
+    @classmethod
+    def choose(
+        cls, settings: Settings, n_arms: int, is_logged: bool, leader_ratio: LeaderRatio
+    ) -> Self:
+        """Return those for a new experiment."""
+        # Pooling needs to know which arm led before each result, and a log does not say.
+        has_pool = settings.rules_out and n_arms > 2 and not is_logged
+        pool = has_pool * share_for_leader(_POOL, _HALFWAY_EPSILON, settings)
+        expected = BELL_WEIGHT * (settings.effect is not None)
+        matched = (1 - expected) * _MATCHED
+        is_optimal = has_pool and leader_ratio == "optimal"
+        if leader_ratio is not None and not is_logged:
+            matched /= max(n_arms - 1, 1) ** (_FALL_IF_OPTIMAL if is_optimal else _FALL_WITH_ARMS)
+        usual = _OPTIMAL_RATIO if n_arms > 3 else 1.0  # of two rivals, seldom both are close
+        ratio = usual if leader_ratio == "optimal" else leader_ratio or 1.0
+        extra_rungs = _EXTRA_RUNGS * (is_optimal and n_arms >= _MANY_ARMS)
+        return cls(settings.rules_out, pool, matched, expected, False, ratio, extra_rungs)
+
+    def check(self, settings: Settings, is_summarized: bool) -> None:
+        """Refuse shares from a file, unless they are fair."""
+        shares = self.pool, self.matched, self.expected
+        require("weighting", min(shares) >= 0 and max(self.pool, sum(shares[1:])) < 1)
+        require("weighting", settings.rules_out or not (self.rules_out or self.pool))
+        require("weighting", not (self.pool and is_summarized) and self.leader_ratio > 0)
+        require("weighting", self.extra_rungs in range(_EXTRA_RUNGS + 1))
+        require("weighting", settings.effect is not None or not self.expected)
+
+    def mixture_rule(
+        self,
+        settings: Settings,
+        labels: Sequence[Label],
+        arms: Arms,
+        threshold: Threshold,
+        shares: Floats | None,
+    ) -> MixtureRule:
+        """Return the rule, with an empty pool. `shares` are those of the samples, if known."""
+        family = settings.family
+        if self.equal_bets:
+            shares = None
+        elif shares is not None and isinstance(family, Gaussian):
+            shares = shares / np.array(family._sigmas(labels))
+        # The pool's weights must not depend on which arm leads.
+        leader = None if not self.pool else self.leader_ratio if shares is None else shares.max()
+        matching = Matching(
+            arms,
+            self.matched,
+            self.expected,
+            settings.effect.slope(family) if settings.effect else 0,
+            family._is_bounded and not self.equal_bets,
+            (1 - family.q) / family.q if isinstance(family, Quantile) else 1,
+            None if shares is None else shares.tolist(),
+            leader,
+            self.extra_rungs if self.pool and shares is None else 0,
+        )
+        if not self.pool:
+            return MixtureRule(arms, threshold, matching)
+        family, precisions = family._for_pool(labels)
+        pool = family._make_arms([0], settings.maximize, 0, settings.bets, False)
+        return PooledRule(arms, threshold, matching, pool, self.pool, precisions)

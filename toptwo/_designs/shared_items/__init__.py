@@ -1,0 +1,1 @@
+"""Shared items: the arms are scored on the same questions, seasons or instances."""

@@ -1,1 +1,0 @@
-"""An experiment's settings and state, and what drives it."""

@@ -1,1 +1,0 @@
-"""What was observed, checked as it comes in. Nothing here knows of statistics."""

@@ -1,1 +1,0 @@
-"""The families, bets and thresholds that the compiled evidence is built from."""

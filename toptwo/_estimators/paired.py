@@ -1,0 +1,410 @@
+"""A race on shared items."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Self, overload
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from toptwo._core.support.state import State, require
+from toptwo._data.items import check_items
+from toptwo._data.labels import Label, as_labels, check_arms, is_label
+from toptwo._data.spending import EstimatedPrices, check_costs
+from toptwo._designs.shared_items.comparer import Place
+from toptwo._designs.shared_items.live import LiveRace, RaceRule
+from toptwo._designs.shared_items.logged import LoggedRace
+from toptwo._designs.shared_items.scoring import NO_CHEAPEST_BY_WINS, check_race_family, rule_for
+from toptwo._model import seeds
+from toptwo._model.entries import Batch, check_batch, to_indices
+from toptwo._model.errors import ExperimentFinished, UndecidedWarning
+from toptwo._model.families.base import _Family
+from toptwo._model.families.bets import race_bets
+from toptwo._model.families.quantile import Quantile
+from toptwo._model.families.registry import _check_family
+from toptwo._model.goals.cheapest import Cheapest
+from toptwo._model.parameters import document_shared_parameters
+from toptwo._model.settings import Settings
+from toptwo._running.environment import _ScoredEnvironment, usual_prices
+from toptwo._running.plan import Plan
+from toptwo._running.resume import check_same_environment
+from toptwo._running.scores import ScorePlan
+from toptwo._running.stream import run_table
+from toptwo._utils.validation import (
+    MAX_ASK,
+    MAX_ROWS,
+    as_floats,
+    check_integer,
+    check_option,
+    first_failure,
+    is_number,
+    show,
+)
+
+from .checking import check_log
+from .estimator import NOT_GIVEN, either_name
+from .sequential import arms_of_log
+from .streaming import QuickRun, Streaming
+
+_Race = LiveRace | LoggedRace
+
+
+@document_shared_parameters
+@dataclass(eq=False, repr=False, kw_only=True)
+class PairedRace(Streaming[_Race]):
+    """Scores every arm on the same items, and drops each arm as soon as it has lost.
+
+    The items may be questions, seasons, instances or splits. What they have in common cancels
+    out, and a finite set of them runs out, so this needs far fewer scores than independent draws
+    do. See :doc:`/evaluation`. ``n_samples_`` counts every score received, and ``means_`` are over
+    the items that each arm was scored on.
+
+    With a ``budget``, a race for the best arm or the top k paces itself. It sets the weakest arms
+    aside as the money runs down, and brings them back if some is left.
+
+    Parameters
+    ----------
+    population : {"auto", "finite", "infinite"}, default="auto"
+        With ``"finite"``, the claim is about the mean over exactly these items. When they run
+        out the answer is exact, and a tie leaves all the tied arms in ``candidates_``. With
+        ``"infinite"``, the items are a sample, and the claim is about more like them. When they
+        run out, the race is undecided. ``"auto"`` is finite in a race, and infinite for a log
+        that is given to :meth:`fit`.
+    {shared parameters}
+
+    Examples
+    --------
+    >>> from toptwo import PairedRace
+    >>> from toptwo.envs import ScoreFunction
+    >>> def grade(model, question):
+    ...     return question % 10 < {"small": 6, "large": 8, "tuned": 7}[model]
+    >>> env = ScoreFunction(grade, arms=["small", "large", "tuned"], items=5000)
+    >>> race = PairedRace(random_state=0).fit_stream(env)
+    >>> race.best_arm_, race.stopped_, race.n_calls_ < 500
+    ('large', True, True)
+    """
+
+    population: str = "auto"
+
+    def _settings(
+        self, family: _Family, labels: list[Label], n_items: int, prices: Any = None
+    ) -> Settings:
+        check_option("population", self.population, ("auto", "finite", "infinite"))
+        return Settings.check(self, check_race_family(family), race_bets(n_items), labels, prices)
+
+    def _new_settings(self, labels: list[Label], n_items: int, env: object = None) -> Settings:
+        family, prices = _check_family(self.family, env), usual_prices(env)
+        if isinstance(family, Quantile) and isinstance(self.goal, Cheapest):
+            raise ValueError(NO_CHEAPEST_BY_WINS)
+        if prices is not None and self.population == "infinite":
+            prices = EstimatedPrices(prices)
+        return self._settings(family, labels, n_items, prices)
+
+    def _begin(self, labels: list[Label], items: Sequence[Label], env: object) -> LiveRace:
+        settings = self._new_settings(labels, len(items), env)
+        rng = seeds.stream(seeds.seed_sequence(self.random_state), seeds.ALGORITHM)
+        order = rng.permutation(len(items)).astype(np.intp, copy=False)
+        shared = self._parameters(), labels, settings, items, order, RaceRule.choose(settings)
+        race = LiveRace(*shared, getattr(env, "_weights", None))
+        race.pace(self._limits().budget)
+        return race
+
+    def _restore(self, family: _Family, state: State) -> _Race:
+        labels = check_arms(state["arms"])
+        settings = self._settings(family, labels, 1, state["spending"]["prices"])
+        settings.set_state(state, has_bounded_bets=True)
+        race: _Race
+        shared = self._parameters(), labels, settings
+        if state["design"] == LoggedRace.design:
+            names = as_labels("items", state["items"])
+            race = LoggedRace(*shared, names, bool(state["is_finite"]), state["rule"])
+        else:
+            items = check_items(state["items"])
+            order = state.counts("order", len(items)).astype(np.intp)
+            require("order", np.array_equal(np.sort(order), np.arange(len(items))))
+            require("leader_weight", 0 <= state["leader_weight"] < 1)
+            weights = None if state["weights"] is None else state.numbers("weights", len(items))
+            require("weights", weights is None or np.all((weights > 0) & (weights <= 1)))
+            rule = RaceRule(state["rule"], state["leader_weight"], bool(state["may_pace"]))
+            require("may_pace", RaceRule.choose(settings).may_pace or not rule.may_pace)
+            race = LiveRace(*shared, items, order, rule, weights)
+        race.set_state(state)
+        return race
+
+    def _begin_on(self, env: Any) -> _Race:
+        env = _scored(env)
+        return self._begin(env.arms, env._items, env)
+
+    def _check_same_env(self, experiment: _Race, env: Any) -> None:
+        check_same_environment(experiment, _scored(env), experiment.env)
+        if _live(experiment).items != env._items:
+            raise ValueError("The items have changed since the race began. Start afresh.")
+        if not np.array_equal(np.asarray(_live(experiment).weights), np.asarray(env._weights)):
+            raise ValueError("The weights have changed since the race began. Start afresh.")
+
+    def _plan(self, experiment: _Race, env: Any) -> Plan:
+        return ScorePlan(_live(experiment), env)
+
+    def _quick_run(self, experiment: _Race, env: Any, in_parallel: bool) -> QuickRun | None:
+        race = _live(experiment)
+        if race.aside or race.asked or env.arms != race.labels or race.settings.family._clips:
+            return None
+        table = env._table_for(race.settings.family)
+        return None if table is None else partial(run_table, race, table, env._costs)
+
+    def _undecided(self, experiment: _Race) -> str:
+        if not _live(experiment).exhausted:
+            return super()._undecided(experiment)
+        return (
+            "The items ran out undecided, so best_arm_ is not certified. Race on more items, or if "
+            "the claim is about just these items, use population='finite'."
+            + " A larger epsilon may be enough too."
+            * experiment.may_raise_epsilon
+        )
+
+    def start(self, arms: int | ArrayLike, items: int | ArrayLike) -> Self:
+        """Begin a live race, forgetting any earlier one.
+
+        Parameters
+        ----------
+        arms, items : sequence of str or int, or int
+            The labels. An int n means 0 to n - 1. The race takes the items in a random order.
+
+        Returns
+        -------
+        self
+        """
+        self._experiment = self._begin(check_arms(arms), check_items(items), None)
+        return self
+
+    @overload
+    def ask(self, n: None = None) -> tuple[Label, Label]: ...
+
+    @overload
+    def ask(self, n: int) -> list[tuple[Label, Label]]: ...
+
+    def ask(self, n: int | None = None) -> tuple[Label, Label] | list[tuple[Label, Label]]:
+        """Choose what to score next. Each pair is pending until told or cancelled.
+
+        After :meth:`fit`, these are the scores that the log lacks, and then those of any items
+        from :meth:`add_items`.
+
+        Parameters
+        ----------
+        n : int, default=None
+            The most pairs to return, or None for one.
+
+        Returns
+        -------
+        (arm, item), or list of them
+            The list is empty if all that is left is pending.
+
+        Raises
+        ------
+        ExperimentFinished
+            If the race has stopped, has run out of items or has reached a limit.
+        RuntimeError
+            If one pair was asked for, and all that is left is pending.
+        """
+        size = 1 if n is None else check_integer("n", n, 0, MAX_ASK)
+        with self._locked() as race:
+            max_samples, budget = self._limits()
+            race.pace(budget)
+            size = min(size, race.room(max_samples, len(race.asked)))
+            pairs = list(map(race.name, race.ask(size, budget)))
+            if size and not race.asked:
+                advice = " Name more with add_items." * isinstance(race, LoggedRace)
+                raise ExperimentFinished(f"The items have run out, undecided.{advice}")
+        if n is None and not pairs:
+            raise RuntimeError(
+                "Every score that the race still needs is pending. Tell or cancel some of them, or "
+                "call ask(1), which returns an empty list until there is more to do."
+            )
+        return pairs[0] if n is None else pairs
+
+    def tell(
+        self,
+        arm: Label | ArrayLike,
+        item: Label | ArrayLike,
+        score: float | ArrayLike = NOT_GIVEN,
+        *,
+        reward: float | ArrayLike = NOT_GIVEN,
+        cost: float | ArrayLike | None = None,
+    ) -> None:
+        """Record scores, in any order.
+
+        An item becomes evidence in its turn, once every arm in play has it. A call with one bad
+        entry is refused whole, as is a pair that has been told before.
+
+        Parameters
+        ----------
+        arm, item : label, or sequence of labels
+            The pair of each score. A single label stands for all of them.
+        score : float, or sequence of float
+            The scores.
+        reward : float, or sequence of float
+            Another name for ``score``.
+        cost : float, or sequence of float, default=None
+            What each score really cost, if not its arm's price.
+        """
+        score = either_name(reward, score)
+        race = self._started()
+        scores = as_floats("score", [score] if is_number(score) else score)
+        costs = None if cost is None else check_costs(cost, len(scores))
+        family = race.settings.family
+        with race.lock:
+            places, seen = _places(race, arm, item, len(scores)), set()
+            if (bad := first_failure(family._accepts(scores))) is not None:
+                raise family._refusal(scores[bad], f"The score of {race.describe(places[bad])}")
+            for place in places:
+                if place in seen or race.has(place):
+                    raise ValueError(f"The score of {race.describe(place)} is told twice.")
+                seen.add(place)
+            if costs is not None:
+                race.spending.add([index for _, index in places], costs)
+            had_ended = race.goal.winner >= 0
+            needs_no_advice = race.asked.issuperset(places) or race.waiting()
+            race.tell_all(places, scores.tolist(), costs)
+            if not needs_no_advice and (message := race.waiting()):
+                warnings.warn(message, UndecidedWarning, stacklevel=2)
+            if race.goal.winner >= 0 and not had_ended:
+                race.warn()
+
+    def cancel(self, arm: Label | ArrayLike, item: Label | ArrayLike) -> None:
+        """Release pending pairs, which are then asked for again.
+
+        Parameters
+        ----------
+        arm, item : label, or sequence of labels
+            The pairs.
+        """
+        race = self._started()
+        with race.lock:
+            places = _places(race, arm, item, None)
+            if others := set(places) - race.asked:
+                raise ValueError(f"Cannot cancel {race.describe(min(others))}: it is not pending.")
+            for place in places:
+                race.release(place)
+
+    def fit(
+        self, X: ArrayLike, y: ArrayLike, *, items: ArrayLike, arms: int | ArrayLike | None = None
+    ) -> Self:
+        """Judge a log of scores, in any order.
+
+        The items are a sample of more like them, unless you gave ``population="finite"``. Each
+        pair of arms is compared on the items that it shares, and rows of one arm and item
+        are averaged. Gaps, other than those of an arm that was dropped, may
+        :doc:`withhold the certificate </trust>`.
+
+        Parameters
+        ----------
+        X : sequence of labels
+            The arm of each row.
+        y : sequence of float
+            The score of each row.
+        items : sequence of labels
+            The item of each row.
+        arms : sequence of labels, or int, default=None
+            All the arms, including any with no score yet. None takes those in ``X``.
+
+        Returns
+        -------
+        self
+        """
+        rows, row_items = as_labels("X", X), as_labels("items", items)
+        if len(rows) != len(row_items):
+            raise ValueError(
+                f"The lengths must be equal, got {len(rows)} arms and {len(row_items)} items."
+            )
+        labels = arms_of_log(rows, arms, None)
+        family = self._settings(_check_family(self.family), labels, MAX_ROWS).family
+        batch = check_batch(rows, y, None, {label: i for i, label in enumerate(labels)}, family)
+        index = {item: place for place, item in enumerate(dict.fromkeys(row_items))}
+        groups = list(index), to_indices(row_items, index)
+        log = self._judge_log(labels, batch, groups)
+        check_log(log, batch, {"log": PairedRace}, groups)
+        return self._fitted(log, X, y)
+
+    def add_items(self, items: ArrayLike) -> Self:
+        """Name new items after :meth:`fit`, so that :meth:`ask` plans their scores.
+
+        Only the arms that are still in play are asked for.
+
+        Parameters
+        ----------
+        items : sequence of str or int
+            Items like those of the log, drawn without regard to any arm's scores.
+
+        Returns
+        -------
+        self
+        """
+        with self._locked() as race:
+            if not isinstance(race, LoggedRace):
+                raise ValueError("A live race keeps the items that it began with.")
+            race.add_items(as_labels("items", items))
+        return self
+
+    def _judge_log(
+        self,
+        labels: list[Label],
+        rows: Batch,
+        groups: Any = None,
+        cls: type[LoggedRace] = LoggedRace,
+    ) -> LoggedRace:
+        # A log may grow and be judged again, so its bets cannot depend on its length.
+        settings = self._new_settings(labels, MAX_ROWS)
+        is_finite = self.population == "finite"
+        items, row_items = groups
+        items = list(items) if cls is LoggedRace else items  # whose own kind may carry weights
+        log = cls(self._parameters(), labels, settings, items, is_finite, rule_for(settings))
+        log.keep(rows._replace(rewards=log.clipped(rows.rewards, rows.counts)), row_items)
+        if len(row_items):
+            log.judge()
+        return log
+
+    @property
+    def scores_(self) -> dict[tuple[Label, Label], float]:
+        """Every score so far, by ``(arm, item)``, as a ``ScoreFunction``'s ``known`` takes them."""
+        with self._locked() as race:
+            return race.scores()
+
+    @property
+    def n_calls_(self) -> int:
+        """How many of the scores were not known beforehand."""
+        with self._locked() as race:
+            return race.n_samples - race.n_known
+
+
+def _scored(env: object) -> _ScoredEnvironment:
+    if not isinstance(env, _ScoredEnvironment):
+        raise TypeError(f"A PairedRace needs a ScoreFunction or a ScoreTable, got {show(env)}.")
+    return env
+
+
+def _live(race: _Race) -> LiveRace:
+    if isinstance(race, LoggedRace):
+        raise ValueError(
+            "A log has no order of items to go on with. Call fit again with all the rows, or "
+            "begin a race, with known=race.scores_ for the scores that you have."
+        )
+    return race
+
+
+def _places(race: _Race, arm: Any, item: Any, n_scores: int | None) -> list[Place]:
+    arms, items = (
+        as_labels(name, [each] if is_label(each) else each)
+        for name, each in (("arm", arm), ("item", item))
+    )
+    size = n_scores if n_scores is not None else len(items if is_label(arm) else arms)
+    arms, items = arms * (size if is_label(arm) else 1), items * (size if is_label(item) else 1)
+    if not len(arms) == len(items) == size:
+        scores = "" if n_scores is None else f" for {n_scores} scores"
+        raise ValueError(
+            f"The lengths must be equal, got {len(arms)} arms and {len(items)} items{scores}."
+        )
+    return list(map(race.place, arms, items))

@@ -1,0 +1,306 @@
+"""`fit_stream`, for every design that chooses its own samples."""
+
+from __future__ import annotations
+
+import os
+import threading
+import warnings
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar, cast
+
+import numpy as np
+
+from toptwo._core.support.state import State
+from toptwo._experiment.experiment import Experiment
+from toptwo._experiment.trace import Trace
+from toptwo._model.errors import UndecidedWarning
+from toptwo._model.parameters import Limits
+from toptwo._running.monitor import Monitor, monitoring
+from toptwo._running.resume import check_same_parameters
+
+from .estimator import Estimator
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from toptwo._running.driver import Workers
+    from toptwo._running.journal import Journal
+    from toptwo._running.plan import Plan
+
+# Takes the limits, a monitor, and a function that says when to give up.
+QuickRun: TypeAlias = Callable[[Limits, Monitor, Callable[[], bool]], None]
+
+_Experiment = TypeVar("_Experiment", bound=Experiment)
+
+
+class Streaming(Estimator[_Experiment]):
+    """An estimator that can run against an environment."""
+
+    @abstractmethod
+    def _begin_on(self, env: Any) -> _Experiment: ...
+
+    @abstractmethod
+    def _check_same_env(self, experiment: _Experiment, env: Any) -> None: ...
+
+    @abstractmethod
+    def _plan(self, experiment: _Experiment, env: Any) -> Plan:
+        """Return the experiment's side of a run by slow calls."""
+
+    @abstractmethod
+    def _quick_run(self, experiment: _Experiment, env: Any, in_parallel: bool) -> QuickRun | None:
+        """Return a way to run in the core, if there is one."""
+
+    def fit_stream(
+        self,
+        env: Any,
+        *,
+        resume: bool = False,
+        progress: bool = False,
+        trace: bool = False,
+        n_jobs: int | None = None,
+        executor: Executor | None = None,
+        checkpoint: str | os.PathLike[str] | None = None,
+        retries: int = 0,
+        timeout: float | None = None,
+    ) -> Self:
+        """Sample an environment until the rule stops.
+
+        At ``max_samples`` or ``budget`` it ends undecided, with a warning. After Ctrl-C or an error
+        in the environment, every result so far is kept. The last five arguments are for
+        :ref:`slow calls <slow-calls>`.
+
+        Parameters
+        ----------
+        env : environment
+            One from :mod:`toptwo.envs`. An identifier takes any object with ``arms`` and
+            ``pull(arm, rng)``, and a race needs a ``ScoreFunction`` or a ``ScoreTable``.
+        resume : bool, default=False
+            Whether to go on from the samples so far. ``max_samples`` and ``budget`` may have
+            changed, and ``epsilon`` may be larger. Any other change is refused.
+        progress : bool, default=False
+            Whether to show a progress bar on standard error.
+        trace : bool, default=False
+            Whether to keep a thinned history in ``trace_``.
+        n_jobs : int, default=None
+            The number of calls in flight: on threads, on the ``executor``, or awaited at once if
+            the function is ``async``. None is 1, or the executor's number of workers if it has
+            one, and otherwise 8. As in joblib, -1 is all the cores, and -2 all but one.
+        executor : concurrent.futures.Executor, default=None
+            Where to run the calls: processes, or a Dask client's ``get_executor()``.
+        checkpoint : str or path-like, default=None
+            A file that keeps every result as it comes. The same line, run again, goes on from
+            there. A file of another experiment is refused.
+        retries : int, default=0
+            How often a call that fails is tried again, after a pause that doubles from 0.1 s.
+            A call that still fails ends the run: skipping it would bias the verdict.
+        timeout : float, default=None
+            The seconds after which a call counts as failed. With ``retries``, the claim is then
+            about the results that come in time.
+
+        Returns
+        -------
+        self
+        """
+        workers = None
+        if n_jobs is not None or executor is not None or retries != 0 or timeout is not None:
+            from toptwo._running.driver import Workers
+
+            workers = Workers.check(n_jobs, executor, retries, timeout)
+        self._report_end(
+            self._run(env, resume, progress, trace, checkpoint, workers, lambda: False)
+        )
+        return self
+
+    async def fit_stream_async(
+        self,
+        env: Any,
+        *,
+        resume: bool = False,
+        progress: bool = False,
+        trace: bool = False,
+        n_jobs: int | None = None,
+        executor: Executor | None = None,
+        checkpoint: str | os.PathLike[str] | None = None,
+        retries: int = 0,
+        timeout: float | None = None,
+    ) -> Self:
+        """Do as :meth:`fit_stream` does, with an ``async`` function run on the caller's own loop.
+
+        Use it when the function needs something that belongs to that loop, such as an open client.
+        Cancelling it keeps every finished result.
+
+        Parameters
+        ----------
+        env, resume, progress, trace, n_jobs, executor, checkpoint, retries, timeout
+            As for :meth:`fit_stream`.
+
+        Returns
+        -------
+        self
+        """
+        import asyncio
+
+        from toptwo._running.driver import Workers
+
+        workers = Workers.check(n_jobs, executor, retries, timeout)
+        workers, cancelled = workers._replace(loop=asyncio.get_running_loop()), threading.Event()
+        arguments = env, resume, progress, trace, checkpoint, workers, cancelled.is_set
+        run = asyncio.ensure_future(asyncio.to_thread(self._run, *arguments))
+        try:
+            self._report_end(await asyncio.shield(run))
+        finally:
+            cancelled.set()
+            await asyncio.wait([run])  # which stores the results that have come
+        return self
+
+    def _run(
+        self,
+        env: Any,
+        resume: bool,
+        progress: bool,
+        trace: bool,
+        checkpoint: str | os.PathLike[str] | None,
+        workers: Workers | None,
+        cancelled: Callable[[], bool],
+    ) -> _Experiment:
+        refuse_overrides(self)
+        limits, experiment = self._limits(), self._experiment if resume else None
+        is_resumed = experiment is not None
+        if experiment is not None:
+            check_same_parameters(self._parameters(), experiment.parameters)
+            self._check_same_env(experiment, env)
+            with experiment.run_lock:
+                self._raise_epsilon(experiment)
+        else:
+            experiment = self._begin_on(env)
+            if resume and checkpoint is None and not self._start_once(experiment):
+                return self._run(env, resume, progress, trace, checkpoint, workers, cancelled)
+        with ExitStack() as cleanup:
+            cleanup.enter_context(experiment.run_lock)  # a second thread waits for the first
+            plan = None
+            if checkpoint is not None:
+                from toptwo._running.checkpoint import open_checkpoint
+
+                journal = cleanup.enter_context(open_checkpoint(checkpoint))
+                plan = self._attach(journal, experiment, env, is_resumed)
+                experiment = cast(_Experiment, plan.experiment)
+                cleanup.enter_context(experiment.run_lock)
+            self._experiment, experiment.env = experiment, env
+            with experiment.lock:
+                experiment.pace(limits.budget)
+            quick = None if plan else self._quick_run(experiment, env, workers is not None)
+            unit = "samples" if quick else "calls"
+            monitor = cleanup.enter_context(monitoring(experiment, progress, trace, unit))
+            if quick:
+                quick(limits, monitor, cancelled)
+            else:
+                _drive(plan or self._plan(experiment, env), workers, limits, monitor, cancelled)
+        return experiment
+
+    def _report_end(self, experiment: _Experiment) -> None:
+        with experiment.lock:
+            experiment.warn(stacklevel=4)
+            if not (experiment.stopped or experiment.withheld) and experiment.settings.stopping:
+                warnings.warn(self._undecided(experiment), UndecidedWarning, stacklevel=3)
+
+    def _run_quietly(
+        self, env: Any, stops: Sequence[int], cancelled: Callable[[], bool]
+    ) -> Iterator[_Experiment]:
+        """Run once for a study, with no warning, and yield the experiment at so many samples."""
+        experiment, budget = self._begin_on(env), self._limits().budget
+        monitor = Monitor(experiment, False, None)
+        for stop in stops:
+            if quick := self._quick_run(experiment, env, False):
+                quick(Limits(stop, budget), monitor, cancelled)
+            else:
+                _drive(self._plan(experiment, env), None, Limits(stop, budget), monitor, cancelled)
+            yield experiment
+
+    def _attach(
+        self, journal: Journal, experiment: _Experiment, env: Any, is_resumed: bool
+    ) -> Plan:
+        """Return the plan of the experiment that goes on: the checkpoint's, or the one given."""
+        from toptwo._experiment.saving.archive import explaining_damage
+
+        plan, (theirs, earlier, entries, _) = self._plan(experiment, env), journal.contents
+        stored = None
+        if theirs is not None:
+            theirs = theirs._replace(parameters={**self._defaults(), **theirs.parameters})
+            if not (difference := self._saved(experiment).difference_from(theirs)):
+                with explaining_damage(journal.name):
+                    state = State(theirs.state or {})
+                    kept = theirs.parameters.keys() & {"epsilon", "beta"}
+                    earlier_self = self._clone(**{name: theirs.parameters[name] for name in kept})
+                    restored = earlier_self._restore(experiment.settings.family, state)
+                    stored = self._plan(restored, env)
+                    stored.replay(entries)
+                if not is_resumed:
+                    difference = "" if stored.experiment.labels == experiment.labels else "arms"
+                    plan = stored
+                elif stored.identity() != plan.identity():
+                    difference = "random draws"
+            if difference:
+                raise ValueError(
+                    f"The checkpoint {journal.name} is of another experiment, with other "
+                    f"{difference}. Name another file, or delete this one to start afresh."
+                )
+        budget = self._limits().budget
+        # The file's results are taken in by the file's own budget, before any new one applies.
+        if stored is plan and (
+            plan.experiment.pace(budget) | self._raise_epsilon(cast(_Experiment, plan.experiment))
+        ):
+            experiment = cast(_Experiment, plan.experiment)
+            plan, stored = self._plan(experiment, env), None
+        if stored is not plan:
+            if stored is not None:
+                plan.replay([*earlier, *entries], counts_calls=False)
+                _check_nothing_is_lost(experiment, stored.experiment, journal.name)
+            experiment.pace(budget)
+            # The experiment may have changed in ways that no call records, by `tell` or `retire`.
+            journal.add_snapshot(self._saved(experiment))
+        plan.record = journal.record
+        return plan
+
+    @property
+    def trace_(self) -> Trace:
+        """The history kept by ``fit_stream(env, trace=True)``, as a :class:`Trace`."""
+        trace = self._started().trace
+        if trace is None:
+            raise AttributeError("trace_ is kept only by fit_stream(env, trace=True).")
+        return trace
+
+
+def refuse_overrides(estimator: object) -> None:
+    """Refuse to run an estimator whose own methods the run would ignore."""
+    for name in "ask", "tell":
+        method = getattr(estimator, name, None)
+        if method and not getattr(method, "__module__", "").startswith("toptwo."):
+            raise TypeError(
+                f"This {type(estimator).__name__} has its own {name}, which fit_stream and "
+                "simulate never call. Give your sampling rule to CustomIdentifier, or drive the "
+                "experiment in a loop of your own."
+            )
+
+
+def _check_nothing_is_lost(ours: Experiment, theirs: Experiment, name: str) -> None:
+    counts = theirs.paid_counts()
+    if np.any(ours.paid_counts()[: len(counts)] < counts):
+        raise ValueError(
+            f"The checkpoint {name} has results that this estimator cannot take in, since the two "
+            "have gone on apart. Leave out resume=True to go on from the file, or name another "
+            "file."
+        )
+
+
+def _drive(
+    plan: Plan,
+    workers: Workers | None,
+    limits: Limits,
+    monitor: Monitor,
+    cancelled: Callable[[], bool],
+) -> None:
+    from toptwo._running.driver import Driver, Workers
+
+    Driver(plan, workers or Workers(), limits, monitor).run(cancelled)

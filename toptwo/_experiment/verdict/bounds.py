@@ -1,0 +1,123 @@
+"""Bounds that agree with the verdict, since they come from the stopping rule's own evidence."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from toptwo._experiment.experiment import Experiment
+from toptwo._experiment.race import as_lifts
+from toptwo._model.families.parametric import Exponential
+from toptwo._model.families.thresholds import union_level
+from toptwo._model.goals.base import VALUE
+from toptwo._utils.bisection import last_rejected
+from toptwo._utils.validation import Floats
+
+_LARGEST_LOG_RATIO = 700.0
+_HALVINGS = 16  # of a bracket whose ends differ by a factor of 4, which leaves four digits
+MOST_ARMS = 60  # that get bounds
+
+
+class ShiftSearch:
+    """Finds the head starts at which comparisons become certain. Rounding only widens a bound."""
+
+    def __init__(self, experiment: Experiment, n_halvings: int = _HALVINGS) -> None:
+        self.experiment, self.n_halvings = experiment, n_halvings
+        self.certifies = experiment.goal.evidence.certifies
+        family = experiment.settings.family
+        self.widest = _LARGEST_LOG_RATIO if family._on_logs else 0.999999 * experiment.largest_gap
+        centres = np.append(experiment.estimates(), experiment.settings.question._value)
+        centres = centres[np.isfinite(centres)] if np.isfinite(centres).any() else np.ones(1)
+        centres = np.log(centres.clip(1e-300)) if family._on_logs else centres
+        self.step = float(np.ptp(centres) / 16 or np.abs(centres).max() * 1e-6 or 1e-6)
+        self.step = min(self.step, self.widest / 16)
+
+    def least(self, first: int, second: int, start: float) -> float:
+        """Return the least head start, from `start` up, that makes the first arm surely ahead."""
+        if self.certifies(first, second, start):
+            return start
+
+        def is_enough(shift: float) -> bool:
+            return self.certifies(first, second, min(shift, self.widest))
+
+        if math.isfinite(self.widest) and not is_enough(self.widest):
+            return math.inf
+        found = last_rejected(is_enough, math.inf, start, self.step, self.n_halvings)
+        return min(found, self.widest) if found < math.inf else found
+
+    def least_or_handicap(self, first: int, second: int) -> float:
+        """Do the same from any start: the result is negative if the arm is ahead with no help."""
+        certifies, settings = partial(self.certifies, first, second), self.experiment.settings
+        if not certifies(0):
+            return self.least(first, second, 0)
+        sure, unsure = 0.0, -self.step
+        if isinstance(settings.family, Exponential) and settings.stopping != "mixture":
+            return sure  # that rule has no proof for a handicap
+        while unsure > -self.widest and certifies(unsure):
+            sure, unsure = unsure, 4 * unsure
+        return last_rejected(certifies, sure, max(unsure, -self.widest), n_halvings=self.n_halvings)
+
+
+def widest(experiment: Experiment, bounds_of: Callable[[Experiment], Floats]) -> Floats:
+    """Return bounds on each arm that hold under every safe reading, or NaN if a doubt has none."""
+    found = np.array([bounds_of(each) for each in experiment.readings()])
+    if not len(found):
+        return np.full((len(experiment.labels), 2), math.nan)
+    return np.column_stack([found[..., 0].min(axis=0), found[..., 1].max(axis=0)])
+
+
+def behind_the_best(experiment: Experiment, ranking: list[int]) -> Floats:
+    """Return the least epsilon at which a stop on each arm would be certified.
+
+    It is NaN for an arm that is ruled out, and for the later ones if very many are in play.
+    """
+    search, found = ShiftSearch(experiment), np.full(len(ranking), math.nan)
+    candidates = set(experiment.findings().candidates)
+    rivals = [arm for arm in ranking if arm in candidates]
+    if not experiment.counts()[rivals].all():
+        return found
+    for arm in rivals[: min(max(experiment.comparisons_a_report // len(rivals), 1), MOST_ARMS)]:
+        found[arm] = 0
+        for rival in rivals:
+            if rival != arm and found[arm] < math.inf:
+                found[arm] = search.least(arm, rival, found[arm])
+    if experiment.stopped:
+        winner = experiment.goal.winner
+        found[winner] = min(found[winner], experiment.settings.epsilon)
+    return found.clip(0, experiment.largest_gap)
+
+
+def differences_from_mark(experiment: Experiment, ranking: list[int]) -> Floats:
+    """Return bounds on each arm less the control or value, each end at the verdict's threshold."""
+    settings, findings, counts = experiment.settings, experiment.findings(), experiment.counts()
+    control, within = settings.question._control, settings.question._within
+    search, mark = ShiftSearch(experiment), VALUE if control is None else control
+    found = np.full((len(ranking), 2), math.nan)
+    for arm in ranking[: MOST_ARMS if control is None or counts[control] else 0]:
+        if arm == mark or not counts[arm] or arm in experiment.retired:
+            continue
+        low, high = -search.least_or_handicap(arm, mark), search.least_or_handicap(mark, arm)
+        # A claim stays certified though its evidence may fall back, and an open one is only open.
+        is_in, edge = arm in findings.accepted, settings.epsilon - within
+        low = max(low, math.nextafter(-within, 1)) if is_in else min(low, -within)
+        if arm not in findings.candidates:
+            high = min(high, math.nextafter(edge, -math.inf))
+        elif not is_in:
+            high = max(high, edge)
+        low, high = min(low, high), max(low, high)
+        found[arm] = (low, high) if settings.maximize else (-high, -low)
+    found += 0.0  # which turns -0 into 0
+    return found
+
+
+def lifts_of(experiment: Experiment, margins: Floats) -> Floats:
+    """Return the differences from the control as shares of it. They err in 3 delta of runs."""
+    control = experiment.reference(None)
+    level = union_level(experiment.settings.delta, experiment.n_differences(control))
+    lifts = as_lifts(
+        margins, widest(experiment, lambda each: each.reference_bounds(control, level))
+    )
+    return np.where(np.isnan(margins), math.nan, lifts)

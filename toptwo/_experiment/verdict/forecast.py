@@ -1,0 +1,200 @@
+"""How much longer an experiment may take, and what would end it now."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from toptwo._experiment.experiment import Experiment
+from toptwo._experiment.verdict.bounds import ShiftSearch
+from toptwo._experiment.verdict.weights import Comparisons
+from toptwo._model.families.bounded import Bounded
+from toptwo._utils.spelling import setting
+from toptwo._utils.validation import Floats
+
+_Z = -1.2816, 0.0, 1.2816  # of the 10th, 50th and 90th percentiles
+_TIE = 1e-18  # a cost that only rounding has made positive
+_CLEARLY_APART = 3  # times the threshold, if the rewards were normal
+
+
+class Claim(NamedTuple):
+    """The first arm, given the shift and perhaps epsilon as a head start, beats the second."""
+
+    first: int
+    second: int
+    shift: float
+    has_epsilon: bool
+
+
+class _Percentiles(NamedTuple):
+    low: float
+    median: float
+    high: float
+
+
+class Forecast(_Percentiles):
+    """The result of ``forecast``: a tuple of three estimates, with **no guarantee**.
+
+    Attributes
+    ----------
+    low, median, high : float
+        The 10th, 50th and 90th percentiles of the further samples needed, if the present means
+        are the true ones. They are 0 once stopped, infinite for a tie with no ``epsilon``, and
+        NaN if an arm has no result, the certificate is withheld, or ``stopping`` is None.
+    epsilon : float
+        About the least ``epsilon`` with which the present evidence is enough. For the best arm,
+        that is the most that choosing the leader now can lose, and this has the guarantee. It
+        is a fraction, such as 0.03 for "3%", if the margins are relative.
+    cost : tuple of three floats
+        What those samples would cost, at the prices or else at the mean costs so far.
+    note : str
+        Advice, if loose bounds seem to be the cause of the delay.
+
+    Examples
+    --------
+    >>> from toptwo import SequentialTest
+    >>> test = SequentialTest().fit_summary(["a", "b"], [0.30, 0.35], counts=[1000, 1000])
+    >>> ahead = test.forecast()
+    >>> ahead.low < 4000 < ahead.high, round(ahead.epsilon, 2)
+    (True, 0.03)
+    """
+
+    epsilon: float = math.nan
+    cost: tuple[float, ...] = (math.nan,) * 3
+    note: str = ""
+
+    def _replace(self, /, **changes: Any) -> Self:
+        changed = super()._replace(**changes)
+        vars(changed).update(vars(self))
+        return changed
+
+    def __repr__(self) -> str:
+        figures = ", ".join(f"{name}={value:_.0f}" for name, value in self._asdict().items())
+        note = f", note={self.note!r}" if self.note else ""
+        return f"Forecast({figures}, epsilon={self.epsilon:.3g}{note})"
+
+
+def forecast(experiment: Experiment) -> tuple[Forecast, Floats]:
+    """Return the forecast, and each arm's median number of further samples."""
+    further = np.full((3, len(experiment.labels)), 0.0 if experiment.stopped else math.nan)
+    epsilon, note = experiment.settings.epsilon if experiment.stopped else math.inf, ""
+    never_stops = experiment.settings.stopping is None
+    if not (experiment.stopped or experiment.withheld or never_stops) and _all_seen(experiment):
+        needs = _needs(experiment)
+        further = _further_samples(experiment, needs)
+        epsilon, note = _closing_epsilon(experiment, needs), loose_bounds_note(experiment)
+        if experiment.readings() != [experiment]:  # a safe reading may need a larger one
+            epsilon = math.inf
+        if experiment.leader() != experiment.goal.evidence.current_leader():  # by a user's rule
+            epsilon = math.inf
+    found = Forecast(*np.ceil(further.sum(axis=1)).tolist())
+    found.epsilon = experiment.settings.epsilon_of(epsilon)
+    found.cost, found.note = tuple((further @ experiment.spending.expected()).tolist()), note
+    return found, further[1]
+
+
+def _all_seen(experiment: Experiment) -> bool:
+    return experiment.leader() is not None and bool(experiment.counts()[experiment.in_play()].all())
+
+
+def _needs(experiment: Experiment) -> list[list[Claim]]:
+    """Return what is left to certify, the closest first. Any one claim of each list will do."""
+    needs = [list(map(Claim._make, claims)) for claims in experiment.goal.needs(False)]
+    merits = np.nan_to_num(np.append(experiment.merits(), 0), neginf=-1e300).tolist()
+    return sorted(needs, key=lambda claims: abs(merits[claims[0].first] - merits[claims[0].second]))
+
+
+def _further_samples(experiment: Experiment, needs: list[list[Claim]]) -> Floats:
+    counts, epsilon = experiment.counts().astype(float).clip(1e-9), experiment.settings.epsilon
+    if not needs:
+        return np.zeros((3, len(counts)))
+    if experiment.rate_of_evidence(*needs[0][0][:3]) is not None:
+        return _further_for_each(experiment, needs)
+
+    def easiest_of(claims: list[Claim]) -> tuple[tuple[float, float], Claim]:
+        costed = [
+            (experiment.best_evidence(*each[:2], each.shift + each.has_epsilon * epsilon), each)
+            for each in claims
+        ]
+        return max(costed, key=lambda found: sum(found[0]))
+
+    easiest = list(map(easiest_of, needs))
+    parts = np.array([each for each, _ in easiest]).clip(_TIE, 1e9)
+    model = Comparisons.fit(np.array([claim[:2] for _, claim in easiest]), parts, counts)
+    least, found = parts.sum(axis=1).min(), experiment.findings()
+    shares, drops_out = experiment.future_shares()
+
+    def further(cost: float) -> Floats:
+        scaled = model._replace(noises=model.noises * cost)
+        if shares is None:
+            prices = experiment.settings.price_list
+            needed = scaled.least_counts(counts, scaled.noises.sum(axis=1), 200, 0.01, prices)
+        else:
+            totals = scaled.samples_at(counts, shares)
+            lasts = np.full(len(counts), 0.0 if drops_out else totals.max())
+            np.maximum.at(lasts, model.arms, totals[:, None])
+            needed = counts + shares * lasts
+        if least < 10 * _TIE:
+            needed[model.arms[parts.sum(axis=1).argmin()]] = math.inf
+        return np.asarray((experiment.without_replacement(needed) - counts).clip(0))
+
+    # A threshold may grow with the samples.
+    total = min(counts.sum() + further(experiment.target(counts.sum())).sum(), 1e18)
+    lack = max(experiment.target(total) - least, min(found.threshold - found.statistic, 2), 0.01)
+    lack *= lack / (lack + 1)  # the threshold is first crossed before the trend gets there
+    return np.array([further(least + gain) for gain in _gains_to_cover(lack)])
+
+
+def _gains_to_cover(lack: float) -> Floats:
+    """Return each percentile's mean gain. Evidence that gains t on average has the variance 2 t."""
+    return np.array([(z + math.sqrt(z * z + 2 * lack)) ** 2 / 2 for z in _Z])
+
+
+def _further_for_each(experiment: Experiment, needs: list[list[Claim]]) -> Floats:
+    """Add up the samples of comparisons that share none, under the arm that is not in them all."""
+    found, hub = np.zeros((3, len(experiment.labels))), experiment.reference(None)
+    threshold, epsilon = experiment.findings().threshold, experiment.settings.epsilon
+    for claims in needs:
+        first, second, shift, has_epsilon = max(
+            claims, key=lambda each: experiment.goal.evidence.lead_in(*each[:3])
+        )
+        now, gain = experiment.rate_of_evidence(first, second, shift + has_epsilon * epsilon) or (
+            0,
+            0,
+        )
+        if now <= threshold:
+            gains = _gains_to_cover(threshold - now)
+            found[:, first + second - hub] = gains / gain if gain > _TIE else math.inf
+    return found
+
+
+def _closing_epsilon(experiment: Experiment, needs: list[list[Claim]]) -> float:
+    settings = experiment.settings
+    if experiment.goal.has_many_comparisons() or not settings.question._ends_with_epsilon:
+        return math.inf
+    epsilon, search = settings.epsilon, ShiftSearch(experiment, n_halvings=24)
+    for claim in (claim for claims in needs for claim in claims if claim.has_epsilon):
+        shift = search.least(claim.first, claim.second, claim.shift + epsilon)
+        if shift == math.inf:
+            return shift
+        if shift > claim.shift + epsilon:
+            epsilon = shift - claim.shift
+    return epsilon
+
+
+def loose_bounds_note(experiment: Experiment) -> str:
+    """Return advice, if the arms are undecided though far apart for their spread."""
+    family = experiment.settings.family
+    if not isinstance(family, Bounded) or not _all_seen(experiment):
+        return ""
+    costs = [experiment.normal_cost(*each[0][:2]) for each in _needs(experiment)[:20]]
+    is_clear = min(costs, default=0) > _CLEARLY_APART * experiment.target(experiment.n_samples)
+    if not is_clear or experiment.counts()[experiment.in_play()].min() < 10:
+        return ""
+    return (
+        f"The bounds {family.low:g} to {family.high:g} are loose: the results vary far less, but "
+        "a rare one near a bound could reverse the order. Give tighter bounds if you know them, "
+        f"or if the results are about normal, use {setting(family='gaussian')}."
+    )

@@ -1,0 +1,283 @@
+"""The one value from which reports, plots and the command line read an experiment's result."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from enum import Enum
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from toptwo._data.labels import Label
+from toptwo._experiment.experiment import Coverage, Experiment
+from toptwo._model.doubt import Doubt
+from toptwo._model.families.bounded import Bernoulli
+from toptwo._model.families.parametric import Gaussian
+from toptwo._model.families.quantile import Quantile
+from toptwo._model.goals.base import VALUE, Question, Wording
+from toptwo._utils.validation import Floats
+
+from .bounds import MOST_ARMS, behind_the_best, differences_from_mark, lifts_of, widest
+from .forecast import Forecast, forecast
+from .ranks import rank_intervals
+from .wording import Ending, ending, wording
+
+CERTIFIED, CHOSEN, LEADING, IN_PLAY = "certified", "chosen", "leading", "in play"
+NOT_RULED_OUT, RULED_OUT, RETIRED, CONTROL = "not ruled out", "ruled out", "retired", "control"
+
+
+class Outcome(Enum):
+    """How an experiment stands."""
+
+    CERTIFIED = "certified"
+    STOPPED = "stopped"  # by a rule with no guarantee
+    WITHHELD = "withheld"
+    UNDECIDED = "undecided"
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Verdict:
+    """An experiment at one moment. Arms go by index, and its arrays are read-only."""
+
+    # What was asked
+    design: str
+    unit: str  # what a forecast counts, besides samples
+    parameters: Mapping[str, Any]  # as they were given
+    family: str
+    goal: str  # its name
+    goal_argument: Any
+    question: Question
+    measure: str  # of each arm's own results
+    compares_means: bool
+    counts_wins: bool  # whether the claim is about wins on shared items, and not about `measure`
+    maximize: bool
+    is_proven: bool
+    stopping: str | None
+    assumes_normality: bool
+    is_rate: bool
+    clips: bool
+    is_relative: bool  # whether the margins are, and so `behind` and `margins` are fractions
+    control: int | None
+    edge: float  # the difference from the control or value that puts an arm in the answer
+
+    # The data
+    labels: tuple[Label, ...]
+    n_samples: int
+    counts: NDArray[np.int64]
+    means: Floats
+    coverage: Coverage | None
+    n_clipped: float
+    n_timed_out: int
+    spent: float
+    prices: Floats | None  # given or seen, if anything is known of costs
+
+    # The decision
+    outcome: Outcome
+    doubts: tuple[Doubt, ...]
+    remarks: tuple[str, ...]  # on the metric
+    has_figures: bool  # whether the doubts leave any bounds and evidence to report
+    words: Wording  # of the present answer
+    leader: int | None
+    answer: tuple[int, ...]
+    accepted: tuple[int, ...]
+    candidates: tuple[int, ...]
+    in_play: tuple[int, ...]
+    retired: tuple[int, ...]
+    ranking: tuple[int, ...]
+    statuses: tuple[str, ...]
+    beaten_by: Mapping[int, int]
+    statistic: float
+    threshold: float
+    p_value: float
+
+    # By how much. NaN stands for a figure that does not apply.
+    estimates: Floats
+    intervals: Floats
+    behind: Floats | None  # the most that each arm can be behind the best
+    margins: Floats | None  # bounds on each arm less the control or value
+    ranks: NDArray[np.int64] | None  # the best and the worst that each arm could have
+    lifts: Floats | None  # the same as shares of the control, if it is positive
+    wins: Mapping[int, tuple[int, int, int]]  # against `reference`: won, lost and shared items
+
+    # What next
+    is_out_of_money: bool
+    ending: Ending | None
+    may_raise_epsilon: bool
+    forecast: Forecast
+    forecast_units: float | None
+
+    def __post_init__(self) -> None:
+        for value in vars(self).values():
+            if isinstance(value, np.ndarray):
+                value.flags.writeable = False
+
+    @property
+    def stopped(self) -> bool:
+        """Whether there is an answer to act on."""
+        return self.outcome in (Outcome.CERTIFIED, Outcome.STOPPED)
+
+    @property
+    def withheld(self) -> bool:
+        """Whether a doubt about the data keeps every claim from being made."""
+        return self.outcome is Outcome.WITHHELD
+
+    @property
+    def has_lifts(self) -> bool:
+        """Whether there is a control, and the arms can be measured as shares of it."""
+        if self.control is None or self.counts_wins or self.is_of_votes:
+            return False
+        return bool(self.centres[self.control] > 0 and not np.any(self.centres < 0))
+
+    @property
+    def is_of_votes(self) -> bool:
+        """Whether the estimates are ratings, while the margins are chances of winning."""
+        return self.unit == "votes"
+
+    @property
+    def sample_name(self) -> str:
+        """What one result is called."""
+        return "vote" if self.is_of_votes else "sample"
+
+    @property
+    def delta(self) -> float:
+        """The largest chance of a wrong answer."""
+        return float(self.parameters["delta"])
+
+    @property
+    def reference(self) -> int:
+        """The arm with which the others are compared: the control, or else the leader."""
+        return (self.leader or 0) if self.control is None else self.control
+
+    def claim(self, words: Wording | None = None) -> str:
+        """Return what the present answer says, or the answer that these words are of."""
+        return self.question._claim(words or self.words)
+
+    @property
+    def centres(self) -> Floats:
+        """What `intervals` are about: each arm's own mean or quantile, with no adjustment."""
+        return self.means if self.compares_means else self.estimates
+
+    @property
+    def mark(self) -> float:
+        """The control's estimate or the value to beat, or NaN."""
+        if self.control is not None:
+            return float(self.estimates[self.control])
+        return self.goal_argument if self.margins is not None else math.nan
+
+    def named(self, arms: Any) -> list[Label]:
+        """Return these arms' labels."""
+        return [self.labels[arm] for arm in arms]
+
+
+def verdict_on(experiment: Experiment) -> Verdict:
+    """Return the verdict. The caller holds the experiment's lock."""
+    settings, findings, counts = experiment.settings, experiment.findings(), experiment.counts()
+    family, question, ranking = settings.family, settings.question, experiment.ranking()
+    ahead, further = forecast(experiment)
+    behind = np.full(len(ranking), math.nan) if question._is_best_arm else None
+    margins = np.full((len(ranking), 2), math.nan) if question._has_mark else None
+    readings, doubts = experiment.readings(), experiment.doubts()
+    if experiment.leader() is not None and readings and settings.stopping:
+        if behind is not None:
+            behind = np.max([behind_the_best(each, ranking) for each in readings], axis=0)
+        if margins is not None:
+            margins = widest(experiment, lambda each: differences_from_mark(each, ranking))
+    weakest = max((each.findings() for each in readings), key=lambda x: x.p_value, default=findings)
+    edge = -question._within * settings.sign + 0.0
+    if family._on_logs:
+        with np.errstate(over="ignore"):
+            behind, margins = (
+                None if each is None else np.expm1(each) for each in (behind, margins)
+            )
+        edge = math.expm1(edge)
+    spending, asked = experiment.spending, experiment.parameters["goal"]
+    outcome = Outcome.WITHHELD if any(each.withholds for each in doubts) else Outcome.UNDECIDED
+    if experiment.stopped:
+        outcome = Outcome.CERTIFIED if settings.rule.proven else Outcome.STOPPED
+    is_of_votes = experiment.unit == "votes"
+    measure = "rating" if is_of_votes else "typical result" if experiment.counts_wins else ""
+    verdict = Verdict(
+        design=experiment.design,
+        unit=experiment.unit,
+        parameters=dict(experiment.parameters),
+        family=repr(family),
+        goal=question._name,
+        goal_argument=None if asked is None else next(iter(vars(asked).values()), None),
+        question=question,
+        measure=measure or family._measure,
+        compares_means=not (measure or isinstance(family, Quantile)),
+        counts_wins=experiment.counts_wins,
+        maximize=settings.maximize,
+        is_proven=settings.rule.proven,
+        stopping="custom" if callable(settings.stopping) else settings.stopping,
+        assumes_normality=isinstance(family, Gaussian),
+        is_rate=isinstance(family, Bernoulli),
+        clips=family._clips,
+        is_relative=family._on_logs,
+        control=question._control,
+        edge=edge,
+        labels=tuple(experiment.labels),
+        n_samples=experiment.n_samples,
+        counts=counts,
+        means=experiment.means(),
+        coverage=experiment.coverage(),
+        n_clipped=experiment.n_clipped,
+        n_timed_out=spending.n_timed_out,
+        spent=experiment.spent(),
+        prices=spending.expected().copy() if spending.is_money else None,
+        outcome=outcome,
+        doubts=tuple(doubts),
+        remarks=tuple(experiment.remarks()),
+        has_figures=bool(readings),
+        words=wording(experiment, findings.answer, settings.epsilon_of(settings.epsilon)),
+        leader=experiment.leader(),
+        answer=tuple(findings.answer),
+        accepted=tuple(findings.accepted),
+        candidates=tuple(findings.candidates),
+        in_play=tuple(experiment.in_play()),
+        retired=tuple(experiment.retired),
+        ranking=tuple(ranking),
+        statuses=_statuses(experiment),
+        beaten_by={} if experiment.withheld else experiment.goal.reasons(),
+        statistic=weakest.statistic,
+        threshold=weakest.threshold,
+        p_value=weakest.p_value,
+        estimates=experiment.estimates(),
+        intervals=np.where(counts[:, None] > 0, widest(experiment, Experiment.intervals), math.nan),
+        behind=behind,
+        margins=margins,
+        ranks=rank_intervals(experiment) if experiment.has_ranks and readings else None,
+        lifts=None,
+        wins=_wins(experiment, ranking),
+        is_out_of_money=experiment.is_out_of_money(),
+        ending=ending(experiment, ahead.epsilon),
+        may_raise_epsilon=experiment.may_raise_epsilon,
+        forecast=ahead,
+        forecast_units=experiment.in_units(further) if counts.any() else None,
+    )
+    if margins is None or not verdict.has_lifts:
+        return verdict
+    return replace(verdict, lifts=margins if family._on_logs else lifts_of(experiment, margins))
+
+
+def _statuses(experiment: Experiment) -> tuple[str, ...]:
+    findings, settings = experiment.findings(), experiment.settings
+    kept = NOT_RULED_OUT if experiment.stopped else IN_PLAY
+    found = dict.fromkeys(findings.candidates, kept)
+    found |= dict.fromkeys(found.keys() & findings.answer, LEADING)
+    found |= dict.fromkeys(findings.accepted, CERTIFIED if settings.rule.proven else CHOSEN)
+    found |= dict.fromkeys(experiment.retired, RETIRED)
+    if settings.question._control is not None:
+        found[settings.question._control] = CONTROL
+    return tuple(found.get(arm, RULED_OUT) for arm in range(len(experiment.labels)))
+
+
+def _wins(experiment: Experiment, ranking: list[int]) -> dict[int, tuple[int, int, int]]:
+    if experiment.has_ranks:
+        return {}
+    mark = VALUE if experiment.settings.question._n_sides == 1 else experiment.reference(None)
+    arms = ranking[:MOST_ARMS] if experiment.counts_wins else ranking
+    return {arm: experiment.wins(arm, mark) for arm in arms if arm != mark}

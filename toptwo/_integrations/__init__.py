@@ -1,0 +1,1 @@
+"""The estimators, joined to other tools: Inspect, scikit-learn and shell commands."""

@@ -1,0 +1,48 @@
+"""A paired race whose items are rounds, each of which runs the commands in a new random order.
+
+The order makes "a was faster than b" a fair coin for equal commands, however the machine drifts.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from toptwo._data.labels import Label
+from toptwo._designs.shared_items.live import LiveRace
+from toptwo._estimators.estimator import experiment_of
+from toptwo._estimators.paired import PairedRace
+
+from .commands import Command, CommandFailed
+
+
+def rounds(
+    race: PairedRace,
+    commands: Sequence[Command],
+    prepare: Command | None,
+    n_warmups: int,
+    rng: np.random.Generator,
+) -> Iterator[list[tuple[Label, float]]]:
+    """Yield each round's seconds in the order run, once the started race has been told them."""
+    experiment = experiment_of(race)
+    assert isinstance(experiment, LiveRace)
+
+    def timed(arms: Sequence[int]) -> Iterator[tuple[int, float]]:
+        for arm in rng.permutation(arms).tolist():
+            if prepare is not None:
+                prepare.run_untimed()
+            try:
+                seconds = commands[arm].run()
+            except CommandFailed as failure:
+                if failure.may_have_output:
+                    failure.output = commands[arm].output_when_run_again(prepare)
+                raise
+            yield arm, seconds
+
+    for _ in range(n_warmups):
+        list(timed(range(len(commands))))
+    while places := experiment.next_round():
+        seconds = dict(timed([arm for _, arm in places]))
+        experiment.tell_all(places, [seconds[arm] for _, arm in places], None)
+        yield [(experiment.labels[arm], each) for arm, each in seconds.items()]

@@ -1,1 +1,0 @@
-"""From a source's rows to the results that are judged: units, totals, costs and missing values."""

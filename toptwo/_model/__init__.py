@@ -1,0 +1,1 @@
+"""What is asked and assumed: families, goals, margins, settings, and what has a proof."""

@@ -1,0 +1,111 @@
+"""Rewards of which nothing is known, compared by a quantile."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from toptwo._core.arms import Arms
+from toptwo._core.thresholds import Threshold
+from toptwo._data.labels import Label
+from toptwo._model.families.bets import BOUNDED_BETS, Bets
+from toptwo._utils.validation import (
+    MAX_MAGNITUDE,
+    check_fraction,
+    show,
+)
+
+from .base import _Family
+
+
+@dataclass(frozen=True)
+class Quantile(_Family):
+    """Compares the arms by a quantile, such as the median. It needs no bounds and no distribution.
+
+    ``confidence_intervals()`` and ``estimates_`` are then of the quantiles, and ``means_`` stay
+    means. With positive results, ``epsilon`` and ``within`` may be relative, as in ``"3%"``. Arms
+    whose quantiles are equal, as whole numbers often are, need an ``epsilon``.
+
+    A :class:`~toptwo.PairedRace` takes only the median. There, one arm is better than another if it
+    wins on more items than it loses.
+
+    Parameters
+    ----------
+    q : float, default=0.5
+        In (0, 1). The q-quantile is the least x that a result is at or under with a probability of
+        at least q.
+
+    Examples
+    --------
+    >>> from toptwo import TopTwoIdentifier
+    >>> from toptwo.envs import EmpiricalArms
+    >>> from toptwo.families import Quantile
+    >>> env = EmpiricalArms({"risky": [0, 0.8, 1], "steady": [0.4, 0.5, 0.6]})
+    >>> TopTwoIdentifier(family=Quantile(0.2), random_state=0).fit_stream(env).best_arm_
+    'steady'
+    """
+
+    q: float = 0.5
+    _ratios: bool = field(default=False, init=False, repr=False, compare=False)
+
+    _bets = BOUNDED_BETS
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "q", check_fraction("q", self.q))
+
+    @property
+    def _on_logs(self) -> bool:
+        return self._ratios
+
+    def _with_margins(self, are_ratios: bool) -> Quantile:
+        object.__setattr__(family := Quantile(self.q), "_ratios", are_ratios)
+        return family
+
+    @property
+    def _is_parametric(self) -> bool:
+        return False
+
+    def _need_parametric(self, what: str) -> None:
+        raise ValueError(
+            f"{what} works with means, not quantiles. Quantile serves SequentialTest, the EB "
+            "leader with TC or TCI, uniform and fixed allocations and PairedRace, all with the "
+            "default stopping rule."
+        )
+
+    @property
+    def _measure(self) -> str:
+        return "median" if self.q == 0.5 else f"{self.q:g}-quantile"
+
+    def _need_means(self) -> None:
+        raise ValueError(
+            "Summaries have no quantile: a mean and a count do not tell where the results lay. "
+            "Give one row for each result, or compare means."
+        )
+
+    def _support(self) -> str:
+        if self._ratios:
+            return f"positive, since a margin is relative, and at most {MAX_MAGNITUDE:g}"
+        return f"finite, and at most {MAX_MAGNITUDE:g} in size"
+
+    def _accepts(self, rewards: Any) -> Any:
+        return (abs(rewards) <= MAX_MAGNITUDE) & ((rewards > 0) | (not self._ratios))
+
+    def _refusal(self, reward: float, whose: str) -> ValueError:
+        return ValueError(f"{whose} is {show(reward)}, but must be {self._support()}.")
+
+    def _mean_range(self) -> tuple[float, float]:
+        return 0.0 if self._ratios else -math.inf, math.inf
+
+    def _glr_threshold(self, delta: float, n_claims: int) -> Threshold:
+        raise ValueError("The GLR threshold has no proof for quantiles. Use the default rule.")
+
+    def _make_arms(
+        self, labels: Sequence[Label], maximize: bool, epsilon: float, bets: Bets, brent: bool
+    ) -> Arms:
+        from toptwo._core.families.quantile import QuantileStore
+
+        return QuantileStore(
+            len(labels), maximize, epsilon, bets, self.q, self._ratios, MAX_MAGNITUDE
+        )

@@ -1,0 +1,192 @@
+"""The arms that beat a control, or a value."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from toptwo._core.arms import Arms
+from toptwo._core.evidence import Evidence
+from toptwo._core.goals.goal import Goal
+from toptwo._data.labels import Label, as_labels
+from toptwo._model.margins import Margin, as_shift, check_margin
+from toptwo._utils.validation import (
+    MAX_MAGNITUDE,
+    Floats,
+    check_real,
+    show,
+)
+
+from .base import VALUE, Contest, Mask, Question, Wording
+
+
+class Beat(Question):
+    """Each arm against one mark, either way. Only one of an arm's two claims can be false."""
+
+    _has_mark = True
+
+    @property
+    def _mark(self) -> int:
+        return VALUE if self._control is None else self._control
+
+    def _claim(self, words: Wording) -> str:
+        claims = [self._of_those_in(words)] if words.names else []
+        if words.has_others or not claims:
+            others = words.only_other or ("each other arm" if words.names else "each arm")
+            claims.append(self._of_those_out(others, words))
+        return ", and ".join(claims)
+
+    def _of_those_in(self, words: Wording) -> str:
+        if not words.measure:
+            return words.wins(words.mark, words.within)
+        has = f"{words.names} {'have' if words.is_plural else 'has'}"
+        if words.within:
+            return f"{has} a {words.measure} within {words.within} of {words.mark}, or better"
+        return f"{has} a {words.better} {words.measure} than {words.mark}"
+
+    def _of_those_out(self, others: str, words: Wording) -> str:
+        if not words.measure:
+            claim = f"{others} loses to {words.mark} at least as often as it wins"
+            if words.edge and words.is_edge_behind:
+                return f"{claim}, even with an allowance of {words.edge}"
+            return f"{claim}, given a handicap of {words.edge}" if words.edge else claim
+        size = "no better"
+        if words.edge:
+            size = "at least {} worse" if words.is_edge_behind else "at most {} better"
+        return f"{others} has a {words.measure} that is {size.format(words.edge)} than {words.mark}"
+
+    def _rank_limits(self, is_in: Mask, is_out: Mask, epsilon: float) -> NDArray[np.intp]:
+        is_mark = np.arange(len(is_in)) == self._mark
+        is_above, is_below = (
+            is_in & (not self._within),
+            is_out & ~is_mark & (epsilon <= self._within),
+        )
+        n_above = np.select([is_below, is_mark], [np.sum(is_above | is_mark), is_above.sum()])
+        n_below = np.select([is_above, is_mark], [np.sum(is_below | is_mark), is_below.sum()])
+        return np.column_stack([1 + n_above, len(is_in) - n_below])
+
+    def _compile(self, evidence: Evidence, arms: Arms) -> Goal:
+        from toptwo._core.goals.beat import BeatGoal
+
+        for each in arms, evidence.arms:
+            each.set_value(self._value)
+        return BeatGoal(evidence, arms, self._mark, self._within)
+
+    def _is_right(self, answer: Sequence[int], means: Floats, sign: int, epsilon: float) -> bool:
+        leads = sign * (means - np.append(means, self._value)[self._mark]) + self._within
+        return bool(np.all(leads[list(answer)] > 0) and np.all(np.delete(leads, answer) <= epsilon))
+
+
+@dataclass(frozen=True)
+class BeatControl(Beat):
+    """The arms that are better than a control.
+
+    The answer is wrong if an arm in it is no better than the control, or if one left out is
+    better by more than ``epsilon``. An arm that is tied with the control needs an ``epsilon``.
+
+    Parameters
+    ----------
+    control : label
+        One of the arms.
+    within : float or str, default=0
+        Asks instead for the arms that trail the control by less than this: those that are no worse
+        than what you have. The answer is then wrong if an arm in it trails by ``within`` or more,
+        or if one left out trails by less than ``within - epsilon``. A margin such as ``"3%"`` is a
+        share of the control's value.
+
+    Examples
+    --------
+    >>> from toptwo import TopTwoIdentifier
+    >>> from toptwo.envs import BernoulliArms
+    >>> from toptwo.goals import BeatControl
+    >>> env = BernoulliArms({"now": 0.5, "a": 0.7, "b": 0.3, "c": 0.6})
+    >>> TopTwoIdentifier(goal=BeatControl("now"), random_state=0).fit_stream(env).answer_
+    ['a', 'c']
+    """
+
+    control: Label
+    within: Margin = 0
+
+    _name = "control"
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "control", as_labels("The control", [self.control])[0])
+        as_shift("within", self.within)
+
+    def __repr__(self) -> str:
+        within = f", within={self.within!r}" if self.within else ""
+        return f"BeatControl(control={self.control!r}{within})"
+
+    @property
+    def _within(self) -> Margin:
+        return self.within
+
+    @property
+    def _control(self) -> int:
+        return int(self.control)
+
+    def _by_index(self, contest: Contest) -> Question:
+        super()._by_index(contest)
+        labels = contest.labels
+        if self.control not in labels:
+            raise ValueError(f"The control {show(self.control)} is not among {show(labels)}.")
+        return BeatControl(
+            labels.index(self.control), check_margin("within", self.within, contest.family)
+        )
+
+    def _n_claims(self, n_arms: int, may_change: bool) -> int:
+        return n_arms - 1
+
+
+@dataclass(frozen=True)
+class BeatValue(Beat):
+    """The arms whose means are better than a value. One arm is enough to ask.
+
+    The answer is wrong if an arm in it is no better than the value, or if one left out is better
+    by more than ``epsilon``.
+
+    Parameters
+    ----------
+    value : float
+        In the rewards' units, and strictly between any bounds.
+
+    Examples
+    --------
+    >>> from toptwo import SequentialTest
+    >>> from toptwo.goals import BeatValue
+    >>> test = SequentialTest(goal=BeatValue(0.9)).fit(["new"] * 2, [1, 0], repeats=[950, 50])
+    >>> test.answer_, test.stopped_
+    (['new'], True)
+    """
+
+    value: float
+
+    _name = "beat"
+    _n_sides = 1
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "value", check_real("value", self.value))
+
+    @property
+    def _least_arms(self) -> int:
+        return 1
+
+    @property
+    def _value(self) -> float:
+        return self.value
+
+    def _by_index(self, contest: Contest) -> Question:
+        family = contest.family
+        low, high = np.nan_to_num(family._mean_range(), posinf=MAX_MAGNITUDE, neginf=-MAX_MAGNITUDE)
+        if not low < self.value < high:
+            raise ValueError(
+                f"The value to beat must be strictly between {low:g} and {high:g}, as the means "
+                f"of {family!r} are, got {self.value:g}."
+            )
+        return self
+
+    def _n_claims(self, n_arms: int, may_change: bool) -> int:
+        return n_arms

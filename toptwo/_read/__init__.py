@@ -1,0 +1,1 @@
+"""Files, frames and engines. Each becomes a source of checked results."""

@@ -1,0 +1,329 @@
+"""From rows of any shape and format to checked results."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from toptwo._core.numerics.grouping import count_by_arm
+from toptwo._data.cumulative import increments, last_rows
+from toptwo._data.moments import Covariates
+from toptwo._model.entries import Batch, are_counts
+from toptwo._model.families.base import _Family
+from toptwo._read.tables import totals
+from toptwo._read.tables.cells import key
+from toptwo._read.tables.groups import Groups, combine
+from toptwo._read.tables.numbers import is_missing
+from toptwo._read.tables.readers import open_sheets
+from toptwo._read.tables.request import WHOLE_ROLES, Request
+from toptwo._read.tables.shapes import Rows, read_rows
+from toptwo._read.tables.times import are_too_fine, as_days
+from toptwo._read.tables.tools.defaults import tool_of
+from toptwo._utils.spelling import option
+from toptwo._utils.text import counted
+from toptwo._utils.validation import MAX_SAMPLES, Floats, first_failure, show
+
+from . import summary_rows
+from .ratios import balanced, take_ratios
+from .series import find_series
+from .table import Table, headings_of
+from .units import average_units, check_units
+
+_LINES_REPORTED = 5
+
+
+def read_table(paths: Sequence[str | os.PathLike[str]], request: Request, family: _Family) -> Table:
+    """Read one table from one or more files. A tool's file is read by the columns named."""
+    with ExitStack() as files:
+        sheets = open_sheets([os.fspath(path) for path in paths], request, files)
+        given = {"reward": request.columns.get("reward"), "arm": request.arm, "maximize": True}
+        tool_of(sheets, given | {"where": request.where})
+        return results_of(read_rows(sheets, request, family), request, family)
+
+
+def results_of(rows: Rows, request: Request, family: _Family) -> Table:
+    """Return the table, or raise an error that names the first bad row."""
+    missing = np.isnan(rows.numbers[request.kind])
+    blanks, n_filled = _blanks(rows, missing, request), 0
+    if request.missing is not None:
+        if request.per is None and not family._accepts(request.missing):
+            raise family._refusal(request.missing, option("missing"))
+        rewards, n_filled = rows.numbers["reward"].copy(), len(blanks)
+        rewards[blanks], missing[blanks] = request.missing, False
+        rows, blanks = replace(rows, numbers=rows.numbers | {"reward": rewards}), blanks[:0]
+    n_rows = count_by_arm(rows.arms, len(rows.labels))
+    n_results = n_rows - np.bincount(rows.arms[missing], minlength=len(rows.labels))
+    is_arm = check_labels(rows, n_rows, n_results, request)
+    found = set(rows.labels)
+    table = Table([label for label, real in zip(rows.labels, is_arm, strict=True) if real])
+    table.labels += [label for label in request.arms if label not in found]
+    table.headings = headings_of(request)
+    report_skipped(table, rows, blanks, request)
+    if n_filled:
+        table.left_out.append(
+            f"Counted {counted(n_filled, 'missing result')} as {request.missing:g}."
+        )
+
+    kept = np.flatnonzero(~missing) if missing.any() else slice(None)
+    arms: NDArray[Any] = (
+        rows.arms[kept] if all(is_arm) else (np.cumsum(is_arm) - 1)[rows.arms[kept]]
+    )
+    numbers = {role: values[kept] for role, values in rows.numbers.items()}
+
+    def place(row: int) -> str:
+        return rows.place(row if isinstance(kept, slice) else int(kept[row]))
+
+    check_counts(numbers, place)
+    groups = {name: each.of_rows(kept) for name, each in rows.groups.items()}
+    if request.grouped_by:
+        table.groups = check_groups({name: groups[name] for name in request.grouped_by}, place)
+    table.places, note = kept, ""
+    if request.period is not None and table.groups is not None:
+        sizes = (numbers[role] for role in ("trials", "count", "repeats") if role in numbers)
+        is_fine = are_too_fine(table.groups, arms, next(sizes, np.ones(len(arms))))
+        days = as_days(request.period, table.groups) if is_fine and not request.cumulative else None
+        if days is not None and len(days.labels) < len(table.groups.labels):
+            table.groups, note = days, " Its times are grouped into days."
+    if request.kind == "reward":
+        rewards = numbers["reward"]
+        is_valid = family._accepts(rewards) if request.per is None else np.isfinite(rewards)
+        if (bad := first_failure(is_valid)) is not None:
+            whose = f"{place(bad)}: the reward of arm {show(table.labels[arms[bad]])}"
+            raise family._refusal(rewards[bad], whose)
+        once = np.broadcast_to(1.0, len(arms))
+        table.results = Batch(arms, rewards, numbers.get("repeats", once))
+    else:
+        roundings = {role: values[kept] for role, values in rows.roundings.items()}
+        _take_summaries(table, arms, numbers, roundings, rows, request, family, place)
+    if request.cost is not None:
+        table.costs = _total_costs(arms, numbers["cost"], len(table.labels), request, place)
+    if (firsts := _take_metric(table, numbers, groups, request, family, place)) is not None:
+        table.places = firsts if isinstance(kept, slice) else kept[firsts]
+    table.reading = _describe(rows, request, len(arms), table) + note
+    return table
+
+
+def check_counts(numbers: dict[str, Floats], place: Callable[[int], str]) -> None:
+    """Refuse a column of counts that are not whole, or are too many."""
+    for role in numbers.keys() & WHOLE_ROLES:
+        if (bad := first_failure(are_counts(numbers[role]))) is not None:
+            raise ValueError(
+                f"{place(bad)}: the {role} must be a whole number from 0 to the limit of "
+                f"{MAX_SAMPLES:,}, got {show(numbers[role][bad])}."
+            )
+        if numbers[role].sum() > MAX_SAMPLES:
+            raise ValueError(f"The counts add up to more than the limit of {MAX_SAMPLES:,}.")
+
+
+def _take_metric(
+    table: Table,
+    numbers: dict[str, Floats],
+    groups: dict[str, Groups],
+    request: Request,
+    family: _Family,
+    place: Callable[[int], str],
+) -> NDArray[np.intp] | None:
+    """Make units, ratios and covariates of the rows. Return the first row of each new result."""
+    rows, cells, firsts, covariates = table.results, None, None, None
+    if request.covariate is not None:  # any function of it will do, and this one is bounded
+        low, high = family._mean_range()
+        covariates = np.nan_to_num(numbers["covariate"], nan=low).clip(low, high)
+    if request.balance is not None and table.groups is not None:
+        name = next(name for name in groups if key(name) == key(request.balance))
+        strata = check_groups({name: groups[name]}, place)
+        codes = np.resize(strata.codes, len(table.groups.codes))  # successes stand twice
+        table.groups = balanced(table.groups, Groups(strata.labels, codes))
+    if request.unit is not None:
+        units = check_groups({request.unit: groups[request.unit]}, place)
+        cells, firsts = units.codes, check_units(rows, units, table.groups, table.labels, place)
+    if request.per is not None:
+        if table.groups is not None:
+            cells = table.groups.codes.astype(np.int64) * len(table.labels) + rows.arms
+        return take_ratios(table, numbers["denominator"], cells, request, family, place)
+    if cells is not None and firsts is not None:
+        within = family._as_counted(rows.rewards)
+        table.n_clipped = float((within != rows.rewards) @ rows.counts)
+        if covariates is not None:
+            covariates = average_units(rows._replace(rewards=covariates), cells, firsts)[0].rewards
+        table.results, firsts = average_units(rows._replace(rewards=within), cells, firsts)
+        table.groups = table.groups and table.groups.of_rows(firsts)
+    if covariates is not None:
+        table.covariates = Covariates(covariates, *np.broadcast_to(0.0, (2, len(covariates))))
+    return firsts
+
+
+def _take_summaries(
+    table: Table,
+    arms: NDArray[Any],
+    numbers: dict[str, Floats],
+    roundings: dict[str, Floats],
+    rows: Rows,
+    request: Request,
+    family: _Family,
+    place: Callable[[int], str],
+) -> None:
+    if request.kind == "successes":
+        found, least = summary_rows.rates(arms, numbers, place), np.zeros(len(arms))
+    else:
+        found, least = summary_rows.summaries(arms, numbers, roundings, request, family, place)
+    if request.cumulative:
+        assert table.places is not None
+        others = {name: each.take(table.places).groups() for name, each in rows.others.items()}
+        series, table.segments = find_series(arms, table.groups, others, rows.roles)
+        if "cost" in numbers:  # which is a running total too
+            np.maximum.at(latest := np.zeros(series.max(initial=0) + 1), series, numbers["cost"])
+            numbers["cost"] = np.minimum(numbers["cost"], 0)  # so that a bad one is still refused
+            numbers["cost"][np.unique(series, return_index=True)[1]] += latest[: len(series)]
+        if table.groups is None:
+            found, table.places = last_rows(found, series), None
+        else:
+            found, n_late = increments(found, least, table.groups.codes, family, place, series)
+            if n_late:
+                table.left_out.append(
+                    f"Left out {counted(n_late, 'row')} whose running total starts after the "
+                    "others, since it may cover several periods."
+                )
+    if request.kind == "successes" and (request.unit is not None or request.paired_by):
+        totals = (np.bincount(arms, numbers[x], len(table.labels)) for x in ("successes", "trials"))
+        table.ratios = next(totals) / next(totals).clip(1)
+    if request.kind != "successes":
+        table.summaries = found
+    elif request.unit is not None:
+        table.results = Batch(found.arms, found.means, found.counts)
+    else:
+        table.results, table.rates = summary_rows.as_results(found), found
+        table.groups = table.groups and Groups(table.groups.labels, np.tile(table.groups.codes, 2))
+
+
+def _total_costs(
+    arms: NDArray[Any], costs: Floats, n_arms: int, request: Request, place: Callable[[int], str]
+) -> Floats:
+    if (bad := first_failure((costs >= 0) & np.isfinite(costs))) is not None:
+        found = "is missing" if np.isnan(costs[bad]) else f"is {costs[bad]:g}"
+        raise ValueError(f"{place(bad)}: the cost {found}, but must be a number, at least 0.")
+    return np.bincount(arms, costs, n_arms).astype(float)
+
+
+def check_groups(named: dict[str, Groups], place: Callable[[int], str]) -> Groups:
+    """Return the groups of rows that agree in these columns, none of which may be blank."""
+    for name, (labels, codes) in named.items():
+        if "" in labels:
+            raise ValueError(
+                f"{place(int(np.argmax(codes == labels.index(''))))}: the result has nothing in "
+                f"the column {show(name)}. Fill it in on every row, and remove any totals row."
+            )
+    return combine(list(named.values()))
+
+
+def check_labels(
+    rows: Rows, n_rows: NDArray[np.intp], n_results: NDArray[np.intp], request: Request
+) -> list[bool]:
+    """Return which labels are arms. One that says "missing" is not, if it has no result."""
+    known, spellings, is_arm = set(request.arms), dict[str, int](), []
+
+    def place(arm: int) -> str:
+        if not n_rows[arm]:
+            return "The header"
+        return rows.place(int(np.argmax(rows.arms == arm)))
+
+    for arm, label in enumerate(rows.labels):
+        is_arm.append(bool(n_results[arm]) or label in known or not is_missing(label))
+        if not is_arm[-1]:
+            continue
+        if not label:
+            row = int(np.argmax((rows.arms == arm) & ~np.isnan(rows.numbers[request.kind])))
+            raise ValueError(
+                f"{rows.place(row)}: the result has no arm. Fill in the arm on every row, and "
+                "remove any totals row."
+            )
+        stands_out = n_rows[arm] == 1 or (request.kind != "reward" and totals.WORD.fullmatch(label))
+        suspect = totals.TOTAL.fullmatch(label) or (stands_out and totals.PHRASE.fullmatch(label))
+        if suspect and request.may_have_totals and label not in known:
+            raise ValueError(
+                f"{place(arm)}: {show(label)} looks like a totals row, not an arm. Remove it. If "
+                f"it is an arm, name all the arms with {option('arms')}."
+            )
+        if known and label not in known:
+            raise ValueError(
+                f"{place(arm)} has the arm {show(label)}, which {option('arms')} does not name."
+            )
+        if (other := spellings.setdefault(key(label), arm)) != arm:
+            raise ValueError(
+                f"{place(arm)}: the arms {show(label)} and {show(rows.labels[other])} "
+                f"({place(other).rpartition(': ')[2]}) differ only in letter case, spacing or a "
+                "final stop. Spell them alike, or rename one."
+            )
+    return is_arm
+
+
+def before_the_last(rows: Rows, blanks: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Return those of the blank rows that have a result of their arm after them."""
+    ends = np.zeros(len(rows.labels), np.intp)
+    found = np.delete(np.arange(len(rows.arms)), blanks)
+    ends[rows.arms[found]] = found
+    return blanks[blanks < ends[rows.arms[blanks]]]
+
+
+def _blanks(rows: Rows, missing: NDArray[np.bool_], request: Request) -> NDArray[np.intp]:
+    """Return the rows that lack a result. A column may simply be shorter, or a row have no arm."""
+    blanks = np.flatnonzero(missing)
+    if len(blanks) and request.wide and not (request.paired_by and request.missing is not None):
+        return before_the_last(rows, blanks)
+    if len(blanks) and "" in rows.labels:
+        return np.extract(rows.arms[blanks] != rows.labels.index(""), blanks)
+    return blanks
+
+
+def report_skipped(table: Table, rows: Rows, skipped: NDArray[np.intp], request: Request) -> None:
+    """Note on the table which rows have no result."""
+    table.blanks = skipped
+    if not len(skipped):
+        return
+    origins = [rows.origin(row) for row in skipped[:_LINES_REPORTED].tolist()]
+    sheet, plural = origins[0][0], "s" * (len(skipped) > 1)
+    lines = [str(line) for each, line in origins if each is sheet]
+    file = f"{sheet}: " if rows.origins[0][1] is not rows.origins[-1][1] else ""
+    table.n_skipped = len(skipped)
+    table.left_out.append(
+        f"Left out {len(skipped):,} {'cell' if request.wide else 'row'}{plural} with an empty "
+        f"{'winner' if request.versus else 'reward'} ({file}{sheet.unit}{plural} {', '.join(lines)}"
+        f"{', ...' * (len(skipped) > len(lines))}). NA and the like count as empty."
+    )
+
+
+def _describe(rows: Rows, request: Request, n_rows: int, table: Table) -> str:
+    names = {role: show(name) for role, name in request.columns.items()}
+    count = names.get("count", names.get("repeats"))
+    match request.kind:
+        case "successes":
+            each = f"{names['successes']} successes in {names['trials']} trials"
+        case "mean" | "sum" as kind:
+            each = f"the {kind} {names[kind]} of {count} results"
+            if spread := names.get("sd", names.get("sum_squares")):
+                each += f", with their spread from {spread}"
+        case _ if count:
+            each = f"a result {names['reward']} that came up exactly {count} times"
+        case _:
+            each = "one result" + (f" in {names['reward']}" if names else "")
+    shared = " and ".join(map(show, request.grouped_by))
+    shared = shared and f"; {'items' if request.paired_by else 'periods'} from {shared}"
+    if request.unit is not None:
+        shared += f"; averaged into {len(table.results.arms):,} units by {show(request.unit)}"
+    if request.per is not None:
+        each += f", over {show(request.per)}"
+    if request.covariate is not None:
+        each += f", with the covariate {show(request.covariate)}"
+    if request.balance is not None:
+        shared += f"; each {show(request.balance)} counts equally"
+    if request.cumulative:
+        each += ", as a running total" + "".join(f" for each {show(n)}" for n in table.segments)
+    read = counted(n_rows, "cell" if request.wide else "row")
+    if filters := [f"{name} is {' or '.join(values)}" for name, values in request.where.items()]:
+        read += f" where {' and '.join(filters)}"
+    return f"Read {read}, each as {each}; {rows.arms_from}{shared}."

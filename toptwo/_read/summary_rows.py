@@ -1,0 +1,85 @@
+"""Rows that each stand for many results: counts of successes, means and sums."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from toptwo._model.entries import Batch
+from toptwo._model.families.base import _Family
+from toptwo._model.families.bounded import Bernoulli
+from toptwo._model.families.parametric import Poisson
+from toptwo._model.summaries import Summaries, check_possible, variance_of
+from toptwo._read.tables.hints import sounds_like
+from toptwo._read.tables.request import Request
+from toptwo._utils.spelling import option
+from toptwo._utils.validation import MAX_MAGNITUDE, Floats, first_failure, show
+
+_FLOAT_ROUNDING = 1e-15  # in a sum of squares less the square of a sum, in proportion
+
+
+def rates(arms: NDArray[Any], numbers: dict[str, Floats], place: Callable[[int], str]) -> Summaries:
+    """Return counts of successes as exact means."""
+    successes, trials = numbers["successes"], numbers["trials"]
+    if (bad := first_failure(successes <= trials)) is not None:
+        raise ValueError(
+            f"{place(bad)}: there are {successes[bad]:,.0f} successes in "
+            f"{trials[bad]:,.0f} trials. Are the columns swapped?"
+        )
+    unknown = np.full(len(arms), math.inf)
+    return Summaries(arms.astype(np.intp), trials, successes / trials.clip(1), 0 * trials, unknown)
+
+
+def as_results(rows: Summaries) -> Batch:
+    """Return exact rates as results: first each row's successes, and then its failures."""
+    successes, outcomes = np.round(rows.means * rows.counts), np.repeat([1.0, 0.0], len(rows.arms))
+    return Batch(np.tile(rows.arms, 2), outcomes, np.append(successes, rows.counts - successes))
+
+
+def summaries(
+    arms: NDArray[Any],
+    numbers: dict[str, Floats],
+    roundings: dict[str, Floats],
+    request: Request,
+    family: _Family,
+    place: Callable[[int], str],
+) -> tuple[Summaries, Floats]:
+    """Return the rows with every rounding taken against them, and their least variances."""
+    counts, unknown = numbers["count"], np.full(len(arms), math.nan)
+    divisors = np.maximum(counts, 1)
+    with np.errstate(over="ignore", invalid="ignore"):
+        if request.kind == "mean":
+            means, rounding = numbers["mean"], roundings["mean"]
+            sds, slack = numbers.get("sd", unknown), roundings.get("sd", 0.0)
+            if "sd" in numbers and sounds_like("not sd", request.columns["sd"]):
+                raise ValueError(
+                    f"{option('sd')} needs standard deviations, and {show(request.columns['sd'])} "
+                    "sounds like something else. A standard error in their place would give false "
+                    f"certificates. Leave out {option('sd')}, or if they are, rename the column."
+                )
+            impossible, problem = sds < 0, "the standard deviation is negative"
+            most = variance_of(sds + slack, counts)
+            least = np.where(np.isnan(sds), 0, variance_of(np.maximum(sds - slack, 0), counts))
+        else:
+            sums, slack = numbers["sum"], roundings["sum"]
+            if isinstance(family, Bernoulli | Poisson):  # whole numbers add up to a whole number
+                slack = np.where(slack <= 0.5, 0, slack)
+            means, rounding = sums / divisors, slack / divisors
+            squares = numbers.get("sum_squares", unknown) / divisors
+            margin = roundings.get("sum_squares", 0.0) / divisors + _FLOAT_ROUNDING * squares
+            most = squares + margin - np.maximum(np.abs(means) - rounding, 0) ** 2
+            least = np.nan_to_num(squares - margin - (np.abs(means) + rounding) ** 2).clip(0)
+            impossible = (most < 0) | ((counts == 0) & (sums != 0))
+            problem = "no results have that count, sum and sum of squares"
+            most = np.where(np.isnan(most), math.inf, most)
+        if (bad := first_failure(~impossible)) is not None:
+            raise ValueError(f"{place(bad)}: {problem}. Is it the right column?")
+        low, high = family._mean_range()
+        rounding = np.minimum(rounding, min(high - low, MAX_MAGNITUDE))
+        found = Summaries(arms.astype(np.intp), counts, means, rounding, most)
+        check_possible(found, least, family, place)
+    return found, least

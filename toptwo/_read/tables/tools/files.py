@@ -1,0 +1,155 @@
+"""Recognising a tool's file, and reading it as a sheet."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any
+
+from toptwo._read.tables.cells import Block, Layout, Row, Sheet, key
+from toptwo._read.tables.grid import RecordSheet
+from toptwo._utils.text import counted
+from toptwo._utils.validation import show
+
+from .benchmarks import BENCHMARKS, GO
+from .cv_results import cv_header, cv_records
+from .evaluations import CV_RESULTS, EVALUATIONS, LM_EVAL, lm_eval_origin
+from .go import go_records
+from .inspect_logs import INSPECT
+from .preset import FAILED, SKIPPED, Preset, Record
+
+
+class ToolFile(Sheet):
+    """A known tool's records. They may be changed until the sheet is first read."""
+
+    unit, may_have_title = "result", False
+
+    def __init__(
+        self, path: str, preset: Preset, records: list[Record], document: Any = None
+    ) -> None:
+        super().__init__(path)
+        self.preset = preset
+        self.attempt, caveat = preset.attempt(document), document and preset.caveat(document)
+        records = preset.tidy(records)
+        self.skipped = [each for each in records if SKIPPED in each]
+        self.records = [each for each in records if SKIPPED not in each]
+        failed = [each for each in records if FAILED in each]
+        if failed and preset.timings:
+            raise ValueError(
+                f"{show(failed[0][preset.arms[0]])} failed in some of its runs, and a failure is "
+                "not a fast run. Mend it, and time it again."
+            )
+        self.lack = ""  # what is wrong with it, unless a retry replaces it
+        if len(self.records) == len(failed):
+            cause = ", since all failed" if records else ""
+            self.lack = f"it has no single results{cause}. {preset.more}"
+        if failed:
+            self.left_out.append(f"{self} has {counted(len(failed), 'failed sample')}.")
+        self.is_cut_short = bool(caveat)
+        if caveat:
+            self.left_out.append(f"{self}: {caveat}")
+
+    @cached_property
+    def _grid(self) -> Sheet:
+        columns = (
+            {name: x for name, x in each.items() if name[:1] != "\0"} for each in self.records
+        )
+        return RecordSheet(self.path, list(columns))
+
+    def tops(self) -> list[list[Row]]:
+        """See `Sheet`."""
+        return self._grid.tops()
+
+    def blocks(self, layout: Layout) -> Iterator[Block]:
+        """See `Sheet`."""
+        return self._grid.blocks(layout)
+
+
+@contextmanager
+def _reading(path: str, preset: Preset) -> Iterator[None]:
+    whose = f"{path} is from {preset.name}, but"
+    try:
+        yield
+    except UnicodeError:
+        raise
+    except json.JSONDecodeError as error:
+        raise ValueError(f"{whose} part of it is cut off or is not JSON ({error.msg}).") from None
+    except ValueError as error:
+        raise ValueError(f"{whose} {error}") from None
+    except (TypeError, AttributeError, KeyError, RecursionError, OverflowError) as error:
+        raise ValueError(
+            f"{whose} a field is not of the kind that the tool writes ({error})."
+        ) from None
+
+
+def without_retried(sheets: list[Sheet]) -> list[Sheet]:
+    """Return the sheets, but for any unfinished log that a later try replaces."""
+    latest: dict[str, ToolFile] = {}
+    attempts = {s: s.attempt for s in sheets if isinstance(s, ToolFile) and s.attempt is not None}
+    for file in sorted(attempts, key=attempts.__getitem__):
+        latest[attempts[file].run] = file
+    kept = []
+    for sheet in sheets:
+        attempt = sheet.attempt if isinstance(sheet, ToolFile) else None
+        if attempt and not attempt.has_finished and (retry := latest[attempt.run]) is not sheet:
+            retry.left_out.append(f"Left out {sheet}, since {retry} is its retry.")
+            continue
+        if isinstance(sheet, ToolFile) and sheet.lack:
+            raise ValueError(f"{sheet.path} is from {sheet.preset.name}, but {sheet.lack}")
+        kept.append(sheet)
+    return kept
+
+
+def from_document(path: str, document: Any) -> ToolFile | None:
+    """Return the file, if this JSON is a known tool's."""
+    for preset in *EVALUATIONS, *BENCHMARKS:
+        if preset.recognises(document):
+            with _reading(path, preset):
+                preset.check_version(document)
+                return ToolFile(path, preset, list(preset.records(document)), document)
+    return None
+
+
+def is_lm_eval_line(line: str) -> bool:
+    """Tell whether a line is one of the harness's samples."""
+    try:
+        first = json.loads(line)
+    except (ValueError, RecursionError):
+        return False
+    return isinstance(first, dict) and LM_EVAL.recognises(first) and "reward" not in map(key, first)
+
+
+def from_lm_eval(path: str, lines: Iterable[str]) -> ToolFile:
+    """Read one sample at a time, and keep none of its long texts."""
+    origin, records = lm_eval_origin(path), list[Record]()
+    with _reading(path, LM_EVAL):
+        for line in filter(str.strip, lines):
+            records += (origin | each for each in LM_EVAL.records(json.loads(line)))
+        return ToolFile(path, LM_EVAL, records)
+
+
+def from_inspect_archive(path: str) -> ToolFile:
+    """Read an `.eval` file."""
+    from .inspect_archive import read_inspect_archive
+
+    with _reading(path, INSPECT):
+        header, records = read_inspect_archive(path)
+        return ToolFile(path, INSPECT, records, header)
+
+
+def from_go(path: str, lines: Iterable[str]) -> ToolFile:
+    """Read what `go test -bench` printed."""
+    with _reading(path, GO):
+        return ToolFile(path, GO, go_records(lines))
+
+
+def from_table(sheet: Sheet, result: str) -> Sheet:
+    """Return a table of cv_results_ as a tool's file, unless the user reads a column of its own."""
+    if isinstance(sheet, ToolFile):
+        return sheet
+    if (header := cv_header(sheet)) is None or key(result) in map(key, header.cells):
+        return sheet
+    with _reading(name := sheet.path or str(sheet), CV_RESULTS):
+        return ToolFile(name, CV_RESULTS, cv_records(sheet, header))

@@ -1,0 +1,74 @@
+"""A paired race's slow calls. The race itself puts the results in order."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from toptwo._designs.shared_items.live import LiveRace
+from toptwo._model.parameters import Limits
+
+from .journal import Entry, Event
+from .plan import Call, Plan
+
+_LOOKAHEAD = 4  # times the calls in flight: how far the rest may get ahead of a slow one
+
+
+class ScorePlan(Plan):
+    """A call's number is its item's turn."""
+
+    experiment: LiveRace
+
+    def __init__(self, experiment: LiveRace, env: Any) -> None:
+        self.experiment, self.env = experiment, env
+        experiment.release_all()
+        if env is not None:
+            experiment.learn_of(env._known)
+
+    def identity(self) -> object:
+        """See `Plan`."""
+        return self.experiment.order.tobytes()
+
+    def _take(self, entry: Entry) -> bool:
+        race = self.experiment
+        if race.has(place := race.checked_place(entry.number, entry.arm)):
+            return False
+        race.tell(place, entry.result, 0.0 if entry.extra else entry.cost)
+        race.n_known += entry.extra
+        return True
+
+    def next_call(self, width: int, extra: int, limits: Limits) -> Call | None:
+        """See `Plan`."""
+        race = self.experiment
+        race.catch_up()
+        # Scores that are asked for ahead of an arm that is then set aside may never be needed.
+        is_thrifty = race.settings.question._takes_one_rival or race.budget < math.inf
+        lookahead = 1 if is_thrifty else _LOOKAHEAD
+        while race.goal.winner < 0 and race.n_samples + len(race.asked) < limits.max_samples:
+            n_ahead = (lookahead * width + extra) // max(race.loop.n_wanted, 1)
+            if (place := race.next_place(race.loop.turn + 1 + n_ahead)) is None:
+                break
+            name = race.name(place)
+            call = Call(*place, self.env._function, self.env._arguments(*name))
+            if name in self.env._known:
+                self.note(Event.FINISHED, call, True, self.checked(call, self.env._known[name])[0])
+                race.catch_up()
+            elif self.can_pay(call.arm, limits.budget):
+                race.asked.add(place)
+                return call
+            else:
+                break
+        return None
+
+    def describe(self, call: Call) -> str:
+        """See `Plan`."""
+        return self.experiment.describe((call.number, call.arm))
+
+    def release(self, call: Call) -> None:
+        """See `Plan`."""
+        self.experiment.release((call.number, call.arm))
+
+    def settle(self) -> None:
+        """See `Plan`."""
+        self.experiment.release_all()
+        self.experiment.catch_up()
