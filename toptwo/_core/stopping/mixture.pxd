@@ -13,6 +13,8 @@ cdef struct Search:
     ptrdiff_t first
     ptrdiff_t second
     double shift
+    double offset    # the first arm's point is the second's less this,
+    double stretch   # times this, which is 1 unless the margin is a ratio
     double balance   # see Matching
     double short_of  # it may end once a value is under this,
     double enough    # or the floor is over this
@@ -60,8 +62,13 @@ cdef class MixtureRule(StoppingRule):
     cdef double value_of(self, Stakes* own) noexcept nogil
     cdef double current_value(self) noexcept nogil
 
-    cdef int minimize(self, ptrdiff_t first, ptrdiff_t second, double shift, double short_of,
-                      double enough) except -1 nogil
+    # The search is over the points where the LOW arm's is `ratio` times the HIGH arm's plus
+    # `shift`. A ratio other than 1 needs means from 0 to 1, and no pool.
+    cdef int minimize(self, ptrdiff_t first, ptrdiff_t second, double shift, double ratio,
+                      double short_of, double enough) except -1 nogil
+    # Does the same from a guess, where W is not known, and returns the floor. It needs such means.
+    cdef double floor_on_line(self, ptrdiff_t first, ptrdiff_t second, double shift, double ratio,
+                              double short_of, double enough) except? -1 nogil
     cdef void use_piece(self, int piece) noexcept nogil
     cdef double search_pieces(self, double start, double least, double most) except? -1 nogil
     cdef double search_convex(self, double start, double least, double most, bint has_least,

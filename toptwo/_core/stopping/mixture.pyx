@@ -5,9 +5,12 @@ certify the minimum from below. For quantiles, one arm's part only falls and the
 which bounds it on any interval. docs/stopping.rst has the proofs.
 """
 
+cimport cython
 from libc.math cimport INFINITY, exp, fabs, isnan, log
 
-from toptwo._core.arms cimport VALUE, scaled
+from toptwo._core.arms cimport VALUE, Arms, scaled
+from toptwo._core.bets cimport LogWealth
+from toptwo._core.evidence cimport Evidence
 from toptwo._core.numerics.bracket cimport MAX_STEPS, Bracket, advance, bracket
 from toptwo._core.support.common cimport HIGH, clip
 from toptwo._core.support.kernels cimport kernels
@@ -17,6 +20,7 @@ from .wealth cimport confidence_bound, log_mixture
 cdef double MONOTONE_TOLERANCE = 1e-3  # for a continuous function, whose bounds close slowly
 cdef double FAR = 1e100                # past any positive mean, and its inverse too
 cdef double TOLERANCE = 1e-10
+cdef double LARGEST_RATIO = 1e6
 
 # Watched shares never go below this, which keeps them upper bounds and away from denormals.
 cdef double LEAST_SHARE = 1e-19
@@ -35,6 +39,21 @@ cdef inline double tangent_floor(const Bracket* ends, Curve left, Curve right) n
     if -left.slope < right.slope:
         return left.value + left.slope * crossing
     return right.value - right.slope * (width - crossing)
+
+
+cdef inline double scaled_shift(Arms arms, double shift, double ratio) noexcept nogil:
+    # A ratio of rewards is the same ratio of scaled ones, with a shift if the origin is not 0.
+    return (shift + (ratio - 1) * arms.origin) / arms.width
+
+
+cdef inline void stretch_curve(Curve* curve, LogWealth* bets, int n, double by) noexcept nogil:
+    # The chain rule, for derivatives in a point that moves `by` times as fast as the search's.
+    cdef int m
+    curve.slope *= by
+    curve.curvature *= by * by
+    for m in range(n):
+        bets.slopes[m] *= by
+        bets.curvatures[m] *= by * by
 
 
 cdef void watch(Stakes* stakes, int n_bets, double share) noexcept nogil:
@@ -113,7 +132,7 @@ cdef class MixtureRule(StoppingRule):
             self.cost_bound(first, second, shift)
         elif StoppingRule.blocks(self, first, second, shift):
             return True
-        self.minimize(first, second, shift, self.level, self.level)
+        self.minimize(first, second, shift, 1, self.level, self.level)
         if self.search.floor > self.level:
             return False
         self.use_piece(self.search.piece)
@@ -128,7 +147,7 @@ cdef class MixtureRule(StoppingRule):
         if first == VALUE or second == VALUE:
             return self.bets_against_value(first, second, shift)
         self.cost_bound(first, second, shift)
-        self.minimize(first, second, shift, -INFINITY, enough)
+        self.minimize(first, second, shift, 1, -INFINITY, enough)
         return self.search.floor
 
     cdef double rough_statistic(
@@ -137,7 +156,7 @@ cdef class MixtureRule(StoppingRule):
         if first == VALUE or second == VALUE:
             return self.bets_against_value(first, second, shift)
         self.cost_bound(first, second, shift)
-        self.minimize(first, second, shift, level, level)
+        self.minimize(first, second, shift, 1, level, level)
         return self.search.floor if self.search.floor > level else min(self.search.value, level)
 
     cdef double sure_bound(self, ptrdiff_t arm, int role, double level) except? -1 nogil:
@@ -156,12 +175,15 @@ cdef class MixtureRule(StoppingRule):
         cdef int sign = self.arms.sign, side, i
         cdef const LogWealth* high = &self.own.latest if sign == HIGH else &self.other.latest
         cdef const LogWealth* low = &self.other.latest if sign == HIGH else &self.own.latest
-        cdef double first_point = first_as_at - sign * self.search.shift, part, slope
+        cdef double first_point = (first_as_at - self.search.offset) * self.search.stretch
+        cdef double part, slope
         cdef const Band* band
         cdef Curve own, other
         if self.arms.convex_in_rate:
             first_point = max(first_point, 1 / FAR)
         self.first_factor(first_point, first_as_at, &own)
+        if self.search.stretch != 1:
+            stretch_curve(&own, &self.own.latest, self.arms.bets.n, self.search.stretch)
         log_mixture(self.arms, self.search.second, -sign, point, &other, &self.other.latest)
         out[0] = Curve(
             own.value + other.value, own.slope + other.slope, own.curvature + other.curvature
@@ -208,20 +230,24 @@ cdef class MixtureRule(StoppingRule):
             self.matching.weigh(self.search.balance, piece, &self.weights)
 
     cdef int minimize(
-        self, ptrdiff_t first, ptrdiff_t second, double shift, double short_of, double enough
+        self, ptrdiff_t first, ptrdiff_t second, double shift, double ratio, double short_of,
+        double enough,
     ) except -1 nogil:
         # Starts where W is attained. Ends early once the minimum is known to be above `enough`,
         # or has been roughly located below `short_of`.
         cdef Search* search = &self.search
-        cdef double offset = self.arms.sign * shift  # the second arm's point, less the first's
-        cdef double least = self.arms.lowest + max(offset, 0)
-        cdef double most = self.arms.highest + min(offset, 0)
-        cdef double start = self.pairs[second].point + (shift if self.arms.sign == HIGH else 0)
+        cdef double lowest = self.arms.lowest, highest = self.arms.highest
+        cdef double start = self.pairs[second].point, offset = -shift / ratio, stretch = ratio
+        if self.arms.sign == HIGH:
+            start, offset, stretch = ratio * start + shift, shift, 1 / ratio
+        cdef double least = max(lowest, offset + lowest / stretch)
+        cdef double most = min(highest, offset + highest / stretch)
         cdef Curve curve
+        search.offset, search.stretch = offset, stretch
         search.first, search.second, search.shift = first, second, shift
         search.short_of, search.enough, search.value = short_of, enough, INFINITY
         search.balance = self.matching.balance(first, second)
-        if not (least < start < most and self.arms.lowest < start - offset < self.arms.highest):
+        if not (least < start < most and lowest < (start - offset) * stretch < highest):
             start = 0.5 * (least + most)
             if most == INFINITY:
                 start = least + 1 / (1 + self.arms.counts[second])
@@ -241,6 +267,21 @@ cdef class MixtureRule(StoppingRule):
             search.floor = self.search_convex(start, least, most, False, False)
         search.floor = min(search.floor, search.value)
         return 0
+
+    cdef double floor_on_line(
+        self, ptrdiff_t first, ptrdiff_t second, double shift, double ratio, double short_of,
+        double enough,
+    ) except? -1 nogil:
+        cdef ptrdiff_t high = first if self.arms.sign == HIGH else second
+        cdef ptrdiff_t low = first + second - high
+        if shift >= 1 or ratio + shift <= 0:  # the bounds alone decide
+            return INFINITY if shift > 1 else -INFINITY
+        # The guess closes the gap between the means, and moves the arm with fewer results further.
+        cdef double gap = ratio * self.arms.centres[high] + shift - self.arms.centres[low]
+        cdef double odds = self.arms.counts[high] / self.arms.counts[low]
+        self.pairs[second].point = self.arms.centres[high] - gap / (ratio + odds)
+        self.minimize(first, second, shift, ratio, short_of, enough)
+        return self.search.floor
 
     cdef double search_pieces(self, double start, double least, double most) except? -1 nogil:
         # The product part is a convex floor under every piece, which disposes of the distant ones.
@@ -311,7 +352,7 @@ cdef class MixtureRule(StoppingRule):
                 step *= 2  # cross the minimum, for a tangent from the other side
             following = advance(&ends, x, here.slope, step)
             floor = max(floor, tangent_floor(&ends, left, right))
-            first_point = following - self.arms.sign * search.shift
+            first_point = (following - search.offset) * search.stretch
             if (
                 min(lowest, search.value) - floor <= TOLERANCE * max(1, fabs(lowest))
                 or floor > search.enough
@@ -345,3 +386,65 @@ cdef class MixtureRule(StoppingRule):
         self.visit(middle, &curve)
         floor = self.search_monotone(start, middle)
         return min(floor, self.search_monotone(middle, end))
+
+    def log_evidence(self, ptrdiff_t first, ptrdiff_t second, double shift=0, double ratio=1):
+        """Return the evidence that the first arm is the better, for bounded arms with no pool.
+
+        The mean that would have to be the higher is multiplied by `ratio`, and has `shift` added,
+        in the rewards' units.
+        """
+        if self.arms.highest != 1:
+            raise ValueError("The means must be bounded.")
+        shift = scaled_shift(self.arms, shift, ratio)
+        return self.floor_on_line(first, second, shift, ratio, -INFINITY, INFINITY)
+
+
+@cython.final
+cdef class RatioRule(MixtureRule):
+    """The rule for goals whose margins are logarithms of ratios between two arms' means.
+
+    Results must be bounded and never negative. W is not known for a ratio, so nothing is watched,
+    and every test is a full one.
+    """
+
+    def __init__(self, arms, threshold, matching):
+        MixtureRule.__init__(self, arms, threshold, matching)
+        self.is_frequent = False
+
+    cdef double ratio_of(self, double shift) noexcept nogil:
+        # A goal has divided its margin by the width. A smaller ratio only lowers the evidence.
+        return min(exp(shift * self.arms.width), LARGEST_RATIO)
+
+    cdef double floor_at(
+        self, ptrdiff_t first, ptrdiff_t second, double shift, double short_of, double enough
+    ) except? -1 nogil:
+        cdef double ratio = self.ratio_of(shift)
+        if ratio < 1 / LARGEST_RATIO:
+            return -INFINITY
+        shift = scaled_shift(self.arms, 0, ratio)
+        return self.floor_on_line(first, second, shift, ratio, short_of, enough)
+
+    cdef double statistic(
+        self, ptrdiff_t first, ptrdiff_t second, double shift, double enough
+    ) except? -1 nogil:
+        return self.floor_at(first, second, shift, -INFINITY, enough)
+
+    cdef double rough_statistic(
+        self, ptrdiff_t first, ptrdiff_t second, double shift, double level
+    ) except? -1 nogil:
+        return self.floor_at(first, second, shift, level, level)
+
+    cdef double lead(self, ptrdiff_t first, ptrdiff_t second, double shift) except? -1 nogil:
+        cdef double ratio = self.ratio_of(shift)
+        cdef double high = self.arms.centres[first if self.arms.sign == HIGH else second]
+        shift = (ratio - 1) * high + scaled_shift(self.arms, 0, ratio)
+        return Evidence.lead(self, first, second, shift)
+
+    cdef double cost_bound(self, ptrdiff_t first, ptrdiff_t second, double shift) except -1 nogil:
+        return INFINITY
+
+    cdef double sure_bound(self, ptrdiff_t arm, int role, double level) except? -1 nogil:
+        return Evidence.sure_bound(self, arm, role, level)
+
+    cdef int blocks(self, ptrdiff_t first, ptrdiff_t second, double shift) except -1 nogil:
+        return Evidence.blocks(self, first, second, shift)

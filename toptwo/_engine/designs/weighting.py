@@ -9,7 +9,7 @@ import numpy as np
 
 from toptwo._core.arms import Arms
 from toptwo._core.stopping.matching import Matching
-from toptwo._core.stopping.mixture import MixtureRule
+from toptwo._core.stopping.mixture import MixtureRule, RatioRule
 from toptwo._core.stopping.pooled import PooledRule
 from toptwo._core.support.state import require
 from toptwo._core.thresholds import Threshold
@@ -45,6 +45,11 @@ def share_for_leader(usual: float, halfway: float, settings: Settings) -> float:
         return usual
     ratio = min(settings.epsilon / settings.family._scale_of_margins() / halfway, 1e9)
     return _POOL_WITH_EPSILON + (usual - _POOL_WITH_EPSILON) / (1 + ratio**2)
+
+
+def has_ratios_of_means(settings: Settings) -> bool:
+    """Tell whether the margins are ratios of bounded means. Quantiles compare logarithms."""
+    return settings.family._on_logs and settings.family._is_bounded
 
 
 class Weighting(NamedTuple):
@@ -113,7 +118,12 @@ class Weighting(NamedTuple):
             self.extra_rungs if self.pool and shares is None else 0,
         )
         if not self.pool:
-            return MixtureRule(arms, threshold, matching)
+            rule = RatioRule if has_ratios_of_means(settings) else MixtureRule
+            return rule(arms, threshold, matching)
         family, precisions = family._for_pool(labels)
         pool = family._make_arms([0], settings.maximize, 0, settings.bets, False)
         return PooledRule(arms, threshold, matching, pool, self.pool, precisions)
+
+
+FOR_COVARIATES = Weighting(rules_out=False, pool=0, matched=_MATCHED)
+FOR_WEIGHTS = Weighting(rules_out=False, pool=0, matched=0.9)  # tuned together with RATIO_BETS

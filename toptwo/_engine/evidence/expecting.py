@@ -52,7 +52,7 @@ def usual_sd(family: _Family, mean: float, labels: Sequence[Label]) -> float:
 def check_expect(
     expect: Any, family: _Family, labels: Sequence[Label], head_start: float
 ) -> Effect:
-    """Return the effect. `head_start` is what the goal adds to the target's mean."""
+    """Return the effect. `head_start` is what the goal adds to the target's mean, or its log."""
     values = as_floats("expect", expect)
     if len(values) not in (2, 3) or not np.isfinite(values).all():
         raise ValueError(f"expect must be (a, b) or (a, b, sd), got {show(expect)}.")
@@ -61,7 +61,8 @@ def check_expect(
         raise ValueError(
             f"expect has the means {a:g} and {b:g}, which {family!r} cannot both have."
         )
-    if not (gap := abs(b + head_start - a)) > 1e-14 * abs(a):
+    lead = b - a * math.exp(-head_start) if family._on_logs else b + head_start - a
+    if not (gap := abs(lead)) > 1e-14 * abs(a):
         edge = f"the baseline {a:g} less the margin" if head_start else f"the baseline {a:g}"
         raise ValueError(
             f"expect must name a difference to detect, but {b:g} is level with {edge}."

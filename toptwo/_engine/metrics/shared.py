@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
@@ -24,9 +24,6 @@ class _OfControl:
 
     def _with_margins(self, are_ratios: bool) -> Any:
         return self
-
-    def _make_arms(self, *arguments: Any) -> NoReturn:
-        raise ValueError("A margin such as 3% on means can only judge results, as analyze does.")
 
 
 @dataclass(frozen=True, repr=False)
