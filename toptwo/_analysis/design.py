@@ -216,7 +216,7 @@ def estimator_of(options: Options, family: _Family) -> Estimator[Any]:
                 f"{option('paired_by')}, {option('period')} or {option('split')}."
             )
     shared = shared_parameters(options, family)
-    if is_metric:
+    if options.chosen(_OF_METRICS) or (is_metric and is_race):
         shared.pop("expect", None)
     if options.period is not None:
         return DESIGNS["periods"](**shared)

@@ -36,7 +36,8 @@ def _family_of(estimator: Estimator[Any], is_weighted: bool) -> _Family | None:
 
 class _OfUnits(SequentialTest):
     def _judge_log(self, labels: list[Label], rows: Any, groups: Any = None) -> Any:
-        if (family := _family_of(self, isinstance(rows, Weighted | Covaried))) is None:
+        is_weighted = isinstance(rows, Weighted | Covaried)
+        if (family := _family_of(self, is_weighted)) is None or not is_weighted:
             return super()._judge_log(labels, rows, groups)
         settings = Settings.check(self, family, BOUNDED_BETS, labels)
         return Units(self._parameters(), labels, settings, rows)

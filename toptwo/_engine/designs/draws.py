@@ -46,7 +46,7 @@ from toptwo._engine.settings import Settings
 from toptwo._utils.validation import Floats, first_failure, rounded, show
 
 from .findings import Findings
-from .weighting import Weighting
+from .weighting import Weighting, has_ratios_of_means
 
 
 @dataclass
@@ -227,9 +227,13 @@ class Draws(Experiment):
 
     def best_evidence(self, first: int, second: int, shift: float) -> tuple[float, float]:
         """See `Experiment`."""
-        return self.arms.cost_parts(
-            first, second, self.arms.count_of(first), self.arms.count_of(second), shift
-        )
+        counts: dict[int, float] = {arm: self.arms.count_of(arm) for arm in (first, second)}
+        if shift and has_ratios_of_means(self.settings):
+            # A ratio moves the higher arm's mean, and multiplies its variance by the square.
+            high, widest = first if self.settings.maximize else second, 0.999999 * self.largest_gap
+            counts[high] /= math.exp(2 * shift)
+            shift = min(max(math.expm1(shift) * self.arms.get_means()[high], -widest), widest)
+        return self.arms.cost_parts(first, second, counts[first], counts[second], shift)
 
     def target(self, n_samples: float) -> float:
         """See `Experiment`."""
