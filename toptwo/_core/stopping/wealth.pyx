@@ -52,6 +52,16 @@ cdef double confidence_bound(Arms arms, ptrdiff_t arm, int role, double level) e
     return arms.tighten(arm, role, bound) if arms.lowest < bound < arms.highest else bound
 
 
+def evidence_above(Arms arms, ptrdiff_t arm, double u):
+    """Return the log-evidence that an arm's mean is above u, in the family's units."""
+    return log_evidence(arms, arm, HIGH, u)
+
+
+def least_mean(Arms arms, ptrdiff_t arm, double level):
+    """Return a u up to which that evidence reaches the level, or else the least possible mean."""
+    return confidence_bound(arms, arm, HIGH, level)
+
+
 def confidence_intervals(Arms arms, double delta):
     """Return bounds on every mean, in the rewards' units, which hold at all times."""
     cdef double level = log(2 * arms.n_arms) - log(delta), lower, upper

@@ -1,21 +1,24 @@
-"""Independent units."""
+"""Independent units, with weights or with a covariate."""
 
 from __future__ import annotations
 
 import math
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
+from toptwo._core.families.weighted import WeightedArms
 from toptwo._core.numerics.grouping import split_by_arm
 from toptwo._engine.assumptions.split import SplitCheck
 from toptwo._engine.bisection import last_rejected
-from toptwo._engine.data.batch import Batch
 from toptwo._engine.data.measures import Covaried, Moments, Weighted, on_grid
 from toptwo._engine.data.summaries import Summaries
 from toptwo._engine.designs.forecasting import MIXING_LOSS, half_z_squared
 from toptwo._engine.designs.tournament import Tournament
-from toptwo._engine.evidence.distances import OF_RATIOS, PLAIN, Distances, joint_evidence
+from toptwo._engine.designs.weighting import FOR_COVARIATES, FOR_WEIGHTS
+from toptwo._engine.evidence.distances import Distances
+from toptwo._engine.families.bets import BOUNDED_BETS, RATIO_BETS
 from toptwo._engine.families.thresholds import union_level
 from toptwo._engine.goals.base import VALUE
 from toptwo._engine.labels import Label
@@ -42,7 +45,7 @@ class Units(Tournament):
         parameters: dict[str, Any],
         labels: list[Label],
         settings: Settings,
-        given: Batch | Summaries | Weighted | Covaried,
+        given: Weighted | Covaried,
     ) -> None:
         super().__init__(parameters, labels, settings)
         self.low, high = bounds = settings.family._mean_range()
@@ -51,7 +54,10 @@ class Units(Tournament):
         self.is_weighted, self.slopes = isinstance(rows, Weighted), SLOPES if covariates else (0.0,)
         self._counts = np.bincount(rows.arms, rows.counts, n_arms).astype(float)
         self._cells: list[list[Floats]] = []  # each arm's x, its weight or covariate, and counts
-        self._seen: dict[tuple[int, bool, float], Distances] = {}
+        self._distances = lru_cache(2 * len(self.slopes) * n_arms)(self._find_distances)
+        self._bets = RATIO_BETS if self.is_weighted else BOUNDED_BETS
+        self._weighting = FOR_WEIGHTS if self.is_weighted else FOR_COVARIATES
+        self._threshold = self.threshold_at()(settings.delta)
         if isinstance(rows, Summaries):
             self.moments = Moments.of(rows.arms, n_arms, rows, covariates, bounds)
         else:
@@ -61,8 +67,7 @@ class Units(Tournament):
             arms = rows.arms.astype(np.int32)
             by_arm = (split_by_arm(arms, each, n_arms) for each in (scaled, other, rows.counts))
             columns = list(zip(*by_arm, strict=True))
-            n_points = _GRID if self.is_weighted or covariates else _FINE_GRID
-            self._cells = [on_grid(x, other, counts, n_points) for x, other, counts in columns]
+            self._cells = [on_grid(x, other, counts, _GRID) for x, other, counts in columns]
             self.moments = Moments.of_columns(
                 (x, 0 * x, counts * other) if self.is_weighted else (x, other, counts)
                 for x, other, counts in columns
@@ -73,43 +78,48 @@ class Units(Tournament):
         if self._counts.any():
             self.judge()
 
-    def _distances(self, arm: int, is_high: bool, slope: float, factor: float = 1) -> Distances:
-        """Return how far factor x - slope c is above its least value, or below its greatest."""
-        if factor == 1 and (arm, is_high, slope) in self._seen:
-            return self._seen[arm, is_high, slope]
+    def _find_distances(self, arm: int, is_high: bool, share: float = 0) -> Distances:
+        """Return how far (1 - share) x + share (1 - c) is above 0, or below 1."""
 
         def distance(x: Any, c: Any) -> Any:
-            return factor * x + slope * (1 - c) if is_high else (1 - x) + slope * c
+            return (
+                (1 - share) * x + share * (1 - c) if is_high else (1 - share) * (1 - x) + share * c
+            )
 
         if not self._cells:
             own = Moments._make(each[arm : arm + 1] for each in self.moments)
-            mean = distance(own.x, own.c)[0] - factor * own.roundings[0]
-            variance = own.variances(factor, slope)[0]
-            found = Distances.least_favourable(own.counts[0], mean, variance)
-        elif self.is_weighted:
-            x, weights, counts = self._cells[arm]
-            found = Distances(distance(x, 0), weights, counts)
-        else:
-            x, c, counts = self._cells[arm]
-            found = Distances._make(on_grid(distance(x, c), np.ones(len(x)), counts, _FINE_GRID))
-        if factor == 1:
-            self._seen[arm, is_high, slope] = found
-        return found
+            mean = distance(own.x, own.c)[0] - (1 - share) * own.roundings[0]
+            variance = own.variances(1 - share, share)[0]
+            return Distances.least_favourable(own.counts[0], mean, variance)
+        x, other, counts = self._cells[arm]
+        if self.is_weighted:
+            return Distances(distance(x, 0), other, counts)
+        return Distances._make(on_grid(distance(x, other), np.ones(len(x)), counts, _FINE_GRID))
 
     def _is_above(self, high: int, low: int, factor: float, extra: float) -> float:
         """Return the log-evidence that factor times a scaled mean, plus extra, is above another."""
         if VALUE in (high, low):
             value = (self.settings.question._value - self.low) / self.width
-            own = self._distances(max(high, low), low == VALUE, 0)
+            own = self._distances(max(high, low), low == VALUE)
             return own.evidence((value if low == VALUE else 1 - value) - extra)
-        shares = self.settings.split_shares
-        odds = 1 if shares is None else shares[low] / shares[high]
-        found, mixture = [-math.inf] * len(self.slopes), OF_RATIOS if self.is_weighted else PLAIN
+        found = [-math.inf] * len(self.slopes)
         for place in self._promising_slopes(high, low, factor, extra):
-            slope = self.slopes[place]
-            sides = self._distances(high, True, slope, factor), self._distances(low, False, slope)
-            found[place] = joint_evidence(*sides, 1 + slope - extra, 1 + slope, odds, mixture)
+            found[place] = self._at_slope(high, low, factor, extra, self.slopes[place])
         return average_evidence(found)
+
+    def _at_slope(self, high: int, low: int, factor: float, extra: float, slope: float) -> float:
+        """Do the same for factor x - slope c and x - slope c, each scaled to [0, 1] in its turn."""
+        above = self._distances(high, True, slope / (factor + slope))
+        below = self._distances(low, False, slope / (1 + slope))
+        ratio, shift = (factor + slope) / (1 + slope), extra / (1 + slope)
+        if ratio * above.mean() + shift <= 1 - below.mean():
+            return -math.inf  # the search would take time, and find no evidence
+        pair = WeightedArms([above, (1 - below.distances, below.weights, below.counts)], self._bets)
+        split = self.settings.split_shares
+        shares = None if split is None else split[[high, low]]
+        labels, threshold = [self.labels[high], self.labels[low]], self._threshold
+        rule = self._weighting.mixture_rule(self.settings, labels, pair, threshold, shares)
+        return rule.log_evidence(0, 1, shift, ratio)
 
     def _promising_slopes(self, high: int, low: int, factor: float, extra: float) -> list[int]:
         """Leave out those that would add next to nothing, which only lowers the evidence."""
@@ -190,7 +200,7 @@ class Units(Tournament):
         return [on_covariate(self.moments)] * (len(self.slopes) > 1)
 
     def _bounds(self, arm: int, level: float) -> Floats:
-        above, below = (self._distances(arm, side, 0).least_mean(level) for side in (True, False))
+        above, below = (self._distances(arm, side).least_mean(level) for side in (True, False))
         return np.array([self.low + self.width * end for end in (above, 1 - below)])
 
     def _intervals(self) -> Floats:
