@@ -66,7 +66,8 @@ cdef class MixtureRule(StoppingRule):
     # `shift`. A ratio other than 1 needs means from 0 to 1, and no pool.
     cdef int minimize(self, ptrdiff_t first, ptrdiff_t second, double shift, double ratio,
                       double short_of, double enough) except -1 nogil
-    # Does the same from a guess, where W is not known, and returns the floor. It needs such means.
+    # Does the same for such means from a guess, with no need of W, and returns the floor. This
+    # shift is in the rewards' units.
     cdef double floor_on_line(self, ptrdiff_t first, ptrdiff_t second, double shift, double ratio,
                               double short_of, double enough) except? -1 nogil
     cdef void use_piece(self, int piece) noexcept nogil

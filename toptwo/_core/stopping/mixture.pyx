@@ -8,7 +8,7 @@ which bounds it on any interval. docs/stopping.rst has the proofs.
 cimport cython
 from libc.math cimport INFINITY, exp, fabs, isnan, log
 
-from toptwo._core.arms cimport VALUE, Arms, scaled
+from toptwo._core.arms cimport VALUE, scaled, unscaled
 from toptwo._core.bets cimport LogWealth
 from toptwo._core.evidence cimport Evidence
 from toptwo._core.numerics.bracket cimport MAX_STEPS, Bracket, advance, bracket
@@ -39,11 +39,6 @@ cdef inline double tangent_floor(const Bracket* ends, Curve left, Curve right) n
     if -left.slope < right.slope:
         return left.value + left.slope * crossing
     return right.value - right.slope * (width - crossing)
-
-
-cdef inline double scaled_shift(Arms arms, double shift, double ratio) noexcept nogil:
-    # A ratio of rewards is the same ratio of scaled ones, with a shift if the origin is not 0.
-    return (shift + (ratio - 1) * arms.origin) / arms.width
 
 
 cdef inline void stretch_curve(Curve* curve, LogWealth* bets, int n, double by) noexcept nogil:
@@ -274,8 +269,12 @@ cdef class MixtureRule(StoppingRule):
     ) except? -1 nogil:
         cdef ptrdiff_t high = first if self.arms.sign == HIGH else second
         cdef ptrdiff_t low = first + second - high
+        # A ratio of rewards is the same ratio of scaled ones, with a shift if the origin is not 0.
+        shift = (shift + (ratio - 1) * self.arms.origin) / self.arms.width
         if shift >= 1 or ratio + shift <= 0:  # the bounds alone decide
             return INFINITY if shift > 1 else -INFINITY
+        if ratio < 1 / LARGEST_RATIO:  # the derivatives could overflow
+            return -INFINITY
         # The guess closes the gap between the means, and moves the arm with fewer results further.
         cdef double gap = ratio * self.arms.centres[high] + shift - self.arms.centres[low]
         cdef double odds = self.arms.counts[high] / self.arms.counts[low]
@@ -395,7 +394,6 @@ cdef class MixtureRule(StoppingRule):
         """
         if self.arms.highest != 1:
             raise ValueError("The means must be bounded.")
-        shift = scaled_shift(self.arms, shift, ratio)
         return self.floor_on_line(first, second, shift, ratio, -INFINITY, INFINITY)
 
 
@@ -403,8 +401,8 @@ cdef class MixtureRule(StoppingRule):
 cdef class RatioRule(MixtureRule):
     """The rule for goals whose margins are logarithms of ratios between two arms' means.
 
-    Results must be bounded and never negative. W is not known for a ratio, so nothing is watched,
-    and every test is a full one.
+    Results must be bounded and never negative, and no comparison may be with VALUE. W is not known
+    for a ratio, so nothing is watched, and every test is a full one.
     """
 
     def __init__(self, arms, threshold, matching):
@@ -415,29 +413,19 @@ cdef class RatioRule(MixtureRule):
         # A goal has divided its margin by the width. A smaller ratio only lowers the evidence.
         return min(exp(shift * self.arms.width), LARGEST_RATIO)
 
-    cdef double floor_at(
-        self, ptrdiff_t first, ptrdiff_t second, double shift, double short_of, double enough
-    ) except? -1 nogil:
-        cdef double ratio = self.ratio_of(shift)
-        if ratio < 1 / LARGEST_RATIO:
-            return -INFINITY
-        shift = scaled_shift(self.arms, 0, ratio)
-        return self.floor_on_line(first, second, shift, ratio, short_of, enough)
-
     cdef double statistic(
         self, ptrdiff_t first, ptrdiff_t second, double shift, double enough
     ) except? -1 nogil:
-        return self.floor_at(first, second, shift, -INFINITY, enough)
+        return self.floor_on_line(first, second, 0, self.ratio_of(shift), -INFINITY, enough)
 
     cdef double rough_statistic(
         self, ptrdiff_t first, ptrdiff_t second, double shift, double level
     ) except? -1 nogil:
-        return self.floor_at(first, second, shift, level, level)
+        return self.floor_on_line(first, second, 0, self.ratio_of(shift), level, level)
 
     cdef double lead(self, ptrdiff_t first, ptrdiff_t second, double shift) except? -1 nogil:
-        cdef double ratio = self.ratio_of(shift)
         cdef double high = self.arms.centres[first if self.arms.sign == HIGH else second]
-        shift = (ratio - 1) * high + scaled_shift(self.arms, 0, ratio)
+        shift = (self.ratio_of(shift) - 1) * unscaled(self.arms, high) / self.arms.width
         return Evidence.lead(self, first, second, shift)
 
     cdef double cost_bound(self, ptrdiff_t first, ptrdiff_t second, double shift) except -1 nogil:
