@@ -114,11 +114,17 @@ def parametric_cost(family, x, y, epsilon=0.0, sigmas=(1.0, 1.0)):
     )
 
 
+class Weighted(Bounded):
+    """Stands for bounded results with weights, whose mixture docs/metrics.rst states."""
+
+
 def bets(family):
     """Return the bets and weights that docs/stopping.rst states."""
     m = np.arange(49)
     largest = 0.97 if isinstance(family, Bounded | Bernoulli) else 3.0
     sizes, weights = np.where(m < 48, largest / 1.5**m, 0), 1 / (1 + m / 10) ** 2
+    if isinstance(family, Weighted):
+        weights = np.minimum(1, (m + 1) / 4) / (1 + m / 8) ** 3
     if isinstance(family, Poisson | Exponential):
         sizes = np.append(sizes, [*(3 * 1.5 ** np.arange(1, 8)), *(1e-8 / 3 ** np.arange(8))])
         weights = np.append(weights, [0.02] * 15)
@@ -169,7 +175,8 @@ def pair_weights(family, k, odds=1.0, slope=None):
             heights = np.exp(-0.5 * ((rungs - centre) / 1.1) ** 2)
             heights[np.abs(rungs - centre) >= 8.8] = 0
             bell[cells[0][rungs], cells[1][rungs]] += share * heights / heights.sum()
-    plain = 0.2 * np.outer(priors, priors) + 0.8 * matched
+    alpha = 0.9 if isinstance(family, Weighted) else 0.8
+    plain = (1 - alpha) * np.outer(priors, priors) + alpha * matched
     return plain if slope is None else 0.25 * plain + 0.75 * bell
 
 
@@ -218,6 +225,30 @@ def mixture_statistic(family, x, y, epsilon=0.0, sigmas=(1.0, 1.0), sign=1, odds
     if isinstance(family, Gaussian):
         return search(np.mean(y) - 1e3 * max(sigmas), np.mean(x) + 1e3 * max(sigmas))
     return search(-33, 40, warp=lambda log_u: np.exp(log_u) - shifts[0])
+
+
+def ratio_statistic(x, y, ratio, shift=0.0, bounds=(0, 1), sign=1, weights=None, **matching):
+    """Return Z for ratio * mean(x) + shift above mean(y), in the results' own units.
+
+    `weights` has those of x and those of y. The point is as in `mixture_statistic`.
+    """
+    (low, high), family = bounds, Bounded() if weights is None else Weighted()
+    sizes, (x_weights, y_weights) = bets(family)[0][:, None], weights or (1, 1)
+
+    def wealths(u):
+        mean = low + u * (high - low)
+        x_mean, y_mean = (
+            ((mean - shift) / ratio, mean) if sign > 0 else (mean, ratio * mean + shift)
+        )
+        gains = (
+            x_weights * (x - x_mean) / (x_mean - low),
+            y_weights * (y_mean - y) / (high - y_mean),
+        )
+        return [np.log1p(sizes * each).sum(axis=1) for each in gains]
+
+    ends = ratio * np.array(bounds) + shift if sign > 0 else (np.array(bounds) - shift) / ratio
+    first, last = np.clip((ends - low) / (high - low), 0, 1)
+    return least_over_pieces(family, cache(wealths), first + 1e-13, last - 1e-13, **matching)
 
 
 def quantile_statistic(x, y, q, epsilon=0.0):

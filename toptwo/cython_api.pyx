@@ -49,7 +49,7 @@ cdef int identifier_create(
         try:
             loop = experiment_of(TopTwoIdentifier(
                 delta=delta, epsilon=epsilon, family=Bounded(low, high), random_state=seed
-            ).start(n_arms)).loop
+            ).start(n_arms)).comparer.loop
         except MemoryError:
             return NO_MEMORY
         except ValueError:

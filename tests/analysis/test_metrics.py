@@ -57,11 +57,11 @@ def ratios(rng, n, rates=(0.3, 0.42)):
 def test_a_ratios_statistic_is_the_least_over_all_common_means(n, minimize):
     rows = ratios(np.random.default_rng(0), n, (0.2, 0.5) if n < 100 else (0.3, 0.42))
     x, w, is_b = (rows.reward / rows.n).values, rows.n.clip(0, 20).values / 20, rows.arm.values == 1
-    expected = brute_force((x[is_b], w[is_b]), (1 - x[~is_b], w[~is_b]), 1, 1, RATIO_BETS, 0.9)
+    expected = reference.ratio_statistic(x[is_b], x[~is_b], 1, weights=(w[is_b], w[~is_b]))
     found = analyze(rows, **PER, minimize=minimize)
     assert found.means == pytest.approx([np.average(x[k], weights=w[k]) for k in (~is_b, is_b)])
     assert (found.counts, found.best_arm) == ([n // 2] * 2, 0 if minimize else 1)
-    assert 0.97 * expected < found.statistic <= expected
+    assert 0.97 * expected < found.statistic <= expected + 1e-11
 
 
 def spending(rng, n, lift=0.06):
@@ -76,11 +76,8 @@ def test_a_covariates_statistic_averages_the_slopes_and_its_estimates_are_cupeds
     rows = spending(np.random.default_rng(0), 400)
     a, b = (rows[rows.arm == arm] for arm in (0, 1))
     each = [
-        brute_force(
-            (b.reward.values + s * (1 - b.before.values), np.ones(200)),
-            (1 - a.reward.values + s * a.before.values, np.ones(200)),
-            1 + s,
-            1 + s,
+        reference.ratio_statistic(
+            (b.reward - s * b.before).values, (a.reward - s * a.before).values, 1, bounds=(-s, 1)
         )
         for s in (0, 0.25, 0.5, 0.75, 1)
     ]
@@ -91,6 +88,21 @@ def test_a_covariates_statistic_averages_the_slopes_and_its_estimates_are_cupeds
     assert found.estimates == pytest.approx(adjusted.groupby(rows.arm).mean().tolist())
     assert found.means == pytest.approx([a.reward.mean(), b.reward.mean()])
     assert f"removes {rows.reward.corr(rows.before) ** 2:.0%} of the variance" in str(found)
+
+
+def test_a_percentage_multiplies_the_results_and_not_their_covariates():
+    rows = spending(np.random.default_rng(0), 80, 0.1)  # too few for a grid, so it is exact
+    a, b = (rows[rows.arm == arm] for arm in (0, 1))
+    each = []
+    for s in 0, 0.25, 0.5, 0.75, 1:
+        x, y = (1.25 * b.reward - s * b.before).values, (a.reward - s * a.before).values
+        # The first arm's results reach 1.25, so they are shrunk to share the other's bounds.
+        ratio = (1.25 + s) / (1 + s)
+        each.append(
+            reference.ratio_statistic((x + s) / ratio - s, y, ratio, s * (ratio - 1), (-s, 1))
+        )
+    found = analyze(rows, **UNIT, covariate="before", control=0, within="20%")
+    assert found.statistic == pytest.approx(logsumexp(each) - np.log(5), abs=1e-7)
 
 
 @pytest.mark.parametrize("more", [{}, {"period": "day"}, {"within": "5%"}])
@@ -128,6 +140,37 @@ def test_a_percentage_is_a_share_of_the_controls_mean(design, minimize, new, is_
     assert (found.stopped, found.answer) == (True, [1] * is_within)
     low, high = found.relative_margins[1]
     assert low < new / 0.5 - 1 < high < low + 0.03
+
+
+@pytest.mark.parametrize("minimize", [False, True])
+def test_no_margin_is_the_same_in_percent_as_in_the_rewards_units(minimize):
+    arms = np.arange(12_000) % 30
+    rows = {"arm": arms, "reward": np.random.default_rng(0).beta(2 + arms / 10, 4)}
+    plain, percent = (
+        analyze(rows, **UNIT, control=15, within=within, minimize=minimize) for within in (0, "0%")
+    )
+    assert (percent.stopped, percent.answer) == (plain.stopped, plain.answer)
+    assert percent.statistic == pytest.approx(plain.statistic, abs=1e-9)
+    assert percent.ranks == plain.ranks
+    assert len(set(map(tuple, plain.ranks))) > 10
+
+
+@pytest.mark.parametrize(("minimize", "ratio", "edge"), [(False, 1.25, 0.24), (True, 1.2, 0.36)])
+def test_expect_aims_at_the_gap_from_the_edge_of_a_percentage(minimize, ratio, edge):
+    x = 1.0 * (np.random.default_rng(0).permutation(2000) < 600)
+    rows = {"arm": np.repeat([0, 1], 2000), "reward": np.tile(x, 2)}
+
+    def statistic(expect):
+        options = {"control": 0, "within": "20%", "minimize": minimize, "expect": expect}
+        return analyze(rows, **UNIT, **options).statistic
+
+    slope, sign = abs(0.3 - edge) / (0.3 * 0.7), -1 if minimize else 1
+    expected = reference.ratio_statistic(x, x, ratio, sign=sign, slope=slope)
+    assert statistic((0.3, 0.3)) == pytest.approx(expected, abs=1e-7)
+    assert statistic((0.3, 0.3)) > statistic(None) + 0.5
+    assert statistic(None) - np.log(4) <= statistic((0.3, edge + 0.001)) < statistic(None) - 1
+    with pytest.raises(ValueError, match=r"level with the baseline 0\.3 less the margin"):
+        statistic((0.3, edge))
 
 
 def nearly_tied(case, rng, n=3000):

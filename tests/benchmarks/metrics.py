@@ -5,6 +5,7 @@ CDNOW's customers are resampled, and one arm's spend gets a synthetic lift. It n
 
 import sys
 import tempfile
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -131,7 +132,28 @@ def three_metrics(path):
     )
 
 
+def margin_in_percent(n_arms):
+    rng = np.random.default_rng(0)
+    arms = np.arange(n := 60_000) % n_arms
+    spend = rng.choice(CUSTOMERS.spend, n) * (1 + 0.5 * arms / n_arms)
+    rows, options = {"arm": arms, "reward": spend}, SPEND | {"clip": True, "control": 0}
+
+    def timing(within):
+        start = time.process_time()
+        str(toptwo.analyze(rows, **options, within=within))
+        return time.process_time() - start
+
+    found = ratio(lambda: timing("5%"), lambda: timing(0.05 * CUSTOMERS.spend.mean()))
+    print(
+        "A margin in percent / a plain one, {} arms: {:.2f} ({:.3f} s, {:.3f} s)".format(
+            n_arms, *found
+        )
+    )
+
+
 if __name__ == "__main__":
+    for n_arms in 2, 30:
+        margin_in_percent(n_arms)
     with tempfile.TemporaryDirectory() as folder:
         three_metrics(f"{folder}/users.csv")
     print("metric | toptwo, and its stops in 100 runs on equal arms | gbstats, and its | estimates")

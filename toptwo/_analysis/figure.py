@@ -8,11 +8,11 @@ import textwrap
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from toptwo._report.charts import margin_chart
+from toptwo._report.layouts import layout_of
 
 if TYPE_CHECKING:
     from .judged import Judged
@@ -38,17 +38,18 @@ def save_figure(path: str, judged: Judged) -> None:
     from toptwo._plots import arms, history, layout
     from toptwo._plots.labels import drawable
 
-    verdict, table, estimator = judged.verdict, judged.table, judged.estimator
+    verdict, table, trace = judged.verdict, judged.table, judged.experiment.trace
     resampled = judged.resampled
     title = judged.origin.sources[0] if resampled is None else judged.origin.preface[-1]
+    has_single_results = not table.has_means and table.results.opponent is None
     shown = verdict.ranking[: layout.ARMS_SHOWN]
     above: list[Callable[..., object]] = [partial(arms.draw_estimates, verdict)]
     below: list[Callable[..., object]] = []
-    if (margins := margin_chart(verdict)) is not None:
+    if (margins := layout_of(verdict).margin_chart()) is not None:
         above.append(partial(arms.draw_chart, margins))
-    if verdict.unit == "periods":
+    if verdict.periods is not None:
         below.append(partial(history.draw_periods, verdict))
-    elif resampled is not None or (table.labels and not (table.summaries or table.votes)):
+    elif resampled is not None or (table.labels and has_single_results):
         tallies = (
             dict(zip(table.labels, table.distributions(), strict=True))
             if resampled is None
@@ -57,11 +58,11 @@ def save_figure(path: str, judged: Judged) -> None:
         tables = [tallies.get(label, (np.empty(0), np.empty(0))) for label in verdict.labels]
         about = verdict.labels, tables, shown, verdict.centres, verdict.measure
         above.append(partial(arms.draw_distributions, *about))
-    if verdict.prices is not None and not verdict.is_of_votes:
+    if layout_of(verdict).price_chart() is not None:
         below.append(partial(arms.draw_prices, verdict))
-    if hasattr(estimator, "trace_"):
+    if trace is not None:
         below += (
-            partial(chart, cast(Any, estimator)) for chart in (history.evidence, history.allocation)
+            partial(x, verdict, trace) for x in (history.draw_evidence, history.draw_allocation)
         )
 
     heights = [layout.height_of(len(shown)) + 0.3] + ([3.4] if below else [])

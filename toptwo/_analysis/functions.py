@@ -7,15 +7,13 @@ import warnings
 from collections.abc import Callable
 from typing import Any, Concatenate, ParamSpec
 
-from toptwo._model.doubt import OVERRULED
-from toptwo._model.errors import AssumptionWarning
 from toptwo._utils.spelling import Keywords, spelt_as
 
-from .design import advice_on
+from .inputs import paths_in
 from .options.declared import DECLARED, Options, checked, document_options
-from .result import Analysis
+from .question import advice_on
+from .result import Analysis, warn_of_doubts
 from .run import run_analysis
-from .sources import paths_in
 
 _Keywords = ParamSpec("_Keywords")
 
@@ -67,6 +65,5 @@ def analyze(data: Any, **options: Any) -> Analysis:
         analysis = run_analysis(data, given, spelling.call(paths_in(data) or [], given))
         for advice in advice_on(Options(**given)):
             warnings.warn(advice, stacklevel=2)
-    for doubt in (x for x in analysis.warnings if OVERRULED not in x["message"]):
-        warnings.warn(AssumptionWarning(doubt["message"], doubt["kind"]), stacklevel=2)
+    warn_of_doubts(analysis)
     return analysis

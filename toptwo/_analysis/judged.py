@@ -9,19 +9,20 @@ from typing import Any
 import numpy as np
 
 from toptwo._envs.independent import EmpiricalArms
-from toptwo._estimators.estimator import Estimator, verdict_of
-from toptwo._experiment.verdict.verdict import Verdict
+from toptwo._experiment.experiment import AnyExperiment
+from toptwo._experiment.verdict.bounds import difference_intervals
+from toptwo._experiment.verdict.verdict import Verdict, verdict_on
 from toptwo._read.table import Table
-from toptwo._report import votes
 from toptwo._report.document import Origin
+from toptwo._report.layouts import layout_of
 from toptwo._utils.validation import rounded
 
 
 @dataclass
 class Judged:
-    """Of the estimator, only `verdict_of` and public methods are used."""
+    """An experiment that nothing else is running."""
 
-    estimator: Estimator[Any]
+    experiment: AnyExperiment
     origin: Origin
     table: Table = field(default_factory=Table)
     group: dict[str, str] = field(default_factory=dict)
@@ -29,7 +30,7 @@ class Judged:
     is_synthetic: bool = False
 
     def __post_init__(self) -> None:
-        self.verdict: Verdict = verdict_of(self.estimator)
+        self.verdict: Verdict = verdict_on(self.experiment)
 
     def as_json(self, values: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
         """Return one object, with labels as `values` has them. docs/reports.rst has its keys."""
@@ -39,14 +40,16 @@ class Judged:
         def named(arms: tuple[int, ...]) -> list[Any]:
             return [labels[arm] for arm in arms]
 
-        lifts = None
-        if verdict.has_lifts and verdict.has_figures:
-            lifts = self.estimator.difference_intervals(relative=True)
+        differences, lifts = verdict.intervals, None
+        if verdict.has_figures:
+            differences = difference_intervals(self.experiment, verdict.reference, False)
+            if verdict.has_lifts:
+                lifts = difference_intervals(self.experiment, verdict.reference, True)
         goal = verdict.goal_argument if verdict.control is None else labels[verdict.control]
         plan = self.origin.plan
-        ahead, units, coverage = verdict.forecast, verdict.forecast_units, verdict.coverage
+        ahead, units, coverage = verdict.forecast, verdict.forecast_groups, verdict.coverage
         estimates = verdict.estimates
-        if self.table.summaries is not None:  # as typed, without the last bit of our arithmetic
+        if self.table.has_means:  # as typed, without the last bit of our arithmetic
             means, estimates = rounded(means, 14), rounded(estimates, 14)
         tool = self.origin.preface[:1] if self.origin.how_to_get_more else []
         fields = {
@@ -68,9 +71,7 @@ class Judged:
             "answer": named(verdict.answer),
             "accepted": named(verdict.accepted),
             "reference": labels[verdict.reference],
-            "differences": _finite(
-                self.estimator.difference_intervals() if verdict.has_figures else verdict.intervals
-            ),
+            "differences": _finite(differences),
             "lifts": _finite(lifts),
             "ranks": None if verdict.ranks is None else verdict.ranks.tolist(),
             "behind": _finite(verdict.behind),
@@ -78,7 +79,7 @@ class Judged:
             "relative_margins": _finite(verdict.lifts),
             "forecast": {
                 **{name: _finite(value) for name, value in ahead._asdict().items()},
-                **({} if units is None else {verdict.unit: _finite(units)}),
+                **({} if units is None else {verdict.design.groups: _finite(units)}),
                 **({} if verdict.prices is None else {"cost": _finite(ahead.cost)}),
                 "epsilon": _finite(ahead.epsilon),
                 "note": ahead.note,
@@ -93,17 +94,10 @@ class Judged:
             "reading": " ".join([*tool, self.table.reading]),
             "withheld_by_rounding": self.origin.is_held_by_rounding,
         }
-        if coverage is not None and verdict.unit == "items":
+        if coverage is not None:
             counts = coverage.total, coverage.shared, list(coverage.missing)
             fields["items"] = dict(zip(("total", "shared", "missing"), counts, strict=True))
-        if verdict.is_of_votes:
-            records = (votes.record(verdict, arm) for arm in range(len(labels)))
-            fields["records"] = [each and list(each) for each in records]
-        if verdict.is_of_votes and plan is not None:
-            fields["next_pairs"] = [
-                {"first": labels[first], "second": labels[second], "votes": n_votes}
-                for first, second, n_votes in (votes.planned_pairs(verdict, plan) if plan else ())
-            ]
+        fields |= layout_of(verdict).json(labels, plan)
         extras = {
             "next": plan and dict(zip(labels, plan.values(), strict=True)),
             "group": {n: values.get(n, {}).get(x, x) for n, x in self.group.items()} or None,

@@ -12,17 +12,17 @@ from typing import Any
 
 import numpy as np
 
-from toptwo._analysis.sizing import Size, size_of_test
 from toptwo._data.labels import Label, check_arms
-from toptwo._estimators.sequential import SequentialTest
 from toptwo._model.margins import as_shift
+from toptwo._model.settings import Settings
 from toptwo._utils.spelling import Keywords, current_spelling, option, spelt_as
 from toptwo._utils.text import counted, listed, printable
 from toptwo._utils.validation import check_integer, check_positive, round_up
 
-from .design import advice_on, family_of, is_a_metric, shared_parameters
 from .options.declared import Options, checked, document_options
 from .options.spec import save_spec
+from .question import advice_on, family_of, parameters_of
+from .sizing import Size, size_of_test
 
 _MOST_ARMS = 100
 _REPEATED = "bounds clip family sigma minimize expect control within delta epsilon split"
@@ -152,12 +152,14 @@ def plan_test(
     means[:2] = baseline, target
     daily = 1.0 if per_day is None else check_positive(option("per_day"), per_day)
     simulated = options
-    if is_a_metric(options, family_of(options)):  # its margins are shares of the baseline
-        margins = options.chosen(["within", "epsilon"]).items()
+    margins = options.chosen(["within", "epsilon"]).items()
+    if (family := family_of(options))._is_bounded and any(isinstance(x, str) for _, x in margins):
+        # These margins are shares of the baseline.
         shares: dict[str, Any] = {n: baseline * math.expm1(as_shift(n, x)) for n, x in margins}
         simulated = replace(options, **shares)
-    test = SequentialTest(**shared_parameters(simulated, family_of(simulated)))
-    size = size_of_test(test, labels, means, sd[0] if sd else None, daily)
+    given = parameters_of(simulated, family)
+    settings = Settings.check(given, labels, family, family._bets, {"independent"})
+    size = size_of_test(settings, means, sd[0] if sd else None, daily)
     days = None
     if per_day is not None and size.median < math.inf:
         days = math.ceil(round(size.median / daily, 2))
@@ -167,7 +169,7 @@ def plan_test(
         save_spec(os.fspath(save), repeated)
         repeated = columns | {"spec": os.fspath(save)}
     command = current_spelling().call([], repeated)
-    text = "\n".join(map(printable, _lines(size, days, labels, means, test.delta, command)))
+    text = "\n".join(map(printable, _lines(size, days, labels, means, settings.delta, command)))
     low, median, high, fixed_size = (int(each) if each < math.inf else None for each in size)
     found = PlannedTest(low, median, high, fixed_size, days, command, text)
     return replace(found, _text=json_module.dumps(found.to_dict())) if options.json else found

@@ -4,22 +4,23 @@ from __future__ import annotations
 
 import copy
 import json
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, NoReturn
 
+from toptwo._model.errors import AssumptionWarning
 from toptwo._read.tables.cells import as_label
-from toptwo._report import grouped, single
-from toptwo._report import several_metrics as metrics
+from toptwo._report import grouped, several_metrics, single
 from toptwo._report.document import Origin
 from toptwo._report.report import Report, report_on, report_on_groups
 from toptwo._utils.spelling import current_spelling, spelt_as
 
-from .design import advice_on
 from .gate import exit_status
 from .judged import Judged
 from .options.declared import Options
+from .question import advice_on
 
 _ONLY_WHEN_ASKED = (
     "exit_status",
@@ -92,7 +93,10 @@ class Analysis:
             shared["exit_status"] = exit_status(options.require, found, not origin.uncompared)
         shared["stopped"] = all(each.verdict.stopped for each in verdicts)
         if options.metrics:
-            standing, own = metrics.Standing.of(_as_groups(verdicts)), (values or {}).get("", {})
+            standing, own = (
+                several_metrics.Standing.of(_as_groups(verdicts)),
+                (values or {}).get("", {}),
+            )
             for name in "answer", "accepted", "candidates":
                 shared[name] = [own.get(str(label), label) for label in getattr(standing, name)]
             shared["stopped"] = standing.is_settled
@@ -139,7 +143,9 @@ class Analysis:
                 return report_on(self._verdicts[0].verdict, self._verdicts[0].origin)
             if self._options.metrics:
                 groups = _as_groups(self._verdicts)
-                return Report(metrics.document(groups, self._whole), grouped.records(groups))
+                return Report(
+                    several_metrics.document(groups, self._whole), grouped.records(groups)
+                )
             return report_on_groups(_as_groups(self._verdicts), self._whole)
 
     def to_frame(self) -> Any:
@@ -189,6 +195,13 @@ class Analysis:
 
     def _repr_html_(self) -> str | None:
         return None if self._options.json else self.report()._repr_html_()
+
+
+def warn_of_doubts(analysis: Analysis) -> None:
+    """Raise a warning, in the code that called `analyze`, for each doubt that is not overruled."""
+    for doubt in grouped.doubts_of(_as_groups(analysis._verdicts)):
+        if not doubt.is_overruled:
+            warnings.warn(AssumptionWarning(doubt.message, doubt.kind), stacklevel=3)
 
 
 def _as_groups(verdicts: Sequence[Judged]) -> list[grouped.Group]:

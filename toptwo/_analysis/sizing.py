@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -16,11 +17,12 @@ from toptwo._core.sources import (
     Source,
     TwoValueSource,
 )
-from toptwo._data.labels import Label
-from toptwo._estimators.sequential import SequentialTest
+from toptwo._designs.independent.draws import Draws
+from toptwo._designs.independent.sampler import NO_SAMPLER
 from toptwo._model.expecting import usual_sd
 from toptwo._model.families.base import _Family
 from toptwo._model.families.parametric import Exponential, Gaussian, Poisson
+from toptwo._model.settings import Settings
 from toptwo._running.stream import SLICE_SECONDS
 from toptwo._utils.validation import MAX_SAMPLES, Floats
 
@@ -38,12 +40,9 @@ class Size(NamedTuple):
     fixed_size: float  # of a one-sided test with a single look
 
 
-def size_of_test(
-    test: SequentialTest, labels: list[Label], means: Floats, sd: float | None, per_day: float
-) -> Size:
+def size_of_test(settings: Settings, means: Floats, sd: float | None, per_day: float) -> Size:
     """Simulate the test on a log that grows in fixed shares. The first arm is the baseline."""
-    settings = test._begin(labels, logged=True).settings
-    family, n_arms = settings.family, len(labels)
+    family, labels, n_arms = settings.family, settings.labels, len(settings.labels)
     shares = np.ones(n_arms) if settings.split_shares is None else settings.split_shares
     shares = shares / shares.sum()
     sds = np.array([usual_sd(family, mean, labels) for mean in means])
@@ -58,11 +57,11 @@ def size_of_test(
 
     rng, totals, source = np.random.default_rng(0), [], _source(family, means, sds)
     for _ in range(min(max(4 * _MOST_RUNS // n_arms, _LEAST_RUNS), _MOST_RUNS)):
-        experiment = test._begin(labels, logged=True)
-        run = Run(experiment.loop, source, rng, per_day, _GROWTH, True, shares.tolist())
+        draws = Draws.begin(replace(settings), NO_SAMPLER, is_logged=True)
+        run = Run(draws.loop, source, rng, per_day, _GROWTH, True, shares.tolist())
         while not advance_all([run], MAX_SAMPLES / 2, SLICE_SECONDS):
             pass
-        totals.append(experiment.n_samples if experiment.goal.winner >= 0 else math.inf)
+        totals.append(draws.n_samples if draws.goal.winner >= 0 else math.inf)
     low, median, high = np.quantile(totals, [0.1, 0.5, 0.9], method="inverted_cdf").tolist()
     return Size(low, median, high, math.ceil(z * z * noise))
 

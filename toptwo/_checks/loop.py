@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from itertools import chain
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from toptwo._experiment.experiment import Experiment
+from toptwo._data.results import Results
+from toptwo._experiment.experiment import AnyExperiment
 from toptwo._model.doubt import Doubt
+from toptwo._model.errors import NoProof
 from toptwo._utils.validation import show
 
 from . import drift, family, independence, missing, order, repetition, votes, weighting
-from .log import Log, Sign
+from .case import Case, Sign
+from .source import Source
 
 # A report opens with the first that withholds, so a cause comes before what it may cause.
 _CHECKS = (
@@ -42,7 +44,7 @@ class _Claims(NamedTuple):
     ruled_out: set[int]
 
     @classmethod
-    def of(cls, experiment: Experiment) -> Self:
+    def of(cls, experiment: AnyExperiment) -> Self:
         found, control = experiment.findings(), experiment.settings.question._control
         out = set(range(len(experiment.labels))).difference(found.candidates, [control])
         return cls(set(found.answer) if experiment.stopped else None, set(found.accepted), out)
@@ -53,21 +55,30 @@ class _Claims(NamedTuple):
         return self.accepted <= other.accepted and self.ruled_out <= other.ruled_out
 
 
-def apply_checks(log: Log, more: Iterable[Sign] = ()) -> None:
-    """Note every doubt on the experiment that the log was judged by."""
-    if not log.judged.counts().any():
+def apply_checks(judged: AnyExperiment, source: Source) -> None:
+    """Note every doubt on the experiment that has judged the source's results."""
+    if not judged.comparer.counts().any():
         return
-    checks = _CHECKS_OF_VOTES if log.design == "votes" else _CHECKS
+    case, doubts = Case(judged, source), judged.comparer.doubts
+    checks = _CHECKS if source.results.opponent is None else _CHECKS_OF_VOTES
     with np.errstate(all="ignore"):  # an arm or a cell may be empty, or its results all alike
-        signs = list(chain(*(check(log) for check in checks), more))
-    weigh(log.judged, signs)
+        signs = [sign for check in checks for sign in check(case)]
+        _weigh(judged, signs)
+    if "duplicate_file" not in doubts.by_kind:
+        doubts.note(repetition.identical_files(case))
 
 
-def weigh(experiment: Experiment, signs: Iterable[Sign]) -> None:
+def check_later_repeats(judged: AnyExperiment, results: Results) -> None:
+    """Check a batch that follows others. Those are no longer at hand, so it has no safe reading."""
+    signs = family.means_as_results(Case(judged, Source(results, has_repeats=True)))
+    _weigh(judged, [sign._replace(reread=None) for sign in signs])
+
+
+def _weigh(experiment: AnyExperiment, signs: Iterable[Sign]) -> None:
     """Let each sign withhold the claims that its safe readings do not make."""
     doubts = dict[str, Doubt]()  # noted only at the end, since one that withholds hides the claims
     for sign in signs:
-        if sign.kind in experiment.trusted:
+        if sign.kind in experiment.comparer.doubts.trusted:
             doubts.setdefault(sign.kind, Doubt(sign.kind, sign.problem))
         elif not (sign.kind in doubts and doubts[sign.kind].withholds):
             readings = _safe_readings(sign)
@@ -76,32 +87,34 @@ def weigh(experiment: Experiment, signs: Iterable[Sign]) -> None:
             if doubt.withholds or sign.kind not in doubts:
                 doubts[sign.kind] = doubt
     for doubt in doubts.values():
-        experiment.note(doubt)
+        experiment.comparer.doubts.note(doubt)
 
 
-def _safe_readings(sign: Sign) -> list[Experiment]:
+def _safe_readings(sign: Sign) -> list[AnyExperiment]:
     try:
         return [] if sign.reread is None else list(sign.reread())
-    except ValueError:  # that design and family have no proof for this question
+    except NoProof:
         return []
 
 
-def _doubt(sign: Sign, judged: Experiment, readings: list[Experiment]) -> Doubt:
+def _doubt(sign: Sign, judged: AnyExperiment, readings: list[AnyExperiment]) -> Doubt:
     claims = _Claims.of(judged)
     lacking = [each for each in readings if not claims.follow_from(_Claims.of(each))]
     stands = not lacking if readings else claims.follow_from(_Claims(None, set(), set()))
     if stands and claims.answer is not None:
         stands_too = f"{sign.reading}, the answer is still certified."
-        return Doubt(sign.kind, f"{sign.problem} {stands_too} {sign.remedy}")
+        return Doubt(sign.kind, f"{sign.problem} {stands_too}", sign.remedy)
     found = "".join(f" {sign.reading}, {_figures(x, judged)}." for x in (lacking or readings)[:1])
-    doubt = Doubt(sign.kind, f"{sign.problem}{found} {sign.remedy}", is_open=True)
+    doubt = Doubt(sign.kind, sign.problem + found, sign.remedy, is_open=True)
     return doubt if stands else doubt.withholding()
 
 
-def _figures(experiment: Experiment, judged: Experiment) -> str:
-    estimates, labels = experiment.estimates(), experiment.labels
+def _figures(experiment: AnyExperiment, judged: AnyExperiment) -> str:
+    estimates, labels = experiment.comparer.estimates(), experiment.labels
     arms = experiment.ranking()[:2]
-    if not np.abs(estimates[arms]).max() <= _ABSURD * np.nanmax(np.abs(judged.estimates())):
+    if not np.abs(estimates[arms]).max() <= _ABSURD * np.nanmax(
+        np.abs(judged.comparer.estimates())
+    ):
         arms = []  # a missing result was taken as infinite
     figures = " and ".join(f"{show(labels[arm])} has {estimates[arm]:,.4g}" for arm in arms)
     outcome = "it is undecided"

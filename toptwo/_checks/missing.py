@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from toptwo._experiment.experiment import Experiment
-from toptwo._model.entries import Batch
+from toptwo._data.groups import Codes, first_rows, numbered
+from toptwo._data.results import Results
+from toptwo._experiment.experiment import AnyExperiment
 from toptwo._model.families.quantile import Quantile
 from toptwo._utils.spelling import setting
 from toptwo._utils.text import natural_order
-from toptwo._utils.validation import Floats, show
+from toptwo._utils.validation import MAX_MAGNITUDE, Floats, show
 
-from .log import Codes, Failures, Log, Sign
-from .variation import LEVEL, chance_of_shares, numbered
+from .case import Case, Sign
+from .source import Failures
+from .variation import LEVEL, chance_of_shares
 
 _CLEAR_Z = 3.3  # which chance passes once in 1,000
 _CLEAR_CORRELATION = 0.5  # for a dropped arm, since later items may well differ from earlier ones
@@ -32,82 +35,83 @@ def _shares_differ(counts: Floats, n_rows: Floats) -> bool:
     return bool(counts.any()) and chance_of_shares(arms, is_missing, sizes) < LEVEL
 
 
-def _extremes(log: Log, counts: Floats, n_rows: Floats) -> str:
-    shares, labels = counts / n_rows, log.judged.labels
+def _extremes(case: Case, counts: Floats, n_rows: Floats) -> str:
+    shares, labels = counts / n_rows, case.judged.labels
     ends = np.nanargmax(shares), np.nanargmin(shares)
     return " and ".join(f"{shares[arm]:.1%} for {show(labels[arm])}" for arm in ends)
 
 
-def worst_and_best(log: Log) -> tuple[float, float] | None:
+def worst_and_best(case: Case) -> tuple[float, float] | None:
     """Return what a missing result may be. A mean without bounds could be anything."""
-    low, high = log.family._mean_range()
-    if isinstance(log.family, Quantile):
-        high = _FAR * float(np.abs(log.means).max()) + 1
-        low = float(log.means.min()) / _FAR if log.means.min() > 0 else -high
-    elif not log.family._is_bounded:
+    low, high = case.family._mean_range()
+    if isinstance(case.family, Quantile):
+        high = min(_FAR * float(np.abs(case.means).max()) + 1, MAX_MAGNITUDE)
+        low = float(case.means.min()) / _FAR if case.means.min() > 0 else -high
+    elif not case.family._is_bounded:
         return None
-    return (low, high) if log.judged.settings.maximize else (high, low)
+    return (low, high) if case.settings.maximize else (high, low)
 
 
-def _against_the_claims(log: Log, lost: Failures) -> list[Experiment]:
+def _against_the_claims(case: Case, lost: Failures) -> list[AnyExperiment]:
     """Give the winner's missing results the worst value, and each rival's excess the best."""
-    if (ends := worst_and_best(log)) is None:
+    if (ends := worst_and_best(case)) is None:
         return []
     readings = []
-    for winners in log.favoured():
-        is_winner = np.isin(np.arange(log.n_arms), winners)
+    for winners in case.favoured():
+        is_winner = np.isin(np.arange(case.n_arms), winners)
         share = min((lost.counts / lost.n_rows.clip(1))[winners], default=0)
         excess = np.ceil(lost.counts - share * lost.n_rows - 1e-9).clip(0)
-        readings.append(
-            lost.fill(np.where(is_winner, lost.counts, excess), np.where(is_winner, *ends))
-        )
+        filled = lost.fill(np.where(is_winner, lost.counts, excess), np.where(is_winner, *ends))
+        if filled is None:
+            return []
+        readings.append(case.reread(filled))
     return readings
 
 
-def failures(log: Log) -> Iterator[Sign]:
+def failures(case: Case) -> Iterator[Sign]:
     """Test whether the arms have the same share of blank or failed rows."""
-    if log.is_finite:
+    if case.is_finite:
         return
-    for lost in log.failures:
+    for lost in case.source.failures(case.settings.sign):
         if _shares_differ(lost.counts, lost.n_rows):
             yield Sign(
                 "gaps",
                 f"The share of rows that {lost.what} differs between the arms: "
-                f"{_extremes(log, lost.counts, lost.n_rows)}.",
+                f"{_extremes(case, lost.counts, lost.n_rows)}.",
                 lost.remedy,
                 _READING,
-                partial(_against_the_claims, log, lost),
+                partial(_against_the_claims, case, lost),
             )
 
 
-def gaps(log: Log) -> Iterator[Sign]:
+def gaps(case: Case) -> Iterator[Sign]:
     """Test whether a paired log's gaps differ between arms, or go with the other arms' scores."""
-    if log.design != "log" or log.groups is None or log.is_finite:
+    if case.rows.item is None or case.is_finite:
         return
-    (names, items), arms = log.groups, log.rows.arms
+    (names, items), arms = case.rows.item, case.rows.arm
     sizes = np.bincount(np.unique(arms.astype(np.int64) * len(names) + items) // len(names))
     short = np.flatnonzero((sizes > 0) & (sizes < len(names)))
     if not len(short):
         return
     order = np.argsort(arms, kind="stable")
-    items_of = np.split(items[order], np.searchsorted(arms[order], np.arange(1, log.n_arms)))
+    items_of = np.split(items[order], np.searchsorted(arms[order], np.arange(1, case.n_arms)))
     fullest = int(sizes.argmax())
     turns = [np.argsort(natural_order(names)), _as_written(items_of[fullest], len(names))]
-    n_gaps, n_reached = np.zeros((2, log.n_arms))
+    n_gaps, n_reached = np.zeros((2, case.n_arms))
     n_reached[: len(sizes)], reached, is_tied_to_scores = sizes, {}, False
     for place, arm in enumerate(short.tolist()):
         has = np.bincount(items_of[arm], minlength=len(names)) > 0
-        if not log.is_cut_short and _lacks_whole_parts(log, has):
+        if not case.source.is_cut_short and _lacks_whole_parts(case, has):
             continue
         own = min((each <= each[has].max() for each in turns), key=np.count_nonzero)
         # A dropped arm never reached the rest, though it may have a few gaps before that.
-        if log.is_cut_short or own.sum() >= _FEW_GAPS * sizes[arm]:
+        if case.source.is_cut_short or own.sum() >= _FEW_GAPS * sizes[arm]:
             own = np.ones_like(has)
         is_dropped = own.sum() == sizes[arm]
         least = _CLEAR_CORRELATION if is_dropped else 0
         other = fullest if arm != fullest else int(np.argsort(sizes)[-2])
         if place < _MOST_CHECKED and _goes_with(
-            log.means[arms == other], has[items_of[other]], least
+            case.means[arms == other], has[items_of[other]], least
         ):
             is_tied_to_scores, is_dropped, own = True, False, np.ones_like(has)
         if not is_dropped:
@@ -117,23 +121,23 @@ def gaps(log: Log) -> Iterator[Sign]:
     if not (is_tied_to_scores or _shares_differ(n_gaps, n_reached)):
         return
 
-    def fill(counts: Floats, values: Floats) -> Experiment:
-        if not reached:
-            raise ValueError("There are too many gaps to fill.")
+    def fill(counts: Floats, values: Floats) -> Results | None:
+        if not reached:  # there are too many gaps
+            return None
         new = [(arm, item) for arm, own in reached.items() for item in own[: int(counts[arm])]]
         new_arms, new_items = np.array(new, np.intp).reshape(-1, 2).T
-        added = new_arms, values[new_arms], np.ones(len(new))
-        rows = Batch._make(map(np.append, (arms, log.means, log.rows.counts), added))
-        return log.reread(rows, (names, np.append(items, new_items)), "log")
+        alike = case.rows.take(first_rows(items)[new_items])  # which have those items' weights
+        added = replace(alike, arm=new_arms, value=values[new_arms], count=np.ones(len(new)))
+        return case.rows.followed_by(added)
 
     cause = "goes with the other arms' scores" if is_tied_to_scores else "differs between the arms"
     yield Sign(
         "gaps",
-        f"The share of items with no score {cause}: {_extremes(log, n_gaps, n_reached)}.",
+        f"The share of items with no score {cause}: {_extremes(case, n_gaps, n_reached)}.",
         "Score those items, or give a failed call a bad score. If the gaps have nothing to do "
         f"with any score, give {setting(trust='gaps')}.",
         _READING,
-        partial(_against_the_claims, log, Failures("", "", n_gaps, n_reached, fill)),
+        partial(_against_the_claims, case, Failures("", "", n_gaps, n_reached, fill)),
     )
 
 
@@ -144,11 +148,13 @@ def _as_written(items: Codes, n_items: int) -> Codes:
     return turns
 
 
-def _lacks_whole_parts(log: Log, has: Codes) -> bool:
+def _lacks_whole_parts(case: Case, has: Codes) -> bool:
     """Tell whether an arm lacks just some whole years or sites, as a trial's plan would have it."""
-    assert log.groups is not None
-    is_had = has[log.groups[1]]
-    return any(numbered(part, is_had).max() == numbered(part).max() for part in log.parts_of_items)
+    assert case.rows.groups is not None
+    is_had = has[case.rows.groups[1]]
+    return any(
+        numbered(part, is_had).max() == numbered(part).max() for part in case.source.parts_of_items
+    )
 
 
 def _goes_with(scores: Floats, is_shared: Codes, least: float) -> bool:

@@ -7,19 +7,20 @@ from collections.abc import Iterator
 import numpy as np
 
 from toptwo._core.numerics.grouping import split_by_arm
-from toptwo._experiment.experiment import Experiment
-from toptwo._model.entries import Batch
+from toptwo._data.groups import Codes, Groups, numbered
+from toptwo._data.results import Results
+from toptwo._experiment.experiment import AnyExperiment
 from toptwo._model.families.quantile import Quantile
 from toptwo._utils.spelling import COLUMN, setting
 from toptwo._utils.validation import Floats
 
+from .case import Case, Sign
 from .independence import family_of_means, ranks_of_numbers
-from .log import Codes, Log, Role, Sign
+from .source import Role
 from .variation import (
     LEVEL,
     Residuals,
     chance_of_variation,
-    numbered,
     sides,
 )
 
@@ -27,18 +28,18 @@ _FINEST, _STRETCHES = 48, (6, 12, 48)  # of an arm's rows
 _MOST_ARMS_IN_ORDER = 100  # the fullest, since the test takes a step for each
 
 
-def rows_in_order(log: Log) -> Iterator[Sign]:
+def rows_in_order(case: Case) -> Iterator[Sign]:
     """Test stretches of each arm's rows as cells."""
-    if not log.is_in_order or log.is_timed_in_blocks or log.design != "draws":
+    if not case.source.is_in_order or case.source.is_timed_in_blocks or not case.are_independent:
         return
-    counts = log.judged.counts()
+    counts = case.comparer.counts()
     arms = [a for a in np.argsort(-counts)[:_MOST_ARMS_IN_ORDER] if counts[a] >= 2 * _STRETCHES[0]]
     if not arms:
         return
-    columns = split_by_arm(log.rows.arms.astype(np.int32, copy=False), log.linear, log.n_arms)
-    parts, estimates = [], log.judged.estimates()
+    columns = split_by_arm(case.rows.arm.astype(np.int32, copy=False), case.linear, case.n_arms)
+    parts, estimates = [], case.comparer.estimates()
     for arm in arms:
-        is_quantile = isinstance(log.family, Quantile)
+        is_quantile = isinstance(case.family, Quantile)
         parts.append(_finest(sides(columns[arm], estimates[arm]) if is_quantile else columns[arm]))
     sizes, means, variances, skews = np.concatenate(parts, axis=1)
     strata, places = np.divmod(np.arange(len(sizes)), _FINEST)
@@ -48,7 +49,7 @@ def rows_in_order(log: Log) -> Iterator[Sign]:
         shared = places * n_stretches // _FINEST
         if chance_of_variation(residuals, numbered(strata, shared), shared) < LEVEL:
             scales.append(min(n_stretches, _STRETCHES[1]))
-    if not scales or _is_sorted(log):
+    if not scales or _is_sorted(case):
         return
     yield Sign(
         "repeated_units",
@@ -56,7 +57,7 @@ def rows_in_order(log: Log) -> Iterator[Sign]:
         "results would be, as those of one run or one user are.",
         f"Add a column that names each run or user, and give {setting(unit=COLUMN)}.",
         f"With each arm's rows as {min(scales)} results",
-        lambda: [_as_stretches(log, columns, n) for n in sorted(set(scales))],
+        lambda: [_as_stretches(case, columns, n) for n in sorted(set(scales))],
     )
 
 
@@ -78,22 +79,26 @@ def _finest(results: Floats) -> Floats:
     return np.array([sizes, means, (moments - means**2).clip(0), np.full(_FINEST, skew)])
 
 
-def _as_stretches(log: Log, columns: list[Floats], n_stretches: int) -> Experiment:
-    own, arms, results = log.family, [], []
+def _as_stretches(case: Case, columns: list[Floats], n_stretches: int) -> AnyExperiment:
+    own, arms, results = case.family, [], []
     for arm, column in enumerate(columns):
         for stretch in filter(len, np.split(column, _edges(len(column), n_stretches)[1:-1])):
             arms.append(arm)
             results.append(
                 np.quantile(stretch, own.q) if isinstance(own, Quantile) else stretch.mean()
             )
-    batch = Batch(np.array(arms, np.intp), np.array(results), np.ones(len(arms)))
-    family = Quantile(0.5) if isinstance(own, Quantile) else family_of_means(batch)
-    return log.reread(batch, None, "draws", family)
+    means = Results.of(arms, results)
+    family = Quantile(0.5) if isinstance(own, Quantile) else family_of_means(means)
+    return case.reread(means, family)
 
 
-def _is_sorted(log: Log) -> bool:
+def _is_sorted(case: Case) -> bool:
     """Tell whether each arm's rows, in each file, are sorted by some column or by result."""
-    series = log.rows.arms if log.files is None else numbered(log.rows.arms, log.files[1])
+    series = (
+        case.rows.arm
+        if case.source.files is None
+        else numbered(case.rows.arm, case.source.files[1])
+    )
     order = np.argsort(series, kind="stable")
     is_step = np.diff(series[order]) == 0
 
@@ -108,16 +113,16 @@ def _is_sorted(log: Log) -> bool:
             n_changes and 2 * n_runs <= len(codes) and numbered(series, codes).max() < n_runs
         )
 
-    if is_monotone(log.means) or is_grouped(np.unique(log.means, return_inverse=True)[1]):
+    if is_monotone(case.means) or is_grouped(np.unique(case.means, return_inverse=True)[1]):
         return True
-    for column in log.columns:
+    for column in case.source.columns:
         labels, codes = values = column.values()
         if is_grouped(codes):
             return True
         if column.role is Role.TIME and is_monotone(np.argsort(np.argsort(list(labels)))[codes]):
             return True
         if column.role in (Role.MEASURE, Role.UNKNOWN):
-            values = [each or "nan" for each in labels], codes
+            values = Groups([each or "nan" for each in labels], codes)
             if (ranks := ranks_of_numbers(values)) is not None and is_monotone(ranks):
                 return True
     return False

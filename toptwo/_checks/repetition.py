@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from toptwo._data.cumulative import last_rows
-from toptwo._experiment.experiment import Experiment
+from toptwo._data.groups import Codes, numbered
+from toptwo._experiment.experiment import AnyExperiment
+from toptwo._model.doubt import Doubt
 from toptwo._model.families.bounded import Bernoulli
-from toptwo._model.summaries import Summaries
 from toptwo._utils.spelling import setting
 from toptwo._utils.text import natural_order
 
-from .log import Codes, Log, Role, Sign
-from .variation import LEVEL, chi_square_tail, numbered, variances_of
+from .case import Case, Sign
+from .source import Role
+from .variation import LEVEL, chi_square_tail, variances_of
 
 _REVISED = 0.15  # the share of the steps of a running total that may fall
 _CLEAR_GROWTH = 1.5  # of a short series, from its first count to its last
@@ -23,20 +26,20 @@ _LONG_SERIES = 8  # rows, which seldom all rise by chance
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
-def running_totals(log: Log) -> Iterator[Sign]:
+def running_totals(case: Case) -> Iterator[Sign]:
     """Test whether the counts climb, in each arm or in each segment of an arm."""
-    rows = log.rows
-    if not (log.may_be_totals and isinstance(rows, Summaries)):
+    rows = case.rows
+    if not (case.source.may_be_totals and rows.are_summaries):
         return
-    times = [column.values() for column in log.columns_of(Role.TIME)]
-    times += [log.groups] if log.groups is not None else []
+    times = [column.values() for column in case.columns_of(Role.TIME)]
+    times += [case.rows.groups] if case.rows.groups is not None else []
     orders = [np.argsort(natural_order(labels))[codes] for labels, codes in times]
     # With no times, a column that tells an arm's rows apart says that they are not one series.
-    is_named = bool(log.columns_of(Role.PERSON, Role.SEGMENT))
-    for place, series in enumerate(_series(log)):
+    is_named = bool(case.columns_of(Role.PERSON, Role.SEGMENT))
+    for place, series in enumerate(_series(case)):
         as_written = [] if is_named and not (times or place) else [np.arange(len(series))]
-        if any(_climbs(log, series, order) for order in [*orders, *as_written]) or (
-            _is_too_steady(log, series)
+        if any(_climbs(case, series, order) for order in [*orders, *as_written]) or (
+            _is_too_steady(case, series)
         ):
             yield Sign(
                 "cumulative",
@@ -45,22 +48,21 @@ def running_totals(log: Log) -> Iterator[Sign]:
                 f"Give {setting(cumulative=True)}, or if each row has only new results, "
                 f"{setting(cumulative=False)}.",
                 "On the last rows alone",
-                partial(_on_last_rows, log, series),
+                partial(_on_last_rows, case, series),
             )
             return
 
 
-def _on_last_rows(log: Log, series: Codes) -> list[Experiment]:
-    assert isinstance(log.rows, Summaries)
-    return [log.reread(last_rows(log.rows, series))]
+def _on_last_rows(case: Case, series: Codes) -> list[AnyExperiment]:
+    return [case.reread(replace(last_rows(case.rows, series), period=None))]
 
 
-def _series(log: Log) -> list[Codes]:
+def _series(case: Case) -> list[Codes]:
     """Return the ways to part the rows into series of three or more. The arms alone come first."""
-    arms, roles = numbered(log.rows.arms), (Role.SEGMENT, Role.UNKNOWN, Role.ITEM, Role.PERSON)
+    arms, roles = numbered(case.rows.arm), (Role.SEGMENT, Role.UNKNOWN, Role.ITEM, Role.PERSON)
     if 3 * (arms.max() + 1) > len(arms):
         return []
-    finer = [numbered(arms, column.values()[1]) for column in log.columns_of(*roles)]
+    finer = [numbered(arms, column.values()[1]) for column in case.columns_of(*roles)]
     finer = [each for each in finer if arms.max() < each.max() < len(arms) / 3]
     return [arms, *finer, *([numbered(*finer)] if len(finer) > 1 else [])]
 
@@ -71,15 +73,14 @@ def _steps(series: Codes, order: Codes) -> tuple[Codes, Codes]:
     return rows[:-1][is_step], rows[1:][is_step]
 
 
-def _may_be_totals(log: Log, series: Codes, before: Codes, after: Codes) -> bool:
+def _may_be_totals(case: Case, series: Codes, before: Codes, after: Codes) -> bool:
     """Tell whether the counts rise over these steps, and the sums never fall, but for a few."""
-    assert isinstance(log.rows, Summaries)
-    counts, low = log.rows.counts, log.family._mean_range()[0]
+    counts, low = case.rows.count, case.family._mean_range()[0]
     allowed = max(_REVISED * len(before), min(len(before) // 4, 2))
     rises = counts[after] - counts[before]
     if np.sum(rises < 0) > allowed or 2 * np.sum(rises > 0) <= len(before):
         return False
-    sums, slack = counts * (log.means - low), counts * (log.rows.roundings + 1e-12)
+    sums, slack = counts * (case.means - low), counts * (case.rows.roundings + 1e-12)
     if np.sum(sums[after] + slack[after] < sums[before] - slack[before]) > allowed:
         return False
     n_series = series.max() + 1
@@ -88,35 +89,36 @@ def _may_be_totals(log: Log, series: Codes, before: Codes, after: Codes) -> bool
     return bool(growth >= (_CLEAR_GROWTH - 1) * firsts or len(series) >= _LONG_SERIES * n_series)
 
 
-def _climbs(log: Log, series: Codes, order: Codes) -> bool:
+def _climbs(case: Case, series: Codes, order: Codes) -> bool:
     before, after = _steps(series, order)
-    return _may_be_totals(log, series, before, after) or _may_be_totals(log, series, after, before)
+    return _may_be_totals(case, series, before, after) or _may_be_totals(
+        case, series, after, before
+    )
 
 
-def _is_too_steady(log: Log, series: Codes) -> bool:
+def _is_too_steady(case: Case, series: Codes) -> bool:
     """Tell whether, in the order of their counts, the means move less than new results would."""
-    assert isinstance(log.rows, Summaries)
-    if not (isinstance(log.family, Bernoulli) or np.isfinite(log.rows.variances).all()):
+    if not (isinstance(case.family, Bernoulli) or np.isfinite(case.rows.variances).all()):
         return False
-    counts, variances = log.rows.counts, variances_of(log)
+    counts, variances = case.rows.count, variances_of(case)
     before, after = _steps(series, counts)
-    if not _may_be_totals(log, series, before, after):
+    if not _may_be_totals(case, series, before, after):
         return False
     noise = variances[after] * (1 / counts[before] + 1 / counts[after])
-    moves = (log.means[after] - log.means[before]) ** 2 / noise
+    moves = (case.means[after] - case.means[before]) ** 2 / noise
     moves = np.minimum(moves[noise > 0], 1.5)  # a revised row counts for little
     return chi_square_tail(moves.sum(), len(moves) / 2, is_lower=True) < LEVEL
 
 
-def overlapping_files(log: Log) -> Iterator[Sign]:
+def overlapping_files(case: Case) -> Iterator[Sign]:
     """Test whether a file repeats a run of an earlier one's rows."""
-    if log.files is None or log.design == "log":
+    if case.source.files is None or case.rows.item is not None:
         return
-    names, files = log.files
-    is_repeat = _repeated_rows(log, files)
-    if log.identical_files is not None:
-        first, second = (files == each for each in log.identical_files)
-        is_repeat |= second & np.isin(log.rows.arms, log.rows.arms[first])
+    names, files = case.source.files
+    is_repeat = _repeated_rows(case, files)
+    if case.source.identical_files is not None:
+        first, second = (files == each for each in case.source.identical_files)
+        is_repeat |= second & np.isin(case.rows.arm, case.rows.arm[first])
     if is_repeat.any():
         yield Sign(
             "duplicate_file",
@@ -124,8 +126,17 @@ def overlapping_files(log: Log) -> Iterator[Sign]:
             "file, so their results count twice.",
             "Give each row in one file only.",
             "With those rows once",
-            lambda: [log.again(np.flatnonzero(~is_repeat))],
+            lambda: [case.reread(case.rows.take(np.flatnonzero(~is_repeat)))],
         )
+
+
+def identical_files(case: Case) -> Doubt | None:
+    """Return a doubt about two files with the same bytes. Equal arms could give such files."""
+    if case.source.files is None or case.source.identical_files is None:
+        return None
+    first, second = (case.source.files.labels[each] for each in case.source.identical_files)
+    same = f"The files {first} and {second} are the same, byte for byte."
+    return Doubt("duplicate_file", same, "Was one saved in place of the other?")
 
 
 def _mixed(keys: Codes, more: Codes) -> Codes:
@@ -133,13 +144,13 @@ def _mixed(keys: Codes, more: Codes) -> Codes:
     return np.asarray(keys ^ (keys >> np.uint64(32)))
 
 
-def _repeated_rows(log: Log, files: Codes) -> Codes:
+def _repeated_rows(case: Case, files: Codes) -> Codes:
     """Mark the runs of an arm's results that are too long to match an earlier file's by chance."""
-    order = np.argsort(log.rows.arms, kind="stable")
-    keys = log.rows.arms[order].astype(np.uint64)
-    for column in log.means, log.rows.counts:
+    order = np.argsort(case.rows.arm, kind="stable")
+    keys = case.rows.arm[order].astype(np.uint64)
+    for column in case.means, case.rows.count:
         keys = _mixed(keys, column[order].astype(float).view(np.uint64))
-    series = numbered(log.rows.arms[order], files[order])
+    series = numbered(case.rows.arm[order], files[order])
     # Equal results in a row are one token, or sorted and rare results would match anywhere.
     starts = np.flatnonzero(np.append(True, (keys[1:] != keys[:-1]) | (np.diff(series) != 0)))
     lengths = np.diff(starts, append=len(keys))

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from toptwo._data.groups import ALL, Codes, Selection, numbered, of_cells
 from toptwo._model.families.quantile import Quantile
-from toptwo._model.summaries import Summaries
 from toptwo._utils.validation import Floats
 
-from .log import ALL, Codes, Log, Selection
+from .case import Case
 
 LEVEL = 1e-3  # how often a test raises a sign on sound data
 _MOST_DEVIATIONS = 5  # one result counts for no more, so that a long tail raises no sign
@@ -26,25 +26,6 @@ def chi_square_tail(statistic: float, freedom: float, is_lower: bool = False) ->
     from scipy.special import chdtr, chdtrc
 
     return float((chdtr if is_lower else chdtrc)(freedom, statistic))
-
-
-def numbered(*columns: Codes) -> Codes:
-    """Return each row's place among the sorted combinations of these codes."""
-    keys = np.zeros(len(columns[0]), np.int64)
-    for codes in columns:
-        keys = keys * (int(codes.max(initial=0)) + 1) + codes
-        if keys.max(initial=0) < 4 * len(keys):
-            keys = (np.cumsum(np.bincount(keys) > 0) - 1)[keys]
-        else:
-            keys = np.unique(keys, return_inverse=True)[1]
-    return keys
-
-
-def of_cells(cells: Codes, values: Codes) -> Codes:
-    """Return for each cell the value of one of its rows."""
-    found = np.zeros(cells.max(initial=-1) + 1, values.dtype)
-    found[cells] = values
-    return found
 
 
 def shared_part(arms: Codes, values: Codes) -> float:
@@ -91,33 +72,32 @@ class Residuals(NamedTuple):
         return cls(strata, counts, counts * means, counts * (variances + means**2), skew)
 
 
-def variances_of(log: Log) -> Floats:
+def variances_of(case: Case) -> Floats:
     """Return each summary row's variance, or the most that its family allows."""
-    assert isinstance(log.rows, Summaries)
-    rows, (low, high) = log.rows, log.family._mean_range()
-    means = np.nan_to_num(log.judged.means())
-    if log.family._is_bounded:
-        most = (log.means - low) * (high - log.means)
-    elif (assumed := log.family._variances(means, log.judged.labels)) is not None:
-        most = np.where(rows.counts > 1, assumed[rows.arms], 0)
+    rows, (low, high) = case.rows, case.family._mean_range()
+    means = np.nan_to_num(case.comparer.means())
+    if case.family._is_bounded:
+        most = (case.means - low) * (high - case.means)
+    elif (assumed := case.family._variances(means, case.judged.labels)) is not None:
+        most = np.where(rows.count > 1, assumed[rows.arm], 0)
     else:
-        most = np.zeros(len(rows.arms))
+        most = np.zeros(len(rows.arm))
     known = np.isfinite(rows.variances)
-    return np.where(known, rows.variances, most.clip(0)) + rows.counts * rows.roundings**2
+    return np.where(known, rows.variances, most.clip(0)) + rows.count * rows.roundings**2
 
 
-def residuals_of(log: Log, rows: Selection = ALL, strata: Codes | None = None) -> Residuals:
+def residuals_of(case: Case, rows: Selection = ALL, strata: Codes | None = None) -> Residuals:
     """Return these rows' residuals within their arms, or other strata."""
-    strata = log.rows.arms[rows] if strata is None else strata
-    counts, means = log.rows.counts[rows], log.linear[rows]
-    if isinstance(log.family, Quantile):  # only the side of its arm's quantile matters
-        means = sides(means, log.judged.estimates()[log.rows.arms[rows]])
-    if not isinstance(log.rows, Summaries):
+    strata = case.rows.arm[rows] if strata is None else strata
+    counts, means = case.rows.count[rows], case.linear[rows]
+    if isinstance(case.family, Quantile):  # only the side of its arm's quantile matters
+        means = sides(means, case.comparer.estimates()[case.rows.arm[rows]])
+    if not case.rows.are_summaries:
         return Residuals.of(strata, counts, means, np.zeros(1))
-    found = Residuals.of(strata, counts, means, variances_of(log)[rows])
-    if not log.family._is_bounded:
+    found = Residuals.of(strata, counts, means, variances_of(case)[rows])
+    if not case.family._is_bounded:
         return found
-    low, high = log.family._mean_range()  # the skew within a row is at most that of a coin
+    low, high = case.family._mean_range()  # the skew within a row is at most that of a coin
     rate = (counts @ means / counts.sum() - low) / (high - low)
     return found._replace(skew=float(np.nan_to_num(abs(1 - 2 * rate) / np.sqrt(rate - rate**2))))
 

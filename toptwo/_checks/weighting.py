@@ -3,24 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
+from toptwo._data.groups import numbered
 from toptwo._data.moments import Moments
 from toptwo._utils.spelling import option, setting
 from toptwo._utils.validation import show
 
-from .log import Log, Sign
-from .variation import LEVEL, Residuals, chance_of_variation, numbered
+from .case import Case, Sign
+from .variation import LEVEL, Residuals, chance_of_variation
 
 
-def late_covariate(log: Log) -> Iterator[Sign]:
+def late_covariate(case: Case) -> Iterator[Sign]:
     """Test that the arms have the same covariates, within any periods."""
-    moments: Moments | None = getattr(log.judged, "moments", None)
-    if moments is None or not moments.c.any():
+    if (rows := case.rows).covariate is None:
         return
-    periods, arms = np.divmod(np.arange(moments.counts.size), log.n_arms)
-    residuals = Residuals.of(periods, *map(np.ravel, (moments.counts, moments.c, moments.cc)))
+    cells = rows.arm if rows.period is None else rows.period.codes * case.n_arms + rows.arm
+    n_cells = case.n_arms * (1 if rows.period is None else len(rows.period.labels))
+    moments = Moments.of(cells, n_cells, rows, case.family._mean_range())
+    if not moments.c.any():
+        return
+    periods, arms = np.divmod(np.arange(n_cells), case.n_arms)
+    residuals = Residuals.of(periods, moments.counts, moments.c, moments.cc)
     if chance_of_variation(residuals._replace(strata=0 * arms), numbered(arms)) < LEVEL:
         yield Sign(
             "covariate",
@@ -28,18 +34,20 @@ def late_covariate(log: Log) -> Iterator[Sign]:
             "after they were assigned.",
             f"Leave out {option('covariate')}.",
             "Without it",
-            lambda: [log.again()],
+            lambda: [
+                case.reread(replace(rows, covariate=None, covariate_variance=None, covariance=None))
+            ],
         )
 
 
-def ratio_of_totals(log: Log) -> Iterator[Sign]:
+def ratio_of_totals(case: Case) -> Iterator[Sign]:
     """Doubt a claim on averaged rates that the ratio of the totals turns round."""
-    if (ratios := log.ratios) is None:
+    if (ratios := case.source.ratios) is None:
         return
-    judged, found = log.judged, log.judged.findings()
-    mark, estimates = judged.reference(None), judged.estimates()
-    is_settled = np.isin(range(log.n_arms), found.accepted)
-    is_settled |= ~np.isin(range(log.n_arms), found.candidates)
+    judged, found = case.judged, case.judged.findings()
+    mark, estimates = judged.reference(), case.comparer.estimates()
+    is_settled = np.isin(range(case.n_arms), found.accepted)
+    is_settled |= ~np.isin(range(case.n_arms), found.candidates)
     own, total = estimates - estimates[mark], ratios - ratios[mark]
     settings = judged.settings
     if settings.question._n_sides == 1:

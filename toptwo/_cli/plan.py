@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from toptwo._analysis.design import advice_on
 from toptwo._analysis.options.declared import Options
 from toptwo._analysis.planning import plan_test
+from toptwo._analysis.question import advice_on
 
 from .arguments import given_options
 from .output import note

@@ -6,15 +6,16 @@ import sys
 from argparse import Namespace
 from dataclasses import replace
 
-from toptwo._analysis.design import identifier_of
-from toptwo._analysis.judge import mean_costs
+from toptwo._analysis.inputs import read_input
 from toptwo._analysis.judged import Judged
+from toptwo._analysis.judging import mean_costs
 from toptwo._analysis.options.declared import Options
 from toptwo._analysis.outputs import check_outputs, save_outputs
+from toptwo._analysis.question import parameters_of
 from toptwo._analysis.result import Analysis
-from toptwo._analysis.sources import read_source
 from toptwo._envs.independent import EmpiricalArms, from_tallies
 from toptwo._envs.synthetic import synthetic_crops
+from toptwo._estimators.estimator import experiment_of
 from toptwo._estimators.top_two import TopTwoIdentifier
 from toptwo._read.table import Table
 from toptwo._report.document import Origin
@@ -42,18 +43,18 @@ def main(arguments: Namespace) -> int:
                 "run resamples single results, which means and sums do not give. To judge such a "
                 "table, use toptwo analyze."
             )
-        source = read_source(arguments.files, given, is_paired=False)
+        source = read_input(arguments.files, given, is_paired=False)
         if (options := source.options).by:
             raise ValueError(
                 "These files hold several comparisons. Choose one with --where, or use toptwo "
                 "analyze."
             )
-        table = source.parts[0].table(source.request, source.family)
+        table = source.sources[0][1].table
         env = from_tallies(table.labels, table.distributions(), source.family)
         origin = source.origin(table, arguments.typed)
         about = f"Resampling {source.name}: the best arm is the best in that table."
     assert env.family is not None
-    identifier = identifier_of(options, env.family).set_params(
+    identifier = TopTwoIdentifier(**parameters_of(options, env.family)).set_params(
         random_state=options.seed, budget=arguments.budget, max_samples=arguments.max_samples
     )
     if arguments.max_samples is None:
@@ -72,7 +73,9 @@ def main(arguments: Namespace) -> int:
     origin = replace(
         origin, preface=[*origin.preface, about], how_to_get_more="", can_judge_again=False
     )
-    judged = Judged(identifier, origin, table, resampled=env, is_synthetic=not arguments.files)
+    judged = Judged(
+        experiment_of(identifier), origin, table, resampled=env, is_synthetic=not arguments.files
+    )
     deliver(analysis := Analysis([judged], options), options.json)
     save_outputs(analysis, judged, options)
     return status

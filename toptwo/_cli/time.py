@@ -13,13 +13,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from toptwo._analysis.design import shared_parameters
 from toptwo._analysis.gate import OPEN, required_arm, standing
 from toptwo._analysis.judged import Judged
 from toptwo._analysis.options.declared import Options
 from toptwo._analysis.outputs import check_outputs, save_outputs
+from toptwo._analysis.question import parameters_of
 from toptwo._analysis.result import Analysis
 from toptwo._data.labels import Label, check_arms
+from toptwo._estimators.estimator import experiment_of
 from toptwo._estimators.paired import PairedRace
 from toptwo._integrations.timing.commands import ENDING_SIGNALS, Command
 from toptwo._integrations.timing.rounds import rounds
@@ -80,12 +81,11 @@ def main(arguments: Namespace) -> int:
     origin = Origin(
         sources=[f"Timed in {counted(n_done, 'round')}, each in a new random order."],
         time_unit="s",
-        item_name="round",
         can_judge_again=False,
         how_to_get_more="To go on for longer, raise --max-rounds." if n_done == n_rounds else "",
         command=arguments.typed,
     )
-    analysis = Analysis([judged := Judged(race, origin)], options)
+    analysis = Analysis([judged := Judged(experiment_of(race), origin)], options)
     status = deliver(analysis, options.json)
     save_outputs(analysis, judged, options)
     return 130 if is_interrupted else status
@@ -100,7 +100,7 @@ def _make_race(options: Options) -> PairedRace:
         elif isinstance(within, float) and within:
             epsilon = within / 3
     options = replace(options, epsilon=epsilon, minimize=True)
-    return PairedRace(population="infinite", **shared_parameters(options, Quantile()))
+    return PairedRace(population="infinite", **parameters_of(options, Quantile()))
 
 
 def _is_settled(race: PairedRace, arm: Label) -> bool:

@@ -3,44 +3,46 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from toptwo._model.families.base import _Family
-from toptwo._model.summaries import Summaries
 from toptwo._utils.validation import Floats, first_failure
 
+from .groups import Codes
+from .results import Results
 
-def last_rows(rows: Summaries, series: NDArray[Any] | None = None) -> Summaries:
+
+def last_rows(rows: Results, series: Codes | None = None) -> Results:
     """Return the row with the largest count in each series, which by default is each arm."""
-    series = rows.arms if series is None else series
-    order = np.lexsort([rows.counts, series])
+    series = rows.arm if series is None else series
+    order = np.lexsort([rows.count, series])
     return rows.take(np.extract(np.diff(series[order], append=-1), order))
 
 
 def increments(
-    rows: Summaries,
+    rows: Results,
     least_variances: Floats,
-    periods: NDArray[Any],
-    family: _Family,
+    bounds: tuple[float, float],
     place: Callable[[int], str],
-    series: NDArray[Any] | None = None,
-) -> tuple[Summaries, int]:
+    series: Codes | None = None,
+) -> tuple[Results, int]:
     """Return each row less the one before it in its series, with every rounding taken against it.
 
     A series that starts late has an unknown number of periods in its first row. Such rows are
     emptied, and their number is returned too.
     """
-    arms, rows = rows.arms, rows if series is None else rows._replace(arms=series)
+    assert rows.period is not None
+    totals, periods = rows, rows.period.codes
+    rows = rows if series is None else replace(rows, arm=series)
     # Equal counts go in the order of the periods' totals, which grow with time.
-    order = np.lexsort([np.bincount(periods, rows.counts)[periods], rows.counts, rows.arms])
+    order = np.lexsort([np.bincount(periods, rows.count)[periods], rows.count, rows.arm])
     before = np.empty_like(order)
-    before[order] = np.where(np.diff(rows.arms[order], prepend=-1) == 0, np.roll(order, 1), -1)
+    before[order] = np.where(np.diff(rows.arm[order], prepend=-1) == 0, np.roll(order, 1), -1)
     _check_periods(rows, before, periods, place)
-    n, earlier = rows.counts, np.where(before < 0, 0, rows.counts[before])
-    means, low, high = np.nan_to_num(rows.means), *family._mean_range()
+    n, earlier = rows.count, np.where(before < 0, 0, rows.count[before])
+    means, low, high = np.nan_to_num(rows.value), *bounds
     counts, size = n - earlier, np.maximum(n - earlier, 1)
     sums = n * means - earlier * means[before]
     slack = n * rows.roundings + earlier * rows.roundings[before]
@@ -59,27 +61,32 @@ def increments(
     apart = np.abs(means - means[before]) - rows.roundings - rows.roundings[before]
     scatter = np.nan_to_num(scatter - n * earlier / size * apart.clip(0) ** 2, posinf=np.inf)
     is_late = (before < 0) & (counts > 0) & np.isin(periods, periods[earlier > 0])
-    means = (sums / size).clip(low, high)
-    found = Summaries(arms, counts * ~is_late, means, slack / size, scatter.clip(0) / size)
+    found = replace(
+        totals,
+        value=(sums / size).clip(low, high),
+        count=counts * ~is_late,
+        variance=scatter.clip(0) / size,
+        rounding=slack / size,
+    )
     return found, int(is_late.sum())
 
 
 def _check_periods(
-    rows: Summaries, before: NDArray[np.intp], periods: NDArray[Any], place: Callable[[int], str]
+    rows: Results, before: NDArray[np.intp], periods: Codes, place: Callable[[int], str]
 ) -> None:
     """Refuse totals whose differences would not cover the same stretch of time for every arm."""
     starts: dict[int, int] = {}
     seen = set()
     for row in range(len(before)):
-        key = rows.arms[row], periods[row]
+        key = rows.arm[row], periods[row]
         if key in seen:
             raise ValueError(f"{place(row)}: this arm has a second running total for this period.")
         seen.add(key)
-        if before[row] < 0 or rows.counts[row] == rows.counts[before[row]]:
+        if before[row] < 0 or rows.count[row] == rows.count[before[row]]:
             continue
         # Days with no new results tie in their counts, so any of them may be the one before.
         earlier = before[row]
-        is_clear = before[earlier] < 0 or rows.counts[before[earlier]] < rows.counts[earlier]
+        is_clear = before[earlier] < 0 or rows.count[before[earlier]] < rows.count[earlier]
         if is_clear and starts.setdefault(periods[row], periods[earlier]) != periods[earlier]:
             raise ValueError(
                 f"{place(row)}: in order of their counts, the arms' rows do not go through the "

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import KeysView, Mapping, Sequence
+from collections.abc import Iterable, KeysView, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -57,6 +57,11 @@ def check_arms(arms: Any, name: str = "arms") -> list[Label]:
     if not labels:
         raise ValueError(f"At least two arms are needed to compare, but {name} has none.")
     return labels
+
+
+def index_of(labels: Iterable[Label]) -> dict[Label, int]:
+    """Return each label's place, in the order first seen."""
+    return {label: place for place, label in enumerate(dict.fromkeys(labels))}
 
 
 def arms_and_objects(arms: Any) -> tuple[list[Label], dict[Label, Any]]:

@@ -1,4 +1,4 @@
-"""Results that come with more than their values: a weight, or a covariate."""
+"""Shorter forms of results that have a weight or a covariate: their moments, or a grid."""
 
 from __future__ import annotations
 
@@ -9,52 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from toptwo._core.numerics.weighted import spread_over_grid
-from toptwo._model.entries import Batch
-from toptwo._model.summaries import Summaries
 from toptwo._utils.validation import Floats
 
+from .results import Results
+
 _MOST_EXACT = 64  # distinct values, past which they are spread over a grid
-
-
-class Weighted(NamedTuple):
-    """A `Batch` of ratios, each with a weight from 0 to 1."""
-
-    arms: NDArray[np.intp]
-    rewards: Floats
-    counts: Floats
-    weights: Floats
-
-
-class WeightedItems(list[Any]):
-    """The names of some items. Each has a weight, or a stratum that counts as much as any other."""
-
-    def __init__(
-        self, names: Iterable[Any], weights: Floats | None, strata: NDArray[Any] | None = None
-    ) -> None:
-        super().__init__(names)
-        self.weights, self.strata = weights, strata
-
-    def weights_of(self, items: NDArray[Any]) -> Floats:
-        """Return these items' weights, of which none is over 1. All are 0 if a stratum has none."""
-        if self.strata is None:
-            return np.ones(len(items)) if self.weights is None else self.weights[items]
-        sizes = np.bincount(self.strata[items], minlength=self.strata.max(initial=0) + 1)
-        return np.asarray(sizes.min() / sizes[self.strata[items]])
-
-
-class Covariates(NamedTuple):
-    """For each row of some results or summaries. The last two have the divisor n."""
-
-    means: Floats
-    variances: Floats
-    covariances: Floats  # with the results
-
-
-class Covaried(NamedTuple):
-    """Results or summaries, and their covariates, which are within the same bounds."""
-
-    rows: Batch | Summaries
-    covariates: Covariates
 
 
 class Moments(NamedTuple):
@@ -73,25 +32,25 @@ class Moments(NamedTuple):
         cls,
         cells: NDArray[Any],
         n_cells: int,
-        rows: Batch | Summaries,
-        covariates: Covariates | None,
+        rows: Results,
         bounds: tuple[float, float],
     ) -> Moments:
         """Add up the rows of each cell."""
         low, width, zero = bounds[0], bounds[1] - bounds[0], np.zeros(1)
-        counts = np.bincount(cells, rows.counts, n_cells).astype(float)
+        counts = np.bincount(cells, rows.count, n_cells).astype(float)
 
         def average(values: Floats) -> Floats:
-            totals = np.bincount(cells, rows.counts * values, n_cells)
+            totals = np.bincount(cells, rows.count * values, n_cells)
             return np.asarray(totals / np.where(counts > 0, counts, 1))
 
-        if isinstance(rows, Summaries):
-            x, slack = np.nan_to_num(rows.means - low) / width, rows.roundings / width
+        if rows.are_summaries:
+            x, slack = np.nan_to_num(rows.value - low) / width, rows.roundings / width
             worst = np.clip(0.5, x - slack, x + slack)
             xx = np.minimum(rows.variances / width / width, worst * (1 - worst))
         else:
-            x, slack, xx = (rows.rewards - low) / width, zero, zero
-        c, cc, xc = covariates or Covariates(zero + low, zero, zero)
+            x, slack, xx = (rows.value - low) / width, zero, zero
+        c = zero + low if rows.covariate is None else rows.covariate
+        cc, xc = (zero if x is None else x for x in (rows.covariate_variance, rows.covariance))
         c, cc, xc = (c - low) / width, cc / width / width, xc / width / width
         means = average(x), average(c)
         x, c = x - means[0][cells], c - means[1][cells]

@@ -3,40 +3,43 @@
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from toptwo._utils.validation import Floats, show
 
+from .groups import Codes, Groups, numbered
+from .results import Results
+
 _MOST_ARMS = 2000  # the tallies and the ratings take room for every pair
 ELO = 400 / math.log(10)  # points for each unit of log-odds
 MEAN_RATING = 1000
 
 
-class Votes(NamedTuple):
-    """Aligned arrays. It begins as a `Batch` does, with each vote as a result of its first arm."""
+def opponents_of(votes: Results) -> Codes:
+    """Return each vote's second arm."""
+    assert votes.opponent is not None
+    return votes.opponent
 
-    arms: NDArray[np.intp]
-    rewards: Floats
-    counts: Floats
-    opponents: NDArray[np.intp]
 
-    def by_pair(self, n_arms: int) -> tuple[NDArray[np.int64], Floats]:
-        """Return a number for each vote's pair in either order, and the lower arm's score."""
-        low, high = np.minimum(self.arms, self.opponents), np.maximum(self.arms, self.opponents)
-        scores = np.where(self.arms == low, self.rewards, 1 - self.rewards)
-        return low.astype(np.int64) * n_arms + high, scores
+def pairs_of(votes: Results, n_arms: int) -> Codes:
+    """Return a number for each vote's pair, which is the same in either order."""
+    sides = votes.arm, opponents_of(votes)
+    return np.asarray(np.minimum(*sides).astype(np.int64) * n_arms + np.maximum(*sides))
 
-    def tallied(self, n_arms: int) -> Votes:
-        """Return the same votes in fewer rows, if there are many, and all are wins or ties."""
-        halves = (2 * self.rewards).astype(np.intp)
-        if len(halves) < 3 * n_arms**2 or np.any(halves != 2 * self.rewards):
-            return self
-        counts = np.bincount(3 * (self.arms * n_arms + self.opponents) + halves, self.counts)
-        pairs, halves = np.divmod(cells := np.flatnonzero(counts), 3)
-        return Votes(pairs // n_arms, halves / 2, counts[cells].astype(float), pairs % n_arms)
+
+def tallied(votes: Results, n_arms: int) -> Results:
+    """Return the same votes in fewer rows, if there are many, and all are wins or ties."""
+    halves = (2 * votes.value).astype(np.intp)
+    if len(halves) < 3 * n_arms**2 or np.any(halves != 2 * votes.value):
+        return votes
+    counts = np.bincount(3 * (votes.arm * n_arms + opponents_of(votes)) + halves, votes.count)
+    pairs, halves = np.divmod(cells := np.flatnonzero(counts), 3)
+    first, second = np.divmod(pairs, n_arms)
+    return Results(first, halves / 2, counts[cells].astype(float), opponent=second)
 
 
 def check_number_of_arms(n_arms: int) -> None:
@@ -53,30 +56,27 @@ def refusal_of_score(score: float, whose: str) -> ValueError:
     )
 
 
-class Averaged(NamedTuple):
-    """One vote for each unit and pair."""
+def by_voter(votes: Results, voters: Groups, n_arms: int) -> tuple[Results, NDArray[np.bool_]]:
+    """Return each voter's mean vote on each pair, and whether its votes all had one order.
 
-    votes: Votes
-    firsts: NDArray[np.intp]  # the first row of each, which gives it its place and its order
-    has_one_order: NDArray[np.bool_]
-
-
-def average_units(votes: Votes, units: NDArray[Any], n_arms: int) -> Averaged:
-    """Return the mean of each unit's votes on each pair."""
-    pairs, scores = votes.by_pair(n_arms)
-    keys = units.astype(np.int64) * n_arms**2 + pairs
-    _, firsts, cells = np.unique(keys, return_index=True, return_inverse=True)
-    counts = np.bincount(cells, votes.counts)
-    order = np.argsort(firsts)
-    order = order[counts[order] > 0]
-    means, in_order = (
-        np.bincount(cells, votes.counts * each)[order] / counts[order]
-        for each in (scores, votes.arms < votes.opponents)
+    Each has the order and the place of the first of its rows.
+    """
+    is_turned = votes.arm > opponents_of(votes)
+    cells = numbered(voters.codes, pairs_of(votes, n_arms))
+    # As results of the pair's lower arm, so that both orders can be averaged together.
+    lower, turned = (
+        Results(0 * cells, np.asarray(values, float), votes.count).combined(cells)
+        for values in (np.where(is_turned, 1 - votes.value, votes.value), 1.0 * is_turned)
     )
-    arms, opponents = votes.arms[firsts[order]], votes.opponents[firsts[order]]
-    means = np.where(arms < opponents, means, 1 - means).clip(0, 1)
-    averaged = Votes(arms, means, np.ones(len(means)), opponents)
-    return Averaged(averaged, firsts[order], in_order % 1 == 0)
+    assert lower.row is not None
+    order = np.argsort(lower.row)
+    firsts, means = lower.row[order], lower.value[order]
+    averaged = replace(
+        replace(votes, voter=voters).take(firsts),
+        value=np.where(is_turned[firsts], 1 - means, means),
+        count=np.ones(len(firsts)),
+    )
+    return averaged, turned.value[order] % 1 == 0
 
 
 class Ratings(NamedTuple):

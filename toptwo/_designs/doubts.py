@@ -27,11 +27,6 @@ def commonest_count(values: Floats) -> int:
     return int(np.count_nonzero(np.abs(values - middle) <= 1e-9 * abs(middle)))
 
 
-def remedy_for_ties() -> str:
-    """Return the sentence that ends the doubt about ties."""
-    return f"Choose limits for one result, and give {setting(bounds=BOUNDS, clip=True)}."
-
-
 def ties(what: str, tied: Sequence[Label]) -> Doubt | None:
     """Return the doubt about normality, if these arms' results or differences are mostly equal."""
     if not tied:
@@ -39,7 +34,8 @@ def ties(what: str, tied: Sequence[Label]) -> Doubt | None:
     return Doubt(
         "ties",
         f"Most {what} the arms {show(list(tied))} are equal, which normal values are not. A few "
-        f"equal values count as no evidence. {remedy_for_ties()}",
+        "equal values count as no evidence.",
+        f"Choose limits for one result, and give {setting(bounds=BOUNDS, clip=True)}.",
     )
 
 

@@ -1,90 +1,105 @@
-"""The base of the races that are tested seldom, and whose evidence is worked out with arrays."""
+"""Gives a goal the evidence of a design that works it out with arrays, and is tested seldom."""
 
 from __future__ import annotations
 
-from abc import abstractmethod
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any, Protocol
 
 import numpy as np
 
 from toptwo._core.arms import Arms
 from toptwo._core.evidence import CallableEvidence
 from toptwo._core.support.state import State, require
-from toptwo._data.labels import Label, label_ranks
-from toptwo._experiment.race import Race
+from toptwo._data.labels import label_ranks
+from toptwo._model.families import thresholds
 from toptwo._model.families.bets import NO_BETS
-from toptwo._model.families.thresholds import union_level
+from toptwo._model.margins import Margin
 from toptwo._model.settings import Settings
 from toptwo._utils.validation import Floats
 
 _N_LEADING = 8  # arms whose comparisons are pooled. Leaving the others out is always valid.
 
 
-class Tournament(Race):
-    """It is the source of its own `CallableEvidence`. Shifts are in the rewards' units."""
+class Pairwise(Protocol):
+    """What a design must know of two arms. Either may be the goal's `VALUE`."""
 
-    adds = True  # whether an arm's losses to several others may be added up
+    def log_evidence(self, first: int, second: int, margin: Margin) -> float:
+        """Return the evidence that the first arm, with this head start, is the better."""
 
-    def __init__(self, parameters: dict[str, Any], labels: list[Label], settings: Settings) -> None:
-        super().__init__(parameters, labels, settings)
-        self.arms = Arms(len(labels), True, settings.epsilon, NO_BETS)
-        self.arms.set_precedence(ranks := label_ranks(labels))  # so the rows' order cannot matter
-        self._ranks = np.array(ranks)
-        self.evidence = CallableEvidence(self.arms, self.threshold_at()(settings.delta), self)
-        self.goal = settings.question._compile(self.evidence, self.arms)
-        self._leading: list[int] = []
-        self._known: dict[tuple[int, int, float], float] = {}
+    def lead(self, first: int, second: int, margin: Margin) -> float:
+        """Return a number that is positive if that seems to be so."""
 
-    @abstractmethod
-    def duel(self, first: int, second: int, shift: float) -> float:
-        """Return one pair's log-evidence."""
+    def merits(self) -> Floats:
+        """See `Comparer`."""
 
-    @abstractmethod
-    def lead(self, first: int, second: int, shift: float) -> float:
-        """Return a number that is positive if the comparison seems to hold."""
-
-    @abstractmethod
     def judged_counts(self) -> Floats:
         """Return each arm's results that are evidence."""
 
-    def ranks_test(self, n_claims: int) -> Callable[[int, int], bool]:
-        """See `Experiment`."""
-        level = union_level(self.settings.delta, n_claims)
-        return lambda first, second: self.duel(first, second, 0) > level
+    @property
+    def withheld(self) -> bool:
+        """See `Comparer`."""
 
-    def is_tied(self, first: int, second: int, shift: float) -> bool:
-        """Tell whether the two are known to be exactly level."""
-        return False
 
-    def in_order(self, leading: list[int]) -> list[int]:
-        """Return the few arms of the highest merits, best first."""
-        return leading
+class Tournament:
+    """The source of a `CallableEvidence`.
+
+    `adds` says whether an arm's losses to several others may be added up. `is_tied` tells whether
+    two arms are known to be exactly level. `in_order` may reorder the few arms of highest merit.
+    """
+
+    def __init__(
+        self,
+        pairs: Pairwise,
+        settings: Settings,
+        adds: bool = True,
+        is_tied: Callable[[int, int, Margin], bool] = lambda *_: False,
+        in_order: Callable[[list[int]], list[int]] = list,
+    ) -> None:
+        self.pairs, self.settings = pairs, settings
+        self._adds, self._is_tied, self._in_order = adds, is_tied, in_order
+        self.arms = Arms(len(settings.labels), True, settings.epsilon, NO_BETS)
+        self._ranks = label_ranks(settings.labels)
+        self.arms.set_precedence(self._ranks)  # so that the order of the rows cannot matter
+        threshold = thresholds.mixture(settings.delta, settings.n_claims)
+        self.evidence = CallableEvidence(self.arms, threshold, self)
+        self.goal = settings.question._compile(self.evidence, self.arms)
+        self._leading: list[int] = []
+        self._known: dict[tuple[int, int], float] = {}  # the evidence with no head start
 
     def statistic(self, first: int, second: int, shift: float) -> float:
         """Return a pair's log-evidence, with the second arm's losses to any leading arms."""
-        terms = [(arm, second, 0.0) for arm in self._leading if arm not in (first, second)]
-        for term in terms:
-            if term not in self._known:
-                self._known[term] = self.duel(*term)
-        found = [self.duel(first, second, shift), *map(self._known.__getitem__, terms)]
-        return float(np.logaddexp.reduce(found)) if self.adds and terms else max(found)
+        found = [self.pairs.log_evidence(first, second, self.settings.margin(shift))]
+        for arm in self._leading:
+            if arm not in (first, second):
+                if (arm, second) not in self._known:
+                    self._known[arm, second] = self.pairs.log_evidence(arm, second, Margin())
+                found.append(self._known[arm, second])
+        return float(np.logaddexp.reduce(found)) if self._adds else max(found)
 
-    def comparable(self, effects: Floats, origin: float) -> Floats:
-        """Return estimates as merits, rounded so that the order of the rows cannot matter."""
-        effects = (effects - origin) * self.settings.sign
-        size = np.abs(np.nan_to_num(effects)).max() or 1
-        return np.where(np.isnan(effects), -np.inf, np.round(effects / size, 10))
+    def lead(self, first: int, second: int, shift: float) -> float:
+        """See `Pairwise`."""
+        return self.pairs.lead(first, second, self.settings.margin(shift))
 
-    def _rank(self) -> None:
+    def is_tied(self, first: int, second: int, shift: float) -> bool:
+        """Tell whether the two are known to be exactly level."""
+        return self._is_tied(first, second, self.settings.margin(shift))
+
+    def ranks_test(self, n_claims: int) -> Callable[[int, int], bool]:
+        """See `Comparer`."""
+        level = thresholds.union_level(self.settings.delta, n_claims)
+        return lambda first, second: self.pairs.log_evidence(first, second, Margin()) > level
+
+    def rank(self) -> bool:
+        """Find the leader afresh, and say whether there are any results."""
+        if not (counts := self.pairs.judged_counts()).any():
+            return False
         self._known.clear()
         self._leading = []
-        merits = np.nan_to_num(self.merits(), nan=-1e300, neginf=-1e300)
-        self.arms.set_centres(self.judged_counts().tolist(), merits.tolist())
-        order = np.lexsort([self._ranks, -merits])
-        leading = self.in_order(
-            order[np.array(self.arms.get_in_play())[order]][:_N_LEADING].tolist()
-        )
+        merits = np.nan_to_num(self.pairs.merits(), nan=-1e300, neginf=-1e300)
+        self.arms.set_centres(counts.tolist(), merits.tolist())
+        order = np.lexsort([np.array(self._ranks), -merits])
+        in_play = order[np.array(self.arms.get_in_play())[order]]
+        leading = self._in_order(in_play[:_N_LEADING].tolist())
         self.evidence.named_leader = leading[0]
         if self.settings.question._is_best_arm:
             self._leading, level = leading, self.evidence.current_threshold()
@@ -94,36 +109,29 @@ class Tournament(Race):
                 if len(leading) < 2 or self.statistic(leading[arm == leading[0]], arm, 0) <= level
             )
             self.evidence.named_leader = next(unbeaten, leading[0])
+        return True
 
-    def judge(self) -> None:
-        """Settle what can be settled, on results that have just become evidence."""
-        self._rank()
-        if not self.withheld:
+    def test(self) -> None:
+        """Settle what can be settled, on the results that are evidence."""
+        if self.rank() and not self.pairs.withheld:
             self.goal.test_now()
-
-    def test_again(self) -> None:
-        """See `Experiment`."""
-        if self.judged_counts().any():
-            self.judge()
-
-    def become(self, other: Self) -> None:
-        """See `Experiment`."""
-        super().become(other)
-        self.evidence.source = self
 
     def get_state(self) -> dict[str, Any]:
         """See `Saves`."""
-        return super().get_state() | {"leading": [self.evidence.named_leader, *self._leading]}
+        return {"leading": [self.evidence.named_leader, *self._leading]}
 
-    def set_state(self, state: State) -> None:
-        """See `Saves`. The subclass has taken its data first."""
-        if has_results := self.judged_counts().any():
-            self._rank()
-        super().set_state(state)
+    def restore(self, state: State) -> bool:
+        """Take the saved leaders, after the goal. Say whether the results had been judged."""
         if state["leading"]:
-            require("leading", set(state["leading"]) <= set(range(len(self.labels))))
+            require("leading", set(state["leading"]) <= set(range(self.arms.n_arms)))
             self.evidence.named_leader, *self._leading = state["leading"]
         elif self.goal.winner >= 0:
             self.evidence.named_leader = self.goal.winner
-        elif has_results:
-            self.judge()  # the file has results that were never judged
+        return bool(state["leading"]) or self.goal.winner >= 0
+
+
+def as_merits(estimates: Floats, origin: float, sign: int) -> Floats:
+    """Return estimates as merits, rounded so that the order of the rows cannot matter."""
+    effects = (estimates - origin) * sign
+    size = np.abs(np.nan_to_num(effects)).max() or 1
+    return np.where(np.isnan(effects), -np.inf, np.round(effects / size, 10))

@@ -3,91 +3,136 @@
 from __future__ import annotations
 
 import math
-from array import array
-from typing import Any
+from collections.abc import Iterator, Mapping, Set
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from toptwo._core.races.vote_loop import VoteLoop
 from toptwo._core.races.votes import Tallies, VoteEvidence
-from toptwo._core.support.state import State, require
+from toptwo._core.support.state import State
 from toptwo._data.backlog import Backlog
-from toptwo._data.labels import Label, label_ranks
-from toptwo._data.votes import ELO, MEAN_RATING, Ratings, Votes
+from toptwo._data.labels import Label, check_arms, label_ranks
+from toptwo._data.late import LateResults
+from toptwo._data.results import Results
+from toptwo._data.votes import (
+    ELO,
+    MEAN_RATING,
+    Ratings,
+    check_number_of_arms,
+    opponents_of,
+    tallied,
+)
 from toptwo._designs.doubts import circle_of_votes
-from toptwo._experiment.experiment import Experiment, Saves
+from toptwo._experiment.comparer import Comparer, Saves, Vocabulary
 from toptwo._model import seeds
 from toptwo._model.errors import raise_over_budget
-from toptwo._model.families.thresholds import union_level
+from toptwo._model.families.base import _Family
+from toptwo._model.families.bets import VOTE_BETS
+from toptwo._model.families.bounded import Bounded
+from toptwo._model.goals.registry import check_goal
+from toptwo._model.goals.votes import in_votes
 from toptwo._model.settings import Settings
 from toptwo._utils.bisection import last_rejected
-from toptwo._utils.validation import Floats
+from toptwo._utils.spelling import option
+from toptwo._utils.validation import Floats, check_real
 
 _N_VOTES, _FIRST_POINT = 0, 4  # columns of a tally
 _VOTES_FROM_RATINGS = 20  # what a forecast takes the ratings to be worth, beside a pair's own votes
 
 
-class VoteRace(Experiment):
-    """The state behind a `PreferenceRace`. A pair is one number, as `VoteLoop` has it."""
+def check_settings(given: Mapping[str, Any], labels: list[Label], traits: Set[str]) -> Settings:
+    """Return the settings of a race by votes, with the goal as votes ask it."""
+    check_number_of_arms(len(labels))
+    margins = {"epsilon": given.get("epsilon", 0), "within": check_goal(given.get("goal"))._within}
+    for name, margin in margins.items():
+        allowed = "a distance from an even chance of winning, at least 0 and under 0.5"
+        check_real(option(name), margin, allowed, lambda x: 0 <= x < 0.5)
+    settings = Settings.check(given, labels, Bounded(), VOTE_BETS, {"votes", *traits})
+    settings.question = in_votes(settings.question)
+    settings.n_claims = settings.question._n_claims(len(labels), False)
+    return settings
 
-    design, unit = "votes", "votes"
+
+class VoteRace(Comparer):
+    """The tally of each pair. A pair is one number, as `VoteLoop` has it."""
+
+    saved_as = "votes"
+    words = Vocabulary(
+        "votes",
+        result="vote",
+        measure="rating",
+        difference="chance of winning, less 1/2",
+        margin_ending=" from an even chance",
+        table="records",
+    )
     has_ranks = False
     arms: Tallies
 
     def __init__(
-        self,
-        parameters: dict[str, Any],
-        labels: list[Label],
-        settings: Settings,
-        seed: np.random.SeedSequence,
-        are_dependent: bool = False,
+        self, settings: Settings, seed: np.random.SeedSequence, are_dependent: bool = False
     ) -> None:
-        super().__init__(parameters, labels, settings)
+        super().__init__(settings)
         self.are_dependent = are_dependent  # whether one unit may have voted on several pairs
         self.rng, self.env_rng = (
             seeds.stream(seed, each) for each in (seeds.ALGORITHM, seeds.ENVIRONMENT)
         )
-        self.arms = Tallies(len(labels), settings.epsilon, settings.bets)
-        control, threshold = settings.question._control, self.threshold_at()(settings.delta)
+        self.arms = Tallies(len(self.labels), settings.epsilon, settings.bets)
+        control, threshold = settings.question._control, self.threshold_at(settings.delta)
         self.evidence = VoteEvidence(
             self.arms, threshold, -1 if control is None else control, are_dependent
         )
         self.goal = settings.question._compile(self.evidence, self.arms)
         self.loop = VoteLoop(self.goal, self.rng)
         self.backlog: Backlog | None = None  # of slow calls
-        self.late = array("d")  # the columns of each vote since the stop, as `Votes` has them
-        self.n_late, self.budget = 0.0, math.inf
+        self.late = LateResults(len(self.labels), "arm", "value", "count", "opponent")
+        self.budget = math.inf
         self._ratings: tuple[float, Ratings] | None = None  # as of so many samples
 
-    def begin_live(self) -> None:
-        """Choose the first leader at random."""
-        self.arms.set_precedence(self.rng.permutation(len(self.labels)).tolist())
-        self.loop.test_now()
+    @classmethod
+    def begin(cls, settings: Settings, budget: float) -> Self:
+        """Return a live race, whose first leader is chosen at random."""
+        race = cls(settings, seeds.seed_sequence(settings.random_state))
+        race.pace(budget)
+        race.arms.set_precedence(race.rng.permutation(len(race.labels)).tolist())
+        race.loop.test_now()
+        return race
 
-    def begin_with(self, votes: Votes) -> None:
-        """Judge a log. Nothing depends on the order of its rows."""
-        self.arms.set_precedence(label_ranks(self.labels))
-        self._record(votes.tallied(len(self.labels)))
-        values, precisions = self.ratings()
-        self.evidence.set_ratings(np.nan_to_num(values), precisions.round(6))
-        self.test_again()
+    @classmethod
+    def of(cls, votes: Results, settings: Settings) -> Self:
+        """Return one that has judged a log. Nothing depends on the order of its rows."""
+        race = cls(settings, seeds.seed_sequence(settings.random_state), votes.voter is not None)
+        race.arms.set_precedence(label_ranks(race.labels))
+        race._record(tallied(votes, len(race.labels)))
+        values, precisions = race.ratings()
+        race.evidence.set_ratings(np.nan_to_num(values), precisions.round(6))
+        race.test_again()
+        return race
 
-    def _record(self, votes: Votes) -> None:
-        self.check_limit(votes.counts.sum())
-        first, second = (np.ascontiguousarray(x, np.intp) for x in (votes.arms, votes.opponents))
-        scores, counts = (np.ascontiguousarray(x, float) for x in (votes.rewards, votes.counts))
+    @classmethod
+    def restore(cls, given: Mapping[str, Any], family: _Family, state: State) -> Self:
+        """See `Comparer`."""
+        settings = check_settings(given, check_arms(state["arms"]), {"estimator"})
+        settings.set_state(state, has_bounded_bets=True)
+        race = cls(settings, seeds.seed_sequence(0), bool(state["are_dependent"]))
+        race.set_state(state)
+        return race
+
+    def _record(self, votes: Results) -> None:
+        self.check_limit(votes.count.sum())
+        first, second = (np.ascontiguousarray(x, np.intp) for x in (votes.arm, votes.opponent))
+        scores, counts = (np.ascontiguousarray(x, float) for x in (votes.value, votes.count))
         self.loop.record_many(first, second, scores, counts)
 
-    def tell(self, votes: Votes) -> None:
+    def tell(self, votes: Results) -> None:
         """Record valid votes, and test the rule once."""
         if self.goal.winner >= 0:
-            self.check_limit(votes.counts.sum())
-            self.late.frombytes(np.column_stack(votes).astype(float).tobytes())
-            self.n_late += votes.counts.sum()
-            for pair in (votes.arms * len(self.labels) + votes.opponents).tolist():
+            self.check_limit(votes.count.sum())
+            self.late.add(votes)
+            for pair in (votes.arm * len(self.labels) + opponents_of(votes)).tolist():
                 self.loop.add_pending(pair, -1)
-        elif len(votes.arms):
+        elif len(votes):
             self._record(votes)
             self.test_again()
 
@@ -95,13 +140,13 @@ class VoteRace(Experiment):
         """Do the same for one."""
         first, second = divmod(pair, len(self.labels))
         if self.goal.winner >= 0:
-            self.tell(Votes(*map(np.array, ([first], [score], [1.0], [second]))))
+            self.tell(Results.of([first], [score], opponent=np.array([second])))
         else:
             self.loop.tell_one(first, second, score)
             self.check_for_circle()
 
     def test_again(self) -> None:
-        """See `Experiment`."""
+        """See `Comparer`."""
         self.loop.test_now()
         self.check_for_circle()
 
@@ -113,7 +158,7 @@ class VoteRace(Experiment):
         if evidence.against(-1, winner, 0) > evidence.current_threshold():
             others = np.delete(range(len(self.labels)), winner).tolist()
             rival = max(others, key=lambda arm: evidence.between(arm, winner, 0))
-            self.note(circle_of_votes(self.labels[winner], self.labels[rival]))
+            self.doubts.note(circle_of_votes(self.labels[winner], self.labels[rival]))
 
     def ask(self, n: int, budget: float) -> list[int]:
         """Choose n pairs, or as many as the budget allows, and mark them pending."""
@@ -124,14 +169,14 @@ class VoteRace(Experiment):
         return [self.loop.ask_one() for _ in range(int(min(n, n_paid)))]
 
     def pace(self, budget: float) -> bool:
-        """See `Experiment`. Any choice of pairs is valid, so no change needs to be recorded."""
+        """See `Comparer`. Any choice of pairs is valid, so no change needs to be recorded."""
         if budget != self.budget:
             self.loop.bring_back()
         self.budget, self.loop.budget = budget, budget / self.spending.expected()[0]
         return False
 
     def is_out_of_money(self) -> bool:
-        """See `Experiment`."""
+        """See `Comparer`."""
         return not self.n_affordable(self.budget)
 
     def n_affordable(self, budget: float, n_pending: float = 0) -> float:
@@ -148,38 +193,26 @@ class VoteRace(Experiment):
 
     @property
     def n_samples(self) -> int:
-        """See `Experiment`."""
-        return int(self.arms.n_samples / 2 + self.n_late)
-
-    def _late(self) -> Votes:
-        first, scores, counts, second = np.reshape(self.late, (-1, 4)).T
-        return Votes(first.astype(np.intp), scores, counts, second.astype(np.intp))
+        """See `Comparer`."""
+        return int(self.arms.n_samples / 2 + self.late.n_results)
 
     def counts(self) -> NDArray[np.int64]:
-        """See `Experiment`. A vote counts for both of its arms."""
-        counts = np.array(self.arms.get_counts())
-        if self.late:
-            late = self._late()
-            np.add.at(counts, np.append(late.arms, late.opponents), np.tile(late.counts, 2))
-        return counts.astype(np.int64)
+        """See `Comparer`. A vote counts for both of its arms."""
+        return self.late.added_to_counts(self.arms.get_counts())
 
     def paid_counts(self) -> NDArray[np.int64]:
-        """See `Experiment`. All the votes have one price, and are booked under the first arm."""
+        """See `Comparer`. All the votes have one price, and are booked under the first arm."""
         counts = np.zeros(len(self.labels), np.int64)
         counts[0] = self.n_samples + len(self.backlog.rewards if self.backlog else ())
         return counts
 
     def pending(self) -> NDArray[np.int64]:
-        """See `Experiment`."""
+        """See `Comparer`."""
         return np.array(self.arms.get_pending(), np.int64)
 
     def means(self) -> Floats:
-        """See `Experiment`. It is each arm's mean score, against whichever arms it met."""
-        sums, late = np.nan_to_num(self.arms.get_means()) * self.arms.get_counts(), self._late()
-        np.add.at(sums, late.arms, late.counts * late.rewards)
-        np.add.at(sums, late.opponents, late.counts * (1 - late.rewards))
-        with np.errstate(invalid="ignore"):
-            return np.asarray(sums / self.counts())
+        """See `Comparer`. It is each arm's mean score, against whichever arms it met."""
+        return self.late.added_to_means(self.arms.get_means(), self.arms.get_counts())
 
     def ratings(self) -> Ratings:
         """Return the ratings that fit the votes best."""
@@ -192,24 +225,25 @@ class VoteRace(Experiment):
         return self._ratings[1]
 
     def estimates(self) -> Floats:
-        """See `Experiment`."""
+        """See `Comparer`."""
         return MEAN_RATING + ELO * self.ratings().values
 
     def merits(self) -> Floats:
-        """See `Experiment`."""
+        """See `Comparer`."""
         return np.nan_to_num(self.estimates(), nan=-math.inf)
 
     @property
     def largest_gap(self) -> float:
-        """See `Experiment`. It is from an even chance of winning."""
+        """See `Comparer`. It is from an even chance of winning."""
         return 0.5
 
-    def _intervals(self) -> Floats:
+    def arm_bounds(self, level: float) -> Floats:
+        """See `Comparer`. An arm has no figure of its own."""
         return np.full((len(self.labels), 2), math.nan)
 
-    def differences(self, reference: int, relative: bool) -> Floats:
-        """See `Experiment`. These are each arm's chance of beating the reference, less 1/2."""
-        level = union_level(self.settings.delta, self.n_differences(reference))
+    def difference_bounds(self, reference: int, n_claims: int) -> Floats:
+        """See `Comparer`. These are each arm's chance of beating the reference, less 1/2."""
+        level = self.level(n_claims)
 
         def least_shift(first: int, second: int) -> float:
             between = self.evidence.between
@@ -218,8 +252,21 @@ class VoteRace(Experiment):
         arms = range(len(self.labels))
         return np.array([[-least_shift(a, reference), least_shift(reference, a)] for a in arms])
 
+    def lift_bounds(self, reference: int, n_claims: int) -> Floats:
+        """See `Comparer`."""
+        raise ValueError("Votes have no lift, since an arm has no mean of its own.")
+
+    def scope(self) -> Iterator[str]:
+        """See `Comparer`."""
+        yield (
+            "One arm beats another if it wins more than half of the votes between them in the long "
+            "run, with a tie as half a win."
+        )
+        if self.settings.question._control is None and len(self.labels) > 2:
+            yield "Wins could go round in a circle, and then no arm is unbeaten."
+
     def wins(self, first: int, second: int) -> tuple[int, int, int]:
-        """See `Experiment`."""
+        """See `Comparer`."""
         return self.arms.record(first, second)
 
     def rate_of_evidence(self, first: int, second: int, shift: float) -> tuple[float, float]:
@@ -239,14 +286,13 @@ class VoteRace(Experiment):
             self.rate_of_evidence(first, second, shift)[1] * self.arms.record(first, second)[2] / 2,
         ) * 2
 
-    def allocation(self) -> Floats:
-        """See `Experiment`. Each of an arm's next votes is against the reference."""
-        shares = super().allocation()
-        shares[self.reference(None)] = 0
-        return np.asarray(shares / (shares.sum() or 1))
+    def allocation(self, shares: Floats, leader: int | None) -> Floats:
+        """See `Comparer`. Each of an arm's next votes is against the reference."""
+        shares[self.settings.reference(leader)] = 0
+        return shares
 
-    def _components(self) -> list[Saves]:
-        return [self.arms, self.evidence, *super()._components(), self.loop]
+    def _parts(self) -> list[Saves]:
+        return [self.arms, self.evidence, *super()._parts(), self.loop]
 
     def get_state(self) -> dict[str, Any]:
         """See `Saves`."""
@@ -256,7 +302,7 @@ class VoteRace(Experiment):
             "are_dependent": self.are_dependent,
             "budget": self.budget,
             "backlog": self.backlog and self.backlog.get_state(),
-            "late": np.array(self.late),
+            **self.late.get_state(),
         }
 
     def set_state(self, state: State) -> None:
@@ -267,8 +313,4 @@ class VoteRace(Experiment):
         self.budget = float(state["budget"])
         self.rng.bit_generator.state = state["algorithm_rng"]
         self.env_rng.bit_generator.state = state["environment_rng"]
-        self.late.extend(state["late"])
-        late = self._late()
-        require("late", np.isin([late.arms, late.opponents], range(len(self.labels))).all())
-        require("late", np.all(self.settings.family._accepts(late.rewards) & (late.counts >= 0)))
-        self.n_late = late.counts.sum()
+        self.late.restore(state["late"], self.settings.family._accepts)

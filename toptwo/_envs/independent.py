@@ -149,7 +149,7 @@ class EmpiricalArms(_CompiledEnvironment):
         table = read_table([path], request, family)
         env = cls._from_distributions(table.labels, table.distributions(), family)
         if table.n_skipped:
-            warnings.warn(table.left_out[0], stacklevel=2)
+            warnings.warn(table.skipped, stacklevel=2)
         return env
 
     def _compile(self) -> sources.Source:

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any, overload
 
 from numpy.typing import ArrayLike
 
-from toptwo._core.sampling.rules import SamplingRule
 from toptwo._data.labels import Label, as_labels, is_label
-from toptwo._designs.independent.draws import Components, Draws
+from toptwo._designs.independent.draws import Draws
+from toptwo._designs.independent.sampler import Sampler
+from toptwo._experiment.experiment import Experiment
 from toptwo._model.parameters import check_budget, check_max_samples, document_shared_parameters
 from toptwo._running.environment import check_env, is_compiled
 from toptwo._running.resume import check_same_environment
@@ -48,27 +49,30 @@ class BaseIdentifier(Sequential, Streaming[Draws], ABC):
     'b'
     """
 
+    @property
     @abstractmethod
-    def _make_sampling(self, components: Components) -> SamplingRule: ...
+    def _sampler(self) -> type[Sampler]:  # type: ignore[override]
+        """What chooses its samples."""
 
-    def _begin_on(self, env: Any) -> Draws:
+    def _begin_on(self, env: Any) -> Experiment[Draws]:
         return self._begin(check_env(env), env)
 
-    def _check_same_env(self, experiment: Draws, env: Any) -> None:
+    def _check_same_env(self, experiment: Experiment[Draws], env: Any) -> None:
         check_same_environment(experiment, env, experiment.env)
 
-    def _plan(self, experiment: Draws, env: Any) -> Plan:
-        from toptwo._running.draws import DrawPlan
+    def _plan(self, experiment: Experiment[Draws], env: Any) -> Plan:
+        experiment.comparer.horizon.max_samples = check_max_samples(self.max_samples)
+        return super()._plan(experiment, env)
 
-        experiment.horizon.max_samples = check_max_samples(self.max_samples)
-        return DrawPlan(experiment, env)
-
-    def _quick_run(self, experiment: Draws, env: Any, in_parallel: bool) -> QuickRun | None:
+    def _quick_run(
+        self, experiment: Experiment[Draws], env: Any, in_parallel: bool
+    ) -> QuickRun | None:
         # The core knows prices, but not what a call really costs.
         is_slow = not is_compiled(env) and (in_parallel or self.budget is not None)
-        if is_slow or (experiment.backlog and experiment.backlog.arms):
+        draws = experiment.comparer
+        if is_slow or (draws.backlog and draws.backlog.arms):
             return None
-        experiment.horizon.max_samples = check_max_samples(self.max_samples)
+        draws.horizon.max_samples = check_max_samples(self.max_samples)
         return partial(run_stream, experiment, env)
 
     @overload
@@ -100,18 +104,19 @@ class BaseIdentifier(Sequential, Streaming[Draws], ABC):
             ``budget``.
         """
         experiment, max_samples = self._experiment or self._started(), self.max_samples
-        if max_samples is not experiment.horizon.max_samples:
-            experiment.horizon.max_samples = check_max_samples(max_samples)
         with experiment.lock:
+            draws = experiment.comparer
+            if max_samples is not draws.horizon.max_samples:
+                draws.horizon.max_samples = check_max_samples(max_samples)
             if (
                 n is None
                 and self.budget is None
-                and (arm := experiment.loop.ask_within(max_samples)) >= 0
+                and (arm := draws.loop.ask_within(max_samples)) >= 0
             ):
-                return experiment.labels[arm]
+                return draws.labels[arm]
             size = 1 if n is None else check_integer("n", n, 0, MAX_ASK)
-            room = experiment.room(max_samples, experiment.arms.n_pending)
-            asked = experiment.ask_many(min(size, room), check_budget(self.budget))
+            room = experiment.room(max_samples, draws.arms.n_pending)
+            asked = draws.ask_many(min(size, room), check_budget(self.budget))
         return asked[0] if n is None else asked
 
     def cancel(self, arm: Label | ArrayLike) -> None:
@@ -126,4 +131,4 @@ class BaseIdentifier(Sequential, Streaming[Draws], ABC):
             One entry for each pull.
         """
         with self._locked() as experiment:
-            experiment.cancel(as_labels("arm", [arm] if is_label(arm) else arm))
+            experiment.comparer.cancel(as_labels("arm", [arm] if is_label(arm) else arm))

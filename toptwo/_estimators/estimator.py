@@ -5,55 +5,54 @@ from __future__ import annotations
 import copy
 import math
 import os
-from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import fields
 from functools import cache
-from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from toptwo._checks.loop import apply_checks
+from toptwo._checks.source import Source
 from toptwo._core.support.state import State
 from toptwo._data.labels import Label
+from toptwo._designs.independent.sampler import Sampler
+from toptwo._designs.judge import restore
+from toptwo._experiment.comparer import Comparer
 from toptwo._experiment.experiment import Experiment, Headings
-from toptwo._experiment.verdict.bounds import widest
+from toptwo._experiment.verdict.bounds import difference_intervals
 from toptwo._experiment.verdict.forecast import Forecast, forecast, loose_bounds_note
 from toptwo._model.errors import NotStartedError
 from toptwo._model.families.base import _Family
-from toptwo._model.families.quantile import Quantile
 from toptwo._model.parameters import Limits, SharedParameters, check_budget, check_max_samples
-from toptwo._model.settings import Settings
-from toptwo._utils.params import Parameters, same_value
-from toptwo._utils.validation import Floats, show
+from toptwo._utils.params import Parameters
+from toptwo._utils.validation import Floats
 
 if TYPE_CHECKING:
     from toptwo._experiment.saving.archive import Saved
     from toptwo._experiment.verdict.verdict import Verdict
     from toptwo._report.report import Report
 
-_Experiment = TypeVar("_Experiment", bound=Experiment)
+_Comparer = TypeVar("_Comparer", bound=Comparer)
 
 
 NOT_GIVEN: Any = ...
+OF_AN_ESTIMATOR = frozenset({"estimator", "new"})  # see `proofs`
 
 
-class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
+class Estimator(SharedParameters, Parameters, Generic[_Comparer]):
     """Holds only its parameters and, once started, an experiment."""
 
-    _experiment: _Experiment | None = None
+    _experiment: Experiment[_Comparer] | None = None
+    _sampler: ClassVar[type[Sampler]] = Sampler  # for independent draws
 
-    @abstractmethod
-    def _restore(self, family: _Family, state: State) -> _Experiment:
+    def _restore(
+        self, parameters: Mapping[str, Any], family: _Family, state: State
+    ) -> Experiment[_Comparer]:
         """Return the experiment that had this state."""
-
-    @abstractmethod
-    def _judge_log(self, labels: list[Label], rows: Any, groups: Any = None) -> _Experiment:
-        """Return a new experiment that has tested checked rows once.
-
-        `groups` are the names of the items, periods or voters, and each row's place among them.
-        """
+        return restore(parameters, family, state, self._sampler.of(parameters))
 
     def _parameters(self) -> dict[str, Any]:
         """Return a record of the parameters, including any that a subclass's constructor hides."""
@@ -63,18 +62,21 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
             for name, value in values.items()
         }
 
-    def _start_once(self, experiment: _Experiment) -> bool:
+    def _start_once(self, experiment: Experiment[_Comparer]) -> bool:
         """Take the experiment, unless another thread has just started one. Say which."""
         return vars(self).setdefault("_experiment", experiment) is experiment
 
-    def _fitted(self, experiment: _Experiment, X: object, y: object) -> Self:
-        """Keep an experiment that was begun from these columns, and warn of its doubts."""
+    def _fitted(
+        self, experiment: Experiment[_Comparer], source: Source, X: object, y: object
+    ) -> Self:
+        """Keep an experiment that was begun from these columns, check it, and warn of doubts."""
+        apply_checks(experiment, source)
         experiment.headings = Headings.of(getattr(X, "name", ""), getattr(y, "name", ""))
         self._experiment = experiment
         experiment.warn(stacklevel=4)
         return self
 
-    def _started(self) -> _Experiment:
+    def _started(self) -> Experiment[_Comparer]:
         experiment = self._experiment
         if experiment is None:
             raise NotStartedError(
@@ -83,7 +85,7 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
         return experiment
 
     @contextmanager
-    def _locked(self) -> Iterator[_Experiment]:
+    def _locked(self) -> Iterator[Experiment[_Comparer]]:
         experiment = self._started()
         with experiment.lock:
             yield experiment
@@ -115,43 +117,20 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
         experiment = self._experiment
         if "epsilon" in params and experiment and experiment.run_lock.acquire(blocking=False):
             try:
-                with suppress(TypeError, ValueError):  # it may be meant for the next experiment
-                    self._raise_epsilon(experiment)
+                # One that is refused may be meant for the next experiment.
+                with experiment.lock, suppress(TypeError, ValueError):
+                    experiment.raise_epsilon(self.epsilon)
             finally:
                 experiment.run_lock.release()
         return self
 
-    def _raise_epsilon(self, experiment: _Experiment) -> bool:
-        """Give the experiment this estimator's epsilon, and say whether that changed it."""
-        with experiment.lock:
-            before, settings = experiment.parameters["epsilon"], experiment.settings
-            if same_value(self.epsilon, before):
-                return False
-            changed = self._clone(**experiment.parameters | {"epsilon": self.epsilon})
-            prices, labels = settings.price_list, experiment.labels
-            new = Settings.check(changed, settings.family, settings.bets, labels, prices)
-            if new.epsilon < settings.epsilon:
-                raise ValueError(
-                    f"An experiment under way can only have its epsilon raised, from {show(before)}"
-                    f", got {show(self.epsilon)}. Change it back, or start afresh."
-                )
-            if not experiment.may_raise_epsilon or new.family._on_logs != settings.family._on_logs:
-                raise ValueError(
-                    "epsilon cannot be raised with Cheapest or with the RS challenger, nor from a "
-                    "number to a percentage or back. Change it back, or start afresh."
-                )
-            if experiment.goal.winner >= 0:  # its verdict is the stronger one
-                return False
-            state = experiment.get_state()
-            state["shifts"]["epsilon"] = new.epsilon
-            experiment.become(changed._restore(settings.family, State(state)))
-            experiment.test_again()
-        return True
-
-    def _undecided(self, experiment: _Experiment) -> str:
+    def _undecided(self, experiment: Experiment[_Comparer]) -> str:
         max_samples, budget = self._limits()
         limit, name = f"max_samples={max_samples:,}", "max_samples"
-        if budget < math.inf and experiment.n_samples + len(experiment.labels) <= max_samples:
+        if (
+            budget < math.inf
+            and experiment.comparer.n_samples + len(experiment.labels) <= max_samples
+        ):
             limit, name = f"budget={budget:,g}", "budget"
         advice = f"Raise {name}, and go on with resume=True or from the checkpoint."
         if experiment.may_raise_epsilon:
@@ -200,17 +179,7 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
         """
         with self._locked() as experiment:
             arm = experiment.reference(reference)
-            if relative and experiment.unit == "votes":
-                raise ValueError("Votes have no lift, since an arm has no mean of its own.")
-            is_mean = not isinstance(experiment.settings.family, Quantile)
-            means = experiment.means() if is_mean else experiment.estimates()
-            if relative and (np.any(means < 0) or means[arm] == 0):
-                raise ValueError(f"A lift needs positive means, got {show(means.tolist())}.")
-            bounds = experiment.differences(arm, bool(relative))
-            if len(experiment.readings()) > 1:
-                bounds = widest(experiment, lambda each: each.differences(arm, bool(relative)))
-        bounds[arm] = 0
-        return bounds
+            return difference_intervals(experiment, arm, bool(relative))
 
     def rank_intervals(self) -> NDArray[np.int64]:
         """Return each arm's best and worst possible rank, from 1.
@@ -226,7 +195,7 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
         from toptwo._experiment.verdict.ranks import rank_intervals
 
         with self._locked() as experiment:
-            if not experiment.has_ranks:
+            if not experiment.comparer.has_ranks:
                 raise ValueError(
                     "Wins and votes may go round in a circle, so they give no ranks. Compare each "
                     "arm with one other, by difference_intervals."
@@ -301,14 +270,15 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
         with experiment.lock if experiment else nullcontext(), replacing(path) as file:
             write_archive(file, self._saved(experiment))
 
-    def _saved(self, experiment: _Experiment | None) -> Saved:
+    def _saved(self, experiment: Experiment[_Comparer] | None) -> Saved:
         from toptwo._experiment.saving.archive import Saved
 
         name = type(self).__name__
         if experiment is None:
             return Saved(name, self.get_params(), None, None)
         self._limits()  # they are checked, or the file would not load
-        parameters = experiment.parameters | {name: getattr(self, name) for name in Limits._fields}
+        limits = {name: getattr(self, name) for name in Limits._fields}
+        parameters = {**experiment.settings.given, **limits}
         return Saved(name, parameters, experiment.settings.family, experiment.get_state())
 
     @property
@@ -320,13 +290,13 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
     def counts_(self) -> NDArray[np.int64]:
         """Each arm's number of samples."""
         with self._locked() as experiment:
-            return experiment.counts()
+            return experiment.comparer.counts()
 
     @property
     def means_(self) -> Floats:
         """Each arm's mean, in the rewards' units. NaN for an arm with no samples."""
         with self._locked() as experiment:
-            return experiment.means()
+            return experiment.comparer.means()
 
     @property
     def estimates_(self) -> Floats:
@@ -336,13 +306,13 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
         It is NaN for an arm with no result, or with no chain of shared items to the others.
         """
         with self._locked() as experiment:
-            return experiment.estimates()
+            return experiment.comparer.estimates()
 
     @property
     def pending_(self) -> NDArray[np.int64]:
         """Each arm's pulls that were asked for and are neither told nor cancelled."""
         with self._locked() as experiment:
-            return experiment.pending()
+            return experiment.comparer.pending()
 
     @property
     def best_arm_(self) -> Label | None:
@@ -372,7 +342,7 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
         """The number of samples seen."""
         experiment = self._started()
         with experiment.lock:
-            return experiment.n_samples
+            return experiment.comparer.n_samples
 
     @property
     def spent_(self) -> float:
@@ -412,7 +382,7 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
         if (experiment := state.get("_experiment")) is not None:
             with experiment.lock:
                 state["_experiment"] = (
-                    experiment.parameters,
+                    experiment.settings.given,
                     experiment.settings.family,
                     experiment.get_state(),
                     experiment.trace,
@@ -423,19 +393,13 @@ class Estimator(SharedParameters, Parameters, Generic[_Experiment]):
         vars(self).update(state)
         if state.get("_experiment") is not None:
             parameters, family, saved, trace = state["_experiment"]
-            self._experiment = self._clone(**parameters)._restore(family, State(saved))
+            self._experiment = self._restore(parameters, family, State(saved))
             self._experiment.trace = trace
 
 
-def experiment_of(estimator: Estimator[_Experiment]) -> _Experiment:
+def experiment_of(estimator: Estimator[_Comparer]) -> Experiment[_Comparer]:
     """Return the state behind an estimator: the way in for the layers above this one."""
     return estimator._started()
-
-
-def raise_epsilon(estimator: Estimator[Any], epsilon: float | str) -> None:
-    """Do as `set_params` does, but raise an error if the experiment cannot take this epsilon."""
-    estimator.epsilon = epsilon
-    estimator._raise_epsilon(estimator._started())
 
 
 def verdict_of(estimator: Estimator[Any]) -> Verdict:
@@ -449,7 +413,7 @@ def verdict_of(estimator: Estimator[Any]) -> Verdict:
 def samples_of(estimator: Estimator[Any]) -> list[tuple[Floats, Floats]]:
     """Return each arm's results and how often each came up, if the experiment keeps them."""
     with estimator._locked() as experiment:
-        found: list[tuple[Floats, Floats]] = experiment.samples()
+        found: list[tuple[Floats, Floats]] = experiment.comparer.samples()
     return found
 
 

@@ -41,21 +41,3 @@ def load(path: str | os.PathLike[str]) -> Any:
     from . import storage
 
     return storage.load(path)
-
-
-def is_saved_experiment(path: str) -> bool:
-    """Tell whether `load` is the way to open a file."""
-    import zipfile
-
-    from toptwo._experiment.saving.archive import HEADER
-    from toptwo._running.checkpoint import is_checkpoint
-
-    if path.lower().endswith(".toptwo"):
-        return True
-    if path == "-" or not os.path.isfile(path):  # a pipe can be read only once
-        return False
-    try:
-        with zipfile.ZipFile(path) as archive:
-            return HEADER in archive.namelist()
-    except (zipfile.BadZipFile, OSError, NotImplementedError):
-        return is_checkpoint(path)

@@ -4,58 +4,48 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Self, overload
+from typing import Any, Self, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from toptwo._core.support.state import State, require
+from toptwo._checks.source import Source
+from toptwo._data.groups import Groups
 from toptwo._data.items import check_items
-from toptwo._data.labels import Label, as_labels, check_arms, is_label
+from toptwo._data.labels import Label, as_labels, check_arms, index_of, is_label
 from toptwo._data.spending import EstimatedPrices, check_costs
-from toptwo._designs.shared_items.comparer import Place
-from toptwo._designs.shared_items.live import LiveRace, RaceRule
+from toptwo._designs.shared_items.comparer import Place, SharedItems, check_settings
+from toptwo._designs.shared_items.live import LiveRace
 from toptwo._designs.shared_items.logged import LoggedRace
-from toptwo._designs.shared_items.scoring import NO_CHEAPEST_BY_WINS, check_race_family, rule_for
-from toptwo._model import seeds
-from toptwo._model.entries import Batch, check_batch, to_indices
+from toptwo._experiment.experiment import Experiment
+from toptwo._model.entries import check_batch, check_lengths, to_indices
 from toptwo._model.errors import ExperimentFinished, UndecidedWarning
-from toptwo._model.families.base import _Family
-from toptwo._model.families.bets import race_bets
-from toptwo._model.families.quantile import Quantile
 from toptwo._model.families.registry import _check_family
-from toptwo._model.goals.cheapest import Cheapest
 from toptwo._model.parameters import document_shared_parameters
-from toptwo._model.settings import Settings
 from toptwo._running.environment import _ScoredEnvironment, usual_prices
-from toptwo._running.plan import Plan
 from toptwo._running.resume import check_same_environment
-from toptwo._running.scores import ScorePlan
 from toptwo._running.stream import run_table
 from toptwo._utils.validation import (
     MAX_ASK,
-    MAX_ROWS,
     as_floats,
     check_integer,
-    check_option,
     first_failure,
     is_number,
     show,
 )
 
-from .checking import check_log
-from .estimator import NOT_GIVEN, either_name
+from .estimator import NOT_GIVEN, OF_AN_ESTIMATOR, either_name
 from .sequential import arms_of_log
 from .streaming import QuickRun, Streaming
 
-_Race = LiveRace | LoggedRace
+_Race = Experiment[SharedItems]
 
 
 @document_shared_parameters
 @dataclass(eq=False, repr=False, kw_only=True)
-class PairedRace(Streaming[_Race]):
+class PairedRace(Streaming[SharedItems]):
     """Scores every arm on the same items, and drops each arm as soon as it has lost.
 
     The items may be questions, seasons, instances or splits. What they have in common cancels
@@ -90,50 +80,14 @@ class PairedRace(Streaming[_Race]):
 
     population: str = "auto"
 
-    def _settings(
-        self, family: _Family, labels: list[Label], n_items: int, prices: Any = None
-    ) -> Settings:
-        check_option("population", self.population, ("auto", "finite", "infinite"))
-        return Settings.check(self, check_race_family(family), race_bets(n_items), labels, prices)
-
-    def _new_settings(self, labels: list[Label], n_items: int, env: object = None) -> Settings:
+    def _begin(self, labels: list[Label], items: Sequence[Label], env: object) -> _Race:
         family, prices = _check_family(self.family, env), usual_prices(env)
-        if isinstance(family, Quantile) and isinstance(self.goal, Cheapest):
-            raise ValueError(NO_CHEAPEST_BY_WINS)
         if prices is not None and self.population == "infinite":
             prices = EstimatedPrices(prices)
-        return self._settings(family, labels, n_items, prices)
-
-    def _begin(self, labels: list[Label], items: Sequence[Label], env: object) -> LiveRace:
-        settings = self._new_settings(labels, len(items), env)
-        rng = seeds.stream(seeds.seed_sequence(self.random_state), seeds.ALGORITHM)
-        order = rng.permutation(len(items)).astype(np.intp, copy=False)
-        shared = self._parameters(), labels, settings, items, order, RaceRule.choose(settings)
-        race = LiveRace(*shared, getattr(env, "_weights", None))
-        race.pace(self._limits().budget)
-        return race
-
-    def _restore(self, family: _Family, state: State) -> _Race:
-        labels = check_arms(state["arms"])
-        settings = self._settings(family, labels, 1, state["spending"]["prices"])
-        settings.set_state(state, has_bounded_bets=True)
-        race: _Race
-        shared = self._parameters(), labels, settings
-        if state["design"] == LoggedRace.design:
-            names = as_labels("items", state["items"])
-            race = LoggedRace(*shared, names, bool(state["is_finite"]), state["rule"])
-        else:
-            items = check_items(state["items"])
-            order = state.counts("order", len(items)).astype(np.intp)
-            require("order", np.array_equal(np.sort(order), np.arange(len(items))))
-            require("leader_weight", 0 <= state["leader_weight"] < 1)
-            weights = None if state["weights"] is None else state.numbers("weights", len(items))
-            require("weights", weights is None or np.all((weights > 0) & (weights <= 1)))
-            rule = RaceRule(state["rule"], state["leader_weight"], bool(state["may_pace"]))
-            require("may_pace", RaceRule.choose(settings).may_pace or not rule.may_pace)
-            race = LiveRace(*shared, items, order, rule, weights)
-        race.set_state(state)
-        return race
+        weights = getattr(env, "_weights", None)
+        traits = OF_AN_ESTIMATOR if weights is None else {"weights", *OF_AN_ESTIMATOR}
+        settings = check_settings(self._parameters(), labels, family, traits, len(items), prices)
+        return Experiment(LiveRace.begin(settings, items, weights, self._limits().budget))
 
     def _begin_on(self, env: Any) -> _Race:
         env = _scored(env)
@@ -141,29 +95,25 @@ class PairedRace(Streaming[_Race]):
 
     def _check_same_env(self, experiment: _Race, env: Any) -> None:
         check_same_environment(experiment, _scored(env), experiment.env)
-        if _live(experiment).items != env._items:
+        if (race := live_race(experiment)).items != env._items:
             raise ValueError("The items have changed since the race began. Start afresh.")
-        if not np.array_equal(np.asarray(_live(experiment).weights), np.asarray(env._weights)):
+        if not np.array_equal(np.asarray(race.weights), np.asarray(env._weights)):
             raise ValueError("The weights have changed since the race began. Start afresh.")
 
-    def _plan(self, experiment: _Race, env: Any) -> Plan:
-        return ScorePlan(_live(experiment), env)
-
     def _quick_run(self, experiment: _Race, env: Any, in_parallel: bool) -> QuickRun | None:
-        race = _live(experiment)
+        race = live_race(experiment)
         if race.aside or race.asked or env.arms != race.labels or race.settings.family._clips:
             return None
-        table = env._table_for(race.settings.family)
-        return None if table is None else partial(run_table, race, table, env._costs)
+        table, live = env._table_for(race.settings.family), cast(Experiment[LiveRace], experiment)
+        return None if table is None else partial(run_table, live, table, env._costs)
 
     def _undecided(self, experiment: _Race) -> str:
-        if not _live(experiment).exhausted:
+        if not live_race(experiment).exhausted:
             return super()._undecided(experiment)
+        margin = " A larger epsilon may be enough too." if experiment.may_raise_epsilon else ""
         return (
             "The items ran out undecided, so best_arm_ is not certified. Race on more items, or if "
-            "the claim is about just these items, use population='finite'."
-            + " A larger epsilon may be enough too."
-            * experiment.may_raise_epsilon
+            f"the claim is about just these items, use population='finite'.{margin}"
         )
 
     def start(self, arms: int | ArrayLike, items: int | ArrayLike) -> Self:
@@ -211,14 +161,13 @@ class PairedRace(Streaming[_Race]):
             If one pair was asked for, and all that is left is pending.
         """
         size = 1 if n is None else check_integer("n", n, 0, MAX_ASK)
-        with self._locked() as race:
-            max_samples, budget = self._limits()
+        with self._locked() as experiment:
+            race, (max_samples, budget) = experiment.comparer, self._limits()
             race.pace(budget)
-            size = min(size, race.room(max_samples, len(race.asked)))
-            pairs = list(map(race.name, race.ask(size, budget)))
+            size = min(size, experiment.room(max_samples, len(race.asked)))
+            pairs = list(map(race.name, race.ask(size, budget, experiment.in_play)))
             if size and not race.asked:
-                advice = " Name more with add_items." * isinstance(race, LoggedRace)
-                raise ExperimentFinished(f"The items have run out, undecided.{advice}")
+                raise ExperimentFinished(race.no_more_items)
         if n is None and not pairs:
             raise RuntimeError(
                 "Every score that the race still needs is pending. Tell or cancel some of them, or "
@@ -252,11 +201,11 @@ class PairedRace(Streaming[_Race]):
             What each score really cost, if not its arm's price.
         """
         score = either_name(reward, score)
-        race = self._started()
+        experiment = self._started()
         scores = as_floats("score", [score] if is_number(score) else score)
         costs = None if cost is None else check_costs(cost, len(scores))
-        family = race.settings.family
-        with race.lock:
+        with experiment.lock:
+            race, family = experiment.comparer, experiment.settings.family
             places, seen = _places(race, arm, item, len(scores)), set()
             if (bad := first_failure(family._accepts(scores))) is not None:
                 raise family._refusal(scores[bad], f"The score of {race.describe(places[bad])}")
@@ -266,13 +215,13 @@ class PairedRace(Streaming[_Race]):
                 seen.add(place)
             if costs is not None:
                 race.spending.add([index for _, index in places], costs)
-            had_ended = race.goal.winner >= 0
+            had_ended = experiment.has_ended
             needs_no_advice = race.asked.issuperset(places) or race.waiting()
             race.tell_all(places, scores.tolist(), costs)
             if not needs_no_advice and (message := race.waiting()):
                 warnings.warn(message, UndecidedWarning, stacklevel=2)
-            if race.goal.winner >= 0 and not had_ended:
-                race.warn()
+            if experiment.has_ended and not had_ended:
+                experiment.warn()
 
     def cancel(self, arm: Label | ArrayLike, item: Label | ArrayLike) -> None:
         """Release pending pairs, which are then asked for again.
@@ -282,8 +231,8 @@ class PairedRace(Streaming[_Race]):
         arm, item : label, or sequence of labels
             The pairs.
         """
-        race = self._started()
-        with race.lock:
+        with self._locked() as experiment:
+            race = experiment.comparer
             places = _places(race, arm, item, None)
             if others := set(places) - race.asked:
                 raise ValueError(f"Cannot cancel {race.describe(min(others))}: it is not pending.")
@@ -316,18 +265,13 @@ class PairedRace(Streaming[_Race]):
         self
         """
         rows, row_items = as_labels("X", X), as_labels("items", items)
-        if len(rows) != len(row_items):
-            raise ValueError(
-                f"The lengths must be equal, got {len(rows)} arms and {len(row_items)} items."
-            )
-        labels = arms_of_log(rows, arms, None)
-        family = self._settings(_check_family(self.family), labels, MAX_ROWS).family
-        batch = check_batch(rows, y, None, {label: i for i, label in enumerate(labels)}, family)
-        index = {item: place for place, item in enumerate(dict.fromkeys(row_items))}
-        groups = list(index), to_indices(row_items, index)
-        log = self._judge_log(labels, batch, groups)
-        check_log(log, batch, {"log": PairedRace}, groups)
-        return self._fitted(log, X, y)
+        check_lengths(rows, items=row_items)
+        labels, turns = arms_of_log(rows, arms, None), index_of(row_items)
+        family = _check_family(self.family)
+        settings = check_settings(self._parameters(), labels, family, OF_AN_ESTIMATOR)
+        scores = check_batch(rows, y, None, index_of(labels), settings.family)
+        scores = replace(scores, item=Groups(list(turns), to_indices(row_items, turns)))
+        return self._fitted(Experiment(LoggedRace.of(scores, settings)), Source(scores), X, y)
 
     def add_items(self, items: ArrayLike) -> Self:
         """Name new items after :meth:`fit`, so that :meth:`ask` plans their scores.
@@ -343,41 +287,21 @@ class PairedRace(Streaming[_Race]):
         -------
         self
         """
-        with self._locked() as race:
-            if not isinstance(race, LoggedRace):
-                raise ValueError("A live race keeps the items that it began with.")
-            race.add_items(as_labels("items", items))
+        with self._locked() as experiment:
+            experiment.comparer.add_items(as_labels("items", items))
         return self
-
-    def _judge_log(
-        self,
-        labels: list[Label],
-        rows: Batch,
-        groups: Any = None,
-        cls: type[LoggedRace] = LoggedRace,
-    ) -> LoggedRace:
-        # A log may grow and be judged again, so its bets cannot depend on its length.
-        settings = self._new_settings(labels, MAX_ROWS)
-        is_finite = self.population == "finite"
-        items, row_items = groups
-        items = list(items) if cls is LoggedRace else items  # whose own kind may carry weights
-        log = cls(self._parameters(), labels, settings, items, is_finite, rule_for(settings))
-        log.keep(rows._replace(rewards=log.clipped(rows.rewards, rows.counts)), row_items)
-        if len(row_items):
-            log.judge()
-        return log
 
     @property
     def scores_(self) -> dict[tuple[Label, Label], float]:
         """Every score so far, by ``(arm, item)``, as a ``ScoreFunction``'s ``known`` takes them."""
-        with self._locked() as race:
-            return race.scores()
+        with self._locked() as experiment:
+            return experiment.comparer.scores()
 
     @property
     def n_calls_(self) -> int:
         """How many of the scores were not known beforehand."""
-        with self._locked() as race:
-            return race.n_samples - race.n_known
+        with self._locked() as experiment:
+            return experiment.comparer.n_samples - experiment.comparer.n_known
 
 
 def _scored(env: object) -> _ScoredEnvironment:
@@ -386,8 +310,9 @@ def _scored(env: object) -> _ScoredEnvironment:
     return env
 
 
-def _live(race: _Race) -> LiveRace:
-    if isinstance(race, LoggedRace):
+def live_race(experiment: _Race) -> LiveRace:
+    """Return the race, unless it began with a log."""
+    if not isinstance(race := experiment.comparer, LiveRace):
         raise ValueError(
             "A log has no order of items to go on with. Call fit again with all the rows, or "
             "begin a race, with known=race.scores_ for the scores that you have."
@@ -395,7 +320,7 @@ def _live(race: _Race) -> LiveRace:
     return race
 
 
-def _places(race: _Race, arm: Any, item: Any, n_scores: int | None) -> list[Place]:
+def _places(race: SharedItems, arm: Any, item: Any, n_scores: int | None) -> list[Place]:
     arms, items = (
         as_labels(name, [each] if is_label(each) else each)
         for name, each in (("arm", arm), ("item", item))

@@ -3,33 +3,28 @@
 from __future__ import annotations
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from toptwo._core.support.state import State
-from toptwo._data.labels import Label, as_labels, check_arms
-from toptwo._designs.periods import Periods
-from toptwo._model.entries import Batch, check_batch, to_indices
+from toptwo._checks.loop import check_later_repeats
+from toptwo._checks.source import Source
+from toptwo._data.cumulative import increments
+from toptwo._data.groups import Groups
+from toptwo._data.labels import Label, as_labels, check_arms, index_of
+from toptwo._designs.periods import Periods, check_settings
+from toptwo._experiment.experiment import Experiment
+from toptwo._model.entries import check_batch, check_lengths, to_indices
 from toptwo._model.errors import UndecidedWarning
-from toptwo._model.expecting import aimed_at
-from toptwo._model.families.base import _Family
-from toptwo._model.families.bets import PERIOD_BETS
-from toptwo._model.families.bounded import Bernoulli, Bounded
-from toptwo._model.families.quantile import Quantile
 from toptwo._model.families.registry import _check_family
-from toptwo._model.goals.beat import BeatValue
-from toptwo._model.goals.cheapest import Cheapest
 from toptwo._model.parameters import SplitParameters, document_shared_parameters
-from toptwo._model.settings import Settings
-from toptwo._model.summaries import Summaries, check_summaries
-from toptwo._utils.validation import MAX_ROWS, Floats, check_length, show
+from toptwo._model.summaries import check_summaries
+from toptwo._utils.validation import MAX_ROWS, Floats, check_length
 
-from .checking import Designs, as_new_results, check_log, doubt_later_repeats
-from .estimator import Estimator
-from .sequential import DRAWS, arms_of_log
+from .estimator import OF_AN_ESTIMATOR, Estimator
+from .sequential import arms_of_log
 
 _MISSING = {"", "None", "nan", "NaT", "<NA>"}
 
@@ -63,46 +58,10 @@ class PeriodRace(SplitParameters, Estimator[Periods]):
     ('B', True, array([0.071, 0.045]))
     """
 
-    def _checked_settings(self, family: _Family, labels: list[Label]) -> Settings:
-        if isinstance(family, Quantile):
-            raise ValueError(
-                "A PeriodRace keeps only each period's means, which have no quantile. Compare "
-                "means, or make each period one item of a PairedRace."
-            )
-        if isinstance(self.goal, Cheapest):
-            raise ValueError(
-                "Cheapest has no proof when the means move from period to period. Use a "
-                "PairedRace, or independent draws."
-            )
-        if not isinstance(family, Bounded | Bernoulli):
-            raise ValueError(
-                f"A PeriodRace has no proof for {show(family)}. Use Bounded(low, high) or "
-                "Bernoulli(), or make each period's means one item of a PairedRace."
-            )
-        if isinstance(self.goal, BeatValue):
-            raise ValueError(
-                "BeatValue has no meaning when the means move from period to period. Use "
-                "a control, or if they do not move, independent draws."
-            )
-        settings = Settings.check(self, family, PERIOD_BETS, labels)
-        if settings.effect is not None:
-            # Each result of the smaller arm is set against the mean of several of the larger's.
-            shares = settings.split_shares
-            balance = 1 if shares is None else shares.min() / shares.max()
-            odds = settings.effect.slope(family) / (1 + balance)
-            settings.bets = aimed_at(PERIOD_BETS, odds / (1 + odds))
-        return settings
-
-    def _begin(self, labels: list[Label]) -> Periods:
-        settings = self._checked_settings(_check_family(self.family), labels)
-        return Periods(self._parameters(), labels, settings)
-
-    def _restore(self, family: _Family, state: State) -> Periods:
-        settings = self._checked_settings(family, labels := check_arms(state["arms"]))
-        settings.set_state(state, has_bounded_bets=True)
-        race = Periods(self._parameters(), labels, settings)
-        race.set_state(state)
-        return race
+    def _begin(self, labels: list[Label]) -> Experiment[Periods]:
+        family = _check_family(self.family)
+        settings = check_settings(self._parameters(), labels, family, OF_AN_ESTIMATOR)
+        return Experiment(Periods(settings))
 
     def start(self, arms: int | ArrayLike) -> Self:
         """Begin a live race, forgetting any earlier one.
@@ -141,19 +100,22 @@ class PeriodRace(SplitParameters, Estimator[Periods]):
         self
         """
         rows, (max_samples, budget) = as_labels("X", X), self._limits()
-        race = self._experiment or self._begin(arms_of_log(rows, arms, None))
+        experiment = self._experiment or self._begin(arms_of_log(rows, arms, None))
         if arms is not None:
-            race.check_same_arms(check_arms(arms))
-        results = check_batch(rows, y, repeats, race.index, race.settings.family)
-        if not self._start_once(race):
+            experiment.check_same_arms(check_arms(arms))
+        results = check_batch(
+            rows, y, repeats, experiment.comparer.index, experiment.settings.family
+        )
+        if not self._start_once(experiment):
             return self.partial_fit(X, y, arms=arms, repeats=repeats)
-        with race.lock:
-            race.tell_results(results, np.zeros(len(rows), np.intp), [str(len(race.names) + 1)])
+        with experiment.lock:
+            experiment.comparer.tell_period(results)
             if repeats is not None:
-                doubt_later_repeats(race, results)
-            race.warn()
-            if not race.stopped and (race.n_samples >= max_samples or race.spent() >= budget):
-                warnings.warn(self._undecided(race), UndecidedWarning, stacklevel=2)
+                check_later_repeats(experiment, results)
+            experiment.warn()
+            is_over = experiment.comparer.n_samples >= max_samples or experiment.spent() >= budget
+            if is_over and not experiment.stopped:
+                warnings.warn(self._undecided(experiment), UndecidedWarning, stacklevel=2)
         return self
 
     def fit(
@@ -185,12 +147,11 @@ class PeriodRace(SplitParameters, Estimator[Periods]):
         self
         """
         rows = as_labels("X", X)
-        race = self._begin(arms_of_log(rows, arms, None))
-        places, names = _check_periods(periods, len(rows))
-        batch = check_batch(rows, y, repeats, race.index, race.settings.family)
-        race.tell_results(batch, places, names)
-        check_log(race, batch, _DESIGNS, (names, places), has_repeats=repeats is not None)
-        return self._fitted(race, X, y)
+        experiment = self._begin(arms_of_log(rows, arms, None))
+        race, groups = experiment.comparer, _check_periods(periods, rows)
+        results = check_batch(rows, y, repeats, race.index, race.settings.family)
+        race.tell(results := replace(results, period=groups))
+        return self._fitted(experiment, Source(results, has_repeats=repeats is not None), X, y)
 
     def fit_summary(
         self,
@@ -220,42 +181,28 @@ class PeriodRace(SplitParameters, Estimator[Periods]):
         self
         """
         rows = as_labels("X", X)
-        labels, (places, names) = arms_of_log(rows, arms, None), _check_periods(periods, len(rows))
-        race = self._begin(labels)
-        family = race.settings.family
-        summaries = check_summaries(rows, means, counts, sds, race.index, family)
-        summaries = as_new_results(summaries, places, family) if cumulative else summaries
-        race.tell(summaries, places, names)
-        check_log(race, summaries, _DESIGNS, (names, places), may_be_totals=cumulative is None)
-        return self._fitted(race, X, means)
-
-    def _judge_log(
-        self, labels: list[Label], rows: Batch | Summaries, groups: Any = None
-    ) -> Periods:
-        race, (names, periods) = self._begin(labels), groups
-        if isinstance(rows, Summaries):
-            race.tell(rows, periods, names)
-        else:
-            race.tell_results(rows, periods, names)
-        return race
+        experiment = self._begin(arms_of_log(rows, arms, None))
+        race, groups = experiment.comparer, _check_periods(periods, rows)
+        results = check_summaries(rows, means, counts, sds, race.index, race.settings.family)
+        results = replace(results, period=groups)
+        if cumulative:  # the rows are exact, so their variances are the least too, but for rounding
+            least = np.nan_to_num(results.variances, posinf=0) * (1 - 1e-12)
+            results = increments(results, least, (race.low, race.high), "Entry {}".format)[0]
+        race.tell(results)
+        return self._fitted(experiment, Source(results, may_be_totals=cumulative is None), X, means)
 
     @property
     def allocation_(self) -> Floats:
         """The shares for the next period, aligned with ``arms_``. An arm that is out has 0."""
-        with self._locked() as race:
-            return race.allocation()
+        with self._locked() as experiment:
+            return experiment.allocation()
 
 
-_DESIGNS: Designs = {**DRAWS, "periods": PeriodRace}
-
-
-def _check_periods(periods: Any, n_rows: int) -> tuple[NDArray[np.intp], list[str]]:
-    if check_length("periods", periods, MAX_ROWS) != n_rows:
-        raise ValueError(
-            f"The lengths must be equal, got {n_rows} arms and {len(periods)} periods."
-        )
+def _check_periods(periods: Any, rows: list[Label]) -> Groups:
+    check_length("periods", periods, MAX_ROWS)
+    check_lengths(rows, periods=periods)
     texts = list(map(str, periods))
     names = list(dict.fromkeys(texts))
     if missing := _MISSING.intersection(names):
         raise ValueError(f"periods is missing at entry {min(map(texts.index, missing))}.")
-    return to_indices(texts, {name: place for place, name in enumerate(names)}), names
+    return Groups(names, to_indices(texts, index_of(names)))

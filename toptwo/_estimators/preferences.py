@@ -10,36 +10,27 @@ from typing import Any, ClassVar, NoReturn, Self, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from toptwo._core.support.state import State
-from toptwo._data.labels import Label, as_labels, check_arms, is_label
+from toptwo._checks.source import Source
+from toptwo._data.labels import Label, as_labels, check_arms, index_of, is_label
+from toptwo._data.results import Results
 from toptwo._data.spending import check_costs
-from toptwo._data.votes import Votes, check_number_of_arms, refusal_of_score
-from toptwo._designs.votes import VoteRace
-from toptwo._model import seeds
+from toptwo._data.votes import opponents_of, pairs_of, refusal_of_score
+from toptwo._designs.judge import judge
+from toptwo._designs.votes import VoteRace, check_settings
+from toptwo._experiment.experiment import Experiment
 from toptwo._model.entries import to_indices
-from toptwo._model.families.base import _Family
-from toptwo._model.families.bets import VOTE_BETS
-from toptwo._model.families.bounded import Bounded
-from toptwo._model.goals.registry import check_goal
-from toptwo._model.goals.votes import in_votes
-from toptwo._model.settings import Settings
-from toptwo._running.draws import VotePlan
 from toptwo._running.environment import _PreferenceEnvironment
-from toptwo._running.plan import Plan
 from toptwo._running.stream import run_votes
-from toptwo._utils.spelling import option
 from toptwo._utils.validation import (
     MAX_ASK,
     as_floats,
     check_integer,
-    check_real,
     first_failure,
     is_number,
     show,
 )
 
-from .checking import check_log
-from .estimator import NOT_GIVEN, either_name
+from .estimator import NOT_GIVEN, OF_AN_ESTIMATOR, either_name
 from .streaming import QuickRun, Streaming
 
 
@@ -90,55 +81,24 @@ class PreferenceRace(Streaming[VoteRace]):
     direction: ClassVar[str] = "maximize"  # type: ignore[misc]
     prices: ClassVar[None] = None  # type: ignore[misc]
 
-    def _settings(self, labels: list[Label]) -> Settings:
-        check_number_of_arms(len(labels))
-        if (goal := check_goal(self.goal))._name != "top":  # which may be the best arm
-            in_votes(goal)
-        for name, margin in ("epsilon", self.epsilon), ("within", goal._within):
-            allowed = "a distance from an even chance of winning, at least 0 and under 0.5"
-            check_real(option(name), margin, allowed, lambda x: 0 <= x < 0.5)
-        settings = Settings.check(self, Bounded(), VOTE_BETS, labels)
-        settings.question = in_votes(settings.question)
-        settings.n_claims = settings.question._n_claims(len(labels), False)
-        return settings
-
-    def _new(self, labels: list[Label], are_dependent: bool = False) -> VoteRace:
-        seed = seeds.seed_sequence(self.random_state)
-        return VoteRace(self._parameters(), labels, self._settings(labels), seed, are_dependent)
-
-    def _begin_on(self, env: Any) -> VoteRace:
+    def _begin_on(self, env: Any) -> Experiment[VoteRace]:
         return self._begin(_with_votes(env).arms)
 
-    def _begin(self, labels: list[Label]) -> VoteRace:
-        race = self._new(labels)
-        race.pace(self._limits().budget)
-        race.begin_live()
-        return race
+    def _begin(self, labels: list[Label]) -> Experiment[VoteRace]:
+        settings = check_settings(self._parameters(), labels, OF_AN_ESTIMATOR)
+        return Experiment(VoteRace.begin(settings, self._limits().budget))
 
-    def _restore(self, family: _Family, state: State) -> VoteRace:
-        settings = self._settings(labels := check_arms(state["arms"]))
-        settings.set_state(state, has_bounded_bets=True)
-        seed, are_dependent = seeds.seed_sequence(0), bool(state["are_dependent"])
-        race = VoteRace(self._parameters(), labels, settings, seed, are_dependent)
-        race.set_state(state)
-        return race
-
-    def _judge_log(self, labels: list[Label], rows: Any, groups: Any = None) -> VoteRace:
-        (race := self._new(labels, are_dependent=groups is not None)).begin_with(rows)
-        return race
-
-    def _check_same_env(self, experiment: VoteRace, env: Any) -> None:
+    def _check_same_env(self, experiment: Experiment[VoteRace], env: Any) -> None:
         experiment.check_same_arms(_with_votes(env).arms)
         old, new = getattr(experiment.env, "_wins", None), env._wins
         if old is not None and new is not None and not np.array_equal(old, new):
             raise ValueError("The chances of winning have changed since the race began.")
 
-    def _plan(self, experiment: VoteRace, env: Any) -> Plan:
-        return VotePlan(experiment, env)
-
-    def _quick_run(self, experiment: VoteRace, env: Any, in_parallel: bool) -> QuickRun | None:
-        is_waiting = experiment.backlog and experiment.backlog.arms
-        if env._wins is None or env.arms != experiment.labels or is_waiting:
+    def _quick_run(
+        self, experiment: Experiment[VoteRace], env: Any, in_parallel: bool
+    ) -> QuickRun | None:
+        backlog = experiment.comparer.backlog
+        if env._wins is None or env.arms != experiment.labels or (backlog and backlog.arms):
             return None
         return partial(run_votes, experiment, env._wins)
 
@@ -185,9 +145,9 @@ class PreferenceRace(Streaming[VoteRace]):
             If the race has stopped, or with the pending votes has reached a limit.
         """
         size = 1 if n is None else check_integer("n", n, 0, MAX_ASK)
-        with self._locked() as race:
-            max_samples, budget = self._limits()
-            size = min(size, race.room(max_samples, race.arms.n_pending / 2))
+        with self._locked() as experiment:
+            race, (max_samples, budget) = experiment.comparer, self._limits()
+            size = min(size, experiment.room(max_samples, race.arms.n_pending / 2))
             pairs = list(map(race.name, race.ask(size, budget)))
         return pairs[0] if n is None else pairs
 
@@ -216,19 +176,20 @@ class PreferenceRace(Streaming[VoteRace]):
         cost : float, or sequence of float, default=None
             What each vote cost, if not 1.
         """
-        score, race = either_name(reward, score), self._started()
-        votes = _checked(first, second, [score] if is_number(score) else score, race.index)
-        costs = None if cost is None else check_costs(cost, len(votes.arms))
-        with race.lock:
-            had_ended = race.goal.winner >= 0
-            if len(votes.arms) == 1:
-                race.tell_one(votes.arms[0] * len(race.labels) + votes.opponents[0], *votes.rewards)
+        score = either_name(reward, score)
+        with self._locked() as experiment:
+            race, had_ended = experiment.comparer, experiment.has_ended
+            votes = _checked(first, second, [score] if is_number(score) else score, race.index)
+            costs = None if cost is None else check_costs(cost, len(votes))
+            if len(votes) == 1:
+                pair = votes.arm[0] * len(race.labels) + opponents_of(votes)[0]
+                race.tell_one(pair, votes.value[0])
             else:
                 race.tell(votes)
             if costs is not None:
                 race.spending.add(0, costs.sum(), len(costs))
-            if race.goal.winner >= 0 and not had_ended:
-                race.warn()
+            if experiment.has_ended and not had_ended:
+                experiment.warn()
 
     def cancel(self, first: Label | ArrayLike, second: Label | ArrayLike) -> None:
         """Release pending votes that will never come, for a reason that is not their result.
@@ -238,14 +199,13 @@ class PreferenceRace(Streaming[VoteRace]):
         first, second : label, or sequence of labels
             The pairs, in either order.
         """
-        race, sizes = self._started(), [len(x) for x in (first, second) if not is_label(x)]  # type: ignore[arg-type]
-        votes = _checked(first, second, [0] * max(sizes, default=1), race.index)
-        released = Counter(votes.by_pair(len(race.labels))[0].tolist())
-        with race.lock:
+        sizes = [len(x) for x in (first, second) if not is_label(x)]  # type: ignore[arg-type]
+        with self._locked() as experiment:
+            race, n_arms = experiment.comparer, len(experiment.labels)
+            votes = _checked(first, second, [0] * max(sizes, default=1), race.index)
+            released = Counter(pairs_of(votes, n_arms).tolist())
             for pair, count in released.items():
-                if count > (
-                    n_pending := race.arms.pending_between(*divmod(pair, len(race.labels)))
-                ):
+                if count > (n_pending := race.arms.pending_between(*divmod(pair, n_arms))):
                     names = " and ".join(map(show, race.name(pair)))
                     raise ValueError(
                         f"Cannot cancel {count} of the votes between {names}, which have "
@@ -283,10 +243,9 @@ class PreferenceRace(Streaming[VoteRace]):
             sides = as_labels("first", first), as_labels("second", second)
             arms = list(dict.fromkeys([*sides[0], *sides[1]]))
         labels = check_arms(arms)
-        votes = _checked(first, second, scores, {label: i for i, label in enumerate(labels)})
-        race = self._judge_log(labels, votes)
-        check_log(race, votes, {"votes": PreferenceRace})
-        return self._fitted(race, None, None)
+        votes = _checked(first, second, scores, index_of(labels))
+        experiment = judge(votes, labels, self._parameters(), traits=OF_AN_ESTIMATOR)
+        return self._fitted(experiment, Source(votes), None, None)
 
     def confidence_intervals(self) -> NoReturn:
         """Refuse, since an arm has no mean of its own. Use :meth:`difference_intervals`."""
@@ -304,7 +263,7 @@ def _with_votes(env: object) -> _PreferenceEnvironment:
     return env
 
 
-def _checked(first: Any, second: Any, scores: Any, index: dict[Label, int]) -> Votes:
+def _checked(first: Any, second: Any, scores: Any, index: dict[Label, int]) -> Results:
     values = as_floats("score", scores)
     arms, opponents = (
         to_indices(as_labels(name, [each] * len(values) if is_label(each) else each), index)
@@ -319,4 +278,4 @@ def _checked(first: Any, second: Any, scores: Any, index: dict[Label, int]) -> V
         raise ValueError(f"Vote {bad} has the arm {show(list(index)[arms[bad]])} on both sides.")
     if (bad := first_failure((values >= 0) & (values <= 1))) is not None:
         raise refusal_of_score(values[bad], f"The score of vote {bad}")
-    return Votes(arms, values, np.ones(len(values)), opponents)
+    return Results.of(arms, values, opponent=opponents)

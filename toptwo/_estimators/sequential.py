@@ -3,35 +3,28 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
-from toptwo._core.goals.goal import Goal
-from toptwo._core.pairs import PairTable
-from toptwo._core.sampling.rules import SamplingRule
-from toptwo._core.stopping.mixture import MixtureRule
-from toptwo._core.stopping.rules import StoppingRule
-from toptwo._core.support.state import State, require
-from toptwo._data.labels import Label, as_labels, check_arms, is_label, sort_key
+from toptwo._checks.loop import check_later_repeats
+from toptwo._checks.source import Source
+from toptwo._core.support.state import State
+from toptwo._data.cumulative import last_rows
+from toptwo._data.labels import Label, as_labels, check_arms, index_of, is_label, sort_key
 from toptwo._data.spending import check_costs
-from toptwo._designs.independent.draws import Components, Draws, Horizon
-from toptwo._designs.independent.weighting import LeaderRatio, Weighting
-from toptwo._model import seeds
-from toptwo._model.entries import Batch, check_batch, to_indices
-from toptwo._model.expecting import aimed_at
-from toptwo._model.families.base import _Family
+from toptwo._designs.independent.draws import Draws
+from toptwo._experiment.experiment import Experiment
+from toptwo._model.entries import check_batch, to_indices
 from toptwo._model.families.parametric import Gaussian
 from toptwo._model.families.registry import _check_family
-from toptwo._model.goals.best_arm import BestArm
 from toptwo._model.parameters import RuleParameters, SplitParameters, document_shared_parameters
 from toptwo._model.settings import Settings
-from toptwo._model.summaries import Summaries, check_summaries
+from toptwo._model.summaries import check_summaries
 from toptwo._running.environment import usual_prices
-from toptwo._utils.validation import Floats, is_number, show, to_float
+from toptwo._utils.validation import is_number, show, to_float
 
-from .checking import as_new_results, check_log, doubt_later_repeats
-from .estimator import NOT_GIVEN, Estimator, either_name
+from .estimator import NOT_GIVEN, OF_AN_ESTIMATOR, Estimator, either_name
 
 _ENDED = 2  # from `Loop.tell_plainly`
 
@@ -40,94 +33,14 @@ _ENDED = 2  # from `Loop.tell_plainly`
 class Sequential(RuleParameters, Estimator[Draws]):
     """The base of `SequentialTest` and `BaseIdentifier`."""
 
-    _exhaustive: ClassVar[bool] = False  # solve every pair every round: the tests' reference
+    def _settings(self, labels: list[Label], env: object = None) -> Settings:
+        family, traits = _check_family(self.family, env), {"independent", *OF_AN_ESTIMATOR}
+        given, prices = self._parameters(), usual_prices(env)
+        return Settings.check(given, labels, family, family._bets, traits, prices)
 
-    def _make_stopping(self, components: Components) -> StoppingRule:
-        labels, settings, _, judged, _, _, threshold, weighting, _ = components
-        if (rule := settings.rule.rule) is not MixtureRule:
-            return rule(judged, threshold)
-        return weighting.mixture_rule(settings, labels, judged, threshold, self._shares(components))
-
-    def _shares(self, components: Components) -> Floats | None:
-        """Return the arms' shares of the samples on any scale, if they are known beforehand."""
-        return components.settings.split_shares
-
-    def _leader_ratio(self, n_arms: int) -> LeaderRatio:
-        """Return what the sampling does for the leader, so that the bets can be matched to it."""
-        return None
-
-    def _make_sampling(self, components: Components) -> SamplingRule | None:
-        """Check the class's own parameters and build its sampling rule, if it has one."""
-        return None
-
-    def _sampling_for_goal(self, components: Components, goal: Goal) -> SamplingRule | None:
-        """Do the same for a goal other than the best arm."""
-        return self._make_sampling(components)
-
-    def _assemble(self, components: Components) -> tuple[Goal, SamplingRule | None]:
-        question, rule = components.settings.question, self._make_stopping(components)
-        if isinstance(question, BestArm):
-            rules_out = components.weighting.rules_out
-            best = question._compile(rule, components.arms, rules_out, self._exhaustive)
-            return best, self._make_sampling(components)
-        goal = question._compile(rule, components.arms)
-        return goal, self._sampling_for_goal(components, goal)
-
-    def _build(
-        self,
-        labels: list[Label],
-        settings: Settings,
-        random_state: object,
-        summarized: bool,
-        weighting: Weighting,
-    ) -> Draws:
-        seed = seeds.seed_sequence(random_state)
-        arms = settings.make_arms(labels)
-        components = Components(
-            labels,
-            settings,
-            arms,
-            settings.make_two_sided(labels) if summarized else arms,
-            PairTable(arms, self._exhaustive),
-            seeds.stream(seed, seeds.ALGORITHM),
-            settings.threshold(settings.delta, len(labels)),
-            weighting,
-            Horizon(settings.max_samples),
-        )
-        env_rng = seeds.stream(seed, seeds.ENVIRONMENT)
-        return Draws(self._parameters(), components, *self._assemble(components), env_rng)
-
-    def _begin(
-        self,
-        labels: list[Label],
-        env: object = None,
-        *,
-        logged: bool = False,
-        summarized: bool = False,
-    ) -> Draws:
-        """Return a new experiment. A log cannot be pooled: it does not say which arm led when."""
-        family = _check_family(self.family, env)
-        settings = Settings.check(self, family, family._bets, labels, usual_prices(env))
-        weighting = Weighting.choose(settings, len(labels), logged, self._leader_ratio(len(labels)))
-        if settings.effect is not None and settings.question._n_sides == 1:
-            settings.bets = aimed_at(settings.bets, settings.effect.lone_bet(settings.family))
-        two_sided = summarized and not family._is_scale_free  # which keeps any rounding itself
-        experiment = self._build(labels, settings, self.random_state, two_sided, weighting)
-        experiment.draw_precedence()
-        if logged:
-            experiment.sort_precedence()
-        return experiment
-
-    def _restore(self, family: _Family, state: State) -> Draws:
-        labels = check_arms(state["arms"])
-        settings = Settings.check(self, family, family._bets, labels, state["spending"]["prices"])
-        settings.set_state(state, family._is_bounded)
-        require("bets", 0 in settings.bets.sizes)
-        weighting = Weighting(**state["weighting"])
-        weighting.check(settings, "two_sided" in state)
-        experiment = self._build(labels, settings, 0, "two_sided" in state, weighting)
-        experiment.set_state(state)
-        return experiment
+    def _begin(self, labels: list[Label], env: object = None) -> Experiment[Draws]:
+        settings = self._settings(labels, env)
+        return Experiment(Draws.begin(settings, self._sampler.of(settings.given)))
 
     def start(self, arms: int | ArrayLike) -> Self:
         """Begin a live experiment, forgetting any earlier one.
@@ -173,21 +86,22 @@ class Sequential(RuleParameters, Estimator[Draws]):
             reward = either_name(reward, score)
         experiment = self._experiment or self._started()
         with experiment.lock:
-            if cost is None and experiment.split is None:
-                outcome = experiment.loop.tell_plainly(experiment.index, arm, reward)
+            draws = experiment.comparer
+            if cost is None and draws.split is None:
+                outcome = draws.loop.tell_plainly(draws.index, arm, reward)
                 if outcome:
                     if outcome == _ENDED:
                         experiment.warn()
                     return
-            had_ended, rows = experiment.goal.winner >= 0, _arms_told(arm, reward)
+            had_ended, rows = experiment.has_ended, _arms_told(arm, reward)
             costs = None if cost is None else check_costs(cost, len(rows))
             if is_label(arm):
-                experiment.tell_one(rows[0], to_float(reward))
+                draws.tell_one(rows[0], to_float(reward))
             else:
-                _tell_batch(experiment, rows, reward, None)
+                draws.tell(check_batch(rows, reward, None, draws.index, draws.settings.family))
             if costs is not None:
-                experiment.spending.add(to_indices(rows, experiment.index), costs)
-            if experiment.withheld or (experiment.goal.winner >= 0 and not had_ended):
+                draws.spending.add(to_indices(rows, draws.index), costs)
+            if experiment.withheld or (experiment.has_ended and not had_ended):
                 experiment.warn()
 
     def add_arms(self, labels: ArrayLike) -> Self:
@@ -210,10 +124,10 @@ class Sequential(RuleParameters, Estimator[Draws]):
                 )
             new = as_labels("labels", [labels] if isinstance(labels, str) else labels)
             changes = {"arms": [*experiment.labels, *new], "verdict": None}
-            state = State(experiment.get_state() | changes, n_added=len(new))
-            family = _check_family(experiment.parameters["family"] or experiment.settings.family)
-            experiment.become(self._clone(**experiment.parameters)._restore(family, state))
-            experiment.test_afresh()
+            state = State(experiment.comparer.get_state() | changes, n_added=len(new))
+            settings = experiment.settings
+            experiment.rebuild(settings.given, settings.given["family"] or settings.family, state)
+            experiment.comparer.test_afresh()
         return self
 
     def retire(self, arm: Label) -> Self:
@@ -232,18 +146,19 @@ class Sequential(RuleParameters, Estimator[Draws]):
         """
         with self._locked() as experiment:
             settings, index = experiment.settings, experiment.reference(as_labels("arm", [arm])[0])
-            if index in experiment.retired:
+            if index in experiment.comparer.retired:
                 return self
-            if experiment.counts()[index] and settings.arm_limit is None:
+            if experiment.comparer.counts()[index] and settings.arm_limit is None:
                 raise ValueError(
                     f"Arm {show(arm)} has results, so it can be retired only if arm_limit was set "
                     "at the start: it may have ruled out others."
                 )
-            n_left = experiment.arms.n_in_play - 1
+            n_left = experiment.comparer.arms.n_in_play - 1
             n_needed = max(settings.question._least_arms - 1, 1)
             if index == settings.question._control or n_left < n_needed:
                 raise ValueError(f"Without arm {show(arm)} there would be no answer to give.")
-            experiment.retire(index)
+            experiment.comparer.retire(index)
+            experiment.forget_findings()
         return self
 
     def fit(
@@ -273,11 +188,11 @@ class Sequential(RuleParameters, Estimator[Draws]):
         self
         """
         rows = as_labels("X", X)
-        experiment = self._begin(arms_of_log(rows, arms, self.family), logged=True)
-        batch = _tell_batch(experiment, rows, y, repeats)
-        is_tally = repeats is not None
-        check_log(experiment, batch, DRAWS, is_in_order=not is_tally, has_repeats=is_tally)
-        return self._fitted(experiment, X, y)
+        settings = self._settings(arms_of_log(rows, arms, self.family))
+        results = check_batch(rows, y, repeats, index_of(settings.labels), settings.family)
+        draws = Draws.of(results, settings, self._sampler.of(settings.given))
+        source = Source(results, is_in_order=repeats is None, has_repeats=repeats is not None)
+        return self._fitted(Experiment(draws), source, X, y)
 
     def fit_summary(
         self,
@@ -319,22 +234,13 @@ class Sequential(RuleParameters, Estimator[Draws]):
         self
         """
         rows = as_labels("X", X)
-        labels = arms_of_log(rows, arms, self.family)
-        index = {label: arm for arm, label in enumerate(labels)}
-        family = _check_family(self.family)
-        summaries = check_summaries(rows, means, counts, sds, index, family)
-        summaries = as_new_results(summaries, None, family) if cumulative else summaries
-        experiment = self._judge_log(labels, summaries)
-        check_log(experiment, summaries, DRAWS, may_be_totals=cumulative is None)
-        return self._fitted(experiment, X, means)
-
-    def _judge_log(self, labels: list[Label], rows: Batch | Summaries, groups: Any = None) -> Draws:
-        experiment = self._begin(labels, logged=True, summarized=isinstance(rows, Summaries))
-        if isinstance(rows, Summaries):
-            experiment.tell_summaries(rows)
-        else:
-            experiment.tell_batch(rows)
-        return experiment
+        settings = self._settings(arms_of_log(rows, arms, self.family))
+        index = index_of(settings.labels)
+        results = check_summaries(rows, means, counts, sds, index, settings.family)
+        results = last_rows(results) if cumulative else results
+        draws = Draws.of(results, settings, self._sampler.of(settings.given))
+        source = Source(results, may_be_totals=cumulative is None)
+        return self._fitted(Experiment(draws), source, X, means)
 
     def partial_fit(
         self,
@@ -362,9 +268,10 @@ class Sequential(RuleParameters, Estimator[Draws]):
         with self._locked() as experiment:
             if arms is not None:
                 experiment.check_same_arms(check_arms(arms))
-            batch = _tell_batch(experiment, as_labels("X", X), y, repeats)
+            draws, rows = experiment.comparer, as_labels("X", X)
+            draws.tell(results := check_batch(rows, y, repeats, draws.index, draws.settings.family))
             if repeats is not None:
-                doubt_later_repeats(experiment, batch)
+                check_later_repeats(experiment, results)
             experiment.warn()
         return self
 
@@ -380,12 +287,6 @@ def _arms_told(arm: Any, reward: Any) -> list[Label]:
             "For several results, pass two sequences of equal length."
         )
     return [arm]
-
-
-def _tell_batch(experiment: Draws, rows: list[Label], rewards: Any, repeats: Any) -> Batch:
-    batch = check_batch(rows, rewards, repeats, experiment.index, experiment.settings.family)
-    experiment.tell_batch(batch)
-    return batch
 
 
 def arms_of_log(rows: list[Label], arms: Any, family: object) -> list[Label]:
@@ -425,6 +326,3 @@ class SequentialTest(SplitParameters, Sequential):
     >>> test.best_arm_, test.stopped_
     ('b', True)
     """
-
-
-DRAWS = {"draws": SequentialTest}  # for the safe readings of every estimator's checks

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar, cast
 import numpy as np
 
 from toptwo._core.support.state import State
+from toptwo._experiment.comparer import Comparer
 from toptwo._experiment.experiment import Experiment
 from toptwo._experiment.trace import Trace
 from toptwo._model.errors import UndecidedWarning
@@ -32,24 +33,28 @@ if TYPE_CHECKING:
 # Takes the limits, a monitor, and a function that says when to give up.
 QuickRun: TypeAlias = Callable[[Limits, Monitor, Callable[[], bool]], None]
 
-_Experiment = TypeVar("_Experiment", bound=Experiment)
+_Comparer = TypeVar("_Comparer", bound=Comparer)
 
 
-class Streaming(Estimator[_Experiment]):
+class Streaming(Estimator[_Comparer]):
     """An estimator that can run against an environment."""
 
     @abstractmethod
-    def _begin_on(self, env: Any) -> _Experiment: ...
+    def _begin_on(self, env: Any) -> Experiment[_Comparer]: ...
 
     @abstractmethod
-    def _check_same_env(self, experiment: _Experiment, env: Any) -> None: ...
+    def _check_same_env(self, experiment: Experiment[_Comparer], env: Any) -> None: ...
 
-    @abstractmethod
-    def _plan(self, experiment: _Experiment, env: Any) -> Plan:
+    def _plan(self, experiment: Experiment[_Comparer], env: Any) -> Plan:
         """Return the experiment's side of a run by slow calls."""
+        from toptwo._running.saved import plan_for
+
+        return plan_for(experiment, env)
 
     @abstractmethod
-    def _quick_run(self, experiment: _Experiment, env: Any, in_parallel: bool) -> QuickRun | None:
+    def _quick_run(
+        self, experiment: Experiment[_Comparer], env: Any, in_parallel: bool
+    ) -> QuickRun | None:
         """Return a way to run in the core, if there is one."""
 
     def fit_stream(
@@ -164,15 +169,15 @@ class Streaming(Estimator[_Experiment]):
         checkpoint: str | os.PathLike[str] | None,
         workers: Workers | None,
         cancelled: Callable[[], bool],
-    ) -> _Experiment:
+    ) -> Experiment[_Comparer]:
         refuse_overrides(self)
         limits, experiment = self._limits(), self._experiment if resume else None
         is_resumed = experiment is not None
         if experiment is not None:
-            check_same_parameters(self._parameters(), experiment.parameters)
+            check_same_parameters(self._parameters(), experiment.settings.given)
             self._check_same_env(experiment, env)
-            with experiment.run_lock:
-                self._raise_epsilon(experiment)
+            with experiment.run_lock, experiment.lock:
+                experiment.raise_epsilon(self.epsilon)
         else:
             experiment = self._begin_on(env)
             if resume and checkpoint is None and not self._start_once(experiment):
@@ -185,11 +190,11 @@ class Streaming(Estimator[_Experiment]):
 
                 journal = cleanup.enter_context(open_checkpoint(checkpoint))
                 plan = self._attach(journal, experiment, env, is_resumed)
-                experiment = cast(_Experiment, plan.experiment)
+                experiment = cast(Experiment[_Comparer], plan.experiment)
                 cleanup.enter_context(experiment.run_lock)
             self._experiment, experiment.env = experiment, env
             with experiment.lock:
-                experiment.pace(limits.budget)
+                experiment.comparer.pace(limits.budget)
             quick = None if plan else self._quick_run(experiment, env, workers is not None)
             unit = "samples" if quick else "calls"
             monitor = cleanup.enter_context(monitoring(experiment, progress, trace, unit))
@@ -199,7 +204,7 @@ class Streaming(Estimator[_Experiment]):
                 _drive(plan or self._plan(experiment, env), workers, limits, monitor, cancelled)
         return experiment
 
-    def _report_end(self, experiment: _Experiment) -> None:
+    def _report_end(self, experiment: Experiment[_Comparer]) -> None:
         with experiment.lock:
             experiment.warn(stacklevel=4)
             if not (experiment.stopped or experiment.withheld) and experiment.settings.stopping:
@@ -207,7 +212,7 @@ class Streaming(Estimator[_Experiment]):
 
     def _run_quietly(
         self, env: Any, stops: Sequence[int], cancelled: Callable[[], bool]
-    ) -> Iterator[_Experiment]:
+    ) -> Iterator[Experiment[_Comparer]]:
         """Run once for a study, with no warning, and yield the experiment at so many samples."""
         experiment, budget = self._begin_on(env), self._limits().budget
         monitor = Monitor(experiment, False, None)
@@ -219,7 +224,7 @@ class Streaming(Estimator[_Experiment]):
             yield experiment
 
     def _attach(
-        self, journal: Journal, experiment: _Experiment, env: Any, is_resumed: bool
+        self, journal: Journal, experiment: Experiment[_Comparer], env: Any, is_resumed: bool
     ) -> Plan:
         """Return the plan of the experiment that goes on: the checkpoint's, or the one given."""
         from toptwo._experiment.saving.archive import explaining_damage
@@ -232,8 +237,8 @@ class Streaming(Estimator[_Experiment]):
                 with explaining_damage(journal.name):
                     state = State(theirs.state or {})
                     kept = theirs.parameters.keys() & {"epsilon", "beta"}
-                    earlier_self = self._clone(**{name: theirs.parameters[name] for name in kept})
-                    restored = earlier_self._restore(experiment.settings.family, state)
+                    begun = self._parameters() | {name: theirs.parameters[name] for name in kept}
+                    restored = self._restore(begun, experiment.settings.family, state)
                     stored = self._plan(restored, env)
                     stored.replay(entries)
                 if not is_resumed:
@@ -249,15 +254,17 @@ class Streaming(Estimator[_Experiment]):
         budget = self._limits().budget
         # The file's results are taken in by the file's own budget, before any new one applies.
         if stored is plan and (
-            plan.experiment.pace(budget) | self._raise_epsilon(cast(_Experiment, plan.experiment))
+            plan.experiment.comparer.pace(budget) | plan.experiment.raise_epsilon(self.epsilon)
         ):
-            experiment = cast(_Experiment, plan.experiment)
+            experiment = cast(Experiment[_Comparer], plan.experiment)
             plan, stored = self._plan(experiment, env), None
         if stored is not plan:
             if stored is not None:
                 plan.replay([*earlier, *entries], counts_calls=False)
-                _check_nothing_is_lost(experiment, stored.experiment, journal.name)
-            experiment.pace(budget)
+                _check_nothing_is_lost(
+                    experiment.comparer, stored.experiment.comparer, journal.name
+                )
+            experiment.comparer.pace(budget)
             # The experiment may have changed in ways that no call records, by `tell` or `retire`.
             journal.add_snapshot(self._saved(experiment))
         plan.record = journal.record
@@ -284,7 +291,7 @@ def refuse_overrides(estimator: object) -> None:
             )
 
 
-def _check_nothing_is_lost(ours: Experiment, theirs: Experiment, name: str) -> None:
+def _check_nothing_is_lost(ours: Comparer, theirs: Comparer, name: str) -> None:
     counts = theirs.paid_counts()
     if np.any(ours.paid_counts()[: len(counts)] < counts):
         raise ValueError(

@@ -24,6 +24,7 @@ class Findings:
     """Arms go by index. It is out of date after one more result becomes evidence."""
 
     intervals: Any = None  # the experiment keeps them here
+    _is_withheld = False
 
     def __init__(self, goal: Goal, arms: Arms, threshold_at: Callable[[float], Threshold]) -> None:
         self.n_samples = arms.n_samples
@@ -67,10 +68,15 @@ class Findings:
         """Those that are certain to stay in it."""
         return self.answer if self._goal.winner >= 0 else self._goal.accepted()
 
+    def is_current(self, withheld: bool) -> bool:
+        """Tell whether no result has become evidence since, and the doubts allow the same."""
+        return self.n_samples == self._arms.n_samples and self._is_withheld == withheld
+
     def withhold(self, left_out: Collection[int | None]) -> None:
         """Show the present answer as a guess, with nothing accepted or ruled out."""
         self.candidates = [arm for arm in range(self._arms.n_arms) if arm not in left_out]
         self.statistic, self.p_value, self.accepted = 0.0, 1.0, []
+        self._is_withheld = True
 
     def restore(self, saved: dict[str, Any]) -> None:
         """Take the figures that an earlier format stored. It kept late results with the rest."""

@@ -24,7 +24,6 @@ KINDS = (
     "ties",
     "weighting",
 )
-OVERRULED = "This doubt was overruled"
 _NO_CERTIFICATE = "No certificate is given. "
 
 
@@ -37,23 +36,43 @@ class Doubt(NamedTuple):
     """A sign that an assumption is broken. If it `withholds`, nothing is certified."""
 
     kind: str
-    message: str
+    problem: str
+    remedy: str = ""
     withholds: bool = False
     is_open: bool = False  # whether a later stop would have no safe reading behind it
+    is_overruled: bool = False
+    where: str = ""  # such as "In France: ", if only some groups have it
+
+    @property
+    def cause(self) -> str:
+        """The message, for a sentence that has said that there is no certificate."""
+        return self.where + " ".join(filter(None, [self.problem, self.remedy]))
+
+    @property
+    def message(self) -> str:
+        """All that is said of it."""
+        opening = _NO_CERTIFICATE if self.withholds else ""
+        return self.where + opening + self._replace(where="").cause
 
     def as_json(self) -> dict[str, str | bool]:
         """Return it as the JSON has it."""
         return {"kind": self.kind, "message": self.message, "withholds": self.withholds}
 
-    @property
-    def cause(self) -> str:
-        """The message, for a sentence that has said that there is no certificate."""
-        return self.message.replace(_NO_CERTIFICATE, "", 1)
+    def as_saved(self) -> list[str | bool]:
+        """Return it as a saved file has it."""
+        return [self.kind, self.message, self.withholds, self.is_open]
+
+    @classmethod
+    def from_saved(cls, kind: str, message: str, withholds: bool, is_open: bool = False) -> Doubt:
+        """Undo `as_saved`."""
+        problem = str(message).removeprefix(_NO_CERTIFICATE)
+        return cls(str(kind), problem, withholds=bool(withholds), is_open=bool(is_open))
 
     def withholding(self) -> Doubt:
-        """Return the same doubt, as one that withholds the certificate and says so."""
-        return Doubt(self.kind, _NO_CERTIFICATE + self.cause, True)
+        """Return the same doubt, as one that withholds the certificate."""
+        return self._replace(withholds=True, is_open=False)
 
     def overruled(self) -> Doubt:
         """Return the same doubt, as one that the user knows not to apply."""
-        return Doubt(self.kind, f"{OVERRULED} by {option('trust')}: {self.cause}")
+        problem = f"This doubt was overruled by {option('trust')}: {self.problem}"
+        return Doubt(self.kind, problem, self.remedy, is_overruled=True)

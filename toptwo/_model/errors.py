@@ -77,6 +77,10 @@ class AssumptionWarning(UserWarning):
         self.kind = kind
 
 
+class NoProof(ValueError):
+    """The question cannot be answered with a guarantee, for these results and this family."""
+
+
 def raise_over_budget(budget: float) -> NoReturn:
     """End a call of `ask` that can pay for nothing."""
     raise ExperimentFinished(

@@ -14,6 +14,7 @@ from toptwo._model.families.base import _Family
 from toptwo._model.families.bets import N_RUNGS, Bets
 from toptwo._model.families.bounded import Bernoulli, Bounded
 from toptwo._model.families.parametric import Exponential, Gaussian
+from toptwo._model.margins import Margin
 from toptwo._utils.validation import as_floats, show
 
 BELL_WEIGHT = 0.75  # the rest stays where it was, so a wrong guess loses at most log(4)
@@ -50,9 +51,9 @@ def usual_sd(family: _Family, mean: float, labels: Sequence[Label]) -> float:
 
 
 def check_expect(
-    expect: Any, family: _Family, labels: Sequence[Label], head_start: float
+    expect: Any, family: _Family, labels: Sequence[Label], head_start: Margin
 ) -> Effect:
-    """Return the effect. `head_start` is what the goal adds to the target's mean, or its log."""
+    """Return the effect. `head_start` is what the goal gives the target."""
     values = as_floats("expect", expect)
     if len(values) not in (2, 3) or not np.isfinite(values).all():
         raise ValueError(f"expect must be (a, b) or (a, b, sd), got {show(expect)}.")
@@ -61,9 +62,10 @@ def check_expect(
         raise ValueError(
             f"expect has the means {a:g} and {b:g}, which {family!r} cannot both have."
         )
-    lead = b - a * math.exp(-head_start) if family._on_logs else b + head_start - a
+    shift, is_ratio = head_start
+    lead = b - a * math.exp(-shift) if is_ratio else b + shift - a
     if not (gap := abs(lead)) > 1e-14 * abs(a):
-        edge = f"the baseline {a:g} less the margin" if head_start else f"the baseline {a:g}"
+        edge = f"the baseline {a:g} less the margin" if shift else f"the baseline {a:g}"
         raise ValueError(
             f"expect must name a difference to detect, but {b:g} is level with {edge}."
         )

@@ -4,14 +4,33 @@ from __future__ import annotations
 
 import math
 import re
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
+from toptwo._model.errors import NoProof
 from toptwo._model.families.base import _Family
 from toptwo._utils.validation import MAX_MAGNITUDE, check_real, show
 
-Margin: TypeAlias = float | str
+GivenMargin: TypeAlias = float | str
 
 _PERCENT = re.compile(r"\s*((?:\d+\.?\d*|\.\d+)(?:e-?\d{1,2})?)\s*%\s*")
+_LARGEST_FACTOR = 1e6  # a smaller one than was asked for only lowers the evidence
+
+
+class Margin(NamedTuple):
+    """A head start for the first arm of a comparison: a difference, or the logarithm of a ratio."""
+
+    shift: float = 0.0
+    is_ratio: bool = False
+
+    def head_start(self, low: float, high: float) -> tuple[float, float]:
+        """Return a factor on the higher arm's results, and a sum to add to them.
+
+        Both are for results that have been scaled from these bounds to [0, 1].
+        """
+        if not self.is_ratio:
+            return 1.0, self.shift / (high - low)
+        factor = math.exp(min(self.shift, math.log(_LARGEST_FACTOR)))
+        return factor, (factor - 1) * low / (high - low)
 
 
 def as_shift(name: str, margin: object) -> float:
@@ -39,15 +58,15 @@ def shift_as_lag(shift: float, sign: int) -> float:
     return -sign * math.expm1(-sign * max(min(shift, 700), -700))
 
 
-def with_margins(family: _Family, epsilon: object, within: object) -> _Family:
-    """Return the family that results must be checked against: ratios need positive ones."""
+def are_ratios(epsilon: object, within: object) -> bool:
+    """Tell whether the margins are in percent. One of 0 has no unit, so it does not count."""
     margins = {"epsilon": epsilon, "within": within}
     kinds = {isinstance(each, str) for name, each in margins.items() if as_shift(name, each)}
     if len(kinds) > 1:
         raise ValueError(
             "Give epsilon and within both as percentages, or both in the rewards' units."
         )
-    return family._with_margins(are_ratios=True in kinds)
+    return True in kinds
 
 
 def check_margin(name: str, margin: object, family: _Family) -> float:
@@ -56,5 +75,9 @@ def check_margin(name: str, margin: object, family: _Family) -> float:
         return shift
     low, high = family._mean_range()
     most = high - low if family._is_bounded else MAX_MAGNITUDE
-    allowed = f"at least 0 and less than the range of the means, {most:g}"
-    return check_real(name, shift, allowed, lambda x: x < most)
+    if not shift < most:
+        raise NoProof(
+            f"{name} must be at least 0 and less than the range of the means, {most:g}, got "
+            f"{show(shift)}."
+        )
+    return shift

@@ -13,7 +13,7 @@ from toptwo._model.doubt import check_trust
 from toptwo._model.families.base import _Family
 from toptwo._model.families.thresholds import ThresholdFunction
 from toptwo._model.goals.base import Question
-from toptwo._model.margins import Margin
+from toptwo._model.margins import GivenMargin
 from toptwo._model.seeds import RandomState
 from toptwo._model.stopping import STOPPING_RULES
 from toptwo._utils.validation import (
@@ -87,7 +87,7 @@ class SharedParameters:
             partial(check_fraction, "delta"),
         ),
     )
-    epsilon: Margin = field(
+    epsilon: GivenMargin = field(
         default=0.0,
         metadata=_about(
             "float or str",

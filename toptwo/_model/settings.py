@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any, Self
@@ -19,17 +19,20 @@ from toptwo._data.spending import EstimatedPrices
 from toptwo._model.expecting import Effect, check_expect
 from toptwo._model.families.base import _Family
 from toptwo._model.families.bets import Bets, saved_bets
-from toptwo._model.families.parametric import Exponential
+from toptwo._model.families.quantile import Quantile
 from toptwo._model.goals.base import Contest, Question
 from toptwo._model.goals.beat import BeatControl
 from toptwo._model.goals.registry import check_goal
 from toptwo._model.margins import (
+    Margin,
+    are_ratios,
+    as_shift,
     check_margin,
     lag_as_shift,
     shift_as_lag,
-    with_margins,
 )
-from toptwo._model.parameters import DECLARED, RuleParameters, SharedParameters, SplitParameters
+from toptwo._model.parameters import DECLARED, RuleParameters, SplitParameters
+from toptwo._model.proofs import has_proof, require_proof
 from toptwo._model.stopping import Risk, Stopping, find_stopping
 from toptwo._utils.validation import (
     Floats,
@@ -45,12 +48,38 @@ def positive_by_arm(name: str, values: Any, labels: Sequence[Label], may_grow: b
     return np.array(list(map(check_positive, names, listed)))
 
 
+def traits_of(given: Mapping[str, Any], family: _Family) -> set[str]:
+    """Return the words by which the table of proofs knows these parameters."""
+    goal, stopping = check_goal(given.get("goal")), given.get("stopping", "mixture")
+    holds = {
+        "percent": are_ratios(given.get("epsilon", 0), goal._within),
+        "within": bool(as_shift("within", goal._within)),
+        "expect": given.get("expect") is not None,
+        "split": given.get("split") is not None,
+        "stopping": stopping not in ("mixture", None),
+        "never stops": stopping is None,
+    }
+    return {goal._trait, *family._traits, *(trait for trait in holds if holds[trait])}
+
+
+def _is_relative(margins: Sequence[Any], traits: set[str], family: _Family) -> bool:
+    """Tell whether margins are ratios. A lone "0%" asks for differences in percent, if possible."""
+    if "percent" in traits or isinstance(family, Quantile):  # which would refuse a result of 0
+        return "percent" in traits
+    are_zero = not any(as_shift("margin", each) for each in margins)
+    return are_zero and str in map(type, margins) and has_proof({*traits, "percent"})
+
+
 @dataclass(eq=False, repr=False, kw_only=True)
 class Settings(SplitParameters, RuleParameters):
     """The checked parameters, which an experiment keeps from its start."""
 
     family: _Family = field()
     epsilon: float = field()  # as a shift
+    is_relative: bool  # whether the margins are ratios, so that a shift is a logarithm
+    given: Mapping[str, Any]  # the parameters as the user gave them
+    labels: list[Label]
+    traits: set[str]  # see `proofs`
     bets: Bets
     question: Question  # the goal, with any control as an index
     price_list: Floats | None
@@ -61,29 +90,36 @@ class Settings(SplitParameters, RuleParameters):
     @classmethod
     def check(
         cls,
-        given: SharedParameters,
+        given: Mapping[str, Any],
+        labels: list[Label],
         family: _Family,
         bets: Bets,
-        labels: Sequence[Label],
+        traits: Collection[str],
         usual_prices: Any = None,
     ) -> Self:
-        """Check an estimator's parameters. `usual_prices` serve if it has none of its own."""
+        """Check some parameters. Those that are left out have their defaults.
+
+        `traits` describe the design and the results. `usual_prices` serve if none are given.
+        """
         values: dict[str, Any] = {}
         for name, each in DECLARED.items():
-            value, check = getattr(given, name, each.default), each.metadata["check"]
+            value, check = given.get(name, each.default), each.metadata["check"]
             values[name] = check(value) if check else value
+        require_proof(traits := {*traits, *traits_of(given, family)})
         if (limit := values["arm_limit"]) is not None:
             if len(labels) > limit:
                 raise ValueError(f"{len(labels):,} arms are more than arm_limit={limit:,}.")
             family = family._only(labels)
-        prices = usual_prices if given.prices is None else given.prices
+        prices = usual_prices if values["prices"] is None else values["prices"]
         by_arm = partial(positive_by_arm, labels=labels, may_grow=limit is not None)
         split = values["split"]
         values["price_list"] = None if prices is None else by_arm("prices", prices)
         values["split_shares"] = None if split is None else by_arm("split", split)
-        goal = check_goal(given.goal)
-        family = with_margins(family, given.epsilon, goal._within)
-        values.update(family=family, epsilon=check_margin("epsilon", given.epsilon, family))
+        goal, epsilon = check_goal(values["goal"]), values["epsilon"]
+        is_relative = _is_relative([epsilon, goal._within], traits, family)
+        family = family._with_margins(is_relative)
+        values.update(family=family, epsilon=check_margin("epsilon", epsilon, family))
+        values.update(is_relative=is_relative, given=given, labels=labels, traits=traits)
         is_estimated = isinstance(prices, EstimatedPrices)
         contest = Contest(labels, family, values["epsilon"], values["price_list"], is_estimated)
         settings = cls(**values, bets=bets, question=goal._by_index(contest))
@@ -92,23 +128,45 @@ class Settings(SplitParameters, RuleParameters):
             within, epsilon = math.expm1(settings.question._within), math.expm1(settings.epsilon)
             shift = lag_as_shift(within, settings.sign)
             settings._set_margins(shift - lag_as_shift(within - epsilon, settings.sign), shift)
-        settings._check_rule(labels)
+        if settings.expect is not None:
+            head_start = settings.sign * settings.question._within
+            settings.effect = check_expect(
+                settings.expect, family, labels, settings.margin(head_start)
+            )
         return settings
+
+    def with_epsilon(self, epsilon: object) -> Self:
+        """Return the settings that the same parameters give with another epsilon."""
+        given, traits = {**self.given, "epsilon": epsilon}, self.traits - {"percent"}
+        return self.check(given, self.labels, self.family, self.bets, traits, self.price_list)
+
+    @property
+    def has_ratios_of_means(self) -> bool:
+        """Whether the margins are ratios of bounded means. Quantiles compare logarithms instead."""
+        return self.is_relative and self.family._is_bounded
 
     @property
     def _margins_are_of_control(self) -> bool:
-        return self.family._on_logs and self.question._control is not None
+        return self.is_relative and self.question._control is not None
 
     def _set_margins(self, epsilon: float, within: float) -> None:
         self.epsilon = epsilon
         if self._margins_are_of_control:
             self.question = BeatControl(self.question._control or 0, within)
 
+    def margin(self, shift: float) -> Margin:
+        """Return a shift of the kind that this experiment's margins are."""
+        return Margin(shift, self.is_relative)
+
+    def reference(self, leader: int | None) -> int:
+        """Return the arm with which the others are compared: the control, or else the leader."""
+        return (leader or 0) if self.question._control is None else self.question._control
+
     def margin_of(self, shift: float) -> float:
         """Return a shift as users give margins: in the rewards' units, or as a fraction."""
         if self._margins_are_of_control:
             return shift_as_lag(shift, self.sign)
-        return math.expm1(min(shift, 700)) if self.family._on_logs else shift
+        return math.expm1(min(shift, 700)) if self.is_relative else shift
 
     def epsilon_of(self, shift: float) -> float:
         """Return the `epsilon` that would give this shift."""
@@ -135,19 +193,6 @@ class Settings(SplitParameters, RuleParameters):
         require("shifts", 0 <= epsilon < math.inf and 0 <= within < math.inf)
         self._set_margins(epsilon, within)
 
-    def _check_rule(self, labels: Sequence[Label]) -> None:
-        is_mixture, within = self.stopping == "mixture", self.question._within
-        if within and isinstance(self.family, Exponential) and not is_mixture:
-            raise ValueError("With Exponential(), within has a proof only for the default rule.")
-        if self.expect is None:
-            return
-        if not (is_mixture and self.family._is_parametric):
-            raise ValueError(
-                "expect tunes the default stopping rule for means with bounds or a known spread. "
-                f"Leave it out with stopping={show(self.stopping)} and {self.family!r}."
-            )
-        self.effect = check_expect(self.expect, self.family, labels, self.sign * within)
-
     @property
     def maximize(self) -> bool:
         """Whether higher means are better."""
@@ -157,6 +202,11 @@ class Settings(SplitParameters, RuleParameters):
     def sign(self) -> int:
         """The factor that makes the better of two results the higher: 1, or -1 to minimise."""
         return 1 if self.maximize else -1
+
+    @property
+    def most_arms(self) -> int:
+        """The number of arms that there may come to be."""
+        return self.arm_limit or len(self.labels)
 
     @cached_property
     def rule(self) -> Stopping:
@@ -168,22 +218,21 @@ class Settings(SplitParameters, RuleParameters):
         """Whether evidence is pooled, and an arm that is ruled out gets no more samples."""
         return self.rule.rules_out and self.question._is_best_arm and self.arm_limit is None
 
-    def make_arms(self, labels: Sequence[Label]) -> Arms:
+    def make_arms(self) -> Arms:
         """Return the core's record of the arms, empty."""
         brent = self.solver == "brent"
-        arms = self.family._make_arms(labels, self.maximize, self.epsilon, self.bets, brent)
+        arms = self.family._make_arms(self.labels, self.maximize, self.epsilon, self.bets, brent)
         if self.price_list is not None:
             arms.set_prices(self.price_list.tolist())
         return arms
 
-    def make_two_sided(self, labels: Sequence[Label]) -> TwoSided:
+    def make_two_sided(self) -> TwoSided:
         """Return an empty record for the stopping rule, in which each role has its own samples."""
+        labels = self.labels
         family, brent = self.family._by_label(labels), self.solver == "brent"
         store = family._make_arms([*labels, *labels], True, self.epsilon, self.bets, brent)
         return TwoSided(store, self.maximize)
 
-    def threshold(self, delta: float, n_arms: int) -> Threshold:
+    def threshold(self, delta: float) -> Threshold:
         """Return the stopping rule's threshold at any delta."""
-        return self.rule.threshold(
-            Risk(delta, self.n_claims, self.arm_limit or n_arms, self.family)
-        )
+        return self.rule.threshold(Risk(delta, self.n_claims, self.most_arms, self.family))

@@ -60,8 +60,6 @@ def find_stopping(stopping: str | thresholds.ThresholdFunction | None, family: _
         return Stopping(rule, lambda risk: LogThreshold(math.inf), proven=True)
     if stopping == "mixture" and family._is_scale_free:
         return _SCALE_FREE_MIXTURE
-    if stopping != "mixture":
-        family._need_parametric("That stopping rule")
     if isinstance(stopping, str):
         return STOPPING_RULES[stopping]
     return Stopping(

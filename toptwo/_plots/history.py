@@ -12,6 +12,7 @@ from matplotlib.ticker import PercentFormatter
 from toptwo._estimators.estimator import Estimator, verdict_of
 from toptwo._estimators.periods import PeriodRace
 from toptwo._estimators.streaming import Streaming
+from toptwo._experiment.trace import Trace
 from toptwo._experiment.verdict.verdict import Verdict
 from toptwo._utils.validation import show
 
@@ -48,9 +49,13 @@ def evidence(identifier: Streaming[Any], ax: Axes | None = None) -> Axes:
     >>> plot.evidence(found).get_xlabel()
     'samples'
     """
-    trace, ax = identifier.trace_, axes_for(ax)
-    proven = verdict_of(identifier).is_proven
-    name = "threshold" if proven else "threshold (no guarantee)"
+    return draw_evidence(verdict_of(identifier), identifier.trace_, ax)
+
+
+def draw_evidence(verdict: Verdict, trace: Trace, ax: Axes | None) -> Axes:
+    """Draw the evidence of a run that has kept its trace."""
+    ax = axes_for(ax)
+    name = "threshold" if verdict.is_proven else "threshold (no guarantee)"
     top = 2 * trace.threshold.max()  # a race's evidence is infinite once it is certain
     statistic = np.nan_to_num(trace.statistic, posinf=top, neginf=-top)
     ax.plot(trace.n_samples, statistic, color=IN_PLAY, label="in its closest comparison")
@@ -82,8 +87,12 @@ def allocation(identifier: Streaming[Any], ax: Axes | None = None) -> Axes:
     >>> plot.allocation(found).get_ylabel()
     'share of the samples so far'
     """
-    trace, ax, labels = identifier.trace_, axes_for(ax), identifier.arms_
-    shown = verdict_of(identifier).ranking[: len(PALETTE)]
+    return draw_allocation(verdict_of(identifier), identifier.trace_, ax)
+
+
+def draw_allocation(verdict: Verdict, trace: Trace, ax: Axes | None) -> Axes:
+    """Draw the shares of a run that has kept its trace."""
+    ax, labels, shown = axes_for(ax), verdict.labels, verdict.ranking[: len(PALETTE)]
     layers = [trace.counts[:, arm] / trace.n_samples.clip(1) for arm in shown]
     names = [labels[arm] for arm in shown]
     if len(labels) > len(shown):
@@ -118,21 +127,20 @@ def periods(race: PeriodRace, ax: Axes | None = None) -> Axes:
     >>> plot.periods(race).get_xlabel()
     'period'
     """
-    if not isinstance(race, Estimator) or (verdict := verdict_of(race)).unit != "periods":
+    if not isinstance(race, Estimator) or (verdict := verdict_of(race)).periods is None:
         raise TypeError(f"race must be a PeriodRace, got {show(race)}.")
     return draw_periods(verdict, ax)
 
 
 def draw_periods(verdict: Verdict, ax: Axes | None) -> Axes:
     """Draw the means of a verdict by periods."""
-    coverage, shown, ax = verdict.coverage, list(verdict.ranking[: len(PALETTE)]), axes_for(ax)
-    assert coverage is not None
-    assert coverage.means is not None
-    names = coverage.names
+    shown, ax = list(verdict.ranking[: len(PALETTE)]), axes_for(ax)
+    assert verdict.periods is not None
+    names, means = verdict.periods
     order = list(range(len(names)))
     if all(re.match(r"\d{1,18}$|\d{4}-\d\d", name) for name in names):
         order.sort(key=lambda period: names[period].zfill(18 * names[period].isdigit()))
-    means = coverage.means[order][:, shown]
+    means = means[order][:, shown]
     lines = [ax.plot(each, ".-", color=PALETTE[rank])[0] for rank, each in enumerate(means.T)]
     name_arms(ax, lines, verdict.named(shown))
     ticks = range(0, len(order), 1 + len(order) // 8)

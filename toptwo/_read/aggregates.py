@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from toptwo._data.moments import Covariates
+from toptwo._data.groups import Groups
 from toptwo._model.families.base import _Family
 from toptwo._model.families.bounded import Bernoulli
 from toptwo._model.families.parametric import Gaussian, Poisson
 from toptwo._model.families.quantile import Quantile
-from toptwo._model.summaries import Summaries
 from toptwo._read.engines import Engine, collect
 from toptwo._read.frames import FrameSheet
-from toptwo._read.tables.groups import Groups, LabelColumn, name_arms
+from toptwo._read.tables.groups import LabelColumn, name_arms
 from toptwo._read.tables.request import Request
 from toptwo._read.tables.shapes import Rows, split_by
 from toptwo._utils.spelling import option
@@ -239,25 +239,30 @@ def _as_tables(
     for group, own in split_by(rows, request.by) if request.by else [({}, rows)]:
         assert own.places is not None
         table, kept = results_of(own, plain, Gaussian()), own.places[counts[own.places] > 0]
-        table.summaries = Summaries(
-            table.results.arms.astype(np.intp),
-            *(x[kept] for x in (counts, means, roundings, variances)),
+        table.results = replace(
+            table.results,
+            count=counts[kept],
+            variance=variances[kept],
+            rounding=roundings[kept],
+            row=None,
         )
         if request.covariate is not None:
             c, cc, xc = (sums[name][kept] / counts[kept] for name in ("c", "cc", "xc"))
             floor, ceiling = family._mean_range()
-            slack = _SUM_ERROR * (ceiling - floor)
-            table.covariates = Covariates(
-                floor + c, (cc - c * c).clip(0) + 8 * slack * c, xc - c * (means[kept] - floor)
+            table.results = replace(
+                table.results,
+                rounding=roundings[kept] + _SUM_ERROR * c,
+                covariate=floor + c,
+                covariate_variance=(cc - c * c).clip(0) + 8 * _SUM_ERROR * (ceiling - floor) * c,
+                covariance=xc - c * (means[kept] - floor),
             )
-            table.summaries = table.summaries._replace(roundings=roundings[kept] + _SUM_ERROR * c)
         _describe(table, {name: x[own.places] for name, x in sums.items()}, request)
-        table.places, index = None, {label: arm for arm, label in enumerate(table.labels)}
+        index = {label: arm for arm, label in enumerate(table.labels)}
         owners = np.array([index.get(label, -1) for label in own.labels])[own.arms]
         n_blank = (sums["n_rows"] - sums["n_results"])[own.places][owners >= 0]
         table.n_blank = np.bincount(owners[owners >= 0], n_blank, len(index)).astype(float)
         if request.cost is not None:
-            spent = np.bincount(table.results.arms, sums["spent"][kept], len(table.labels))
+            spent = np.bincount(table.results.arm, sums["spent"][kept], len(table.labels))
             table.costs = spent.astype(float)
         tables[tuple(group.values())] = table
     return tables
@@ -268,9 +273,9 @@ def _describe(table: Table, sums: dict[str, Floats], request: Request) -> None:
     table.headings, table.is_typed = headings_of(request), False
     table.n_skipped = int(sums["n_rows"].sum() - n_results)
     table.n_clipped = float(np.sum(sums.get("clipped", 0)))
-    table.left_out = [f"Left out {counted(table.n_skipped, 'row')} with no result."]
-    table.left_out = table.left_out[: bool(table.n_skipped)]
-    table.left_out.append(
+    if table.n_skipped:
+        table.skipped = f"Left out {counted(table.n_skipped, 'row')} with no result."
+    table.remarks.append(
         "The rows stayed in their engine, so the checks on their order, on failed calls and on how "
         "rates are weighted did not run, and that on identifiers saw only the first rows."
     )

@@ -8,7 +8,7 @@ from typing import Any
 
 import narwhals.stable.v2 as nw
 
-from toptwo._checks.log import Role
+from toptwo._checks.source import Role
 from toptwo._utils.spelling import option
 from toptwo._utils.validation import show
 

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from toptwo._data.moments import WeightedItems
-from toptwo._model.entries import Batch
+from toptwo._data.groups import Groups, of_cells
+from toptwo._data.results import Results
 from toptwo._model.families.base import _Family
-from toptwo._read.tables.groups import Groups
 from toptwo._read.tables.request import Request
 from toptwo._utils.spelling import option
 from toptwo._utils.text import counted
@@ -27,9 +27,10 @@ def take_ratios(
     request: Request,
     family: _Family,
     place: Callable[[int], str],
-) -> NDArray[np.intp]:
-    """Turn the table's results into ratios, one for each cell. Return each one's first row."""
-    arms, numerators, counts = table.results
+) -> None:
+    """Turn the table's results into ratios, one for each cell."""
+    rows = table.results
+    arms, numerators, counts = rows.arm, rows.value, rows.count
     if (bad := first_failure((denominators >= 0) & np.isfinite(denominators))) is not None:
         found = "is missing" if np.isnan(denominators[bad]) else f"is {denominators[bad]:g}"
         raise ValueError(f"{place(bad)}: {show(request.per)} {found}, but must be at least 0.")
@@ -39,7 +40,7 @@ def take_ratios(
         numerators, denominators = (
             np.bincount(cells, counts * x).astype(float) for x in (numerators, denominators)
         )
-        arms, counts = arms[firsts], np.ones(len(firsts))
+        rows, arms, counts = rows.take(firsts), arms[firsts], np.ones(len(firsts))
     low, high = family._mean_range()
     ratios = np.divide(numerators, denominators, np.full(len(arms), low), where=denominators > 0)
     is_rounding = np.abs(ratios.clip(low, high) - ratios) <= 1e-12 * np.abs(ratios)
@@ -51,36 +52,33 @@ def take_ratios(
             f"one, or add {option('clip')}."
         )
     most = request.max_per or float(denominators.max(initial=0)) or 1.0
-    table.results, weights = Batch(arms, ratios, counts), np.minimum(denominators / most, 1)
     if n_heavy := counts[denominators > most].sum():
-        table.left_out.append(
+        table.remarks.append(
             f"{counted(n_heavy, 'result')} had more than {most:g} in {show(request.per)}, and "
             f"weigh as if they had {most:g}."
         )
     if n_lost := counts[(denominators == 0) & (numerators != 0)].sum():
-        table.left_out.append(
+        table.remarks.append(
             f"{counted(n_lost, 'result')} had a reward but 0 in {show(request.per)}, and so no "
             "weight."
         )
-    if not request.paired_by:
-        table.weights = weights
-        return firsts
-    assert table.groups is not None
-    names, items = table.groups.of_rows(firsts)
-    (sizes := np.zeros(len(names)))[items] = denominators
-    if (
-        bad := first_failure(np.isclose(sizes[items], denominators, rtol=1e-9, atol=0))
-    ) is not None:
-        raise ValueError(
-            f"{place(firsts[bad])}: the arms differ in {show(request.per)} on the item "
-            f"{show(names[items[bad]])}. On shared items, the denominator must be the item's own."
-        )
-    table.groups = Groups(WeightedItems(names, np.minimum(sizes / most, 1)), items)
-    return firsts
+    if rows.item is not None:
+        names, items = rows.item
+        sizes = of_cells(items, denominators)[items]
+        if (bad := first_failure(np.isclose(sizes, denominators, rtol=1e-9, atol=0))) is not None:
+            raise ValueError(
+                f"{place(firsts[bad])}: the arms differ in {show(request.per)} on the item "
+                f"{show(names[items[bad]])}. On shared items, the denominator must be the item's "
+                "own."
+            )
+    weights = np.minimum(denominators / most, 1)
+    table.results = replace(rows, value=ratios, count=counts, weight=weights)
 
 
-def balanced(items: Groups, strata: Groups) -> Groups:
-    """Return the items with their strata. One name in two strata is two items."""
+def balanced(rows: Results, strata: Groups) -> Results:
+    """Return the rows with their strata. One name in two strata is two items."""
+    items = rows.item
+    assert items is not None
     keys = items.codes.astype(np.int64) * len(strata.labels) + strata.codes
     _, firsts, codes = np.unique(keys, return_index=True, return_inverse=True)
     names = [items.labels[code] for code in items.codes[firsts].tolist()]
@@ -88,4 +86,4 @@ def balanced(items: Groups, strata: Groups) -> Groups:
         names = [
             f"{strata.labels[at]} / {x}" for at, x in zip(strata.codes[firsts], names, strict=True)
         ]
-    return Groups(WeightedItems(names, None, strata.codes[firsts]), codes.astype(np.int32))
+    return replace(rows, item=Groups(names, codes), stratum=strata.codes)

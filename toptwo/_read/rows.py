@@ -13,12 +13,13 @@ from numpy.typing import NDArray
 
 from toptwo._core.numerics.grouping import count_by_arm
 from toptwo._data.cumulative import increments, last_rows
-from toptwo._data.moments import Covariates
-from toptwo._model.entries import Batch, are_counts
+from toptwo._data.groups import ALL, Groups
+from toptwo._data.results import Results
+from toptwo._model.entries import are_counts
 from toptwo._model.families.base import _Family
 from toptwo._read.tables import totals
 from toptwo._read.tables.cells import key
-from toptwo._read.tables.groups import Groups, combine
+from toptwo._read.tables.groups import combine
 from toptwo._read.tables.numbers import is_missing
 from toptwo._read.tables.readers import open_sheets
 from toptwo._read.tables.request import WHOLE_ROLES, Request
@@ -33,7 +34,7 @@ from . import summary_rows
 from .ratios import balanced, take_ratios
 from .series import find_series
 from .table import Table, headings_of
-from .units import average_units, check_units
+from .units import check_units
 
 _LINES_REPORTED = 5
 
@@ -60,13 +61,13 @@ def results_of(rows: Rows, request: Request, family: _Family) -> Table:
     n_rows = count_by_arm(rows.arms, len(rows.labels))
     n_results = n_rows - np.bincount(rows.arms[missing], minlength=len(rows.labels))
     is_arm = check_labels(rows, n_rows, n_results, request)
-    found = set(rows.labels)
+    seen = set(rows.labels)
     table = Table([label for label, real in zip(rows.labels, is_arm, strict=True) if real])
-    table.labels += [label for label in request.arms if label not in found]
+    table.labels += [label for label in request.arms if label not in seen]
     table.headings = headings_of(request)
     report_skipped(table, rows, blanks, request)
     if n_filled:
-        table.left_out.append(
+        table.remarks.append(
             f"Counted {counted(n_filled, 'missing result')} as {request.missing:g}."
         )
 
@@ -81,31 +82,39 @@ def results_of(rows: Rows, request: Request, family: _Family) -> Table:
 
     check_counts(numbers, place)
     groups = {name: each.of_rows(kept) for name, each in rows.groups.items()}
+    shared, note = None, ""
     if request.grouped_by:
-        table.groups = check_groups({name: groups[name] for name in request.grouped_by}, place)
-    table.places, note = kept, ""
-    if request.period is not None and table.groups is not None:
+        shared = check_groups({name: groups[name] for name in request.grouped_by}, place)
+    if request.period is not None and shared is not None:
         sizes = (numbers[role] for role in ("trials", "count", "repeats") if role in numbers)
-        is_fine = are_too_fine(table.groups, arms, next(sizes, np.ones(len(arms))))
-        days = as_days(request.period, table.groups) if is_fine and not request.cumulative else None
-        if days is not None and len(days.labels) < len(table.groups.labels):
-            table.groups, note = days, " Its times are grouped into days."
+        is_fine = are_too_fine(shared, arms, next(sizes, np.ones(len(arms))))
+        days = as_days(request.period, shared) if is_fine and not request.cumulative else None
+        if days is not None and len(days.labels) < len(shared.labels):
+            shared, note = days, " Its times are grouped into days."
+    least = np.zeros(len(arms) if request.cumulative else 0)  # of the rows' variances
     if request.kind == "reward":
         rewards = numbers["reward"]
         is_valid = family._accepts(rewards) if request.per is None else np.isfinite(rewards)
         if (bad := first_failure(is_valid)) is not None:
             whose = f"{place(bad)}: the reward of arm {show(table.labels[arms[bad]])}"
             raise family._refusal(rewards[bad], whose)
-        once = np.broadcast_to(1.0, len(arms))
-        table.results = Batch(arms, rewards, numbers.get("repeats", once))
+        found = Results(arms, rewards, numbers.get("repeats", np.broadcast_to(1.0, len(arms))))
+    elif request.kind == "successes":
+        found = summary_rows.rates(arms, numbers, place)
     else:
         roundings = {role: values[kept] for role, values in rows.roundings.items()}
-        _take_summaries(table, arms, numbers, roundings, rows, request, family, place)
+        found, least = summary_rows.summaries(arms, numbers, roundings, request, family, place)
+    found = replace(found, row=None if isinstance(kept, slice) else kept)
+    table.results = (
+        replace(found, item=shared) if request.paired_by else replace(found, period=shared)
+    )
+    segments = []
+    if request.cumulative:
+        segments = _take_running_totals(table, least, numbers, rows, family, place)
     if request.cost is not None:
         table.costs = _total_costs(arms, numbers["cost"], len(table.labels), request, place)
-    if (firsts := _take_metric(table, numbers, groups, request, family, place)) is not None:
-        table.places = firsts if isinstance(kept, slice) else kept[firsts]
-    table.reading = _describe(rows, request, len(arms), table) + note
+    _take_metric(table, numbers, groups, request, family, place)
+    table.reading = _describe(rows, request, len(arms), len(table.results), segments) + note
     return table
 
 
@@ -128,77 +137,66 @@ def _take_metric(
     request: Request,
     family: _Family,
     place: Callable[[int], str],
-) -> NDArray[np.intp] | None:
-    """Make units, ratios and covariates of the rows. Return the first row of each new result."""
-    rows, cells, firsts, covariates = table.results, None, None, None
+) -> None:
+    """Make units, ratios and covariates of the table's rows."""
+    rows, cells = table.results, None
+    if rows.are_rates and (request.unit is not None or request.paired_by):
+        totals = (
+            np.bincount(rows.arm, numbers[x], len(table.labels)) for x in ("successes", "trials")
+        )
+        table.ratios = next(totals) / next(totals).clip(1)
     if request.covariate is not None:  # any function of it will do, and this one is bounded
         low, high = family._mean_range()
-        covariates = np.nan_to_num(numbers["covariate"], nan=low).clip(low, high)
-    if request.balance is not None and table.groups is not None:
+        rows = replace(rows, covariate=np.nan_to_num(numbers["covariate"], nan=low).clip(low, high))
+    if request.balance is not None:
         name = next(name for name in groups if key(name) == key(request.balance))
-        strata = check_groups({name: groups[name]}, place)
-        codes = np.resize(strata.codes, len(table.groups.codes))  # successes stand twice
-        table.groups = balanced(table.groups, Groups(strata.labels, codes))
+        rows = balanced(rows, check_groups({name: groups[name]}, place))
     if request.unit is not None:
         units = check_groups({request.unit: groups[request.unit]}, place)
-        cells, firsts = units.codes, check_units(rows, units, table.groups, table.labels, place)
+        check_units(rows, units, table.labels, place)
+        cells = units.codes
     if request.per is not None:
-        if table.groups is not None:
-            cells = table.groups.codes.astype(np.int64) * len(table.labels) + rows.arms
-        return take_ratios(table, numbers["denominator"], cells, request, family, place)
-    if cells is not None and firsts is not None:
-        within = family._as_counted(rows.rewards)
-        table.n_clipped = float((within != rows.rewards) @ rows.counts)
-        if covariates is not None:
-            covariates = average_units(rows._replace(rewards=covariates), cells, firsts)[0].rewards
-        table.results, firsts = average_units(rows._replace(rewards=within), cells, firsts)
-        table.groups = table.groups and table.groups.of_rows(firsts)
-    if covariates is not None:
-        table.covariates = Covariates(covariates, *np.broadcast_to(0.0, (2, len(covariates))))
-    return firsts
+        if rows.item is not None:
+            cells = rows.item.codes.astype(np.int64) * len(table.labels) + rows.arm
+        take_ratios(table, numbers["denominator"], cells, request, family, place)
+    elif cells is not None:
+        within = family._as_counted(rows.value)
+        table.n_clipped = float((within != rows.value) @ rows.count)
+        rows = replace(rows, value=within).combined(cells)
+        table.results = replace(
+            rows, period=rows.period and rows.period.of_rows(np.arange(len(rows)))
+        )
+    else:
+        table.results = rows.as_outcomes() if rows.are_rates and request.paired_by else rows
 
 
-def _take_summaries(
+def _take_running_totals(
     table: Table,
-    arms: NDArray[Any],
+    least_variances: Floats,
     numbers: dict[str, Floats],
-    roundings: dict[str, Floats],
     rows: Rows,
-    request: Request,
     family: _Family,
     place: Callable[[int], str],
-) -> None:
-    if request.kind == "successes":
-        found, least = summary_rows.rates(arms, numbers, place), np.zeros(len(arms))
-    else:
-        found, least = summary_rows.summaries(arms, numbers, roundings, request, family, place)
-    if request.cumulative:
-        assert table.places is not None
-        others = {name: each.take(table.places).groups() for name, each in rows.others.items()}
-        series, table.segments = find_series(arms, table.groups, others, rows.roles)
-        if "cost" in numbers:  # which is a running total too
-            np.maximum.at(latest := np.zeros(series.max(initial=0) + 1), series, numbers["cost"])
-            numbers["cost"] = np.minimum(numbers["cost"], 0)  # so that a bad one is still refused
-            numbers["cost"][np.unique(series, return_index=True)[1]] += latest[: len(series)]
-        if table.groups is None:
-            found, table.places = last_rows(found, series), None
-        else:
-            found, n_late = increments(found, least, table.groups.codes, family, place, series)
-            if n_late:
-                table.left_out.append(
-                    f"Left out {counted(n_late, 'row')} whose running total starts after the "
-                    "others, since it may cover several periods."
-                )
-    if request.kind == "successes" and (request.unit is not None or request.paired_by):
-        totals = (np.bincount(arms, numbers[x], len(table.labels)) for x in ("successes", "trials"))
-        table.ratios = next(totals) / next(totals).clip(1)
-    if request.kind != "successes":
-        table.summaries = found
-    elif request.unit is not None:
-        table.results = Batch(found.arms, found.means, found.counts)
-    else:
-        table.results, table.rates = summary_rows.as_results(found), found
-        table.groups = table.groups and Groups(table.groups.labels, np.tile(table.groups.codes, 2))
+) -> list[str]:
+    """Leave only new results in the table. Return the columns that have totals of their own."""
+    found = table.results
+    kept = ALL if found.row is None else found.row
+    others = {name: each.take(kept).groups() for name, each in rows.others.items()}
+    series, segments = find_series(found.arm, found.period, others, rows.roles)
+    if "cost" in numbers:  # which is a running total too
+        np.maximum.at(latest := np.zeros(series.max(initial=0) + 1), series, numbers["cost"])
+        numbers["cost"] = np.minimum(numbers["cost"], 0)  # so that a bad one is still refused
+        numbers["cost"][np.unique(series, return_index=True)[1]] += latest[: len(series)]
+    if found.period is None:
+        table.results = last_rows(found, series)
+        return segments
+    table.results, n_late = increments(found, least_variances, family._mean_range(), place, series)
+    if n_late:
+        table.remarks.append(
+            f"Left out {counted(n_late, 'row')} whose running total starts after the others, "
+            "since it may cover several periods."
+        )
+    return segments
 
 
 def _total_costs(
@@ -232,6 +230,12 @@ def check_labels(
             return "The header"
         return rows.place(int(np.argmax(rows.arms == arm)))
 
+    def line(arm: int) -> str:
+        if not n_rows[arm]:
+            return "in the header"
+        sheet, number = rows.origin(int(np.argmax(rows.arms == arm)))
+        return f"{sheet.unit} {number}"
+
     for arm, label in enumerate(rows.labels):
         is_arm.append(bool(n_results[arm]) or label in known or not is_missing(label))
         if not is_arm[-1]:
@@ -256,7 +260,7 @@ def check_labels(
         if (other := spellings.setdefault(key(label), arm)) != arm:
             raise ValueError(
                 f"{place(arm)}: the arms {show(label)} and {show(rows.labels[other])} "
-                f"({place(other).rpartition(': ')[2]}) differ only in letter case, spacing or a "
+                f"({line(other)}) differ only in letter case, spacing or a "
                 "final stop. Spell them alike, or rename one."
             )
     return is_arm
@@ -290,14 +294,16 @@ def report_skipped(table: Table, rows: Rows, skipped: NDArray[np.intp], request:
     lines = [str(line) for each, line in origins if each is sheet]
     file = f"{sheet}: " if rows.origins[0][1] is not rows.origins[-1][1] else ""
     table.n_skipped = len(skipped)
-    table.left_out.append(
+    table.skipped = (
         f"Left out {len(skipped):,} {'cell' if request.wide else 'row'}{plural} with an empty "
         f"{'winner' if request.versus else 'reward'} ({file}{sheet.unit}{plural} {', '.join(lines)}"
         f"{', ...' * (len(skipped) > len(lines))}). NA and the like count as empty."
     )
 
 
-def _describe(rows: Rows, request: Request, n_rows: int, table: Table) -> str:
+def _describe(
+    rows: Rows, request: Request, n_rows: int, n_results: int, segments: list[str]
+) -> str:
     names = {role: show(name) for role, name in request.columns.items()}
     count = names.get("count", names.get("repeats"))
     match request.kind:
@@ -314,7 +320,7 @@ def _describe(rows: Rows, request: Request, n_rows: int, table: Table) -> str:
     shared = " and ".join(map(show, request.grouped_by))
     shared = shared and f"; {'items' if request.paired_by else 'periods'} from {shared}"
     if request.unit is not None:
-        shared += f"; averaged into {len(table.results.arms):,} units by {show(request.unit)}"
+        shared += f"; averaged into {n_results:,} units by {show(request.unit)}"
     if request.per is not None:
         each += f", over {show(request.per)}"
     if request.covariate is not None:
@@ -322,7 +328,7 @@ def _describe(rows: Rows, request: Request, n_rows: int, table: Table) -> str:
     if request.balance is not None:
         shared += f"; each {show(request.balance)} counts equally"
     if request.cumulative:
-        each += ", as a running total" + "".join(f" for each {show(n)}" for n in table.segments)
+        each += ", as a running total" + "".join(f" for each {show(n)}" for n in segments)
     read = counted(n_rows, "cell" if request.wide else "row")
     if filters := [f"{name} is {' or '.join(values)}" for name, values in request.where.items()]:
         read += f" where {' and '.join(filters)}"

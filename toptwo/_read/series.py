@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from toptwo._checks.log import Role
-from toptwo._read.tables.groups import Groups
+from toptwo._checks.source import Role
+from toptwo._data.groups import Groups
 from toptwo._utils.spelling import option
 from toptwo._utils.validation import show
 

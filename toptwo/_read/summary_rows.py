@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from toptwo._model.entries import Batch
+from toptwo._data.results import Results
 from toptwo._model.families.base import _Family
 from toptwo._model.families.bounded import Bernoulli
 from toptwo._model.families.parametric import Poisson
-from toptwo._model.summaries import Summaries, check_possible, variance_of
+from toptwo._model.summaries import check_possible, variance_of
 from toptwo._read.tables.hints import sounds_like
 from toptwo._read.tables.request import Request
 from toptwo._utils.spelling import option
@@ -22,7 +22,7 @@ from toptwo._utils.validation import MAX_MAGNITUDE, Floats, first_failure, show
 _FLOAT_ROUNDING = 1e-15  # in a sum of squares less the square of a sum, in proportion
 
 
-def rates(arms: NDArray[Any], numbers: dict[str, Floats], place: Callable[[int], str]) -> Summaries:
+def rates(arms: NDArray[Any], numbers: dict[str, Floats], place: Callable[[int], str]) -> Results:
     """Return counts of successes as exact means."""
     successes, trials = numbers["successes"], numbers["trials"]
     if (bad := first_failure(successes <= trials)) is not None:
@@ -31,13 +31,9 @@ def rates(arms: NDArray[Any], numbers: dict[str, Floats], place: Callable[[int],
             f"{trials[bad]:,.0f} trials. Are the columns swapped?"
         )
     unknown = np.full(len(arms), math.inf)
-    return Summaries(arms.astype(np.intp), trials, successes / trials.clip(1), 0 * trials, unknown)
-
-
-def as_results(rows: Summaries) -> Batch:
-    """Return exact rates as results: first each row's successes, and then its failures."""
-    successes, outcomes = np.round(rows.means * rows.counts), np.repeat([1.0, 0.0], len(rows.arms))
-    return Batch(np.tile(rows.arms, 2), outcomes, np.append(successes, rows.counts - successes))
+    return Results(
+        arms.astype(np.intp), successes / trials.clip(1), trials, variance=unknown, are_rates=True
+    )
 
 
 def summaries(
@@ -47,7 +43,7 @@ def summaries(
     request: Request,
     family: _Family,
     place: Callable[[int], str],
-) -> tuple[Summaries, Floats]:
+) -> tuple[Results, Floats]:
     """Return the rows with every rounding taken against them, and their least variances."""
     counts, unknown = numbers["count"], np.full(len(arms), math.nan)
     divisors = np.maximum(counts, 1)
@@ -80,6 +76,6 @@ def summaries(
             raise ValueError(f"{place(bad)}: {problem}. Is it the right column?")
         low, high = family._mean_range()
         rounding = np.minimum(rounding, min(high - low, MAX_MAGNITUDE))
-        found = Summaries(arms.astype(np.intp), counts, means, rounding, most)
+        found = Results(arms.astype(np.intp), means, counts, variance=most, rounding=rounding)
         check_possible(found, least, family, place)
     return found, least

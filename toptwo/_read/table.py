@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from toptwo._core.numerics.grouping import split_by_arm, tally_sorted
-from toptwo._data.labels import Label
-from toptwo._data.moments import Covariates
-from toptwo._data.votes import Votes
+from toptwo._data.groups import Codes, of_cells
+from toptwo._data.labels import Label, index_of
+from toptwo._data.results import Results
 from toptwo._experiment.experiment import Headings
-from toptwo._model.entries import Batch
+from toptwo._model.entries import to_indices
 from toptwo._model.families.base import _Family
-from toptwo._model.summaries import Summaries
-from toptwo._read.tables.groups import Groups
 from toptwo._read.tables.request import Request
 from toptwo._utils.validation import Floats
 
@@ -32,55 +30,52 @@ def headings_of(request: Request) -> Headings:
 
 @dataclass
 class Table:
-    """Checked results, or else summaries. Arms go by their place in `labels`."""
+    """The checked results of one verdict, and what was noticed as they were read."""
 
     labels: list[Label] = field(default_factory=list)
-    results: Batch = field(
-        default_factory=lambda: Batch(np.empty(0, np.intp), np.empty(0), np.empty(0))
-    )
-    summaries: Summaries | None = None
-    groups: Groups | None = None  # each result's or summary's item or period
+    results: Results = field(default_factory=lambda: Results.of([], []))
     costs: Floats | None = None  # each arm's total
-    weights: Floats | None = None  # of the results, if they are independent ratios
-    covariates: Covariates | None = None  # of the results or summaries
-    votes: Votes | None = None  # in place of results. Any groups are their units.
-    # For the checks
-    blank_votes: Votes | None = None
-    has_one_order: NDArray[np.bool_] | None = None  # of each vote, if it is a unit's mean
-    rates: Summaries | None = None  # the rows of successes, if the results stand for those
-    places: NDArray[np.intp] | slice | None = None  # of each result or rate, among the rows read
-    blanks: NDArray[np.intp] = field(default_factory=lambda: np.empty(0, np.intp))  # likewise
+    # For the checks. `Source` explains the last three.
+    blanks: Codes = field(default_factory=lambda: np.empty(0, np.intp))  # among the rows read
     n_blank: Floats | None = None  # by arm, if the rows stayed in an engine
-    ratios: Floats | None = None  # each arm's successes over its trials, if its rates are averaged
+    ratios: Floats | None = None
+    blank_votes: Results | None = None
+    has_one_order: NDArray[np.bool_] | None = None
     # For the report
     reading: str = ""  # one line on how the table was read
     headings: Headings = Headings()  # noqa: RUF009
     is_typed: bool = True  # whether any summaries have only the digits that someone wrote
     n_skipped: int = 0
-    left_out: list[str] = field(default_factory=list)  # a sentence on those, and then any others
+    skipped: str = ""  # a sentence on the rows that have no result
+    remarks: list[str] = field(default_factory=list)  # on anything else that was changed
     n_clipped: float = 0  # results that were clipped before they were averaged
-    segments: list[str] = field(default_factory=list)  # columns with their own running totals
+
+    @property
+    def has_means(self) -> bool:
+        """Whether the rows are means or sums, from which the single results cannot be told."""
+        return self.results.are_summaries and not self.results.are_rates
 
     def counts(self) -> Floats:
         """Return each arm's number of results."""
-        rows = self.results if self.summaries is None else self.summaries
-        return np.bincount(rows.arms, rows.counts, len(self.labels)).astype(float)
+        return self.results.counts_by_arm(len(self.labels))
+
+    def distributions(self) -> list[tuple[Floats, Floats]]:
+        """Return each arm's distinct results, increasing, and their counts."""
+        return self.results.distributions(len(self.labels))
 
     def is_too_small_to_summarize(self, family: _Family) -> bool:
         """Tell whether the family needs the single results, to see if they are all alike."""
         counts = self.counts()
         return family._is_scale_free and bool(np.any((counts > 0) & (counts < _ENOUGH_IF_TIED)))
 
-    def distributions(self) -> list[tuple[Floats, Floats]]:
-        """Return each arm's distinct rewards, increasing, and their counts."""
-        arms, n_arms = self.results.arms.astype(np.int32, copy=False), len(self.labels)
-        rewards = split_by_arm(arms, self.results.rewards, n_arms)
-        if np.all(self.results.counts == 1):
-            for values in rewards:
-                values.sort()
-            return list(map(tally_sorted, rewards))
-        found, by_arm = [], split_by_arm(arms, self.results.counts, n_arms)
-        for values, counts in zip(rewards, by_arm, strict=True):
-            distinct, places = np.unique(values[counts > 0], return_inverse=True)
-            found.append((distinct, np.bincount(places, counts[counts > 0]).astype(float)))
-        return found
+    def with_arms(self, labels: Sequence[Label]) -> Table:
+        """Return the same table with its arms numbered as in a list that has them all, if any."""
+        if not labels or list(labels) == self.labels:
+            return self
+        places = to_indices(self.labels, index_of(labels))
+        table = replace(self, labels=list(labels))
+        table.results = replace(self.results, arm=places[self.results.arm])
+        for name in "costs", "n_blank", "ratios":
+            if (by_arm := getattr(self, name)) is not None:
+                setattr(table, name, of_cells(places, by_arm, len(labels)))
+        return table

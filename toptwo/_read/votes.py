@@ -9,9 +9,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from toptwo._data.votes import Votes, average_units, check_number_of_arms, refusal_of_score
+from toptwo._data.results import Results
+from toptwo._data.votes import by_voter, check_number_of_arms, refusal_of_score
 from toptwo._read.tables.cells import value_key
-from toptwo._read.tables.groups import Groups
 from toptwo._read.tables.numbers import is_missing, is_numeric, likeliest_value
 from toptwo._read.tables.request import Request
 from toptwo._read.tables.shapes import Rows
@@ -43,40 +43,36 @@ def votes_of(rows: Rows, request: Request) -> Table:
         if not 0 <= request.missing <= 1:
             raise refusal_of_score(request.missing, option("missing"))
         scores[blanks], filled, blanks = request.missing, counted(len(blanks), "vote"), blanks[:0]
-        table.left_out.append(f"Counted {filled} with no winner as {request.missing:g}.")
+        table.remarks.append(f"Counted {filled} with no winner as {request.missing:g}.")
     report_skipped(table, rows, blanks, request)
     if n_mirrored := int(np.sum((sides[0] == sides[1]) & (sides[0] >= 0))):
-        table.left_out.append(f"Left out {counted(n_mirrored, 'vote')} of an arm against itself.")
+        table.remarks.append(f"Left out {counted(n_mirrored, 'vote')} of an arm against itself.")
     kept = np.flatnonzero(is_real & ~np.isnan(scores))
 
     def place(row: int) -> str:
         return rows.place(int(kept[row]))
 
     check_counts({"repeats": counts[kept]}, place)
-    table.votes, table.places = (
-        Votes(sides[0, kept], scores[kept], counts[kept], sides[1, kept]),
-        kept,
-    )
+    votes = Results(sides[0], scores, counts, opponent=sides[1])
+    table.results = votes.take(kept)
     is_met = np.zeros((len(labels),) * 2, bool)
-    is_met[table.votes.arms, table.votes.opponents] = True
+    is_met[sides[0, kept], sides[1, kept]] = True
     if len(kept) and not np.any(is_met & is_met.T):
-        table.left_out.append(
+        table.remarks.append(
             "No pair is in both orders. If the arms were shown in this order, a liking for one "
             "position would pass for strength."
         )
     lost = np.nan_to_num(counts[blanks]).clip(0)
-    table.blank_votes = Votes(sides[0, blanks], scores[blanks], lost, sides[1, blanks])
+    table.blank_votes = replace(votes.take(blanks), count=lost)
     table.reading = (
         f"Read {counted(len(kept), 'row')}, each as a vote between "
         f"{' and '.join(map(show, request.versus))}, with its winner in {show(request.winner)}"
     )
     if request.unit is not None:
         units = check_groups({request.unit: rows.groups[request.unit].of_rows(kept)}, place)
-        table.votes, firsts, table.has_one_order = average_units(
-            table.votes, units.codes, len(labels)
-        )
-        table.places, table.groups = kept[firsts], Groups(units.labels, units.codes[firsts])
-        table.reading += f"; averaged into {len(firsts):,} votes by {show(request.unit)} and pair"
+        table.results, table.has_one_order = by_voter(table.results, units, len(labels))
+        n_votes = len(table.results)
+        table.reading += f"; averaged into {n_votes:,} votes by {show(request.unit)} and pair"
     if filters := [f"{name} is {' or '.join(values)}" for name, values in request.where.items()]:
         table.reading += f"; only where {' and '.join(filters)}"
     table.reading += "."

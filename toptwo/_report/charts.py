@@ -65,11 +65,10 @@ def marks_of(verdict: Verdict, centres: Floats, bounds: Floats, max_arms: int) -
 
 def estimate_chart(verdict: Verdict, max_arms: int = ARMS_SHOWN) -> Chart:
     """Return each arm's own figure and interval."""
-    own = " over all periods" if verdict.design == "periods" else ""
-    axis = f"{verdict.measure}{own}, with its {level(1 - verdict.delta)} interval"
+    own = verdict.measure + verdict.design.own_figure
     return Chart(
         "Each arm alone",
-        "rating, which is a guess with no guarantee" if verdict.is_of_votes else axis,
+        f"{own}, with its {level(1 - verdict.delta)} interval",
         marks_of(verdict, verdict.centres, verdict.intervals, max_arms),
         len(verdict.labels),
         verdict.mark if verdict.control is None else math.nan,
@@ -80,7 +79,9 @@ def margin_chart(verdict: Verdict, max_arms: int = ARMS_SHOWN) -> Chart | None:
     """Return the bounds on which the verdict rests, if the goal has any."""
     if verdict.margins is not None:
         title = "Against " + ("the value" if verdict.control is None else "the control")
-        axis = f"difference, with its {level(max(1 - 2 * verdict.delta, 0))} interval"
+        axis = (
+            f"{verdict.design.difference}, with its {level(max(1 - 2 * verdict.delta, 0))} interval"
+        )
         with np.errstate(divide="ignore", invalid="ignore"):
             guess = (
                 verdict.estimates / verdict.mark - 1
@@ -88,13 +89,9 @@ def margin_chart(verdict: Verdict, max_arms: int = ARMS_SHOWN) -> Chart | None:
                 else verdict.estimates - verdict.mark
             )
         bounds, line = verdict.margins, verdict.edge
-        guess = np.where(verdict.counts_wins or verdict.is_of_votes, math.nan, guess)
-        if verdict.is_of_votes:
-            axis = axis.replace("difference", "chance of winning, less 1/2")
+        guess = np.where(verdict.has_order, guess, math.nan)
         centres = np.where((bounds[:, 0] <= guess) & (guess <= bounds[:, 1]), guess, math.nan)
     elif verdict.behind is not None and np.sum(~np.isnan(verdict.behind)) > 1:
-        if verdict.is_of_votes:
-            return None
         title, axis = "Behind the best", "how far behind the best each arm may be"
         bounds = np.column_stack([np.where(np.isnan(verdict.behind), math.nan, 0), verdict.behind])
         centres, line = np.full(len(bounds), math.nan), 0.0
@@ -118,7 +115,7 @@ def rank_chart(verdict: Verdict, max_arms: int = ARMS_SHOWN) -> Chart | None:
 
 def price_chart(verdict: Verdict, max_arms: int = ARMS_SHOWN) -> Chart | None:
     """Return the arms in order of price, if they have prices."""
-    if verdict.prices is None or verdict.is_of_votes:
+    if verdict.prices is None:
         return None
     chart = estimate_chart(verdict, max_arms)
     marks = sorted(chart.marks, key=lambda mark: mark.price)

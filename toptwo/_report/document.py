@@ -21,7 +21,6 @@ class Origin:
     uncompared: Sequence[str] = ()  # the names of any such groups or arms
     can_judge_again: bool = True  # whether the same results can be judged with other options
     time_unit: str | None = None  # the results', if they are timings
-    item_name: str = "item"  # what the arms share
     how_to_get_more: str = ""  # results from the tool that wrote the file
     plan: Mapping[Label, int] | None = None  # each arm's next samples
     is_held_by_rounding: bool = False

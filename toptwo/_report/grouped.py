@@ -11,8 +11,9 @@ from toptwo._model.doubt import Doubt
 from toptwo._utils.spelling import option, setting
 from toptwo._utils.text import counted, listed, printable, shorten
 
-from . import charts, single
+from . import single
 from .document import Document, Origin
+from .layouts import layout_of
 from .numbers import PERCENT
 from .sentences import other_doubts
 
@@ -43,22 +44,10 @@ def document(groups: Sequence[Group], origin: Origin) -> Document:
     change = f"change from {shorten([first.goal_argument if base is None else base], 24)[0]}"
     key = " / ".join(map(printable, groups[0].key))
     names = shorten((group.name for group in shown), 60)
-    notes = [
-        f"Each arm's figure is its {first.measure}. The change is that of the best other arm, and "
-        "is only a guess."
-    ]
-    if first.counts_wins:
-        change = "won and lost"
-        notes = [
-            f"Each arm's figure is its {first.measure}. The verdict is about wins on shared items, "
-            "and the record is that of the best other arm, against the control or the leader."
-        ]
-    if first.is_of_votes:
-        change = "won and lost"
-        notes = [
-            "Each arm's figure is its rating, a guess with no guarantee. The record is that of the "
-            "best other arm, against the control or the leader."
-        ]
+    change, notes = (
+        change if first.has_order else "won and lost",
+        [layout_of(first).note_on_groups()],
+    )
     if n_hidden := len(groups) - len(shown):
         notes.append(f"... and {n_hidden:,} more groups, which the JSON and CSV reports list.")
     return Document(
@@ -66,13 +55,13 @@ def document(groups: Sequence[Group], origin: Origin) -> Document:
         decision=_decision(groups),
         warnings=other_doubts(doubts_of(groups)),
         paragraphs=[[*_grounds(groups), *map(printable, origin.left_out)]],
-        header=[key, f"{first.sample_name}s", *shorten(arms, 24), change, "verdict"],
+        header=[key, f"{first.design.result}s", *shorten(arms, 24), change, "verdict"],
         rows=[[name, *_cells(group, arms, base)] for name, group in zip(names, shown, strict=True)],
         notes=notes,
         next_steps=list(filter(None, _next_steps(groups, origin))),
         footer=single.footer(first, origin),
         charts=[
-            charts.estimate_chart(group.verdict)._replace(title=printable(group.name))
+            layout_of(group.verdict).estimate_chart()._replace(title=printable(group.name))
             for group in groups[:_MOST_CHARTS]
         ],
     )
@@ -109,7 +98,7 @@ def _grounds(groups: Sequence[Group]) -> Iterator[str]:
 
 def _next_steps(groups: Sequence[Group], origin: Origin) -> Iterator[str]:
     if all(group.verdict.stopped for group in groups):
-        yield f"No more {groups[0].verdict.sample_name}s are needed."
+        yield f"No more {groups[0].verdict.design.result}s are needed."
     else:
         yield (
             "For one group's full report, and how many more results it needs, pick it with "
@@ -130,13 +119,13 @@ def doubts_of(groups: Sequence[Group]) -> list[Doubt]:
         first = max((doubt for _, doubt in found), key=lambda doubt: doubt.withholds)
         names = [name for name, doubt in found if doubt.withholds == first.withholds]
         if found != [(group.name, first) for group in groups]:
-            first = first._replace(message=f"In {listed(names)}: {first.message}")
+            first = first._replace(where=f"In {listed(names)}: ")
         doubts.append(first)
     return doubts
 
 
 def _cells(group: Group, arms: list[Any], base_arm: Any) -> list[str]:
-    verdict, scale = group.verdict, single.scale_of(group.verdict, group.origin)
+    verdict, scale = group.verdict, layout_of(group.verdict, group.origin.time_unit).scale
     estimates = dict(zip(verdict.labels, verdict.estimates.tolist(), strict=True))
     own = next(label for label in verdict.named(verdict.ranking) if label != base_arm)
     base = verdict.mark if base_arm is None else estimates.get(base_arm, math.nan)

@@ -8,11 +8,13 @@ from typing import NamedTuple
 
 from toptwo._data.labels import Label
 from toptwo._experiment.verdict.verdict import Verdict
+from toptwo._model.doubt import Doubt
 from toptwo._utils.text import counted, listed, printable, shorten
 
 from . import charts, sentences, single
 from .document import Document, Origin
 from .grouped import Group, doubts_of
+from .layouts import layout_of
 from .numbers import PERCENT, level
 
 _MOST_ARMS = 10  # in the table, for each metric
@@ -42,7 +44,8 @@ class Standing(NamedTuple):
         return set(self.candidates) <= set(self.accepted)
 
 
-def _decision(groups: Sequence[Group], standing: Standing) -> str:
+def _decision(groups: Sequence[Group], standing: Standing) -> tuple[str, Doubt | None]:
+    """Return the first line, and any doubt that it names."""
     open_arms = {label for label in standing.candidates if label not in standing.accepted}
     waiting = [
         group
@@ -51,20 +54,21 @@ def _decision(groups: Sequence[Group], standing: Standing) -> str:
     ]
     names = listed([group.name for group in waiting])
     undecided = f"{names} {'is' if len(waiting) == 1 else 'are'} undecided."
-    if withheld := [doubt for doubt in doubts_of(waiting) if doubt.withholds]:
-        undecided += f" A certificate is withheld. {printable(withheld[0].cause)}"
+    doubt = next((each for each in doubts_of(waiting) if each.withholds), None)
+    if doubt is not None:
+        undecided += f" A certificate is withheld. {printable(doubt.cause)}"
     if standing.accepted:
         passes = f"Ship {listed(standing.accepted)}: certified on every metric."
-        return f"{passes} For the other arms, {undecided}" if open_arms else passes
+        return (f"{passes} For the other arms, {undecided}", doubt) if open_arms else (passes, None)
     if open_arms:
-        return f"Not yet: {undecided}"
+        return f"Not yet: {undecided}", doubt
     failed = [
         group.name
         for group in groups
         if len(group.verdict.candidates)
         < len(group.verdict.labels) - (group.verdict.control is not None)
     ]
-    return f"No: {listed(failed)}. No arm passes every metric."
+    return f"No: {listed(failed)}. No arm passes every metric.", None
 
 
 def _rule(verdict: Verdict) -> str:
@@ -75,7 +79,7 @@ def _rule(verdict: Verdict) -> str:
 
 
 def _rows(group: Group) -> Iterator[list[str]]:
-    verdict, scale = group.verdict, single.scale_of(group.verdict, group.origin)
+    verdict, scale = group.verdict, layout_of(group.verdict, group.origin.time_unit).scale
     for arm in [arm for arm in verdict.ranking if arm != verdict.control][:_MOST_ARMS]:
         estimate, mark = verdict.estimates[arm], verdict.mark
         lift = span = "-"
@@ -98,7 +102,7 @@ def _rows(group: Group) -> Iterator[list[str]]:
 def document(groups: Sequence[Group], origin: Origin) -> Document:
     """Return the decision, and a row for each metric and arm."""
     standing, delta = Standing.of(groups), groups[0].verdict.delta
-    doubts, decision = doubts_of(groups), _decision(groups, standing)
+    doubts, (decision, named) = doubts_of(groups), _decision(groups, standing)
     grounds = [
         f"The chance that any metric's verdict is wrong is at most {delta * len(groups):g}, so "
         f"each of {counted(len(groups), 'metric')} has {delta:.3g}."
@@ -124,7 +128,7 @@ def document(groups: Sequence[Group], origin: Origin) -> Document:
     return Document(
         preface=list(map(printable, origin.preface)),
         decision=decision,
-        warnings=[printable(x.message) for x in doubts if printable(x.cause) not in decision],
+        warnings=[printable(x.message) for x in doubts if x != named],
         paragraphs=[grounds],
         header=["metric", "arm", "estimate", "against", "lift", "interval", "must be", "status"],
         rows=[row for group in groups for row in _rows(group)],

@@ -1,4 +1,4 @@
-"""What a report says of votes, in place of what it says of means."""
+"""What a report shows of arms that have met in votes: their ratings and their records."""
 
 from __future__ import annotations
 
@@ -12,10 +12,112 @@ from toptwo._data.labels import Label
 from toptwo._experiment.verdict.verdict import Verdict
 from toptwo._utils.text import counted, listed
 
+from . import charts
 from .numbers import PERCENT, Scale, level
 
 RATING = Scale(0)
 _MOST_RECORDS = 10  # in sentences
+
+
+class Records:
+    """See `Layout`."""
+
+    def __init__(self, verdict: Verdict, time_unit: str | None) -> None:
+        self.verdict, self.scale = verdict, RATING
+
+    def columns(self, arms: list[int]) -> dict[str, list[str]]:
+        """See `Layout`."""
+        verdict = self.verdict
+        found = {
+            "votes": [f"{verdict.counts[arm]:,}" for arm in arms],
+            "rating": [RATING(verdict.estimates[arm]) for arm in arms],
+        }
+        records = [record(verdict, arm) for arm in arms]
+        for place, name in enumerate(["won", "lost", "tied"]):
+            found[name] = [f"{each[place]:,}" if each else "-" for each in records]
+        if verdict.margins is not None and not np.isnan(verdict.margins).all():
+            found["chance of winning"] = [PERCENT.span(*verdict.margins[arm] + 0.5) for arm in arms]
+        return found
+
+    def notes(self, arms: list[int]) -> Iterator[str]:
+        """See `Layout`."""
+        verdict = self.verdict
+        yield 'A "rating" is Bradley-Terry\'s, on the Elo scale. It is a guess, with no guarantee.'
+        yield f'"won", "lost" and "tied" are against {listed([verdict.labels[verdict.reference]])}.'
+        if verdict.margins is not None and not np.isnan(verdict.margins).all():
+            yield (
+                f"So is each chance of winning, which has a {level(max(1 - 2 * verdict.delta, 0))} "
+                "interval. An arm is in the answer once all of it is above "
+                f"{PERCENT(0.5 + verdict.edge)}."
+            )
+
+    def sizes(self) -> Iterator[str]:
+        """See `Layout`."""
+        verdict = self.verdict
+        others, reference = (
+            [arm for arm in verdict.ranking if arm in verdict.wins],
+            verdict.reference,
+        )
+        in_answer = [arm for arm in others if arm in verdict.answer]
+        for arm in in_answer[:_MOST_RECORDS] or others[:1]:
+            won, lost, tied = record(verdict, arm) or (0, 0, 0)
+            own, other = (listed([verdict.labels[each]]) for each in (arm, reference))
+            if verdict.control is None:
+                own, other, won, lost = other, f"{own}, which comes next", lost, won
+            if won + lost + tied:
+                wins = f"{own} won {counted(won, 'vote')}"
+                yield f"Against {other}, {wins}, lost {lost:,} and tied {tied:,}."
+        if apart := np.flatnonzero(np.isnan(verdict.estimates) & (verdict.counts > 0)).tolist():
+            yield f"No chain of votes joins the rest to {listed(verdict.named(apart))}."
+
+    def most_lost(self, margin: str) -> str:
+        """See `Layout`."""
+        return f"against which an unbeaten arm wins at most {PERCENT.at_most(0.5 + float(margin))}"
+
+    def next_batch(self, plan: Mapping[Label, int]) -> Iterator[str]:
+        """See `Layout`."""
+        reference = listed([self.verdict.labels[self.verdict.reference]])
+        yield (
+            f"Spend the next {counted(sum(plan.values()), 'vote')} on each arm against "
+            f'{reference}, as often as "next" says. Show each pair in both orders equally, or at '
+            "random."
+        )
+
+    def note_on_groups(self) -> str:
+        """See `Layout`."""
+        return (
+            "Each arm's figure is its rating, a guess with no guarantee. The record is that of the "
+            "best other arm, against the control or the leader."
+        )
+
+    def estimate_chart(self) -> charts.Chart:
+        """See `Layout`."""
+        chart = charts.estimate_chart(self.verdict)
+        return chart._replace(axis="rating, which is a guess with no guarantee")
+
+    def margin_chart(self) -> charts.Chart | None:
+        """See `Layout`. With no control, there is nothing that an arm is behind by."""
+        return None if self.verdict.margins is None else charts.margin_chart(self.verdict)
+
+    def price_chart(self) -> None:
+        """See `Layout`. All the votes have one price."""
+
+    def data(self) -> dict[str, list[Any]]:
+        """See `Layout`."""
+        verdict = self.verdict
+        found = [record(verdict, arm) or (math.nan,) * 3 for arm in range(len(verdict.labels))]
+        return dict(zip(["won", "lost", "tied"], map(list, zip(*found, strict=True)), strict=True))
+
+    def json(self, labels: list[Any], plan: Mapping[Label, int] | None) -> dict[str, Any]:
+        """See `Layout`."""
+        records = (record(self.verdict, arm) for arm in range(len(labels)))
+        found: dict[str, Any] = {"records": [each and list(each) for each in records]}
+        if plan is not None:
+            found["next_pairs"] = [
+                {"first": labels[first], "second": labels[second], "votes": n_votes}
+                for first, second, n_votes in (planned_pairs(self.verdict, plan) if plan else ())
+            ]
+        return found
 
 
 def record(verdict: Verdict, arm: int) -> tuple[int, int, int] | None:
@@ -24,58 +126,6 @@ def record(verdict: Verdict, arm: int) -> tuple[int, int, int] | None:
         return None
     won, lost, n_votes = verdict.wins[arm]
     return won, lost, n_votes - won - lost
-
-
-def columns(verdict: Verdict, arms: list[int]) -> dict[str, list[str]]:
-    """Return the table's columns between the arms' names and their statuses."""
-    found = {
-        "votes": [f"{verdict.counts[arm]:,}" for arm in arms],
-        "rating": [RATING(verdict.estimates[arm]) for arm in arms],
-    }
-    records = [record(verdict, arm) for arm in arms]
-    for place, name in enumerate(["won", "lost", "tied"]):
-        found[name] = [f"{each[place]:,}" if each else "-" for each in records]
-    if verdict.margins is not None and not np.isnan(verdict.margins).all():
-        found["chance of winning"] = [PERCENT.span(*verdict.margins[arm] + 0.5) for arm in arms]
-    return found
-
-
-def notes(verdict: Verdict) -> Iterator[str]:
-    """Explain those columns."""
-    yield 'A "rating" is Bradley-Terry\'s, on the Elo scale. It is a guess, with no guarantee.'
-    yield f'"won", "lost" and "tied" are against {listed([verdict.labels[verdict.reference]])}.'
-    if verdict.margins is not None and not np.isnan(verdict.margins).all():
-        yield (
-            f"So is each chance of winning, which has a {level(max(1 - 2 * verdict.delta, 0))} "
-            "interval. An arm is in the answer once all of it is above "
-            f"{PERCENT(0.5 + verdict.edge)}."
-        )
-
-
-def scope(verdict: Verdict) -> Iterator[str]:
-    """Say what the claim means, and what it rests on."""
-    yield (
-        "One arm beats another if it wins more than half of the votes between them in the long "
-        "run, with a tie as half a win."
-    )
-    if verdict.control is None and len(verdict.labels) > 2:
-        yield "Wins could go round in a circle, and then no arm is unbeaten."
-
-
-def sizes(verdict: Verdict) -> Iterator[str]:
-    """Give the records that matter most."""
-    others, reference = [arm for arm in verdict.ranking if arm in verdict.wins], verdict.reference
-    in_answer = [arm for arm in others if arm in verdict.answer]
-    for arm in in_answer[:_MOST_RECORDS] or others[:1]:
-        won, lost, tied = record(verdict, arm) or (0, 0, 0)
-        own, other = (listed([verdict.labels[each]]) for each in (arm, reference))
-        if verdict.control is None:
-            own, other, won, lost = other, f"{own}, which comes next", lost, won
-        if won + lost + tied:
-            wins = f"{own} won {counted(won, 'vote')}"
-            yield f"Against {other}, {wins}, lost {lost:,} and tied {tied:,}."
-    if apart := np.flatnonzero(np.isnan(verdict.estimates) & (verdict.counts > 0)).tolist():
-        yield f"No chain of votes joins the rest to {listed(verdict.named(apart))}."
 
 
 def planned_pairs(verdict: Verdict, plan: Mapping[Label, int]) -> Iterator[tuple[int, int, int]]:
@@ -89,18 +139,3 @@ def planned_pairs(verdict: Verdict, plan: Mapping[Label, int]) -> Iterator[tuple
             (verdict.reference, arm, half + odd * (not is_first)),
         )
         yield from (pair for pair in pairs if pair[2])
-
-
-def next_votes(verdict: Verdict, plan: Mapping[Label, int]) -> str:
-    """Say which pairs to put to the vote."""
-    return (
-        f"Spend the next {counted(sum(plan.values()), 'vote')} on each arm against "
-        f'{listed([verdict.labels[verdict.reference]])}, as often as "next" says. Show each '
-        "pair in both orders equally, or at random."
-    )
-
-
-def records(verdict: Verdict) -> dict[str, list[Any]]:
-    """Return each arm's record as data."""
-    found = [record(verdict, arm) or (math.nan,) * 3 for arm in range(len(verdict.labels))]
-    return dict(zip(["won", "lost", "tied"], map(list, zip(*found, strict=True)), strict=True))

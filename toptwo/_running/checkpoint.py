@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 import shutil
 import tempfile
+import zipfile
 from contextlib import suppress
 from pathlib import Path
 
+from toptwo._experiment.saving.archive import HEADER
 from toptwo._utils.files import replacing
 
 from . import journal
@@ -25,6 +27,19 @@ def _start_of(name: str) -> bytes:
 def is_checkpoint(name: str) -> bool:
     """Tell by the file's first bytes."""
     return _start_of(name).startswith((_SQLITE, journal.SIGNATURE[:-1]))
+
+
+def is_saved_experiment(path: str) -> bool:
+    """Tell whether a file is one that `toptwo.load` opens."""
+    if path.lower().endswith(".toptwo"):
+        return True
+    if path == "-" or not os.path.isfile(path):  # a pipe can be read only once
+        return False
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return HEADER in archive.namelist()
+    except (zipfile.BadZipFile, OSError, NotImplementedError):
+        return is_checkpoint(path)
 
 
 def read_checkpoint(name: str) -> Contents:

@@ -10,6 +10,7 @@ import numpy as np
 from toptwo._data.backlog import Backlog
 from toptwo._data.votes import refusal_of_score
 from toptwo._designs.independent.draws import Draws
+from toptwo._experiment.experiment import Experiment
 from toptwo._model.parameters import Limits
 from toptwo._utils.validation import show
 
@@ -32,12 +33,13 @@ def _with_generator(function: Any, entropy: list[int], number: int, *arguments: 
 class _InOrder(Plan):
     """Call n is chosen once call n - width is told, so timing changes nothing."""
 
-    experiment: Draws | VoteRace
+    comparer: Draws | VoteRace
 
-    def __init__(self, experiment: Draws | VoteRace, env: Any) -> None:
-        if experiment.backlog is None:
-            experiment.backlog = Backlog(experiment.env_rng.integers(2**32, size=4).tolist())
-        self.experiment, self.env, self.backlog = experiment, env, experiment.backlog
+    def __init__(self, experiment: Experiment[Any], env: Any) -> None:
+        self.experiment, self.comparer, self.env = experiment, experiment.comparer, env
+        if self.comparer.backlog is None:
+            self.comparer.backlog = Backlog(self.comparer.env_rng.integers(2**32, size=4).tolist())
+        self.backlog = self.comparer.backlog
         self.started: set[int] = set()
 
     @abstractmethod
@@ -51,7 +53,7 @@ class _InOrder(Plan):
         return self.backlog.entropy
 
     def _take(self, entry: Entry) -> bool:
-        backlog, loop = self.backlog, self.experiment.loop
+        backlog, loop = self.backlog, self.comparer.loop
         event, number, arm, n_told, reward, _ = entry
         if event == Event.FINISHED:
             is_new = backlog.arms.get(number) == arm and number not in backlog.rewards
@@ -65,7 +67,7 @@ class _InOrder(Plan):
             while backlog.n_told < n_told and self._tell_next():
                 pass
         if number == backlog.n_asked:
-            if self.experiment.goal.winner < 0:  # choose again, to move the rule's own state on
+            if self.comparer.goal.winner < 0:  # choose again, to move the rule's own state on
                 loop.add_pending(loop.ask_one(), -1)
             loop.add_pending(arm, 1)
             backlog.arms[number] = arm
@@ -75,23 +77,23 @@ class _InOrder(Plan):
         backlog, number = self.backlog, self.backlog.n_told
         if number not in backlog.rewards:
             return False
-        before, had_stopped = self.experiment.n_samples, self.experiment.goal.winner >= 0
+        before, had_stopped = self.comparer.n_samples, self.comparer.goal.winner >= 0
         try:
             self._tell(arm := backlog.arms[number], backlog.rewards[number])
         finally:
-            if self.experiment.n_samples > before:  # Ctrl-C may come after it was recorded
+            if self.comparer.n_samples > before:  # Ctrl-C may come after it was recorded
                 del backlog.arms[number], backlog.rewards[number]
                 backlog.n_told += 1
-        if self.experiment.goal.winner >= 0 and not had_stopped:
+        if self.comparer.goal.winner >= 0 and not had_stopped:
             self.record(Entry(Event.CHOSEN, _STOPPED, arm, backlog.n_told))
         return True
 
     def next_call(self, width: int, extra: int, limits: Limits) -> Call | None:
         """See `Plan`."""
-        backlog, experiment = self.backlog, self.experiment
+        backlog, comparer = self.backlog, self.comparer
         while True:
-            if experiment.goal.winner < 0:
-                room = limits.max_samples - experiment.n_samples
+            if comparer.goal.winner < 0:
+                room = limits.max_samples - comparer.n_samples
                 if len(backlog.arms) > len(self.started) + len(backlog.rewards):
                     number = min(backlog.arms.keys() - self.started - backlog.rewards.keys())
                     if self.can_pay(arm := backlog.arms[number], limits.budget):
@@ -100,7 +102,7 @@ class _InOrder(Plan):
                     if self.started:  # which may turn out to cost less than their prices
                         return None
                 elif len(backlog.arms) < min(width + extra, room):
-                    number, arm = backlog.n_asked, experiment.loop.ask_one()
+                    number, arm = backlog.n_asked, comparer.loop.ask_one()
                     backlog.arms[number] = arm
                     self.record(Entry(Event.CHOSEN, number, arm, backlog.n_told))
                     continue
@@ -120,49 +122,49 @@ class _InOrder(Plan):
 class DrawPlan(_InOrder):
     """An identifier's calls."""
 
-    experiment: Draws
+    comparer: Draws
 
-    def __init__(self, experiment: Draws, env: Any) -> None:
+    def __init__(self, experiment: Experiment[Draws], env: Any) -> None:
         super().__init__(experiment, env)
         for number, arm in self.backlog.arms.items():
-            if arm in experiment.retired and number not in self.backlog.rewards:
+            if arm in self.comparer.retired and number not in self.backlog.rewards:
                 self.backlog.arms[number] = experiment.leader() or 0
-                experiment.loop.add_pending(self.backlog.arms[number], 1)
+                self.comparer.loop.add_pending(self.backlog.arms[number], 1)
 
     def _call(self, number: int, arm: int) -> Call:
-        arguments = self.env.pull, self.backlog.entropy, number, self.experiment.labels[arm]
+        arguments = self.env.pull, self.backlog.entropy, number, self.comparer.labels[arm]
         return Call(number, arm, _with_generator, arguments)
 
     def _tell(self, arm: int, result: float) -> None:
-        self.experiment.tell_one(self.experiment.labels[arm], result)
+        self.comparer.tell_one(self.comparer.labels[arm], result)
 
     def describe(self, call: Call) -> str:
         """See `Plan`."""
-        return f"arm {show(self.experiment.labels[call.arm])}"
+        return f"arm {show(self.comparer.labels[call.arm])}"
 
 
 class VotePlan(_InOrder):
     """A call's `arm` is the number of its pair."""
 
-    experiment: VoteRace
+    comparer: VoteRace
 
     def _payer(self, arm: int) -> int:
-        first, second = divmod(arm, n_arms := len(self.experiment.labels))
+        first, second = divmod(arm, n_arms := len(self.comparer.labels))
         if first == second or not 0 <= first < n_arms:
             raise ValueError("a call has an impossible pair")
         return 0
 
     def _call(self, number: int, arm: int) -> Call:
-        arguments = self.env._vote, self.backlog.entropy, number, *self.experiment.name(arm)
+        arguments = self.env._vote, self.backlog.entropy, number, *self.comparer.name(arm)
         return Call(number, arm, _with_generator, arguments)
 
     def _tell(self, arm: int, result: float) -> None:
-        self.experiment.pace(self.experiment.budget)  # which allows for the latest costs
-        self.experiment.tell_one(arm, result)
+        self.comparer.pace(self.comparer.budget)  # which allows for the latest costs
+        self.comparer.tell_one(arm, result)
 
     def _refusal(self, value: float, whose: str) -> ValueError:
         return refusal_of_score(value, whose)
 
     def describe(self, call: Call) -> str:
         """See `Plan`."""
-        return "{} against {}".format(*map(show, self.experiment.name(call.arm)))
+        return "{} against {}".format(*map(show, self.comparer.name(call.arm)))

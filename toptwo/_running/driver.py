@@ -131,7 +131,7 @@ class Driver:
 
     @property
     def _wants_more(self) -> bool:
-        return self.failure is None and not self.is_ending and self.plan.experiment.goal.winner < 0
+        return self.failure is None and not self.is_ending and not self.plan.experiment.has_ended
 
     def _seems_hung(self, attempt: _Attempt) -> bool:
         limit = (
@@ -152,7 +152,7 @@ class Driver:
         if oldest is None or not self._seems_hung(oldest):
             return 0
         if self.hang[0] is not oldest.call:
-            self.hang = oldest.call, max(self.plan.experiment.n_samples, 100)
+            self.hang = oldest.call, max(self.plan.experiment.comparer.n_samples, 100)
             logging.getLogger("toptwo").warning(
                 "The call for %s is taking far longer than the others, and the verdict waits for "
                 "it. To give up on such calls, pass timeout.",

@@ -14,7 +14,7 @@ import numpy as np
 from toptwo._core.sources import CallableSource, Source
 from toptwo._data.labels import Label, align, check_arms
 from toptwo._data.spending import unpack
-from toptwo._experiment.experiment import Experiment
+from toptwo._experiment.comparer import Comparer
 from toptwo._model.entries import unknown_arm
 from toptwo._model.families.base import _Family
 from toptwo._model.families.quantile import Quantile
@@ -192,15 +192,14 @@ def is_async(env: Any) -> bool:
     return any(map(inspect.iscoroutinefunction, [function, type(function).__call__]))
 
 
-def source_for(
-    env: Any, labels: list[Label], rng: np.random.Generator, experiment: Experiment
-) -> Source:
-    """Return the draws of an environment whose arms are these labels, in any order."""
+def source_for(env: Any, rng: np.random.Generator, comparer: Comparer) -> Source:
+    """Return the draws of an environment that has the comparer's arms, in any order."""
+    labels = comparer.labels
     if _is_built_in(env) and env.arms == labels:
         source: Source | None = env._source(rng)
         if source is not None:
             return source
-    spending, accepts = experiment.spending, experiment.settings.family._accepts
+    spending, accepts = comparer.spending, comparer.settings.family._accepts
 
     def draw(arm: int) -> float:
         if type(result := env.pull(labels[arm], rng)) is float:

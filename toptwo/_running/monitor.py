@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from toptwo._experiment.experiment import Experiment
+from toptwo._experiment.experiment import AnyExperiment
 from toptwo._experiment.trace import Trace
 from toptwo._utils.progress import progress_bar
 
@@ -22,10 +22,12 @@ _TRACE_GROWTH = 1.03
 class Monitor:
     """Call `update` often, with the experiment's lock held, and at `due` samples if possible."""
 
-    def __init__(self, experiment: Experiment, trace: bool, bar: Any) -> None:
+    def __init__(self, experiment: AnyExperiment, trace: bool, bar: Any) -> None:
         self.experiment, self.bar, self.next_update = experiment, bar, 0.0
         self.points: list[tuple[Any, ...]] = []
-        self.due = max(len(experiment.labels), experiment.n_samples + 1) if trace else math.inf
+        self.due = (
+            max(len(experiment.labels), experiment.comparer.n_samples + 1) if trace else math.inf
+        )
         if trace and experiment.trace is not None:
             columns = (getattr(experiment.trace, field.name) for field in fields(Trace))
             self.points = list(zip(*columns, strict=True))
@@ -33,22 +35,23 @@ class Monitor:
     def update(self) -> None:
         """Add a point and move the bar, if either is due."""
         experiment = self.experiment
-        if experiment.n_samples >= self.due:
+        if experiment.comparer.n_samples >= self.due:
             self._add_point()
         if self.bar is not None and time.monotonic() >= self.next_update:
             found = experiment.findings()
             status = f"{len(found.candidates):,} arms left"
             status += f", evidence {found.statistic:.1f} of {found.threshold:.1f}"
-            if experiment.spending.is_money:
+            if experiment.comparer.spending.is_money:
                 status += f", spent {experiment.spent():,.2f}"
             self.bar.set_postfix_str(status, refresh=False)
-            self.bar.update(experiment.n_samples - self.bar.n)
+            self.bar.update(experiment.comparer.n_samples - self.bar.n)
             self.next_update = time.monotonic() + _BAR_SECONDS
 
     def _add_point(self) -> None:
-        experiment, n_samples = self.experiment, self.experiment.n_samples
+        experiment, n_samples = self.experiment, self.experiment.comparer.n_samples
         if not self.points or self.points[-1][0] < n_samples:
-            found, counts, means = experiment.findings(), experiment.counts(), experiment.means()
+            found, comparer = experiment.findings(), experiment.comparer
+            counts, means = comparer.counts(), comparer.means()
             self.points.append((n_samples, counts, means, found.statistic, found.threshold))
         self.due = int(n_samples * _TRACE_GROWTH) + 1
 
@@ -63,7 +66,9 @@ class Monitor:
 
 
 @contextmanager
-def monitoring(experiment: Experiment, progress: bool, trace: bool, unit: str) -> Iterator[Monitor]:
+def monitoring(
+    experiment: AnyExperiment, progress: bool, trace: bool, unit: str
+) -> Iterator[Monitor]:
     """Watch a run. The trace is kept however it ends."""
     with progress_bar(progress, unit=f" {unit}", leave=False) as bar:
         monitor = Monitor(experiment, trace, bar)

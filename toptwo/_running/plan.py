@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from toptwo._data.spending import unpack
-from toptwo._experiment.experiment import Experiment
+from toptwo._experiment.experiment import AnyExperiment
 from toptwo._model.parameters import Limits
 
 from .journal import Entry, Event
@@ -29,7 +29,7 @@ class Plan(ABC):
     The driver holds the experiment's lock around each method.
     """
 
-    experiment: Experiment
+    experiment: AnyExperiment
     env: Any
     record: Callable[[Entry], None] = staticmethod(lambda entry: None)
 
@@ -70,12 +70,16 @@ class Plan(ABC):
         """Tell whether the budget allows one more call of this arm."""
         if budget == math.inf:
             return True
-        price = self.experiment.next_prices(budget)[self._payer(arm)]
-        return bool(price <= self.experiment.money_left(budget))
+        price = self.experiment.comparer.next_prices(budget)[self._payer(arm)]
+        return bool(price <= self.experiment.comparer.money_left(budget))
 
     def apply(self, entry: Entry, counts_calls: bool = True) -> None:
         """Bring the experiment up to date with one event."""
-        spending, event, payer = self.experiment.spending, entry.event, self._payer(entry.arm)
+        spending, event, payer = (
+            self.experiment.comparer.spending,
+            entry.event,
+            self._payer(entry.arm),
+        )
         if counts_calls:
             was_answered = event == Event.FAILED or (event == Event.FINISHED and not entry.extra)
             spending.n_unanswered[payer] += (event == Event.STARTED) - was_answered

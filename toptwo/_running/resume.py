@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from toptwo._experiment.experiment import Experiment
+from toptwo._experiment.experiment import AnyExperiment
 from toptwo._model.families.base import _Family
 from toptwo._model.families.bounded import Bernoulli, Bounded
 from toptwo._model.families.registry import _check_family
@@ -31,14 +31,14 @@ def check_same_parameters(now: Mapping[str, Any], before: Mapping[str, Any]) -> 
             )
 
 
-def check_same_environment(experiment: Experiment, env: Any, earlier: Any) -> None:
+def check_same_environment(experiment: AnyExperiment, env: Any, earlier: Any) -> None:
     """Refuse arms that can be seen to differ from those sampled so far."""
     experiment.check_same_arms(check_env(env))
     if earlier is env:
         return
     assumed = [_declared_family(earlier)]
     family = _declared_family(env)
-    if experiment.parameters["family"] is None:
+    if experiment.settings.given["family"] is None:
         in_force = experiment.settings.family
         if (in_force, family) != (Bounded(), Bernoulli()):  # these two give the same results
             assumed.append(in_force)
@@ -62,7 +62,7 @@ def _declared_family(env: Any) -> _Family | None:
     return _check_family(None, env)._by_label(check_env(env))
 
 
-def _means(env: Any, experiment: Experiment) -> list[float] | None:
+def _means(env: Any, experiment: AnyExperiment) -> list[float] | None:
     if env is None or (means := known_means(env, labels := check_env(env))) is None:
         return None
     by_label = dict(zip(labels, means.tolist(), strict=True))

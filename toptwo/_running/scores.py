@@ -6,6 +6,7 @@ import math
 from typing import Any
 
 from toptwo._designs.shared_items.live import LiveRace
+from toptwo._experiment.experiment import Experiment
 from toptwo._model.parameters import Limits
 
 from .journal import Entry, Event
@@ -17,20 +18,18 @@ _LOOKAHEAD = 4  # times the calls in flight: how far the rest may get ahead of a
 class ScorePlan(Plan):
     """A call's number is its item's turn."""
 
-    experiment: LiveRace
-
-    def __init__(self, experiment: LiveRace, env: Any) -> None:
-        self.experiment, self.env = experiment, env
-        experiment.release_all()
+    def __init__(self, experiment: Experiment[LiveRace], env: Any) -> None:
+        self.experiment, self.race, self.env = experiment, experiment.comparer, env
+        self.race.release_all()
         if env is not None:
-            experiment.learn_of(env._known)
+            self.race.learn_of(env._known)
 
     def identity(self) -> object:
         """See `Plan`."""
-        return self.experiment.order.tobytes()
+        return self.race.order.tobytes()
 
     def _take(self, entry: Entry) -> bool:
-        race = self.experiment
+        race = self.race
         if race.has(place := race.checked_place(entry.number, entry.arm)):
             return False
         race.tell(place, entry.result, 0.0 if entry.extra else entry.cost)
@@ -39,7 +38,7 @@ class ScorePlan(Plan):
 
     def next_call(self, width: int, extra: int, limits: Limits) -> Call | None:
         """See `Plan`."""
-        race = self.experiment
+        race = self.race
         race.catch_up()
         # Scores that are asked for ahead of an arm that is then set aside may never be needed.
         is_thrifty = race.settings.question._takes_one_rival or race.budget < math.inf
@@ -62,13 +61,13 @@ class ScorePlan(Plan):
 
     def describe(self, call: Call) -> str:
         """See `Plan`."""
-        return self.experiment.describe((call.number, call.arm))
+        return self.race.describe((call.number, call.arm))
 
     def release(self, call: Call) -> None:
         """See `Plan`."""
-        self.experiment.release((call.number, call.arm))
+        self.race.release((call.number, call.arm))
 
     def settle(self) -> None:
         """See `Plan`."""
-        self.experiment.release_all()
-        self.experiment.catch_up()
+        self.race.release_all()
+        self.race.catch_up()

@@ -15,9 +15,10 @@ from toptwo._core.families.parametric import ParametricStore
 from toptwo._core.sampling.oracle import Oracle
 from toptwo._core.thresholds import LogThreshold
 from toptwo._data.labels import Label
+from toptwo._data.results import Results
 from toptwo._experiment.verdict.weights import Comparisons
 from toptwo._model import seeds
-from toptwo._model.entries import check_samples, from_distributions
+from toptwo._model.entries import check_samples
 from toptwo._model.families.base import _Family
 from toptwo._model.families.bets import NO_BETS
 from toptwo._model.families.parametric import Exponential
@@ -282,5 +283,5 @@ def _fill(
         )
     for label, (values, _) in zip(labels, distributions, strict=True):
         check_samples(f"Arm {show(label)}", values, family)
-    batch = from_distributions(distributions)
-    arms.fill(batch.arms, family._as_counted(batch.rewards), batch.counts)
+    rows = Results.of_distributions(distributions)
+    arms.fill(rows.arm, family._as_counted(rows.value), rows.count)

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 
 from toptwo._core.families.parametric import ParametricStore
 from toptwo._core.numerics.unsorted import kinf_at_points
-from toptwo._model.entries import check_samples, from_distributions
+from toptwo._data.results import Results
+from toptwo._model.entries import check_samples
 from toptwo._model.families.base import _Family
 from toptwo._model.families.bets import NO_BETS
 from toptwo._model.families.bounded import Bounded
@@ -153,9 +154,8 @@ def transportation_cost(
     epsilon = check_margin("epsilon", epsilon, family._with_margins(isinstance(epsilon, str)))
     arms = family._make_arms([0, 1], True, epsilon, NO_BETS, check_solver(solver) == "brent")
     columns = check_samples("x", x, family), check_samples("y", y, family)
-    arms.fill(
-        *from_distributions([(family._as_counted(each), np.ones(len(each))) for each in columns])
-    )
+    both = Results.of_distributions([(each, np.ones(len(each))) for each in columns])
+    arms.fill(both.arm, family._as_counted(both.value), both.count)
     return arms.cost_between(0, 1)
 
 

@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from toptwo._experiment.experiment import Experiment
-from toptwo._model.families.quantile import Quantile
+from toptwo._experiment.experiment import AnyExperiment
 from toptwo._running.environment import known_measures
 
 
@@ -21,13 +20,13 @@ class Grade(NamedTuple):
     regret: float  # how far a single arm is behind the best, in the rewards' units
 
 
-def grader(experiment: Experiment, env: Any) -> Callable[[tuple[int, ...]], Grade]:
+def grader(experiment: AnyExperiment, env: Any) -> Callable[[tuple[int, ...]], Grade]:
     """Return a function that grades the answers of such experiments."""
     settings = experiment.settings
     means = marks = known_measures(env, experiment.labels, settings.family)
-    if isinstance(settings.family, Quantile) and experiment.unit == "items":
+    if experiment.comparer.counts_wins:
         marks = None  # the claim is about wins on items, which the arms' own medians do not tell
-    elif means is not None and settings.family._on_logs:
+    elif means is not None and settings.is_relative:
         marks = np.log(means) if means.min() > 0 else None
 
     @cache

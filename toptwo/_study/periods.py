@@ -8,10 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from toptwo._data.results import Results
 from toptwo._designs.periods import Periods
 from toptwo._estimators.periods import PeriodRace
+from toptwo._experiment.experiment import Experiment
 from toptwo._model import seeds
-from toptwo._model.entries import Batch, check_samples
+from toptwo._model.entries import check_samples
 from toptwo._model.families.registry import _check_family
 from toptwo._running.environment import check_env, source_for
 from toptwo._utils.validation import show
@@ -25,15 +27,16 @@ class PeriodsOfSize(PeriodRace):
 
     def _run_quietly(
         self, env: Any, stops: Sequence[int], cancelled: Callable[[], bool]
-    ) -> Iterator[Periods]:
+    ) -> Iterator[Experiment[Periods]]:
         labels, budget = check_env(env), self._limits().budget
-        race = self._clone(family=_check_family(self.family, env))._begin(labels)
+        experiment = self._clone(family=_check_family(self.family, env))._begin(labels)
+        race = experiment.comparer
         rng = seeds.stream(seeds.seed_sequence(self.random_state), seeds.ENVIRONMENT)
-        source = source_for(env, labels, rng, race)
+        source = source_for(env, rng, race)
         for stop in stops:
-            while not (race.stopped or race.withheld or cancelled()):
+            while not (experiment.has_ended or experiment.withheld or cancelled()):
                 counts = rng.multinomial(
-                    min(self.period_size, stop - race.n_samples), race.allocation()
+                    min(self.period_size, stop - race.n_samples), experiment.allocation()
                 )
                 if not counts.any() or race.money_left(budget, counts) < 0:
                     break
@@ -42,10 +45,5 @@ class PeriodsOfSize(PeriodRace):
                     source.fill(arm, rng, own)
                     if len(own):
                         check_samples(f"Arm {show(labels[arm])}", own, race.settings.family)
-                batch = Batch(
-                    np.repeat(np.arange(len(labels)), counts), rewards, np.ones(len(rewards))
-                )
-                race.tell_results(
-                    batch, np.zeros(len(rewards), np.intp), [str(len(race.names) + 1)]
-                )
-            yield race
+                race.tell_period(Results.of(np.repeat(np.arange(len(labels)), counts), rewards))
+            yield experiment

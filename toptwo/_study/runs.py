@@ -14,12 +14,11 @@ from toptwo._core.arms import Arms
 from toptwo._core.batches import Run, advance_all
 from toptwo._core.goals.goal import Goal
 from toptwo._core.loop import Loop
-from toptwo._core.pairs import PairTable
 from toptwo._data.labels import Label
-from toptwo._designs.independent.draws import Components, Draws
+from toptwo._designs.independent.draws import Draws
 from toptwo._estimators.base import BaseIdentifier
 from toptwo._estimators.streaming import Streaming
-from toptwo._experiment.experiment import Experiment
+from toptwo._experiment.experiment import AnyExperiment
 from toptwo._model import seeds
 from toptwo._model.families.registry import _check_family
 from toptwo._running.environment import (
@@ -83,7 +82,7 @@ def needs_python(template: Runnable, env: Any) -> bool:
 
 def stages_of_run(
     template: Runnable, env: Any, seed: Any, schedule: Schedule, cancelled: Cancelled
-) -> Iterator[Experiment]:
+) -> Iterator[AnyExperiment]:
     """Run an experiment that shares nothing with the template, and yield it at each stop."""
     own = {name: value for name, value in vars(template).items() if callable(value)}
     # Copied together, so that a leader and a challenger that share an object still do.
@@ -93,8 +92,8 @@ def stages_of_run(
         yield from estimator._run_quietly(env, stops, cancelled)
         return
     assert isinstance(estimator, BaseIdentifier)
-    draws = estimator._begin_on(env)
-    source = source_for(env, draws.labels, draws.env_rng, draws)
+    draws = (experiment := estimator._begin_on(env)).comparer
+    source = source_for(env, draws.env_rng, draws)
     by_tallies = may_tally(source, env, draws.settings.family)
     run = schedule.batch.run(draws.loop, source, draws.env_rng, by_tallies)
     for stop in stops:
@@ -102,7 +101,7 @@ def stages_of_run(
             pass
         if draws.loop.refused_arm >= 0:
             raise draws.refusal(draws.loop.refused_arm, draws.loop.refused_reward)
-        yield draws
+        yield experiment
 
 
 def each_run(
@@ -127,7 +126,7 @@ def each_run(
         instance = instance_of(env, own_seed)
         for found in stages_of_run(template, instance, own_seed, schedule, cancelled):
             grades.append(_grade(found, instance))
-        if isinstance(found, Draws) and found.horizon.was_read:
+        if isinstance(found.comparer, Draws) and found.comparer.horizon.was_read:
             # The rule has planned for its budget, so each smaller one needs a run of its own.
             for point, budget in enumerate(schedule.at):
                 shorter, whole = template._clone(max_samples=budget), schedule._replace(at=())
@@ -135,13 +134,13 @@ def each_run(
                 (alone,) = stages_of_run(shorter, instance, own_seed, whole, cancelled)
                 grades[point] = _grade(alone, instance)
         bound = lower_bound(template, instance) if is_factory(env) else math.nan
-        sizes = found.n_samples, found.counts().tolist()
+        sizes = found.comparer.n_samples, found.comparer.counts().tolist()
         yield Record(
             *sizes, found.best(), found.answer(), found.stopped, grades, bound, found.spent()
         )
 
 
-def _grade(experiment: Experiment, env: Any) -> Grade:
+def _grade(experiment: AnyExperiment, env: Any) -> Grade:
     if experiment.leader() is None:
         return Grade(None, math.nan)
     return grader(experiment, env)(tuple(experiment.findings().answer))
@@ -156,21 +155,16 @@ def _compiled_runs(
     cancelled: Cancelled,
 ) -> Iterator[Record]:
     """Do as `fit_stream` does, but check the parameters once, and build only the core for each."""
-    first = template._begin_on(env)
+    first = (experiment := template._begin_on(env)).comparer
     labels, settings = first.labels, first.settings
-    source, grade = source_for(env, labels, first.env_rng, first), grader(first, env)
+    source, grade = source_for(env, first.env_rng, first), grader(experiment, env)
     by_tallies, stops = may_tally(source, env, settings.family), schedule.stops(template)
-    shared = first.threshold, first.weighting, first.horizon
 
     def build(number: int) -> tuple[Run, Loop, Arms, Goal, list[Grade]]:
         rng, env_rng = seeds.streams_of_child(seed, number)
-        table = PairTable(arms := settings.make_arms(labels), template._exhaustive)
-        goal, sampling = template._assemble(
-            Components(labels, settings, arms, arms, table, rng, *shared)
-        )
+        goal, _, loop = first.assemble(arms := settings.make_arms(), arms, rng)
         rng.shuffle(precedence := list(range(len(labels))))
         arms.set_precedence(precedence)
-        loop = Loop(goal, table, sampling, rng)
         return schedule.batch.run(loop, source, env_rng, by_tallies), loop, arms, goal, []
 
     # Quick runs go in groups, so that threads seldom wait for each other to give up the GIL.

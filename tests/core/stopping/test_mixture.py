@@ -3,6 +3,12 @@ import pytest
 from scipy.optimize import brentq
 from scipy.special import expit
 
+from toptwo._core.families.bounded import BoundedStore
+from toptwo._core.families.weighted import WeightedArms
+from toptwo._core.stopping.matching import Matching
+from toptwo._core.stopping.mixture import MixtureRule, RatioRule
+from toptwo._core.thresholds import LogThreshold
+from toptwo._engine.families.bets import BOUNDED_BETS, RATIO_BETS
 from toptwo.families import Bernoulli, Bounded, Exponential, Gaussian, Poisson
 
 import reference
@@ -64,6 +70,63 @@ def test_statistic_on_awkward_samples(name):
         x, y = sorted(columns, key=np.mean, reverse=True)
         expected = reference.mixture_statistic(Bounded(), x, y)
         assert fit_columns([x, y]).statistic_ == pytest.approx(expected, abs=1e-7), other
+
+
+def rule_on(arms, matched=0.8, cls=MixtureRule, level=np.inf):
+    return cls(arms, LogThreshold(level), Matching(arms, matched, 0, 0, True, 1, None, None, 0))
+
+
+def bounded_arms(x, y, bounds, sign=1):
+    arms = BoundedStore(2, sign > 0, 0, BOUNDED_BETS, *bounds, False)
+    arms.fill(np.repeat([0, 1], [len(x), len(y)]), np.append(x, y), np.ones(len(x) + len(y)))
+    return arms
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("sizes", [(1, 1), (3, 200), (150, 100)])
+@pytest.mark.parametrize(
+    ("ratio", "shift", "bounds"),
+    [(1.1, 0, (0, 1)), (0.7, 0, (2, 9)), (1.5, -2, (2, 9)), (0.01, 0, (0, 5)), (300, 0, (0, 5))],
+)
+def test_the_minimum_along_a_line_of_any_slope(ratio, shift, bounds, sizes, sign):
+    rng = np.random.default_rng(0)
+    x, y = (
+        np.interp(rng.beta(a, 2, n), (0, 1), bounds) for a, n in zip((3, 1), sizes, strict=True)
+    )
+    expected = reference.ratio_statistic(x, y, ratio, shift, bounds, sign)
+    found = rule_on(bounded_arms(x, y, bounds, sign)).log_evidence(*(0, 1)[::sign], shift, ratio)
+    assert expected - 1e-7 * max(1, expected) <= found <= expected + 1e-10
+
+
+def test_the_bounds_alone_decide_a_ratio_that_no_two_means_could_have():
+    rule = rule_on(bounded_arms([2.0], [4.0], (2, 4)))
+    assert rule.log_evidence(0, 1, ratio=2.01) == np.inf
+    assert rule.log_evidence(0, 1, ratio=2) == rule.log_evidence(1, 0, ratio=0.5) == -np.inf
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_rule_for_ratios_takes_margins_as_their_logarithms(sign):
+    rng, pair = np.random.default_rng(0), (0, 1)[::sign]
+    x, y = rng.uniform(2, 9, (2, 200))
+    expected = reference.ratio_statistic(x, y, 1.2, 0, (2, 9), sign)
+    for level in expected - 1e-6, expected + 1e-9:
+        rule = rule_on(bounded_arms(x, y, (2, 9), sign), cls=RatioRule, level=level)
+        assert rule.certifies(*pair, np.log(1.2)) == (level < expected)
+    assert rule.lead_in(*pair, np.log(1.2)) == pytest.approx((1.2 * x.mean() - y.mean()) / 7)
+
+
+@pytest.mark.usefixtures("each_kernel")
+@pytest.mark.parametrize(("ratio", "shift"), [(1, 0), (1, -0.1), (1.3, 0.05)])
+@pytest.mark.parametrize("n", [2, 150])
+def test_weighted_results_with_repeats(n, ratio, shift):
+    rng = np.random.default_rng(0)
+    results, counts = rng.beta([[3], [1]], 2, (2, n)), rng.integers(1, 4, (2, n))
+    weights = rng.random((2, n)).round(1)
+    arms = WeightedArms(list(zip(results, weights, counts, strict=True)), RATIO_BETS)
+    x, y, *repeated = map(np.repeat, [*results, *weights], [*counts, *counts])
+    expected = reference.ratio_statistic(x, y, ratio, shift, weights=repeated)
+    found = rule_on(arms, 0.9).log_evidence(0, 1, shift, ratio)
+    assert expected - 1e-7 <= found <= expected + 1e-10
 
 
 @pytest.mark.parametrize("counts", [([0], [0]), ([3, 0], [0] * 9), ([0] * 9, [0])])

@@ -9,9 +9,10 @@ from difflib import get_close_matches
 from textwrap import indent
 from typing import Any, TypeAlias
 
-from toptwo._estimators.top_two import CHALLENGERS, LEADERS, TopTwoIdentifier
+from toptwo._designs.independent.top_two import CHALLENGERS, LEADERS
 from toptwo._model.doubt import KINDS
 from toptwo._model.families.registry import _FAMILIES
+from toptwo._model.parameters import SharedParameters
 from toptwo._model.stopping import STOPPING_RULES
 from toptwo._utils.spelling import option
 from toptwo._utils.validation import show
@@ -130,7 +131,7 @@ class Options:
     # How sure to be
     delta: float | None = _about(
         kinds.NUMBER,
-        f"the chance of a wrong answer (default: {TopTwoIdentifier.delta})",
+        f"the chance of a wrong answer (default: {SharedParameters.delta})",
         metavar="CHANCE",
     )
     epsilon: float | str | None = _about(

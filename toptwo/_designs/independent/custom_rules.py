@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from toptwo._core.families.posterior import Posterior
 from toptwo._core.sampling.challengers import CallableChallenger, Challenger
 from toptwo._core.sampling.leaders import CallableLeader, Leader
-from toptwo._designs.independent.draws import Components
 from toptwo._utils.validation import Floats, check_integer, show
+
+from .sampler import Components
 
 _Scalar = TypeVar("_Scalar", bound=np.generic)
 

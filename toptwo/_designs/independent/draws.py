@@ -1,13 +1,10 @@
-"""Independent draws: the compiled loop, with its labels."""
+"""Independent draws of plain results, which the compiled loop holds and judges."""
 
 from __future__ import annotations
 
 import math
-from array import array
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import partial
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,156 +26,170 @@ from toptwo._core.stopping.wealth import confidence_intervals
 from toptwo._core.support.state import State, require
 from toptwo._core.thresholds import Threshold
 from toptwo._data.backlog import Backlog
-from toptwo._data.labels import Label, label_ranks
-from toptwo._designs import doubts as values
+from toptwo._data.labels import Label, check_arms, label_ranks
+from toptwo._data.late import LateResults
+from toptwo._data.results import Results
+from toptwo._designs.doubts import is_mostly_tied, ties
 from toptwo._designs.split import SplitCheck
-from toptwo._experiment.comparer import MIXING_LOSS, half_z_squared
-from toptwo._experiment.experiment import Experiment, Saves
-from toptwo._experiment.findings import Findings
-from toptwo._model import summaries
+from toptwo._experiment.comparer import Comparer, Saves, Vocabulary
+from toptwo._experiment.forecasting import MIXING_LOSS, half_z_squared
+from toptwo._model import seeds, summaries
 from toptwo._model.doubt import Doubt
-from toptwo._model.entries import Batch, to_indices, unknown_arm
+from toptwo._model.entries import to_indices, unknown_arm
 from toptwo._model.errors import raise_over_budget
+from toptwo._model.expecting import aimed_at
 from toptwo._model.families import thresholds
+from toptwo._model.families.base import _Family
 from toptwo._model.goals.base import VALUE
 from toptwo._model.settings import Settings
 from toptwo._model.stopping import Risk, find_stopping
-from toptwo._model.summaries import Summaries
 from toptwo._utils.validation import Floats, first_failure, rounded, show
 
-from .weighting import Weighting, has_ratios_of_means
+from .sampler import NO_SAMPLER, Components, Horizon, Sampler
+from .weighting import Weighting
+
+WORDS = Vocabulary("independent draws")
+_SAVED = {"independent", "estimator"}
 
 
-@dataclass
-class Horizon:
-    """The cap on samples as a user's rule sees it, which follows any change in the parameter."""
+class Draws(Comparer):
+    """The results of each arm, with the stopping rule and any sampling rule."""
 
-    max_samples: int
-    was_read: bool = False
-
-
-class Components(NamedTuple):
-    """What an identifier builds its rules from."""
-
-    labels: list[Label]
-    settings: Settings
-    arms: Arms
-    judged: Arms  # what the stopping rule sees: the same arms, unless they came as summaries
-    table: PairTable
-    rng: np.random.Generator
-    threshold: Threshold
-    weighting: Weighting
-    horizon: Horizon
-
-
-class Draws(Experiment):
-    """The state behind an identifier: independent draws."""
-
-    design, unit = "draws", "samples"
+    words, saved_as = WORDS, "draws"
     comparisons_a_report = 40_000
     most_arms_ranked_in_pairs = 30
+    retired: list[int]
 
     def __init__(
         self,
-        parameters: dict[str, Any],
-        components: Components,
-        goal: Goal,
-        sampling: SamplingRule | None,
-        env_rng: np.random.Generator,
+        settings: Settings,
+        sampler: Sampler,
+        weighting: Weighting,
+        seed: np.random.SeedSequence,
+        is_two_sided: bool,
     ) -> None:
-        super().__init__(parameters, components.labels, components.settings)
-        self.arms, self.judged = components.arms, components.judged
-        self.weighting = components.weighting
-        self.goal, self.sampling, self.rng, self.env_rng = goal, sampling, components.rng, env_rng
-        self.loop = Loop(goal, components.table, sampling, self.rng)
-        self.threshold, self.horizon = components.threshold, components.horizon
+        super().__init__(settings)
+        self.sampler, self.weighting, self.retired = sampler, weighting, []
+        self.arms = settings.make_arms()
+        self.judged = settings.make_two_sided() if is_two_sided else self.arms
+        self.rng = seeds.stream(seed, seeds.ALGORITHM)
+        self.env_rng = seeds.stream(seed, seeds.ENVIRONMENT)
+        self.threshold = settings.threshold(settings.delta)
+        self.horizon = Horizon(settings.max_samples)
+        self.goal, self.sampling, self.loop = self.assemble(self.arms, self.judged, self.rng)
         self.backlog: Backlog | None = None  # of slow calls
         self.source: tuple[object, Source] | None = None  # an environment and its unused draws
-        self.late = array("d")  # the arm, reward and count of each result since the stop
-        self.n_late = 0.0
+        self.late = LateResults(len(self.labels), "arm", "value", "count")
         self._ranking_rules: dict[int, StoppingRule] = {}  # by the number of claims
-        shares = self.settings.split_shares
+        shares = settings.split_shares
         self.split = None if shares is None else SplitCheck(shares, self.labels)
-        if self.settings.family._clips:
-            self.loop.clip_to(*self.settings.family._mean_range())
+        if settings.family._clips:
+            self.loop.clip_to(*settings.family._mean_range())
 
-    def draw_precedence(self) -> None:
-        """Settle ties at random."""
-        self.arms.set_precedence(self.rng.permutation(len(self.labels)).tolist())
+    def assemble(
+        self, arms: Arms, judged: Arms, rng: np.random.Generator
+    ) -> tuple[Goal, SamplingRule | None, Loop]:
+        """Build the core around these arms. A study does so for each of its runs."""
+        table, shared = PairTable(arms, self.sampler.is_exhaustive), (self.weighting, self.horizon)
+        parts = Components(self.settings, arms, judged, table, rng, self.threshold, *shared)
+        goal, sampling = self.sampler.assemble(parts)
+        return goal, sampling, Loop(goal, table, sampling, rng)
 
-    def sort_precedence(self) -> None:
-        """Settle ties by label, so that the order of a log's rows cannot matter."""
-        self.arms.set_precedence(label_ranks(self.labels))
+    @classmethod
+    def begin(
+        cls,
+        settings: Settings,
+        sampler: Sampler,
+        *,
+        is_logged: bool = False,
+        has_summaries: bool = False,
+    ) -> Self:
+        """Return one with no results."""
+        labels, family = settings.labels, settings.family
+        weighting = Weighting.choose(settings, is_logged, sampler.leader_ratio(settings))
+        if settings.effect is not None and settings.question._n_sides == 1:
+            settings.bets = aimed_at(settings.bets, settings.effect.lone_bet(family))
+        is_two_sided = has_summaries and not family._is_scale_free  # which keeps rounding itself
+        seed = seeds.seed_sequence(settings.random_state)
+        draws = cls(settings, sampler, weighting, seed, is_two_sided)
+        at_random = draws.rng.permutation(len(labels)).tolist()
+        # A log's ties are settled by label, so that the order of its rows cannot matter.
+        draws.arms.set_precedence(label_ranks(labels) if is_logged else at_random)
+        return draws
+
+    @classmethod
+    def of(cls, results: Results, settings: Settings, sampler: Sampler) -> Self:
+        """Return one that has tested the rule once on a log."""
+        draws = cls.begin(settings, sampler, is_logged=True, has_summaries=results.are_summaries)
+        if results.are_summaries:
+            draws._begin_with_summaries(results)
+        else:
+            draws.tell(results)
+        return draws
+
+    @classmethod
+    def restore(
+        cls, given: Mapping[str, Any], family: _Family, state: State, sampler: Sampler = NO_SAMPLER
+    ) -> Self:
+        """See `Comparer`."""
+        labels, prices = check_arms(state["arms"]), state["spending"]["prices"]
+        settings = Settings.check(given, labels, family, family._bets, _SAVED, prices)
+        settings.set_state(state, family._is_bounded)
+        require("bets", 0 in settings.bets.sizes)
+        weighting = Weighting(**state["weighting"])
+        weighting.check(settings, "two_sided" in state)
+        draws = cls(settings, sampler, weighting, seeds.seed_sequence(0), "two_sided" in state)
+        draws.set_state(state)
+        return draws
+
+    def rebuilt(self, given: Mapping[str, Any], family: _Family, state: State) -> Self:
+        """See `Comparer`."""
+        return self.restore(given, family, state, self.sampler)
 
     @property
     def n_samples(self) -> int:
-        """See `Experiment`."""
-        return int(self.arms.n_samples + self.n_late)
+        """See `Comparer`."""
+        return int(self.arms.n_samples + self.late.n_results)
 
-    def _own_recommendation(self) -> int | None:
-        """Return the arm that a user's rule recommends, if the evidence is not about that one."""
+    def recommendation(self) -> int | None:
+        """See `Comparer`."""
         if not isinstance(self.sampling, CallableRule) or self.goal.winner >= 0:
             return None
-        arm = None if self.arms.n_unseen else self.sampling.chooser.recommend()
-        return None if arm == super().leader() else arm
-
-    def leader(self) -> int | None:
-        """See `Experiment`."""
-        own = self._own_recommendation()
-        return super().leader() if own is None else own
-
-    def findings(self) -> Findings:
-        """See `Experiment`."""
-        before, found = self._findings, super().findings()
-        if found is not before and (own := self._own_recommendation()) is not None:
-            found.answer, found.statistic = [own], 0.0
-        return found
-
-    def _late(self) -> Batch:
-        arms, rewards, counts = np.array(self.late).reshape(-1, 3).T.copy()
-        return Batch(arms.astype(np.intp), rewards, counts)
+        return None if self.arms.n_unseen else self.sampling.chooser.recommend()
 
     def counts(self) -> NDArray[np.int64]:
-        """See `Experiment`."""
-        counts = np.array(self.arms.get_counts(), np.int64)
-        if self.late:
-            np.add.at(counts, (late := self._late()).arms, late.counts.astype(np.int64))
-        return counts
+        """See `Comparer`."""
+        return self.late.added_to_counts(self.arms.get_counts())
 
     def means(self) -> Floats:
-        """See `Experiment`."""
-        means = np.array(self.arms.get_means())
-        if self.late:
-            (arms, rewards, counts), totals = self._late(), self.counts()
-            means = np.where(totals > 0, np.nan_to_num(means), np.nan)
-            means += np.bincount(arms, (rewards - means[arms]) * counts / totals[arms], len(means))
-        return means
+        """See `Comparer`."""
+        return self.late.added_to_means(self.arms.get_means(), self.arms.get_counts())
 
     def estimates(self) -> Floats:
-        """See `Experiment`."""
+        """See `Comparer`."""
         return self._readable(self.arms.get_centres())
 
     def paid_counts(self) -> NDArray[np.int64]:
-        """See `Experiment`."""
+        """See `Comparer`."""
         counts = self.counts()
         if self.backlog is not None:
             np.add.at(counts, [self.backlog.arms[number] for number in self.backlog.rewards], 1)
         return counts
 
-    def tie_doubt(self) -> Doubt | None:
-        """See `Experiment`."""
+    def tie_doubt(self, reference: int) -> Doubt | None:
+        """See `Comparer`."""
         tied = []
         if isinstance(self.arms, StudentStore):
             columns = self.labels, self.arms.commonest_counts(), self.arms.get_counts()
-            tied = [label for label, *n in zip(*columns, strict=True) if values.is_mostly_tied(*n)]
-        return values.ties("results of", tied)
+            tied = [label for label, *n in zip(*columns, strict=True) if is_mostly_tied(*n)]
+        return ties("results of", tied)
 
     def pending(self) -> NDArray[np.int64]:
-        """See `Experiment`."""
+        """See `Comparer`."""
         return np.array(self.arms.get_pending(), np.int64)
 
     def samples(self) -> list[tuple[Floats, Floats]]:
-        """See `Experiment`."""
+        """See `Comparer`."""
         if not hasattr(self.arms, "distribution"):
             raise ValueError(
                 f"{self.settings.family!r} keeps no samples to draw: only Bounded and Quantile do."
@@ -187,22 +198,30 @@ class Draws(Experiment):
             raise ValueError("An experiment that began with summaries keeps no samples to draw.")
         return [self.arms.distribution(arm) for arm in range(len(self.labels))]
 
-    def threshold_at(self) -> Callable[[float], Threshold]:
-        """See `Experiment`."""
-        return partial(self.settings.threshold, n_arms=len(self.labels))
+    def threshold_at(self, delta: float) -> Threshold:
+        """See `Comparer`."""
+        return self.settings.threshold(delta)
 
-    def _intervals(self) -> Floats:
-        share = len(self.labels) / (self.settings.arm_limit or len(self.labels))
-        found = confidence_intervals(self.judged, self.settings.delta * share)
+    def arm_bounds(self, level: float) -> Floats:
+        """See `Comparer`."""
+        found = confidence_intervals(self.judged, math.exp(math.log(2 * len(self.labels)) - level))
         return self._readable(np.clip(found, *self.settings.family._mean_range()))
 
     def _readable(self, values: Any) -> Floats:
         """Undo the rounding of a logarithm and its inverse."""
         return rounded(values, 14) if self.settings.family._on_logs else np.asarray(values)
 
-    def differences(self, reference: int, relative: bool) -> Floats:
-        """See `Experiment`. They rest on the mixture, whichever rule stops the run."""
-        settings, n_claims = self.settings, self.n_differences(reference)
+    def difference_bounds(self, reference: int, n_claims: int) -> Floats:
+        """See `Comparer`."""
+        return self._bounds_against(reference, n_claims, relative=False)
+
+    def lift_bounds(self, reference: int, n_claims: int) -> Floats:
+        """See `Comparer`."""
+        return self._bounds_against(reference, n_claims, relative=True)
+
+    def _bounds_against(self, reference: int, n_claims: int, relative: bool) -> Floats:
+        """Return bounds that rest on the mixture, whichever rule stops the run."""
+        settings = self.settings
         if settings.family._is_scale_free:
             level, floor = thresholds.student(settings.delta, n_claims)(1), 0.0
         else:
@@ -211,13 +230,13 @@ class Draws(Experiment):
         return np.array(difference_bounds(self.judged, reference, level, floor, relative))
 
     def ranks_test(self, n_claims: int) -> Callable[[int, int], bool]:
-        """See `Experiment`. It is the mixture with no pool, whichever rule stops the run."""
+        """See `Comparer`. It is the mixture with no pool, whichever rule stops the run."""
         if n_claims not in self._ranking_rules:  # whose memory lasts as long as the arms do
             settings, mixture = self.settings, find_stopping("mixture", self.settings.family)
             threshold = mixture.threshold(Risk(settings.delta, n_claims, 2, settings.family))
             self._ranking_rules[n_claims] = (
                 self.weighting._replace(pool=0).mixture_rule(
-                    settings, self.labels, self.judged, threshold, settings.split_shares
+                    settings, self.judged, threshold, settings.split_shares
                 )
                 if mixture.rule is MixtureRule
                 else mixture.rule(self.judged, threshold)
@@ -226,9 +245,9 @@ class Draws(Experiment):
         return lambda first, second: certifies(first, second, 0)
 
     def best_evidence(self, first: int, second: int, shift: float) -> tuple[float, float]:
-        """See `Experiment`."""
+        """See `Comparer`."""
         counts: dict[int, float] = {arm: self.arms.count_of(arm) for arm in (first, second)}
-        if shift and has_ratios_of_means(self.settings):
+        if shift and self.settings.has_ratios_of_means:
             # A ratio moves the higher arm's mean, and multiplies its variance by the square.
             high, widest = first if self.settings.maximize else second, 0.999999 * self.largest_gap
             counts[high] /= math.exp(2 * shift)
@@ -236,9 +255,9 @@ class Draws(Experiment):
         return self.arms.cost_parts(first, second, counts[first], counts[second], shift)
 
     def target(self, n_samples: float) -> float:
-        """See `Experiment`."""
+        """See `Comparer`."""
         settings, n_arms = self.settings, len(self.labels)
-        level = settings.threshold(settings.delta, n_arms)(n_samples)
+        level = settings.threshold(settings.delta)(n_samples)
         if self.weighting.pool and not settings.epsilon:
             level -= math.log(1 + self.weighting.pool * (n_arms - 2))
         if settings.stopping != "mixture":
@@ -249,10 +268,10 @@ class Draws(Experiment):
         is_one = settings.question._n_sides == 1
         return level + MIXING_LOSS * (1 if is_one else 2 - saved * settings.family._is_parametric)
 
-    def future_shares(self) -> tuple[Floats | None, bool]:
-        """See `Experiment`."""
+    def future_shares(self, allocation: Floats) -> tuple[Floats | None, bool]:
+        """See `Comparer`."""
         if self.settings.split_shares is not None:
-            return self.allocation(), True
+            return allocation, True
         if not isinstance(self.sampling, RoundRobin | FixedAllocation | None):
             return None, True
         shares = self.counts() * np.array(self.arms.get_in_play(), float)
@@ -261,7 +280,7 @@ class Draws(Experiment):
         return shares / shares.sum(), bool(self.sampling and self.weighting.rules_out)
 
     def normal_cost(self, first: int, second: int) -> float:
-        """See `Experiment`."""
+        """See `Comparer`."""
         if not isinstance(self.arms, BoundedStore):
             return 0.0
         means = [self.settings.question._value] * 2
@@ -282,8 +301,9 @@ class Draws(Experiment):
     def test_afresh(self) -> None:
         """Drop any verdict, since the arms in play have changed."""
         self.goal.set_winner(-1)
-        self.loop.record_many(*self._late(), releases=False)
-        self.late, self.n_late, self._findings = array("d"), 0.0, None
+        late = self.late.results()
+        self.loop.record_many(late.arm, late.value, late.count, releases=False)
+        self.late = LateResults(len(self.labels), *self.late.columns)
         self._test()
 
     def ask_many(self, n: int, budget: float) -> list[Label]:
@@ -297,9 +317,15 @@ class Draws(Experiment):
                     break
                 asked.append(self.labels[arm])
             return asked if asked or not n else raise_over_budget(budget)
-        arms = np.empty(n, np.intp)
-        self.loop.ask_many(arms)
-        return [self.labels[arm] for arm in arms.tolist()]
+        return [self.labels[arm] for arm in self._ask(n).tolist()]
+
+    def _ask(self, n: int) -> NDArray[np.intp]:
+        self.loop.ask_many(arms := np.empty(n, np.intp))
+        return arms
+
+    def choose_next(self, n_samples: int) -> NDArray[np.intp] | None:
+        """See `Comparer`. They are then pending."""
+        return None if self.sampling is None else self._ask(n_samples)
 
     def tell_one(self, label: Label, reward: float) -> None:
         """Record one result and test the rule."""
@@ -309,10 +335,10 @@ class Draws(Experiment):
             raise self.refusal(arm, reward)
         self.check_limit(1)
         if not (self.goal.winner < 0 and self.split is None and self.loop.tell_one(arm, reward)):
-            self.tell_batch(Batch(np.array([arm], np.intp), np.array([reward]), np.ones(1)))
+            self.tell(Results.of([arm], [reward]))
 
     def test_again(self) -> None:
-        """See `Experiment`."""
+        """See `Comparer`."""
         if self.arms.n_samples and not self.withheld:
             self.goal.test_every_arm()
 
@@ -321,7 +347,7 @@ class Draws(Experiment):
             self.goal.test_now()
             return
         counts = np.array(self.arms.get_counts())
-        self.note_split(self.split.doubt(counts))
+        self.doubts.renew("split", self.split.doubt(counts))
         if not self.withheld:
             self.goal.test_now()
             self.split.follow(self.goal.wanted(), counts)
@@ -330,26 +356,27 @@ class Draws(Experiment):
         """Return the error for a single reward that the core has refused."""
         return self.settings.family._refusal(reward, f"The reward of arm {show(self.labels[arm])}")
 
-    def tell_batch(self, batch: Batch) -> None:
-        """Record a batch and test the rule once."""
-        self.check_limit(batch.counts.sum())
-        batch = batch._replace(rewards=self.clipped(batch.rewards, batch.counts))
+    def tell(self, results: Results) -> None:
+        """Record single results, and test the rule once."""
+        self.check_limit(results.count.sum())
+        results = self.clipped(results)
         if self.goal.winner < 0:
-            self.loop.record_many(*batch)
+            self.loop.record_many(results.arm, results.value, results.count)
             self._test()
             return
-        self.late.frombytes(np.column_stack(batch)[batch.counts > 0].tobytes())
-        self.n_late += batch.counts.sum()
-        for arm in np.flatnonzero(released := np.bincount(batch.arms, batch.counts)).tolist():
+        self.late.add(results)
+        released = results.counts_by_arm(len(self.labels))
+        for arm in np.flatnonzero(released).tolist():
             self.loop.add_pending(arm, -released[arm])
 
-    def tell_summaries(self, rows: Summaries) -> None:
-        """Begin with summary rows, and test the rule once."""
+    def _begin_with_summaries(self, rows: Results) -> None:
         family = self.settings.family
         totals = summaries.add_up(rows, family)
         if isinstance(self.judged, TwoSided):
-            self.arms.fill(*summaries.stand_ins(totals, family))
-            self.judged.store.fill(*summaries.least_favourable(totals, family, len(self.labels)))
+            usual = summaries.stand_ins(totals, family)
+            worst = summaries.least_favourable(totals, family, len(self.labels))
+            self.arms.fill(usual.arm, usual.value, usual.count)
+            self.judged.store.fill(worst.arm, worst.value, worst.count)
             self.judged.follow(self.arms)
         else:
             counts, moments = summaries.normal_moments(totals, len(self.labels))
@@ -368,8 +395,8 @@ class Draws(Experiment):
         for arm in np.flatnonzero(released).tolist():
             self.loop.add_pending(arm, -float(released[arm]))
 
-    def _components(self) -> list[Saves]:
-        own: list[Saves] = [self.arms, self.goal.evidence, *super()._components()]
+    def _parts(self) -> list[Saves]:
+        own: list[Saves] = [self.arms, self.goal.evidence, *super()._parts()]
         return [*own, *filter(None, [self.sampling, self.split])]
 
     def get_state(self) -> dict[str, Any]:
@@ -380,7 +407,7 @@ class Draws(Experiment):
             "weighting": self.weighting._asdict(),
             "backlog": self.backlog and self.backlog.get_state(),
             "retired": list(self.retired),
-            "late": np.array(self.late),
+            **self.late.get_state(),
             **({} if self.judged is self.arms else self.judged.get_state()),
         }
 
@@ -398,8 +425,4 @@ class Draws(Experiment):
             self.backlog = Backlog.from_state(state["backlog"], len(self.labels))
         self.rng.bit_generator.state = state["algorithm_rng"]
         self.env_rng.bit_generator.state = state["environment_rng"]
-        self.late.extend(state["late"])
-        arms, rewards, counts = self._late()
-        require("late", np.all((arms >= 0) & (arms < len(self.labels)) & (counts > 0)))
-        require("late", self.settings.family._accepts(rewards).all())
-        self.n_late = counts.sum()
+        self.late.restore(state["late"], self.settings.family._accepts)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
@@ -10,80 +11,85 @@ import numpy as np
 
 from toptwo._core.families.weighted import WeightedArms
 from toptwo._core.numerics.grouping import split_by_arm
-from toptwo._data.labels import Label
-from toptwo._data.moments import Covaried, Moments, Weighted, on_grid
-from toptwo._designs.covariates import SLOPES, average_evidence, head_start, on_covariate
+from toptwo._core.thresholds import LogThreshold
+from toptwo._data.moments import Moments, on_grid
+from toptwo._data.results import Results
+from toptwo._designs.covariates import SLOPES, average_evidence, on_covariate
 from toptwo._designs.distances import Distances
 from toptwo._designs.independent.weighting import FOR_COVARIATES, FOR_WEIGHTS
 from toptwo._designs.split import SplitCheck
-from toptwo._designs.tournament import Tournament
-from toptwo._experiment.comparer import MIXING_LOSS, half_z_squared
+from toptwo._designs.tournament import Tournament, as_merits
+from toptwo._experiment.comparer import Comparer
+from toptwo._experiment.forecasting import MIXING_LOSS, half_z_squared
 from toptwo._model.families.bets import BOUNDED_BETS, RATIO_BETS
-from toptwo._model.families.thresholds import union_level
 from toptwo._model.goals.base import VALUE
+from toptwo._model.margins import Margin
 from toptwo._model.settings import Settings
-from toptwo._model.summaries import Summaries
 from toptwo._utils.bisection import last_rejected
 from toptwo._utils.validation import Floats
 
+from .draws import WORDS
+
 _GRID, _FINE_GRID = 48, 96  # points, for each of two columns or for one alone
-_MANY = 10_000  # results of an arm, from which a normal guess at a slope's evidence is good
-_FAR_BEHIND = 3  # nats
-_LEAST_NOISE = 100  # no bet is over 1, so even results that never vary take some to show a lead
 
 
-class Units(Tournament):
-    """Results and covariates are scaled to [0, 1]."""
+class WeightedDraws(Comparer):
+    """Results and covariates are scaled to [0, 1]. Only `analyze` makes one, so none is saved."""
 
-    design, unit = "draws", "samples"
+    words = WORDS
     comparisons_a_report = 30
     most_arms_ranked_in_pairs = 12
 
-    def __init__(
-        self,
-        parameters: dict[str, Any],
-        labels: list[Label],
-        settings: Settings,
-        given: Weighted | Covaried,
-    ) -> None:
-        super().__init__(parameters, labels, settings)
-        self.low, high = bounds = settings.family._mean_range()
-        self.width, n_arms = high - self.low, len(labels)
-        rows, covariates = given if isinstance(given, Covaried) else (given, None)
-        self.is_weighted, self.slopes = isinstance(rows, Weighted), SLOPES if covariates else (0.0,)
-        self._counts = np.bincount(rows.arms, rows.counts, n_arms).astype(float)
+    def __init__(self, results: Results, settings: Settings) -> None:
+        super().__init__(settings)
+        self.tournament = Tournament(self, settings)
+        self.arms, self.goal = self.tournament.arms, self.tournament.goal
+        self.low, high = self._range = settings.family._mean_range()
+        self.width, n_arms = high - self.low, len(self.labels)
+        self.is_weighted = results.weight is not None
+        self.slopes = (0.0,) if self.is_weighted else SLOPES
+        self._counts = results.counts_by_arm(n_arms)
         self._cells: list[list[Floats]] = []  # each arm's x, its weight or covariate, and counts
         self._distances = lru_cache(2 * len(self.slopes) * n_arms)(self._find_distances)
         self._bets = RATIO_BETS if self.is_weighted else BOUNDED_BETS
         self._weighting = FOR_WEIGHTS if self.is_weighted else FOR_COVARIATES
-        self._threshold = self.threshold_at()(settings.delta)
-        if isinstance(rows, Summaries):
-            self.moments = Moments.of(rows.arms, n_arms, rows, covariates, bounds)
+        if results.are_summaries:
+            self.moments = Moments.of(results.arm, n_arms, results, self._range)
         else:
-            scaled = (self.clipped(rows.rewards, rows.counts) - self.low) / self.width
-            other = rows.weights if isinstance(rows, Weighted) else np.zeros(len(scaled))
-            other = (covariates.means - self.low) / self.width if covariates else other
-            arms = rows.arms.astype(np.int32)
-            by_arm = (split_by_arm(arms, each, n_arms) for each in (scaled, other, rows.counts))
-            columns = list(zip(*by_arm, strict=True))
-            self._cells = [on_grid(x, other, counts, _GRID) for x, other, counts in columns]
-            self.moments = Moments.of_columns(
-                (x, 0 * x, counts * other) if self.is_weighted else (x, other, counts)
-                for x, other, counts in columns
-            )
+            self._take_single_results(self.clipped(results))
         self.adjusted = self.moments.adjusted()
         if settings.split_shares is not None:
-            self.note_split(SplitCheck(settings.split_shares, labels).doubt(self._counts))
-        if self._counts.any():
-            self.judge()
+            self.doubts.note(SplitCheck(settings.split_shares, self.labels).doubt(self._counts))
+        self.test_again()
+
+    def _take_single_results(self, results: Results) -> None:
+        scaled, other = (results.value - self.low) / self.width, results.weight
+        if other is None:
+            assert results.covariate is not None
+            other = (results.covariate - self.low) / self.width
+        arms, n_arms = results.arm.astype(np.int32), len(self.labels)
+        by_arm = (split_by_arm(arms, each, n_arms) for each in (scaled, other, results.count))
+        columns = list(zip(*by_arm, strict=True))
+        self._cells = [on_grid(x, other, counts, _GRID) for x, other, counts in columns]
+        self.moments = Moments.of_columns(
+            (x, 0 * x, counts * other) if self.is_weighted else (x, other, counts)
+            for x, other, counts in columns
+        )
+
+    def test_again(self) -> None:
+        """See `Comparer`."""
+        self.tournament.test()
+
+    def ranks_test(self, n_claims: int) -> Callable[[int, int], bool]:
+        """See `Comparer`."""
+        return self.tournament.ranks_test(n_claims)
 
     def _find_distances(self, arm: int, is_high: bool, share: float = 0) -> Distances:
         """Return how far (1 - share) x + share (1 - c) is above 0, or below 1."""
 
         def distance(x: Any, c: Any) -> Any:
-            return (
-                (1 - share) * x + share * (1 - c) if is_high else (1 - share) * (1 - x) + share * c
-            )
+            blend = (1 - share) * x + share * (1 - c)
+            return blend if is_high else 1 - blend
 
         if not self._cells:
             own = Moments._make(each[arm : arm + 1] for each in self.moments)
@@ -101,10 +107,7 @@ class Units(Tournament):
             value = (self.settings.question._value - self.low) / self.width
             own = self._distances(max(high, low), low == VALUE)
             return own.evidence((value if low == VALUE else 1 - value) - extra)
-        found = [-math.inf] * len(self.slopes)
-        for place in self._promising_slopes(high, low, factor, extra):
-            found[place] = self._at_slope(high, low, factor, extra, self.slopes[place])
-        return average_evidence(found)
+        return average_evidence([self._at_slope(high, low, factor, extra, s) for s in self.slopes])
 
     def _at_slope(self, high: int, low: int, factor: float, extra: float, slope: float) -> float:
         """Do the same for factor x - slope c and x - slope c, each scaled to [0, 1] in its turn."""
@@ -112,40 +115,22 @@ class Units(Tournament):
         below = self._distances(low, False, slope / (1 + slope))
         ratio, shift = (factor + slope) / (1 + slope), extra / (1 + slope)
         if ratio * above.mean() + shift <= 1 - below.mean():
-            return -math.inf  # the search would take time, and find no evidence
+            return -math.inf  # a search would take time, and find no evidence
         pair = WeightedArms([above, (1 - below.distances, below.weights, below.counts)], self._bets)
         split = self.settings.split_shares
         shares = None if split is None else split[[high, low]]
-        labels, threshold = [self.labels[high], self.labels[low]], self._threshold
-        rule = self._weighting.mixture_rule(self.settings, labels, pair, threshold, shares)
+        rule = self._weighting.mixture_rule(self.settings, pair, LogThreshold(math.inf), shares)
         return rule.log_evidence(0, 1, shift, ratio)
 
-    def _promising_slopes(self, high: int, low: int, factor: float, extra: float) -> list[int]:
-        """Leave out those that would add next to nothing, which only lowers the evidence."""
-        own, slopes = self.moments, np.array(self.slopes)
-        if len(slopes) == 1 or own.counts[[high, low]].min() < _MANY:
-            return list(range(len(slopes)))
-        leads = factor * own.x[high] + extra - own.x[low] - slopes * (own.c[high] - own.c[low])
-        noises = [
-            own.variances(factor, slope)[high] / own.counts[high]
-            + own.variances(1, slope)[low] / own.counts[low]
-            + (1 + slope) ** 2 / own.counts[[high, low]].min() ** 2 * _LEAST_NOISE
-            for slope in self.slopes
-        ]
-        guesses = leads.clip(0) ** 2 / 2 / noises
-        return list(
-            np.flatnonzero(guesses >= guesses.max() - _FAR_BEHIND - guesses.max() / 10).tolist()
-        )
-
-    def duel(self, first: int, second: int, shift: float) -> float:
-        """See `Tournament`."""
+    def log_evidence(self, first: int, second: int, margin: Margin) -> float:
+        """See `Pairwise`."""
         high, low = (first, second) if self.settings.maximize else (second, first)
-        return self._is_above(high, low, *head_start(self.settings.family, shift))
+        return self._is_above(high, low, *margin.head_start(*self._range))
 
-    def lead(self, first: int, second: int, shift: float) -> float:
-        """See `Tournament`."""
+    def lead(self, first: int, second: int, margin: Margin) -> float:
+        """See `Pairwise`."""
         high, low = (first, second) if self.settings.maximize else (second, first)
-        factor, extra = head_start(self.settings.family, shift)
+        factor, extra = margin.head_start(*self._range)
         value = (self.settings.question._value - self.low) / self.width
         means = np.append(self.adjusted, value)
         return float(factor * means[high] + extra - means[low])
@@ -161,58 +146,57 @@ class Units(Tournament):
         return float(self.moments.variances(1, slope)[arm] / total)
 
     def best_evidence(self, first: int, second: int, shift: float) -> tuple[float, float]:
-        """See `Experiment`."""
-        noises, lead = (
-            np.array([self._noise(first), self._noise(second)]),
-            self.lead(first, second, shift),
-        )
-        most = max(self.duel(first, second, shift), 0) + 2 * MIXING_LOSS
+        """See `Comparer`."""
+        margin = self.settings.margin(shift)
+        noises = np.array([self._noise(first), self._noise(second)])
+        lead = self.lead(first, second, margin)
+        most = max(self.log_evidence(first, second, margin), 0) + 2 * MIXING_LOSS
         won = min(half_z_squared(max(lead, 0), noises.sum()), most)
         shares = (noises + 1e-300 * (np.array([first, second]) != VALUE)).clip(0)
         return won * shares[0] / shares.sum(), won * shares[1] / shares.sum()
 
     def judged_counts(self) -> Floats:
-        """See `Tournament`."""
+        """See `Pairwise`."""
         return self._counts
 
     def counts(self) -> Any:
-        """See `Experiment`."""
+        """See `Comparer`."""
         return self._counts.astype(np.int64)
 
     def _in_units(self, scaled: Floats) -> Floats:
         return np.where(self.moments.counts > 0, self.low + self.width * scaled, math.nan)
 
     def means(self) -> Floats:
-        """See `Experiment`."""
+        """See `Comparer`."""
         return self._in_units(self.moments.x)
 
     def estimates(self) -> Floats:
-        """See `Experiment`."""
+        """See `Comparer`."""
         return self._in_units(self.adjusted)
 
     def merits(self) -> Floats:
-        """See `Experiment`."""
-        return self.comparable(self.estimates(), self.low)
+        """See `Comparer`."""
+        return as_merits(self.estimates(), self.low, self.settings.sign)
 
     def remarks(self) -> list[str]:
-        """See `Experiment`."""
-        return [on_covariate(self.moments)] * (len(self.slopes) > 1)
+        """See `Comparer`."""
+        return [] if self.is_weighted else [on_covariate(self.moments)]
 
     def _bounds(self, arm: int, level: float) -> Floats:
         above, below = (self._distances(arm, side).least_mean(level) for side in (True, False))
         return np.array([self.low + self.width * end for end in (above, 1 - below)])
 
-    def _intervals(self) -> Floats:
-        level = union_level(self.settings.delta, 2 * len(self.labels))
+    def arm_bounds(self, level: float) -> Floats:
+        """See `Comparer`."""
         return np.array([self._bounds(arm, level) for arm in range(len(self.labels))])
 
     def reference_bounds(self, reference: int, level: float) -> Floats:
-        """See `Race`."""
+        """See `Comparer`."""
         return np.tile(self._bounds(reference, level), (len(self.labels), 1))
 
-    def difference_bounds(self, reference: int, level: float) -> Floats:
-        """See `Race`."""
-        means = self.adjusted
+    def difference_bounds(self, reference: int, n_claims: int) -> Floats:
+        """See `Comparer`."""
+        means, level = self.adjusted, self.level(n_claims)
 
         def least_lead(high: int, low: int) -> float:
             def rejects(lead: float) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -13,7 +12,6 @@ from toptwo._core.stopping.mixture import MixtureRule, RatioRule
 from toptwo._core.stopping.pooled import PooledRule
 from toptwo._core.support.state import require
 from toptwo._core.thresholds import Threshold
-from toptwo._data.labels import Label
 from toptwo._model.expecting import BELL_WEIGHT
 from toptwo._model.families.parametric import Gaussian
 from toptwo._model.families.quantile import Quantile
@@ -47,11 +45,6 @@ def share_for_leader(usual: float, halfway: float, settings: Settings) -> float:
     return _POOL_WITH_EPSILON + (usual - _POOL_WITH_EPSILON) / (1 + ratio**2)
 
 
-def has_ratios_of_means(settings: Settings) -> bool:
-    """Tell whether the margins are ratios of bounded means. Quantiles compare logarithms."""
-    return settings.family._on_logs and settings.family._is_bounded
-
-
 class Weighting(NamedTuple):
     """Shares of delta. A share s that is of no help loses log(1 / (1 - s)) of the evidence."""
 
@@ -64,10 +57,9 @@ class Weighting(NamedTuple):
     extra_rungs: int = 0  # half of the matched bets suit a ratio that is 1.5 to this power larger
 
     @classmethod
-    def choose(
-        cls, settings: Settings, n_arms: int, is_logged: bool, leader_ratio: LeaderRatio
-    ) -> Self:
+    def choose(cls, settings: Settings, is_logged: bool, leader_ratio: LeaderRatio) -> Self:
         """Return those for a new experiment."""
+        n_arms = len(settings.labels)
         # Pooling needs to know which arm led before each result, and a log does not say.
         has_pool = settings.rules_out and n_arms > 2 and not is_logged
         pool = has_pool * share_for_leader(_POOL, _HALFWAY_EPSILON, settings)
@@ -93,13 +85,12 @@ class Weighting(NamedTuple):
     def mixture_rule(
         self,
         settings: Settings,
-        labels: Sequence[Label],
         arms: Arms,
         threshold: Threshold,
         shares: Floats | None,
     ) -> MixtureRule:
         """Return the rule, with an empty pool. `shares` are those of the samples, if known."""
-        family = settings.family
+        family, labels = settings.family, settings.labels
         if self.equal_bets:
             shares = None
         elif shares is not None and isinstance(family, Gaussian):
@@ -118,7 +109,7 @@ class Weighting(NamedTuple):
             self.extra_rungs if self.pool and shares is None else 0,
         )
         if not self.pool:
-            rule = RatioRule if has_ratios_of_means(settings) else MixtureRule
+            rule = RatioRule if settings.has_ratios_of_means else MixtureRule
             return rule(arms, threshold, matching)
         family, precisions = family._for_pool(labels)
         pool = family._make_arms([0], settings.maximize, 0, settings.bets, False)

@@ -5,43 +5,84 @@ from __future__ import annotations
 import math
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
+from dataclasses import replace
 from itertools import islice, product
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from toptwo._core.support.state import require
+from toptwo._core.support.state import State, require
 from toptwo._data.adjusting import adjusted_means, adjusted_medians
-from toptwo._data.labels import Label
+from toptwo._data.labels import Label, check_arms
+from toptwo._data.results import Results
 from toptwo._designs.doubts import circle, commonest_count, is_mostly_tied, ties
-from toptwo._experiment.comparer import half_z_squared
-from toptwo._experiment.experiment import Coverage
-from toptwo._experiment.race import Race
+from toptwo._experiment.comparer import Comparer, Coverage, Vocabulary
+from toptwo._experiment.forecasting import half_z_squared
 from toptwo._model.doubt import Doubt
-from toptwo._model.entries import Batch
 from toptwo._model.errors import raise_over_budget
-from toptwo._model.families.thresholds import union_level
+from toptwo._model.families.base import _Family
+from toptwo._model.families.bets import race_bets
 from toptwo._model.goals.base import VALUE
-from toptwo._model.goals.cheapest import Cheapest
-from toptwo._utils.validation import Floats, rounded, show
+from toptwo._model.margins import Margin
+from toptwo._model.proofs import explain, limit_on
+from toptwo._model.settings import Settings
+from toptwo._utils.text import counted
+from toptwo._utils.validation import MAX_ROWS, Floats, check_option, rounded, show
 
-from .scoring import NO_CHEAPEST_BY_WINS, Scoring
+from .scoring import Scoring
 
 Place: TypeAlias = tuple[int, int]  # of one score: its item's turn in the race, and its arm
 
 
-class SharedItems(Race):
-    """All that follows from each pair's scores on the items that both have."""
+_WORDS = Vocabulary("shared items", group="item", groups="items", normal="differences")
 
-    unit = "items"
-    scoring: Scoring
-    items: Sequence[Label]
-    is_finite: bool
-    asked: set[Place]
+
+def check_settings(
+    given: Mapping[str, Any],
+    labels: list[Label],
+    family: _Family,
+    traits: Set[str],
+    n_items: int = MAX_ROWS,  # a log may grow and be judged again, so its bets ignore its length
+    usual_prices: Any = None,
+) -> Settings:
+    """Return the settings of a race on so many items, with its own bets."""
+    check_option("population", given.get("population", "auto"), ("auto", "finite", "infinite"))
+    bets = race_bets(n_items)
+    return Settings.check(given, labels, family, bets, {"items", *traits}, usual_prices)
+
+
+def saved_settings(given: Mapping[str, Any], family: _Family, state: State) -> Settings:
+    """Return those that a saved race began with."""
+    labels, prices = check_arms(state["arms"]), state["spending"]["prices"]
+    settings = check_settings(given, labels, family, {"estimator"}, usual_prices=prices)
+    settings.set_state(state, has_bounded_bets=True)
+    return settings
+
+
+class SharedItems(Comparer):
+    """All that follows from each pair's scores on the items that both have.
+
+    The scores come from a live race, which takes the items in order, or from a log, which has gaps.
+    """
+
+    no_more_items = "The items have run out, undecided."
     n_known = 0  # scores that cost no call
     _scores: tuple[int, dict[tuple[Label, Label], float]] = (0, {})  # as of so many
+
+    def __init__(
+        self, settings: Settings, items: Sequence[Label], is_finite: bool, scoring: Scoring
+    ) -> None:
+        super().__init__(settings)
+        self.items, self.is_finite, self.scoring = items, is_finite, scoring
+        self.counts_wins, self.has_ranks = scoring.on_signs, not scoring.on_signs
+        self.words = _WORDS._replace(measure="typical result" if scoring.on_signs else "")
+        self.asked: set[Place] = set()
+
+    @abstractmethod
+    def add_items(self, items: list[Label]) -> None:
+        """Make room for the scores of more items."""
 
     @abstractmethod
     def name(self, place: Place) -> tuple[Label, Label]:
@@ -60,24 +101,28 @@ class SharedItems(Race):
         """Yield every score."""
 
     @abstractmethod
-    def needed(self) -> Iterator[Place]:
+    def needed(self, in_play: Callable[[], list[int]]) -> Iterator[Place]:
         """Yield the places that are needed and are not pending. The caller makes each pending."""
 
     @abstractmethod
     def tell_all(self, places: list[Place], scores: list[float], costs: Floats | None) -> None:
         """Keep valid scores that are new, and make evidence of all that may be."""
 
-    def ask(self, n: int, budget: float) -> list[Place]:
+    def ask(self, n: int, budget: float, in_play: Callable[[], list[int]]) -> list[Place]:
         """Return the next n places, or as many as the budget allows, and make them pending."""
         asked: list[Place] = []
         money = budget if budget == math.inf else self.money_left(budget, self.pending())
         prices = self.spending.expected() if budget == math.inf else self.next_prices(budget)
-        for place in islice(self.needed(), n):
+        for place in islice(self.needed(in_play), n):
             if (money := money - prices[place[1]]) < 0:
                 return asked or raise_over_budget(budget)
             self.asked.add(place)
             asked.append(place)
         return asked
+
+    def waiting(self) -> str:
+        """Say what many scores are waiting for, if it is something that nobody has asked for."""
+        return ""
 
     def release(self, place: Place) -> None:
         """Let a place be asked for again."""
@@ -93,7 +138,7 @@ class SharedItems(Race):
         return int(turn), int(arm)
 
     def pending(self) -> NDArray[np.int64]:
-        """See `Experiment`."""
+        """See `Comparer`."""
         counts = Counter(arm for _, arm in self.asked)
         return np.array([counts[arm] for arm in range(len(self.labels))], np.int64)
 
@@ -129,30 +174,25 @@ class SharedItems(Race):
         )
 
     @abstractmethod
-    def rows(self) -> tuple[Batch, NDArray[np.intp]]:
-        """Return the scores that are evidence, one for each arm and item, and their items."""
+    def rows(self) -> Results:
+        """Return the scores that are evidence, one for each arm and item."""
 
-    def rows_to_estimate(self) -> tuple[Batch, NDArray[np.intp]]:
-        """Do the same for all the scores that may inform a guess."""
-        return self.rows()
+    @abstractmethod
+    def rows_to_estimate(self) -> Results:
+        """Return all the scores that may inform a guess, with their weights as their counts."""
 
     def estimates(self) -> Floats:
-        """See `Experiment`."""
+        """See `Comparer`."""
         adjusted = adjusted_medians if self.scoring.on_signs else adjusted_means
-        rows, items = self.rows_to_estimate()
+        rows = self.rows_to_estimate()
         if not self.scoring.on_logs:
-            return adjusted(rows, items, len(self.labels))
+            return adjusted(rows, len(self.labels))
         # Adjusted by a factor, since a difference could take a median to 0 or below.
-        logs = adjusted(rows._replace(rewards=np.log(rows.rewards)), items, len(self.labels))
+        logs = adjusted(replace(rows, value=np.log(rows.value)), len(self.labels))
         return rounded(np.exp(logs), 14)
 
-    @property
-    def counts_wins(self) -> bool:
-        """See `Experiment`."""
-        return self.scoring.on_signs
-
     def wins(self, first: int, second: int) -> tuple[int, int, int]:
-        """See `Experiment`."""
+        """See `Comparer`."""
         leads = self.differences_on_items(first, second, False) * self.settings.sign
         return int(np.sum(leads > 0)), int(np.sum(leads < 0)), len(leads)
 
@@ -160,8 +200,8 @@ class SharedItems(Race):
         """Withhold an answer by wins, if an arm outside it is certain to beat one inside."""
         if not self.scoring.on_signs or self.withheld:
             return
-        if isinstance(self.settings.question, Cheapest):  # only a saved race can ask this
-            self.note(Doubt("circle", NO_CHEAPEST_BY_WINS).withholding())
+        if limit := limit_on({"new", *self.settings.traits}):  # a saved race may still ask for it
+            self.doubts.note(Doubt("circle", explain(limit)).withholding())
         if self.goal.winner < 0 or self.settings.question._has_mark:
             return
         answer, level = self.goal.answer(), self.goal.evidence.current_threshold()
@@ -171,16 +211,16 @@ class SharedItems(Race):
             if self.scoring.gains(leads, margin).sum() > 0 and (
                 self.is_whole_population(leads) or self.scoring.evidence(leads)(margin) > level
             ):
-                self.note(circle(self.labels[inside], self.labels[outside]))
+                self.doubts.note(circle(self.labels[inside], self.labels[outside]))
                 return
 
     def is_whole_population(self, values: Floats) -> bool:
         """Tell whether there is a value for every item that the claim is about."""
         return self.is_finite and 0 < len(values) == len(self.items)
 
-    def tie_doubt(self) -> Doubt | None:
-        """See `Experiment`."""
-        tied, hub = [], self.reference(None)
+    def tie_doubt(self, reference: int) -> Doubt | None:
+        """See `Comparer`."""
+        tied, hub = [], reference
         if self.settings.family._is_scale_free:
             hub = VALUE if self.settings.question._n_sides == 1 else hub
             for arm, label in enumerate(self.labels):
@@ -192,44 +232,47 @@ class SharedItems(Race):
         what = "scores of" if hub == VALUE else f"differences between {show(self.labels[hub])} and"
         return ties(what, tied)
 
-    def bounds(self, values: Floats, low: float, high: float, level: float) -> tuple[float, float]:
-        """Return bounds on the mean over the population."""
-        if self.is_whole_population(values):
-            middle = np.sort(values)[[(len(values) - 1) // 2, len(values) // 2]]
-            mean = float(np.average(values, weights=self.scoring.weights))
-            return tuple(middle) if self.scoring.on_signs else (mean, mean)
-        return self.scoring.bounds(values, low, high, level)
-
-    def _intervals(self) -> Floats:
-        """See `Experiment`."""
-        level = union_level(self.settings.delta, 2 * len(self.labels))
-        return np.array([self._mean_bounds(arm, level) for arm in range(len(self.labels))])
+    def bounds(
+        self, values: Floats, low: float, high: float, level: float, weights: Floats | None = None
+    ) -> tuple[float, float]:
+        """Return bounds on the mean over the population. The weights are a log's."""
+        if not self.is_whole_population(values):
+            return self.scoring.bounds(values, low, high, level, weights)
+        if self.scoring.on_signs:
+            return tuple(np.sort(values)[[(len(values) - 1) // 2, len(values) // 2]])
+        weights = self.scoring.weights if weights is None else weights
+        if weights is not None and not weights.any():
+            return low, high
+        return (mean := float(np.average(values, weights=weights))), mean
 
     def _mean_bounds(self, arm: int, level: float) -> tuple[float, float]:
         return self.bounds(self.column(arm), self.scoring.low, self.scoring.high, level)
 
-    def difference_bounds(self, reference: int, level: float) -> Floats:
-        """See `Race`."""
-        most, arms = self.scoring.high - self.scoring.low, range(len(self.labels))
-        return np.array(
-            [
-                self.bounds(self.differences_on_items(arm, reference, False), -most, most, level)
-                for arm in arms
-            ]
-        )
+    def _difference_bounds(self, arm: int, reference: int, level: float) -> tuple[float, float]:
+        differences, most = self.differences_on_items(arm, reference, False), self.largest_gap
+        return self.bounds(differences, -most, most, level)
 
-    def differences(self, reference: int, relative: bool) -> Floats:
-        """See `Experiment`. By wins, a lift is one that half of the items reach."""
-        if not (relative and self.scoring.on_signs):
-            return super().differences(reference, relative)
-        if not np.all(self.rows()[0].rewards > 0):
+    def arm_bounds(self, level: float) -> Floats:
+        """See `Comparer`."""
+        return np.array([self._mean_bounds(arm, level) for arm in range(len(self.labels))])
+
+    def difference_bounds(self, reference: int, n_claims: int) -> Floats:
+        """See `Comparer`."""
+        arms, level = range(len(self.labels)), self.level(n_claims)
+        return np.array([self._difference_bounds(arm, reference, level) for arm in arms])
+
+    def lift_bounds(self, reference: int, n_claims: int) -> Floats:
+        """See `Comparer`. By wins, a lift is one that half of the items reach."""
+        if not self.scoring.on_signs:
+            return super().lift_bounds(reference, n_claims)
+        if not np.all(self.rows().value > 0):
             raise ValueError("A lift on each item needs positive scores.")
-        level = union_level(self.settings.delta, self.n_differences(reference))
+        level = self.level(n_claims)
         ratios = (np.divide(*self.shared(arm, reference)) for arm in range(len(self.labels)))
         return np.asarray(np.subtract([self.bounds(x, 0, math.inf, level) for x in ratios], 1))
 
     def reference_bounds(self, reference: int, level: float) -> Floats:
-        """See `Race`."""
+        """See `Comparer`."""
         return np.tile(self._mean_bounds(reference, level), (len(self.labels), 1))
 
     def get_state(self) -> dict[str, Any]:
@@ -237,31 +280,64 @@ class SharedItems(Race):
         return super().get_state() | {"rule": self.scoring.name}
 
     def coverage(self) -> Coverage:
-        """See `Experiment`."""
-        (arms, *_), items = self.rows()
-        missing = len(self.items) - np.bincount(arms, minlength=len(self.labels))
-        shared = int(np.sum(np.bincount(items) == len(self.labels)))
-        return Coverage(len(self.items), shared, tuple(missing.tolist()), self.is_finite)
+        """See `Comparer`."""
+        rows = self.rows()
+        assert rows.item is not None
+        missing = len(self.items) - np.bincount(rows.arm, minlength=len(self.labels))
+        shared = int(np.sum(np.bincount(rows.item.codes) == len(self.labels)))
+        return Coverage(len(self.items), shared, tuple(missing.tolist()), has_gaps=False)
 
-    def in_units(self, further: Floats) -> float | None:
-        """See `Experiment`."""
-        return float(np.ceil(further.max() * len(self.rows()[1]) / self.n_samples))
+    def _n_items_seen(self) -> int:
+        return int(self.counts().max())
+
+    def scope(self) -> Iterator[str]:
+        """See `Comparer`."""
+        coverage, item, question = self.coverage(), self.words.group, self.settings.question
+        items, n_missing = counted(coverage.total, item), sum(coverage.missing)
+        if self.is_finite:
+            yield f"The result applies to these {items}, and says nothing of others."
+        else:
+            n_seen = self._n_items_seen()
+            yield f"The result applies to new {item}s like these, not only to the {n_seen:,} seen."
+        if coverage.has_gaps:
+            shared = f"{coverage.shared:,}" if coverage.shared else "none"
+            how = "Each pair is compared on the items that both have."
+            if self.is_finite:
+                how = "A missing score could be anything, so a claim must hold whatever it is."
+            yield (
+                f"{counted(n_missing, 'score')} {'is' if n_missing == 1 else 'are'} missing, and "
+                f"{shared} of the {items} {'has' if coverage.shared < 2 else 'have'} every arm. "
+                f"{how}"
+            )
+        if not self.counts_wins:
+            return
+        yield f"The claim is about which arm wins more {item}s, and not about by how much."
+        if question._within or self.settings.epsilon:
+            yield "An allowance improves each of an arm's results before they are compared."
+        if not question._has_mark and len(self.labels) > 2:
+            yield "Wins could go round in a circle. The claim assumes that the arms have an order."
+
+    def in_groups(self, further: Floats) -> float | None:
+        """See `Comparer`."""
+        return float(np.ceil(further.max() * len(self.rows()) / self.n_samples))
 
     def samples(self) -> list[tuple[Floats, Floats]]:
-        """See `Experiment`."""
+        """See `Comparer`."""
         return [(each, np.ones(len(each))) for each in map(self.column, range(len(self.labels)))]
 
+    def gains(self, first: int, second: int, margin: Margin) -> Floats:
+        """Return what is bet on for each item that both arms have, times the item's weight."""
+        leads = self.differences_on_items(first, second) * self.scoring.scale
+        gains = self.scoring.gains(leads, margin.shift / self.scoring.width)
+        return gains * self.scoring.first_weights(gains)
+
     def best_evidence(self, first: int, second: int, shift: float) -> tuple[float, float]:
-        """See `Experiment`."""
-        gains = self.scoring.gains(
-            self.differences_on_items(first, second) * self.scoring.scale,
-            shift / self.scoring.width,
-        )
-        won = self.scoring.best_evidence(gains * self.scoring.first_weights(gains))
+        """See `Comparer`."""
+        won = self.scoring.best_evidence(self.gains(first, second, self.settings.margin(shift)))
         return (0.0, won) if first == VALUE else (won, 0.0) if second == VALUE else (won / 2,) * 2
 
     def normal_cost(self, first: int, second: int) -> float:
-        """See `Experiment`."""
+        """See `Comparer`."""
         differences = self.differences_on_items(first, second)
         return (
             half_z_squared(differences.mean(), differences.var() / len(differences))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import heapq
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -18,16 +19,21 @@ from toptwo._core.races.rivals import RivalLoop
 from toptwo._core.races.scores import Scores
 from toptwo._core.races.signs import SignEvidence
 from toptwo._core.support.state import State, require
+from toptwo._data.adjusting import weighted_means
+from toptwo._data.groups import Groups
+from toptwo._data.items import check_items
 from toptwo._data.labels import Label
+from toptwo._data.results import Results
 from toptwo._data.spending import Result
 from toptwo._designs.independent.weighting import share_for_leader
-from toptwo._experiment.experiment import Saves
-from toptwo._model.entries import Batch, unknown_arm
-from toptwo._model.families.thresholds import union_level
+from toptwo._experiment.comparer import Saves
+from toptwo._model import seeds
+from toptwo._model.entries import unknown_arm
+from toptwo._model.families.base import _Family
 from toptwo._model.settings import Settings
 from toptwo._utils.validation import Floats, is_number, show
 
-from .comparer import Place, SharedItems
+from .comparer import Place, SharedItems, saved_settings
 from .scoring import RULES, Scoring, rule_for
 
 # The share of delta for the comparison with the leader (w in docs/races.rst).
@@ -51,28 +57,24 @@ class RaceRule(NamedTuple):
 
 
 class LiveRace(SharedItems):
-    """The state behind a `PairedRace` that chooses its own order of items."""
+    """It chooses its own order of items, and an arm's scores are those of the first so many."""
 
-    design = "paired"
+    saved_as = "paired"
     arms: Scores
 
     def __init__(
         self,
-        parameters: dict[str, Any],
-        labels: list[Label],
         settings: Settings,
         items: Sequence[Label],
         order: NDArray[np.intp],
         rule: RaceRule,
         weights: Floats | None = None,
     ) -> None:
-        super().__init__(parameters, labels, settings)
-        self.items, self.order = items, order
-        self.is_finite = parameters["population"] != "infinite"
-        population = len(items) if self.is_finite else math.inf
-        self.weights = weights  # by item, with the largest 1
+        is_finite, labels = settings.given.get("population") != "infinite", settings.labels
         by_turn = None if weights is None else weights[order]
-        scoring = self.scoring = Scoring(settings, rule.name, population, True, by_turn)
+        scoring = Scoring(settings, rule.name, len(items) if is_finite else math.inf, True, by_turn)
+        super().__init__(settings, items, is_finite, scoring)
+        self.order, self.weights = order, weights  # the weights are by item, with the largest 1
         self.arms = Scores(
             len(labels),
             settings.maximize,
@@ -85,7 +87,7 @@ class LiveRace(SharedItems):
             self.arms.set_weights(by_turn)
         if settings.price_list is not None:
             self.arms.set_prices(settings.price_list.tolist())
-        shared = self.arms, self.threshold_at()(settings.delta), scoring.duel, self.is_finite
+        shared = self.arms, self.threshold_at(settings.delta), scoring.duel, self.is_finite
         pools = scoring.rule.pools
         self.leader_weight = rule.leader_weight * (pools and scoring.is_bounded and len(labels) > 2)
         if pools:
@@ -104,10 +106,40 @@ class LiveRace(SharedItems):
         self.aside: dict[Place, float] = {}  # scores that are not evidence, or not yet
         self.costs_aside: dict[Place, float] = {}  # of those, where they are known
         self.known: dict[Place, float] = {}  # scores that the race may never come to
-        self.asked = set()
         self._queue: list[Place] = []  # a heap, of each wanted arm's next place to consider
         self._queued_for = -1  # the loop's `n_changes` then
         self._missing: list[int] = []  # arms of the step that may have no score yet
+
+    @classmethod
+    def begin(
+        cls, settings: Settings, items: Sequence[Label], weights: Floats | None, budget: float
+    ) -> Self:
+        """Return a new race, with the items in a random order."""
+        rng = seeds.stream(seeds.seed_sequence(settings.random_state), seeds.ALGORITHM)
+        order = rng.permutation(len(items)).astype(np.intp, copy=False)
+        race = cls(settings, items, order, RaceRule.choose(settings), weights)
+        race.pace(budget)
+        return race
+
+    @classmethod
+    def restore(cls, given: Mapping[str, Any], family: _Family, state: State) -> Self:
+        """See `Comparer`."""
+        items = check_items(state["items"])
+        order = state.counts("order", len(items)).astype(np.intp)
+        require("order", np.array_equal(np.sort(order), np.arange(len(items))))
+        require("leader_weight", 0 <= state["leader_weight"] < 1)
+        weights = None if state["weights"] is None else state.numbers("weights", len(items))
+        require("weights", weights is None or np.all((weights > 0) & (weights <= 1)))
+        require("weights", weights is None or family._is_bounded)
+        settings = saved_settings(given, family, state)
+        rule = RaceRule(state["rule"], state["leader_weight"], bool(state["may_pace"]))
+        require("may_pace", RaceRule.choose(settings).may_pace or not rule.may_pace)
+        (race := cls(settings, items, order, rule, weights)).set_state(state)
+        return race
+
+    def add_items(self, items: list[Label]) -> None:
+        """See `SharedItems`."""
+        raise ValueError("A live race keeps the items that it began with.")
 
     @property
     def exhausted(self) -> bool:
@@ -120,7 +152,7 @@ class LiveRace(SharedItems):
         return self.loop.budget if isinstance(self.loop, PacedLoop) else math.inf
 
     def pace(self, budget: float) -> bool:
-        """See `Experiment`."""
+        """See `Comparer`."""
         if budget == self.budget or not isinstance(self.loop, PacedLoop):
             return False
         self.catch_up()
@@ -130,7 +162,7 @@ class LiveRace(SharedItems):
         return True
 
     def is_out_of_money(self) -> bool:
-        """See `Experiment`."""
+        """See `Comparer`."""
         if self.budget == math.inf or not (places := self.awaited()):
             return False
         prices = self.next_prices(self.budget)[[arm for _, arm in places]]
@@ -141,7 +173,7 @@ class LiveRace(SharedItems):
         return [place for place in self.next_round() if place not in self.aside]
 
     def waiting(self) -> str:
-        """See `Experiment`."""
+        """See `SharedItems`."""
         if len(self.aside) < max(_MANY_WAITING, 5 * len(self.labels)):
             return ""
         places = [place for place in self.awaited() if place not in self.asked]
@@ -155,24 +187,20 @@ class LiveRace(SharedItems):
 
     @property
     def n_samples(self) -> int:
-        """See `Experiment`."""
+        """See `Comparer`."""
         return int(self.arms.n_samples) + len(self.aside)
 
     def counts(self) -> NDArray[np.int64]:
-        """See `Experiment`."""
+        """See `Comparer`."""
         counts = np.array(self.arms.get_counts(), np.int64)
         np.add.at(counts, [arm for _, arm in self.aside], 1)
         return counts
 
     def means(self) -> Floats:
-        """See `Experiment`."""
+        """See `Comparer`."""
         if self.weights is not None:
-            (arms, scores, weights), _ = self._with_others(self.aside)
-            totals = (
-                np.bincount(arms, each, len(self.labels)) for each in (weights * scores, weights)
-            )
-            with np.errstate(invalid="ignore"):
-                return np.asarray(np.divide(*totals)).clip(self.scoring.low, self.scoring.high)
+            means = weighted_means(self._with_others(self.aside), len(self.labels))
+            return means.clip(self.scoring.low, self.scoring.high)
         sums = np.nan_to_num(self.arms.get_means()) * self.arms.get_counts()
         np.add.at(sums, [arm for _, arm in self.aside], list(self.aside.values()))
         with np.errstate(invalid="ignore"):
@@ -187,13 +215,13 @@ class LiveRace(SharedItems):
         n_items = min(self.arms.count_of(first), self.arms.count_of(second))
         return self.column(first)[:n_items], self.column(second)[:n_items]
 
-    def rows(self) -> tuple[Batch, NDArray[np.intp]]:
+    def rows(self) -> Results:
         """See `SharedItems`."""
         counts = np.array(self.arms.get_counts(), np.intp)
         arms = np.repeat(np.arange(len(counts)), counts)
         scores = np.concatenate([*map(self.column, range(len(counts)))])
         turns = np.arange(len(arms)) - (np.cumsum(counts) - counts)[arms]
-        return Batch(arms, scores, np.ones(len(arms))), turns
+        return Results.of(arms, scores, item=Groups((), turns))
 
     def learn_of(self, known: Mapping[tuple[Label, Label], Any]) -> None:
         """Keep scores that are paid for, to inform the estimates. They are not evidence."""
@@ -203,33 +231,30 @@ class LiveRace(SharedItems):
             if arm in self.index and item in items and is_number(score) and family._accepts(score):
                 self.known[int(self._turns[item]), self.index[arm]] = family._as_counted(score)
 
-    def rows_to_estimate(self) -> tuple[Batch, NDArray[np.intp]]:
+    def rows_to_estimate(self) -> Results:
         """See `SharedItems`."""
         return self._with_others(self.known | self.aside)
 
-    def _with_others(
-        self, scores_by_place: Mapping[Place, float]
-    ) -> tuple[Batch, NDArray[np.intp]]:
+    def _with_others(self, scores_by_place: Mapping[Place, float]) -> Results:
         """Return the evidence and these scores, with their items' weights as their counts."""
-        rows, turns = self.rows()
         others = [
             (turn, arm, score)
             for (turn, arm), score in scores_by_place.items()
             if turn >= self.arms.count_of(arm)
         ]
-        more_turns, arms, scores = np.reshape(others, (-1, 3)).T
-        more = arms.astype(np.intp), scores, np.ones(len(arms))
-        rows = Batch._make(map(np.append, rows, more))
-        turns, weights = np.append(turns, more_turns.astype(np.intp)), self.scoring.weights
-        return rows if weights is None else rows._replace(counts=weights[turns]), turns
+        turns, arms, scores = np.reshape(others, (-1, 3)).T
+        more = Results.of(arms, scores, item=Groups((), turns.astype(np.intp)))
+        rows, weights = self.rows().followed_by(more), self.scoring.weights
+        assert rows.item is not None
+        return rows if weights is None else replace(rows, count=weights[rows.item.codes])
 
     def remarks(self) -> list[str]:
-        """See `Experiment`."""
-        weighted = ["The claim is about the weighted mean."] * (self.weights is not None)
-        return [*weighted, *filter(None, [self.waiting()])]
+        """See `Comparer`."""
+        weighted = "" if self.weights is None else "The claim is about the weighted mean."
+        return list(filter(None, [weighted, self.waiting()]))
 
     def test_again(self) -> None:
-        """See `Experiment`."""
+        """See `Comparer`."""
         if self.arms.n_samples:
             self.goal.test_now()
             self.loop.start()
@@ -237,8 +262,8 @@ class LiveRace(SharedItems):
         self.catch_up()
 
     def ranks_test(self, n_claims: int) -> Callable[[int, int], bool]:
-        """See `Experiment`."""
-        level, scoring = union_level(self.settings.delta, n_claims), self.scoring
+        """See `Comparer`."""
+        level, scoring = self.level(n_claims), self.scoring
         columns = list(map(self.column, range(len(self.labels))))
 
         def beats(first: int, second: int) -> bool:
@@ -251,12 +276,12 @@ class LiveRace(SharedItems):
         return beats
 
     def target(self, n_samples: float) -> float:
-        """See `Experiment`."""
+        """See `Comparer`."""
         saved = 0 if self.settings.epsilon else self.leader_weight * (len(self.labels) - 2)
         return super().target(n_samples) - math.log1p(saved)
 
-    def without_replacement(self, counts: Floats) -> Floats:
-        """See `Experiment`."""
+    def without_replacement(self, counts: Floats, in_play: list[int]) -> Floats:
+        """See `Comparer`."""
         if not self.is_finite:
             return counts
         if not self.scoring.is_bounded:
@@ -314,7 +339,7 @@ class LiveRace(SharedItems):
             return []
         return [(self.loop.turn, arm) for arm in self.loop.get_step()]
 
-    def needed(self) -> Iterator[Place]:
+    def needed(self, in_play: Callable[[], list[int]]) -> Iterator[Place]:
         """See `SharedItems`."""
         return iter(self.next_place, None)
 
@@ -329,10 +354,15 @@ class LiveRace(SharedItems):
 
     def tell(self, place: Place, score: float, cost: float = math.nan) -> None:
         """Keep a valid score that is new. Call `catch_up` afterwards."""
-        self.aside[place] = float(self.clipped(score))
+        self.aside[place] = self._clipped_score(score)
         self.asked.discard(place)
         if not math.isnan(cost):
             self.costs_aside[place] = cost
+
+    def _clipped_score(self, score: float) -> float:
+        within = float(self.settings.family._as_counted(score))
+        self.n_clipped += within != score
+        return within
 
     def tell_all(self, places: list[Place], scores: list[float], costs: Floats | None) -> None:
         """See `SharedItems`."""
@@ -374,8 +404,8 @@ class LiveRace(SharedItems):
                     rows = self.order[start : self.arms.count_of(arm)]
                     self.spending.add(arm, costs[rows, arm].sum(), len(rows))
 
-    def _components(self) -> list[Saves]:
-        return [*super()._components(), self.loop]
+    def _parts(self) -> list[Saves]:
+        return [*super()._parts(), self.loop]
 
     def get_state(self) -> dict[str, Any]:
         """See `Saves`."""
@@ -388,7 +418,7 @@ class LiveRace(SharedItems):
                 "items": len(self.items) if isinstance(self.items, range) else self.items,
                 "order": self.order.astype(float),
                 "counts": self.arms.get_counts(),
-                "scores": self.rows()[0].rewards,
+                "scores": self.rows().value,
                 "aside": np.array([(*place, x) for place, x in self.aside.items()]).ravel(),
                 "known": np.array([(*place, x) for place, x in self.known.items()], float).ravel(),
                 "asked": sorted(self.asked),
@@ -416,7 +446,7 @@ class LiveRace(SharedItems):
         for turn, arm, score in np.reshape(state["aside"], (-1, 3)).tolist():
             place = self.checked_place(turn, arm)
             require("aside", accepts(score) and not self.has(place))
-            self.aside[place] = float(self.clipped(score))
+            self.aside[place] = self._clipped_score(score)
         for turn, arm, cost in np.reshape(state["costs_aside"], (-1, 3)).tolist():
             require("costs_aside", 0 <= cost < math.inf)
             self.costs_aside[self.checked_place(turn, arm)] = cost

@@ -11,37 +11,17 @@ import numpy as np
 
 from toptwo._core.races.duels import BettingDuel, Duel, SignDuel, StudentDuel, WeightedDuel
 from toptwo._core.support.state import require
+from toptwo._data.moments import on_grid
+from toptwo._designs.distances import Distances
 from toptwo._model.families.base import _Family
-from toptwo._model.families.bounded import Bernoulli, Bounded
 from toptwo._model.families.quantile import Quantile
 from toptwo._model.settings import Settings
 from toptwo._utils.bisection import last_rejected
-from toptwo._utils.spelling import setting
-from toptwo._utils.validation import Floats, show
+from toptwo._utils.validation import Floats
 
 _BLOCK = 4096  # values at a time, which stay in the cache
+_GRID = 128  # points, over which many weighted scores are spread
 _ROUNDING = 4e-16  # of a score, in proportion to the largest
-
-NO_CHEAPEST_BY_WINS = (
-    "The cheapest good arm has no proof when arms are compared by their wins on shared items, "
-    "since an arm that is close to a second may be far behind a third. Compare their means."
-)
-
-
-def check_race_family(family: _Family) -> _Family:
-    """Return the family, if there is a proof for it on shared items."""
-    if isinstance(family, Quantile) and family.q != 0.5:
-        raise ValueError(
-            f"On shared items, {setting(quantile=0.5)} counts which arm wins each item. There is "
-            f"no proof for the {family.q:g}-quantile, which needs independent draws."
-        )
-    if not (isinstance(family, Bounded | Bernoulli | Quantile) or family._is_scale_free):
-        raise ValueError(
-            f"A PairedRace has no proof for {show(family)}, since scores on one item are not "
-            "independent. Use Bounded(low, high), Bernoulli(), Quantile(), or Gaussian() with no "
-            "sigma."
-        )
-    return family
 
 
 class Rule(NamedTuple):
@@ -85,8 +65,6 @@ class Scoring:
         weights: Floats | None = None,
     ) -> None:
         self.weights = weights  # by turn, in a live race
-        if weights is not None and not settings.family._is_bounded:
-            raise ValueError(f"Weights have a proof only with bounds, not for {settings.family!r}.")
         self.name, self.rule = rule, RULES[rule]
         require("rule", self.rule.duel == _duel_for(settings.family))
         require("rule", settings.question._is_best_arm or not self.rule.pools)
@@ -110,8 +88,17 @@ class Scoring:
         """Return the weights of the items that have these values, which are the first so many."""
         return np.ones(len(values)) if self.weights is None else self.weights[: len(values)]
 
-    def evidence(self, differences: Floats) -> Callable[[float], float]:
-        """Return the log-evidence that scaled differences have a mean above -shift, by shift."""
+    def evidence(
+        self, differences: Floats, weights: Floats | None = None
+    ) -> Callable[[float], float]:
+        """Return the log-evidence that scaled differences have a mean above -shift, by shift.
+
+        The weights are a log's. A live race's duel has its own.
+        """
+        if weights is not None:
+            rows = np.maximum(1 + differences, 0), weights, np.ones(len(weights))
+            distances = Distances._make(on_grid(*rows, _GRID))
+            return lambda shift: distances.evidence(1 - shift, self.bets)
         if self.in_order or not (self.is_bounded or self.on_signs):
             return lambda shift: self.duel.log_evidence(differences, shift)
         if self.on_signs:
@@ -138,11 +125,16 @@ class Scoring:
 
         return at
 
-    def bounds(self, values: Floats, low: float, high: float, level: float) -> tuple[float, float]:
+    def bounds(
+        self, values: Floats, low: float, high: float, level: float, weights: Floats | None = None
+    ) -> tuple[float, float]:
         """Return bounds on the mean of values that are between two limits."""
-        return self._lower(values, low, high, level), -self._lower(-values, -high, -low, level)
+        least = self._lower(values, low, high, level, weights)
+        return least, -self._lower(-values, -high, -low, level, weights)
 
-    def _lower(self, values: Floats, low: float, high: float, level: float) -> float:
+    def _lower(
+        self, values: Floats, low: float, high: float, level: float, weights: Floats | None
+    ) -> float:
         if not len(values):
             return low
         if self.on_signs:
@@ -151,7 +143,7 @@ class Scoring:
             centre = float(values.mean())
             test, step = self.evidence(values - centre), float(values.std()) or 1e-15 * abs(centre)
             return centre + last_rejected(lambda u: test(-u) > level, -math.inf, 0, step or 1e-300)
-        test = self.evidence((values - low) / (high - low) - 1)
+        test = self.evidence((values - low) / (high - low) - 1, weights)
         # Without replacement, the mean of the items so far may itself be rejected.
         return low + (high - low) * last_rejected(lambda u: test(1 - u) > level, 0, 1)
 

@@ -8,13 +8,14 @@ from functools import partial
 
 import numpy as np
 
-from toptwo._experiment.experiment import Experiment
-from toptwo._experiment.race import as_lifts
+from toptwo._experiment.comparer import as_lifts
+from toptwo._experiment.experiment import AnyExperiment
 from toptwo._model.families.parametric import Exponential
-from toptwo._model.families.thresholds import union_level
+from toptwo._model.families.quantile import Quantile
 from toptwo._model.goals.base import VALUE
+from toptwo._model.settings import Settings
 from toptwo._utils.bisection import last_rejected
-from toptwo._utils.validation import Floats
+from toptwo._utils.validation import Floats, show
 
 _LARGEST_LOG_RATIO = 700.0
 _HALVINGS = 16  # of a bracket whose ends differ by a factor of 4, which leaves four digits
@@ -24,14 +25,16 @@ MOST_ARMS = 60  # that get bounds
 class ShiftSearch:
     """Finds the head starts at which comparisons become certain. Rounding only widens a bound."""
 
-    def __init__(self, experiment: Experiment, n_halvings: int = _HALVINGS) -> None:
+    def __init__(self, experiment: AnyExperiment, n_halvings: int = _HALVINGS) -> None:
         self.experiment, self.n_halvings = experiment, n_halvings
-        self.certifies = experiment.goal.evidence.certifies
-        family = experiment.settings.family
-        self.widest = _LARGEST_LOG_RATIO if family._on_logs else 0.999999 * experiment.largest_gap
-        centres = np.append(experiment.estimates(), experiment.settings.question._value)
+        self.certifies = experiment.comparer.goal.evidence.certifies
+        is_relative = experiment.settings.is_relative
+        self.widest = (
+            _LARGEST_LOG_RATIO if is_relative else 0.999999 * experiment.comparer.largest_gap
+        )
+        centres = np.append(experiment.comparer.estimates(), experiment.settings.question._value)
         centres = centres[np.isfinite(centres)] if np.isfinite(centres).any() else np.ones(1)
-        centres = np.log(centres.clip(1e-300)) if family._on_logs else centres
+        centres = np.log(centres.clip(1e-300)) if is_relative else centres
         self.step = float(np.ptp(centres) / 16 or np.abs(centres).max() * 1e-6 or 1e-6)
         self.step = min(self.step, self.widest / 16)
 
@@ -61,7 +64,7 @@ class ShiftSearch:
         return last_rejected(certifies, sure, max(unsure, -self.widest), n_halvings=self.n_halvings)
 
 
-def widest(experiment: Experiment, bounds_of: Callable[[Experiment], Floats]) -> Floats:
+def widest(experiment: AnyExperiment, bounds_of: Callable[[AnyExperiment], Floats]) -> Floats:
     """Return bounds on each arm that hold under every safe reading, or NaN if a doubt has none."""
     found = np.array([bounds_of(each) for each in experiment.readings()])
     if not len(found):
@@ -69,7 +72,7 @@ def widest(experiment: Experiment, bounds_of: Callable[[Experiment], Floats]) ->
     return np.column_stack([found[..., 0].min(axis=0), found[..., 1].max(axis=0)])
 
 
-def behind_the_best(experiment: Experiment, ranking: list[int]) -> Floats:
+def behind_the_best(experiment: AnyExperiment, ranking: list[int]) -> Floats:
     """Return the least epsilon at which a stop on each arm would be certified.
 
     It is NaN for an arm that is ruled out, and for the later ones if very many are in play.
@@ -77,27 +80,33 @@ def behind_the_best(experiment: Experiment, ranking: list[int]) -> Floats:
     search, found = ShiftSearch(experiment), np.full(len(ranking), math.nan)
     candidates = set(experiment.findings().candidates)
     rivals = [arm for arm in ranking if arm in candidates]
-    if not experiment.counts()[rivals].all():
+    if not experiment.comparer.counts()[rivals].all():
         return found
-    for arm in rivals[: min(max(experiment.comparisons_a_report // len(rivals), 1), MOST_ARMS)]:
+    for arm in rivals[
+        : min(max(experiment.comparer.comparisons_a_report // len(rivals), 1), MOST_ARMS)
+    ]:
         found[arm] = 0
         for rival in rivals:
             if rival != arm and found[arm] < math.inf:
                 found[arm] = search.least(arm, rival, found[arm])
     if experiment.stopped:
-        winner = experiment.goal.winner
+        winner = experiment.comparer.goal.winner
         found[winner] = min(found[winner], experiment.settings.epsilon)
-    return found.clip(0, experiment.largest_gap)
+    return found.clip(0, experiment.comparer.largest_gap)
 
 
-def differences_from_mark(experiment: Experiment, ranking: list[int]) -> Floats:
+def differences_from_mark(experiment: AnyExperiment, ranking: list[int]) -> Floats:
     """Return bounds on each arm less the control or value, each end at the verdict's threshold."""
-    settings, findings, counts = experiment.settings, experiment.findings(), experiment.counts()
+    settings, findings, counts = (
+        experiment.settings,
+        experiment.findings(),
+        experiment.comparer.counts(),
+    )
     control, within = settings.question._control, settings.question._within
     search, mark = ShiftSearch(experiment), VALUE if control is None else control
     found = np.full((len(ranking), 2), math.nan)
     for arm in ranking[: MOST_ARMS if control is None or counts[control] else 0]:
-        if arm == mark or not counts[arm] or arm in experiment.retired:
+        if arm == mark or not counts[arm] or arm in experiment.comparer.retired:
             continue
         low, high = -search.least_or_handicap(arm, mark), search.least_or_handicap(mark, arm)
         # A claim stays certified though its evidence may fall back, and an open one is only open.
@@ -113,11 +122,37 @@ def differences_from_mark(experiment: Experiment, ranking: list[int]) -> Floats:
     return found
 
 
-def lifts_of(experiment: Experiment, margins: Floats) -> Floats:
+def _n_ends(settings: Settings, reference: int) -> int:
+    """Return how many one-sided bounds on differences share delta."""
+    n_arms = settings.most_arms
+    return max(n_arms - 1, 1) * (2 if reference == settings.question._control else n_arms)
+
+
+def difference_intervals(experiment: AnyExperiment, reference: int, relative: bool) -> Floats:
+    """Return bounds on every arm less this one, or over it less 1, which all hold together."""
+    comparer, n_ends = experiment.comparer, _n_ends(experiment.settings, reference)
+    is_mean = not isinstance(experiment.settings.family, Quantile)
+    means = comparer.means() if is_mean else comparer.estimates()
+    if relative and (np.any(means < 0) or means[reference] == 0):
+        raise ValueError(f"A lift needs positive means, got {show(means.tolist())}.")
+
+    def bounds_of(each: AnyExperiment) -> Floats:
+        find = each.comparer.lift_bounds if relative else each.comparer.difference_bounds
+        return find(reference, n_ends)
+
+    has_safe_readings = len(experiment.readings()) > 1
+    bounds = widest(experiment, bounds_of) if has_safe_readings else bounds_of(experiment)
+    bounds[reference] = 0
+    return bounds
+
+
+def lifts_of(experiment: AnyExperiment, margins: Floats) -> Floats:
     """Return the differences from the control as shares of it. They err in 3 delta of runs."""
-    control = experiment.reference(None)
-    level = union_level(experiment.settings.delta, experiment.n_differences(control))
-    lifts = as_lifts(
-        margins, widest(experiment, lambda each: each.reference_bounds(control, level))
-    )
-    return np.where(np.isnan(margins), math.nan, lifts)
+    control = experiment.reference()
+    level = experiment.comparer.level(_n_ends(experiment.settings, control))
+
+    def of_control(each: AnyExperiment) -> Floats:
+        found = each.comparer.reference_bounds(control, level)
+        return np.tile(each.intervals()[control], (len(margins), 1)) if found is None else found
+
+    return np.where(np.isnan(margins), math.nan, as_lifts(margins, widest(experiment, of_control)))

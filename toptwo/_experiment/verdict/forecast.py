@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from toptwo._experiment.experiment import Experiment
+from toptwo._experiment.experiment import AnyExperiment
 from toptwo._experiment.verdict.bounds import ShiftSearch
 from toptwo._experiment.verdict.weights import Comparisons
 from toptwo._model.families.bounded import Bounded
@@ -76,7 +76,7 @@ class Forecast(_Percentiles):
         return f"Forecast({figures}, epsilon={self.epsilon:.3g}{note})"
 
 
-def forecast(experiment: Experiment) -> tuple[Forecast, Floats]:
+def forecast(experiment: AnyExperiment) -> tuple[Forecast, Floats]:
     """Return the forecast, and each arm's median number of further samples."""
     further = np.full((3, len(experiment.labels)), 0.0 if experiment.stopped else math.nan)
     epsilon, note = experiment.settings.epsilon if experiment.stopped else math.inf, ""
@@ -87,35 +87,50 @@ def forecast(experiment: Experiment) -> tuple[Forecast, Floats]:
         epsilon, note = _closing_epsilon(experiment, needs), loose_bounds_note(experiment)
         if experiment.readings() != [experiment]:  # a safe reading may need a larger one
             epsilon = math.inf
-        if experiment.leader() != experiment.goal.evidence.current_leader():  # by a user's rule
+        if (
+            experiment.leader() != experiment.comparer.goal.evidence.current_leader()
+        ):  # by a user's rule
             epsilon = math.inf
     found = Forecast(*np.ceil(further.sum(axis=1)).tolist())
     found.epsilon = experiment.settings.epsilon_of(epsilon)
-    found.cost, found.note = tuple((further @ experiment.spending.expected()).tolist()), note
+    found.cost, found.note = (
+        tuple((further @ experiment.comparer.spending.expected()).tolist()),
+        note,
+    )
     return found, further[1]
 
 
-def _all_seen(experiment: Experiment) -> bool:
-    return experiment.leader() is not None and bool(experiment.counts()[experiment.in_play()].all())
+def _all_seen(experiment: AnyExperiment) -> bool:
+    return experiment.leader() is not None and bool(
+        experiment.comparer.counts()[experiment.in_play()].all()
+    )
 
 
-def _needs(experiment: Experiment) -> list[list[Claim]]:
+def _needs(experiment: AnyExperiment) -> list[list[Claim]]:
     """Return what is left to certify, the closest first. Any one claim of each list will do."""
-    needs = [list(map(Claim._make, claims)) for claims in experiment.goal.needs(False)]
-    merits = np.nan_to_num(np.append(experiment.merits(), 0), neginf=-1e300).tolist()
+    needs = [list(map(Claim._make, claims)) for claims in experiment.comparer.goal.needs(False)]
+    merits = np.nan_to_num(np.append(experiment.comparer.merits(), 0), neginf=-1e300).tolist()
     return sorted(needs, key=lambda claims: abs(merits[claims[0].first] - merits[claims[0].second]))
 
 
-def _further_samples(experiment: Experiment, needs: list[list[Claim]]) -> Floats:
-    counts, epsilon = experiment.counts().astype(float).clip(1e-9), experiment.settings.epsilon
+def _further_samples(experiment: AnyExperiment, needs: list[list[Claim]]) -> Floats:
+    counts, epsilon = (
+        experiment.comparer.counts().astype(float).clip(1e-9),
+        experiment.settings.epsilon,
+    )
     if not needs:
         return np.zeros((3, len(counts)))
-    if experiment.rate_of_evidence(*needs[0][0][:3]) is not None:
+    if experiment.comparer.rate_of_evidence(*needs[0][0][:3]) is not None:
         return _further_for_each(experiment, needs)
 
     def easiest_of(claims: list[Claim]) -> tuple[tuple[float, float], Claim]:
         costed = [
-            (experiment.best_evidence(*each[:2], each.shift + each.has_epsilon * epsilon), each)
+            (
+                experiment.comparer.best_evidence(
+                    *each[:2], each.shift + each.has_epsilon * epsilon
+                ),
+                each,
+            )
             for each in claims
         ]
         return max(costed, key=lambda found: sum(found[0]))
@@ -124,7 +139,7 @@ def _further_samples(experiment: Experiment, needs: list[list[Claim]]) -> Floats
     parts = np.array([each for each, _ in easiest]).clip(_TIE, 1e9)
     model = Comparisons.fit(np.array([claim[:2] for _, claim in easiest]), parts, counts)
     least, found = parts.sum(axis=1).min(), experiment.findings()
-    shares, drops_out = experiment.future_shares()
+    shares, drops_out = experiment.comparer.future_shares(experiment.allocation())
 
     def further(cost: float) -> Floats:
         scaled = model._replace(noises=model.noises * cost)
@@ -138,11 +153,14 @@ def _further_samples(experiment: Experiment, needs: list[list[Claim]]) -> Floats
             needed = counts + shares * lasts
         if least < 10 * _TIE:
             needed[model.arms[parts.sum(axis=1).argmin()]] = math.inf
-        return np.asarray((experiment.without_replacement(needed) - counts).clip(0))
+        needed = experiment.comparer.without_replacement(needed, experiment.in_play())
+        return np.asarray((needed - counts).clip(0))
 
     # A threshold may grow with the samples.
-    total = min(counts.sum() + further(experiment.target(counts.sum())).sum(), 1e18)
-    lack = max(experiment.target(total) - least, min(found.threshold - found.statistic, 2), 0.01)
+    total = min(counts.sum() + further(experiment.comparer.target(counts.sum())).sum(), 1e18)
+    lack = max(
+        experiment.comparer.target(total) - least, min(found.threshold - found.statistic, 2), 0.01
+    )
     lack *= lack / (lack + 1)  # the threshold is first crossed before the trend gets there
     return np.array([further(least + gain) for gain in _gains_to_cover(lack)])
 
@@ -152,27 +170,25 @@ def _gains_to_cover(lack: float) -> Floats:
     return np.array([(z + math.sqrt(z * z + 2 * lack)) ** 2 / 2 for z in _Z])
 
 
-def _further_for_each(experiment: Experiment, needs: list[list[Claim]]) -> Floats:
+def _further_for_each(experiment: AnyExperiment, needs: list[list[Claim]]) -> Floats:
     """Add up the samples of comparisons that share none, under the arm that is not in them all."""
-    found, hub = np.zeros((3, len(experiment.labels))), experiment.reference(None)
+    found, hub = np.zeros((3, len(experiment.labels))), experiment.reference()
     threshold, epsilon = experiment.findings().threshold, experiment.settings.epsilon
     for claims in needs:
         first, second, shift, has_epsilon = max(
-            claims, key=lambda each: experiment.goal.evidence.lead_in(*each[:3])
+            claims, key=lambda each: experiment.comparer.goal.evidence.lead_in(*each[:3])
         )
-        now, gain = experiment.rate_of_evidence(first, second, shift + has_epsilon * epsilon) or (
-            0,
-            0,
-        )
+        shift += has_epsilon * epsilon
+        now, gain = experiment.comparer.rate_of_evidence(first, second, shift) or (0, 0)
         if now <= threshold:
             gains = _gains_to_cover(threshold - now)
             found[:, first + second - hub] = gains / gain if gain > _TIE else math.inf
     return found
 
 
-def _closing_epsilon(experiment: Experiment, needs: list[list[Claim]]) -> float:
+def _closing_epsilon(experiment: AnyExperiment, needs: list[list[Claim]]) -> float:
     settings = experiment.settings
-    if experiment.goal.has_many_comparisons() or not settings.question._ends_with_epsilon:
+    if experiment.comparer.goal.has_many_comparisons() or not settings.question._ends_with_epsilon:
         return math.inf
     epsilon, search = settings.epsilon, ShiftSearch(experiment, n_halvings=24)
     for claim in (claim for claims in needs for claim in claims if claim.has_epsilon):
@@ -184,14 +200,16 @@ def _closing_epsilon(experiment: Experiment, needs: list[list[Claim]]) -> float:
     return epsilon
 
 
-def loose_bounds_note(experiment: Experiment) -> str:
+def loose_bounds_note(experiment: AnyExperiment) -> str:
     """Return advice, if the arms are undecided though far apart for their spread."""
     family = experiment.settings.family
     if not isinstance(family, Bounded) or not _all_seen(experiment):
         return ""
-    costs = [experiment.normal_cost(*each[0][:2]) for each in _needs(experiment)[:20]]
-    is_clear = min(costs, default=0) > _CLEARLY_APART * experiment.target(experiment.n_samples)
-    if not is_clear or experiment.counts()[experiment.in_play()].min() < 10:
+    costs = [experiment.comparer.normal_cost(*each[0][:2]) for each in _needs(experiment)[:20]]
+    is_clear = min(costs, default=0) > _CLEARLY_APART * experiment.comparer.target(
+        experiment.comparer.n_samples
+    )
+    if not is_clear or experiment.comparer.counts()[experiment.in_play()].min() < 10:
         return ""
     return (
         f"The bounds {family.low:g} to {family.high:g} are loose: the results vary far less, but "

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from toptwo._experiment.experiment import Experiment
+from toptwo._experiment.experiment import AnyExperiment
 from toptwo._utils.validation import Floats
 
 from .bounds import widest
@@ -16,28 +16,34 @@ _TESTS_AN_ARM = 14  # on average. Leaving a pair out only widens a range.
 _LEAP = 3  # places above the nearest arm that the last one beat, where the next one's tests begin
 
 
-def rank_intervals(experiment: Experiment) -> NDArray[np.int64]:
+def rank_intervals(experiment: AnyExperiment) -> NDArray[np.int64]:
     """Return ranges that hold under every safe reading. A doubt that has none leaves any rank."""
     found = widest(experiment, _ranges)
     return np.where(np.isnan(found), [1, len(found)], found).astype(np.int64)
 
 
-def _ranges(experiment: Experiment) -> Floats:
+def _ranges(experiment: AnyExperiment) -> Floats:
     settings, found, n_arms = experiment.settings, experiment.findings(), len(experiment.labels)
-    most_arms, arms = settings.arm_limit or n_arms, np.arange(n_arms)
+    most_arms, arms = settings.most_arms, np.arange(n_arms)
     # Only claims that agree with this order are tested, so none can contradict the verdict.
-    merits = np.nan_to_num(experiment.merits(), nan=-np.inf, neginf=-np.inf)
+    merits = np.nan_to_num(experiment.comparer.merits(), nan=-np.inf, neginf=-np.inf)
     keys = [np.argsort(experiment.ranking()), -merits]
     limits = np.tile([1, n_arms], (n_arms, 1))
-    if settings.rule.proven and not experiment.retired:
-        is_in, is_out = np.isin(arms, experiment.goal.accepted()), ~np.isin(arms, found.candidates)
+    if settings.rule.proven and not experiment.comparer.retired:
+        is_in, is_out = (
+            np.isin(arms, experiment.comparer.goal.accepted()),
+            ~np.isin(arms, found.candidates),
+        )
         limits = settings.question._rank_limits(is_in, is_out, settings.epsilon)
     order = np.lexsort([*keys, limits.sum(axis=1)])
-    if most_arms > experiment.most_arms_ranked_in_pairs:
+    if most_arms > experiment.comparer.most_arms_ranked_in_pairs:
         above, below = _apart_by_intervals(experiment.intervals()[order] * settings.sign)
     else:
-        test, places = experiment.ranks_test(max(most_arms * (most_arms - 1), 1)), order.tolist()
-        is_seen = (experiment.counts()[order] > 0).tolist()
+        test, places = (
+            experiment.comparer.ranks_test(max(most_arms * (most_arms - 1), 1)),
+            order.tolist(),
+        )
+        is_seen = (experiment.comparer.counts()[order] > 0).tolist()
         above, below = _apart_in_pairs(lambda i, j: test(places[i], places[j]), is_seen)
     best = np.minimum(np.maximum(1 + above, limits[order, 0]), arms + 1)
     worst = np.maximum(np.minimum(n_arms - below, limits[order, 1]), arms + 1)

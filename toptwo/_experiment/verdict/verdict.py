@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from toptwo._data.labels import Label
-from toptwo._experiment.experiment import Coverage, Experiment
+from toptwo._experiment.comparer import Coverage, PeriodMeans, Vocabulary
+from toptwo._experiment.experiment import AnyExperiment, Experiment
 from toptwo._model.doubt import Doubt
 from toptwo._model.families.bounded import Bernoulli
 from toptwo._model.families.parametric import Gaussian
@@ -43,8 +44,7 @@ class Verdict:
     """An experiment at one moment. Arms go by index, and its arrays are read-only."""
 
     # What was asked
-    design: str
-    unit: str  # what a forecast counts, besides samples
+    design: Vocabulary
     parameters: Mapping[str, Any]  # as they were given
     family: str
     goal: str  # its name
@@ -53,6 +53,7 @@ class Verdict:
     measure: str  # of each arm's own results
     compares_means: bool
     counts_wins: bool  # whether the claim is about wins on shared items, and not about `measure`
+    has_order: bool  # which arms that are compared by wins or votes may lack
     maximize: bool
     is_proven: bool
     stopping: str | None
@@ -69,6 +70,7 @@ class Verdict:
     counts: NDArray[np.int64]
     means: Floats
     coverage: Coverage | None
+    periods: PeriodMeans | None
     n_clipped: float
     n_timed_out: int
     spent: float
@@ -78,6 +80,7 @@ class Verdict:
     outcome: Outcome
     doubts: tuple[Doubt, ...]
     remarks: tuple[str, ...]  # on the metric
+    scope: tuple[str, ...]  # sentences on what the claim applies to
     has_figures: bool  # whether the doubts leave any bounds and evidence to report
     words: Wording  # of the present answer
     leader: int | None
@@ -107,7 +110,7 @@ class Verdict:
     ending: Ending | None
     may_raise_epsilon: bool
     forecast: Forecast
-    forecast_units: float | None
+    forecast_groups: float | None
 
     def __post_init__(self) -> None:
         for value in vars(self).values():
@@ -127,19 +130,9 @@ class Verdict:
     @property
     def has_lifts(self) -> bool:
         """Whether there is a control, and the arms can be measured as shares of it."""
-        if self.control is None or self.counts_wins or self.is_of_votes:
+        if self.control is None or not self.has_order:
             return False
         return bool(self.centres[self.control] > 0 and not np.any(self.centres < 0))
-
-    @property
-    def is_of_votes(self) -> bool:
-        """Whether the estimates are ratings, while the margins are chances of winning."""
-        return self.unit == "votes"
-
-    @property
-    def sample_name(self) -> str:
-        """What one result is called."""
-        return "vote" if self.is_of_votes else "sample"
 
     @property
     def delta(self) -> float:
@@ -172,9 +165,10 @@ class Verdict:
         return [self.labels[arm] for arm in arms]
 
 
-def verdict_on(experiment: Experiment) -> Verdict:
+def verdict_on(experiment: AnyExperiment) -> Verdict:
     """Return the verdict. The caller holds the experiment's lock."""
-    settings, findings, counts = experiment.settings, experiment.findings(), experiment.counts()
+    settings, findings, comparer = experiment.settings, experiment.findings(), experiment.comparer
+    counts, spending, asked = comparer.counts(), comparer.spending, settings.goal
     family, question, ranking = settings.family, settings.question, experiment.ranking()
     ahead, further = forecast(experiment)
     behind = np.full(len(ranking), math.nan) if question._is_best_arm else None
@@ -187,50 +181,49 @@ def verdict_on(experiment: Experiment) -> Verdict:
             margins = widest(experiment, lambda each: differences_from_mark(each, ranking))
     weakest = max((each.findings() for each in readings), key=lambda x: x.p_value, default=findings)
     edge = -question._within * settings.sign + 0.0
-    if family._on_logs:
+    if settings.is_relative:
         with np.errstate(over="ignore"):
             behind, margins = (
                 None if each is None else np.expm1(each) for each in (behind, margins)
             )
         edge = math.expm1(edge)
-    spending, asked = experiment.spending, experiment.parameters["goal"]
     outcome = Outcome.WITHHELD if any(each.withholds for each in doubts) else Outcome.UNDECIDED
     if experiment.stopped:
         outcome = Outcome.CERTIFIED if settings.rule.proven else Outcome.STOPPED
-    is_of_votes = experiment.unit == "votes"
-    measure = "rating" if is_of_votes else "typical result" if experiment.counts_wins else ""
     verdict = Verdict(
-        design=experiment.design,
-        unit=experiment.unit,
-        parameters=dict(experiment.parameters),
+        design=comparer.words,
+        parameters={"delta": settings.delta, "epsilon": 0.0, **settings.given},
         family=repr(family),
         goal=question._name,
         goal_argument=None if asked is None else next(iter(vars(asked).values()), None),
         question=question,
-        measure=measure or family._measure,
-        compares_means=not (measure or isinstance(family, Quantile)),
-        counts_wins=experiment.counts_wins,
+        measure=comparer.words.measure or family._measure,
+        compares_means=not (comparer.words.measure or isinstance(family, Quantile)),
+        counts_wins=comparer.counts_wins,
+        has_order=comparer.has_ranks,
         maximize=settings.maximize,
         is_proven=settings.rule.proven,
         stopping="custom" if callable(settings.stopping) else settings.stopping,
         assumes_normality=isinstance(family, Gaussian),
         is_rate=isinstance(family, Bernoulli),
         clips=family._clips,
-        is_relative=family._on_logs,
+        is_relative=settings.is_relative,
         control=question._control,
         edge=edge,
         labels=tuple(experiment.labels),
-        n_samples=experiment.n_samples,
+        n_samples=comparer.n_samples,
         counts=counts,
-        means=experiment.means(),
-        coverage=experiment.coverage(),
-        n_clipped=experiment.n_clipped,
+        means=comparer.means(),
+        coverage=comparer.coverage(),
+        periods=comparer.period_means(),
+        n_clipped=comparer.n_clipped,
         n_timed_out=spending.n_timed_out,
         spent=experiment.spent(),
         prices=spending.expected().copy() if spending.is_money else None,
         outcome=outcome,
         doubts=tuple(doubts),
-        remarks=tuple(experiment.remarks()),
+        remarks=tuple(comparer.remarks()),
+        scope=tuple(comparer.scope()),
         has_figures=bool(readings),
         words=wording(experiment, findings.answer, settings.epsilon_of(settings.epsilon)),
         leader=experiment.leader(),
@@ -238,46 +231,48 @@ def verdict_on(experiment: Experiment) -> Verdict:
         accepted=tuple(findings.accepted),
         candidates=tuple(findings.candidates),
         in_play=tuple(experiment.in_play()),
-        retired=tuple(experiment.retired),
+        retired=tuple(comparer.retired),
         ranking=tuple(ranking),
         statuses=_statuses(experiment),
-        beaten_by={} if experiment.withheld else experiment.goal.reasons(),
+        beaten_by={} if experiment.withheld else comparer.goal.reasons(),
         statistic=weakest.statistic,
         threshold=weakest.threshold,
         p_value=weakest.p_value,
-        estimates=experiment.estimates(),
+        estimates=comparer.estimates(),
         intervals=np.where(counts[:, None] > 0, widest(experiment, Experiment.intervals), math.nan),
         behind=behind,
         margins=margins,
-        ranks=rank_intervals(experiment) if experiment.has_ranks and readings else None,
+        ranks=rank_intervals(experiment) if comparer.has_ranks and readings else None,
         lifts=None,
         wins=_wins(experiment, ranking),
-        is_out_of_money=experiment.is_out_of_money(),
+        is_out_of_money=comparer.is_out_of_money(),
         ending=ending(experiment, ahead.epsilon),
         may_raise_epsilon=experiment.may_raise_epsilon,
         forecast=ahead,
-        forecast_units=experiment.in_units(further) if counts.any() else None,
+        forecast_groups=comparer.in_groups(further) if counts.any() else None,
     )
     if margins is None or not verdict.has_lifts:
         return verdict
-    return replace(verdict, lifts=margins if family._on_logs else lifts_of(experiment, margins))
+    return replace(
+        verdict, lifts=margins if settings.is_relative else lifts_of(experiment, margins)
+    )
 
 
-def _statuses(experiment: Experiment) -> tuple[str, ...]:
+def _statuses(experiment: AnyExperiment) -> tuple[str, ...]:
     findings, settings = experiment.findings(), experiment.settings
     kept = NOT_RULED_OUT if experiment.stopped else IN_PLAY
     found = dict.fromkeys(findings.candidates, kept)
     found |= dict.fromkeys(found.keys() & findings.answer, LEADING)
     found |= dict.fromkeys(findings.accepted, CERTIFIED if settings.rule.proven else CHOSEN)
-    found |= dict.fromkeys(experiment.retired, RETIRED)
+    found |= dict.fromkeys(experiment.comparer.retired, RETIRED)
     if settings.question._control is not None:
         found[settings.question._control] = CONTROL
     return tuple(found.get(arm, RULED_OUT) for arm in range(len(experiment.labels)))
 
 
-def _wins(experiment: Experiment, ranking: list[int]) -> dict[int, tuple[int, int, int]]:
-    if experiment.has_ranks:
+def _wins(experiment: AnyExperiment, ranking: list[int]) -> dict[int, tuple[int, int, int]]:
+    if experiment.comparer.has_ranks:
         return {}
-    mark = VALUE if experiment.settings.question._n_sides == 1 else experiment.reference(None)
-    arms = ranking[:MOST_ARMS] if experiment.counts_wins else ranking
-    return {arm: experiment.wins(arm, mark) for arm in arms if arm != mark}
+    mark = VALUE if experiment.settings.question._n_sides == 1 else experiment.reference()
+    arms = ranking[:MOST_ARMS] if experiment.comparer.counts_wins else ranking
+    return {arm: experiment.comparer.wins(arm, mark) for arm in arms if arm != mark}

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from toptwo._data.labels import Label
-from toptwo._experiment.experiment import Experiment
+from toptwo._experiment.experiment import AnyExperiment
 from toptwo._model.goals.base import Wording
 from toptwo._utils.text import listed
 from toptwo._utils.validation import round_up
@@ -20,18 +20,21 @@ class Ending(NamedTuple):
     words: Wording
 
 
-def wording(experiment: Experiment, answer: Sequence[int], epsilon: float) -> Wording:
+def wording(experiment: AnyExperiment, answer: Sequence[int], epsilon: float) -> Wording:
     """Return the words for an answer. Epsilon is a fraction if the margins are relative."""
     settings, labels = experiment.settings, experiment.labels
-    question, taken = settings.question, {settings.question._control, *answer, *experiment.retired}
+    question, taken = (
+        settings.question,
+        {settings.question._control, *answer, *experiment.comparer.retired},
+    )
     others = [label for arm, label in enumerate(labels) if arm not in taken]
     within = settings.margin_of(question._within)
-    edge = round(within - epsilon, 12) if settings.family._on_logs else within - epsilon
+    edge = round(within - epsilon, 12) if settings.is_relative else within - epsilon
 
     def margin(size: float) -> str:
         if not size:
             return ""
-        return f"{100 * size:.6g}%" if settings.family._on_logs else f"{size:g}"
+        return f"{100 * size:.6g}%" if settings.is_relative else f"{size:g}"
 
     def named(arms: Sequence[Label]) -> str:
         names = listed(arms)
@@ -54,7 +57,7 @@ def wording(experiment: Experiment, answer: Sequence[int], epsilon: float) -> Wo
         has_others=bool(others),
         only_other=named(others) if len(others) == 1 else "",
         maximize=settings.maximize,
-        measure="" if experiment.counts_wins else measure,
+        measure="" if experiment.comparer.counts_wins else measure,
         metric=metric,
         epsilon=margin(epsilon),
         within=margin(within),
@@ -64,7 +67,7 @@ def wording(experiment: Experiment, answer: Sequence[int], epsilon: float) -> Wo
     )
 
 
-def ending(experiment: Experiment, least: float) -> Ending | None:
+def ending(experiment: AnyExperiment, least: float) -> Ending | None:
     """Return the least epsilon that ends the experiment, rounded up, if it is fair to offer it."""
     settings, found = experiment.settings, experiment.findings()
     if experiment.stopped or not (experiment.may_raise_epsilon and 0 < least < math.inf):
@@ -74,7 +77,7 @@ def ending(experiment: Experiment, least: float) -> Ending | None:
     answer = found.answer if not settings.question._has_mark else found.accepted
     if within and (answer != found.answer or epsilon > within):
         return None  # it would fail an arm that may well be good enough
-    if epsilon >= (1 if settings.family._on_logs else experiment.largest_gap):
+    if epsilon >= (1 if settings.is_relative else experiment.comparer.largest_gap):
         return None
-    typed = f"{100 * epsilon:.10g}%" if settings.family._on_logs else float(f"{epsilon:.10g}")
+    typed = f"{100 * epsilon:.10g}%" if settings.is_relative else float(f"{epsilon:.10g}")
     return Ending(typed, wording(experiment, answer, epsilon))

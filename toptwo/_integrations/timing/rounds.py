@@ -10,9 +10,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from toptwo._data.labels import Label
-from toptwo._designs.shared_items.live import LiveRace
 from toptwo._estimators.estimator import experiment_of
-from toptwo._estimators.paired import PairedRace
+from toptwo._estimators.paired import PairedRace, live_race
 
 from .commands import Command, CommandFailed
 
@@ -25,8 +24,8 @@ def rounds(
     rng: np.random.Generator,
 ) -> Iterator[list[tuple[Label, float]]]:
     """Yield each round's seconds in the order run, once the started race has been told them."""
-    experiment = experiment_of(race)
-    assert isinstance(experiment, LiveRace)
+    live = live_race(experiment_of(race))
+    live.words = live.words._replace(group="round")
 
     def timed(arms: Sequence[int]) -> Iterator[tuple[int, float]]:
         for arm in rng.permutation(arms).tolist():
@@ -42,7 +41,7 @@ def rounds(
 
     for _ in range(n_warmups):
         list(timed(range(len(commands))))
-    while places := experiment.next_round():
+    while places := live.next_round():
         seconds = dict(timed([arm for _, arm in places]))
-        experiment.tell_all(places, [seconds[arm] for _, arm in places], None)
-        yield [(experiment.labels[arm], each) for arm, each in seconds.items()]
+        live.tell_all(places, [seconds[arm] for _, arm in places], None)
+        yield [(live.labels[arm], each) for arm, each in seconds.items()]

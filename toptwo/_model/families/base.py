@@ -24,8 +24,14 @@ from toptwo._utils.validation import (
 class _Family(ABC):
     """Joins a family's compiled mathematics to its support, threshold and bets."""
 
+    _name: ClassVar[str]  # as an option, and in a saved file
     _bets: ClassVar[Bets]
     _posterior: ClassVar[type[Posterior]]
+
+    @property
+    def _traits(self) -> set[str]:
+        """The words by which the table of proofs knows it."""
+        return {self._name}
 
     @property
     def _is_scale_free(self) -> bool:
@@ -50,27 +56,13 @@ class _Family(ABC):
         """Return valid rewards as the core must be given them: within the bounds, if it clips."""
         return np.clip(rewards, *self._mean_range()) if self._clips else rewards
 
-    def _need_means(self) -> None:
-        """Refuse summaries, if the family cannot be judged from means."""
-        if self._clips:
-            raise ValueError(
-                "Summaries cannot be clipped, since a mean does not tell how far its results were "
-                "past the bounds. Clip the results before you summarise them, and leave out clip."
-            )
-
     @property
     def _on_logs(self) -> bool:
-        """Whether margins are ratios, so that the core compares logarithms."""
+        """Whether the core compares the results' logarithms, as quantiles do for ratios."""
         return False
 
     def _with_margins(self, are_ratios: bool) -> _Family:
-        """Return the family to use with margins of that kind."""
-        if are_ratios:
-            raise ValueError(
-                f"A margin such as 3% needs quantiles, as with {setting(quantile=0.5)}, or in "
-                "analyze a control and bounds of at least 0. With "
-                f"{self!r}, give it in the rewards' units."
-            )
+        """Return the family that results must belong to, with margins of that kind."""
         return self
 
     @property

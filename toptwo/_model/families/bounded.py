@@ -46,6 +46,7 @@ class Bounded(_Family):
     high: float = 1.0
     clip: bool = False
 
+    _name = "bounded"
     _bets = BOUNDED_BETS
     _posterior = dirichlet.DirichletPosterior
 
@@ -67,6 +68,11 @@ class Bounded(_Family):
     def __repr__(self) -> str:
         clip = ", clip=True" if self.clip else ""
         return f"Bounded(low={self.low!r}, high={self.high!r}{clip})"
+
+    @property
+    def _traits(self) -> set[str]:
+        holds = {"bounded": True, "clip": self.clip, "negative": self.low < 0}
+        return {trait for trait in holds if holds[trait]}
 
     @property
     def _clips(self) -> bool:
@@ -109,6 +115,7 @@ class Bernoulli(_Family):
     0.1308
     """
 
+    _name = "bernoulli"
     _bets = BOUNDED_BETS
     _posterior = bernoulli.BetaPosterior
 

@@ -56,6 +56,7 @@ class Gaussian(_Family):
 
     sigma: float | Sequence[float] | Mapping[Label, float] | None = None
 
+    _name = "gaussian"
     _bets = GAUSSIAN_BETS
     _posterior = gaussian.GaussianPosterior
 
@@ -79,6 +80,10 @@ class Gaussian(_Family):
 
     def __repr__(self) -> str:
         return "Gaussian()" if self.sigma is None else f"Gaussian(sigma={self.sigma!r})"
+
+    @property
+    def _traits(self) -> set[str]:
+        return {"gaussian" if self.sigma is None else "sigma"}
 
     @property
     def _is_scale_free(self) -> bool:
@@ -150,6 +155,7 @@ class Poisson(_Family):
     3.1395
     """
 
+    _name = "poisson"
     _bets = RATE_BETS
     _posterior = poisson.PoissonPosterior
 
@@ -189,6 +195,7 @@ class Exponential(_Family):
     0.1931
     """
 
+    _name = "exponential"
     _bets = RATE_BETS
     _posterior = exponential.ExponentialPosterior
 

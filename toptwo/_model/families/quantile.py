@@ -50,10 +50,15 @@ class Quantile(_Family):
     q: float = 0.5
     _ratios: bool = field(default=False, init=False, repr=False, compare=False)
 
+    _name = "quantile"
     _bets = BOUNDED_BETS
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "q", check_fraction("q", self.q))
+
+    @property
+    def _traits(self) -> set[str]:
+        return {"median" if self.q == 0.5 else "quantile"}
 
     @property
     def _on_logs(self) -> bool:
@@ -77,12 +82,6 @@ class Quantile(_Family):
     @property
     def _measure(self) -> str:
         return "median" if self.q == 0.5 else f"{self.q:g}-quantile"
-
-    def _need_means(self) -> None:
-        raise ValueError(
-            "Summaries have no quantile: a mean and a count do not tell where the results lay. "
-            "Give one row for each result, or compare means."
-        )
 
     def _support(self) -> str:
         if self._ratios:

@@ -12,12 +12,7 @@ from .parametric import Exponential, Gaussian, Poisson
 from .quantile import Quantile
 
 _FAMILIES: dict[str, type[_Family]] = {
-    "bounded": Bounded,
-    "bernoulli": Bernoulli,
-    "gaussian": Gaussian,
-    "poisson": Poisson,
-    "exponential": Exponential,
-    "quantile": Quantile,
+    each._name: each for each in (Bounded, Bernoulli, Gaussian, Poisson, Exponential, Quantile)
 }
 
 

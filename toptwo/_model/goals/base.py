@@ -82,6 +82,11 @@ class Question(ABC):
     _has_mark = False  # whether each arm is compared with a control or a value
 
     @property
+    def _trait(self) -> str:
+        """The word by which the table of proofs knows it."""
+        return self._name
+
+    @property
     def _n_places(self) -> int:
         """How many of the best arms the answer is, or 0 if it is something else."""
         return 0

@@ -12,7 +12,8 @@ from toptwo._core.arms import Arms
 from toptwo._core.evidence import Evidence
 from toptwo._core.goals.goal import Goal
 from toptwo._data.labels import Label, as_labels
-from toptwo._model.margins import Margin, as_shift, check_margin
+from toptwo._model.errors import NoProof
+from toptwo._model.margins import GivenMargin, as_shift, check_margin
 from toptwo._utils.validation import (
     MAX_MAGNITUDE,
     Floats,
@@ -108,7 +109,7 @@ class BeatControl(Beat):
     """
 
     control: Label
-    within: Margin = 0
+    within: GivenMargin = 0
 
     _name = "control"
 
@@ -121,7 +122,7 @@ class BeatControl(Beat):
         return f"BeatControl(control={self.control!r}{within})"
 
     @property
-    def _within(self) -> Margin:
+    def _within(self) -> GivenMargin:
         return self.within
 
     @property
@@ -182,7 +183,7 @@ class BeatValue(Beat):
         family = contest.family
         low, high = np.nan_to_num(family._mean_range(), posinf=MAX_MAGNITUDE, neginf=-MAX_MAGNITUDE)
         if not low < self.value < high:
-            raise ValueError(
+            raise NoProof(
                 f"The value to beat must be strictly between {low:g} and {high:g}, as the means "
                 f"of {family!r} are, got {self.value:g}."
             )

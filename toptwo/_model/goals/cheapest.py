@@ -12,7 +12,7 @@ from toptwo._core.arms import Arms
 from toptwo._core.evidence import Evidence
 from toptwo._core.goals.goal import Goal
 from toptwo._data.labels import label_ranks
-from toptwo._model.margins import Margin, as_shift, check_margin
+from toptwo._model.margins import GivenMargin, as_shift, check_margin
 from toptwo._utils.spelling import option
 from toptwo._utils.validation import Floats
 
@@ -45,7 +45,7 @@ class Cheapest(Question):
     ['medium']
     """
 
-    within: Margin
+    within: GivenMargin
 
     _contest: ClassVar[Contest]  # which `_by_index` sets
     _name = "cheapest"
@@ -56,7 +56,7 @@ class Cheapest(Question):
         as_shift("within", self.within)
 
     @property
-    def _within(self) -> Margin:
+    def _within(self) -> GivenMargin:
         return self.within
 
     def _by_index(self, contest: Contest) -> Question:

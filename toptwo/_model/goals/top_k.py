@@ -50,6 +50,10 @@ class TopK(Question):
         object.__setattr__(self, "k", check_integer("k", self.k, 1, MAX_ARMS - 1))
 
     @property
+    def _trait(self) -> str:
+        return "best" if self.k == 1 else "top"
+
+    @property
     def _n_places(self) -> int:
         return self.k
 

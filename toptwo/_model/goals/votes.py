@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from toptwo._utils.validation import Floats, show
+from toptwo._utils.validation import Floats
 
 from .base import Question, Wording
 from .beat import BeatControl
@@ -66,12 +66,7 @@ class BeatControlInVotes(BeatControl):
 
 
 def in_votes(question: Question) -> Question:
-    """Return the goal, if votes have a proof for it."""
+    """Return the goal as votes ask it: against a control, or else for the best arm."""
     if isinstance(question, BeatControl):
         return BeatControlInVotes(question.control, question.within)
-    if not question._is_best_arm:
-        raise ValueError(
-            f"Votes have no proof for {show(question)}, since wins may go round in a circle. Ask "
-            "for the best arm, or for the arms that beat a control."
-        )
     return Unbeaten()

@@ -2,50 +2,15 @@
 
 from __future__ import annotations
 
-from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from toptwo._utils.validation import Floats
+from toptwo._data.groups import Groups
 
 from .cells import Cells, clean_label
 from .growing import GrowingArray
-
-
-class Groups(NamedTuple):
-    """Each row's place among some labels."""
-
-    labels: Sequence[str]
-    codes: NDArray[np.int32]
-
-    def of_rows(self, rows: NDArray[np.intp] | slice) -> Groups:
-        """Return those rows alone, with only the labels that they have."""
-        if isinstance(rows, slice):
-            return self
-        codes: NDArray[Any] = self.codes[rows]
-        if len(self.labels) > 4 * len(codes):  # one of many small groups
-            used, codes = np.unique(codes, return_inverse=True)
-        else:
-            is_used = np.bincount(codes, minlength=len(self.labels)) > 0
-            used, codes = np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[codes]
-        if isinstance(self.labels, ManyLabels):
-            return Groups(self.labels.take(used), codes.astype(np.int32))
-        return Groups([self.labels[code] for code in used.tolist()], codes.astype(np.int32))
-
-
-class ManyLabels(Sequence[str]):
-    """Labels that are made only as they are read, since there may be one for each row."""
-
-    @abstractmethod
-    def take(self, places: NDArray[np.intp]) -> ManyLabels:
-        """Return those alone."""
-
-    @abstractmethod
-    def numbers(self) -> Floats | None:
-        """Return them as numbers, or times as seconds since 1970, if there is a quick way."""
 
 
 class Labels:

@@ -20,16 +20,6 @@ _KINDS = {
     "reward": (("reward",), ("repeats",)),
 }
 ROLES = tuple(dict.fromkeys(role for each in _KINDS.values() for role in (*each[0], *each[1])))
-_NOT_WITH = {
-    "per": (
-        "successes mean sum wide period balance covariate",
-        "A ratio has a proof for single results, of independent units or on shared items.",
-    ),
-    "covariate": (
-        "successes mean sum wide paired_by",
-        "It is for single results of independent units, with or without periods.",
-    ),
-}
 WHOLE_ROLES = ("count", "repeats", "successes", "trials")
 
 
@@ -86,16 +76,6 @@ class Request:
             return
         if self.paired_by and self.period is not None:
             raise ValueError(f"Give either {option('paired_by')} or {option('period')}, not both.")
-        if self.paired_by and self.kind in ("mean", "sum"):
-            raise ValueError(
-                f"With {option('paired_by')}, each row is a score on one item. Give its column as "
-                f"{option('reward')}, in place of {option(self.kind)} and {option('count')}."
-            )
-        if self.unit is not None and (self.paired_by or self.kind in ("mean", "sum")):
-            raise ValueError(
-                f"{option('unit')} averages single results or counts of successes. With "
-                f"{option('paired_by')}, the rows of one arm and item are averaged already."
-            )
         if self.cumulative and (self.kind == "reward" or self.paired_by or self.unit is not None):
             raise ValueError(
                 f"{option('cumulative')} is for rows of {option('successes')}, {option('mean')} "
@@ -107,13 +87,16 @@ class Request:
                 f"{option('missing')} stands for one result, so it does not go with "
                 f"{option(self.kind)}. Fill in the blank rows."
             )
-        self._check_metric()
+        if self.max_per is not None and not (self.per is not None and 0 < self.max_per < math.inf):
+            raise ValueError(
+                f"{option('max_per')} is a number above 0, and goes with {option('per')}."
+            )
         if self.wide:
-            if self.cost is not None or self.unit is not None:
-                raise ValueError(
-                    f"{option('cost')} and {option('unit')} need a row for each result, not "
-                    f"{option('wide')}."
-                )
+            for name in "cost", "unit", "per", "covariate":
+                if getattr(self, name) is not None:
+                    raise ValueError(
+                        f"{option(name)} needs a row for each result, not {option('wide')}."
+                    )
             if self.columns or self.arm != ["arm"]:
                 role = next(iter(self.columns), "arm")
                 raise ValueError(
@@ -147,27 +130,6 @@ class Request:
         named = [*self.arm, *self.number_columns.values(), *self.label_columns]
         if len(set(map(key, named))) < len(named):
             raise ValueError(f"Each option needs a column of its own, got {named}.")
-
-    def _check_metric(self) -> None:
-        given = {name for name, value in vars(self).items() if value not in (None, False, (), [])}
-        given |= self.columns.keys() - {"reward"}
-        for name, (others, advice) in _NOT_WITH.items():
-            for other in (each for each in others.split() if {name, each} <= given):
-                raise ValueError(f"{option(name)} does not go with {option(other)}. {advice}")
-        if self.balance is not None and not self.paired_by:
-            raise ValueError(
-                f"{option('balance')} weighs items, so it needs {option('paired_by')}."
-            )
-        if self.max_per is not None and not (self.per is not None and 0 < self.max_per < math.inf):
-            raise ValueError(
-                f"{option('max_per')} is a number above 0, and goes with {option('per')}."
-            )
-        if self.per is not None and self.max_per is None and not self.paired_by:
-            raise ValueError(
-                f"{option('per')} needs {option('max_per')}: the denominator past which a result "
-                "weighs no more. Like the bounds it is never guessed from the data, since one "
-                "unseen unit could change the ratio at will. A loose one costs samples."
-            )
 
     @property
     def kind(self) -> str:

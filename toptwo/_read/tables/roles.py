@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from toptwo._checks.log import Role
+from toptwo._checks.source import Role
 
 from .cells import Row, Sheet, clean_label, key
 from .hints import words_of

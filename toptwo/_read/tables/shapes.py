@@ -10,14 +10,15 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from toptwo._checks.log import Role
+from toptwo._checks.source import Role
+from toptwo._data.groups import Groups
 from toptwo._model.families.base import _Family
 from toptwo._utils.spelling import option, setting
 from toptwo._utils.validation import MAX_ARMS, MAX_ROWS, Floats, show
 
 from . import totals, wide
 from .cells import Block, Cells, Layout, Row, Sheet, clean_label, key, sheet_names, value_key
-from .groups import Groups, LabelColumn, Labels, combine, name_arms
+from .groups import LabelColumn, Labels, combine, name_arms
 from .header import find_header
 from .numbers import NumberColumn
 from .request import WHOLE_ROLES, Request

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from toptwo._data.groups import Groups, ManyLabels
 from toptwo._utils.validation import Floats
 
-from .groups import Groups, ManyLabels
 from .hints import words_of
 
 _DATE = re.compile(

@@ -14,8 +14,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 from numpy.typing import NDArray
 
+from toptwo._data.groups import ManyLabels
 from toptwo._read.tables.cells import Block, Cell, Cells, Layout, Row, Sheet, as_cell, as_label
-from toptwo._read.tables.groups import ManyLabels
 from toptwo._utils.validation import MAX_ROWS, Floats
 
 _BATCH = 2**20  # rows

@@ -1,16 +1,15 @@
-"""Files, frames and engines, behind one way to ask for their results."""
+"""Opens files, frames and engines, and gives each group of their rows as a found."""
 
 from __future__ import annotations
 
 import os
-from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from toptwo._model.families.base import _Family
-from toptwo._read.rows import results_of
+from toptwo._read.row_source import RowSource, TableSource
 from toptwo._read.table import Table
 from toptwo._read.tables.cells import Sheet
 from toptwo._read.tables.header import usual_sides
@@ -18,70 +17,30 @@ from toptwo._read.tables.hints import advice_on_bounds
 from toptwo._read.tables.kept import KeptSheet
 from toptwo._read.tables.readers import open_sheets
 from toptwo._read.tables.request import Request
-from toptwo._read.tables.shapes import Rows, find_headers, read_rows, split_by
+from toptwo._read.tables.shapes import find_headers, read_rows, split_by
 from toptwo._read.tables.tools.defaults import Tool, tool_of
 from toptwo._read.tables.tools.files import ToolFile, from_table
 from toptwo._read.tables.tools.inspect_logs import INSPECT, RACE_FILE
-from toptwo._read.votes import votes_of
 from toptwo._report.document import Origin
 from toptwo._utils.spelling import option
 
-from .design import NoBounds, family_of, family_with_no_results, request_of
 from .options.declared import Options
+from .question import NoBounds, family_of, family_with_no_results, request_of
 
 if TYPE_CHECKING:
-    from toptwo._read.aggregates import Aggregates
     from toptwo._read.engines import Engine
 
 _OF_FILES = "records", "sheet", "encoding"
 
 
-class Part(ABC):
-    """The data of one verdict."""
-
-    group: dict[str, str]  # its values in the columns of `by`
-
-    @abstractmethod
-    def table(self, request: Request, family: _Family) -> Table:
-        """Return its results, as this request would have them."""
-
-
 @dataclass
-class PartOfRows(Part):
-    """Rows that are in memory."""
-
-    group: dict[str, str]
-    rows: Rows | None
-
-    def table(self, request: Request, family: _Family) -> Table:
-        """See `Part`."""
-        if self.rows is None:
-            return Table()
-        if request.versus:
-            return votes_of(self.rows, request)
-        return results_of(self.rows, request, family)
-
-
-@dataclass
-class PartOfEngine(Part):
-    """Rows that stay in their engine."""
-
-    group: dict[str, str]
-    aggregates: Aggregates
-
-    def table(self, request: Request, family: _Family) -> Table:
-        """See `Part`."""
-        return self.aggregates.tables(request, family)[tuple(self.group.values())]
-
-
-@dataclass
-class Source:
+class Input:
     """Data that have been read, and the options in force: the user's, over any tool's."""
 
     options: Options
     request: Request
     family: _Family
-    parts: Sequence[Part]
+    sources: Sequence[tuple[dict[str, str], TableSource]]  # each with its values of `by`
     name: str  # for a sentence
     tool: Tool | None = None
     left_out: Sequence[str] = ()
@@ -92,7 +51,7 @@ class Source:
         """Return what a report says of where a table came from."""
         origin = Origin(
             sources=[f"Results in {self.name}." if self.name else "No results yet.", table.reading],
-            left_out=[*self.left_out, *table.left_out],
+            left_out=[*self.left_out, *filter(None, [table.skipped]), *table.remarks],
             command=command,
         )
         if (tool := self.tool) is None:
@@ -114,12 +73,13 @@ def paths_in(data: Any) -> list[str] | None:
     return list(map(os.fsdecode, paths))
 
 
-def read_source(data: Any, given: Mapping[str, Any], is_paired: bool = True) -> Source:
+def read_input(data: Any, given: Mapping[str, Any], is_paired: bool = True) -> Input:
     """Read any data. Unless `is_paired`, a tool's items are ignored."""
     options = Options(**given)
-    request = request_of(replace(options, balance=None))  # a tool's file may yet name its items
+    request = request_of(options)
     if (paths := paths_in(data)) == []:
-        return Source(options, request, family_with_no_results(options), [PartOfRows({}, None)], "")
+        family = family_with_no_results(options)
+        return Input(options, request, family, [({}, TableSource.with_no_results(request))], "")
     if paths is not None:
         return _read_files(paths, request, given, is_paired)
 
@@ -138,27 +98,27 @@ def read_source(data: Any, given: Mapping[str, Any], is_paired: bool = True) -> 
     else:
         frame = engine.fetch(request_of(options))
     sheet = from_table(frame, request.columns["reward"]) if request.may_be_a_tool else frame
-    source = _read_sheets([sheet], "a frame", given, is_paired)
+    found = _read_sheets([sheet], "a frame", given, is_paired)
     if sheet is frame:
-        source.values = frame.values_of_labels(source.request)
-    return source
+        found.values = frame.values_of_labels(found.request)
+    return found
 
 
 def _read_files(
     paths: list[str], request: Request, given: Mapping[str, Any], is_paired: bool
-) -> Source:
+) -> Input:
     pointer = _race_beside(paths[0])
     try:
         with ExitStack() as files:
             sheets = open_sheets(paths, request, files)
-            source = _read_sheets(sheets, _file_names(paths), given, is_paired)
+            found = _read_sheets(sheets, _file_names(paths), given, is_paired)
     except ValueError as error:
         if pointer and paths[0].endswith(".eval"):
             raise ValueError(f"{pointer} {error}") from None
         raise
-    if pointer and source.tool is not None and source.tool.preset is INSPECT:
-        source.left_out = [pointer, *source.left_out]
-    return source
+    if pointer and found.tool is not None and found.tool.preset is INSPECT:
+        found.left_out = [pointer, *found.left_out]
+    return found
 
 
 def _race_beside(path: str) -> str:
@@ -171,7 +131,7 @@ def _race_beside(path: str) -> str:
     )
 
 
-def read_sources(data: Any, several: Sequence[Mapping[str, Any]]) -> Iterator[Source]:
+def read_inputs(data: Any, several: Sequence[Mapping[str, Any]]) -> Iterator[Input]:
     """Yield the data as each set of options reads them. A file is read only once."""
     requests = [request_of(Options(**given)) for given in several]
     with ExitStack() as files:
@@ -179,7 +139,7 @@ def read_sources(data: Any, several: Sequence[Mapping[str, Any]]) -> Iterator[So
         if not paths or any(
             isinstance(sheet, ToolFile) for sheet in sheets
         ):  # options change those
-            yield from (read_source(data, given) for given in several)
+            yield from (read_input(data, given) for given in several)
             return
         sheets = [KeptSheet(sheet, requests) for sheet in sheets]
         yield from (_read_sheets(sheets, _file_names(paths), given, True) for given in several)
@@ -187,7 +147,7 @@ def read_sources(data: Any, several: Sequence[Mapping[str, Any]]) -> Iterator[So
 
 def _with_sides(sheet: Sheet, given: Mapping[str, Any]) -> Mapping[str, Any]:
     """Add the columns of a vote's two arms, if they have usual names and no other is named."""
-    request = request_of(options := replace(Options(**given), balance=None))
+    request = request_of(options := Options(**given))
     is_open = request.may_be_a_tool and not isinstance(sheet, ToolFile)
     is_open = is_open and [*request.arm, request.columns["reward"]] == ["arm", "reward"]
     if is_open and (sides := usual_sides(sheet, options.winner or "winner")):
@@ -199,7 +159,7 @@ def _with_sides(sheet: Sheet, given: Mapping[str, Any]) -> Mapping[str, Any]:
 
 def _read_sheets(
     sheets: list[Sheet], name: str, given: Mapping[str, Any], is_paired: bool
-) -> Source:
+) -> Input:
     given = _with_sides(sheets[0], given)
     tool = tool_of(sheets, given)
     if tool is not None and not is_paired:
@@ -213,11 +173,11 @@ def _read_sheets(
         )
     rows = read_rows(sheets, request, family := _family_for(sheets, options, request))
     parts = split_by(rows, request.by) if request.by else [({}, rows)]
-    return Source(
+    return Input(
         options,
         request,
         family,
-        [PartOfRows(*each) for each in parts],
+        [(group, RowSource(own, request, family, tool)) for group, own in parts],
         name,
         tool,
         [remark for sheet in sheets for remark in sheet.left_out],
@@ -232,9 +192,10 @@ def _family_for(sheets: Sequence[Sheet], options: Options, request: Request) -> 
         raise ValueError(advice_on_bounds(sheets[0], headers[0], request)) from None
 
 
-def _in_engine(engine: Engine, options: Options, request: Request) -> Source | None:
-    """Return the source, unless the question needs single rows."""
+def _in_engine(engine: Engine, options: Options, request: Request) -> Input | None:
+    """Return the input, unless the question needs single rows."""
     from toptwo._read.aggregates import Aggregates, needs_rows
+    from toptwo._read.engine_source import EngineSource
 
     find_headers([engine.top], request)
     if needs_rows(request, family := _family_for([engine.top], options, request)):
@@ -243,8 +204,9 @@ def _in_engine(engine: Engine, options: Options, request: Request) -> Source | N
     tables = aggregates.tables(request, family)
     if any(table.is_too_small_to_summarize(family) for table in tables.values()):
         return None
-    parts = [PartOfEngine(dict(zip(request.by, key, strict=True)), aggregates) for key in tables]
-    return Source(options, request, family, parts, "a lazy frame", values=aggregates.values)
+    groups = (dict(zip(request.by, key, strict=True)) for key in tables)
+    sources = [(group, EngineSource(aggregates, group, request, family)) for group in groups]
+    return Input(options, request, family, sources, "a lazy frame", values=aggregates.values)
 
 
 def _file_names(paths: list[str]) -> str:

@@ -1,13 +1,12 @@
-"""From options to what they describe: the table's reading, the family and the estimator."""
+"""From options to what they describe: how to read the table, the family and the parameters."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from toptwo._designs.covariates import with_shares_of_control
-from toptwo._estimators.estimator import Estimator
-from toptwo._estimators.top_two import TopTwoIdentifier
+from toptwo._designs.independent.sampler import NO_SAMPLER, Sampler
+from toptwo._designs.independent.top_two import TopTwo
 from toptwo._model.families.base import _Family
 from toptwo._model.families.bounded import Bernoulli, Bounded
 from toptwo._model.families.parametric import Gaussian
@@ -15,13 +14,13 @@ from toptwo._model.families.quantile import Quantile
 from toptwo._model.families.registry import _FAMILIES
 from toptwo._model.goals.base import Question
 from toptwo._model.goals.registry import GOALS
-from toptwo._model.margins import with_margins
+from toptwo._model.proofs import require_proof
+from toptwo._model.settings import traits_of
 from toptwo._read.tables.cells import key
 from toptwo._read.tables.request import ROLES, Request
-from toptwo._utils.spelling import BOUNDS, option, setting
+from toptwo._utils.spelling import option, setting
 from toptwo._utils.validation import MAX_SAMPLES, several
 
-from .estimators import DESIGNS
 from .options.declared import DECLARED, Options
 
 _OF_SAMPLING = "leader", "challenger", "beta"
@@ -32,7 +31,8 @@ _OF_READING = (
 )
 _FOR_VOTES = (
     "versus winner repeats no_count unit missing trust control within by delta epsilon arms where "
-    "records sheet decimal encoding spec report next min_share require json plot seed maximize"
+    "records sheet decimal encoding spec report next min_share require json plot seed maximize "
+    "top beat cheapest"  # which the table of proofs refuses
 )
 
 
@@ -63,23 +63,34 @@ def request_of(options: Options) -> Request:
 
 
 def family_of(options: Options) -> _Family:
-    """Return what is known of a result."""
-    if options.versus:
-        return Bounded()
-    family, margins = _named_family(options), (options.epsilon or 0, options.within or 0)
-    for name in options.chosen(_OF_METRICS) if not family._is_bounded else ():
+    """Return what is known of a result, if there is a proof for all that the options ask."""
+    try:
+        family = Bounded() if options.versus else _named_family(options)
+    except NoBounds:
+        require_proof(_traits(options, Bounded()))  # which no bounds would mend
+        raise
+    require_proof(traits := _traits(options, family))
+    if options.per is not None and options.max_per is None and not options.paired_by:
         raise ValueError(
-            f"{option(name)} has a proof only for means with bounds. Give "
-            f"{setting(bounds=BOUNDS)}, with {option('clip')} if a result may pass them."
+            f"{option('per')} needs {option('max_per')}: the denominator past which a result "
+            "weighs no more. Like the bounds it is never guessed from the data, since one unseen "
+            "unit could change the ratio at will. A loose one costs samples."
         )
-    if options.control is not None and str in map(type, margins):
-        family = with_shares_of_control(family)
-    return with_margins(family, *margins)
+    return family._with_margins("percent" in traits)
 
 
-def is_a_metric(options: Options, family: _Family) -> bool:
-    """Tell whether the options ask for more than a plain mean or quantile."""
-    return bool(options.chosen(_OF_METRICS)) or (family._on_logs and family._is_bounded)
+def _traits(options: Options, family: _Family) -> set[str]:
+    """Return the words by which the table of proofs knows the question."""
+    designs = {"votes": options.versus, "items": options.paired_by, "periods": options.period}
+    found = {"new", next((name for name in designs if designs[name]), "independent")}
+    found |= options.chosen([*_OF_METRICS, "successes", "unit", "population"]).keys()
+    if options.chosen(["mean", "sum"]):
+        found |= {"summaries", "written"}
+    if options.family == "bernoulli":  # though a unit's average is only bounded
+        found.add("bernoulli")
+    if TopTwo.of(options.chosen(_OF_SAMPLING)) != TopTwo():
+        found.add("sampling")
+    return found | traits_of(parameters_of(options, family), family)
 
 
 def _named_family(options: Options) -> _Family:
@@ -91,16 +102,7 @@ def _named_family(options: Options) -> _Family:
             raise ValueError(
                 f"{option('quantile')} assumes nothing, so leave out {option(min(others))}."
             )
-        if options.chosen(["successes", "mean", "sum"]):
-            raise ValueError(
-                f"{option('quantile')} needs single results: summaries have no quantile."
-            )
         return Quantile(options.quantile)
-    if options.unit is not None and name in ("poisson", "exponential"):
-        raise ValueError(
-            f"A unit's average is not {name}. With {option('unit')}, give {option('bounds')} or "
-            f"{setting(family='gaussian')}."
-        )
     if is_rate and (name not in ("bounded", "bernoulli") or options.sigma is not None):
         raise ValueError(
             f"Successes are rewards of 0 or 1, so leave out {option('family')} and "
@@ -111,8 +113,6 @@ def _named_family(options: Options) -> _Family:
             f"{option('sigma')}, the known standard deviation, goes with "
             f"{setting(family='gaussian')}."
         )
-    if options.per is not None and name == "bernoulli":
-        raise ValueError(f"A ratio is not 0 or 1. With {option('per')}, give {option('bounds')}.")
     if is_rate or name == "bernoulli":
         return Bernoulli() if options.unit is None else Bounded(0, 1)
     if name != "bounded":
@@ -168,62 +168,30 @@ def _goal(options: Options) -> Question | None:
     return next((GOALS[name](value) for name, value in asked.items()), None)
 
 
-def shared_parameters(options: Options, family: _Family) -> dict[str, Any]:
-    """Return the parameters that the options set, apart from those of the sampling rule."""
+def parameters_of(options: Options, family: _Family) -> dict[str, Any]:
+    """Return what the options say, as the parameters that an estimator would have."""
     if options.minimize and options.maximize:
         raise ValueError(f"Give either {option('minimize')} or {option('maximize')}, not both.")
-    return options.chosen(["delta", "epsilon", "expect", "prices", "split", "trust"]) | {
+    names = "delta", "epsilon", "expect", "prices", "split", "trust", "population", "stopping"
+    parameters = options.chosen([*names, *_OF_SAMPLING]) | {
         "goal": _goal(options),
-        "family": family,
-        "direction": "minimize" if options.minimize else "maximize",
         # So that the same input gives the same report, however long it is.
         "max_samples": MAX_SAMPLES,
         "random_state": options.seed or 0,
     }
-
-
-def identifier_of(options: Options, family: _Family) -> TopTwoIdentifier:
-    """Return the estimator that chooses among independent draws."""
-    rule = options.chosen([*_OF_SAMPLING, "stopping"])
-    return TopTwoIdentifier(**rule, **shared_parameters(options, family))
-
-
-def estimator_of(options: Options, family: _Family) -> Estimator[Any]:
-    """Return the estimator for the design that the options name."""
+    if options.chosen(_OF_METRICS) and not options.paired_by:
+        parameters.pop("expect", None)  # `advice_on` says that it has no effect
     if options.versus:
-        shared = shared_parameters(options, family)
-        del shared["family"], shared["direction"]
-        return DESIGNS["votes"](**shared)
-    if options.population is not None and not options.paired_by:
-        raise ValueError(
-            f"{option('population')} is that of the items, so it goes with {option('paired_by')}."
-        )
-    is_race = bool(options.paired_by) or options.period is not None
-    is_metric = is_a_metric(options, family)
-    if options.covariate is not None and options.beat is not None:
-        raise ValueError(
-            f"{option('covariate')} keeps only the differences between arms, so it does not go "
-            f"with {option('beat')}."
-        )
-    if not (is_race or options.split or is_metric):
-        return identifier_of(options, family)
-    for name, value in options.chosen(
-        [*_OF_SAMPLING, *["stopping"] * (is_race or is_metric)]
-    ).items():
-        if value != getattr(TopTwoIdentifier, name):
-            raise ValueError(
-                f"{option(name)} is for independent draws and plain means, not for "
-                f"{option('paired_by')}, {option('period')} or {option('split')}."
-            )
-    shared = shared_parameters(options, family)
-    if options.chosen(_OF_METRICS) or (is_metric and is_race):
-        shared.pop("expect", None)
-    if options.period is not None:
-        return DESIGNS["periods"](**shared)
-    if not is_race:
-        return DESIGNS["draws"](**options.chosen(["stopping"]), **shared)
-    for name in options.chosen(["split", "expect"]):
-        raise ValueError(
-            f"{option(name)} is for arms that get different units, not for {option('paired_by')}."
-        )
-    return DESIGNS["log"](population=options.population or "infinite", **shared)
+        return parameters
+    return parameters | {
+        "family": family,
+        "direction": "minimize" if options.minimize else "maximize",
+    }
+
+
+def sampler_of(parameters: Mapping[str, Any], family: _Family) -> Sampler:
+    """Return what would choose more independent draws. It knows no split, and no ratio of means."""
+    traits = traits_of(parameters, family)
+    if "split" in traits or ("percent" in traits and family._is_bounded):
+        return NO_SAMPLER
+    return TopTwo.of(parameters)

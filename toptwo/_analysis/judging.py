@@ -1,0 +1,74 @@
+"""From one source to its verdict."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from toptwo._checks.case import Case
+from toptwo._checks.independence import column_to_pair_by
+from toptwo._checks.loop import apply_checks
+from toptwo._data.labels import check_arms
+from toptwo._data.spending import EstimatedPrices
+from toptwo._designs.judge import judge
+from toptwo._experiment.experiment import AnyExperiment
+from toptwo._model.families.base import _Family
+from toptwo._read.row_source import TableSource
+from toptwo._read.table import Table
+from toptwo._utils.spelling import option, setting
+from toptwo._utils.validation import show
+
+from .inputs import Input
+from .judged import Judged
+from .options.declared import Options
+from .question import parameters_of, sampler_of
+
+
+def judge_source(found: Input, source: TableSource, options: Options, command: str) -> Judged:
+    """Judge and check the results of one group."""
+    table = source.table
+    labels = check_arms(table.labels, option("arms") if options.arms else found.name)
+    if found.tool is not None and len(labels) < 2 and options.beat is None:
+        raise ValueError(
+            f"This output of {found.tool.preset.name} has one arm, {show(labels[0])}. Give "
+            f"another file to compare it with, or a value to beat with {option('beat')}."
+        )
+    experiment = _judge_table(table, options, found.family)
+    apply_checks(experiment, source)
+    if (name := column_to_pair_by(Case(experiment, source))) is not None:
+        table.remarks.append(
+            f"The arms share the values of {show(name)}. If those are the same items, add "
+            f"{setting(paired_by=name)}, which usually needs fewer results."
+        )
+    origin = found.origin(table, command)
+    if table.has_means and table.is_typed and not (experiment.stopped or experiment.withheld):
+        exact = replace(table, results=replace(table.results, rounding=None))
+        is_held = _judge_table(exact, options, found.family).stopped
+        origin = replace(origin, is_held_by_rounding=is_held)
+    return Judged(experiment, origin, table)
+
+
+def _judge_table(table: Table, options: Options, family: _Family) -> AnyExperiment:
+    parameters = parameters_of(options, family)
+    if options.prices is None and table.costs is not None:
+        parameters["prices"] = mean_costs(table)
+    experiment = judge(table.results, table.labels, parameters, sampler_of(parameters, family))
+    experiment.headings, comparer = table.headings, experiment.comparer
+    comparer.n_clipped += table.n_clipped
+    if table.costs is not None:
+        comparer.spending.add(range(len(table.labels)), table.costs, comparer.counts())
+    return experiment
+
+
+def mean_costs(table: Table) -> EstimatedPrices | None:
+    """Return each arm's price, if the table has costs."""
+    if table.costs is None:
+        return None
+    prices = EstimatedPrices()
+    for label, cost, count in zip(table.labels, table.costs, table.counts(), strict=True):
+        if not cost > 0 < count:
+            raise ValueError(
+                f"The arm {show(label)} has no cost above 0, so {option('cost')} gives it no "
+                f"price. Give every arm's price with {option('prices')}."
+            )
+        prices[label] = float(f"{cost / count:.13g}")
+    return prices

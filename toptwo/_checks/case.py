@@ -1,0 +1,116 @@
+"""What a check is given, and what it returns."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import fields
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from toptwo._data.groups import ALL, Selection, of_cells
+from toptwo._data.results import Results, balancing_weights
+from toptwo._designs.judge import judge
+from toptwo._experiment.experiment import AnyExperiment
+from toptwo._model.families.base import _Family
+from toptwo._model.parameters import SharedParameters
+from toptwo._utils.validation import Floats
+
+from .source import Column, Role, Source
+
+_SAMPLED_PER_ROOT = 40  # of n rows, this times the root of n keeps enough pairs of a unit's rows
+
+
+class Sign(NamedTuple):
+    """Evidence that an assumption fails. A claim stands only if each safe reading makes it too."""
+
+    kind: str
+    problem: str
+    remedy: str
+    reading: str = ""  # such as "With each user as one result"
+    reread: Callable[[], Iterable[AnyExperiment]] | None = None
+
+
+class Case:
+    """An experiment, and the source of the results that it has judged."""
+
+    def __init__(self, judged: AnyExperiment, source: Source) -> None:
+        self.judged, self.source, self.rows = judged, source, source.results
+        self.comparer, self.settings = judged.comparer, judged.settings
+        self.family, self.n_arms = judged.settings.family, len(judged.labels)
+
+    @property
+    def are_independent(self) -> bool:
+        """Whether the results have no items, periods or opponents."""
+        return self.rows.groups is None and self.rows.opponent is None
+
+    @property
+    def is_finite(self) -> bool:
+        """Whether the claim is about these items alone. Its evidence then allows for any gap."""
+        return self.rows.item is not None and self.settings.given.get("population") == "finite"
+
+    @cached_property
+    def means(self) -> Floats:
+        """Each row's result as it counts, or its mean."""
+        if self.rows.are_summaries:
+            return np.where(self.rows.count > 0, self.rows.value, 0)
+        return np.asarray(self.family._as_counted(self.rows.value))
+
+    @cached_property
+    def weights(self) -> Floats | None:
+        """Each row's weight, which may come from its item's stratum."""
+        if (strata := self.rows.stratum) is None or self.rows.item is None:
+            return self.rows.weight
+        items = self.rows.item.codes
+        return np.asarray(balancing_weights(of_cells(items, strata), strata.max() + 1)[items])
+
+    @cached_property
+    def linear(self) -> Floats:
+        """The same as `means`, or for ratios, numbers whose plain mean moves as the ratio does."""
+        if self.weights is None or self.rows.item is not None:
+            return self.means
+        arms, counts = self.rows.arm, self.rows.count
+        usual = np.bincount(arms, counts * self.weights) / np.bincount(arms, counts)
+        centres = self.comparer.means()[arms]
+        return np.nan_to_num(centres + self.weights / usual[arms] * (self.means - centres))
+
+    @cached_property
+    def sample(self) -> Selection:
+        """Some rows at random, if there are many. They are the same every time."""
+        n_rows = len(self.rows)
+        if (size := int(_SAMPLED_PER_ROOT * n_rows**0.5)) > n_rows // 4:
+            return ALL
+        rows = np.sort(np.random.default_rng(0).integers(n_rows, size=size))
+        return rows[np.diff(rows, prepend=-1) > 0]
+
+    def columns_of(self, *roles: Role) -> list[Column]:
+        """Return the columns at hand that have these roles."""
+        return [column for column in self.source.columns if column.role in roles]
+
+    def tallies(self, *roles: Role) -> Iterator[tuple[Case, Column]]:
+        """Yield each other column that has one of these roles, with a case that has it at hand."""
+        cases = {self.source: self}
+        for name, role in self.source.other_columns().items():
+            if role in roles and (source := self.source.tally(name)) is not None:
+                case = cases.setdefault(source, Case(self.judged, source))
+                yield from ((case, column) for column in source.columns if column.name == name)
+
+    def reread(self, results: Results, family: _Family | None = None) -> AnyExperiment:
+        """Ask the same question of other results. It raises `NoProof` if they cannot answer it."""
+        given, names = self.settings.given, [each.name for each in fields(SharedParameters)]
+        if results.item is not None:
+            names.append("population")
+        elif family in (None, self.family):  # these suit that family alone
+            names += ["expect"] if results.period is not None else ["expect", "stopping"]
+        parameters = {name: given[name] for name in names if name in given}
+        parameters |= {"family": family or self.family, "random_state": 0}
+        traits = self.settings.traits & {"estimator"}
+        return judge(results, self.judged.labels, parameters, traits=traits)
+
+    def favoured(self) -> list[list[int]]:
+        """Return the sets of arms that the claims put ahead of all the others."""
+        answer, mark = self.judged.findings().answer, self.judged.reference()
+        both = sorted({*answer, mark})
+        sets = [answer] if answer or self.settings.question._control is None else []
+        return [*sets, both] if len(answer) < len(both) < self.n_arms else sets

@@ -1,0 +1,274 @@
+"""The one table of what has a proof. The manual's table is made from it.
+
+A question is described by its traits, which are words from the sets below. It has a proof unless
+some entry of `LIMITS` applies to it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Set
+from typing import NamedTuple
+
+from toptwo._utils.spelling import BOUNDS, option, setting
+
+from .errors import NoProof
+
+# A question has one trait from each of these three sets.
+DESIGNS = {"independent", "items", "periods", "votes"}
+GOALS = {"best", "top", "control", "beat", "cheapest"}
+FAMILIES = {
+    "bounded",
+    "bernoulli",
+    "gaussian",  # with no sigma
+    "sigma",
+    "poisson",
+    "exponential",
+    "median",
+    "quantile",  # any other
+}
+# It may have any of these. Most are the names of options.
+OTHERS = {
+    "summaries",  # rows of means or sums
+    "written",  # the summaries are the user's own. An engine clips and adjusts before it sums.
+    "successes",
+    "clip",
+    "negative",  # the lower bound is under 0
+    "unit",
+    "per",
+    "balance",
+    "covariate",
+    "weights",  # of a live race's items
+    "percent",  # a margin is
+    "within",
+    "expect",
+    "split",
+    "population",
+    "stopping",  # a rule other than the default
+    "never stops",
+    "sampling",  # a leader, challenger or beta other than the default
+    "estimator",  # the experiment may go on sample by sample, unlike that of `analyze`
+    "new",  # it is not from a saved file
+}
+
+_BOUNDED, _QUANTILES = {"bounded", "bernoulli"}, {"median", "quantile"}
+_METRICS = {"per", "balance", "covariate"}
+
+
+class Limit(NamedTuple):
+    """There is no proof for a question that has a trait from each of these sets.
+
+    In the two sentences, {name} is an option, and {NAME} is one of `_settings`.
+    """
+
+    sets: list[Set[str]]
+    reason: str
+    remedy: str
+
+
+LIMITS = [
+    # Votes
+    Limit(
+        [{"votes"}, GOALS - {"best", "control"}],
+        "Votes have no proof for this goal, since wins may go round in a circle.",
+        "Ask for the best arm, or for the arms that beat a control.",
+    ),
+    Limit(
+        [{"votes"}, (FAMILIES - {"bounded"}) | _METRICS | {"summaries", "successes", "percent"}],
+        "A vote is a win, a loss or a share of a win, so it has no other family or metric.",
+        "Give any margin as a distance from an even chance of winning, such as 0.02.",
+    ),
+    # Periods
+    Limit(
+        [{"periods"}, _QUANTILES],
+        "Only the means of each period are kept, and they have no quantile.",
+        "Compare means, or make each period one shared item, with {paired_by} or a PairedRace.",
+    ),
+    Limit(
+        [{"periods"}, {"cheapest"}],
+        "The cheapest good arm has no proof when the means move from period to period.",
+        "Make each period one shared item, with {paired_by} or a PairedRace.",
+    ),
+    Limit(
+        [{"periods"}, FAMILIES - _BOUNDED],
+        "Periods have no proof for results without bounds.",
+        "Give {BOUNDS}, or make each period one shared item, with {paired_by} or a PairedRace.",
+    ),
+    Limit(
+        [{"periods"}, {"beat"}],
+        "A value to beat has no meaning when the means move from period to period.",
+        "Compare with a control, or if the means do not move, leave out the periods.",
+    ),
+    Limit(
+        [{"periods"}, {"per"}],
+        "A ratio has no proof when the means move from period to period.",
+        "Leave out {period}, and keep a stretch in which the shares were fixed, with {where}.",
+    ),
+    # Shared items
+    Limit(
+        [{"items"}, {"summaries"}],
+        "With {paired_by}, each row is a score on one item, and not a summary.",
+        "Give its column as {reward}, and leave out {count}.",
+    ),
+    Limit(
+        [{"items"}, {"quantile"}],
+        "On shared items, there is no proof for any quantile but the median.",
+        "Give {MEDIAN}, which counts which arm wins each item, or use independent draws.",
+    ),
+    Limit(
+        [{"items"}, {"sigma", "poisson", "exponential"}],
+        "Shared items have no proof for this family, since scores on one item are not independent.",
+        "Give {BOUNDS}, {MEDIAN}, or {GAUSSIAN} with no sigma.",
+    ),
+    Limit(
+        [{"items"}, {"median"}, {"cheapest"}, {"new"}],
+        "The cheapest good arm has no proof when arms are compared by their wins on shared items, "
+        "since an arm that is close to a second may be far behind a third.",
+        "Compare their means.",
+    ),
+    Limit(
+        [{"items"}, {"split", "expect"}],
+        "{split} and {expect} are for arms that get different units, not for {paired_by}.",
+        "Leave them out.",
+    ),
+    Limit(
+        [{"items"}, {"covariate"}],
+        "{covariate} does not go with {paired_by}, since the pairing removes the item's effect.",
+        "Leave out {covariate}.",
+    ),
+    Limit(
+        [DESIGNS - {"items"}, {"balance"}],
+        "{balance} weighs items, so it needs {paired_by}.",
+        "Name the items' column with {paired_by}.",
+    ),
+    Limit(
+        [DESIGNS - {"items"}, {"population"}],
+        "{population} is that of the items, so it goes with {paired_by}.",
+        "Name the items' column with {paired_by}, or leave out {population}.",
+    ),
+    # Rows that stand for several results
+    Limit(
+        [_QUANTILES, {"summaries", "successes"}],
+        "Summaries have no quantile: a mean and a count do not tell where the results lay.",
+        "Give one row for each result, or compare means.",
+    ),
+    Limit(
+        [{"clip"}, {"written"}],
+        "Summaries cannot be clipped, since a mean does not tell how far its results were past "
+        "the bounds.",
+        "Clip the results before you summarise them, and leave out {clip}.",
+    ),
+    Limit(
+        [{"unit"}, {"items", "summaries"}],
+        "{unit} averages single results or counts of successes. With {paired_by}, the rows of one "
+        "arm and item are averaged already.",
+        "Leave out {unit}, or give each result as a row of {reward}.",
+    ),
+    Limit(
+        [{"unit"}, {"poisson", "exponential"}],
+        "A unit's average is not poisson or exponential, even if its rows are.",
+        "With {unit}, give {BOUNDS} or {GAUSSIAN}.",
+    ),
+    # Ratios, weights and covariates
+    Limit(
+        [{"per", "covariate"}, {"written", "successes"}],
+        "{per} and {covariate} have a proof only for single results.",
+        "Give a row for each result, as {reward}. For a ratio, successes may be that reward.",
+    ),
+    Limit(
+        [{"per"}, {"balance", "covariate"}],
+        "{per} does not go with {balance} or {covariate}, since a ratio has weights of its own.",
+        "Choose one of them.",
+    ),
+    Limit(
+        [_METRICS | {"weights"}, FAMILIES - _BOUNDED],
+        "Ratios, weights and covariates have a proof only for means with bounds.",
+        "Give {BOUNDS}, with {clip} if a result may pass them.",
+    ),
+    Limit([{"per"}, {"bernoulli"}], "A ratio is not 0 or 1.", "With {per}, give {BOUNDS}."),
+    Limit(
+        [{"covariate"}, {"beat"}],
+        "{covariate} keeps only the differences between arms, so it does not go with {beat}.",
+        "Leave out {covariate}, or compare with a {control}.",
+    ),
+    # Margins in percent
+    Limit(
+        [
+            {"percent"},
+            FAMILIES - _QUANTILES,
+            (FAMILIES - _BOUNDED) | (GOALS - {"control"}) | {"negative", "estimator"},
+        ],
+        "A margin such as 3% needs quantiles, as with {MEDIAN}, or in analyze a control and "
+        "bounds of at least 0.",
+        "Otherwise, give it in the rewards' units.",
+    ),
+    # Other rules than the default
+    Limit(
+        [{"stopping", "sampling"}, (DESIGNS - {"independent"}) | _METRICS],
+        "The other rules for sampling and stopping are for independent draws and plain means.",
+        "Leave out {leader}, {challenger}, {beta} and {stopping}.",
+    ),
+    Limit(
+        [{"stopping", "sampling"}, {"percent"}, _BOUNDED],
+        "The other rules for sampling and stopping are for margins in the rewards' units.",
+        "Leave out {leader}, {challenger}, {beta} and {stopping}.",
+    ),
+    Limit(
+        [{"sampling"}, {"split"}],
+        "A {split} fixes the arms' shares, so no leader or challenger is chosen.",
+        "Leave out {leader}, {challenger} and {beta}.",
+    ),
+    Limit(
+        [{"stopping"}, {"gaussian"}],
+        "That stopping rule needs a known sigma.",
+        "Give sigma, or use the default stopping rule.",
+    ),
+    Limit(
+        [{"stopping"}, _QUANTILES],
+        "That stopping rule works with means, not quantiles.",
+        "Use the default stopping rule.",
+    ),
+    Limit(
+        [{"stopping", "never stops"}, {"exponential"}, {"within"}],
+        "With Exponential(), within has a proof only for the default rule.",
+        "Leave out {stopping}.",
+    ),
+    Limit(
+        [{"expect"}, {"stopping", "never stops", "gaussian"} | _QUANTILES],
+        "{expect} tunes the default stopping rule for means with bounds or a known spread.",
+        "Leave it out with any other rule or family.",
+    ),
+]
+
+
+def limit_on(traits: Set[str]) -> Limit | None:
+    """Return the first reason why a question has no proof, if there is one."""
+    return next((x for x in LIMITS if not any(map(traits.isdisjoint, x.sets))), None)
+
+
+def has_proof(traits: Set[str]) -> bool:
+    """Tell whether a question can be answered with the guarantee."""
+    return limit_on(traits) is None
+
+
+def require_proof(traits: Set[str]) -> None:
+    """Refuse a question that has no proof, and say what would work."""
+    if (limit := limit_on(traits)) is not None:
+        raise NoProof(explain(limit))
+
+
+def explain(limit: Limit) -> str:
+    """Return its reason and its remedy, with each option spelt as the caller types it."""
+    return f"{limit.reason} {limit.remedy}".format_map(_Options(_settings()))
+
+
+def _settings() -> dict[str, str]:
+    return {
+        "BOUNDS": setting(bounds=BOUNDS),
+        "GAUSSIAN": setting(family="gaussian"),
+        "MEDIAN": setting(quantile=0.5),
+    }
+
+
+class _Options(dict[str, str]):
+    def __missing__(self, name: str) -> str:
+        return option(name)
