@@ -6,8 +6,6 @@ from itertools import permutations
 import numpy as np
 
 from toptwo import PairedRace
-from toptwo._engine.designs.paired import LiveRace, RaceRule
-from toptwo._identifiers.estimator import experiment_of
 from toptwo.envs import ScoreTable
 
 
@@ -36,16 +34,13 @@ def share_lost_on_near_ties(n_runs, n_arms=5, population="finite", goal=None):
 
 def share_lost_over_every_order(scores, budgets, delta):
     """Return the exact chance that a best arm, which is arm 0, is ruled out."""
-    orders, n_lost = list(permutations(range(len(scores)))), 0
-    first = experiment_of(PairedRace(delta=delta).start(scores.shape[1], len(scores)))
-    shared, rule = (first.parameters, first.labels, first.settings), RaceRule.choose(first.settings)
-    for order in orders:
-        race = LiveRace(*shared, first.items, np.array(order, np.intp), rule)
-        for budget in budgets:
-            race.pace(budget)
-            race.loop.money = race.money_left(budget)
-            race.run(scores, None, np.inf, np.inf)
-        n_lost += 0 not in race.goal.candidates()
+    # With one seed, the orders of the table's rows are the orders in which the race meets them.
+    # Equal rows make some orders equal. Each occurs equally often, so each is run only once.
+    orders, n_lost = set(permutations(map(tuple, scores))), 0
+    for rows in orders:
+        race = PairedRace(delta=delta, random_state=0)
+        with_raised_budgets(race, ScoreTable(np.array(rows)), budgets)
+        n_lost += 0 not in race.candidates_
     return n_lost / len(orders)
 
 

@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from toptwo._cli import main
+from toptwo.__main__ import main
 from toptwo._core.support import kernels
 
 from helpers import LOG

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from toptwo._cli import main
+from toptwo.__main__ import main
 
 COUNTS = "--arm variant --successes orders --trials visitors"
 

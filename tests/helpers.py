@@ -1,5 +1,8 @@
 """Instances and shortcuts that several test modules use."""
 
+import copy
+import math
+import pkgutil
 import warnings
 
 import numpy as np
@@ -8,6 +11,7 @@ from toptwo import (
     DKMIdentifier,
     FixedAllocationIdentifier,
     LUCBIdentifier,
+    PairedRace,
     PreferenceRace,
     SequentialTest,
     TopTwoIdentifier,
@@ -15,6 +19,77 @@ from toptwo import (
     UniformIdentifier,
 )
 from toptwo.envs import BernoulliArms, EmpiricalArms, ExponentialArms, GaussianArms, PoissonArms
+
+# The private Python names that tests reach, since no public name does the same job. They are looked
+# up when a test asks for them, so a module that moves needs only a new line here.
+PRIVATE = {
+    # Tests lower these limits or replace these functions.
+    "FIRST_PAUSE": "_engine.schedule.driver._FIRST_PAUSE",
+    "HEADER_SEARCH": "_io.tables.readers.delimited.HEADER_SEARCH",
+    "LARGEST_JSON": "_io.tables.readers.records.LARGEST_JSON",
+    "LARGEST_MEMBER": "_io.tables.tools.inspect_archive.LARGEST_MEMBER",
+    "LARGEST_WORKBOOK": "_io.tables.readers.workbook.LARGEST_WORKBOOK",
+    "MOST_FETCHED": "_io.engines.MOST_FETCHED",
+    "STRETCH": "_io.tables.readers.delimited.STRETCH",
+    "WORTH_ARROW": "_io.tables.readers.delimited.WORTH_ARROW",
+    "Command": "_timing.commands.Command",
+    "LogThreshold": "_engine.families.thresholds.LogThreshold",
+    "delimited": "_io.tables.readers.delimited",
+    "each_run": "_study.simulation.each_run",
+    "mixture": "_engine.families.thresholds.mixture",
+    # References compute the evidence again from the same bets.
+    "BOUNDED_BETS": "_engine.families.bets.BOUNDED_BETS",
+    "PERIOD_BETS": "_engine.families.bets.PERIOD_BETS",
+    "VOTE_BETS": "_engine.families.bets.VOTE_BETS",
+    "race_bets": "_engine.families.bets.race_bets",
+    # Tests look at what these parts return, of which a user sees too little.
+    "DECLARED": "_analysis.options.declared.DECLARED",
+    "PERCENT": "_report.numbers.PERCENT",
+    "Request": "_io.tables.request.Request",
+    "Residuals": "_checks.variation.Residuals",
+    "Workers": "_engine.schedule.driver.Workers",
+    "apart_in_pairs": "_engine.verdict.ranks._apart_in_pairs",
+    "chance_of_variation": "_checks.variation.chance_of_variation",
+    "charts": "_report.charts",
+    "experiment_of": "_identifiers.estimator.experiment_of",
+    "given_options": "_cli.arguments.given_options",
+    "make_parser": "_cli.arguments.make_parser",
+    "read_inspect_archive": "_io.tables.tools.inspect_archive.read_inspect_archive",
+    "read_table": "_metric.results.read_table",
+    "verdict_of": "_identifiers.estimator.verdict_of",
+}
+
+
+def private(name):
+    """Return one of the private objects above."""
+    return pkgutil.resolve_name("toptwo." + PRIVATE[name])
+
+
+def patch_private(monkeypatch, **values):
+    """Replace some of the private objects above until the test ends."""
+    for name, value in values.items():
+        monkeypatch.setattr("toptwo." + PRIVATE[name], value)
+
+
+def lower_threshold(monkeypatch, *, to=None, by=None):
+    """Break the guarantee, so that a statistical test can show that it would notice.
+
+    Either every threshold becomes the constant `to`, or the mixture rule's falls `by` so many nats.
+    """
+    if by is None:
+        low = private("LogThreshold")(to)
+        patch_private(monkeypatch, LogThreshold=lambda *_, **__: low)
+    else:
+        mixture, factor = private("mixture"), math.exp(by)
+        patch_private(
+            monkeypatch, mixture=lambda delta, n_claims: mixture(factor * delta, n_claims)
+        )
+
+
+def experiment_of(estimator):
+    """Return the private state behind an estimator, which holds the objects of the core."""
+    return private("experiment_of")(estimator)
+
 
 LOG = "arm,reward\n" + "a,1\na,4\nb,3\nb,5\nc,0\n" * 12
 
@@ -80,7 +155,13 @@ AWKWARD = {
 
 def make(name, **params):
     """Return a new identifier of one of the kinds above."""
-    return IDENTIFIERS[name]._clone(**{"random_state": 0} | params)
+    return copy.deepcopy(IDENTIFIERS[name]).set_params(**{"random_state": 0} | params)
+
+
+def order_of_items(n_items, random_state):
+    """Return the order in which a paired race with this seed takes its items."""
+    pairs = PairedRace(random_state=random_state).start(2, n_items).ask(2 * n_items)
+    return [item for _, item in pairs[::2]]
 
 
 def run_to_cap(identifier, env, max_samples, **kwargs):

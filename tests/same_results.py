@@ -12,8 +12,9 @@ import polars as pl
 import pyarrow.csv
 
 import toptwo
-from toptwo._cli import main
-from toptwo._cli.arguments import given_options, make_parser
+from toptwo.__main__ import main
+
+from helpers import private
 
 FRAMES = {
     "pandas": lambda path: pd.read_csv(path, engine="pyarrow"),
@@ -25,9 +26,9 @@ _WORDING = {"message", "note", "notes", "reading"}
 
 
 def keywords_of(words):
-    arguments = make_parser().parse_args(words)
+    arguments = private("make_parser")().parse_args(words)
     own = {"per_day": arguments.per_day} if words[0] == "plan" else {}
-    return given_options(arguments) | own
+    return private("given_options")(arguments) | own
 
 
 def _is_same(found, expected):
@@ -50,7 +51,7 @@ def differences(words):
         contextlib.redirect_stderr(io.StringIO()),
     ):
         status = main(["analyze", *words, "--json"])
-    files = make_parser().parse_args(["analyze", *words]).files
+    files = private("make_parser")().parse_args(["analyze", *words]).files
     readers = {"path": lambda _: files} | (FRAMES if files[0].endswith(".csv") else {})
     found = []
     for kind, read in readers.items():

@@ -15,7 +15,12 @@ from toptwo.envs import PreferenceTable, ScoreFunction
 from toptwo.families import Gaussian, Quantile
 from toptwo.goals import BeatControl, Cheapest, TopK
 
-ENV = ScoreFunction(lambda arm, item: item % 10 / 20 + arm * (item % 7) / 60, 4, 3000)
+
+def score(arm, item):
+    return item % 10 / 20 + arm * (item % 7) / 60
+
+
+ENV = ScoreFunction(score, 4, 3000)
 
 VOTES = PreferenceTable(0.45 + np.subtract.outer(range(4), range(4)) / 10)
 
@@ -40,7 +45,7 @@ def estimators():
     yield "votes", toptwo.PreferenceRace(**shared).fit_stream(VOTES)
     yield "votes_control", toptwo.PreferenceRace(goal=BeatControl(1), **shared).fit_stream(VOTES)
     arms, items = np.divmod(np.arange(120), 30)
-    scores = list(map(ENV._function, arms, items))
+    scores = list(map(score, arms, items))
     yield "log", toptwo.PairedRace().fit(arms, scores, items=items)
     yield "periods", toptwo.PeriodRace().fit(arms, scores, periods=items // 10)
     prices = {"prices": dict(enumerate([1, 2, 3, 9])), "epsilon": 0.01}

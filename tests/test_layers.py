@@ -5,10 +5,12 @@ import re
 from pathlib import Path
 
 import toptwo
-from toptwo._analysis.options.declared import DECLARED
+
+from helpers import private
 
 PACKAGE = Path(toptwo.__file__).parent
-FLAG = re.compile(rf"(?<![\w-])--({'|'.join(DECLARED).replace('_', '-')})(?![\w-])")
+FLAGS = "|".join(private("DECLARED")).replace("_", "-")
+FLAG = re.compile(rf"(?<![\w-])--({FLAGS})(?![\w-])")
 
 
 def faults_in(text):

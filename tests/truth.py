@@ -1,11 +1,11 @@
 """Checks what reports say against the true arms."""
 
+import re
 import warnings
 
 import numpy as np
 
 from toptwo import PairedRace, PeriodRace, SequentialTest, TopTwoIdentifier
-from toptwo._identifiers.estimator import verdict_of
 from toptwo.families import Quantile
 from toptwo.goals import BeatControl, BeatValue, Cheapest, TopK
 
@@ -18,9 +18,14 @@ DESIGNS = [c for c in CASES if c.cls in (TopTwoIdentifier, SequentialTest, Paire
 LEVELS = {"verdict": 1, "intervals": 1, "margins": 2, "differences": 1, "lifts": 1, "ranks": 2}
 
 
-def _statuses_hold(verdict, goal, merits, epsilon, sign):
-    accepted = [arm for arm, status in enumerate(verdict.statuses) if status == "certified"]
-    out = [arm for arm, status in enumerate(verdict.statuses) if status == "ruled out"]
+def beaten_arms(live):
+    """Return the arms that the report rules out as not good enough, whatever their price."""
+    return re.findall(r"^(\w)  .*ruled out by", str(live.report()), re.MULTILINE)
+
+
+def _statuses_hold(live, frame, merits, sign):
+    goal, epsilon, statuses = live.goal, live.epsilon, frame["status"].to_numpy()
+    accepted, out = statuses == "certified", statuses == "ruled out"
     if isinstance(goal, BeatControl | BeatValue):
         is_value = isinstance(goal, BeatValue)
         leads = merits - (sign * goal.value if is_value else merits[ARMS.index(goal.control)])
@@ -30,12 +35,12 @@ def _statuses_hold(verdict, goal, merits, epsilon, sign):
     if isinstance(goal, Cheapest):
         prices = np.array(list(PRICES.values()))
         cheaper = prices < min(prices[accepted], default=0)
-        cheaper[list(verdict.beaten_by)] = True
+        cheaper |= np.isin(ARMS, beaten_arms(live))
         return np.all(behind[accepted] <= goal.within) and np.all(
             behind[cheaper] > goal.within - epsilon
         )
     ranked, k = np.sort(merits)[::-1], goal.k if isinstance(goal, TopK) else 1
-    if verdict.behind is not None and np.any(behind > verdict.behind + 1e-12):
+    if "behind" in frame and np.any(behind > frame["behind"].to_numpy() + 1e-12):
         return False
     return np.all(merits[accepted] >= ranked[k - 1] - epsilon) and np.all(
         merits[out] <= ranked[k] + (epsilon if k > 1 else 0)
@@ -44,24 +49,31 @@ def _statuses_hold(verdict, goal, merits, epsilon, sign):
 
 def false_claims(live):
     """Return the kinds of claim that are false now."""
-    verdict, sign = verdict_of(live), 1 if live.direction == "maximize" else -1
+    frame, sign = live.to_frame().loc[ARMS], 1 if live.direction == "maximize" else -1
 
     def misses(bounds, truth):
-        return np.any((truth < bounds[:, 0] - 1e-12) | (truth > bounds[:, 1] + 1e-12))
+        low, high = bounds
+        return np.any((truth < low - 1e-12) | (truth > high + 1e-12))
 
-    reference = MEANS[verdict.control if verdict.control is not None else verdict.leader or 0]
+    def columns(*names):
+        return [frame[name].to_numpy() for name in names]
+
+    reference = MEANS[ARMS.index(getattr(live.goal, "control", live.best_arm_) or ARMS[0])]
     found = {
-        "verdict": not _statuses_hold(verdict, live.goal, sign * MEANS, live.epsilon, sign),
-        "intervals": misses(verdict.intervals, MEANS),
-        "differences": misses(live.difference_intervals(), MEANS - reference),
+        "verdict": not _statuses_hold(live, frame, sign * MEANS, sign),
+        "intervals": misses(columns("low", "high"), MEANS),
+        "differences": misses(live.difference_intervals().T, MEANS - reference),
     }
-    if verdict.ranks is not None:
-        found["ranks"] = misses(verdict.ranks, np.argsort(np.argsort(-sign * MEANS)) + 1)
-    if verdict.margins is not None:
-        found["margins"] = misses(verdict.margins, MEANS - getattr(live.goal, "value", reference))
+    if "best_rank" in frame:
+        ranks = np.argsort(np.argsort(-sign * MEANS)) + 1
+        found["ranks"] = misses(columns("best_rank", "worst_rank"), ranks)
+    if "difference_low" in frame:
+        leads = MEANS - getattr(live.goal, "value", reference)
+        found["margins"] = misses(columns("difference_low", "difference_high"), leads)
+    centres = live.estimates_ if isinstance(live.family, Quantile) else live.means_
     is_by_wins = isinstance(live, PairedRace) and isinstance(live.family, Quantile)
-    if np.all(verdict.centres > 0) and not is_by_wins:
-        found["lifts"] = misses(live.difference_intervals(relative=True), MEANS / reference - 1)
+    if np.all(centres > 0) and not is_by_wins:
+        found["lifts"] = misses(live.difference_intervals(relative=True).T, MEANS / reference - 1)
     return {kind for kind, is_false in found.items() if is_false}
 
 

@@ -19,11 +19,11 @@ from sklearn.model_selection import GridSearchCV
 
 import toptwo
 from toptwo import AssumptionWarning, SequentialTest, analyze
-from toptwo._cli.arguments import make_parser
 from toptwo.families import Bounded
 from toptwo.goals import BeatControl
 
 import exports
+from helpers import private
 from same_results import FRAMES, differences, keywords_of
 
 ROOT = Path(__file__).parents[2]
@@ -72,7 +72,7 @@ def test_the_same_holds_of_the_manuals_files_and_the_tools(command):
 
 @pytest.mark.parametrize("command", ["analyze", "plan"])
 def test_each_flag_is_a_keyword_and_each_keyword_a_flag(command):
-    flags = vars(make_parser().parse_args([command])).keys() - {"command", "files"}
+    flags = vars(private("make_parser")().parse_args([command])).keys() - {"command", "files"}
     function = getattr(toptwo, command)
     assert flags == inspect.signature(function).parameters.keys() - {"data", "metrics"}
     assert all(f"{name} : " in function.__doc__ for name in flags)

@@ -7,9 +7,9 @@ import pyarrow as pa
 import pytest
 
 from toptwo import analyze
-from toptwo._io import engines
 
 from engine_cases import CASES, check, make_rows
+from helpers import patch_private
 
 ROWS = make_rows()
 LAZY = {
@@ -31,7 +31,7 @@ def test_so_it_is_on_a_dask_cluster(client):
 
 
 def test_only_what_needs_single_rows_is_fetched_and_under_a_limit(monkeypatch):
-    monkeypatch.setattr(engines, "MOST_FETCHED", 2000)
+    patch_private(monkeypatch, MOST_FETCHED=2000)
     found = analyze(lazy := LAZY["duckdb"](ROWS), **CASES["clipped"])
     assert found.stopped
     assert "did not run" in str(found)

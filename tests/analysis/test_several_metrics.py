@@ -6,7 +6,8 @@ import pytest
 
 import toptwo
 from toptwo import analyze
-from toptwo._io.tables.readers import delimited
+
+from helpers import private
 
 METRICS = {
     "orders": {"reward": "bought", "bounds": (0, 1)},
@@ -52,7 +53,7 @@ def test_the_report_opens_with_the_decision(gain, slowdown, opening, status):
 
 def test_a_spec_is_the_same_and_its_file_is_read_once(cli, tmp_path, monkeypatch):
     (tmp_path / "spec.toml").write_text(SPEC)
-    rows, readings = visits(0.1, 2), []
+    rows, readings, delimited = visits(0.1, 2), [], private("delimited")
     (sheet,) = (
         x
         for x in vars(delimited).values()

@@ -9,8 +9,8 @@ from scipy.special import logsumexp
 
 import toptwo
 from toptwo import PreferenceRace
-from toptwo._engine.families.bets import VOTE_BETS
 
+from helpers import private
 from votes import log_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::toptwo.AssumptionWarning")
@@ -78,8 +78,8 @@ def test_a_units_votes_are_averaged_and_its_pairs_are_not_multiplied():
     means = pd.concat([frame, flipped]).groupby(["left", "right", "voter"])["own"].mean()
     for arm in "ac":
         gains = [1 - 2 * means[arm, other].to_numpy() for other in "abc" if other != arm]
-        logs = [np.log1p(np.outer(VOTE_BETS.sizes, each)).sum(axis=1) for each in gains]
-        evidence.append(logsumexp(logs, b=VOTE_BETS.weights) - np.log(2))
+        logs = [np.log1p(np.outer(private("VOTE_BETS").sizes, each)).sum(axis=1) for each in gains]
+        evidence.append(logsumexp(logs, b=private("VOTE_BETS").weights) - np.log(2))
     assert found.n_samples == len(means) / 2
     assert min(evidence) - 0.05 < found.statistic <= min(evidence)
 

@@ -16,7 +16,7 @@ from pathlib import Path
 
 import numpy as np
 
-from toptwo._cli import main
+from toptwo.__main__ import main
 from toptwo._timing.commands import Command
 
 from timing import ratio

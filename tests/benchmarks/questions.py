@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 from scipy import stats
+from sklearn.base import clone
 
 from toptwo import TopTwoIdentifier, UniformIdentifier, simulate
 from toptwo.envs import DistributionArms, GaussianArms
@@ -86,7 +87,7 @@ def unknown_variance(data):
         "one in 100 is 1, the rest 0": stats.bernoulli(0.01),
     }.items():
         env = DistributionArms([skewed, stats.norm(skewed.mean() - 1e-6, 0.01 * skewed.std())])
-        rules = [unknown._clone(delta=delta, max_samples=2000) for delta in (0.01, 0.05)]
+        rules = [clone(unknown).set_params(delta=delta, max_samples=2000) for delta in (0.01, 0.05)]
         runs = [simulate(rule, env, 1000, random_state=0) for rule in rules]
         print(name, *(f"{each.summary()['error_rate']:.1%}" for each in runs), sep=" | ")
 

@@ -17,7 +17,7 @@ import pandas as pd
 from scipy.optimize import minimize_scalar
 
 from toptwo import TopTwoIdentifier, TrackAndStopIdentifier, kinf, simulate
-from toptwo._cli import main as command_line
+from toptwo.__main__ import main as command_line
 from toptwo._core.support import kernels
 from toptwo.envs import EmpiricalArms
 from toptwo.families import Quantile
@@ -157,7 +157,7 @@ def maize_log(data, n_rows):
 
 ANALYZE = """
 import sys
-from toptwo._cli import main
+from toptwo.__main__ import main
 assert main(["analyze", sys.argv[1], "--bounds", "0", "1e4"]) == 0
 """
 

@@ -9,8 +9,9 @@ import pytest
 
 import toptwo
 from toptwo import AssumptionWarning, PairedRace, SequentialTest, analyze
-from toptwo._checks.variation import Residuals, chance_of_variation
 from toptwo.families import Poisson
+
+from helpers import private
 
 pytestmark = pytest.mark.filterwarnings("ignore::toptwo.AssumptionWarning")
 UNIT = {"bounds": (0, 1)}
@@ -137,5 +138,6 @@ def test_the_test_of_variation_keeps_its_level(law, size):
         "rare": 1.0 * (rng.random((400, 1000)) < 0.02),
         "long tail": rng.lognormal(0, 2, (400, 1000)),
     }[law]
-    residuals = (Residuals.of(cells % 2, np.ones(1000), each, np.zeros(1)) for each in draws)
+    residuals_of, chance_of_variation = private("Residuals").of, private("chance_of_variation")
+    residuals = (residuals_of(cells % 2, np.ones(1000), each, np.zeros(1)) for each in draws)
     assert sum(chance_of_variation(each, cells) < 0.01 for each in residuals) <= 9

@@ -12,8 +12,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from toptwo._cli import main
-from toptwo._timing.commands import Command
+from toptwo.__main__ import main
+
+from helpers import private
 
 
 def python(code):
@@ -30,8 +31,8 @@ def ran(monkeypatch):
         texts.append(self.text)
         return float(self.text.split()[0]) * 1e-3 * 1.002 ** len(texts) * rng.lognormal(0, 0.01)
 
-    monkeypatch.setattr(Command, "run", run)
-    monkeypatch.setattr(Command, "run_untimed", run)
+    monkeypatch.setattr(private("Command"), "run", run)
+    monkeypatch.setattr(private("Command"), "run_untimed", run)
     return texts
 
 

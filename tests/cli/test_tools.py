@@ -11,10 +11,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from toptwo._io.tables.readers import records
-from toptwo._io.tables.tools import inspect_archive
-
 from exports import as_csv, kinds
+from helpers import patch_private, private
 
 TOOLS = Path(__file__).parents[1] / "data/tools"
 
@@ -80,7 +78,7 @@ def promptfoo(n_repeats=1):
 def test_inspect(cli):
     found = cli("analyze inspect_small.json inspect_large.eval --json")[1]
     small = own("inspect_small.json")["results"]["scores"][0]["metrics"]["accuracy"]["value"]
-    header = inspect_archive.read_inspect_archive("inspect_large.eval")[0]
+    header = private("read_inspect_archive")("inspect_large.eval")[0]
     large = header["results"]["scores"][0]["metrics"]["accuracy"]["value"]
     assert by_arm(found, "means") == pytest.approx({"mockllm/small": small, "mockllm/large": large})
     assert (found["items"]["total"], found["warnings"]) == (6, [])  # two epochs are one item
@@ -266,8 +264,7 @@ def test_the_limits(cli, monkeypatch):
     with zipfile.ZipFile("t.eval", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("header.json", "{}")
         archive.writestr("samples/1.json", " " * 2000)
-    monkeypatch.setattr(inspect_archive, "LARGEST_MEMBER", 1000)
-    monkeypatch.setattr(records, "LARGEST_JSON", 1000)
+    patch_private(monkeypatch, LARGEST_MEMBER=1000, LARGEST_JSON=1000)
     assert "unpacks past the limit" in refusal(cli, "t.eval")
     assert "inspect log convert" in refusal(cli, "inspect_small.json")
     assert cli("analyze lm_eval_samples.jsonl --where filter=whole --beat 0.1")[0] == 0

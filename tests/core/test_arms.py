@@ -1,8 +1,6 @@
 import pytest
 
-from toptwo._identifiers.estimator import experiment_of
-
-from helpers import ENVS, IDENTIFIERS, make, run_to_cap
+from helpers import ENVS, IDENTIFIERS, experiment_of, make, run_to_cap
 
 
 @pytest.mark.parametrize("n_before", [1, 12])

@@ -18,12 +18,10 @@ import pytest
 
 import toptwo
 from toptwo import PairedRace, TopTwoIdentifier
-from toptwo._engine.schedule import driver
-from toptwo._identifiers.estimator import experiment_of
 from toptwo.envs import FunctionArms, Result, ScoreFunction
 
 from calls import grade
-from helpers import observable
+from helpers import experiment_of, observable, patch_private
 
 CLASSES = pytest.mark.parametrize("cls", [PairedRace, TopTwoIdentifier])
 
@@ -127,7 +125,7 @@ def test_a_failure_keeps_every_other_result(cls, n_jobs, way, fault, error, tmp_
 @CLASSES
 @pytest.mark.parametrize("n_jobs", [1, 3])
 def test_retries(cls, n_jobs, monkeypatch):
-    monkeypatch.setattr(driver, "_FIRST_PAUSE", 0.001)
+    patch_private(monkeypatch, FIRST_PAUSE=0.001)
     failures = Counter()
 
     def function(arm, item):

@@ -9,13 +9,22 @@ from scipy.optimize import brentq, minimize_scalar
 from scipy.special import logsumexp
 
 from toptwo import PairedRace, PeriodRace, SequentialTest, TopTwoIdentifier
-from toptwo._engine.families.bets import BOUNDED_BETS
 from toptwo.envs import BernoulliArms, EmpiricalArms, ScoreTable
 from toptwo.families import Bernoulli, Bounded, Gaussian
 from toptwo.goals import BeatControl, BeatValue, TopK
 
 from drift import race_by_day
-from helpers import ENVS, draw, fit_columns, make, observable, play, run_to_cap
+from helpers import (
+    ENVS,
+    draw,
+    experiment_of,
+    fit_columns,
+    make,
+    observable,
+    play,
+    private,
+    run_to_cap,
+)
 
 
 def coins(*rows, **params):
@@ -26,11 +35,12 @@ def coins(*rows, **params):
 @pytest.mark.parametrize("relative", [False, True])
 @pytest.mark.parametrize(("goal", "n_claims"), [(None, 6), (BeatControl(0), 4)])
 def test_an_interval_is_the_shifts_that_are_not_rejected(goal, n_claims, relative):
-    rows, bets = [(300, 9000), (90, 2000), (5, 100)], np.array(BOUNDED_BETS.sizes)
+    rows = [(300, 9000), (90, 2000), (5, 100)]
+    bets, weights = map(np.array, private("BOUNDED_BETS"))
 
     def log_e(wins, n, u):
         logs = wins * np.log1p(bets * (1 / u - 1)) + (n - wins) * np.log1p(-bets)
-        return logsumexp(logs, b=BOUNDED_BETS.weights)
+        return logsumexp(logs, b=weights)
 
     def excess(shift):
         def both(v):
@@ -106,7 +116,7 @@ def test_the_forecast_is_near_what_runs_from_the_present_means_take(name, goal):
             drawn = rng.random(scores.shape) < truth.means
             source = ScoreTable(dict(zip(env.arms, drawn.T, strict=True)))
         else:
-            twin._experiment.env_rng = rng
+            experiment_of(twin).env_rng = rng
         totals.append(run_to_cap(twin, source, cap, resume=True).n_samples_ - 2000)
     assert low < np.median(totals) < high
     assert 0.55 < np.median(totals) / median < 1.8

@@ -7,12 +7,11 @@ import numpy as np
 import pytest
 
 from toptwo import PairedRace, PeriodRace, PreferenceRace, TopTwoIdentifier, UndecidedWarning, load
-from toptwo._identifiers.estimator import experiment_of
 from toptwo.envs import BernoulliArms, ScoreFunction
 from toptwo.goals import Cheapest
 
 from contract import CASES
-from helpers import run_to_cap
+from helpers import experiment_of, run_to_cap
 
 CLOSE = BernoulliArms([0.5, 0.51, 0.2])
 OFFER = re.compile(r"epsilon=(\S+) ends it now, with the answer that (.*)\.\n")

@@ -3,10 +3,6 @@ import pytest
 
 import toptwo
 from toptwo import SequentialTest, TopTwoIdentifier
-from toptwo._analysis.judge import judge
-from toptwo._analysis.options.declared import Options
-from toptwo._io.tables.request import Request
-from toptwo._metric.results import read_table
 from toptwo.families import Bernoulli, Bounded, Gaussian, Poisson
 
 import reference
@@ -44,30 +40,34 @@ def test_a_summary_never_shows_more_than_its_rows(seed, tmp_path):
     raw = SequentialTest(**params).fit(
         np.repeat(labels, list(map(len, rows))), np.concatenate(rows)
     )
-    found = [SequentialTest(**params).fit_summary(labels, **summarize(rows, seed % 3))]
+    test = SequentialTest(**params).fit_summary(labels, **summarize(rows, seed % 3))
+    found = [(test.best_arm_, test.statistic_, test.stopped_, test.confidence_intervals())]
     digits, lines = rng.integers(4), ["arm,n,mean,sd,sum,squares"]
     for label, row in zip(labels, rows, strict=True):
         numbers = row.mean(), row.std(ddof=len(row) > 1), row.sum(), row @ row
         lines.append(f"{label},{len(row)}," + ",".join(f"{x:.{digits}f}" for x in numbers))
     (tmp_path / "t").write_text("\n".join(lines))
     for columns in {"mean": "mean", "sd": "sd"}, {"sum": "sum", "sum_squares": "squares"}:
-        table = read_table([tmp_path / "t"], Request(columns | {"count": "n"}), params["family"])
-        options = Options(
+        each = toptwo.analyze(
+            tmp_path / "t",
+            **columns,
+            count="n",
+            family="bounded",
+            bounds=(-3, 7),
             epsilon=params["epsilon"],
             stopping=params["stopping"],
             minimize=params["direction"] == "minimize",
+            trust=["repeated_units", "summaries"],
         )
-        found.append(judge(table, options, params["family"], table.labels))
-    for each in found:
-        if each.best_arm_ == raw.best_arm_:
-            assert each.statistic_ <= raw.statistic_ + 1e-7
+        found.append((each.best_arm, each.statistic, each.stopped, each.confidence_intervals))
+    raw_low, raw_high = raw.confidence_intervals().T
+    for best, statistic, stopped, intervals in found:
+        if best == raw.best_arm_:
+            assert statistic <= raw.statistic_ + 1e-7
         elif not params["epsilon"]:
-            assert not each.stopped_
-        assert raw.stopped_ or not each.stopped_
-        (low, high), (raw_low, raw_high) = (
-            each.confidence_intervals().T,
-            raw.confidence_intervals().T,
-        )
+            assert not stopped
+        assert raw.stopped_ or not stopped
+        low, high = np.transpose(intervals)
         assert np.all((low <= raw_low + 1e-7) & (raw_high <= high + 1e-7))
 
 

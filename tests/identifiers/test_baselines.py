@@ -12,12 +12,15 @@ from helpers import ENVS, fit_columns, make, never, run_to_cap
 
 @pytest.mark.parametrize(
     ("identifier", "published"),
-    [(TrackAndStopIdentifier(), 1406), (LUCBIdentifier("kl"), 2716)],
+    [
+        (TrackAndStopIdentifier(stopping="gk16", delta=0.1), 1406),
+        (LUCBIdentifier("kl", stopping="gk16", delta=0.1), 2716),
+    ],
     ids=repr,
 )
 def test_table_1_of_garivier_and_kaufmann(identifier, published):
     env = BernoulliArms([0.3, 0.21, 0.2, 0.19, 0.18])
-    runs = simulate(identifier._clone(stopping="gk16", delta=0.1), env, 400, random_state=0)
+    runs = simulate(identifier, env, 400, random_state=0)
     assert runs.n_samples.mean() == pytest.approx(published, rel=0.08)
 
 

@@ -2,6 +2,7 @@
 
 import copy
 import warnings
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -10,15 +11,13 @@ import pytest
 
 import toptwo
 from toptwo import ExperimentFinished, PairedRace, PreferenceRace, UndecidedWarning, simulate
-from toptwo._engine.families import thresholds
-from toptwo._identifiers.estimator import experiment_of
 from toptwo.envs import PreferenceTable, Result, ScoreFunction, ScoreTable
 from toptwo.families import Gaussian
 from toptwo.goals import TopK
 
 import budgets
 from budgets import with_raised_budgets
-from helpers import observable
+from helpers import experiment_of, lower_threshold, observable
 
 _rng = np.random.default_rng(0)
 SKILLS = _rng.permutation(np.linspace(-1, 1, 16))
@@ -168,8 +167,7 @@ def test_the_report_leads_with_the_best_guess():
 @pytest.mark.parametrize("population", ["finite", "infinite"])
 def test_the_guarantee_on_near_ties(population, monkeypatch):
     assert budgets.share_lost_on_near_ties(200, population=population) <= 0.2
-    low = thresholds.LogThreshold(1.5)
-    monkeypatch.setattr(thresholds, "LogThreshold", lambda *_: low)
+    lower_threshold(monkeypatch, to=1.5)
     assert budgets.share_lost_on_near_ties(60, population=population) > 0.2
 
 
@@ -190,7 +188,9 @@ def test_known_scores_as_a_frame():
     named = wide.rename_axis("item").reset_index()[::-1].reset_index(drop=True).assign(old=0.5)
     for frame in wide, named, pl.from_pandas(named), pl.from_pandas(wide):
         env = ScoreFunction(lambda arm, item: 0.25, [*"abc"], [*"xyz"], known=frame)
-        assert env._known == expected
+        with pytest.warns(UserWarning, match="items ran out"):
+            race = PairedRace(population="infinite").fit_stream(env)
+        assert race.scores_ == dict.fromkeys(product("abc", "xyz"), 0.25) | expected
     assert PairedRace().fit_stream(env).n_calls_ <= 5
     for frame, message in (wide.T, "column for some arm"), (wide.reset_index(drop=True), "rows of"):
         with pytest.raises(ValueError, match=message):

@@ -3,12 +3,10 @@ import pytest
 
 import toptwo
 from toptwo import SequentialTest, TopTwoIdentifier
-from toptwo._core.thresholds import LogThreshold
-from toptwo._engine.families import thresholds
 from toptwo.families import Gaussian
 from toptwo.goals import BeatControl, BeatValue, TopK
 
-from helpers import ENVS, IDENTIFIERS, make, observable, play
+from helpers import ENVS, IDENTIFIERS, lower_threshold, make, observable, play
 
 
 @pytest.mark.parametrize(
@@ -91,5 +89,5 @@ def adversary_wins(goal, seed, n_arms=8):
 @pytest.mark.parametrize("goal", [None, TopK(2), BeatControl(0), BeatValue(0)], ids=repr)
 def test_against_an_adversary(goal, monkeypatch):
     assert np.mean([adversary_wins(goal, seed) for seed in range(100)]) <= 0.2
-    monkeypatch.setattr(thresholds, "mixture", lambda *risk: LogThreshold(-0.8))
+    lower_threshold(monkeypatch, to=-0.8)
     assert np.mean([adversary_wins(goal, seed) for seed in range(100)]) > 0.2

@@ -20,15 +20,13 @@ from toptwo import (
     PreferenceRace,
     SequentialTest,
     TopTwoIdentifier,
+    UndecidedWarning,
 )
-from toptwo._engine.errors import UndecidedWarning
-from toptwo._engine.families import thresholds
-from toptwo._engine.schedule.driver import Workers
 from toptwo.envs import PreferenceTable, ScoreFunction
 from toptwo.goals import BeatValue
 
 from contract import ARMS, CASES, MEANS, N_ITEMS
-from helpers import observable, run_to_cap, verdict
+from helpers import lower_threshold, observable, private, run_to_cap, verdict
 
 EACH = pytest.mark.parametrize("case", CASES, ids=str)
 ASKING = pytest.mark.parametrize("case", [c for c in CASES if hasattr(c.cls, "ask")], ids=str)
@@ -178,8 +176,7 @@ def error_rate(case, n_runs):
 def test_the_guarantee(case, monkeypatch):
     assert error_rate(case, 40) <= 0.2 or error_rate(case, 400) <= 0.2  # few runs are noisy
     # The same check must fail if the threshold is far too low.
-    low = thresholds.LogThreshold(0 if (case.cls, case.goal) == (PreferenceRace, "best") else -3)
-    monkeypatch.setattr(thresholds, "LogThreshold", lambda *_, **__: low)
+    lower_threshold(monkeypatch, to=0 if (case.cls, case.goal) == (PreferenceRace, "best") else -3)
     assert error_rate(case, 20) > 0.2
 
 
@@ -221,7 +218,7 @@ def test_one_instances_first_call_does_not_hold_up_anothers(cls):
 
 def test_negative_n_jobs_count_back_from_the_cores(monkeypatch):
     monkeypatch.setattr("joblib.cpu_count", lambda: 8)
-    assert [Workers.check(n, None, 0).width for n in (-1, -2, -99)] == [8, 7, 1]
+    assert [private("Workers").check(n, None, 0).width for n in (-1, -2, -99)] == [8, 7, 1]
 
 
 def test_a_forecast_keeps_its_fields_when_replaced():

@@ -11,14 +11,12 @@ from toptwo import (
     TopTwoIdentifier,
     optimal_allocation,
 )
-from toptwo._core.thresholds import LogThreshold
-from toptwo._engine.families import thresholds
 from toptwo.envs import BernoulliArms, EmpiricalArms, GaussianArms, ScoreFunction, ScoreTable
 from toptwo.families import Bernoulli
 from toptwo.goals import BeatControl, BeatValue, TopK
 
 from drift import race_by_day
-from helpers import ENVS, make, observable, play, run_to_cap
+from helpers import ENVS, lower_threshold, make, observable, play, run_to_cap
 
 LADDER = BernoulliArms([0.7, 0.2, 0.6, 0.45, 0.3, 0.8])
 ANSWERS = {TopK(3): [0, 2, 5], BeatControl(3): [0, 2, 5], BeatValue(0.52): [0, 2, 5]}
@@ -71,7 +69,7 @@ def test_arms_on_both_sides_of_the_edge(cls, goal, monkeypatch):
         return np.mean([not set(run.accepted_) <= right <= set(run.candidates_) for run in runs])
 
     assert error_rate() <= 0.2
-    monkeypatch.setattr(thresholds, "mixture", lambda *_, **__: LogThreshold(-0.3))
+    lower_threshold(monkeypatch, to=-0.3)
     assert error_rate() > 0.2
 
 

@@ -4,13 +4,11 @@ import numpy as np
 import pytest
 
 from toptwo import SequentialTest
-from toptwo._core.thresholds import LogThreshold
-from toptwo._engine.families import thresholds
 from toptwo.families import Bernoulli
 
 import reference
 from hard_cases import CASES, interval_misses, lost_candidates, wrong_stops
-from helpers import TIED
+from helpers import TIED, lower_threshold
 
 pytestmark = pytest.mark.slow
 
@@ -20,11 +18,7 @@ DELTA = 0.2
 @pytest.fixture
 def lowered_threshold(monkeypatch):
     """Take three nats off the mixture rule's threshold, as if delta were twenty times larger."""
-    monkeypatch.setattr(
-        thresholds,
-        "mixture",
-        lambda delta, n_claims: LogThreshold(thresholds.union_level(delta, n_claims) - 3),
-    )
+    lower_threshold(monkeypatch, by=3)
 
 
 @pytest.mark.parametrize("name", CASES)

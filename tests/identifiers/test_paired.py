@@ -1,5 +1,4 @@
 import copy
-import itertools
 import math
 from fractions import Fraction
 
@@ -10,13 +9,11 @@ from sklearn.base import clone
 
 import toptwo
 from toptwo import ExperimentFinished, PairedRace, TopTwoIdentifier, compare, plot, simulate
-from toptwo._engine.designs.paired import LiveRace, RaceRule
-from toptwo._engine.families.bets import race_bets
-from toptwo._identifiers.estimator import experiment_of
 from toptwo.envs import BernoulliArms, ScoreFunction, ScoreTable
 from toptwo.families import Bounded, Gaussian, Poisson
 
-from helpers import observable
+from budgets import share_lost_over_every_order
+from helpers import observable, order_of_items, private
 
 _rng = np.random.default_rng(0)
 SCORES = (_rng.random((600, 1)) + _rng.normal(0, 0.1, (600, 4)) + [0, 0.06, -0.1, 0.03]).clip(0, 1)
@@ -31,7 +28,7 @@ def function_of(scores, **kwargs):
 def wealth(differences, n_items, shift, is_finite):
     """Return one pair's evidence, in exact arithmetic."""
     total = 0
-    for size, weight in zip(*race_bets(n_items), strict=True):
+    for size, weight in zip(*private("race_bets")(n_items), strict=True):
         product, so_far = Fraction(weight), 0
         for t, difference in enumerate(map(Fraction, differences)):
             m = (-so_far - Fraction(shift) * n_items) / (n_items - t) if is_finite else -shift
@@ -93,42 +90,33 @@ def test_good_scores_that_come_back_first_change_nothing():
 @pytest.mark.parametrize("delta", [0.2, 0.5, 0.9])
 @pytest.mark.parametrize("rivals", [[[0, 1, 1, 1, 1, 0, 0]], [[0, 1, 1, 1, 0.9, 0, 0]] * 2])
 def test_the_guarantee_is_exact_over_every_order(rivals, delta):
-    scores = np.array([[1, 0, 0.05, 0, 1, 1, 1], *rivals]).T.copy()
-    template, n_lost = experiment_of(PairedRace(delta=delta).start(len(scores.T), 7)), 0
-    for order in np.array([*itertools.permutations(range(7))], np.intp):
-        race = LiveRace(
-            template.parameters,
-            template.labels,
-            template.settings,
-            range(7),
-            order,
-            RaceRule.choose(template.settings),
-        )
-        race.run(scores, None, math.inf, math.inf)
-        n_lost += 0 not in race.findings().candidates
-    assert (delta > 0.2) <= n_lost <= delta * 5040
+    scores = np.array([[1, 0, 0.05, 0, 1, 1, 1], *rivals]).T
+    share = share_lost_over_every_order(scores, [None], delta)
+    assert share <= delta
+    assert share > 0 or delta == 0.2
 
 
 def won_by_one_item(n_arms, is_sorted):
     rng, column = np.random.default_rng(0), np.arange(400) < 200
     scores = np.column_stack([rng.permutation(column) for _ in range(n_arms)])
     scores[np.argmin(scores[:, 0]), 0] = True
-    return ScoreTable(scores[np.lexsort(scores.T[::-1])] if is_sorted else scores)
+    return scores[np.lexsort(scores.T[::-1])] if is_sorted else scores
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("is_sorted", [False, True])
 @pytest.mark.parametrize("n_arms", [2, 5, 50])
 def test_a_best_arm_that_wins_by_one_item(n_arms, is_sorted):
-    runs = simulate(PairedRace(delta=0.2), won_by_one_item(n_arms, is_sorted), 100, random_state=0)
+    table = ScoreTable(won_by_one_item(n_arms, is_sorted))
+    runs = simulate(PairedRace(delta=0.2), table, 100, random_state=0)
     assert runs.stopped.all()
     assert runs.summary()["error_rate"] <= 0.2
 
 
 def test_sorted_items_would_fool_a_race_that_kept_their_order():
-    race = PairedRace(delta=0.2).start(2, 400)
-    experiment_of(race).order[:] = np.arange(400)
-    assert race.fit_stream(won_by_one_item(2, True), resume=True).best_arm_ == 1
+    # The rows are placed so that the race with this seed meets them in sorted order.
+    scores = won_by_one_item(2, True)[np.argsort(order_of_items(400, random_state=0))]
+    assert PairedRace(delta=0.2, random_state=0).fit_stream(ScoreTable(scores)).best_arm_ == 1
 
 
 def test_when_the_items_run_out():

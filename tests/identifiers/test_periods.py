@@ -7,12 +7,10 @@ import pytest
 
 import toptwo
 from toptwo import PeriodRace
-from toptwo._engine.families import thresholds
-from toptwo._engine.families.bets import PERIOD_BETS
 from toptwo.families import Bounded, Gaussian
 
 from drift import DRIFTS, race_by_day
-from helpers import observable
+from helpers import lower_threshold, observable, private
 
 RAMP = "date,arm,n,won\n2024-03-01,A,90000,9000\n2024-03-01,B,10000,1150\n"
 RAMP += "2024-03-02,A,50000,1000\n2024-03-02,B,50000,1300\n"
@@ -34,7 +32,7 @@ def test_the_statistic_is_that_of_the_average_matching(epsilon):
         spread += np.mean([each @ each for each in matchings])
     expected = sum(
         weight * math.exp(bet * gain + (math.log1p(-bet) + bet) * spread)
-        for bet, weight in zip(*PERIOD_BETS, strict=True)
+        for bet, weight in zip(*private("PERIOD_BETS"), strict=True)
     )
     race = PeriodRace(epsilon=epsilon)
     for first, second in days:
@@ -60,7 +58,7 @@ def test_tied_arms_under_drift(drift, n_arms, shares):
 
 
 def test_a_lower_threshold_fails(monkeypatch):
-    monkeypatch.setattr(thresholds, "union_level", lambda *risk: 0.01)
+    lower_threshold(monkeypatch, to=0.01)
     assert best_is_lost("trend", 2, ramp) > 0.2
 
 

@@ -2,11 +2,10 @@
 
 import pytest
 
-from toptwo._core.thresholds import LogThreshold
-from toptwo._engine.families import thresholds
 from toptwo.envs import BernoulliArms, EmpiricalArms
 
 from hard_cases import best_is_lost, lost_to_adversary
+from helpers import lower_threshold
 
 pytestmark = pytest.mark.slow
 
@@ -34,7 +33,5 @@ def test_a_pool_that_picks_its_arm_after_seeing_the_result_fails():
 
 @pytest.mark.parametrize("name", INSTANCES)
 def test_a_lower_threshold_fails(name, monkeypatch):
-    monkeypatch.setattr(
-        thresholds, "mixture", lambda *risk: LogThreshold(thresholds.union_level(*risk) - 3)
-    )
+    lower_threshold(monkeypatch, by=3)
     assert best_is_lost(INSTANCES[name], DELTA, 200) > DELTA

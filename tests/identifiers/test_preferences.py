@@ -12,16 +12,19 @@ from scipy.special import log_expit, logsumexp
 
 import toptwo
 from toptwo import AssumptionWarning, ExperimentFinished, PreferenceRace, UndecidedWarning
-from toptwo._engine.families import thresholds
-from toptwo._engine.families.bets import VOTE_BETS
-from toptwo._identifiers.estimator import experiment_of
 from toptwo.envs import PreferenceFunction, PreferenceTable, Result
 from toptwo.goals import BeatControl, BeatValue, Cheapest, TopK
 
 import votes
-from helpers import observable, run_to_cap
+from helpers import experiment_of, lower_threshold, observable, private, run_to_cap
 
-TABLE = PreferenceTable(0.45 + np.subtract.outer(range(4), range(4)) / 10)
+WINS = 0.45 + np.subtract.outer(range(4), range(4)) / 10
+TABLE = PreferenceTable(WINS)
+
+
+def vote(first, second, rng):
+    luck = rng.random()
+    return 1.0 if luck < WINS[first, second] else 0.5 * (luck < 1 - WINS[second, first])
 
 
 def random_log(n_arms, n_votes, scores=(0, 0.5, 1), seed=0):
@@ -34,20 +37,20 @@ def random_log(n_arms, n_votes, scores=(0, 0.5, 1), seed=0):
 
 def evidence_against(arm, log, n_arms, leader=None, epsilon=0.0):
     """Average over every set of opponents, vote by vote, as docs/races.rst defines it."""
-    first, second, scores = log
+    (first, second, scores), bets = log, private("VOTE_BETS")
     others, logs = [each for each in range(n_arms) if each != arm], []
     for other in others:
         own = [*scores[(first == arm) & (second == other)]]
         own += [*1 - scores[(second == arm) & (first == other)]]
         gains = 1 - np.array(own) / (0.5 + epsilon * (other == leader))
-        logs.append(np.log1p(np.outer(VOTE_BETS.sizes, gains)).sum(axis=1))
+        logs.append(np.log1p(np.outer(bets.sizes, gains)).sum(axis=1))
     if n_arms == 2:
-        return logsumexp(logs[0], b=VOTE_BETS.weights)
+        return logsumexp(logs[0], b=bets.weights)
     terms, weights = [], []
     for is_in in map(np.array, product([False, True], repeat=len(others))):
         chances = [np.prod(np.where(is_in, q, 1 - q)) for q in (1, 0.3, 1 / len(others))]
         terms.append(np.array(logs)[is_in].sum(axis=0))
-        weights.append(np.dot(chances, [0.6, 0.2, 0.2]) * np.array(VOTE_BETS.weights))
+        weights.append(np.dot(chances, [0.6, 0.2, 0.2]) * np.array(bets.weights))
     return logsumexp(terms, b=weights)
 
 
@@ -73,7 +76,7 @@ def test_it_stops_at_the_first_vote_that_allows_it(epsilon):
         race, rng = PreferenceRace(epsilon=epsilon, random_state=seed), np.random.default_rng(seed)
         evidence = experiment_of(race.start(4)).evidence
         while not race.stopped_:
-            race.tell(*(pair := race.ask()), TABLE._vote(*pair, rng))
+            race.tell(*(pair := race.ask()), vote(*pair, rng))
             if race.n_samples_ % 9 == 0:
                 probe = copy.deepcopy(race)  # which has no remembered bounds
                 experiment_of(probe).goal.test_now()
@@ -103,8 +106,7 @@ def test_ratings_of_perfect_records_are_finite_and_those_of_strangers_unknown():
 @pytest.mark.parametrize("name", votes.HARD)
 def test_an_unbeaten_arm_is_seldom_ruled_out(name, monkeypatch):
     assert votes.share_lost(votes.HARD[name], 500, 1000) <= 0.2
-    low = thresholds.LogThreshold(0.1)
-    monkeypatch.setattr(thresholds, "LogThreshold", lambda *_: low)
+    lower_threshold(monkeypatch, to=0.1)
     assert votes.share_lost(votes.HARD[name], 40) > 0.2
 
 

@@ -239,8 +239,6 @@ def test_a_file_of_each_kind_goes_on(folder, tmp_path):
 def test_a_checkpoint_of_format_2_goes_on(tmp_path):
     path = shutil.copy(Path(__file__).parents[1] / "data/format2/checkpoint.toptwo", tmp_path)
     paid, before = [], toptwo.load(path).n_samples_
-    env = ScoreFunction(
-        lambda *cell: paid.append(cell) or saved_files.ENV._function(*cell), 4, 3000
-    )
+    env = ScoreFunction(lambda *cell: paid.append(cell) or saved_files.score(*cell), 4, 3000)
     race = toptwo.PairedRace(random_state=0).fit_stream(env, checkpoint=path)
     assert (race.answer_, len(paid)) == ([3], toptwo.load(path).n_samples_ - before)

@@ -8,13 +8,12 @@ import pytest
 from matplotlib.figure import Figure
 
 from toptwo import PairedRace, PeriodRace, SequentialTest, TopTwoIdentifier, plot
-from toptwo._identifiers.estimator import verdict_of
-from toptwo._report import charts
 from toptwo.families import Gaussian
 from toptwo.goals import BeatControl
 
 from contract import ARMS, CASES, Case
 from hard_cases import behind_bounds_fail
+from helpers import private
 
 DESIGNS = [case for case in CASES if case.cls in (TopTwoIdentifier, PairedRace, PeriodRace)]
 
@@ -32,7 +31,7 @@ def check_ranks(live, frame):
 
 
 def check(live):
-    verdict, text, frame = verdict_of(live), str(live.report()), live.to_frame()
+    text, frame = str(live.report()), live.to_frame()
     status, epsilon = frame["status"], live.epsilon
     assert text.startswith("Certified") == live.stopped_ == ("No more samples" in text)
     assert not re.search(r"\b(nan|inf|None)\b|-0(\.0*)?(?![.\d])|\b1 (sample|score|item)s", text)
@@ -44,13 +43,18 @@ def check(live):
         if not np.isnan(leaders := frame["behind"].get(live.best_arm_, np.nan)):
             assert (leaders <= epsilon) == live.stopped_
     if "difference_low" in frame:
-        sign = 1 if verdict.maximize else -1
+        sign = 1 if live.direction == "maximize" else -1
         low, high = np.sort(sign * frame[["difference_low", "difference_high"]].to_numpy()).T
-        known, edge = ~np.isnan(low), sign * verdict.edge
+        known, edge = ~np.isnan(low), -getattr(live.goal, "within", 0)
         assert np.array_equal((low > edge)[known], (status == "certified")[known])
         assert np.all(high[known & (status == "ruled out")] <= edge + epsilon) or live.stopped_
     if "best_rank" in frame:
         check_ranks(live, frame)
+    check_charts(live, status)
+
+
+def check_charts(live, status):
+    verdict, charts = private("verdict_of")(live), private("charts")
     drawn = charts.estimate_chart, charts.margin_chart, charts.rank_chart
     for chart in filter(None, (each(verdict) for each in drawn)):
         assert [mark.status for mark in chart.marks] == [status[m.label] for m in chart.marks]

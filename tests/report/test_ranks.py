@@ -5,15 +5,16 @@ import pytest
 
 import toptwo
 from toptwo import PairedRace, SequentialTest
-from toptwo._engine.families.bets import race_bets
-from toptwo._engine.verdict.ranks import _apart_in_pairs
 from toptwo.families import Bernoulli, Quantile
+
+from helpers import private
 
 
 def test_a_paired_logs_ranks_are_those_of_every_pairs_own_test():
     scores = np.random.default_rng(0).random((300, 9)) * 0.6 + np.linspace(0, 0.4, 9)
     items, arms = np.indices(scores.shape).reshape(2, -1)
-    race, bets = PairedRace(delta=1e-4).fit(arms, scores.ravel(), items=items), race_bets(1e8)
+    race = PairedRace(delta=1e-4).fit(arms, scores.ravel(), items=items)
+    bets = private("race_bets")(1e8)
     gaps = scores[:, :, None] - scores[:, None, :]
     wealth = np.prod(1 + np.multiply.outer(gaps, bets.sizes), axis=0) @ bets.weights
     is_above = wealth > 9 * 8 / 1e-4
@@ -36,8 +37,8 @@ def test_the_true_ranks_are_in_narrow_ranges(n_arms, direction):
 
 
 def test_tests_grow_with_the_arms_and_not_with_the_pairs():
-    calls = []
-    above, below = _apart_in_pairs(lambda i, j: calls.append(1) or j > i + 4, [True] * 200)
+    calls, apart_in_pairs = [], private("apart_in_pairs")
+    above, below = apart_in_pairs(lambda i, j: calls.append(1) or j > i + 4, [True] * 200)
     assert (above.tolist(), below[0]) == ([max(i - 4, 0) for i in range(200)], 195)
     assert len(calls) < 10 * 200
 

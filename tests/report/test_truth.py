@@ -1,19 +1,20 @@
 """What a report says holds for the true arms, at least as often as it says."""
 
+import re
+
 import numpy as np
 import pytest
 
 import toptwo
 from toptwo import AssumptionWarning, PairedRace, SequentialTest, TopTwoIdentifier, load
-from toptwo._identifiers.estimator import experiment_of, verdict_of
-from toptwo._report.numbers import PERCENT
 from toptwo.envs import ExponentialArms, ScoreFunction, ScoreTable
 from toptwo.families import Exponential, Gaussian, Quantile
 from toptwo.goals import BeatControl, Cheapest
 
 import reference
-from helpers import run_to_cap
-from truth import DESIGNS, LEVELS, shares_of_false_claims
+from contract import Case
+from helpers import private, run_to_cap
+from truth import DESIGNS, LEVELS, beaten_arms, shares_of_false_claims
 
 
 @pytest.mark.slow
@@ -21,6 +22,14 @@ from truth import DESIGNS, LEVELS, shares_of_false_claims
 def test_each_kind_of_claim_holds_in_its_share_of_runs(case):
     for kind, share in shares_of_false_claims(case, 0.1, 10).items():
         assert share <= 0.1 * LEVELS[kind], kind
+
+
+def test_the_arms_that_are_not_good_enough_are_found_in_the_report():
+    """If the wording changed, the test above would pass without checking these claims."""
+    assert sorted(beaten_arms(Case(SequentialTest, "bernoulli", "cheapest").fit(9000))) == [
+        "a",
+        "c",
+    ]
 
 
 def test_exponential_arms_are_no_further_behind_than_they_are_said_to_be():
@@ -54,11 +63,11 @@ def test_one_pair_of_a_live_race_has_only_its_share_of_delta():
     for row in scores:
         arms, items = zip(*race.ask(3), strict=True)
         race.tell(arms, items, row[list(arms)])
-    live, frame = experiment_of(race), race.to_frame()
+    bets, frame = private("race_bets")(1000), race.to_frame()
     arm = frame.index[-1]
     for rival in frame.index[:-1]:
         gaps = scores[:, arm] - scores[:, rival]
-        bets, shift = live.settings.bets, frame["behind"][arm]
+        shift = frame["behind"][arm]
         wealth = np.prod(1 + np.outer(bets.sizes, (gaps + shift) / (1 - shift)), axis=1)
         assert 0.2 * wealth @ bets.weights > 2 / 0.01
 
@@ -106,7 +115,7 @@ def test_a_circle_of_wins_is_not_certified(is_live):
     race = PairedRace(family=Quantile(), random_state=0)
     arms, items = np.tile(range(3), 600), np.repeat(range(600), 3)
     if is_live:  # the first two arms to go out may leave too few items to show it
-        races = [race._clone(random_state=seed) for seed in range(20)]
+        races = [PairedRace(family=Quantile(), random_state=seed) for seed in range(20)]
         with pytest.warns(AssumptionWarning, match="circle"):
             races = [each.fit_stream(ScoreTable(scores)) for each in races]
         race = next(each for each in races if not each.stopped_)
@@ -135,8 +144,8 @@ def test_a_relative_margin_is_a_share_of_the_control(direction, new, is_within):
     test = SequentialTest(family=Quantile(), goal=BeatControl("old", "20%"), direction=direction)
     test.fit(["old", "new"] * 40, np.tile([100, new], 40) + np.arange(80) / 1e4)
     assert (test.stopped_, test.answer_) == (True, ["new"] * is_within)
-    assert abs(verdict_of(test).edge) == pytest.approx(0.2)
+    assert re.search(r"(above -|below \+?)20(\.0+)?%", str(test.report()))
 
 
 def test_an_interval_is_rounded_outwards():
-    assert PERCENT.span(-0.17512, -0.17488) == "-17.6% to -17.4%"
+    assert private("PERCENT").span(-0.17512, -0.17488) == "-17.6% to -17.4%"

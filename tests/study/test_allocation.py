@@ -39,6 +39,13 @@ def test_known_values(means, time, weights, family):
     assert found.lower_bound(0.1) == pytest.approx(time * 0.8 * np.log(9))
 
 
+# The empirical arms, to maximise and to minimise.
+COLUMNS = {
+    1: [[0.2, 0.7, 0.9], [0, 0.6, 1], [0.39, 0.4]],
+    -1: [[0.1, 0.3], [0, 0.6, 1], [0.39, 0.4]],
+}
+
+
 def plain_costs(env, sign):
     """Return W for real weights, with the first arm as the best."""
 
@@ -46,9 +53,9 @@ def plain_costs(env, sign):
         pair = [(0, best_weight), (arm, weight)][::sign]
         if isinstance(env, EmpiricalArms):
             (x, x_counts), (y, y_counts) = (
-                (values, counts * each / counts.sum())
+                (np.array(values), np.full(len(values), each / len(values)))
                 for index, each in pair
-                for values, counts in [env._distributions()[index]]
+                for values in [COLUMNS[sign][index]]
             )
             return reference.cost(x, y, 0, x_counts, y_counts)
         sigmas = getattr(env.family, "sigma", [1] * 3)
@@ -66,8 +73,8 @@ def plain_costs(env, sign):
 @pytest.mark.parametrize(
     ("env", "direction"),
     [
-        (EmpiricalArms([[0.2, 0.7, 0.9], [0, 0.6, 1], [0.39, 0.4]]), "maximize"),
-        (EmpiricalArms([[0.1, 0.3], [0, 0.6, 1], [0.39, 0.4]]), "minimize"),
+        (EmpiricalArms(COLUMNS[1]), "maximize"),
+        (EmpiricalArms(COLUMNS[-1]), "minimize"),
         (GaussianArms([1, 0.5, -1], [1, 2, 3]), "maximize"),
         (PoissonArms([1, 2, 2.5]), "minimize"),
         (ExponentialArms([9, 2, 1]), "maximize"),

@@ -30,6 +30,8 @@ from toptwo.envs import (
 from toptwo.families import Bounded, Gaussian, Quantile
 from toptwo.goals import BeatValue, TopK
 
+from helpers import experiment_of
+
 COINS = BernoulliArms([0.6, 0.5, 0.45, 0.3])
 SKEWED = EmpiricalArms([np.random.default_rng(a).beta(1 + a / 9, 3, 400) for a in range(3)])
 TABLE = ScoreTable(np.random.default_rng(0).random((300, 3)) ** [1, 1.1, 1.2])
@@ -199,7 +201,7 @@ def test_a_batch_gives_the_evidence_of_its_rewards_told_together(direction, n_ar
 
     params = {"family": Bounded(3, 5), "delta": 1e-30, "direction": direction, "random_state": 0}
     batched, replayed = (TopTwoIdentifier(**params).start(n_arms) for _ in range(2))
-    draws, rng = batched._experiment, np.random.default_rng(0)
+    draws, rng = experiment_of(batched), np.random.default_rng(0)
     run = Run(draws.loop, CallableSource(lambda arm: pull(arm, rng), n_arms), rng, 300)
     for limit in range(300, 9000, 300):
         advance_all([run], limit, 60)
@@ -212,7 +214,7 @@ def test_a_batch_gives_the_evidence_of_its_rewards_told_together(direction, n_ar
 def test_gaussian_tallies_have_the_sums_and_the_scatter_of_real_draws():
     env, rng, found = GaussianArms([2, 0], sigma=3), np.random.default_rng(0), []
     for _ in range(1500):
-        draws = SequentialTest(family=Gaussian()).start(2)._experiment
+        draws = experiment_of(SequentialTest(family=Gaussian()).start(2))
         advance_all([Run(draws.loop, env._compiled, rng, 14, 0, True, [0.5, 0.5])], 14, 60)
         found.append([draws.means()[0], draws.get_state()["scatters"][0]])
     means, scatters = np.transpose(found)

@@ -8,10 +8,9 @@ import pytest
 from scipy import stats
 
 from toptwo import SequentialTest, compare, optimal_allocation, simulate
-from toptwo._study import simulation
 from toptwo.envs import BernoulliArms, FunctionArms
 
-from helpers import ENVS, TIED, make
+from helpers import ENVS, TIED, make, patch_private, private
 
 
 def study(env, n_jobs):
@@ -152,13 +151,13 @@ def test_each_run_has_its_own_copy_of_a_callable():
 
 
 def test_the_configured_number_of_jobs_reaches_threads(monkeypatch):
-    threads, run_once = set(), simulation.each_run
+    threads, run_once = set(), private("each_run")
 
     def spy(*arguments):
         threads.add(threading.current_thread())
         return run_once(*arguments)
 
-    monkeypatch.setattr(simulation, "each_run", spy)
+    patch_private(monkeypatch, each_run=spy)
     with joblib.parallel_config(n_jobs=2):
         simulate(make("EB-TCI"), ENVS["bernoulli"], 8)
     assert threads

@@ -10,7 +10,7 @@ from toptwo import TopTwoIdentifier
 from toptwo.envs import BernoulliArms, PoissonArms
 from toptwo.families import Bernoulli, Bounded, Exponential, Gaussian, Poisson
 
-from helpers import fit_columns, never, run_to_cap
+from helpers import experiment_of, fit_columns, never, run_to_cap
 
 N_DRAWS = 40_000
 
@@ -74,7 +74,7 @@ def start(state, direction, **params):
         columns, cls=TopTwoIdentifier, family=family, stopping=never, direction=direction,
         random_state=0, **params,
     )  # fmt: skip
-    posterior = family._posterior(identifier._experiment.arms)
+    posterior = family._posterior(experiment_of(identifier).arms)
     assert posterior.miss_bound(identifier.best_arm_) < 1, "the tilted path must be the one to run"
     winners = draws.argmax(axis=0) if direction == "maximize" else draws.argmin(axis=0)
     return identifier, np.bincount(winners, minlength=5)

@@ -5,12 +5,11 @@ import pytest
 
 import toptwo
 from toptwo import SequentialTest, TopTwoIdentifier
-from toptwo._identifiers.estimator import experiment_of
 from toptwo.envs import BernoulliArms, EmpiricalArms
 from toptwo.families import Bernoulli
 
 import reference
-from helpers import ENVS, IDENTIFIERS, make, observable, play
+from helpers import ENVS, IDENTIFIERS, experiment_of, make, observable, play
 
 MANY = BernoulliArms(np.linspace(0.05, 0.7, 12))
 COARSE = EmpiricalArms({"a": [0, 0.4, 0.9], "b": [0.3, 0.6, 1], "c": np.linspace(0, 0.6, 19)})

@@ -7,12 +7,10 @@ from scipy.optimize import minimize_scalar
 
 import toptwo
 from toptwo import AssumptionWarning, PairedRace, SequentialTest, TopTwoIdentifier, simulate
-from toptwo._core.thresholds import LogThreshold
-from toptwo._engine.families import thresholds
 from toptwo.envs import GaussianArms, ScoreTable
 from toptwo.families import Gaussian
 
-from helpers import ENVS, IDENTIFIERS, fit_columns, make, observable, play
+from helpers import ENVS, IDENTIFIERS, fit_columns, lower_threshold, make, observable, play
 
 UNKNOWN = Gaussian()
 SERVED = ["EB-TCI", "EB-TC", "ids", "forced", "uniform", "fixed"]
@@ -96,7 +94,7 @@ def test_near_ties(sigmas):
 
 
 def test_a_lower_threshold_fails(monkeypatch):
-    monkeypatch.setattr(thresholds, "student", lambda *risk: LogThreshold(-0.5))
+    lower_threshold(monkeypatch, to=-0.5)
     assert wrong_stops([1, 1]) > 0.2
 
 

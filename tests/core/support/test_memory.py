@@ -7,7 +7,7 @@ import pytest
 
 from toptwo._core.support import memory
 
-from helpers import ENVS, IDENTIFIERS, make, observable, run_to_cap
+from helpers import ENVS, IDENTIFIERS, experiment_of, make, observable, run_to_cap
 
 
 def fail_each_allocation(action, after_failure):
@@ -63,5 +63,5 @@ def test_a_run_resumes_after_a_failure(name, nth):
     finally:
         memory.fail_allocation(0)
     assert identifier.fit_stream(env, resume=True).best_arm_ == "b"
-    kept = [identifier._experiment.arms.distribution(arm)[1].sum() for arm in range(3)]
+    kept = [experiment_of(identifier).arms.distribution(arm)[1].sum() for arm in range(3)]
     assert kept == identifier.counts_.tolist()

@@ -40,7 +40,7 @@ class Hide:
         if name in {hidden!r}:
             raise ModuleNotFoundError(name)
 sys.meta_path.insert(0, Hide())
-from toptwo._cli import main
+from toptwo.__main__ import main
 sys.exit(main())
 """
     command = [sys.executable, "-P", "-c", code, *map(str, arguments)]

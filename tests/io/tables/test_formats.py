@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from toptwo._io.tables.readers import delimited, records, workbook
-from toptwo._io.tables.request import Request
-from toptwo._metric.results import read_table
 from toptwo.families import Bounded
+
+from helpers import patch_private, private
 
 LABELS = ["north", "süd", "a, b", 'the "best"', "two\nlines", "60", "NA", "x;y"]
 WRITERS = {
@@ -28,7 +27,7 @@ WRITERS = {
 
 
 def read(*paths, **options):
-    table = read_table(paths, Request(**options), Bounded(-1e6, 1e6))
+    table = private("read_table")(paths, private("Request")(**options), Bounded(-1e6, 1e6))
     return {
         label: np.repeat(values, counts.astype(int)).tolist()
         for label, (values, counts) in zip(table.labels, table.distributions(), strict=True)
@@ -47,9 +46,7 @@ def random_columns(rng, labels):
 @pytest.mark.parametrize("suffix", WRITERS)
 def test_round_trip(suffix, seed, tmp_path, monkeypatch):
     if seed % 2:  # as a large file is read
-        monkeypatch.setattr(delimited, "HEADER_SEARCH", 4)
-        monkeypatch.setattr(delimited, "WORTH_ARROW", 1)
-        monkeypatch.setattr(delimited, "STRETCH", 25)
+        patch_private(monkeypatch, HEADER_SEARCH=4, WORTH_ARROW=1, STRETCH=25)
     rng, write, path = np.random.default_rng(seed), WRITERS[suffix], tmp_path / f"t.{suffix}"
     columns = random_columns(rng, LABELS)
     expected = {label: values.tolist() for label, values in columns.items()}
@@ -78,7 +75,7 @@ def test_round_trip(suffix, seed, tmp_path, monkeypatch):
     ],
 )
 def test_faults_far_down_a_large_file(line, message, tmp_path, monkeypatch):
-    monkeypatch.setattr(delimited, "WORTH_ARROW", 1)
+    patch_private(monkeypatch, WORTH_ARROW=1)
     (tmp_path / "t").write_text("arm,reward,notes\n" + "a,1.5,\n" * 299 + line + "\na,1,\n" * 9)
     with pytest.raises(ValueError, match=message):
         read(tmp_path / "t")
@@ -117,8 +114,7 @@ def test_hyperfine(code, tmp_path):
 
 
 def test_size_limits(tmp_path, monkeypatch):
-    monkeypatch.setattr(workbook, "LARGEST_WORKBOOK", 10**6)
-    monkeypatch.setattr(records, "LARGEST_JSON", 10**6)
+    patch_private(monkeypatch, LARGEST_WORKBOOK=10**6, LARGEST_JSON=10**6)
     (tmp_path / "t.json").write_text(" " * (10**6 + 1))
     with pytest.raises(ValueError, match="limit of 1 MB"):
         read(tmp_path / "t.json")
