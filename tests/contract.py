@@ -1,7 +1,8 @@
 """Every estimator, with every goal and family that it allows, behind one way to drive it."""
 
+import zlib
 from dataclasses import dataclass
-from itertools import cycle, islice, permutations
+from itertools import combinations, cycle, islice, permutations
 
 import numpy as np
 
@@ -152,3 +153,31 @@ CASES = [
     for goal in goals
     if (cls, family, goal) != (PairedRace, "median", "cheapest")  # wins need not be transitive
 ]
+RACES = (PairedRace, PeriodRace, PreferenceRace)
+
+
+def pairs_in(case, *more):
+    """Return the pairs of choices that a case makes, with any further choices of one test."""
+    pairs = set(combinations([case.cls, case.family, case.goal, *more], 2))
+    # Each race has evidence of its own, so other estimators cannot stand in for it with a family
+    # and a goal. The estimators of independent draws all share theirs.
+    design = case.cls if case.cls in RACES else None
+    return pairs | {(design, case.family, case.goal)}
+
+
+def every_pair(cases, seed):
+    """Return a few of the cases, among which every pair of choices still occurs.
+
+    A case may be a tuple of a `Case` and further choices. The same `seed` always gives the same
+    cases. Each test has a seed of its own, so that between them the tests meet most triples too.
+    """
+    rows = [each if isinstance(each, tuple) else (each,) for each in cases]
+    names = [" ".join(map(str, [seed, *row])).encode() for row in rows]
+    # A checksum shuffles the cases alike on every machine and in every version of Python.
+    order = sorted(range(len(cases)), key=lambda i: zlib.crc32(names[i]))
+    unmet, chosen = {i: pairs_in(*rows[i]) for i in order}, []
+    while unmet:
+        chosen.append(best := max(unmet, key=lambda i: len(unmet[i])))
+        met = unmet[best]
+        unmet = {i: left for i, pairs in unmet.items() if (left := pairs - met)}
+    return [cases[i] for i in sorted(chosen)]

@@ -4,6 +4,7 @@ import copy
 import pickle
 import threading
 from contextlib import suppress
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -25,11 +26,15 @@ from toptwo import (
 from toptwo.envs import PreferenceTable, ScoreFunction
 from toptwo.goals import BeatValue
 
-from contract import ARMS, CASES, MEANS, N_ITEMS
+from contract import ARMS, CASES, MEANS, N_ITEMS, every_pair
 from helpers import lower_threshold, observable, private, run_to_cap, verdict
 
-EACH = pytest.mark.parametrize("case", CASES, ids=str)
-ASKING = pytest.mark.parametrize("case", [c for c in CASES if hasattr(c.cls, "ask")], ids=str)
+ASKING = [case for case in CASES if hasattr(case.cls, "ask")]
+DIRECTED = [(case, direction) for case in CASES for direction in case.directions]
+
+
+def in_pairs(cases, seed):
+    return pytest.mark.parametrize("case", every_pair(cases, seed), ids=str)
 
 
 def n_sides(case):
@@ -37,7 +42,18 @@ def n_sides(case):
     return 2 if case.cls is PreferenceRace else 1
 
 
-@EACH
+@pytest.mark.parametrize("seed", range(3))
+def test_the_chosen_cases_have_every_pair_of_choices(seed):
+    def pairs(rows):
+        choices = [(case.cls, case.family, case.goal, direction) for case, direction in rows]
+        return {pair for each in choices for pair in combinations(each, 2)}
+
+    chosen = every_pair(DIRECTED, seed)
+    assert pairs(chosen) == pairs(DIRECTED)
+    assert len(chosen) < len(DIRECTED) / 4
+
+
+@in_pairs(CASES, seed=1)
 def test_parameters(case):
     made = case.make(delta=0.05)
     assert clone(made).get_params() == case.cls(**made.get_params()).get_params()
@@ -50,9 +66,7 @@ def test_parameters(case):
                 case.start(**bad)
 
 
-@pytest.mark.parametrize(
-    ("case", "direction"), [(case, each) for case in CASES for each in case.directions], ids=str
-)
+@pytest.mark.parametrize(("case", "direction"), every_pair(DIRECTED, seed=0), ids=str)
 def test_a_live_run_settles_arms_for_good(case, direction):
     live, rng = case.start(direction=direction), np.random.default_rng(1)
     assert (live.best_arm_, live.answer_, live.n_samples_) == (None, [], 0)
@@ -72,7 +86,7 @@ def test_a_live_run_settles_arms_for_good(case, direction):
     assert tuple(live.forecast()) == (0, 0, 0)
 
 
-@EACH
+@in_pairs(CASES, seed=2)
 def test_a_log_is_judged_in_any_order(case, tmp_path):
     n_rounds = 9000 if case.cls is toptwo.LUCBIdentifier or case.goal in NUDGES else 1500
     found = case.fit(n_rounds)
@@ -86,7 +100,7 @@ def test_a_log_is_judged_in_any_order(case, tmp_path):
     assert 0 < early.forecast().low <= early.forecast().high
 
 
-@EACH
+@in_pairs(CASES, seed=3)
 def test_copies_go_on_as_the_original_does(case, tmp_path):
     live, rng = case.start(delta=1e-6), np.random.default_rng(0)
     for _ in range(2):
@@ -100,7 +114,7 @@ def test_copies_go_on_as_the_original_does(case, tmp_path):
         assert observable(case.finish(each, np.random.default_rng(1))) == expected
 
 
-@EACH
+@in_pairs(CASES, seed=4)
 def test_late_results_are_counted_and_change_no_evidence(case, tmp_path):
     live = case.finish(case.start(), np.random.default_rng(0))
     before, differences, n_samples = verdict(live), live.difference_intervals(), live.n_samples_
@@ -118,7 +132,7 @@ def test_late_results_are_counted_and_change_no_evidence(case, tmp_path):
         assert each.difference_intervals() == pytest.approx(differences)
 
 
-@ASKING
+@in_pairs(ASKING, seed=5)
 def test_a_stream_resumes_as_if_it_had_not_ended(case):
     table = case.draw(ARMS * N_ITEMS, np.random.default_rng(0)).reshape(-1, 4)
     env = ScoreFunction(lambda arm, item: table[item, ARMS.index(arm)], ARMS, N_ITEMS)
@@ -134,7 +148,7 @@ def test_a_stream_resumes_as_if_it_had_not_ended(case):
         whole.ask()
 
 
-@ASKING
+@in_pairs(ASKING, seed=6)
 def test_asking_and_telling_go_on_from_a_log(case):
     live = case.fit(5, slice(-1), delta=1e-9)
     asked = live.ask()
@@ -172,7 +186,7 @@ def error_rate(case, n_runs):
 
 
 @pytest.mark.slow
-@EACH
+@in_pairs(CASES, seed=7)
 def test_the_guarantee(case, monkeypatch):
     assert error_rate(case, 40) <= 0.2 or error_rate(case, 400) <= 0.2  # few runs are noisy
     # The same check must fail if the threshold is far too low.

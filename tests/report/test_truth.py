@@ -12,13 +12,13 @@ from toptwo.families import Exponential, Gaussian, Quantile
 from toptwo.goals import BeatControl, Cheapest
 
 import reference
-from contract import Case
+from contract import Case, every_pair
 from helpers import private, run_to_cap
 from truth import DESIGNS, LEVELS, beaten_arms, shares_of_false_claims
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("case", DESIGNS, ids=str)
+@pytest.mark.parametrize("case", every_pair(DESIGNS, seed=8), ids=str)
 def test_each_kind_of_claim_holds_in_its_share_of_runs(case):
     for kind, share in shares_of_false_claims(case, 0.1, 10).items():
         assert share <= 0.1 * LEVELS[kind], kind
