@@ -1,6 +1,14 @@
 import json
+import os
 import shlex
 import signal
+import zlib
+from collections import defaultdict
+
+# The tests' matrices are small, so further threads would only spin and take time from other tests.
+# NumPy reads these settings when it is first imported.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import pytest
 
@@ -8,6 +16,22 @@ from toptwo.__main__ import main
 from toptwo._core.support import kernels
 
 from helpers import LOG
+
+
+@pytest.hookimpl(tryfirst=True)  # The marks must be in place before -m selects by them.
+def pytest_collection_modifyitems(items):
+    """Mark all but a few cases of each thorough test as slow, and put the cluster's tests last."""
+    cases = defaultdict(list)
+    for item in items:
+        if mark := item.get_closest_marker("thorough"):
+            cases[item.function, mark.kwargs["quick"]].append(item)
+    for (_, n_quick), found in cases.items():
+        # A checksum mixes the cases, so that the quick ones differ in every parameter.
+        found.sort(key=lambda item: zlib.crc32(item.name.encode()))
+        for item in found[n_quick:]:
+            item.add_marker(pytest.mark.slow)
+    # The cluster lasts to the end of the session, and uses the processor even while it is idle.
+    items.sort(key=lambda item: "client" in item.fixturenames or "dask" in item.name)
 
 
 @pytest.fixture(params=["fastest", "scalar"])
@@ -44,7 +68,7 @@ def cli(capsys, tmp_path, monkeypatch):
     return cli
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def client():
     """Connect to a Dask cluster of worker processes, on loopback."""
     from distributed import Client, LocalCluster

@@ -57,6 +57,7 @@ def visits():
 AB = {"arm": "variant", "reward": "revenue", "bounds": (0, 100), "control": 0}
 
 
+@pytest.mark.thorough(quick=4)
 @pytest.mark.parametrize("name", TABLES)
 def test_the_json_is_the_same_from_a_path_and_from_each_frame(name, tmp_path):
     make, flags = TABLES[name]
@@ -64,6 +65,7 @@ def test_the_json_is_the_same_from_a_path_and_from_each_frame(name, tmp_path):
     assert differences([str(path), *shlex.split(flags)]) == []
 
 
+@pytest.mark.thorough(quick=4)
 @pytest.mark.skipif(not EXAMPLES.exists(), reason="the manual is not here")
 @pytest.mark.parametrize("command", COMMANDS, ids=lambda each: Path(each.split()[0]).name)
 def test_the_same_holds_of_the_manuals_files_and_the_tools(command):

@@ -18,6 +18,7 @@ LAZY = {
 }
 
 
+@pytest.mark.thorough(quick=8)
 @pytest.mark.parametrize("name", CASES)
 @pytest.mark.parametrize("engine", LAZY)
 def test_the_verdict_is_that_of_the_rows(engine, name):

@@ -99,6 +99,7 @@ def with_lost_votes(strengths, seed):
     return frame.assign(winner=frame["winner"].mask((loser == "a") & (frame.index % 2 == 0)))
 
 
+@pytest.mark.thorough(quick=1)
 @pytest.mark.parametrize(
     ("make", "kind"),
     [(repeated, "repeated_units"), (one_sided, "position"), (with_lost_votes, "gaps")],

@@ -100,6 +100,7 @@ def test_the_suggested_command_reads_the_table(cli, log):
     assert cli(command, log)[0] == 0
 
 
+@pytest.mark.thorough(quick=1)
 @pytest.mark.parametrize(
     "text", ["arm,reward\na,1\nb,0\n", '{"arm": "a", "reward": 1}\n{"arm": "b", "reward": 0}\n']
 )

@@ -114,6 +114,7 @@ def test_bad_input(cli, words, message):
     assert message in err
 
 
+@pytest.mark.thorough(quick=1)
 @pytest.mark.skipif(sys.platform == "win32", reason="signals are POSIX's")
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
 def test_ctrl_c_reports_and_leaves_no_child(name, tmp_path, interruptible):

@@ -232,6 +232,7 @@ def damaged(value, rng):
     return [None, "text", -1, [], {}, [[1]], True][rng.integers(7)]
 
 
+@pytest.mark.thorough(quick=2)
 @pytest.mark.parametrize(
     "name", ["promptfoo", "jmh", *(p.name for p in TOOLS.glob("[ghip]*.json"))]
 )
@@ -242,6 +243,7 @@ def test_a_damaged_field_never_gives_a_traceback(cli, name):
         assert cli("analyze t.json --beat 0.5")[0] in (0, 2)
 
 
+@pytest.mark.thorough(quick=0)
 def test_the_go_reader_on_damaged_text(cli):
     """A line is read as it is written, or refused, or is no result at all."""
     lines, rng = (TOOLS / "go_old.txt").read_text().splitlines()[:10], np.random.default_rng(0)

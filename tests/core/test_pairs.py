@@ -31,6 +31,7 @@ class PlainLUCB(LUCBIdentifier):
     _exhaustive = True
 
 
+@pytest.mark.thorough(quick=8)
 @pytest.mark.parametrize(
     "params",
     [
@@ -82,6 +83,7 @@ def test_lucb_stops_at_the_same_round(name, index):
     assert fast.counts_.tolist() == plain.counts_.tolist()
 
 
+@pytest.mark.thorough(quick=0)
 def test_ties_are_broken_uniformly():
     # Arms 0 and 1 tie as leaders. Against them, so do arms 2 to 4, with the lowest count.
     rows, rewards = [0] * 50 + [1] * 50 + [2, 3, 4], [0.6] * 100 + [0.5] * 3

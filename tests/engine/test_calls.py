@@ -46,6 +46,7 @@ class Counted:
         return grade(arm, item)
 
 
+@pytest.mark.thorough(quick=0)
 @CLASSES
 @pytest.mark.parametrize("workers", ["processes", "dask"])
 def test_where_the_calls_run_changes_nothing(cls, workers, request):
@@ -94,6 +95,7 @@ def test_an_identifier_is_not_swayed_by_quick_results(seed):
     assert found.best_arm_ == 0
 
 
+@pytest.mark.thorough(quick=10)
 @CLASSES
 @pytest.mark.parametrize("n_jobs", [1, 5])
 @pytest.mark.parametrize("way", ["resume", "checkpoint", "save"])
@@ -157,6 +159,7 @@ getattr(toptwo, sys.argv[1])(random_state=0).fit_stream(env, checkpoint=sys.argv
 """
 
 
+@pytest.mark.thorough(quick=1)
 @CLASSES
 def test_a_checkpoint_has_one_owner_and_survives_a_kill(cls, tmp_path):
     path, function = tmp_path / "run", Counted()
@@ -218,6 +221,7 @@ def test_bad_arguments(bad):
         PairedRace().fit_stream(env_of(), **bad)
 
 
+@pytest.mark.thorough(quick=0)
 def test_a_timeout_does_not_count_the_wait_in_a_clusters_queue(client):
     busy = client.map(time.sleep, [2.5, 2.6], pure=False)
     env = ScoreFunction(operator.mul, 2, 2)

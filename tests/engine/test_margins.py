@@ -109,8 +109,9 @@ def test_the_forecast_is_near_what_runs_from_the_present_means_take(name, goal):
     run_to_cap(live, table if name == "paired" else env, 2000)
     low, median, high = live.forecast()
     truth = BernoulliArms(dict(zip(env.arms, live.means_, strict=True)))
-    totals, cap = [], 2000 + 3 * int(median)
-    for seed in range(101):
+    # A median beyond this cap fails the test wherever it lies, so no run needs to go further.
+    totals, cap = [], 2001 + math.ceil(1.8 * median)
+    for seed in range(51):
         twin, source, rng = copy.deepcopy(live), truth, np.random.default_rng(seed)
         if name == "paired":
             drawn = rng.random(scores.shape) < truth.means

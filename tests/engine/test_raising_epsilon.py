@@ -17,6 +17,7 @@ CLOSE = BernoulliArms([0.5, 0.51, 0.2])
 OFFER = re.compile(r"epsilon=(\S+) ends it now, with the answer that (.*)\.\n")
 
 
+@pytest.mark.thorough(quick=20)
 @pytest.mark.parametrize(
     "case",
     [c for c in CASES if c.cls in (TopTwoIdentifier, PairedRace, PeriodRace, PreferenceRace)],

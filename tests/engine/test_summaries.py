@@ -25,6 +25,7 @@ def summarize(rows, with_sds=True):
     }
 
 
+@pytest.mark.thorough(quick=20)
 @pytest.mark.parametrize("seed", range(150))
 def test_a_summary_never_shows_more_than_its_rows(seed, tmp_path):
     rng = np.random.default_rng(seed)

@@ -19,6 +19,7 @@ def test_no_expectation_breaks_the_guarantee(name, expect):
     assert wrong_stops(name, 0.2, 60, "mixture", expect=expect) <= 0.2
 
 
+@pytest.mark.thorough(quick=1)
 @pytest.mark.parametrize(
     ("cls", "options"), [(UniformIdentifier, {}), (PeriodRace, {"period_size": 200})]
 )

@@ -10,6 +10,7 @@ import reference
 from helpers import ENVS, fit_columns, make, never, run_to_cap
 
 
+@pytest.mark.thorough(quick=0)
 @pytest.mark.parametrize(
     ("identifier", "published"),
     [

@@ -87,6 +87,7 @@ def test_constant_arms(name, values):
     assert np.isfinite([found.statistic_, *found.confidence_intervals().flat]).all()
 
 
+@pytest.mark.thorough(quick=20)
 @each_family
 def test_copies_continue_alike(name, family, tmp_path):
     env = ENVS[family]

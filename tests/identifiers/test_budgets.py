@@ -32,6 +32,7 @@ RULES = pytest.mark.parametrize(
 )  # fmt: skip
 
 
+@pytest.mark.thorough(quick=1)
 @pytest.mark.parametrize("goal", [None, TopK(2)])
 def test_it_chooses_better_than_a_plain_limit(goal):
     paced, plain = (
@@ -61,6 +62,7 @@ def test_it_certifies_when_the_money_suffices(params):
     assert paced.n_samples.mean() < 1.15 * free.n_samples.mean()
 
 
+@pytest.mark.thorough(quick=1)
 @RULES
 def test_every_way_to_run_it_gives_one_race(params, tmp_path):
     def fresh():

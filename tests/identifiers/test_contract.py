@@ -86,6 +86,7 @@ def test_a_live_run_settles_arms_for_good(case, direction):
     assert tuple(live.forecast()) == (0, 0, 0)
 
 
+@pytest.mark.thorough(quick=12)
 @in_pairs(CASES, seed=2)
 def test_a_log_is_judged_in_any_order(case, tmp_path):
     n_rounds = 9000 if case.cls is toptwo.LUCBIdentifier or case.goal in NUDGES else 1500
@@ -100,6 +101,7 @@ def test_a_log_is_judged_in_any_order(case, tmp_path):
     assert 0 < early.forecast().low <= early.forecast().high
 
 
+@pytest.mark.thorough(quick=12)
 @in_pairs(CASES, seed=3)
 def test_copies_go_on_as_the_original_does(case, tmp_path):
     live, rng = case.start(delta=1e-6), np.random.default_rng(0)
@@ -114,6 +116,7 @@ def test_copies_go_on_as_the_original_does(case, tmp_path):
         assert observable(case.finish(each, np.random.default_rng(1))) == expected
 
 
+@pytest.mark.thorough(quick=20)
 @in_pairs(CASES, seed=4)
 def test_late_results_are_counted_and_change_no_evidence(case, tmp_path):
     live = case.finish(case.start(), np.random.default_rng(0))
@@ -132,6 +135,7 @@ def test_late_results_are_counted_and_change_no_evidence(case, tmp_path):
         assert each.difference_intervals() == pytest.approx(differences)
 
 
+@pytest.mark.thorough(quick=20)
 @in_pairs(ASKING, seed=5)
 def test_a_stream_resumes_as_if_it_had_not_ended(case):
     table = case.draw(ARMS * N_ITEMS, np.random.default_rng(0)).reshape(-1, 4)

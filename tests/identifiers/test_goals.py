@@ -24,6 +24,7 @@ GOALS = pytest.mark.parametrize("goal", ANSWERS, ids=repr)
 SCORES = np.random.default_rng(0).random((3000, 6)) < LADDER.means
 
 
+@pytest.mark.thorough(quick=2)
 @GOALS
 @pytest.mark.parametrize(("size", "stopping", "epsilon"), [(1, "mixture", 0), (40, "glr", 0.05)])
 def test_arms_settle_for_good_and_saving_changes_nothing(goal, size, stopping, epsilon, tmp_path):

@@ -70,6 +70,7 @@ def test_shares_of_a_win_lose_little_evidence_and_gain_none():
     assert 0.98 * evidence_against(0, log, 3) < found < evidence_against(0, log, 3)
 
 
+@pytest.mark.thorough(quick=1)
 @pytest.mark.parametrize("epsilon", [0, 0.05])
 def test_it_stops_at_the_first_vote_that_allows_it(epsilon):
     for seed in range(10):

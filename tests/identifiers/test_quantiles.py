@@ -27,6 +27,7 @@ DRAWS = {
 }
 
 
+@pytest.mark.thorough(quick=6)
 @pytest.mark.parametrize("epsilon", [0, 1])
 @pytest.mark.parametrize("q", [0.2, 0.5, 0.95])
 @pytest.mark.parametrize("sizes", [(1, 1), (3, 150), (150, 3), (200, 260)])

@@ -26,6 +26,7 @@ def row_labels(ax):
     return [label.get_text() for label in ax.get_yticklabels()]
 
 
+@pytest.mark.thorough(quick=0)
 def test_the_module_loads_on_first_use():
     code = "import toptwo; toptwo.plot.intervals; assert not hasattr(toptwo, 'other')"
     assert subprocess.run([sys.executable, "-P", "-c", code]).returncode == 0
@@ -93,6 +94,7 @@ def test_titles_claim_no_more_than_is_known():
         plot.distributions(heuristic)
 
 
+@pytest.mark.thorough(quick=1)
 @pytest.mark.parametrize("draw", [plot.intervals, plot.distributions, plot.allocation])
 def test_a_hundred_arms_with_awkward_labels(draw):
     # Drawn as mathematics, the first label would raise an error.

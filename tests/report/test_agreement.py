@@ -61,6 +61,7 @@ def check_charts(live, status):
         assert not any(mark.centre < mark.low or mark.centre > mark.high for mark in chart.marks)
 
 
+@pytest.mark.thorough(quick=10)
 @pytest.mark.parametrize("case", DESIGNS, ids=str)
 def test_at_every_stage_of_a_run(case):
     rng = np.random.default_rng(DESIGNS.index(case))

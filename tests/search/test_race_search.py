@@ -1,3 +1,5 @@
+from unittest import SkipTest
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -16,7 +18,7 @@ from sklearn.model_selection import (
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
-from sklearn.utils.estimator_checks import check_estimator
+from sklearn.utils.estimator_checks import check_estimator, estimator_checks_generator
 
 from toptwo.model_selection import RaceSearchCV
 
@@ -25,6 +27,7 @@ CV = ShuffleSplit(20, test_size=0.3, random_state=0)
 MODEL, GRID = make_pipeline(StandardScaler(), SVC()), {"svc__gamma": [1e-4, 0.1, 0.1, 1, 300]}
 
 
+@pytest.mark.thorough(quick=1)
 @pytest.mark.parametrize("n_jobs", [None, 2])
 def test_it_agrees_with_a_grid_search_on_fewer_fits(n_jobs):
     grid = GridSearchCV(MODEL, GRID, cv=CV).fit(X, Y)
@@ -69,6 +72,7 @@ def test_those_beaten_by_a_candidate_that_then_fails_come_back(monkeypatch):
         race.set_params(error_score="raise").fit(X, Y)
 
 
+@pytest.mark.thorough(quick=1)
 @pytest.mark.parametrize("routing", [False, True])
 @pytest.mark.parametrize("cv", [None, GroupKFold(5)])
 def test_groups_stay_together(cv, routing):
@@ -94,16 +98,22 @@ def test_several_scores_and_one_candidate():
     ("model", "grid"), [(Ridge(), {"alpha": [0.1, 1]}), (LogisticRegression(), {"C": [0.1, 1]})]
 )
 def test_the_estimator_checks_that_a_grid_search_passes(model, grid):
-    def failures(search):
-        results = check_estimator(search, on_fail=None)
-        return {each["check_name"] for each in results if each["status"] == "failed"}
-
     options = {"cv": 2, "error_score": "raise"}
-    assert failures(RaceSearchCV(model, grid, **options)) <= failures(
-        GridSearchCV(model, grid, **options)
-    )
+    results = check_estimator(RaceSearchCV(model, grid, **options), on_fail=None)
+    unexcused = {each["check_name"] for each in results if each["status"] == "failed"}
+    # The checks take long, so the grid search runs only those that the race has failed.
+    for search, check in estimator_checks_generator(GridSearchCV(model, grid, **options)):
+        if (name := check.func.__name__) in unexcused:
+            try:
+                check(search)
+            except SkipTest:
+                pass
+            except Exception:
+                unexcused.remove(name)
+    assert unexcused == set()
 
 
+@pytest.mark.thorough(quick=1)
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.FitFailedWarning")
 @pytest.mark.parametrize("seed", range(3))
 def test_a_split_on_which_every_candidate_fails_scores_the_error_score(seed):
@@ -116,6 +126,7 @@ def test_a_split_on_which_every_candidate_fails_scores_the_error_score(seed):
     assert race.best_score_ == pytest.approx(grid.best_score_)
 
 
+@pytest.mark.thorough(quick=0)
 def test_groups_reach_the_inner_search_of_a_nested_one():
     groups = np.arange(len(X)) % 15
 
@@ -130,6 +141,7 @@ def test_groups_reach_the_inner_search_of_a_nested_one():
     assert [each.best_score_ for each in found["estimator"]] == [1, 1, 1]
 
 
+@pytest.mark.thorough(quick=0)
 def test_a_callable_refit_sees_what_a_grid_search_shows_it():
     def worst(results):
         return int(np.argmin(results["mean_test_score"]))
@@ -146,6 +158,7 @@ def test_a_class_with_one_member():
     assert race.best_params_ == {"svc__gamma": 0.1}
 
 
+@pytest.mark.thorough(quick=0)
 def test_equal_scores_on_single_rows_do_not_end_the_race():
     y = np.array([2] * 5 + [1] * 2 + [0] * 53)  # the two candidates differ on seven rows alone
     model, grid = DummyClassifier(strategy="constant"), {"constant": [1, 2]}

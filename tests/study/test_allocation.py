@@ -70,6 +70,7 @@ def plain_costs(env, sign):
     return costs
 
 
+@pytest.mark.thorough(quick=1)
 @pytest.mark.parametrize(
     ("env", "direction"),
     [
@@ -166,6 +167,7 @@ def test_an_arm_that_needs_next_to_no_samples_gets_next_to_none():
     assert found.characteristic_time == pytest.approx(alone, rel=1e-2)
 
 
+@pytest.mark.thorough(quick=0)
 def test_cheapest_among_many_arms_at_very_different_prices():
     rng = np.random.default_rng(0)
     for _ in range(10):

@@ -112,6 +112,7 @@ def test_one_run_gives_every_point():
     assert len(calls) == 3 * 40
 
 
+@pytest.mark.thorough(quick=0)
 def test_a_period_race_has_error_rates_too():
     runs = simulate(PeriodRace(), COINS, 30, period_size=40, at=[40, 4000], random_state=0)
     assert runs.error_rates[0] > 0.1 > runs.error_rates[1]
@@ -190,6 +191,7 @@ def test_batches_keep_the_guarantee_on_near_ties(env, batch_size):
     assert 0 < runs.summary()["error_rate"] < 0.2
 
 
+@pytest.mark.thorough(quick=1)
 @pytest.mark.parametrize("direction", ["maximize", "minimize"])
 @pytest.mark.parametrize("n_arms", [3, 40])
 def test_a_batch_gives_the_evidence_of_its_rewards_told_together(direction, n_arms):

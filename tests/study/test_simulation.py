@@ -18,7 +18,10 @@ def study(env, n_jobs):
     return runs.counts.tolist(), runs.best_arm.tolist(), runs.summary()
 
 
-@pytest.mark.parametrize("backend", [None, "threading", "loky", "dask"])
+@pytest.mark.parametrize(
+    "backend",
+    [None, "threading", "loky", pytest.param("dask", marks=pytest.mark.thorough(quick=0))],
+)
 @pytest.mark.parametrize(
     "env", [ENVS["bounded"], lambda rng: BernoulliArms([0.9, *rng.uniform(0, 0.6, 2)])]
 )
@@ -99,6 +102,7 @@ def test_an_error_names_a_seed_that_repeats_it(n_jobs):
         make("EB-TCI", random_state=seed).fit_stream(env)
 
 
+@pytest.mark.thorough(quick=0)
 @pytest.mark.usefixtures("interruptible")
 @pytest.mark.parametrize("backend", ["threading", "loky", "dask"])
 def test_ctrl_c_ends_the_workers(backend, request):
@@ -164,6 +168,7 @@ def test_the_configured_number_of_jobs_reaches_threads(monkeypatch):
     assert threading.main_thread() not in threads
 
 
+@pytest.mark.thorough(quick=0)
 def test_a_dask_backend_with_a_client_of_its_own(client, monkeypatch):
     def no_default(*arguments, **options):
         raise ValueError("No global client found")

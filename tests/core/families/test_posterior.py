@@ -86,12 +86,14 @@ def assert_same_law(found, expected):
     assert stats.chi2_contingency(table[:, table.sum(axis=0) > 10]).pvalue > 1e-3, table
 
 
+@pytest.mark.thorough(quick=2)
 @pytest.mark.parametrize("direction", ["maximize", "minimize"])
 def test_thompson_leader(state, direction):
     identifier, expected = start(state, direction, leader="TS", beta=1 - 1e-15)
     assert_same_law(np.bincount(identifier.ask(5 * N_DRAWS), minlength=5), expected)
 
 
+@pytest.mark.thorough(quick=4)
 @pytest.mark.usefixtures("each_kernel")
 @pytest.mark.parametrize("direction", ["maximize", "minimize"])
 def test_resampled_challenger(state, direction):
@@ -100,6 +102,7 @@ def test_resampled_challenger(state, direction):
     assert_same_law(np.bincount(identifier.ask(N_DRAWS // 4), minlength=5), expected)
 
 
+@pytest.mark.thorough(quick=0)
 def test_plain_path_and_unsorted_samples():
     rng = np.random.default_rng(0)
     columns = [rng.permutation(spread_like(2, 250, mean)) for mean in (0.45, 0.44, 0.43)]
@@ -113,6 +116,7 @@ def test_plain_path_and_unsorted_samples():
     assert_same_law(np.bincount(identifier.ask(N_DRAWS)), np.bincount(draws.argmax(axis=0)))
 
 
+@pytest.mark.thorough(quick=0)
 def test_sample_means_has_the_plain_law(state):
     family, columns, draws = state
     found = []
@@ -173,6 +177,7 @@ def kinds_of_arm(family, sign):
     return kinds if sign > 0 else [1 - each for each in kinds]
 
 
+@pytest.mark.thorough(quick=1)
 @pytest.mark.parametrize("sign", [1, -1])
 @pytest.mark.parametrize("family", [Bernoulli(), Bounded(), Poisson(), Exponential()])
 def test_a_thompson_sample_among_many_other_arms(family, sign):

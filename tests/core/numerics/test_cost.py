@@ -31,6 +31,7 @@ def awkward_case(first, second, epsilon):
     return [x, y], [x_counts, y_counts], reference.cost(x, y, epsilon, x_counts, y_counts)
 
 
+@pytest.mark.thorough(quick=2)
 @pytest.mark.usefixtures("each_kernel")
 @pytest.mark.parametrize(("solver", "tolerance"), [("newton", 1e-8), ("brent", 1e-6)])
 @pytest.mark.parametrize("epsilon", [0, 0.02, 0.7])

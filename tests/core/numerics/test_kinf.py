@@ -21,6 +21,7 @@ def test_known_values(solver):
     assert lower == pytest.approx([0.083526083151, 1.626217507060], abs=1e-11)
 
 
+@pytest.mark.thorough(quick=30)
 @pytest.mark.usefixtures("each_kernel")
 @pytest.mark.parametrize(("solver", "tolerance"), SOLVERS)
 @pytest.mark.parametrize("side", ["upper", "lower"])

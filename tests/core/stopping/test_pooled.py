@@ -46,6 +46,7 @@ def test_the_statistic_matches_a_high_precision_reference(name, epsilon, sign):
     assert expected - 1e-7 <= test.statistic_ <= expected + 1e-12
 
 
+@pytest.mark.thorough(quick=1)
 @pytest.mark.parametrize("epsilon", [0, 0.03])
 @pytest.mark.parametrize("size", [1, 5, 60])
 def test_all_that_is_reported_agrees_with_the_verdict(size, epsilon):
@@ -93,6 +94,7 @@ def test_a_log_and_two_arms_have_no_pool():
         assert experiment_of(found).weighting.pool == 0
 
 
+@pytest.mark.thorough(quick=1)
 @pytest.mark.parametrize("sign", [1, -1])
 @pytest.mark.parametrize("n_own", [100, 400])
 def test_the_default_rule_with_many_arms_against_a_grid(sign, n_own):

@@ -47,6 +47,7 @@ def least_sum(x, y, epsilon):
         return min(found.fun, at(low), at(high))
 
 
+@pytest.mark.thorough(quick=2)
 @pytest.mark.parametrize(
     ("x", "y", "epsilon"),
     [

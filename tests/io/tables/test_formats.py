@@ -42,6 +42,7 @@ def random_columns(rng, labels):
     }
 
 
+@pytest.mark.thorough(quick=40)
 @pytest.mark.parametrize("seed", range(12))
 @pytest.mark.parametrize("suffix", WRITERS)
 def test_round_trip(suffix, seed, tmp_path, monkeypatch):
