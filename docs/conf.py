@@ -1,6 +1,11 @@
 """Sphinx settings."""
 
+import sys
+from pathlib import Path
+
 import toptwo
+
+sys.path.insert(0, str(Path(__file__).parent))  # for proofs_table
 
 project = "toptwo"
 author = "The toptwo developers"
@@ -8,6 +13,7 @@ copyright = "2026, the toptwo developers"
 release = toptwo.__version__
 
 extensions = ["sphinx.ext.autodoc", "sphinx.ext.autosummary", "sphinx.ext.doctest", "numpydoc"]
+extensions.append("proofs_table")
 templates_path = ["_templates"]
 exclude_patterns = ["_build"]
 smartquotes = False  # it would curl the quotes of options such as "glr"

@@ -19,11 +19,11 @@ from sklearn.model_selection import GridSearchCV
 
 import toptwo
 from toptwo import AssumptionWarning, SequentialTest, analyze
-from toptwo._cli.arguments import make_parser
 from toptwo.families import Bounded
 from toptwo.goals import BeatControl
 
 import exports
+from helpers import private
 from same_results import FRAMES, differences, keywords_of
 
 ROOT = Path(__file__).parents[2]
@@ -57,6 +57,7 @@ def visits():
 AB = {"arm": "variant", "reward": "revenue", "bounds": (0, 100), "control": 0}
 
 
+@pytest.mark.thorough(quick=4)
 @pytest.mark.parametrize("name", TABLES)
 def test_the_json_is_the_same_from_a_path_and_from_each_frame(name, tmp_path):
     make, flags = TABLES[name]
@@ -64,6 +65,7 @@ def test_the_json_is_the_same_from_a_path_and_from_each_frame(name, tmp_path):
     assert differences([str(path), *shlex.split(flags)]) == []
 
 
+@pytest.mark.thorough(quick=4)
 @pytest.mark.skipif(not EXAMPLES.exists(), reason="the manual is not here")
 @pytest.mark.parametrize("command", COMMANDS, ids=lambda each: Path(each.split()[0]).name)
 def test_the_same_holds_of_the_manuals_files_and_the_tools(command):
@@ -72,7 +74,7 @@ def test_the_same_holds_of_the_manuals_files_and_the_tools(command):
 
 @pytest.mark.parametrize("command", ["analyze", "plan"])
 def test_each_flag_is_a_keyword_and_each_keyword_a_flag(command):
-    flags = vars(make_parser().parse_args([command])).keys() - {"command", "files"}
+    flags = vars(private("make_parser")().parse_args([command])).keys() - {"command", "files"}
     function = getattr(toptwo, command)
     assert flags == inspect.signature(function).parameters.keys() - {"data", "metrics"}
     assert all(f"{name} : " in function.__doc__ for name in flags)

@@ -11,39 +11,18 @@ from scipy.special import logsumexp
 
 import toptwo
 from toptwo import PairedRace, analyze
-from toptwo._analysis.design import family_of
-from toptwo._analysis.judge import judge
-from toptwo._analysis.options.declared import Options, checked
 from toptwo._core.races.duels import WeightedDuel
-from toptwo._data.moments import Covariates
-from toptwo._model.entries import Batch
-from toptwo._model.families.bets import BOUNDED_BETS, RATIO_BETS, race_bets
-from toptwo._read.table import Table
-from toptwo._read.tables.groups import Groups
+from toptwo._data.groups import Groups
+from toptwo._data.results import Results
+from toptwo._designs.judge import judge
+from toptwo._model.families.bets import race_bets
 from toptwo.envs import ScoreFunction, ScoreTable
 from toptwo.goals import BeatControl, BeatValue, TopK
 
+import reference
+
 UNIT = {"bounds": (0, 1)}
 PER = UNIT | {"per": "n", "max_per": 20}
-
-
-def brute_force(high, low, span, width, bets=BOUNDED_BETS, matched=0.8):
-    """Return the least evidence on a fine grid. Each arm is its distances and their weights."""
-    sizes, priors = map(np.array, bets)
-    rungs, found = np.arange(len(sizes)), []
-    apart, is_bet = rungs - rungs[:, None], np.outer(sizes > 0, sizes > 0)
-    ends = span - np.average(*high[:1], weights=high[1]), np.average(*low[:1], weights=low[1])
-    for q in np.linspace(ends[0] - 0.01, ends[1] + 0.01, 400):
-        own, other = (
-            np.log1p(np.outer(sizes, w * (d / mean - 1))).sum(axis=1)
-            for (d, w), mean in ((high, span - q), (low, q))
-        )
-        offset = np.floor(np.log((width - q) / q) / np.log(1.5))
-        is_matched = np.isin(apart, [offset, offset + 1]) & is_bet
-        weights = matched / 2 * is_matched * priors[np.minimum.outer(rungs, rungs)]
-        weights += (1 - matched) * np.outer(priors, priors)
-        found.append(logsumexp(own[:, None] + other, b=weights))
-    return min(found)
 
 
 def ratios(rng, n, rates=(0.3, 0.42)):
@@ -174,46 +153,31 @@ def test_expect_aims_at_the_gap_from_the_edge_of_a_percentage(minimize, ratio, e
 
 
 def nearly_tied(case, rng, n=3000):
-    """Return a table in which the control, a, is better by a hair; and the options."""
+    """Return results in which the control, a, is better by a hair; and the goal."""
     arms = (rng.random(n) < (0.1 if case == "uneven" else 0.5)).astype(int)
-    results, table = 1.0 * (rng.random(n) < 0.3 - 1e-9 * arms), Table(["a", "b"])
-    options = UNIT | {"control": "a", "delta": 0.2}
+    values, columns, within = 1.0 * (rng.random(n) < 0.3 - 1e-9 * arms), {}, 0
     if case in ("long tail", "uneven"):
-        table.weights, options = (rng.pareto(1, n) / 50).clip(0, 1), options | PER
+        columns["weight"] = (rng.pareto(1, n) / 50).clip(0, 1)
     elif case == "tied to the ratio":  # b succeeds twice as often, with 2/7 of the weight
-        results = 1.0 * (rng.random(n) < 0.3 + 0.3 * arms)
-        table.weights, options = np.where(arms * results, 2 / 7, 1), options | PER
+        values = 1.0 * (rng.random(n) < 0.3 + 0.3 * arms)
+        columns["weight"] = np.where(arms * values, 2 / 7, 1)
     elif case == "percent":
-        results, options["within"] = 1.0 * (rng.random(n) < 0.3 - 0.03 * arms), "10%"
+        values, within = 1.0 * (rng.random(n) < 0.3 - 0.03 * arms), "10%"
     else:
-        c = {"useless": rng.random(n), "constant": np.full(n, 0.3)}.get(case, results)
-        table.covariates, options["covariate"] = Covariates(c, 0 * c, 0 * c), "c"
-    table.results = Batch(arms, results, np.ones(n))
+        guesses = {"useless": rng.random(n), "constant": np.full(n, 0.3)}
+        columns["covariate"] = guesses.get(case, values)
     if case == "periods":
-        table.groups, options["period"] = (
-            Groups(list(map(str, range(300))), np.arange(n) // 10),
-            "day",
-        )
-    return table, Options(**checked(options))
-
-
-def first_rows(table, n):
-    parts = {"results": Batch._make(x[:n] for x in table.results)}
-    if table.weights is not None:
-        parts["weights"] = table.weights[:n]
-    if table.covariates is not None:
-        parts["covariates"] = Covariates._make(x[:n] for x in table.covariates)
-    if table.groups is not None:
-        parts["groups"] = table.groups._replace(codes=table.groups.codes[:n])
-    return Table(table.labels, **parts)
+        columns["period"] = Groups(list(map(str, range(300))), np.arange(n) // 10)
+    return Results.of(arms, values, **columns), BeatControl("a", within)
 
 
 def share_of_wrong_stops(case, n_runs):
-    def errs(table, options):
+    # The rule is called without the checks, which could only hide an error.
+    def errs(results, goal):
         for n in 10 * np.unique(np.geomspace(2, 300, 16).astype(int)):
-            test = judge(first_rows(table, n), options, family_of(options), table.labels)
-            if test.stopped_:
-                return test.answer_ == ["b"]
+            test = judge(results.take(np.arange(n)), ["a", "b"], {"goal": goal, "delta": 0.2})
+            if test.stopped:
+                return test.answer() == ["b"]
         return False
 
     return np.mean([errs(*nearly_tied(case, np.random.default_rng(i))) for i in range(n_runs)])
@@ -311,7 +275,7 @@ def test_a_log_is_weighted_by_a_denominator_or_by_strata(population):
     [
         (UNIT | {"per": "n"}, "needs `max_per`"),
         (PER | {"bounds": (0, 0.5)}, "the ratio is .* outside the bounds"),
-        (PER | {"covariate": "item"}, "does not go with `covariate`"),
+        (PER | {"covariate": "item"}, "does not go with `balance` or `covariate`"),
         ({"per": "n", "max_per": 9, "family": "gaussian"}, "only for means with bounds"),
         (UNIT | {"per": "n", "paired_by": "item"}, "the arms differ in 'n'"),
         ({"bounds": (0, 99), "covariate": "n", "beat": 1}, "does not go with `beat`"),

@@ -9,8 +9,8 @@ from scipy.special import logsumexp
 
 import toptwo
 from toptwo import PreferenceRace
-from toptwo._model.families.bets import VOTE_BETS
 
+from helpers import private
 from votes import log_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::toptwo.AssumptionWarning")
@@ -78,8 +78,8 @@ def test_a_units_votes_are_averaged_and_its_pairs_are_not_multiplied():
     means = pd.concat([frame, flipped]).groupby(["left", "right", "voter"])["own"].mean()
     for arm in "ac":
         gains = [1 - 2 * means[arm, other].to_numpy() for other in "abc" if other != arm]
-        logs = [np.log1p(np.outer(VOTE_BETS.sizes, each)).sum(axis=1) for each in gains]
-        evidence.append(logsumexp(logs, b=VOTE_BETS.weights) - np.log(2))
+        logs = [np.log1p(np.outer(private("VOTE_BETS").sizes, each)).sum(axis=1) for each in gains]
+        evidence.append(logsumexp(logs, b=private("VOTE_BETS").weights) - np.log(2))
     assert found.n_samples == len(means) / 2
     assert min(evidence) - 0.05 < found.statistic <= min(evidence)
 
@@ -99,6 +99,7 @@ def with_lost_votes(strengths, seed):
     return frame.assign(winner=frame["winner"].mask((loser == "a") & (frame.index % 2 == 0)))
 
 
+@pytest.mark.thorough(quick=1)
 @pytest.mark.parametrize(
     ("make", "kind"),
     [(repeated, "repeated_units"), (one_sided, "position"), (with_lost_votes, "gaps")],
@@ -164,7 +165,7 @@ def test_the_report_says_what_is_proved_and_what_is_a_guess():
         ("a,c,a", "--arms a b", "line 3 has the arm 'c'"),
         ("a,b,a", "--bounds 0 1", "--bounds is not for votes"),
         ("a,b,a", "--minimize", "--minimize is not for votes"),
-        ("a,b,a", "--top 2", "--top is not for votes"),
+        ("a,b,a", "--top 2", "Votes have no proof for this goal"),
         ("a,b,a", "--versus left up", "no column called 'up'"),
         ("a,b,a", "--winner left", "needs --versus|column of its own"),
     ],

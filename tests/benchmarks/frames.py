@@ -64,7 +64,10 @@ def with_checks(n_rows, folder):
     for kind, data in ("frame", frame), ("CSV file", path):
 
         def unchecked(data=data):
-            with patch("toptwo._analysis.run.check_part"), patch(OTHER_COLUMNS, return_value={}):
+            with (
+                patch("toptwo._analysis.judging.apply_checks"),
+                patch(OTHER_COLUMNS, return_value={}),
+            ):
                 analyze(data, bounds=BOUNDS)
 
         show(

@@ -14,12 +14,10 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 import toptwo
-from toptwo._analysis.design import family_of
-from toptwo._analysis.judge import judge
 from toptwo._analysis.options.declared import Options, checked
-from toptwo._data.moments import Covariates
-from toptwo._model.entries import Batch
-from toptwo._read.table import Table
+from toptwo._data.results import Results
+from toptwo._designs.judge import judge
+from toptwo.families import Bounded
 
 from timing import ratio, seconds
 
@@ -47,12 +45,11 @@ def draw(name, lift, rng):
 
 
 def ours_stops(options, arms, results, other):
-    table = Table(["a", "b"], Batch(arms, results, np.ones(len(arms))))
-    if options.per:
-        table.weights = other
-    elif options.covariate:
-        table.covariates = Covariates(other, 0 * other, 0 * other)
-    return judge(table, options, family_of(options), table.labels).stopped_
+    columns = (
+        {"weight": other} if options.per else {"covariate": other} if options.covariate else {}
+    )
+    rows = Results.of(arms, results, **columns)
+    return judge(rows, ["a", "b"], {"family": Bounded(*options.bounds)}).stopped
 
 
 def theirs(options, arms, results, other):

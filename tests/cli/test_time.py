@@ -12,8 +12,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from toptwo._cli import main
-from toptwo._integrations.timing.commands import Command
+from toptwo.__main__ import main
+
+from helpers import private
 
 
 def python(code):
@@ -30,8 +31,8 @@ def ran(monkeypatch):
         texts.append(self.text)
         return float(self.text.split()[0]) * 1e-3 * 1.002 ** len(texts) * rng.lognormal(0, 0.01)
 
-    monkeypatch.setattr(Command, "run", run)
-    monkeypatch.setattr(Command, "run_untimed", run)
+    monkeypatch.setattr(private("Command"), "run", run)
+    monkeypatch.setattr(private("Command"), "run_untimed", run)
     return texts
 
 
@@ -113,6 +114,7 @@ def test_bad_input(cli, words, message):
     assert message in err
 
 
+@pytest.mark.thorough(quick=1)
 @pytest.mark.skipif(sys.platform == "win32", reason="signals are POSIX's")
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
 def test_ctrl_c_reports_and_leaves_no_child(name, tmp_path, interruptible):

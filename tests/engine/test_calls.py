@@ -18,12 +18,10 @@ import pytest
 
 import toptwo
 from toptwo import PairedRace, TopTwoIdentifier
-from toptwo._estimators.estimator import experiment_of
-from toptwo._running import driver
 from toptwo.envs import FunctionArms, Result, ScoreFunction
 
 from calls import grade
-from helpers import observable
+from helpers import comparer_of, observable, patch_private
 
 CLASSES = pytest.mark.parametrize("cls", [PairedRace, TopTwoIdentifier])
 
@@ -48,6 +46,7 @@ class Counted:
         return grade(arm, item)
 
 
+@pytest.mark.thorough(quick=0)
 @CLASSES
 @pytest.mark.parametrize("workers", ["processes", "dask"])
 def test_where_the_calls_run_changes_nothing(cls, workers, request):
@@ -96,6 +95,7 @@ def test_an_identifier_is_not_swayed_by_quick_results(seed):
     assert found.best_arm_ == 0
 
 
+@pytest.mark.thorough(quick=10)
 @CLASSES
 @pytest.mark.parametrize("n_jobs", [1, 5])
 @pytest.mark.parametrize("way", ["resume", "checkpoint", "save"])
@@ -127,7 +127,7 @@ def test_a_failure_keeps_every_other_result(cls, n_jobs, way, fault, error, tmp_
 @CLASSES
 @pytest.mark.parametrize("n_jobs", [1, 3])
 def test_retries(cls, n_jobs, monkeypatch):
-    monkeypatch.setattr(driver, "_FIRST_PAUSE", 0.001)
+    patch_private(monkeypatch, FIRST_PAUSE=0.001)
     failures = Counter()
 
     def function(arm, item):
@@ -159,6 +159,7 @@ getattr(toptwo, sys.argv[1])(random_state=0).fit_stream(env, checkpoint=sys.argv
 """
 
 
+@pytest.mark.thorough(quick=1)
 @CLASSES
 def test_a_checkpoint_has_one_owner_and_survives_a_kill(cls, tmp_path):
     path, function = tmp_path / "run", Counted()
@@ -220,6 +221,7 @@ def test_bad_arguments(bad):
         PairedRace().fit_stream(env_of(), **bad)
 
 
+@pytest.mark.thorough(quick=0)
 def test_a_timeout_does_not_count_the_wait_in_a_clusters_queue(client):
     busy = client.map(time.sleep, [2.5, 2.6], pure=False)
     env = ScoreFunction(operator.mul, 2, 2)
@@ -258,6 +260,6 @@ def test_a_run_that_has_stopped_does_not_make_its_unfinished_calls_again(tmp_pat
         return found.fit_stream(FunctionArms(pull, 2), n_jobs=4, retries=1, **more)
 
     n_needed = -1
-    n_needed, numbers = experiment_of(run()).arms.n_samples, itertools.count()
+    n_needed, numbers = comparer_of(run()).arms.n_samples, itertools.count()
     first, n_calls = run(checkpoint=tmp_path / "run"), len(calls)
     assert (run(checkpoint=tmp_path / "run").n_samples_, len(calls)) == (first.n_samples_, n_calls)

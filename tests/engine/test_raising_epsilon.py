@@ -7,17 +7,17 @@ import numpy as np
 import pytest
 
 from toptwo import PairedRace, PeriodRace, PreferenceRace, TopTwoIdentifier, UndecidedWarning, load
-from toptwo._estimators.estimator import experiment_of
 from toptwo.envs import BernoulliArms, ScoreFunction
 from toptwo.goals import Cheapest
 
 from contract import CASES
-from helpers import run_to_cap
+from helpers import comparer_of, run_to_cap
 
 CLOSE = BernoulliArms([0.5, 0.51, 0.2])
 OFFER = re.compile(r"epsilon=(\S+) ends it now, with the answer that (.*)\.\n")
 
 
+@pytest.mark.thorough(quick=20)
 @pytest.mark.parametrize(
     "case",
     [c for c in CASES if c.cls in (TopTwoIdentifier, PairedRace, PeriodRace, PreferenceRace)],
@@ -38,11 +38,11 @@ def test_an_offer_is_kept(case):
 
 def test_resuming_keeps_the_weights_and_the_samples(tmp_path):
     found = run_to_cap(TopTwoIdentifier(random_state=0), CLOSE, 2000)
-    weighting, found.epsilon = experiment_of(found).weighting, 1.01 * found.forecast().epsilon
+    weighting, found.epsilon = comparer_of(found).weighting, 1.01 * found.forecast().epsilon
     assert (found.fit_stream(CLOSE, resume=True).stopped_, found.n_samples_) == (True, 2000)
     found.save(tmp_path / "saved")
     again = load(tmp_path / "saved")
-    assert (experiment_of(again).weighting, again.epsilon) == (weighting, found.epsilon)
+    assert (comparer_of(again).weighting, again.epsilon) == (weighting, found.epsilon)
 
 
 @pytest.mark.parametrize("cls", [TopTwoIdentifier, PairedRace])

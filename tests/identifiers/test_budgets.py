@@ -2,6 +2,7 @@
 
 import copy
 import warnings
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -10,15 +11,13 @@ import pytest
 
 import toptwo
 from toptwo import ExperimentFinished, PairedRace, PreferenceRace, UndecidedWarning, simulate
-from toptwo._estimators.estimator import experiment_of
-from toptwo._model.families import thresholds
 from toptwo.envs import PreferenceTable, Result, ScoreFunction, ScoreTable
 from toptwo.families import Gaussian
 from toptwo.goals import TopK
 
 import budgets
 from budgets import with_raised_budgets
-from helpers import observable
+from helpers import comparer_of, lower_threshold, observable
 
 _rng = np.random.default_rng(0)
 SKILLS = _rng.permutation(np.linspace(-1, 1, 16))
@@ -33,6 +32,7 @@ RULES = pytest.mark.parametrize(
 )  # fmt: skip
 
 
+@pytest.mark.thorough(quick=1)
 @pytest.mark.parametrize("goal", [None, TopK(2)])
 def test_it_chooses_better_than_a_plain_limit(goal):
     paced, plain = (
@@ -62,6 +62,7 @@ def test_it_certifies_when_the_money_suffices(params):
     assert paced.n_samples.mean() < 1.15 * free.n_samples.mean()
 
 
+@pytest.mark.thorough(quick=1)
 @RULES
 def test_every_way_to_run_it_gives_one_race(params, tmp_path):
     def fresh():
@@ -88,7 +89,7 @@ def test_every_way_to_run_it_gives_one_race(params, tmp_path):
 
 def test_an_arm_that_returns_is_judged_against_the_arms_that_led_at_the_time():
     scores, race = SCORES[:600], PairedRace(budget=150, delta=1e-30, random_state=0).start(16, 600)
-    live, leaders, has_returned = experiment_of(race), [], False
+    live, leaders, has_returned = comparer_of(race), [], False
     table = scores[live.order]
     for budget in 150, 500, 900:
         live.pace(budget)
@@ -120,14 +121,14 @@ def test_an_arm_that_returns_is_judged_against_the_arms_that_led_at_the_time():
     for arm, value in zip(sorted(set(range(16)) - {front[0]}), found, strict=True):
         probe = copy.deepcopy(race)
         for other in set(range(16)) - {front[0], arm}:
-            experiment_of(probe).goal.retire(other)
+            comparer_of(probe).goal.retire(other)
         assert probe.statistic_ == pytest.approx(value)
 
 
 def test_scores_and_costs_of_later_items_do_not_move_the_schedule():
     def schedule(later_score, later_cost):
         race = PairedRace(budget=400, random_state=0).start(16, 3000)
-        live = experiment_of(race)
+        live = comparer_of(race)
         race.tell(range(16), int(live.order[-1]), [later_score] * 16, cost=later_cost)
         while live.loop.turn < 30:
             step, item = live.loop.get_step(), int(live.order[live.loop.turn])
@@ -168,8 +169,7 @@ def test_the_report_leads_with_the_best_guess():
 @pytest.mark.parametrize("population", ["finite", "infinite"])
 def test_the_guarantee_on_near_ties(population, monkeypatch):
     assert budgets.share_lost_on_near_ties(200, population=population) <= 0.2
-    low = thresholds.LogThreshold(1.5)
-    monkeypatch.setattr(thresholds, "LogThreshold", lambda *_: low)
+    lower_threshold(monkeypatch, to=1.5)
     assert budgets.share_lost_on_near_ties(60, population=population) > 0.2
 
 
@@ -181,7 +181,7 @@ def test_the_guarantee_over_every_order_of_a_tiny_pool():
 @pytest.mark.parametrize(("epsilon", "share"), [(0, 0.8), (1e-6, 0.8), (0.025, 0.475), (0.5, 0.15)])
 def test_the_leaders_share_falls_gradually_with_epsilon(epsilon, share):
     race = PairedRace(epsilon=epsilon).start(3, 9)
-    assert experiment_of(race).leader_weight == pytest.approx(share, abs=0.002)
+    assert comparer_of(race).leader_weight == pytest.approx(share, abs=0.002)
 
 
 def test_known_scores_as_a_frame():
@@ -190,7 +190,9 @@ def test_known_scores_as_a_frame():
     named = wide.rename_axis("item").reset_index()[::-1].reset_index(drop=True).assign(old=0.5)
     for frame in wide, named, pl.from_pandas(named), pl.from_pandas(wide):
         env = ScoreFunction(lambda arm, item: 0.25, [*"abc"], [*"xyz"], known=frame)
-        assert env._known == expected
+        with pytest.warns(UserWarning, match="items ran out"):
+            race = PairedRace(population="infinite").fit_stream(env)
+        assert race.scores_ == dict.fromkeys(product("abc", "xyz"), 0.25) | expected
     assert PairedRace().fit_stream(env).n_calls_ <= 5
     for frame, message in (wide.T, "column for some arm"), (wide.reset_index(drop=True), "rows of"):
         with pytest.raises(ValueError, match=message):

@@ -27,6 +27,7 @@ DRAWS = {
 }
 
 
+@pytest.mark.thorough(quick=6)
 @pytest.mark.parametrize("epsilon", [0, 1])
 @pytest.mark.parametrize("q", [0.2, 0.5, 0.95])
 @pytest.mark.parametrize("sizes", [(1, 1), (3, 150), (150, 3), (200, 260)])
@@ -110,7 +111,7 @@ def test_a_paired_race_within_a_percentage(factor, answer):
             "(?i)quantile",
         ),
         (lambda: PairedRace(family=Quantile(0.9)).start(2, 5), "which arm wins"),
-        (lambda: LUCBIdentifier(family=Quantile()).start(2), "the EB leader"),
+        (lambda: LUCBIdentifier(family=Quantile()).start(2), "which LUCBIdentifier does not have"),
         (lambda: TopTwoIdentifier("TS", family=Quantile()).start(2), "EB"),
         (lambda: TopTwoIdentifier(epsilon="3%").start(2), "Quantile"),
         (lambda: fit_columns([[1], [0]], family=Quantile(), epsilon="3%"), "above 0|positive"),

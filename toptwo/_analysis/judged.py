@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from toptwo._experiment.verdict.verdict import Verdict, verdict_on
 from toptwo._read.table import Table
 from toptwo._report.document import Origin
 from toptwo._report.layouts import layout_of
-from toptwo._utils.validation import rounded
+from toptwo._utils.validation import Floats, rounded
 
 
 @dataclass
@@ -32,6 +33,19 @@ class Judged:
     def __post_init__(self) -> None:
         self.verdict: Verdict = verdict_on(self.experiment)
 
+    @cached_property
+    def _against_reference(self) -> tuple[Floats, Floats | None]:
+        """The bounds on differences, and on any lifts. Only the JSON has them."""
+        verdict = self.verdict
+        if not verdict.has_figures:
+            return verdict.intervals, None
+        find = partial(difference_intervals, self.experiment, verdict.reference)
+        return find(False), find(True) if verdict.has_lifts else None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Keep all that is read of the experiment, which itself has locks and compiled parts."""
+        return {**vars(self), "_against_reference": self._against_reference, "experiment": None}
+
     def as_json(self, values: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
         """Return one object, with labels as `values` has them. docs/reports.rst has its keys."""
         verdict, means, own = self.verdict, self.verdict.means, values.get("", {})
@@ -40,11 +54,7 @@ class Judged:
         def named(arms: tuple[int, ...]) -> list[Any]:
             return [labels[arm] for arm in arms]
 
-        differences, lifts = verdict.intervals, None
-        if verdict.has_figures:
-            differences = difference_intervals(self.experiment, verdict.reference, False)
-            if verdict.has_lifts:
-                lifts = difference_intervals(self.experiment, verdict.reference, True)
+        differences, lifts = self._against_reference
         goal = verdict.goal_argument if verdict.control is None else labels[verdict.control]
         plan = self.origin.plan
         ahead, units, coverage = verdict.forecast, verdict.forecast_groups, verdict.coverage

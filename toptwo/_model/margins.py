@@ -74,7 +74,7 @@ def check_margin(name: str, margin: object, family: _Family) -> float:
     if not (shift := as_shift(name, margin)):
         return shift
     low, high = family._mean_range()
-    most = high - low if family._is_bounded else MAX_MAGNITUDE
+    most = high - low if family._is_bounded and not isinstance(margin, str) else MAX_MAGNITUDE
     if not shift < most:
         raise NoProof(
             f"{name} must be at least 0 and less than the range of the means, {most:g}, got "

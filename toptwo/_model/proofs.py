@@ -219,13 +219,13 @@ LIMITS = [
     ),
     Limit(
         [{"stopping"}, {"gaussian"}],
-        "That stopping rule needs a known sigma.",
-        "Give sigma, or use the default stopping rule.",
+        "Any stopping rule but the default needs a known sigma.",
+        "Give sigma, or use the default stopping rule, which LUCBIdentifier does not have.",
     ),
     Limit(
         [{"stopping"}, _QUANTILES],
-        "That stopping rule works with means, not quantiles.",
-        "Use the default stopping rule.",
+        "Any stopping rule but the default works with means, not quantiles.",
+        "Use the default stopping rule, which LUCBIdentifier does not have.",
     ),
     Limit(
         [{"stopping", "never stops"}, {"exponential"}, {"within"}],

@@ -12,9 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from toptwo._core.sampling.tracking import FixedAllocation, RoundRobin
-from toptwo._designs.independent.draws import Draws
 from toptwo._estimators.base import BaseIdentifier
+from toptwo._estimators.baselines import FixedAllocationIdentifier, UniformIdentifier
 from toptwo._estimators.periods import PeriodRace
 from toptwo._estimators.streaming import Streaming, refuse_overrides
 from toptwo._model import seeds
@@ -246,9 +245,9 @@ def _try_out(template: Runnable, env: Any, schedule: Schedule) -> bool | None:
         raise ValueError(
             f"at needs to know the right answer, and that of {type(env).__name__} is not known."
         )
-    if not (isinstance(begun, Draws) and isinstance(begun.sampling, RoundRobin | FixedAllocation)):
+    if not isinstance(template, UniformIdentifier | FixedAllocationIdentifier):
         return None
-    return begun.weighting.rules_out
+    return begun.settings.rules_out
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from toptwo._core.families.weighted import WeightedArms
 from toptwo._core.stopping.matching import Matching
 from toptwo._core.stopping.mixture import MixtureRule, RatioRule
 from toptwo._core.thresholds import LogThreshold
-from toptwo._engine.families.bets import BOUNDED_BETS, RATIO_BETS
+from toptwo._model.families.bets import BOUNDED_BETS, RATIO_BETS
 from toptwo.families import Bernoulli, Bounded, Exponential, Gaussian, Poisson
 
 import reference

@@ -5,12 +5,11 @@ import pytest
 
 import toptwo
 from toptwo import SequentialTest, TopTwoIdentifier
-from toptwo._estimators.estimator import experiment_of
 from toptwo.envs import BernoulliArms, EmpiricalArms
 from toptwo.families import Bernoulli
 
 import reference
-from helpers import ENVS, IDENTIFIERS, make, observable, play
+from helpers import ENVS, IDENTIFIERS, comparer_of, make, observable, play
 
 MANY = BernoulliArms(np.linspace(0.05, 0.7, 12))
 COARSE = EmpiricalArms({"a": [0, 0.4, 0.9], "b": [0.3, 0.6, 1], "c": np.linspace(0, 0.6, 19)})
@@ -47,6 +46,7 @@ def test_the_statistic_matches_a_high_precision_reference(name, epsilon, sign):
     assert expected - 1e-7 <= test.statistic_ <= expected + 1e-12
 
 
+@pytest.mark.thorough(quick=1)
 @pytest.mark.parametrize("epsilon", [0, 0.03])
 @pytest.mark.parametrize("size", [1, 5, 60])
 def test_all_that_is_reported_agrees_with_the_verdict(size, epsilon):
@@ -91,9 +91,10 @@ def test_looking_and_saving_change_nothing(tmp_path):
 
 def test_a_log_and_two_arms_have_no_pool():
     for found in SequentialTest().fit([0, 1, 2], [0, 1, 1]), SequentialTest().start(2):
-        assert experiment_of(found).weighting.pool == 0
+        assert comparer_of(found).weighting.pool == 0
 
 
+@pytest.mark.thorough(quick=1)
 @pytest.mark.parametrize("sign", [1, -1])
 @pytest.mark.parametrize("n_own", [100, 400])
 def test_the_default_rule_with_many_arms_against_a_grid(sign, n_own):
