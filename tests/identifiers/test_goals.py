@@ -4,13 +4,7 @@ import numpy as np
 import pytest
 
 import toptwo
-from toptwo import (
-    PairedRace,
-    PeriodRace,
-    SequentialTest,
-    TopTwoIdentifier,
-    optimal_allocation,
-)
+from toptwo import PairedRace, PeriodRace, SequentialTest, TopTwoIdentifier, optimal_allocation
 from toptwo.envs import BernoulliArms, EmpiricalArms, GaussianArms, ScoreFunction, ScoreTable
 from toptwo.families import Bernoulli
 from toptwo.goals import BeatControl, BeatValue, TopK

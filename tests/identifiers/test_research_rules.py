@@ -5,14 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from toptwo import (
-    CustomIdentifier,
-    PairedRace,
-    PeriodRace,
-    TopTwoIdentifier,
-    load,
-    simulate,
-)
+from toptwo import CustomIdentifier, PairedRace, PeriodRace, TopTwoIdentifier, load, simulate
 from toptwo.envs import BernoulliArms, GaussianArms, PoissonArms, ScoreTable
 from toptwo.families import Gaussian
 from toptwo.goals import TopK

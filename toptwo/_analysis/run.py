@@ -12,13 +12,7 @@ from toptwo._report.document import Origin
 from toptwo._running.checkpoint import is_saved_experiment
 from toptwo._utils.spelling import option
 from toptwo._utils.text import counted, listed
-from toptwo._utils.validation import (
-    MAX_ASK,
-    check_fraction,
-    check_integer,
-    check_real,
-    show,
-)
+from toptwo._utils.validation import MAX_ASK, check_fraction, check_integer, check_real, show
 
 from .inputs import Input, paths_in, read_input, read_inputs
 from .judged import Judged

@@ -17,13 +17,7 @@ from toptwo._utils.validation import show
 from .case import Case, Sign
 from .independence import as_cells
 from .source import Column, Role
-from .variation import (
-    LEVEL,
-    chance_of_shares,
-    chance_of_variation,
-    residuals_of,
-    shared_part,
-)
+from .variation import LEVEL, chance_of_shares, chance_of_variation, residuals_of, shared_part
 
 _SLOWDOWN = 1.1
 _CLEAR_BIAS = 2.6  # standard errors. Adaptive sampling moves the shares, and passes it once in 200.

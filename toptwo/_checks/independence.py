@@ -21,13 +21,7 @@ from toptwo._utils.validation import MAX_MAGNITUDE, MIN_MAGNITUDE, show
 
 from .case import Case, Sign
 from .source import Column, Role
-from .variation import (
-    LEVEL,
-    Residuals,
-    chance_of_variation,
-    residuals_of,
-    shared_part,
-)
+from .variation import LEVEL, Residuals, chance_of_variation, residuals_of, shared_part
 
 _LEAST_NAMELESS_UNITS = 12  # fewer values in one arm each are likelier to be versions of the arm
 _LARGE_CELL = 20  # results, whose mean is about normal

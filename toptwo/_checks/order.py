@@ -17,12 +17,7 @@ from toptwo._utils.validation import Floats
 from .case import Case, Sign
 from .independence import family_of_means, ranks_of_numbers
 from .source import Role
-from .variation import (
-    LEVEL,
-    Residuals,
-    chance_of_variation,
-    sides,
-)
+from .variation import LEVEL, Residuals, chance_of_variation, sides
 
 _FINEST, _STRETCHES = 48, (6, 12, 48)  # of an arm's rows
 _MOST_ARMS_IN_ORDER = 100  # the fullest, since the test takes a step for each

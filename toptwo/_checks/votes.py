@@ -18,13 +18,7 @@ from toptwo._utils.validation import Floats, show
 from .case import Case, Sign
 from .independence import units_in
 from .source import Column, Role
-from .variation import (
-    LEVEL,
-    Residuals,
-    chance_of_shares,
-    chance_of_variation,
-    chi_square_tail,
-)
+from .variation import LEVEL, Residuals, chance_of_shares, chance_of_variation, chi_square_tail
 
 _ENOUGH_FOR_A_MEAN = 10  # votes on one pair
 _LEAST_NAMELESS_UNITS = 12

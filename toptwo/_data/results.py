@@ -70,11 +70,6 @@ class Results:
         return self.variance is not None
 
     @property
-    def are_weighted(self) -> bool:
-        """Whether some results count for more than others."""
-        return self.weight is not None or self.stratum is not None
-
-    @property
     def groups(self) -> Groups | None:
         """Each row's item or period."""
         return self.item or self.period

@@ -18,12 +18,7 @@ from toptwo._model.families.bounded import Bernoulli, Bounded
 from toptwo._model.families.parametric import Exponential, Gaussian, Poisson
 from toptwo._model.families.registry import _check_family
 from toptwo._running.environment import _CompiledEnvironment, _Distributions, _Environment
-from toptwo._utils.validation import (
-    MAX_MAGNITUDE,
-    Floats,
-    check_real,
-    show,
-)
+from toptwo._utils.validation import MAX_MAGNITUDE, Floats, check_real, show
 
 _RESOLUTION = 2.0**50  # the counts that stand for a probability of 1
 

@@ -11,21 +11,10 @@ from numpy.typing import ArrayLike
 
 from toptwo._core.sources import EmpiricalSource, Source
 from toptwo._data.items import check_items
-from toptwo._data.labels import (
-    Label,
-    align,
-    arms_and_objects,
-    check_arms,
-    is_label,
-    split_labelled,
-)
+from toptwo._data.labels import Label, align, arms_and_objects, check_arms, is_label, split_labelled
 from toptwo._data.spending import Result, check_costs
 from toptwo._model.families.base import _Family
-from toptwo._running.environment import (
-    _CompiledEnvironment,
-    _Distributions,
-    _ScoredEnvironment,
-)
+from toptwo._running.environment import _CompiledEnvironment, _Distributions, _ScoredEnvironment
 from toptwo._utils.validation import Floats, as_floats, first_failure, is_mapping, show
 
 from .independent import _bounded_family

@@ -34,11 +34,7 @@ from toptwo._model.margins import (
 from toptwo._model.parameters import DECLARED, RuleParameters, SplitParameters
 from toptwo._model.proofs import has_proof, require_proof
 from toptwo._model.stopping import Risk, Stopping, find_stopping
-from toptwo._utils.validation import (
-    Floats,
-    check_positive,
-    show,
-)
+from toptwo._utils.validation import Floats, check_positive, show
 
 
 def positive_by_arm(name: str, values: Any, labels: Sequence[Label], may_grow: bool) -> Floats:

@@ -17,14 +17,7 @@ from toptwo._experiment.verdict.verdict import Verdict
 from toptwo._utils.validation import show
 
 from .labels import drawable
-from .layout import (
-    IN_PLAY,
-    OUT,
-    PALETTE,
-    axes_for,
-    legend_below,
-    name_arms,
-)
+from .layout import IN_PLAY, OUT, PALETTE, axes_for, legend_below, name_arms
 
 
 def evidence(identifier: Streaming[Any], ax: Axes | None = None) -> Axes:

@@ -10,14 +10,7 @@ from matplotlib.axes import Axes
 from toptwo._study.results import Comparison, Simulation, exact_interval
 
 from .labels import drawable
-from .layout import (
-    BEST,
-    IN_PLAY,
-    OUT,
-    PALETTE,
-    axes_for,
-    name_arms,
-)
+from .layout import BEST, IN_PLAY, OUT, PALETTE, axes_for, name_arms
 
 
 def sample_sizes(results: Comparison | Simulation, ax: Axes | None = None) -> Axes:

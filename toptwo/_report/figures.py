@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -19,8 +19,8 @@ from .numbers import PERCENT, Scale, level, money
 _MOST_SENTENCES = 10  # of one kind
 
 
-class Figures:
-    """See `Layout`."""
+class Layout:
+    """The parts of a report that depend on what is known of each arm."""
 
     def __init__(self, verdict: Verdict, time_unit: str | None) -> None:
         self.verdict = verdict
@@ -36,7 +36,7 @@ class Figures:
         return any(scale(verdict.estimates[arm]) != scale(verdict.means[arm]) for arm in arms)
 
     def columns(self, arms: list[int]) -> dict[str, list[str]]:
-        """See `Layout`."""
+        """Return the table's columns between the arms' names and their statuses."""
         verdict, scale = self.verdict, self.scale
         margin = PERCENT if verdict.is_relative else scale
         has_no_floor = verdict.is_relative and not verdict.compares_means
@@ -78,8 +78,8 @@ class Figures:
             found["rank"] = list(map(" to ".join, spans))
         return found
 
-    def notes(self, arms: list[int]) -> list[str]:
-        """See `Layout`."""
+    def notes(self, arms: list[int]) -> Iterable[str]:
+        """Explain those columns."""
         verdict, notes = self.verdict, []
         if self._is_adjusted(arms):
             what = (
@@ -136,7 +136,7 @@ class Figures:
         return notes
 
     def sizes(self) -> Iterator[str]:
-        """See `Layout`."""
+        """Say by how much the arms differ."""
         verdict, scale = self.verdict, self.scale
         if verdict.counts_wins:
             yield from _records(verdict, verdict.design.group)
@@ -167,11 +167,11 @@ class Figures:
             )
 
     def most_lost(self, margin: str) -> str:
-        """See `Layout`."""
+        """Return a clause that says how far the best guess can be from the best."""
         return f"which is at most {margin} behind the best"
 
     def next_batch(self, plan: Mapping[Label, int]) -> Iterator[str]:
-        """See `Layout`."""
+        """Say how to get the planned results."""
         verdict = self.verdict
         yield f'Spend the next {counted(sum(plan.values()), "sample")} as under "next".'
         if verdict.prices is not None:
@@ -184,7 +184,7 @@ class Figures:
             )
 
     def note_on_groups(self) -> str:
-        """See `Layout`."""
+        """Explain the table that has a row for each group."""
         figure = f"Each arm's figure is its {self.verdict.measure}."
         if self.verdict.counts_wins:
             return (
@@ -194,23 +194,23 @@ class Figures:
         return f"{figure} The change is that of the best other arm, and is only a guess."
 
     def estimate_chart(self) -> charts.Chart:
-        """See `Layout`."""
+        """Return the chart of each arm alone."""
         return charts.estimate_chart(self.verdict)
 
     def margin_chart(self) -> charts.Chart | None:
-        """See `Layout`."""
+        """Return that of the bounds on which the verdict rests, if there is one."""
         return charts.margin_chart(self.verdict)
 
     def price_chart(self) -> charts.Chart | None:
-        """See `Layout`."""
+        """Return that of the arms by price, if there is one."""
         return charts.price_chart(self.verdict)
 
     def data(self) -> dict[str, list[Any]]:
-        """See `Layout`."""
+        """Return the last columns of the table as data, with an entry for each arm."""
         return {} if self.verdict.prices is None else {"price": self.verdict.prices.tolist()}
 
     def json(self, labels: list[Any], plan: Mapping[Label, int] | None) -> dict[str, Any]:
-        """See `Layout`."""
+        """Return any keys of the JSON that only this layout has."""
         return {}
 
 

@@ -13,14 +13,15 @@ from toptwo._experiment.verdict.verdict import Verdict
 from toptwo._utils.text import counted, listed
 
 from . import charts
+from .figures import Layout
 from .numbers import PERCENT, Scale, level
 
 RATING = Scale(0)
 _MOST_RECORDS = 10  # in sentences
 
 
-class Records:
-    """See `Layout`."""
+class Records(Layout):
+    """An arm has no figure of its own here, so its record stands in for one."""
 
     def __init__(self, verdict: Verdict, time_unit: str | None) -> None:
         self.verdict, self.scale = verdict, RATING

@@ -28,12 +28,7 @@ from toptwo._model.goals.registry import check_goal
 from toptwo._model.margins import check_margin
 from toptwo._model.parameters import check_direction
 from toptwo._model.settings import positive_by_arm
-from toptwo._running.environment import (
-    check_env,
-    known_distributions,
-    known_measures,
-    usual_prices,
-)
+from toptwo._running.environment import check_env, known_distributions, known_measures, usual_prices
 from toptwo._utils.validation import Floats, check_fraction, show
 
 _PRECISION = 1e-9

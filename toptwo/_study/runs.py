@@ -21,11 +21,7 @@ from toptwo._estimators.streaming import Streaming
 from toptwo._experiment.experiment import AnyExperiment
 from toptwo._model import seeds
 from toptwo._model.families.registry import _check_family
-from toptwo._running.environment import (
-    is_compiled,
-    source_for,
-    usual_prices,
-)
+from toptwo._running.environment import is_compiled, source_for, usual_prices
 from toptwo._running.stream import SLICE_SECONDS
 
 from .allocation import optimal_allocation

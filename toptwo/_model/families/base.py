@@ -15,10 +15,7 @@ from toptwo._core.thresholds import Threshold
 from toptwo._data.labels import Label
 from toptwo._model.families.bets import Bets
 from toptwo._utils.spelling import BOUNDS, current_spelling, setting
-from toptwo._utils.validation import (
-    Floats,
-    show,
-)
+from toptwo._utils.validation import Floats, show
 
 
 class _Family(ABC):

@@ -14,10 +14,7 @@ from toptwo._core.thresholds import Threshold
 from toptwo._data.labels import Label
 from toptwo._model.families import thresholds
 from toptwo._model.families.bets import BOUNDED_BETS, Bets
-from toptwo._utils.validation import (
-    check_real,
-    show,
-)
+from toptwo._utils.validation import check_real, show
 
 from .base import _Family
 

@@ -11,11 +11,7 @@ from toptwo._core.arms import Arms
 from toptwo._core.thresholds import Threshold
 from toptwo._data.labels import Label
 from toptwo._model.families.bets import BOUNDED_BETS, Bets
-from toptwo._utils.validation import (
-    MAX_MAGNITUDE,
-    check_fraction,
-    show,
-)
+from toptwo._utils.validation import MAX_MAGNITUDE, check_fraction, show
 
 from .base import _Family
 

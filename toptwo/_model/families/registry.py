@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from toptwo._utils.validation import (
-    show,
-)
+from toptwo._utils.validation import show
 
 from .base import _Family
 from .bounded import Bernoulli, Bounded

@@ -14,12 +14,7 @@ from toptwo._core.goals.goal import Goal
 from toptwo._data.labels import Label, as_labels
 from toptwo._model.errors import NoProof
 from toptwo._model.margins import GivenMargin, as_shift, check_margin
-from toptwo._utils.validation import (
-    MAX_MAGNITUDE,
-    Floats,
-    check_real,
-    show,
-)
+from toptwo._utils.validation import MAX_MAGNITUDE, Floats, check_real, show
 
 from .base import VALUE, Contest, Mask, Question, Wording
 

@@ -11,11 +11,7 @@ from numpy.typing import NDArray
 from toptwo._core.arms import Arms
 from toptwo._core.evidence import Evidence
 from toptwo._core.goals.goal import Goal
-from toptwo._utils.validation import (
-    MAX_ARMS,
-    Floats,
-    check_integer,
-)
+from toptwo._utils.validation import MAX_ARMS, Floats, check_integer
 
 from .base import Contest, Mask, Question, Wording
 from .best_arm import BestArm
