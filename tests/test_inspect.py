@@ -44,6 +44,7 @@ def run(tmp_path, monkeypatch):
     return run
 
 
+@pytest.mark.slow
 def test_a_budget_is_spent_and_then_raised_and_nothing_is_paid_for_twice(run, tmp_path):
     with pytest.warns(UndecidedWarning, match="budget=20"):
         assert run(params={"budget": 20}).n_samples_ == run.calls.total() <= 20
@@ -64,6 +65,7 @@ def test_a_budget_is_spent_and_then_raised_and_nothing_is_paid_for_twice(run, tm
         run(task_of(300, name="another"))
 
 
+@pytest.mark.slow
 def test_a_failed_sample_is_never_skipped(run):
     def fails(arm, item):
         return run.calls.total() in (9, 30)
@@ -119,6 +121,7 @@ def test_refusals(run):
         run(fail_on_error=False)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="it needs SIGKILL")
 def test_a_killed_race_goes_on(run, tmp_path):
     np.save(tmp_path / "scores.npy", SCORES)

@@ -35,7 +35,8 @@ def _statuses_hold(live, frame, merits, sign):
     if isinstance(goal, Cheapest):
         prices = np.array(list(PRICES.values()))
         cheaper = prices < min(prices[accepted], default=0)
-        cheaper |= np.isin(ARMS, beaten_arms(live))
+        if out.any():  # A report takes time, and otherwise names no arm as beaten.
+            cheaper |= np.isin(ARMS, beaten_arms(live))
         return np.all(behind[accepted] <= goal.within) and np.all(
             behind[cheaper] > goal.within - epsilon
         )
