@@ -91,3 +91,44 @@ def test_against_an_adversary(goal, monkeypatch):
     assert np.mean([adversary_wins(goal, seed) for seed in range(100)]) <= 0.2
     lower_threshold(monkeypatch, to=-0.8)
     assert np.mean([adversary_wins(goal, seed) for seed in range(100)]) > 0.2
+
+
+class Meddling:
+    """An environment that calls `change` during its twentieth pull."""
+
+    arms = ("a", "b")
+
+    def __init__(self, change):
+        self.change, self.n_pulls = change, 0
+
+    def pull(self, arm, rng):
+        self.n_pulls += 1
+        if self.n_pulls == 20:
+            self.change()
+        return float(rng.random() < {"a": 0.3, "b": 0.5, "c": 0.9}[arm])
+
+
+@pytest.mark.parametrize("way", ["threads", "checkpoint"])
+def test_an_arm_that_joins_during_a_run_loses_no_result(way, tmp_path):
+    identifier = TopTwoIdentifier(arm_limit=3, random_state=0, max_samples=3000)
+    env = Meddling(lambda: identifier.add_arms(["c"]))
+    how = {"n_jobs": 2} if way == "threads" else {"checkpoint": tmp_path / "run.json"}
+    identifier.fit_stream(env, **how)
+    assert identifier.stopped_
+    assert identifier.best_arm_ == "c"
+    assert identifier.counts_.sum() == env.n_pulls
+
+
+def test_a_margin_that_is_raised_during_a_run_loses_no_result(tmp_path):
+    identifier = TopTwoIdentifier(random_state=0, max_samples=3000)
+    env = Meddling(lambda: identifier.set_params(epsilon=0.1))
+    identifier.fit_stream(env, checkpoint=tmp_path / "run.json")
+    assert identifier.stopped_
+    assert identifier.counts_.sum() == env.n_pulls
+
+
+def test_an_arm_cannot_join_while_the_core_waits_for_a_pull():
+    identifier = TopTwoIdentifier(arm_limit=3, random_state=0)
+    with pytest.raises(ValueError, match="from inside its environment's pull"):
+        identifier.fit_stream(Meddling(lambda: identifier.add_arms(["c"])))
+    assert identifier.counts_.sum() == 19

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import threading
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, Generic, NamedTuple, Self, TypeAlias, TypeVar
 
 import numpy as np
@@ -44,7 +45,8 @@ class Headings(NamedTuple):
 class Experiment(Generic[_Comparer]):
     """What is claimed from a comparer's evidence, once the doubts have had their say.
 
-    It is not thread-safe: hold `lock` to touch it or its comparer.
+    It is not thread-safe: hold `lock` to touch it or its comparer. New arms or a larger epsilon
+    replace the comparer, so keep no reference to it once the lock is released.
     """
 
     def __init__(self, comparer: _Comparer) -> None:
@@ -55,6 +57,7 @@ class Experiment(Generic[_Comparer]):
         self.env: object = None  # the last environment that it ran on
         self._warned_of: set[tuple[str, bool]] = set()
         self.comparer = comparer
+        self._is_in_core = False
         self._findings: Findings | None = None
         # As of so many samples. None means that some doubt has no safe reading.
         self._safe_readings: tuple[float, list[AnyExperiment]] | None = (0, [])
@@ -267,8 +270,23 @@ class Experiment(Generic[_Comparer]):
         self.comparer.test_again()
         return True
 
+    @contextmanager
+    def in_core(self) -> Iterator[_Comparer]:
+        """Hold the lock while compiled code draws samples, which may call the user's code."""
+        with self.lock:
+            was_in_core, self._is_in_core = self._is_in_core, True
+            try:
+                yield self.comparer
+            finally:
+                self._is_in_core = was_in_core
+
     def rebuild(self, given: Mapping[str, Any], family: _Family, state: State) -> None:
         """Go on from a changed state. The locks stay, since other threads may wait for them."""
+        if self._is_in_core:  # the samples in hand would go to the comparer that is replaced
+            raise ValueError(
+                "An experiment cannot be changed from inside its environment's pull. "
+                "Change it between two runs, or in a callback."
+            )
         self.comparer = self.comparer.rebuilt(given, family, state)
         self._findings, self._safe_readings = None, (0, [])
 

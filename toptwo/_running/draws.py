@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from typing import TYPE_CHECKING, Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from toptwo._data.backlog import Backlog
 from toptwo._data.votes import refusal_of_score
 from toptwo._designs.independent.draws import Draws
+from toptwo._designs.votes import VoteRace
 from toptwo._experiment.experiment import Experiment
 from toptwo._model.parameters import Limits
 from toptwo._utils.validation import show
@@ -17,10 +18,7 @@ from toptwo._utils.validation import show
 from .journal import Entry, Event
 from .plan import Call, Plan
 
-if TYPE_CHECKING:
-    from toptwo._designs.votes import VoteRace
-
-
+_Comparer = TypeVar("_Comparer", Draws, VoteRace)
 _STOPPED = -1  # in place of a call's number, so that a replay does not make the unfinished calls
 
 
@@ -30,17 +28,25 @@ def _with_generator(function: Any, entropy: list[int], number: int, *arguments: 
     return function(*arguments, np.random.default_rng(seed))
 
 
-class _InOrder(Plan):
+class _InOrder(Plan, Generic[_Comparer]):
     """Call n is chosen once call n - width is told, so timing changes nothing."""
 
-    comparer: Draws | VoteRace
+    experiment: Experiment[_Comparer]
 
-    def __init__(self, experiment: Experiment[Any], env: Any) -> None:
-        self.experiment, self.comparer, self.env = experiment, experiment.comparer, env
+    def __init__(self, experiment: Experiment[_Comparer], env: Any) -> None:
+        self.experiment, self.env = experiment, env
         if self.comparer.backlog is None:
             self.comparer.backlog = Backlog(self.comparer.env_rng.integers(2**32, size=4).tolist())
-        self.backlog = self.comparer.backlog
         self.started: set[int] = set()
+
+    @property
+    def comparer(self) -> _Comparer:
+        return self.experiment.comparer
+
+    @property
+    def backlog(self) -> Backlog:
+        assert self.comparer.backlog is not None
+        return self.comparer.backlog
 
     @abstractmethod
     def _call(self, number: int, arm: int) -> Call: ...
@@ -119,10 +125,8 @@ class _InOrder(Plan):
             pass
 
 
-class DrawPlan(_InOrder):
+class DrawPlan(_InOrder[Draws]):
     """An identifier's calls."""
-
-    comparer: Draws
 
     def __init__(self, experiment: Experiment[Draws], env: Any) -> None:
         super().__init__(experiment, env)
@@ -143,10 +147,8 @@ class DrawPlan(_InOrder):
         return f"arm {show(self.comparer.labels[call.arm])}"
 
 
-class VotePlan(_InOrder):
+class VotePlan(_InOrder[VoteRace]):
     """A call's `arm` is the number of its pair."""
-
-    comparer: VoteRace
 
     def _payer(self, arm: int) -> int:
         first, second = divmod(arm, n_arms := len(self.comparer.labels))

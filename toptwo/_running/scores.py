@@ -18,11 +18,18 @@ _LOOKAHEAD = 4  # times the calls in flight: how far the rest may get ahead of a
 class ScorePlan(Plan):
     """A call's number is its item's turn."""
 
+    experiment: Experiment[LiveRace]
+
     def __init__(self, experiment: Experiment[LiveRace], env: Any) -> None:
-        self.experiment, self.race, self.env = experiment, experiment.comparer, env
+        self.experiment, self.env = experiment, env
         self.race.release_all()
         if env is not None:
             self.race.learn_of(env._known)
+
+    @property
+    def race(self) -> LiveRace:
+        """The experiment's comparer."""
+        return self.experiment.comparer
 
     def identity(self) -> object:
         """See `Plan`."""

@@ -27,17 +27,15 @@ def run_stream(
     cancelled: Callable[[], bool],
 ) -> None:
     """Sample until the rule stops, a limit is reached, or `cancelled` returns True."""
-    draws = experiment.comparer
     with experiment.lock:
-        if draws.source is None or draws.source[0] is not env:
-            source = source_for(env, draws.env_rng, draws)
-            draws.source = env, source
-        loop, source = draws.loop, draws.source[1]
-        draws.goal.test_now()  # an interrupt may have come between a sample and its test
-    while draws.goal.winner < 0 and draws.n_samples < limits.max_samples:
+        experiment.comparer.goal.test_now()  # an interrupt may have come before a sample's test
+    while not experiment.has_ended and experiment.comparer.n_samples < limits.max_samples:
         if cancelled():
             return
-        with experiment.lock:
+        with experiment.in_core() as draws:
+            if draws.source is None or draws.source[0] is not env:
+                draws.source = env, source_for(env, draws.env_rng, draws)
+            loop, source = draws.loop, draws.source[1]
             loop.money = draws.money_left(limits.budget)
             try:
                 loop.run(source, draws.env_rng, min(limits.max_samples, monitor.due), SLICE_SECONDS)
@@ -46,9 +44,10 @@ def run_stream(
                 loop.n_clipped = 0
             if loop.refused_arm >= 0:
                 raise draws.refusal(loop.refused_arm, loop.refused_reward)
+        with experiment.lock:
             monitor.update()
-            if loop.held >= 0:
-                return
+        if loop.held >= 0:
+            return
 
 
 def run_table(
@@ -60,15 +59,15 @@ def run_table(
     cancelled: Callable[[], bool],
 ) -> None:
     """Do the same for a race, with arrays (items, arms) of valid scores and costs."""
-    race = experiment.comparer
-    while race.loop.n_in_step and not cancelled():
-        with experiment.lock:
+    while experiment.comparer.loop.n_in_step and not cancelled():
+        with experiment.in_core() as race:
             race.loop.money, before = race.money_left(limits.budget), race.n_samples
             limit = min(limits.max_samples, monitor.due + race.loop.n_in_step - 1)
             race.run(table, costs, limit, SLICE_SECONDS)
+        with experiment.lock:
             monitor.update()
-            if race.n_samples == before:
-                return
+        if race.n_samples == before:
+            return
 
 
 def run_votes(
@@ -79,9 +78,8 @@ def run_votes(
     cancelled: Callable[[], bool],
 ) -> None:
     """Do the same for votes, with each arm's chance of beating each other."""
-    race = experiment.comparer
-    while race.goal.winner < 0 and not cancelled():
-        with experiment.lock:
+    while not experiment.has_ended and not cancelled():
+        with experiment.in_core() as race:
             limit = min(limits.max_samples, race.n_samples + race.n_affordable(limits.budget))
             if race.n_samples >= limit:
                 return
@@ -89,4 +87,5 @@ def run_votes(
                 race.loop.run(wins, race.env_rng, min(limit, monitor.due), SLICE_SECONDS)
             finally:
                 race.check_for_circle()
+        with experiment.lock:
             monitor.update()
