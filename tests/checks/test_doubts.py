@@ -101,6 +101,13 @@ def test_a_doubt_that_had_nothing_to_withhold_withholds_a_later_stop(tmp_path):
         toptwo.load(tmp_path / "saved").partial_fit([0, 1] * 10, [50, 150] * 10)
 
 
+def test_a_summary_without_its_spread_has_no_reading_as_normal_results():
+    test = SequentialTest(family=Poisson())
+    with pytest.warns(AssumptionWarning, match="standard deviation of 20"):
+        test.fit_summary(["a", "b"], [5, 9], counts=[500, 500], sds=[20, np.nan])
+    assert not test.stopped_
+
+
 def test_the_gaps_of_a_finite_log_may_be_trusted_to_be_random():
     log = [0] * 200 + [1] * 60, [item % 2 for item in range(200)] + [1] * 60
     items = [*range(200), *range(60)]

@@ -52,7 +52,7 @@ def excess_spread(case: Case) -> Iterator[Sign]:
             f"{expected * np.sqrt(ratios[worst]):.3g}, where {family!r} assumes {expected:.3g}.",
             f"Give {setting(family='gaussian')}, or bounds.",
             "As normal results of any variance",
-            lambda: [case.reread(rows, Gaussian())],
+            lambda: [case.reread(rows, Gaussian())] if np.isfinite(scatters).all() else [],
         )
 
 
