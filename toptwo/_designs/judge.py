@@ -1,4 +1,4 @@
-"""From results to an experiment. This is the one place that chooses a design."""
+"""From results to an experiment. The results' columns choose its design."""
 
 from __future__ import annotations
 

@@ -27,6 +27,7 @@ def unit_samples(name, sizes, seed=0):
     return Gaussian(SIGMAS) if name == "gaussian" else env.family, x, y
 
 
+@pytest.mark.thorough(quick=6)
 @pytest.mark.parametrize("epsilon", [0, 0.15])
 @pytest.mark.parametrize("sizes", [(1, 1), (2, 300), (300, 2), (20, 20), (400, 400)])
 @pytest.mark.parametrize("name", ENVS)
@@ -64,6 +65,7 @@ def test_the_minimum_at_a_join_between_pieces(rung, split, expect):
 
 @pytest.mark.usefixtures("each_kernel")
 @pytest.mark.parametrize("name", [name for name in AWKWARD if "huge" not in name])
+@pytest.mark.thorough(quick=2)
 def test_statistic_on_awkward_samples(name):
     for other in "all zero", "all one", "spread", "99% zeros", name:
         columns = [np.repeat(AWKWARD[n][0], np.array(AWKWARD[n][1], int)) for n in (name, other)]
