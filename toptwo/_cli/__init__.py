@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import importlib
-import os
 import shlex
 import sys
 import warnings
@@ -14,7 +13,7 @@ from toptwo._utils.spelling import spelt_as
 from toptwo._utils.text import printable
 
 from .arguments import make_parser
-from .output import note
+from .output import note, write
 from .spelling import Flags
 
 
@@ -32,16 +31,12 @@ def main(argv: Sequence[str] | None = None) -> int:
                 warnings.simplefilter("ignore", reported)
             warnings.showwarning = lambda message, *_, **__: note(str(message))
             status: int = importlib.import_module(f".{options.command}", __name__).main(options)
-        sys.stdout.flush()
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exit would flush again
-        return 1
     except (ValueError, OSError, ImportError) as error:
         message = str(error)
         if isinstance(error, OSError) and error.filename:
             message = f"{error.filename}: {error.strerror}"
         lines = [f"toptwo: error: {message}", *getattr(error, "output", "").splitlines()]
-        print(*map(printable, lines), sep="\n", file=sys.stderr)
+        write(sys.stderr, *map(printable, lines))
         return 2
     except KeyboardInterrupt:
         return 130

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 from toptwo._utils.text import listed, printable
 
@@ -11,14 +12,25 @@ if TYPE_CHECKING:
     from toptwo._analysis.result import Analysis
 
 
+def write(stream: TextIO, *lines: str) -> None:
+    """Print lines at once. A reader that has seen enough, as `head` does, is no error."""
+    try:
+        stream.writelines(f"{line}\n" for line in lines)
+        stream.flush()
+    except BrokenPipeError:
+        # Whatever is still to be written, even as Python exits, now goes nowhere.
+        with open(os.devnull, "w") as nowhere:
+            os.dup2(nowhere.fileno(), stream.fileno())
+
+
 def note(message: str) -> None:
     """Say something on standard error."""
-    print(f"toptwo: {printable(message)}", file=sys.stderr)
+    write(sys.stderr, f"toptwo: {printable(message)}")
 
 
 def deliver(analysis: Analysis, is_json: bool) -> int:
     """Print the result, and return the exit status."""
-    print(text := str(analysis))
+    write(sys.stdout, text := str(analysis))
     for remark in analysis.notes:
         if is_json or printable(remark) not in text:
             note(remark)

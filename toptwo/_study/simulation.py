@@ -146,10 +146,10 @@ def compare(
 
 
 def _schedule(at: Any, batch_size: object) -> Schedule:
-    if at is not None and np.ndim(at) != 1:
-        raise TypeError(f"at must be a sequence of numbers of samples, got {show(at)}.")
     points = () if at is None else at
-    check_length("at", points, _MAX_POINTS)
+    check_length("at", points, _MAX_POINTS)  # first, since NumPy would build the whole array
+    if np.ndim(points) != 1:
+        raise TypeError(f"at must be a sequence of numbers of samples, got {show(at)}.")
     budgets = tuple(check_integer("Each entry of at", each, 1, MAX_SAMPLES) for each in points)
     if any(later <= earlier for earlier, later in pairwise(budgets)):
         raise ValueError(f"at must be increasing, got {show(list(budgets))}.")

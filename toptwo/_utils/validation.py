@@ -109,9 +109,13 @@ def check_length(name: str, values: Any, limit: int) -> int:
         or getattr(values, "ndim", 1) == 0
     ):
         raise TypeError(f"{name} must be a list, an array or a column, got {show(values)}.")
-    if len(values) > limit:
-        raise ValueError(f"{name} has {len(values):,} entries, over the limit of {limit:,}.")
-    return len(values)
+    try:
+        length = len(values)
+    except OverflowError:  # a range may be too long for Python to count
+        raise ValueError(f"{name} has more entries than the limit of {limit:,}.") from None
+    if length > limit:
+        raise ValueError(f"{name} has {length:,} entries, over the limit of {limit:,}.")
+    return length
 
 
 def as_floats(name: str, values: Any) -> Floats:
