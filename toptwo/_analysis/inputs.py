@@ -12,7 +12,7 @@ from toptwo._model.families.base import _Family
 from toptwo._read.row_source import RowSource, TableSource
 from toptwo._read.table import Table
 from toptwo._read.tables.cells import Sheet
-from toptwo._read.tables.header import usual_sides
+from toptwo._read.tables.header import usual_sides, with_outcome_columns
 from toptwo._read.tables.hints import advice_on_bounds
 from toptwo._read.tables.kept import KeptSheet
 from toptwo._read.tables.readers import open_sheets
@@ -91,13 +91,14 @@ def read_input(data: Any, given: Mapping[str, Any], is_paired: bool = True) -> I
     if (engine := engine_of(data)) is None:
         frame = FrameSheet.of(data)
     elif (voting := Options(**_with_sides(engine.top, given))).versus:
-        find_headers([engine.top], request_of(voting))
-        frame = engine.fetch(request_of(voting))
+        of_votes = with_outcome_columns(engine.top, request_of(voting))
+        find_headers([engine.top], of_votes)
+        frame = engine.fetch(of_votes)
     elif (aggregated := _in_engine(engine, options, request_of(options))) is not None:
         return aggregated
     else:
         frame = engine.fetch(request_of(options))
-    sheet = from_table(frame, request.columns["reward"]) if request.may_be_a_tool else frame
+    sheet = from_table(frame, request) if request.may_be_a_tool else frame
     found = _read_sheets([sheet], "a frame", given, is_paired)
     if sheet is frame:
         found.values = frame.values_of_labels(found.request)
@@ -166,7 +167,7 @@ def _read_sheets(
         tool.defaults.pop("paired_by", None)
         tool.defaults.pop("population", None)
     options = Options(**{**(tool.defaults if tool else {}), **given})
-    request = request_of(options)
+    request = with_outcome_columns(sheets[0], request_of(options))
     if tool is not None:
         request = replace(
             request, may_have_totals=False, keeps_other_columns=not tool.preset.timings

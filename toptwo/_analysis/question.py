@@ -27,11 +27,12 @@ _OF_SAMPLING = "leader", "challenger", "beta"
 _OF_METRICS = "per", "balance", "covariate"
 _OF_READING = (
     "arm arms wide paired_by period unit by cost cumulative records decimal sheet encoding missing "
-    "per max_per balance covariate versus winner"
+    "per max_per balance covariate versus winner success failed"
 )
 _FOR_VOTES = (
     "versus winner repeats no_count unit missing trust control within by delta epsilon arms where "
     "records sheet decimal encoding spec report next min_share require json plot seed maximize "
+    "success failed "
     "top beat cheapest"  # which the table of proofs refuses
 )
 
@@ -118,7 +119,9 @@ def _named_family(options: Options) -> _Family:
     if name != "bounded":
         return Gaussian(options.sigma) if name == "gaussian" else _FAMILIES[name]()
     if not options.bounds:
-        raise NoBounds
+        if options.success is None:
+            raise NoBounds
+        return Bounded(0, 1)
     return Bounded(options.bounds[0], options.bounds[1], clip=options.clip)
 
 

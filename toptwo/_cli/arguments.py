@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import re
+import sys
 from collections.abc import Callable
 from typing import Any, NoReturn
 
@@ -15,6 +16,7 @@ from toptwo._utils.text import printable
 from toptwo._utils.validation import show
 from toptwo._version import __version__
 
+from .output import write
 from .spelling import Flags
 
 _EXAMPLES = {
@@ -53,6 +55,11 @@ class _Parser(argparse.ArgumentParser):
         )
         # argparse takes -1e3 for a flag until Python 3.14.
         self._negative_number_matcher = re.compile(r"-\.?\d")
+
+    def exit(self, status: int = 0, message: str | None = None) -> NoReturn:
+        write(sys.stdout)  # so that any help has been written, to a pipe that may be closed
+        write(sys.stderr, *(message or "").splitlines())
+        super().exit(status)
 
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: error: {printable(message)} (see {self.prog} --help)\n")
@@ -182,6 +189,7 @@ _MEANINGS = {
 }
 
 _ROWS = "successes trials mean sum count sd sum-squares repeats no-count cumulative wide"
+_RESULT = "success failed minimize maximize quantile clip family sigma"
 _FILE = "arms where records sheet decimal encoding"
 _METHOD = "stopping leader challenger beta seed"
 _GROUPS = {
@@ -191,7 +199,7 @@ _GROUPS = {
         "if the results are not independent": "period unit split population",
         "if the metric is not a plain mean": "per max-per balance covariate spec",
         "if the report has a doubt": "missing trust",
-        "what is known of a result": "minimize maximize quantile clip family sigma",
+        "what is known of a result": _RESULT,
         "the question, if not which arm is best": "control within cheapest top beat by",
         "how sure to be": "delta epsilon expect",
         "money": "cost prices",
@@ -214,7 +222,7 @@ _GROUPS = {
     "run": {
         "start here": "arm reward bounds report",
         "if a row is not one result": _ROWS,
-        "what is known of a result": "minimize maximize quantile clip family sigma",
+        "what is known of a result": _RESULT,
         "the question, if not which arm is best": "control within cheapest top beat",
         "how sure to be": "delta epsilon expect max-samples",
         "money": "cost prices budget",

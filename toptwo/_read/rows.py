@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -26,7 +27,7 @@ from toptwo._read.tables.request import WHOLE_ROLES, Request
 from toptwo._read.tables.shapes import Rows, read_rows
 from toptwo._read.tables.times import are_too_fine, as_days
 from toptwo._read.tables.tools.defaults import tool_of
-from toptwo._utils.spelling import option
+from toptwo._utils.spelling import option, setting
 from toptwo._utils.text import counted
 from toptwo._utils.validation import MAX_SAMPLES, Floats, first_failure, show
 
@@ -37,6 +38,9 @@ from .table import Table, headings_of
 from .units import check_units
 
 _LINES_REPORTED = 5
+_FAILURE_CODE = re.compile(r"-1|0|-9+|99+")
+# The "variants" in which GrowthBook and PostHog put the users who saw several.
+_SAW_SEVERAL = {"__multiple__", "$multiple"}
 
 
 def read_table(paths: Sequence[str | os.PathLike[str]], request: Request, family: _Family) -> Table:
@@ -55,9 +59,13 @@ def results_of(rows: Rows, request: Request, family: _Family) -> Table:
     if request.missing is not None:
         if request.per is None and not family._accepts(request.missing):
             raise family._refusal(request.missing, option("missing"))
-        rewards, n_filled = rows.numbers["reward"].copy(), len(blanks)
-        rewards[blanks], missing[blanks] = request.missing, False
-        rows, blanks = replace(rows, numbers=rows.numbers | {"reward": rewards}), blanks[:0]
+        filled = blanks
+        if request.kind == "successes":  # a row with no trials either says nothing at all
+            filled = blanks[~np.isnan(rows.numbers["trials"][blanks])]
+        rewards, n_filled = rows.numbers[request.kind].copy(), len(filled)
+        rewards[filled], missing[filled] = request.missing, False
+        rows = replace(rows, numbers=rows.numbers | {request.kind: rewards})
+        blanks = blanks[missing[blanks]]
     n_rows = count_by_arm(rows.arms, len(rows.labels))
     n_results = n_rows - np.bincount(rows.arms[missing], minlength=len(rows.labels))
     is_arm = check_labels(rows, n_rows, n_results, request)
@@ -66,10 +74,10 @@ def results_of(rows: Rows, request: Request, family: _Family) -> Table:
     table.labels += [label for label in request.arms if label not in seen]
     table.headings = headings_of(request)
     report_skipped(table, rows, blanks, request)
+    table.remarks += rows.remarks
     if n_filled:
-        table.remarks.append(
-            f"Counted {counted(n_filled, 'missing result')} as {request.missing:g}."
-        )
+        what = "missing result" if request.kind == "reward" else "missing count"
+        table.remarks.append(f"Counted {counted(n_filled, what)} as {request.missing:g}.")
 
     kept = np.flatnonzero(~missing) if missing.any() else slice(None)
     arms: NDArray[Any] = (
@@ -97,7 +105,7 @@ def results_of(rows: Rows, request: Request, family: _Family) -> Table:
         is_valid = family._accepts(rewards) if request.per is None else np.isfinite(rewards)
         if (bad := first_failure(is_valid)) is not None:
             whose = f"{place(bad)}: the reward of arm {show(table.labels[arms[bad]])}"
-            raise family._refusal(rewards[bad], whose)
+            raise refusal_of_result(family, rewards[bad], whose)
         found = Results(arms, rewards, numbers.get("repeats", np.broadcast_to(1.0, len(arms))))
     elif request.kind == "successes":
         found = summary_rows.rates(arms, numbers, place)
@@ -118,13 +126,28 @@ def results_of(rows: Rows, request: Request, family: _Family) -> Table:
     return table
 
 
+def refusal_of_result(family: _Family, result: float, whose: str) -> ValueError:
+    """Return the error for a result that the family does not allow. `whose` says where it is."""
+    if not _FAILURE_CODE.fullmatch(f"{result:.15g}"):
+        return family._refusal(result, whose)
+    # Wider bounds or clipping would turn each failure into a score, so neither comes first.
+    return ValueError(
+        f"{whose} is {result:.15g}, but rewards of {family!r} must be {family._support()}. That "
+        f"looks like a code for a failure. If it is, give {setting(failed=int(result))}, and such "
+        "rows count as blank. If it is a real result, give bounds that hold for every possible one."
+    )
+
+
 def check_counts(numbers: dict[str, Floats], place: Callable[[int], str]) -> None:
     """Refuse a column of counts that are not whole, or are too many."""
     for role in numbers.keys() & WHOLE_ROLES:
         if (bad := first_failure(are_counts(numbers[role]))) is not None:
+            count, advice = numbers[role][bad], ""
+            if role == "successes" and _FAILURE_CODE.fullmatch(f"{count:.15g}"):
+                advice = f" If that is a code for a failure, give {setting(failed=int(count))}."
             raise ValueError(
                 f"{place(bad)}: the {role} must be a whole number from 0 to the limit of "
-                f"{MAX_SAMPLES:,}, got {show(numbers[role][bad])}."
+                f"{MAX_SAMPLES:,}, got {show(count)}.{advice}"
             )
         if numbers[role].sum() > MAX_SAMPLES:
             raise ValueError(f"The counts add up to more than the limit of {MAX_SAMPLES:,}.")
@@ -246,6 +269,8 @@ def check_labels(
                 f"{rows.place(row)}: the result has no arm. Fill in the arm on every row, and "
                 "remove any totals row."
             )
+        if label not in known and not _SAW_SEVERAL.isdisjoint(label.lower().split(" / ")):
+            raise _refusal_of_several(place(arm), label, rows.labels, request)
         stands_out = n_rows[arm] == 1 or (request.kind != "reward" and totals.WORD.fullmatch(label))
         suspect = totals.TOTAL.fullmatch(label) or (stands_out and totals.PHRASE.fullmatch(label))
         if suspect and request.may_have_totals and label not in known:
@@ -264,6 +289,20 @@ def check_labels(
                 "final stop. Spell them alike, or rename one."
             )
     return is_arm
+
+
+def _refusal_of_several(place: str, label: str, labels: list[str], request: Request) -> ValueError:
+    remedy = f"Choose the other rows with {option('where')}."
+    if request.wide:
+        remedy = f"Name the other columns with {option('arms')}."
+    elif len(request.arm) == 1 and not request.by:
+        others = [each for each in labels if each != label and not is_missing(each)]
+        remedy = f"To leave them out, give {setting(where={request.arm[0]: others})}."
+    return ValueError(
+        f"{place}: {show(label)} is not an arm. It is where A/B platforms put the users who saw "
+        "several variants, and nobody was assigned to it. If they are many, the other arms may be "
+        f"biased too. {remedy}"
+    )
 
 
 def before_the_last(rows: Rows, blanks: NDArray[np.intp]) -> NDArray[np.intp]:
@@ -293,11 +332,12 @@ def report_skipped(table: Table, rows: Rows, skipped: NDArray[np.intp], request:
     sheet, plural = origins[0][0], "s" * (len(skipped) > 1)
     lines = [str(line) for each, line in origins if each is sheet]
     file = f"{sheet}: " if rows.origins[0][1] is not rows.origins[-1][1] else ""
+    also = "" if request.failed is None else f" So does the failure {show(request.failed)}."
     table.n_skipped = len(skipped)
     table.skipped = (
         f"Left out {len(skipped):,} {'cell' if request.wide else 'row'}{plural} with an empty "
         f"{'winner' if request.versus else 'reward'} ({file}{sheet.unit}{plural} {', '.join(lines)}"
-        f"{', ...' * (len(skipped) > len(lines))}). NA and the like count as empty."
+        f"{', ...' * (len(skipped) > len(lines))}). NA and the like count as empty.{also}"
     )
 
 

@@ -25,6 +25,9 @@ def headings_of(request: Request) -> Headings:
     arm = request.arm[0] if len(request.arm) == 1 else ""
     if request.per is not None:
         return Headings.of(arm, f"{request.columns['reward']} per {request.per}", True)
+    if request.success is not None:
+        name = f"{request.columns.get('reward', 'reward')} = {request.success}"
+        return Headings.of(arm, name, True)
     return Headings.of(arm, request.columns.get(request.kind, ""), request.kind == "successes")
 
 

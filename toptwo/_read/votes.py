@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,10 +14,10 @@ from numpy.typing import NDArray
 from toptwo._data.results import Results
 from toptwo._data.votes import by_voter, check_number_of_arms, refusal_of_score
 from toptwo._read.tables.cells import value_key
-from toptwo._read.tables.numbers import is_missing, is_numeric, likeliest_value
+from toptwo._read.tables.numbers import is_missing, is_numeric, likeliest_value, outcome_key
 from toptwo._read.tables.request import Request
 from toptwo._read.tables.shapes import Rows
-from toptwo._utils.spelling import option
+from toptwo._utils.spelling import option, setting
 from toptwo._utils.text import counted
 from toptwo._utils.validation import Floats, first_failure, show
 
@@ -33,7 +35,10 @@ def votes_of(rows: Rows, request: Request) -> Table:
     sides = np.stack(
         [rows.arms, np.array([index[x] for x in second.labels], np.intp)[second.codes]]
     )
-    scores = _scores(rows, request, list(index), sides)
+    if request.outcome_columns:
+        scores, meaning = _scores_of_columns(rows, request), ""
+    else:
+        scores, meaning = _scores(rows, request, list(index), sides)
     labels, sides = _arms(rows, request, list(index), sides, scores)
     check_number_of_arms(len(labels))
     counts = rows.numbers.get("repeats", np.ones(n_rows))
@@ -64,9 +69,10 @@ def votes_of(rows: Rows, request: Request) -> Table:
         )
     lost = np.nan_to_num(counts[blanks]).clip(0)
     table.blank_votes = replace(votes.take(blanks), count=lost)
+    winners = ", ".join(map(show, request.outcome_columns or [request.winner]))
     table.reading = (
         f"Read {counted(len(kept), 'row')}, each as a vote between "
-        f"{' and '.join(map(show, request.versus))}, with its winner in {show(request.winner)}"
+        f"{' and '.join(map(show, request.versus))}, with its winner in {winners}{meaning}"
     )
     if request.unit is not None:
         units = check_groups({request.unit: rows.groups[request.unit].of_rows(kept)}, place)
@@ -96,23 +102,61 @@ def _arms(
     return arms, np.array([index.get(label, -1) for label in labels], np.intp)[sides]
 
 
-def _scores(rows: Rows, request: Request, labels: list[str], sides: NDArray[np.intp]) -> Floats:
-    """Return each row's score for its first arm, or NaN if it has no winner."""
+def _scores_of_columns(rows: Rows, request: Request) -> Floats:
+    """Return each row's score for its first arm, from a column of 0 and 1 for each outcome."""
+    names = ", ".join(map(show, request.outcome_columns))
+    if request.success is not None:
+        raise ValueError(f"The columns {names} say who won, so leave out {option('success')}.")
+    flags, has_failed = [], np.zeros(len(rows.arms), bool)
+    for words, codes in map(rows.groups.__getitem__, request.outcome_columns):
+        has_failed |= _are_failed(words, request)[codes]
+        shares = [math.nan if is_missing(x) else _share(x, request, -1.0) for x in words]
+        flags.append(np.array(shares, float)[codes])
+    is_blank, marks = has_failed | np.isnan(flags).all(axis=0), np.nan_to_num(flags)
+    is_clear = np.isin(marks, (0, 1)).all(axis=0) & (marks.sum(axis=0) == 1)
+    if (bad := first_failure(is_blank | is_clear)) is not None:
+        raise ValueError(
+            f"{rows.place(bad)}: one of the columns {names} must hold 1, and the rest 0. For a "
+            "vote with no winner, leave them all blank."
+        )
+    return np.where(is_blank, math.nan, np.array([1.0, 0.0, 0.5])[marks.argmax(axis=0)])
+
+
+def _are_failed(words: Sequence[str], request: Request) -> NDArray[np.bool_]:
+    if request.failed is None:
+        return np.zeros(len(words), bool)
+    return np.array([outcome_key(word) == outcome_key(request.failed) for word in words], bool)
+
+
+def _scores(
+    rows: Rows, request: Request, labels: list[str], sides: NDArray[np.intp]
+) -> tuple[Floats, str]:
+    """Return each row's score for its first arm, or NaN, and a clause on what any codes mean."""
     assert request.winner is not None
     words, codes = rows.groups[request.winner]
     keys, arms = list(map(value_key, words)), {value_key(x): at for at, x in enumerate(labels) if x}
     arms |= {label: at for at, label in enumerate(labels) if label}
     named = np.array([arms.get(x, arms.get(value_key(x), -1)) for x in words], np.intp)[codes]
     by_column = dict(zip(map(value_key, request.versus), (1.0, 0.0), strict=True))
+    has_failed = _are_failed(words, request)
+    says_tie = np.array([bool(_TIE.fullmatch(each)) for each in keys], bool) & ~has_failed
+    says_blank = np.array(list(map(is_missing, words)), bool)
     shares = np.array([_share(word, request) for word in words], float)
+    shares = np.where((shares >= 0) & (shares <= 1), shares, math.nan)
+    meaning = f", where 1 is a win for {show(request.versus[0])}, 0 a loss and 0.5 a tie"
+    if request.success is not None:
+        shares = _coded(words, shares, ~(says_tie | says_blank | has_failed), request)
+        meaning = f", where {show(request.success)} is a win for {show(request.versus[0])}"
     readings = {
         "an arm": np.select([named == sides[0], named == sides[1]], [1.0, 0.0], math.nan),
         "a column": np.array([by_column.get(each, math.nan) for each in keys], float)[codes],
-        "a share": np.where((shares >= 0) & (shares <= 1), shares, math.nan)[codes],
+        "a share": shares[codes],
     }
+    if request.success is not None:  # which has said what a column's name means
+        del readings["a column"]
     is_an_arm = ~np.isnan(readings["an arm"])
-    is_tie = np.array([bool(_TIE.fullmatch(each)) for each in keys], bool)[codes] & (named < 0)
-    is_blank = np.array(list(map(is_missing, words)), bool)[codes] & ~is_an_arm
+    is_tie = says_tie[codes] & (named < 0)
+    is_blank = (says_blank[codes] & ~is_an_arm) | has_failed[codes]
     is_won = ~(is_tie | is_blank)
     # A way of reading that explains every row is the file's own, though another fits some rows.
     whole = {name: each for name, each in readings.items() if not np.isnan(each[is_won]).any()}
@@ -125,19 +169,46 @@ def _scores(rows: Rows, request: Request, labels: list[str], sides: NDArray[np.i
             raise ValueError(
                 f"{problem} is not one of the two arms, {first} and {second}, nor one of their "
                 f"columns, {' and '.join(map(show, request.versus))}, nor a tie or a draw, nor the "
-                "first arm's share of the win, from 0 to 1."
+                "first arm's share of the win, from 0 to 1. If it marks a failed vote, give "
+                f"{setting(failed=words[codes[bad]])}. If the column has a code for each side, "
+                f"name that of the first with {option('success')}."
             )
         kinds = " or ".join(name for name, each in readings.items() if not np.isnan(each[bad]))
         raise ValueError(
             f"{problem} could be {kinds}, and those give the vote between {first} and {second} to "
             "different arms. Rename the arms, or write each winner as its column's name."
         )
-    return np.where(is_tie, 0.5, np.where(is_blank, math.nan, scores))
+    are_shares = is_won.any() and "a share" in whole
+    if are_shares and request.success is None and np.isin(scores[is_won], (0, 1)).all():
+        raise ValueError(
+            f"The column {show(request.winner)} holds only 0 and 1, or false and true. That can "
+            "say whether the first arm won, or which of the two won, and those are opposites. "
+            f"Give the value which means that {show(request.versus[0])} won, with "
+            f"{setting(success=1)} or {setting(success=0)}."
+        )
+    scores = np.where(is_tie, 0.5, np.where(is_blank, math.nan, scores))
+    return scores, meaning if are_shares else ""
 
 
-def _share(word: str, request: Request) -> float:
-    if word.lower() in ("true", "false"):
-        return float(word.lower() == "true")
+def _coded(
+    words: Sequence[str], shares: Floats, is_won: NDArray[np.bool_], request: Request
+) -> Floats:
+    """Return the first arm's score for each word, where `success` names the word for its win."""
+    assert request.success is not None
+    if (own := _share(request.success, request)) in (0, 1) and not np.isnan(shares[is_won]).any():
+        return shares if own == 1 else 1 - shares
+    keys, success = list(map(outcome_key, words)), outcome_key(request.success)
+    if len(set(compress(keys, is_won)) - {success}) > 1:
+        raise ValueError(
+            f"With {setting(success=request.success)}, one other value in the column "
+            f"{show(request.winner)} can mean that the second arm won, but it holds "
+            f"{show(list(compress(words, is_won)))}. Write a tie as 'tie', and name the value of a "
+            f"failed vote with {option('failed')}."
+        )
+    return np.array([each == success for each in keys], float)
+
+
+def _share(word: str, request: Request, otherwise: float = math.nan) -> float:
     # No share has a separator of thousands, so a comma is a decimal mark.
     number = word.replace(",", ".") if request.decimal != "." else word
-    return likeliest_value(number) if is_numeric(number) else math.nan
+    return likeliest_value(number) if is_numeric(number) else otherwise

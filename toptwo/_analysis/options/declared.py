@@ -106,6 +106,16 @@ class Options:
     )
 
     # What is known of a result
+    success: str | float | None = _about(
+        kinds.LABEL,
+        "the label in {reward} that counts as 1, while any other counts as 0; for votes, the value "
+        "of {winner} which means that the first arm won",
+    )
+    failed: str | float | None = _about(
+        kinds.LABEL,
+        "a result or a vote with this value, such as -1, is a failure, and counts as a blank",
+        metavar="VALUE",
+    )
     minimize: bool = _switch("lower is better")
     maximize: bool = _switch("higher is better; for a benchmark's metric with no known direction")
     quantile: float | None = _about(

@@ -18,6 +18,7 @@ from toptwo._utils.validation import (
     check_option,
     check_real,
     is_mapping,
+    is_number,
     several,
     show,
 )
@@ -52,6 +53,14 @@ def _arm(name: str, value: Any) -> str:
     if np.iterable(value) and not isinstance(value, str | tuple):
         raise _refusal(name, "one arm's label", value)
     return " / ".join(map(as_label, several(value)))
+
+
+def _label(name: str, value: Any) -> str:
+    if not (isinstance(value, str) or is_number(value)):
+        raise _refusal(name, "one label or number", value)
+    if not (label := as_label(value)):
+        raise ValueError(f"{name} cannot be blank, since a blank cell is always a missing result.")
+    return label
 
 
 def _toggle(name: str, value: Any) -> bool:
@@ -124,6 +133,7 @@ FILE = Kind("str or path-like", _file, "FILE")
 COLUMN = Kind("str", _column, "COLUMN")
 COLUMNS = Kind("str or sequence of str", _list_of(_column), "COLUMN")
 TWO_COLUMNS = Kind("(str, str)", _two_columns)
+LABEL = Kind("str, float or bool", _label, "LABEL")
 ARM = Kind("label", _arm, "ARM")
 ARMS = Kind("sequence of labels", _list_of(_arm), "ARM")
 BY_ARM = Kind("mapping from label to float", _by_arm)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from toptwo._model.parameters import SharedParameters
+from toptwo._read.tables.cells import key, value_key
 from toptwo._utils.files import replacing
 from toptwo._utils.spelling import option
 from toptwo._utils.validation import show
@@ -38,7 +39,7 @@ def with_spec(given: Mapping[str, Any]) -> dict[str, Any]:
     for name, value in given.items():
         # Where only some metrics set it, the flag would change the others.
         is_set = any(each.get(name) != value for each in own) and any(name in each for each in own)
-        is_set = is_set and name not in _NOT_OF_A_METRIC.split()
+        is_set = is_set and name not in [*_NOT_OF_A_METRIC.split(), "where"]
         is_off = written.get(name) is False and value is True
         if fixed.get(name, value) != value or is_off or (is_set and name not in fixed):
             raise ValueError(
@@ -55,7 +56,10 @@ def _with_underscores(table: Any) -> Any:
 
 
 def options_of_metrics(given: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
-    """Return each metric's checked options, over the shared ones, with its share of delta."""
+    """Return each metric's checked options, with its share of delta.
+
+    A metric's own options replace the shared ones, except that its filters add to them.
+    """
     metrics, found = given.get("metrics", {}), {}
     shared = {name: value for name, value in given.items() if name != "metrics"}
     for name, own in metrics.items():
@@ -65,9 +69,28 @@ def options_of_metrics(given: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
             )
         try:
             found[name] = {n: x for n, x in shared.items() if n not in own} | checked(own)
+            if "where" in shared:
+                found[name]["where"] = _both(shared["where"], found[name].get("where", {}))
         except (TypeError, ValueError) as error:
             raise type(error)(f"In the metric {show(name)}: {error}") from None
         found[name]["delta"] = given.get("delta", SharedParameters.delta) / len(metrics)
+    return found
+
+
+def _both(shared: Mapping[str, list[str]], own: Mapping[str, list[str]]) -> Mapping[str, list[str]]:
+    """Return the filters that keep only the rows which both of these keep."""
+    found = {column: x for column, x in shared.items() if key(column) not in map(key, own)}
+    for column, values in own.items():
+        allowed = [x for name in shared if key(name) == key(column) for x in shared[name]]
+        found[column] = [
+            x for x in values if not allowed or value_key(x) in map(value_key, allowed)
+        ]
+        if allowed and not found[column]:
+            raise ValueError(
+                f"its {option('where')} adds to the shared one, and no row can have both "
+                f"{show(values)} and {show(allowed)} in the column {show(column)}. Take that "
+                f"column out of the shared {option('where')}."
+            )
     return found
 
 

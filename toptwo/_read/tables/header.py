@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+from toptwo._utils.spelling import option
 from toptwo._utils.validation import show
 
 from .cells import Row, Sheet, key
@@ -19,12 +21,37 @@ def usual_sides(sheet: Sheet, winner: str) -> list[str] | None:
     """Return the columns of the two arms, if the sheet has votes under their usual names."""
     for top in sheet.tops():
         for row in top if sheet.may_have_title else top[:1]:
-            if (
-                key(winner) in (names := set(map(key, row.cells)))
-                and not {"arm", "reward"} <= names
-            ):
-                return next((sides for sides in _USUAL_SIDES if set(sides) <= names), None)
+            if {"arm", "reward"} <= (names := set(map(key, row.cells))):
+                continue
+            for sides in _USUAL_SIDES:
+                if set(sides) <= names and (key(winner) in names or _outcomes_among(names, sides)):
+                    return sides
     return None
+
+
+def _outcomes_among(names: set[str], sides: Sequence[str]) -> list[str]:
+    """Return the columns that each mark one outcome of a vote, if both sides have one."""
+    found = [name for side in (*sides, "tie") if (name := f"winner_{key(side)}") in names]
+    return found if len(set(found) - {"winner_tie"}) == 2 else []
+
+
+def with_outcome_columns(sheet: Sheet, request: Request) -> Request:
+    """Return the request for votes that have columns such as winner_model_a and winner_tie."""
+    if not request.versus:
+        return request
+    assert request.winner is not None
+    for top in sheet.tops():
+        for row in top if sheet.may_have_title else top[:1]:
+            found = _outcomes_among(names := set(map(key, row.cells)), request.versus)
+            if key(request.winner) in found:
+                raise ValueError(
+                    f"{sheet}: {show(request.winner)} marks only one outcome of a vote, so a tie "
+                    f"would count as a loss. Leave out {option('winner')}, and the columns "
+                    f"{', '.join(map(show, found))} are read together."
+                )
+            if found and request.winner == "winner" and "winner" not in names:
+                return replace(request, outcome_columns=found)
+    return request
 
 
 def find_header(sheet: Sheet, request: Request, needs_arm: bool) -> Row:
@@ -47,10 +74,10 @@ def find_header(sheet: Sheet, request: Request, needs_arm: bool) -> Row:
         top, place = _likeliest(tops, keys) if sheet.may_have_title else (tops[0], 0)
         names = set(map(key, top[place].cells))
         if absent := [name for name in needed if key(name) not in names]:
-            raise missing_column(sheet, absent[0], top[place:], request)
+            raise missing_column(sheet, absent[0], top[place], request)
     else:
         _, top, place = best
-    _check_title(sheet, top[:place], top[place], request)
+    _check_title(sheet, top, place, request)
     return top[place]
 
 
@@ -79,13 +106,24 @@ def _is_title(row: Row, following: Row) -> bool:
     return not has_values and following.width >= row.width
 
 
-def _check_title(sheet: Sheet, title: Sequence[Row], header: Row, request: Request) -> None:
+def _check_title(sheet: Sheet, top: Sequence[Row], place: int, request: Request) -> None:
     # Sorting a sheet together with its header leaves results above it.
+    header = top[place]
     wanted = set(map(key, request.arms if request.wide else request.columns.values()))
     places = [at for at, name in enumerate(header.cells) if key(name) in wanted]
     places = places or list(range(header.width))
-    for row in title:
-        if row.width >= header.width and all(is_numeric(row.cells[at]) for at in places):
+    has_labels = request.success is not None or bool(request.versus)
+
+    def is_result(row: Row) -> bool:
+        if not has_labels:
+            return all(is_numeric(row.cells[at]) for at in places)
+        # A label is known by coming up again in its column, as the words of a title do not.
+        others = [each.cells for each in top if each is not row and each.width >= header.width]
+        filled = (at for at in places if key(row.cells[at]))
+        return any(row.cells[at] == cells[at] for at in filled for cells in others)
+
+    for row in top[:place]:
+        if row.width >= header.width and is_result(row):
             raise ValueError(
                 f"{sheet.place(row.line)}: {show(list(map(str, row.cells)))} looks like a result, "
                 f"but the header is below it, on {sheet.unit} {header.line}. Move the header up, "

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from toptwo._utils.spelling import option, setting
+from toptwo._utils.spelling import Placeholder, option, setting
 from toptwo._utils.validation import Floats, show
 
-from .cells import Cell, Cells, Native, key
+from .cells import Cell, Cells, Native, clean_label, key
 from .growing import GrowingArray
 
+_MOST_LABELS = 10  # in a message
 _DASHES = {"-", "--", "\u2013", "\u2014"}
 _MISSING = _DASHES | {
     *("", ".", "?", "na", "n/a", "n.a.", "<na>", "nan", "-nan", "null", "none", "missing", r"\n"),
@@ -103,6 +104,62 @@ def likeliest_value(cell: Cell) -> float:
     return found if math.isfinite(found) else math.nan
 
 
+def outcome_key(cell: Cell) -> str | float:
+    """Return a cell in the form in which it is compared with `success` and `failed`.
+
+    Letter case and spacing make no difference, and -1, -1.0 and -1,00 are one value. A word such as
+    "false" stays a word, so that it is never taken for a score of 0. Where a cell has two readings,
+    the point is the decimal mark.
+    """
+    readings = _parse(cell).readings
+    if readings and any(map(str.isdigit, str(cell))):
+        return next(iter(readings.values())).value
+    return key(cell) or str(cell).strip()
+
+
+class Outcomes:
+    """Reads a column of labels as 1 for a success, 0 for any other label, and NaN for a blank."""
+
+    def __init__(self, success: str, failed: str | None) -> None:
+        self.success = success
+        self.known = {outcome_key(failed or ""): math.nan, outcome_key(success): 1.0}
+        self.has_success = False
+        self.others: dict[str | float, str] = {}  # the first labels that count as 0
+
+    def read(self, cell: Cell) -> float:
+        """Return one cell's result."""
+        value = self.known.get(found := outcome_key(cell), math.nan if is_missing(cell) else 0.0)
+        self.has_success |= value == 1
+        if value == 0 and len(self.others) <= _MOST_LABELS:
+            self.others.setdefault(found, clean_label(cell))
+        return value
+
+    def describe(self) -> str:
+        """Say how the labels were counted. Refuse a success that seems to be misspelt."""
+        labels = list(map(show, self.others.values()))
+        others = ", ".join(labels[:_MOST_LABELS]) + ", ..." * (len(labels) > _MOST_LABELS)
+        if not self.has_success and len(labels) > 1:
+            raise ValueError(
+                f"No result is {show(self.success)}, which {option('success')} names. The results "
+                f"are {others}."
+            )
+        if not self.has_success:
+            return f"No result is {show(self.success)}, which would count as 1."
+        return f"Counted {show(self.success)} as 1" + (f", and {others} as 0." if others else ".")
+
+
+def refusal_of_labels(where: str, cells: Sequence[Cell]) -> ValueError | None:
+    """Return the error for results that are labels, such as Y and N, if these cells are."""
+    labels = list(dict.fromkeys(clean_label(cell) for cell in cells if not is_missing(cell)))
+    if all(map(is_numeric, labels)) or not all(label[0].isalpha() for label in labels):
+        return None
+    return ValueError(
+        f"{where}: the results are labels, such as {', '.join(map(show, labels[:_MOST_LABELS]))}, "
+        f"and not numbers. Say which label counts as 1, with "
+        f"{setting(success=Placeholder('LABEL'))}. Any other then counts as 0."
+    )
+
+
 class NumberColumn:
     """Collects a column under each decimal mark that it has not ruled out."""
 
@@ -111,6 +168,9 @@ class NumberColumn:
     ) -> None:
         self.role, self.name, self.whole, self.rounded = role, name, whole, rounded
         self.advice = ""  # for a cell that is not a number
+        self.is_result = False  # whether `success` and `failed` are about this column
+        self.outcomes: Outcomes | None = None
+        self.failed: str | float | None = None  # as `outcome_key` gives it
         # The floats so far. The marks share them until their readings differ.
         self.blocks = dict.fromkeys(decimal or _DIGITS, GrowingArray(np.float64))
         self.settled_by = setting(decimal=decimal)
@@ -118,25 +178,51 @@ class NumberColumn:
 
     def add(self, cells: Cells, place: Callable[[int], str]) -> None:
         """Read some more rows."""
-        plain = None if self.rounded else cells.plain_numbers(list(self.blocks) == ["."])
+        if self.outcomes is not None:
+            distinct, codes = cells.distinct()
+            for code, cell in enumerate(distinct):
+                if key(cell) == key(self.name) != key(self.outcomes.success):
+                    raise _repeated_header(place(int(np.argmax(codes == code))))
+            values = np.array(list(map(self.outcomes.read, distinct)))[codes]
+            self._extend(dict.fromkeys(self.blocks, values))
+            return
+        needs_text = self.rounded or isinstance(self.failed, str)
+        plain = None if needs_text else cells.plain_numbers(list(self.blocks) == ["."])
         if plain is not None:
             if "unit " not in self.first and np.any(np.abs(plain) > 0):
                 self.first["unit "] = f"{place(0)}: the {self.role}"
             self._extend(dict.fromkeys(self.blocks, plain))
             return
         distinct, codes = cells.distinct()
+        if self.failed is not None:
+            distinct = ["" if outcome_key(cell) == self.failed else cell for cell in distinct]
         parsed = list(map(_parse, distinct))
 
         def first_place(code: int) -> str:
             return place(int(np.argmax(codes == code)))
 
         for code, (cell, each) in enumerate(zip(distinct, parsed, strict=True)):
+            if not each.readings:
+                raise self._refusal(cell, distinct, first_place(code))
             self._weigh(cell, each, partial(first_place, code))
         found = {}
         for mark in self.blocks:
             table = np.array([each.readings[mark] for each in parsed]).reshape(-1, 2)
             found[mark] = (table if self.rounded else table[:, 0])[codes]
         self._extend(found)
+
+    def _refusal(self, cell: Cell, column: Sequence[Cell], place: str) -> ValueError:
+        """Return the error for a cell that is not a number."""
+        if key(cell) == key(self.name):
+            return _repeated_header(place)
+        text, advice = str(cell).strip(), self.advice
+        if self.is_result and text[:1].isalpha():
+            if self.role == "reward" and (refusal := refusal_of_labels(place, column)):
+                return ValueError(f"{refusal}{advice}")
+            advice = f" If it marks a failure, give {setting(failed=text[:80])}.{advice}"
+        return ValueError(
+            f"{place}: the {self.role} {show(text)} is not a number. Write it as in 1234.5.{advice}"
+        )
 
     def _extend(self, found: dict[str, Floats]) -> None:
         if len(found) == 2 and self.blocks["."] is self.blocks[","]:
@@ -154,10 +240,6 @@ class NumberColumn:
         def about() -> str:
             return f"{place()}: the {self.role} {show(text)}"
 
-        if not readings:
-            if key(cell) == key(self.name):
-                raise ValueError(f"{place()}: the header is repeated here. Keep only the first.")
-            raise ValueError(f"{about()} is not a number. Write it as in 1234.5.{self.advice}")
         if self.whole:
             readings = {m: r for m, r in readings.items() if r.value.is_integer()} or readings
         possible = [mark for mark in self.blocks if mark in readings]
@@ -211,4 +293,11 @@ class NumberColumn:
         return self._values(next(iter(self.blocks)))
 
     def _values(self, mark: str) -> Floats:
-        return self.blocks[mark].values.reshape((-1, 2) if self.rounded else -1)
+        values = self.blocks[mark].values.reshape((-1, 2) if self.rounded else -1)
+        if isinstance(self.failed, float):  # in plain numbers, and in cells like -1.000
+            values[(values[:, 0] if self.rounded else values) == self.failed] = math.nan
+        return values
+
+
+def _repeated_header(place: str) -> ValueError:
+    return ValueError(f"{place}: the header is repeated here. Keep only the first.")

@@ -10,7 +10,7 @@ from typing import Any, Literal
 from toptwo._utils.spelling import option, setting
 from toptwo._utils.validation import check_option, is_mapping, several, show
 
-from .cells import as_label, clean_label, key
+from .cells import as_label, clean_label, key, value_key
 
 # Each kind of row: the columns that it needs, the first of which names it, and those it may have.
 _KINDS = {
@@ -40,6 +40,8 @@ class Request:
     wide: bool = False
     versus: Sequence[str] = ()  # the columns of a vote's two arms
     winner: str | None = None
+    # Columns of 0 and 1 that stand for `winner`: the first arm's, the second's, and any for a tie.
+    outcome_columns: Sequence[str] = ()
     where: Mapping[str, Sequence[str]] = field(default_factory=dict)
     paired_by: Sequence[str] = ()  # the columns that together name an item
     period: str | None = None
@@ -58,6 +60,8 @@ class Request:
     balance: str | None = None  # the column whose values count equally
     covariate: str | None = None
     missing: float | None = None  # the result of a blank row
+    success: str | None = None  # the label that counts as 1, or that gives a vote to the first arm
+    failed: str | None = None  # the value that counts as a blank
     may_share_units: bool = False  # whether an engine takes a unit in two arms as two units
     by_day: bool = False  # whether an engine must cut the periods' times down to days
     keeps_other_columns: bool = True  # for the checks
@@ -70,6 +74,11 @@ class Request:
         self.arms = list(map(clean_label, self.arms))
         if self.decimal is not None:
             check_option("decimal", self.decimal, (".", ","))
+        if self.success is not None and value_key(self.success) == value_key(self.failed or ""):
+            raise ValueError(
+                f"{option('success')} and {option('failed')} are both {show(self.success)}. Give "
+                "them different values."
+            )
         if self.versus:
             self.arm, self.winner = self.versus[:1], self.winner or "winner"
             self._check_distinct()
@@ -82,7 +91,19 @@ class Request:
                 f"or {option('sum')}, and does not go with {option('paired_by')} or "
                 f"{option('unit')}."
             )
-        if self.missing is not None and self.kind != "reward":
+        if self.success is not None and self.kind != "reward":
+            raise ValueError(
+                f"{option('success')} is the label of one result, so it does not go with "
+                f"{option(self.kind)}."
+            )
+        if self.missing is not None and self.kind == "successes":
+            if self.missing != 0 or self.cumulative:
+                raise ValueError(
+                    f"With {option('successes')}, {option('missing')} can only be 0, which reads a "
+                    "blank count as no successes, and the rows cannot be running totals. Fill in "
+                    "the blank rows."
+                )
+        elif self.missing is not None and self.kind != "reward":
             raise ValueError(
                 f"{option('missing')} stands for one result, so it does not go with "
                 f"{option(self.kind)}. Fill in the blank rows."
@@ -153,7 +174,8 @@ class Request:
         """Those, and the other columns of labels besides that of the arms."""
         is_named = key(self.balance or "") in map(key, self.paired_by)
         others = self.unit, None if is_named else self.balance
-        of_votes = [*self.versus[1:], self.winner] if self.versus else []
+        winners = self.outcome_columns or [self.winner]
+        of_votes = [*self.versus[1:], *winners] if self.versus else []
         return [*self.grouped_by, *filter(None, [*others, *of_votes]), *self.by]
 
     @property

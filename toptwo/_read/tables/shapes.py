@@ -20,7 +20,7 @@ from . import totals, wide
 from .cells import Block, Cells, Layout, Row, Sheet, clean_label, key, sheet_names, value_key
 from .groups import LabelColumn, Labels, combine, name_arms
 from .header import find_header
-from .numbers import NumberColumn
+from .numbers import NumberColumn, Outcomes, outcome_key
 from .request import WHOLE_ROLES, Request
 from .roles import other_columns
 
@@ -43,6 +43,7 @@ class Rows:
     places: NDArray[np.intp] | None = None  # among all the rows read, if these are only some
     arms_from: str = ""  # in words
     origins: list[tuple[int, Sheet, NDArray[np.int32] | range]] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)  # on how the cells became numbers
 
     def origin(self, row: int) -> tuple[Sheet, int]:
         """Return a row's sheet and line."""
@@ -88,6 +89,7 @@ class Rows:
             places,
             self.arms_from,
             self.origins,
+            self.remarks,
         )
 
 
@@ -167,6 +169,9 @@ class _RowReader:
         self.groups: dict[str, list[Cells]] = {name: [] for name in request.label_columns}
         self.others: dict[str, list[Cells]] = {}
         self.seen: dict[str, dict[str, str]] = {name: {} for name in request.where}
+        self.outcomes: Outcomes | None = None
+        if request.success is not None and not request.versus:
+            self.outcomes = Outcomes(request.success, request.failed)
 
     def read_long(self, sheet: Sheet, header: Row, label: str | None) -> None:
         """Read one result or summary a row. Its arm is in a column, or is the label given."""
@@ -243,7 +248,12 @@ class _RowReader:
 
     def _column(self, role: str, name: str) -> NumberColumn:
         whole, rounded = role in WHOLE_ROLES, role in _ROUNDED_ROLES
-        return NumberColumn(role, name, self.request.decimal, whole=whole, rounded=rounded)
+        column = NumberColumn(role, name, self.request.decimal, whole=whole, rounded=rounded)
+        if role == self.request.kind:
+            column.is_result, column.outcomes = True, self.outcomes
+            if self.request.failed is not None and self.outcomes is None:
+                column.failed = outcome_key(self.request.failed)
+        return column
 
     @staticmethod
     def _add(column: NumberColumn, sheet: Sheet, lines: NDArray[np.int32], cells: Cells) -> None:
@@ -313,6 +323,8 @@ class _RowReader:
                     f"{show(list(self.seen[name].values()))}."
                 )
         rows = self.rows
+        if self.outcomes is not None:
+            rows.remarks.append(self.outcomes.describe())
         labels, rows.arms = name_arms([part.finish() for part in self.parts])
         rows.labels = list(labels)
         rows.groups = {name: LabelColumn(each).groups() for name, each in self.groups.items()}

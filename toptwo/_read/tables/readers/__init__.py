@@ -43,7 +43,7 @@ def open_sheets(paths: Sequence[str], request: Request, files: ExitStack) -> lis
         )
     sheets = [sheet for path in paths for sheet in _open(path, request, files)]
     if request.may_be_a_tool:
-        sheets = [tools.from_table(sheet, request.columns["reward"]) for sheet in sheets]
+        sheets = [tools.from_table(sheet, request) for sheet in sheets]
     return tools.without_retried(sheets)
 
 
@@ -57,7 +57,7 @@ def _open(path: str, request: Request, files: ExitStack) -> list[Sheet]:
     if suffix in _WORKBOOKS:
         from .workbook import read_workbook
 
-        return read_workbook(path, request.sheet, list(request.columns.values()))
+        return read_workbook(path, request)
     if suffix == ".eval" and request.records is not None:
         return [records_of_archive(path, request.records)]
     if suffix == ".eval":

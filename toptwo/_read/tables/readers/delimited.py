@@ -142,13 +142,22 @@ def _is_marked_as_total(cells: list[str], layout: Layout) -> bool:
     return bool(TOTAL.fullmatch(mark)) and not any(cells[at].strip() for at in layout.labels)
 
 
+def _is_word(cell: str) -> bool:
+    return cell.strip().isalpha() and not (is_numeric(cell) or is_missing(cell))
+
+
 def _looks_like_row(piece: list[str], record: list[str], layout: Layout) -> bool:
-    numbers = [piece[place] for place in layout.numbers if place < len(piece)]
+    numbers = {place: piece[place] for place in layout.numbers if place < len(piece)}
+    # A column whose results are labels, such as Y and N, has one word in each row.
+    words = [at for at in numbers if at < len(record) and _is_word(record[at])]
     needed = {*layout.labels, *layout.numbers}.difference(layout.optional)
     return (
         max(needed, default=0) < len(piece) <= len(layout.header.cells)
-        and all(is_numeric(cell) or is_missing(cell) for cell in numbers)
-        and any(cell.strip() for cell in numbers)
+        and all(
+            is_numeric(cell) or is_missing(cell) or (at in words and _is_word(cell))
+            for at, cell in numbers.items()
+        )
+        and any(cell.strip() for cell in numbers.values())
         # A list of numbers in a model's answer has no label.
         and all(
             is_numeric(record[place].split("\n")[0]) or not is_numeric(piece[place])

@@ -8,7 +8,7 @@ import posixpath
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from xml.etree import ElementTree
@@ -18,6 +18,7 @@ from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 from toptwo._read.tables.cells import Sheet, as_cell, key
 from toptwo._read.tables.grid import MOST_CELLS, GridSheet
 from toptwo._read.tables.numbers import is_missing, is_numeric
+from toptwo._read.tables.request import Request
 from toptwo._utils.validation import show
 
 from .workbook_size import ods_cells, xlsx_cells
@@ -28,8 +29,9 @@ _ERROR_TYPE = re.compile(rb"""(<(?:\w+:)?c\s(?:[^>]*?\s)?t=["'])e(?=["'])""")
 _EMPTY_ERROR = re.compile(rb' office:string-value=""(?=[^>]*value-type="error")')
 
 
-def read_workbook(path: str, wanted: str | None, columns: Sequence[str]) -> list[Sheet]:
+def read_workbook(path: str, request: Request) -> list[Sheet]:
     """Return the sheet of that name, or else all that are visible and may hold results."""
+    wanted = request.sheet
     if os.path.getsize(path) > LARGEST_WORKBOOK:
         raise _refusal(path, f"is over {_size_limit()}")
     content = io.BytesIO(Path(path).read_bytes())
@@ -55,13 +57,16 @@ def read_workbook(path: str, wanted: str | None, columns: Sequence[str]) -> list
             sheets.append(GridSheet(path, name, found.to_python(), (found.start or (0, 0))[0] + 1))
     if not any(sheet.rows for sheet in sheets):
         raise ValueError(f"{path}: the {'sheet' if wanted else 'file'} is empty.")
-    tables = [sheet for sheet in sheets if sheet.rows and not _is_note(sheet, columns)]
+    tables = [sheet for sheet in sheets if sheet.rows and not _is_note(sheet, request)]
     return list(tables or sheets)
 
 
-def _is_note(sheet: GridSheet, columns: Sequence[str]) -> bool:
+def _is_note(sheet: GridSheet, request: Request) -> bool:
     """Tell whether the sheet is text alone, and more than a header that awaits its results."""
-    if columns and set(map(key, columns)) <= {key(as_cell(value)) for value in sheet.rows[0][1]}:
+    columns = set(map(key, request.columns.values()))
+    # Results that are labels are text too, so only a header tells them from a note.
+    headers = sheet.tops()[0][: 1 if request.success is None else None]
+    if columns and any(columns <= set(map(key, row.cells)) for row in headers):
         return False
     cells = (as_cell(value) for _, row in sheet.rows for value in row)
     is_header = len(sheet.rows) == 1 and sum(value != "" for value in sheet.rows[0][1]) > 1

@@ -11,13 +11,10 @@ from .preset import METRICS, Record
 _SPLIT = re.compile(r"split(\d+)_test_(.+)")
 
 
-def cv_header(sheet: Sheet) -> Row | None:
-    """Return the sheet's header, if it is such a table."""
-    for row in (row for top in sheet.tops() for row in top[:10]):
-        names = [str(cell).strip().lower() for cell in row.cells]
-        if "params" in names and any(map(_SPLIT.fullmatch, names)):
-            return row
-    return None
+def is_cv_header(row: Row) -> bool:
+    """Tell whether a row is the header of such a table."""
+    names = [str(cell).strip().lower() for cell in row.cells]
+    return "params" in names and any(map(_SPLIT.fullmatch, names))
 
 
 def cv_records(sheet: Sheet, header: Row) -> list[Record]:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from pathlib import Path
 from typing import Any
 
 from toptwo._read.tables.cells import Sheet, as_cell, key, sheet_names, value_key
@@ -75,7 +76,13 @@ def tool_of(sheets: Sequence[Sheet], given: Mapping[str, Any]) -> Tool | None:
         raise ValueError(
             f"{files[0]} is from {preset.name}, and {others[0]} is not. Give one tool's files."
         )
-    for file, name in zip(files, sheet_names(files), strict=True):
+    if preset.total and key(given.get("reward") or "") == key(preset.total[0]):
+        raise ValueError(
+            f"{files[0]} is from {preset.name}, where {show(preset.total[0])} is a total over "
+            f"{show(preset.total[1])} iterations, whose number differs from row to row. Leave out "
+            f"{option('reward')}, and the time of one iteration is compared."
+        )
+    for file, name in zip(files, _names_of_runs(files), strict=True):
         for record in file.records:
             record.setdefault("file", name)
     records = [record for file in files for record in file.records]
@@ -94,7 +101,8 @@ def tool_of(sheets: Sequence[Sheet], given: Mapping[str, Any]) -> Tool | None:
     if preset.cost and _every_arm_has_costs(kept, given.get("arm") or options["arm"], preset.cost):
         options["cost"] = preset.cost
     unit = _in_one_unit(kept, preset.timings) if result in preset.timings else result
-    if not (given.keys() & _DESCRIBE_A_RESULT or ("quantile" in given and not preset.timings)):
+    is_described = given.keys() & {*_DESCRIBE_A_RESULT, "success"}
+    if not (is_described or ("quantile" in given and not preset.timings)):
         options |= _kind_of_result(preset, kept, result)
     if preset.timings and not given.keys() & {"minimize", "maximize"}:
         options |= {} if _is_more_better(preset, kept, result, unit) else {"minimize": True}
@@ -117,6 +125,20 @@ def tool_of(sheets: Sequence[Sheet], given: Mapping[str, Any]) -> Tool | None:
         tool.time_unit = unit if unit in ("ns", "us", "ms", "s") else None
         tool.is_timed = not _COUNTED.fullmatch(unit)
     return tool
+
+
+def _names_of_runs(files: Sequence[ToolFile]) -> list[str]:
+    """Name each file. Where a tool writes a file for each benchmark, the folder names the run."""
+    preset, paths = files[0].preset, [Path(file.path) for file in files]
+    if all(path.name == preset.usual_file and path.parent.name for path in paths):
+        runs = [
+            (path.parent.name, benchmark)
+            for path, file in zip(paths, files, strict=True)
+            for benchmark in _combinations(file.records, [*preset.arms, *preset.by])
+        ]
+        if len(set(runs)) == len(runs):  # or two runs of one benchmark would be pooled
+            return [path.parent.name for path in paths]
+    return sheet_names(files)
 
 
 def _declared(records: list[Record], what: str) -> str | None:
@@ -252,13 +274,16 @@ def _comparison(
     for name in spare:
         if len(_combinations(kept, [*known, name])) > len(_combinations(kept, known)):
             arms, known = [*arms, name], [*known, name]
+    if preset.timings and by and not arms and "arm" not in given:
+        arms = [by.pop()]  # one function was timed on several inputs, so those are compared
     # Options that read such files as plain tables make each file an arm, with one verdict.
     is_plain = "reward" in given and bool(given.keys() & _DESCRIBE_A_RESULT)
     if n_files > 1:
         places = [*arms, *by, preset.item or "", given.get("balance", "")]
         overlap = len(_combinations(kept, [*places, "file"])) > len(_combinations(kept, places))
         if preset.timings and "arm" not in given and (overlap or not preset.has_one_arm_a_file):
-            arms, by = ["file"], arms or columns[: not is_plain]
+            is_named = len(_combinations(kept, arms)) == len(_combinations(kept, [*by, *arms]))
+            arms, by = ["file"], (arms if is_named else [*by, *arms]) or columns[: not is_plain]
         elif is_plain and not by and not preset.has_one_arm_a_file:
             arms = ["file"]
         elif overlap:

@@ -10,15 +10,19 @@ from typing import Any
 
 from toptwo._read.tables.cells import Block, Layout, Row, Sheet, key
 from toptwo._read.tables.grid import RecordSheet
+from toptwo._read.tables.request import Request
 from toptwo._utils.text import counted
 from toptwo._utils.validation import show
 
 from .benchmarks import BENCHMARKS, GO
-from .cv_results import cv_header, cv_records
+from .cv_results import cv_records, is_cv_header
 from .evaluations import CV_RESULTS, EVALUATIONS, LM_EVAL, lm_eval_origin
 from .go import go_records
 from .inspect_logs import INSPECT
 from .preset import FAILED, SKIPPED, Preset, Record
+from .timing_tables import BENCHMARK_DOTNET, CRITERION, criterion_records, dotnet_records
+
+_LONGEST_TITLE = 10  # rows above a tool's header
 
 
 class ToolFile(Sheet):
@@ -145,11 +149,19 @@ def from_go(path: str, lines: Iterable[str]) -> ToolFile:
         return ToolFile(path, GO, go_records(lines))
 
 
-def from_table(sheet: Sheet, result: str) -> Sheet:
-    """Return a table of cv_results_ as a tool's file, unless the user reads a column of its own."""
+def from_table(sheet: Sheet, request: Request) -> Sheet:
+    """Return a table as a tool's file, if its header is a known tool's."""
     if isinstance(sheet, ToolFile):
         return sheet
-    if (header := cv_header(sheet)) is None or key(result) in map(key, header.cells):
-        return sheet
-    with _reading(name := sheet.path or str(sheet), CV_RESULTS):
-        return ToolFile(name, CV_RESULTS, cv_records(sheet, header))
+    path = sheet.path or str(sheet)
+    for header in (row for top in sheet.tops() for row in top[:_LONGEST_TITLE]):
+        names = {str(cell).strip().lower() for cell in header.cells}
+        for preset, read in (CRITERION, criterion_records), (BENCHMARK_DOTNET, dotnet_records):
+            if names.issuperset(map(str.lower, preset.marks)):
+                with _reading(path, preset):
+                    return ToolFile(path, preset, read(sheet, header, request.decimal))
+        # A user who names one of the columns of cv_results_ reads it as a plain table.
+        if is_cv_header(header) and key(request.columns["reward"]) not in map(key, header.cells):
+            with _reading(path, CV_RESULTS):
+                return ToolFile(path, CV_RESULTS, cv_records(sheet, header))
+    return sheet

@@ -86,7 +86,7 @@ class Preset:
     more: str  # how to get more results from the tool
 
     # From its JSON to records
-    marks: Sequence[str] = ()  # paths that only its files have together
+    marks: Sequence[str] = ()  # paths, or a table's columns, that only its files have together
     versions: tuple[str, Sequence[str]] | None = None  # a path, and the values that are known
     rows: str = ""
     columns: Mapping[str, str | Callable[[Scope], Any]] = field(default_factory=dict)
@@ -111,6 +111,12 @@ class Preset:
     population: str | None = None
     timings: Sequence[str] = ()  # the columns that are in the record's "unit"
     has_one_arm_a_file: bool = False  # whether files may each hold other arms, to be compared
+    total: tuple[str, str] | None = (
+        None  # a column that adds up iterations, and that of their number
+    )
+    usual_file: str | None = (
+        None  # a name that all its files have, so that the folder names the run
+    )
     scope: str = ""  # what the claim is about, if that may surprise
 
     def recognises(self, document: Any) -> bool:
