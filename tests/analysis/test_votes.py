@@ -51,9 +51,78 @@ def test_frames_engines_and_files_agree(cli):
 def test_numbers_as_labels_keep_their_type_and_are_not_mistaken_for_shares():
     votes = {"left": [1, 2, 0] * 30, "right": [2, 0, 1] * 30, "winner": [2, 2, 1] * 30}
     assert toptwo.analyze(votes).answer == [2]
-    assert toptwo.analyze(votes | {"winner": [0, 1, 0] * 30}).answer == [2]
+    assert toptwo.analyze(votes | {"winner": [0, 1, 0] * 30}, success=1).answer == [2]
     with pytest.raises(ValueError, match="could be an arm or a share"):
         toptwo.analyze({"left": [0, 1], "right": [1, 0], "winner": [1, 1]})
+
+
+WON = CLEAR[SHARES != 0.5]
+FIRST_WON = WON["winner"] == "left"
+ONE_HOT = CLEAR.drop(columns="winner").assign(
+    winner_left=1 * (SHARES == 1), winner_right=1 * (SHARES == 0), winner_tie=1 * (SHARES == 0.5)
+)
+
+
+def verdict(*data, **keywords):
+    found = toptwo.analyze(*data, **keywords)
+    return found.answer, found.n_samples, found.statistic, found.records
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [(1, 0), (0, 1), (True, False), ("no", "yes"), (1, 2), ("A-side", "B-side")],
+)
+def test_a_code_for_each_side_needs_the_code_of_the_first(first, second):
+    coded = WON.assign(winner=np.where(FIRST_WON, first, second))
+    with pytest.raises(ValueError, match="success"):
+        toptwo.analyze(coded)
+    assert verdict(coded, success=first) == verdict(WON)
+    tied = CLEAR.assign(winner=SHARES.map({1: str(first), 0: str(second), 0.5: "tie"}))
+    with pytest.raises(ValueError, match="success"):
+        toptwo.analyze(tied)
+    assert verdict(tied, success=first) == verdict(CLEAR)
+
+
+def test_the_report_says_what_shares_mean():
+    assert "1 is a win for 'left', 0 a loss" in str(toptwo.analyze(CLEAR.assign(winner=SHARES)))
+    assert verdict(CLEAR.assign(winner=1 - SHARES), success=0) == verdict(CLEAR)
+
+
+def test_a_third_code_is_not_taken_for_a_loss():
+    with pytest.raises(ValueError, match="one other value"):
+        toptwo.analyze(CLEAR.assign(winner=SHARES.map({1: 1, 0: 2, 0.5: 0})), success=1)
+
+
+@pytest.mark.parametrize("code", [-1, "error"])
+def test_a_failed_vote_is_a_blank_one(code):
+    has_failed = np.arange(len(CLEAR)) % 7 == 0
+    failed = CLEAR.assign(winner=SHARES.astype(object).mask(has_failed, code))
+    with pytest.raises(ValueError, match=f"failed='{code}'"):
+        toptwo.analyze(failed)
+    blank = CLEAR.assign(winner=SHARES.mask(has_failed))
+    for more in {}, {"missing": 0.5}:
+        assert verdict(failed, failed=code, **more) == verdict(blank, **more)
+
+
+def test_a_column_for_each_outcome_is_one_vote():
+    for data in ONE_HOT, pl.from_pandas(ONE_HOT).lazy(), ONE_HOT.replace({0: None}):
+        assert verdict(data) == verdict(CLEAR)
+    assert verdict(ONE_HOT[SHARES != 0.5].drop(columns="winner_tie")) == verdict(WON)
+
+
+@pytest.mark.parametrize(
+    ("data", "keywords", "message"),
+    [
+        (ONE_HOT, {"winner": "winner_left"}, "winner_tie"),
+        (ONE_HOT, {"winner": "winner_left", "success": 1}, "winner_tie"),
+        (ONE_HOT, {"success": 1}, "leave out `success`"),
+        (ONE_HOT.drop(columns="winner_tie"), {}, "row 0: one of the columns"),
+        (ONE_HOT.assign(winner_right=1), {}, "row 0: one of the columns"),
+    ],
+)
+def test_outcomes_that_are_not_all_read_are_refused(data, keywords, message):
+    with pytest.raises(ValueError, match=message):
+        toptwo.analyze(data, **keywords)
 
 
 def test_an_arm_may_be_named_like_a_tie():

@@ -18,29 +18,26 @@ RATES = "arm,n,won\nnow,20000,600\nshort,20000,640\nphoto,9000,280\nbare,20000,5
 WON = "--successes won --trials n"
 
 
-def filled(text, high=200):
-    return text.replace("LOW HIGH", f"0 {high}")
-
-
 @pytest.mark.parametrize(
-    ("log", "means"),
+    "log",
     [
-        ("variety,yield\na,1\nb,3\n", [1, 3]),
-        ("page,visitors,orders\nold,100,10\nnew,100,20\n", [0.1, 0.2]),
-        ("shop,page,visitors,orders\nuk,old,100,10\nuk,new,100,20\n", [0.1, 0.2]),
-        ("page,users,avg spend,sd\nold,100,10.5,3\nnew,100,20.5,3\n", [10.5, 20.5]),
-        ("page,sessions,clicks,avg depth\nold,10,40,2.5\nnew,10,60,3.5\n", [2.5, 3.5]),
-        ("oak,elm\n1,2\n4,9\n2,1\n", [7 / 3, 4]),
+        # k6, JMeter and a mail tool, whose likeliest columns are not the ones to compare.
+        "metric_name,timestamp,metric_value,name,status\nhttp_reqs,1700000000,1,home,200\n",
+        "timeStamp,elapsed,label,responseMessage,success,bytes\n1700000000000,31,home,OK,true,9\n",
+        "Title,Subject,Successful Deliveries,Total Opens,Unique Opens\nMay,Hello,900,700,300\n",
+        # The first rows hold only words.
+        "Email,Variant,Opened,Clicks\nann,old,N,\nbo,new,N,\ncy,new,Y,2\ndi,old,N,\n",
+        "Campaign report\n\nEmail;Variant;Opened\nann;old;N\nbo;new;N\ncy;new;NA\ndi;old;N\n",
+        "oak,elm\n1,2\n4,9\n",
     ],
 )
-def test_the_command_for_a_table_of_another_shape(cli, log, means):
-    command = cli("analyze log.csv", log)[2].split("this reads it: toptwo ")[1]
-    assert cli(f"{filled(command)} --json", log)[1]["means"] == pytest.approx(means)
-
-
-def test_no_command_is_offered_for_counts_that_do_not_fit(cli):
-    log = "page,sessions,clicks\nold,10,40\nnew,10,60\n"
-    assert "--successes" not in cli("analyze log.csv", log)[2]
+def test_a_missing_column_lists_the_header_in_order_and_guesses_none(cli, log):
+    header = log.removeprefix("Campaign report\n\n").splitlines()[0]
+    names = re.split("[,;]", header)
+    status, _, err = cli("analyze log.csv", log)
+    listing, advice = err.split("The columns are ")[1].split(". ", 1)
+    assert (status, listing) == (2, ", ".join(map(repr, names)))
+    assert not set(names) & set(re.findall(r"--[\w-]+ '?(\w+)", advice))
 
 
 @pytest.mark.parametrize("flags", ["", "--bounds 0 100", "--quantile 0.5", "--family gaussian"])

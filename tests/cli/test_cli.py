@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -133,3 +134,23 @@ def test_bad_input_exits_2_with_one_message(cli, command, message):
     status, out, err = cli(command)
     assert (status, out, len(err.splitlines())) == (2, "", 1)
     assert message in err
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows reports a closed pipe in another way")
+@pytest.mark.parametrize(
+    ("command", "status"),
+    [
+        ("analyze log.csv --bounds 0 1", 0),
+        ("analyze log.csv --bounds 0 1 --require a", 3),
+        ("analyze log.csv", 2),
+        ("analyze --help", 0),
+        ("plan --expect 0.1 0.2", 0),
+    ],
+)
+def test_a_closed_pipe_does_not_change_the_status(tmp_path, command, status):
+    (tmp_path / "log.csv").write_text("arm,reward\na,1\nb,0\n")
+    reading, writing = os.pipe()
+    os.close(reading)
+    words = [sys.executable, "-P", "-m", "toptwo", *command.split()]
+    with open(writing, "wb") as pipe:
+        assert subprocess.run(words, cwd=tmp_path, stdout=pipe, stderr=pipe).returncode == status

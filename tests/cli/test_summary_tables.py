@@ -91,15 +91,6 @@ def test_wrong_columns(cli, log, flags, message):
     assert (status, bool(re.search(message, err))) == (2, True), err
 
 
-@pytest.mark.parametrize(
-    "log", [RATES, CLICKS, SUMS, "id,a b,c\n7,1,5\n9,2,4\n", "v,kg\na,1\nb,2\n"]
-)
-def test_the_suggested_command_reads_the_table(cli, log):
-    err = cli("analyze log.csv --bounds 0 100", log)[2]
-    command = err.split("this reads it: toptwo ")[1].replace("LOW HIGH", "0 100")
-    assert cli(command, log)[0] == 0
-
-
 @pytest.mark.thorough(quick=1)
 @pytest.mark.parametrize(
     "text", ["arm,reward\na,1\nb,0\n", '{"arm": "a", "reward": 1}\n{"arm": "b", "reward": 0}\n']

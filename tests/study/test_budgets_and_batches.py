@@ -222,3 +222,9 @@ def test_gaussian_tallies_have_the_sums_and_the_scatter_of_real_draws():
     means, scatters = np.transpose(found)
     assert stats.kstest(means, stats.norm(2, 3 / 7**0.5).cdf).pvalue > 0.01
     assert stats.kstest(scatters / 9, stats.chi2(6).cdf).pvalue > 0.01
+
+
+@pytest.mark.parametrize("length", [10**12, 10**30])
+def test_too_many_budgets_are_refused_before_they_are_listed(length):
+    with pytest.raises(ValueError, match="the limit of"):
+        simulate(TopTwoIdentifier(), COINS, 1, at=range(length))

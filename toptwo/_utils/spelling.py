@@ -66,7 +66,7 @@ class Parameters(Keywords):
                 return f"family={name.capitalize()}()"
             case {"quantile": q}:
                 return f"family=Quantile({q})"
-            case {"unit": _}:
+            case {"unit": _} | {"success": _} | {"failed": _}:
                 return f"toptwo.analyze its {super().setting(values)}"
         return super().setting(values)
 

@@ -60,7 +60,7 @@ def test_other_encodings(read, encoding):
     [
         ("", "empty"),
         ("arm,reward\n", "At least two arms"),
-        ("variety,yield\na,1\n", "'variety', 'yield'.*arm='variety', reward='yield'"),
+        ("variety,yield\na,1\n", "'variety', 'yield'.*`arm` and `reward`"),
         ("arm,reward,Reward\na,1,2\n", "more than one column called 'reward'"),
         (b"PK\x03\x04\x14\x00", "workbook.*CSV"),
         (b"\xd0\xcf\x11\xe0\xa1", "workbook.*CSV"),
@@ -210,7 +210,7 @@ def test_wide(read, title):
         ("plot,a,b\n7,1,5\n", "is the column 'plot' an arm"),
         (",a,b\n0,1,5\n", "is the column '' an arm"),
         ("lfd,a,b\n1,1,5\n2,1,4\n3,7,5\n", "is the column 'lfd' an arm"),
-        ("who,a,b\nx,1,5\n", "'x' is not a number.*`arms`"),
+        ("who,a,b\nx,1,5\n", "'x', and not numbers.*`arms`"),
         ("a,b,Total\n1,5,6\n", "is the column 'Total' an arm"),
     ],
 )

@@ -138,6 +138,7 @@ class Layout(NamedTuple):
     labels: list[int]
     numbers: list[int]
     optional: list[int]  # a row may end before these
+    has_words: bool = False  # whether a result may be a word, such as Y or N
 
 
 class Sheet(ABC):

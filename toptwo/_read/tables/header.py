@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from toptwo._utils.spelling import option
@@ -86,8 +86,8 @@ def _likeliest(tops: Sequence[list[Row]], keys: set[str]) -> tuple[list[Row], in
     candidates = []
     for top in tops:
         place = 0
-        # A title is narrower than the row under it, or has no numbers under it.
-        while place + 1 < len(top) and _is_title(top[place], top[place + 1]):
+        # A title is narrower than the row under it, or has no results under it.
+        while place + 1 < len(top) and _is_title(top[place], top[place + 1 :]):
             place += 1
         if place + 1 == len(top):
             place = max(range(len(top)), key=lambda each: top[each].width)
@@ -98,12 +98,23 @@ def _likeliest(tops: Sequence[list[Row]], keys: set[str]) -> tuple[list[Row], in
     return max(candidates, key=lambda candidate: candidate[0])[1:]
 
 
-def _is_title(row: Row, following: Row) -> bool:
+def _is_title(row: Row, below: Sequence[Row]) -> bool:
     if sum(bool(key(cell)) for cell in row.cells) < 2:
         return True
+    following, *rest = below
     cells = following.cells[:_MOST_CELLS_WEIGHED]
     has_values = any(is_numeric(cell) or (is_missing(cell) and key(cell)) for cell in cells)
-    return not has_values and following.width >= row.width
+    if has_values or following.width < row.width:
+        return False
+    return not _comes_up_again(following, range(len(cells)), rest)
+
+
+def _comes_up_again(row: Row, places: Iterable[int], others: Sequence[Row]) -> bool:
+    """Tell whether a row shares a label with another, as titles and headers do not."""
+    filled = (at for at in places if key(row.cells[at]))
+    return any(
+        at < len(each.cells) and each.cells[at] == row.cells[at] for at in filled for each in others
+    )
 
 
 def _check_title(sheet: Sheet, top: Sequence[Row], place: int, request: Request) -> None:
@@ -117,10 +128,7 @@ def _check_title(sheet: Sheet, top: Sequence[Row], place: int, request: Request)
     def is_result(row: Row) -> bool:
         if not has_labels:
             return all(is_numeric(row.cells[at]) for at in places)
-        # A label is known by coming up again in its column, as the words of a title do not.
-        others = [each.cells for each in top if each is not row and each.width >= header.width]
-        filled = (at for at in places if key(row.cells[at]))
-        return any(row.cells[at] == cells[at] for at in filled for cells in others)
+        return _comes_up_again(row, places, [each for each in top if each is not row])
 
     for row in top[:place]:
         if row.width >= header.width and is_result(row):

@@ -39,6 +39,7 @@ class KeptSheet(Sheet):
             numbers = sorted(
                 {*layout.numbers, *(at for at in places if names[at] in self.measures)}
             )
-            layout = layout._replace(numbers=numbers, optional=optional)
+            has_words = any(each.has_words for each in self.requests)
+            layout = layout._replace(numbers=numbers, optional=optional, has_words=has_words)
             self._blocks = list(self.sheet.blocks(layout))
         return iter(self._blocks)

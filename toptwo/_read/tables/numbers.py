@@ -155,8 +155,8 @@ def refusal_of_labels(where: str, cells: Sequence[Cell]) -> ValueError | None:
         return None
     return ValueError(
         f"{where}: the results are labels, such as {', '.join(map(show, labels[:_MOST_LABELS]))}, "
-        f"and not numbers. Say which label counts as 1, with "
-        f"{setting(success=Placeholder('LABEL'))}. Any other then counts as 0."
+        f"and not numbers. Give {setting(success=Placeholder('LABEL'))}, to say which label counts "
+        "as 1. Any other then counts as 0."
     )
 
 

@@ -165,6 +165,11 @@ class Request:
         return self.records is None and not self.wide and self.kind == "reward"
 
     @property
+    def has_words(self) -> bool:
+        """Whether a cell that holds a result may be a word, and not a number."""
+        return self.success is not None or self.failed is not None
+
+    @property
     def grouped_by(self) -> Sequence[str]:
         """The columns that name a row's item or period."""
         return self.paired_by if self.period is None else [self.period]

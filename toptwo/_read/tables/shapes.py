@@ -293,7 +293,8 @@ class _RowReader:
         others = sorted(set(range(min(header.width, n_searched))).difference(labels, numbers))
         others = sorted({*others, *map(groups.__getitem__, self.request.grouped_by)})
         optional = sorted({*optional, *others, *groups.values()}.difference(labels))
-        for block in sheet.blocks(Layout(header, labels, numbers, optional)):
+        has_words = self.request.has_words
+        for block in sheet.blocks(Layout(header, labels, numbers, optional, has_words)):
             if filters:
                 matches = [self._matches(name, block.columns[at]) for name, at in filters.items()]
                 kept = np.flatnonzero(np.all(matches, axis=0))

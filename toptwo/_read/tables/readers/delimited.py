@@ -56,7 +56,8 @@ class DelimitedSheet(Sheet):
     def blocks(self, layout: Layout) -> Iterator[Block]:
         """See `Sheet`."""
         header = layout.header
-        self._check_quotes(list(map(str, header.cells)), header.line, layout, n_rows=1)
+        names = list(map(str, header.cells))  # which are words, but no results
+        self._check_quotes(names, header.line, layout._replace(has_words=False), n_rows=1)
         line, text = header.last_line + 1, "".join(self.head[header.last_line :])
         splitter = None
         while text := text or self.file.read(STRETCH) + next(self._lines(), ""):
@@ -142,22 +143,16 @@ def _is_marked_as_total(cells: list[str], layout: Layout) -> bool:
     return bool(TOTAL.fullmatch(mark)) and not any(cells[at].strip() for at in layout.labels)
 
 
-def _is_word(cell: str) -> bool:
-    return cell.strip().isalpha() and not (is_numeric(cell) or is_missing(cell))
-
-
 def _looks_like_row(piece: list[str], record: list[str], layout: Layout) -> bool:
-    numbers = {place: piece[place] for place in layout.numbers if place < len(piece)}
-    # A column whose results are labels, such as Y and N, has one word in each row.
-    words = [at for at in numbers if at < len(record) and _is_word(record[at])]
+    numbers = [piece[place] for place in layout.numbers if place < len(piece)]
     needed = {*layout.labels, *layout.numbers}.difference(layout.optional)
     return (
         max(needed, default=0) < len(piece) <= len(layout.header.cells)
         and all(
-            is_numeric(cell) or is_missing(cell) or (at in words and _is_word(cell))
-            for at, cell in numbers.items()
+            is_numeric(cell) or is_missing(cell) or (layout.has_words and cell.strip().isalpha())
+            for cell in numbers
         )
-        and any(cell.strip() for cell in numbers.values())
+        and any(cell.strip() for cell in numbers)
         # A list of numbers in a model's answer has no label.
         and all(
             is_numeric(record[place].split("\n")[0]) or not is_numeric(piece[place])
