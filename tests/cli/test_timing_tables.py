@@ -22,7 +22,7 @@ def write(path, header, rows):
 
 
 def samples(benchmark, time):
-    """The faster a benchmark is, the more iterations it gets, so the totals are in reverse."""
+    """Give a faster benchmark so many more iterations that its totals are the larger ones."""
     counts = [(10**7 // time**2) * n for n in range(1, 22)]
     pairs = zip(counts, STEPS, strict=True)
     return [f"{benchmark},,,{n * (time + step):.1f},ns,{n}" for n, step in pairs]

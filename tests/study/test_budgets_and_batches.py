@@ -131,7 +131,7 @@ def test_the_table_says_whether_a_uniform_baseline_drops_arms():
     ("estimator", "env", "options", "message"),
     [
         (TopTwoIdentifier(), COINS, {"at": [20, 10]}, "increasing"),
-        (TopTwoIdentifier(), COINS, {"at": 10}, "sequence"),
+        (TopTwoIdentifier(), COINS, {"at": 10}, "a list"),
         (TopTwoIdentifier(), COINS, {"at": [0]}, "Each entry of at"),
         (TopTwoIdentifier(max_samples=5), COINS, {"at": [10]}, "past max_samples"),
         (TopTwoIdentifier(), FunctionArms(lambda a, rng: 0.5, 2), {"at": [10]}, "right answer"),

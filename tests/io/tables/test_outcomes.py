@@ -104,6 +104,12 @@ def test_a_failure_is_known_however_its_number_is_written(cli, cell):
     assert cli("analyze log.csv --bounds 1 10 --failed -1 --json", log)[1]["means"] == [2.5, 7]
 
 
+def test_a_decimal_comma_does_not_make_a_score_a_failure(cli):
+    log = "arm;reward\na;2,5\na;9999\nb;9,999\n"
+    found = cli("analyze log.csv --bounds 1 10 --failed 9999 --json", log)[1]
+    assert found["means"] == [2.5, 9.999]
+
+
 def test_a_failure_in_a_frame_leaves_the_frame_alone():
     frame = pd.DataFrame({"arm": [*"aab"], "reward": [2.0, -1.0, 7.0]})
     assert toptwo.analyze(frame, bounds=(1, 10), failed=-1).means == [2, 7]

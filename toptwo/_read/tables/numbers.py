@@ -195,7 +195,7 @@ class NumberColumn:
             return
         distinct, codes = cells.distinct()
         if self.failed is not None:
-            distinct = ["" if outcome_key(cell) == self.failed else cell for cell in distinct]
+            distinct = ["" if self._has_failed(cell) else cell for cell in distinct]
         parsed = list(map(_parse, distinct))
 
         def first_place(code: int) -> str:
@@ -210,6 +210,11 @@ class NumberColumn:
             table = np.array([each.readings[mark] for each in parsed]).reshape(-1, 2)
             found[mark] = (table if self.rounded else table[:, 0])[codes]
         self._extend(found)
+
+    def _has_failed(self, cell: Cell) -> bool:
+        """Tell whether a cell is a failure. One like 9,999 waits until its column has been read."""
+        is_clear = len({each.value for each in _parse(cell).readings.values()}) <= 1
+        return is_clear and outcome_key(cell) == self.failed
 
     def _refusal(self, cell: Cell, column: Sequence[Cell], place: str) -> ValueError:
         """Return the error for a cell that is not a number."""
@@ -294,7 +299,7 @@ class NumberColumn:
 
     def _values(self, mark: str) -> Floats:
         values = self.blocks[mark].values.reshape((-1, 2) if self.rounded else -1)
-        if isinstance(self.failed, float):  # in plain numbers, and in cells like -1.000
+        if isinstance(self.failed, float):  # in plain numbers, and in cells like 9,999
             values[(values[:, 0] if self.rounded else values) == self.failed] = math.nan
         return values
 
