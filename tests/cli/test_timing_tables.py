@@ -2,7 +2,10 @@
 
 from pathlib import Path
 
+import polars as pl
 import pytest
+
+import toptwo
 
 CRITERION = (
     "group,function,value,throughput_num,throughput_type,sample_measured_value,unit,iteration_count"
@@ -75,6 +78,23 @@ def test_two_runs_in_folders_of_one_name_are_not_pooled(cli):
     new = write("after/new/raw.csv", CRITERION, samples("g,f,", 100))
     (found,) = cli(f"analyze {old} {new} --json")[1]["groups"]
     assert medians(found) == {"before/new/raw": 200, "after/new/raw": 100}
+
+
+def test_runs_that_an_added_column_tells_apart_are_not_pooled(cli):
+    times = {("a", "old"): 200, ("a", "new"): 100, ("b", "old"): 300, ("b", "new"): 400}
+    rows = [f"{row},{run}" for (f, run), x in times.items() for row in samples(f"g,{f},", x)]
+    path = write("all.csv", f"n,{CRITERION},commit", [f"{n},{row}" for n, row in enumerate(rows)])
+    assert "more than one commit" in cli(f"analyze {path}")[2]
+    assert medians(cli(f"analyze {path} --where commit=new --json")[1]) == {"a": 100, "b": 400}
+    groups = cli(f"analyze {path} --arm commit --json")[1]["groups"]
+    assert list(map(medians, groups)) == [{"old": 200, "new": 100}, {"old": 300, "new": 400}]
+
+
+@pytest.mark.parametrize("frame", [pl.DataFrame, pl.LazyFrame])
+def test_a_total_is_refused_in_a_frame_with_only_some_of_the_columns(frame):
+    data = frame({"arm": [*"ab"], "sample_measured_value": [8, 6], "iteration_count": [2, 1]})
+    with pytest.raises(ValueError, match="a total over 'iteration_count'"):
+        toptwo.analyze(data, reward="sample_measured_value", family="gaussian")
 
 
 def test_benchmarkdotnet_keeps_only_the_results(cli):

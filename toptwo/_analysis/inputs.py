@@ -19,7 +19,7 @@ from toptwo._read.tables.readers import open_sheets
 from toptwo._read.tables.request import Request
 from toptwo._read.tables.shapes import find_headers, read_rows, split_by
 from toptwo._read.tables.tools.defaults import Tool, tool_of
-from toptwo._read.tables.tools.files import ToolFile, from_table
+from toptwo._read.tables.tools.files import ToolFile, from_table, refuse_totals
 from toptwo._read.tables.tools.inspect_logs import INSPECT, RACE_FILE
 from toptwo._report.document import Origin
 from toptwo._utils.spelling import option
@@ -199,6 +199,7 @@ def _in_engine(engine: Engine, options: Options, request: Request) -> Input | No
     from toptwo._read.engine_source import EngineSource
 
     find_headers([engine.top], request)
+    refuse_totals(engine.top, request)
     if needs_rows(request, family := _family_for([engine.top], options, request)):
         return None
     aggregates = Aggregates(engine)

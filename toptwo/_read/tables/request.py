@@ -179,7 +179,7 @@ class Request:
         """Those, and the other columns of labels besides that of the arms."""
         is_named = key(self.balance or "") in map(key, self.paired_by)
         others = self.unit, None if is_named else self.balance
-        winners = self.outcome_columns or [self.winner]
+        winners = self.outcome_columns or [self.winner or ""]
         of_votes = [*self.versus[1:], *winners] if self.versus else []
         return [*self.grouped_by, *filter(None, [*others, *of_votes]), *self.by]
 

@@ -16,6 +16,7 @@ from toptwo._utils.validation import show
 
 from .files import ToolFile
 from .preset import (
+    ADDED,
     CLUSTER,
     DIRECTIONS,
     FAILED,
@@ -75,12 +76,6 @@ def tool_of(sheets: Sequence[Sheet], given: Mapping[str, Any]) -> Tool | None:
             return None  # the columns may well agree
         raise ValueError(
             f"{files[0]} is from {preset.name}, and {others[0]} is not. Give one tool's files."
-        )
-    if preset.total and key(given.get("reward") or "") == key(preset.total[0]):
-        raise ValueError(
-            f"{files[0]} is from {preset.name}, where {show(preset.total[0])} is a total over "
-            f"{show(preset.total[1])} iterations, whose number differs from row to row. Leave out "
-            f"{option('reward')}, and the time of one iteration is compared."
         )
     for file, name in zip(files, _names_of_runs(files), strict=True):
         for record in file.records:
@@ -203,7 +198,7 @@ def _ask_about_choices(preset: Preset, records: list[Record], given: Mapping[str
         *given.get("by", ()),
         *given.get("where", {}),
     ]
-    for column in preset.choices:
+    for column in (*preset.choices, *(records[0].get(ADDED, ()) if records else ())):
         if key(column) not in map(key, named) and len(values := _values(records, column)) > 1:
             raise ValueError(
                 f"{preset.name} wrote results for more than one {column}: {show(values)}. Which do "
@@ -276,6 +271,8 @@ def _comparison(
             arms, known = [*arms, name], [*known, name]
     if preset.timings and by and not arms and "arm" not in given:
         arms = [by.pop()]  # one function was timed on several inputs, so those are compared
+    if preset.total and "arm" in given:
+        by += arms  # or the times of different functions would be pooled
     # Options that read such files as plain tables make each file an arm, with one verdict.
     is_plain = "reward" in given and bool(given.keys() & _DESCRIBE_A_RESULT)
     if n_files > 1:

@@ -11,6 +11,7 @@ from typing import Any
 from toptwo._read.tables.cells import Block, Layout, Row, Sheet, key
 from toptwo._read.tables.grid import RecordSheet
 from toptwo._read.tables.request import Request
+from toptwo._utils.spelling import option
 from toptwo._utils.text import counted
 from toptwo._utils.validation import show
 
@@ -20,7 +21,7 @@ from .evaluations import CV_RESULTS, EVALUATIONS, LM_EVAL, lm_eval_origin
 from .go import go_records
 from .inspect_logs import INSPECT
 from .preset import FAILED, SKIPPED, Preset, Record
-from .timing_tables import BENCHMARK_DOTNET, CRITERION, criterion_records, dotnet_records
+from .timing_tables import BENCHMARK_DOTNET, CRITERION, criterion_records, dotnet_records, is_added
 
 _LONGEST_TITLE = 10  # rows above a tool's header
 
@@ -149,19 +150,39 @@ def from_go(path: str, lines: Iterable[str]) -> ToolFile:
         return ToolFile(path, GO, go_records(lines))
 
 
+def _refuse_total(path: str, preset: Preset, names: set[str], request: Request) -> None:
+    """Refuse a total of iterations as the result, even if other columns have been removed."""
+    assert preset.total is not None
+    total, count = preset.total
+    if key(request.columns["reward"]) == key(total) and count.lower() in names and not request.per:
+        raise ValueError(
+            f"{path} is from {preset.name}, where {show(total)} is a total over {show(count)} "
+            "iterations, whose number differs from row to row. Give the file as the tool wrote it, "
+            f"and leave out {option('reward')}. Then the time of one iteration is compared."
+        )
+
+
+def refuse_totals(frame: Sheet, request: Request) -> None:
+    """Refuse such a total in a lazy frame too, whose engine would sum it up as it is."""
+    for preset in (CRITERION, BENCHMARK_DOTNET) if request.may_be_a_tool else ():
+        _refuse_total(str(frame), preset, set(map(key, frame.tops()[0][0].cells)), request)
+
+
 def from_table(sheet: Sheet, request: Request) -> Sheet:
     """Return a table as a tool's file, if its header is a known tool's."""
     if isinstance(sheet, ToolFile):
         return sheet
-    path = sheet.path or str(sheet)
+    path, result = sheet.path or str(sheet), key(request.columns["reward"])
     for header in (row for top in sheet.tops() for row in top[:_LONGEST_TITLE]):
         names = {str(cell).strip().lower() for cell in header.cells}
         for preset, read in (CRITERION, criterion_records), (BENCHMARK_DOTNET, dotnet_records):
-            if names.issuperset(map(str.lower, preset.marks)):
+            _refuse_total(path, preset, names, request)
+            is_users_own = result in names and (is_added(result) or bool(request.per))
+            if names.issuperset(map(str.lower, preset.marks)) and not is_users_own:
                 with _reading(path, preset):
                     return ToolFile(path, preset, read(sheet, header, request.decimal))
         # A user who names one of the columns of cv_results_ reads it as a plain table.
-        if is_cv_header(header) and key(request.columns["reward"]) not in map(key, header.cells):
+        if is_cv_header(header) and result not in map(key, header.cells):
             with _reading(path, CV_RESULTS):
                 return ToolFile(path, CV_RESULTS, cv_records(sheet, header))
     return sheet

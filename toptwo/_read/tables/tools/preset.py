@@ -20,6 +20,7 @@ METRICS, FRACTIONS = "\0metrics", "\0fractions"  # its scores, and those from 0 
 DIRECTIONS = "\0directions"  # by score, whether more is better, where the file says
 CLUSTER = "\0cluster"  # the column of items that belong together, where the file declares one
 STRATUM = "\0stratum"  # and the column whose values it averages over
+ADDED = "\0added"  # the columns of labels that someone added to the tool's table
 QUESTION = "\0question"  # a digest of what its item asked
 
 _LONGEST_KEPT = 200  # characters: longer fields are prompts and answers

@@ -2,18 +2,27 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from toptwo._read.tables.cells import Layout, Row, Sheet, clean_label, key
+from toptwo._read.tables.cells import Cell, Layout, Row, Sheet, clean_label, key
 from toptwo._read.tables.numbers import NumberColumn
 from toptwo._utils.validation import first_failure, show
 
-from .preset import FAILED, Preset, Record
+from .preset import ADDED, FAILED, Preset, Record
+
+_LEAST_RUN = 10  # rows, which is the least that criterion writes for one benchmark
+_OWN_COLUMN = re.compile(
+    r"|group|function|value|throughput_\w+|sample_measured_value|unit|iteration_count|"
+    r"target|params|allocated_bytes|(target|job|measurement|gen)_.+"
+)
 
 CRITERION = Preset(
     name="criterion",
@@ -49,6 +58,11 @@ BENCHMARK_DOTNET = Preset(
 )
 
 
+def is_added(name: Cell) -> bool:
+    """Tell whether a column is one that neither tool writes."""
+    return not _OWN_COLUMN.fullmatch(key(name))
+
+
 def criterion_records(sheet: Sheet, header: Row, decimal: str | None) -> list[Record]:
     """Return a record for each sample, with the time of one iteration."""
     return [row | {"time": time} for row, time in _timings(sheet, header, decimal, CRITERION)]
@@ -56,16 +70,16 @@ def criterion_records(sheet: Sheet, header: Row, decimal: str | None) -> list[Re
 
 def dotnet_records(sheet: Sheet, header: Row, decimal: str | None) -> list[Record]:
     """Return a record for each launch, or for each iteration of a benchmark's only launch."""
-    benchmarks: dict[tuple[str, ...], dict[str, list[float]]] = {}
+    benchmarks: dict[tuple[tuple[str, Any], ...], dict[str, list[float]]] = {}
     for row, time in _timings(sheet, header, decimal, BENCHMARK_DOTNET):
-        launches = benchmarks.setdefault(tuple(row[name] for name in _BENCHMARK), {})
-        times = launches.setdefault(row[_LAUNCH], [])
+        launch, stage = row.pop(_LAUNCH), row.pop(_STAGE)
+        times = benchmarks.setdefault(tuple(row.items()), {}).setdefault(launch, [])
         # The other stages warm up, time the overhead, or still include that overhead.
-        if key(row[_STAGE]) == "result":
+        if key(stage) == "result":
             times.append(time)
     records: list[Record] = []
     for labels, launches in benchmarks.items():
-        own: Record = dict(zip(_BENCHMARK, labels, strict=True)) | {"unit": "ns"}
+        own: Record = dict(labels) | {"unit": "ns"}
         first, *later = launches.values()
         if not all(launches.values()):  # the tool writes a launch's results only if it ends well
             records.append(own | {FAILED: True})
@@ -88,9 +102,12 @@ def _timings(
         places.pop(name): NumberColumn(name, name, decimal, whole=is_count, rounded=False)
         for name, is_count in zip(preset.total, (False, True), strict=True)
     }
+    added = {clean_label(name): at for at, name in enumerate(header.cells) if is_added(name)}
+    layout = Layout(header, list(places.values()), list(numbers), list(added.values()))
+    places |= added
     labels: dict[str, list[str]] = {name: [] for name in places}
     lines: list[int] = []
-    for block in sheet.blocks(Layout(header, list(places.values()), list(numbers), [])):
+    for block in sheet.blocks(layout):
         for name, at in places.items():
             distinct, codes = block.columns[at].distinct()
             labels[name] += (clean_label(distinct[code]) for code in codes)
@@ -103,8 +120,14 @@ def _timings(
             f"{_line(sheet, lines, bad)} has no time. It needs a number in "
             f"{show(preset.total[0])}, and at least 1 in {show(preset.total[1])}."
         )
+    # An added column may name runs, such as commits, which must not be pooled. A note on a row or
+    # its number is of no use.
+    for name in added:
+        if max(Counter(filter(None, labels[name])).values(), default=0) < _LEAST_RUN:
+            del labels[name]
+    runs = {ADDED: tuple(name for name in added if name in labels)}
     for *cells, time in zip(*labels.values(), (totals / counts).tolist(), strict=True):
-        yield dict(zip(labels, cells, strict=True)), time
+        yield dict(zip(labels, cells, strict=True)) | runs, time
 
 
 def _line(sheet: Sheet, lines: Sequence[int] | NDArray[np.int32], row: int) -> str:
