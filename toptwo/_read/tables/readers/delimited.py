@@ -56,7 +56,8 @@ class DelimitedSheet(Sheet):
     def blocks(self, layout: Layout) -> Iterator[Block]:
         """See `Sheet`."""
         header = layout.header
-        self._check_quotes(list(map(str, header.cells)), header.line, layout, n_rows=1)
+        names = list(map(str, header.cells))  # which are words, but no results
+        self._check_quotes(names, header.line, layout._replace(has_words=False), n_rows=1)
         line, text = header.last_line + 1, "".join(self.head[header.last_line :])
         splitter = None
         while text := text or self.file.read(STRETCH) + next(self._lines(), ""):
@@ -147,7 +148,10 @@ def _looks_like_row(piece: list[str], record: list[str], layout: Layout) -> bool
     needed = {*layout.labels, *layout.numbers}.difference(layout.optional)
     return (
         max(needed, default=0) < len(piece) <= len(layout.header.cells)
-        and all(is_numeric(cell) or is_missing(cell) for cell in numbers)
+        and all(
+            is_numeric(cell) or is_missing(cell) or (layout.has_words and cell.strip().isalpha())
+            for cell in numbers
+        )
         and any(cell.strip() for cell in numbers)
         # A list of numbers in a model's answer has no label.
         and all(

@@ -20,6 +20,7 @@ METRICS, FRACTIONS = "\0metrics", "\0fractions"  # its scores, and those from 0 
 DIRECTIONS = "\0directions"  # by score, whether more is better, where the file says
 CLUSTER = "\0cluster"  # the column of items that belong together, where the file declares one
 STRATUM = "\0stratum"  # and the column whose values it averages over
+ADDED = "\0added"  # the columns of labels that someone added to the tool's table
 QUESTION = "\0question"  # a digest of what its item asked
 
 _LONGEST_KEPT = 200  # characters: longer fields are prompts and answers
@@ -86,7 +87,7 @@ class Preset:
     more: str  # how to get more results from the tool
 
     # From its JSON to records
-    marks: Sequence[str] = ()  # paths that only its files have together
+    marks: Sequence[str] = ()  # paths, or a table's columns, that only its files have together
     versions: tuple[str, Sequence[str]] | None = None  # a path, and the values that are known
     rows: str = ""
     columns: Mapping[str, str | Callable[[Scope], Any]] = field(default_factory=dict)
@@ -111,6 +112,12 @@ class Preset:
     population: str | None = None
     timings: Sequence[str] = ()  # the columns that are in the record's "unit"
     has_one_arm_a_file: bool = False  # whether files may each hold other arms, to be compared
+    total: tuple[str, str] | None = (
+        None  # a column that adds up iterations, and that of their number
+    )
+    usual_file: str | None = (
+        None  # a name that all its files have, so that the folder names the run
+    )
     scope: str = ""  # what the claim is about, if that may surprise
 
     def recognises(self, document: Any) -> bool:
