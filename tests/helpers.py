@@ -24,12 +24,14 @@ from toptwo.envs import BernoulliArms, EmpiricalArms, ExponentialArms, GaussianA
 # up when a test asks for them, so a module that moves needs only a new line here.
 PRIVATE = {
     # Tests lower these limits or replace these functions.
+    "FETCHED_AS_ROWS": "_read.engines.FETCHED_AS_ROWS",
     "FIRST_PAUSE": "_running.driver._FIRST_PAUSE",
     "HEADER_SEARCH": "_read.tables.readers.delimited.HEADER_SEARCH",
     "LARGEST_JSON": "_read.tables.readers.records.LARGEST_JSON",
     "LARGEST_MEMBER": "_read.tables.tools.inspect_archive.LARGEST_MEMBER",
     "LARGEST_WORKBOOK": "_read.tables.readers.workbook.LARGEST_WORKBOOK",
     "MOST_FETCHED": "_read.engines.MOST_FETCHED",
+    "MOST_TALLIED": "_read.aggregates.MOST_TALLIED",
     "STRETCH": "_read.tables.readers.delimited.STRETCH",
     "WORTH_ARROW": "_read.tables.readers.delimited.WORTH_ARROW",
     "Command": "_integrations.timing.commands.Command",

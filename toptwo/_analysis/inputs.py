@@ -1,4 +1,4 @@
-"""Opens files, frames and engines, and gives each group of their rows as a found."""
+"""Opens files, frames and engines, and gives each group of their rows as a source."""
 
 from __future__ import annotations
 
@@ -194,20 +194,23 @@ def _family_for(sheets: Sequence[Sheet], options: Options, request: Request) -> 
 
 
 def _in_engine(engine: Engine, options: Options, request: Request) -> Input | None:
-    """Return the input, unless the question needs single rows."""
+    """Return the input, unless the rows are few or the question needs each of them."""
     from toptwo._read.aggregates import Aggregates, needs_rows
     from toptwo._read.engine_source import EngineSource
 
+    if engine.is_small(request):
+        return None
     find_headers([engine.top], request)
     refuse_totals(engine.top, request)
-    if needs_rows(request, family := _family_for([engine.top], options, request)):
+    if needs_rows(engine, request, family := _family_for([engine.top], options, request)):
         return None
-    aggregates = Aggregates(engine)
-    tables = aggregates.tables(request, family)
-    if any(table.is_too_small_to_summarize(family) for table in tables.values()):
+    aggregates = Aggregates(engine, request, family)
+    if any(table.is_too_small_to_summarize(family) for table in aggregates.tables.values()):
         return None
-    groups = (dict(zip(request.by, key, strict=True)) for key in tables)
-    sources = [(group, EngineSource(aggregates, group, request, family)) for group in groups]
+    sources = [
+        (dict(zip(request.by, group, strict=True)), EngineSource(aggregates, group))
+        for group in aggregates.tables
+    ]
     return Input(options, request, family, sources, "a lazy frame", values=aggregates.values)
 
 

@@ -27,7 +27,7 @@ _OF_SAMPLING = "leader", "challenger", "beta"
 _OF_METRICS = "per", "balance", "covariate"
 _OF_READING = (
     "arm arms wide paired_by period unit by cost cumulative records decimal sheet encoding missing "
-    "per max_per balance covariate versus winner success failed"
+    "per max_per balance covariate versus winner success failed combine"
 )
 _FOR_VOTES = (
     "versus winner repeats no_count unit missing trust control within by delta epsilon arms where "
@@ -87,6 +87,8 @@ def _traits(options: Options, family: _Family) -> set[str]:
     found |= options.chosen([*_OF_METRICS, "successes", "unit", "population"]).keys()
     if options.chosen(["mean", "sum"]):
         found |= {"summaries", "written"}
+    if options.combine not in (None, "mean"):
+        found.add("combine")
     if options.family == "bernoulli":  # though a unit's average is only bounded
         found.add("bernoulli")
     if TopTwo.of(options.chosen(_OF_SAMPLING)) != TopTwo():
@@ -119,7 +121,7 @@ def _named_family(options: Options) -> _Family:
     if name != "bounded":
         return Gaussian(options.sigma) if name == "gaussian" else _FAMILIES[name]()
     if not options.bounds:
-        if options.success is None:
+        if options.success is None or options.combine == "sum":
             raise NoBounds
         return Bounded(0, 1)
     return Bounded(options.bounds[0], options.bounds[1], clip=options.clip)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from toptwo._data.groups import ALL, Selection, of_cells
+from toptwo._data.moments import Moments
 from toptwo._data.results import Results, balancing_weights
 from toptwo._designs.judge import judge
 from toptwo._experiment.experiment import AnyExperiment
@@ -19,6 +20,7 @@ from toptwo._utils.validation import Floats
 
 from .source import Column, Role, Source
 
+_LOOSER_FOR_SUMS = 5
 _SAMPLED_PER_ROOT = 40  # of n rows, this times the root of n keeps enough pairs of a unit's rows
 
 
@@ -32,11 +34,21 @@ class Sign(NamedTuple):
     reread: Callable[[], Iterable[AnyExperiment]] | None = None
 
 
+class Mix(NamedTuple):
+    """What is tested in each row: so much of its result, plus so much of its covariate."""
+
+    result: float
+    covariate: float
+
+
+_RESULTS = Mix(1, 0)
+
+
 class Case:
     """An experiment, and the source of the results that it has judged."""
 
-    def __init__(self, judged: AnyExperiment, source: Source) -> None:
-        self.judged, self.source, self.rows = judged, source, source.results
+    def __init__(self, judged: AnyExperiment, source: Source, mix: Mix = _RESULTS) -> None:
+        self.judged, self.source, self.rows, self.mix = judged, source, source.results, mix
         self.comparer, self.settings = judged.comparer, judged.settings
         self.family, self.n_arms = judged.settings.family, len(judged.labels)
 
@@ -67,7 +79,9 @@ class Case:
 
     @cached_property
     def linear(self) -> Floats:
-        """The same as `means`, or for ratios, numbers whose plain mean moves as the ratio does."""
+        """Numbers whose plain mean moves as the metric does: `means`, weighted or adjusted."""
+        if self.mix != _RESULTS and self.rows.covariate is not None:
+            return self.mix.result * self.means + self.mix.covariate * self.rows.covariate
         if self.weights is None or self.rows.item is not None:
             return self.means
         arms, counts = self.rows.arm, self.rows.count
@@ -84,16 +98,39 @@ class Case:
         rows = np.sort(np.random.default_rng(0).integers(n_rows, size=size))
         return rows[np.diff(rows, prepend=-1) > 0]
 
+    @property
+    def has_claims(self) -> bool:
+        """Whether any arm has been accepted or ruled out."""
+        found, n_others = self.judged.findings(), self.settings.question._control is not None
+        return bool(found.accepted) or len(found.candidates) + n_others < self.n_arms
+
+    def level(self, usual: float) -> float:
+        """Return a test's level. An engine's sums show less than rows do, so it is then looser."""
+        return usual * _LOOSER_FOR_SUMS if self.source.is_tally else usual
+
+    def with_adjustments(self, and_covariate: bool = False) -> list[Case]:
+        """Return it, and if there is a covariate, the case of the results as it adjusts them."""
+        if self.rows.covariate is None:
+            return [self]
+        moments = Moments.of(self.rows.arm, self.n_arms, self.rows, self.family._mean_range())
+        mixes = [Mix(1, -moments.regression()[0]), Mix(0, 1)][: 1 + and_covariate]
+        return [self, *(Case(self.judged, self.source, mix) for mix in mixes)]
+
     def columns_of(self, *roles: Role) -> list[Column]:
         """Return the columns at hand that have these roles."""
         return [column for column in self.source.columns if column.role in roles]
 
     def tallies(self, *roles: Role) -> Iterator[tuple[Case, Column]]:
-        """Yield each other column that has one of these roles, with a case that has it at hand."""
-        cases = {self.source: self}
-        for name, role in self.source.other_columns().items():
-            if role in roles and (source := self.source.tally(name)) is not None:
-                case = cases.setdefault(source, Case(self.judged, source))
+        """Yield the other columns in the order of these roles, each with a case that has it.
+
+        An engine is asked only if there is a claim to withhold.
+        """
+        if self.source.is_tally and not self.has_claims:
+            return
+        others = self.source.other_columns()
+        for name in (name for role in roles for name in others if others[name] is role):
+            if (source := self.source.tally(name)) is not None:
+                case = self if source is self.source else Case(self.judged, source, self.mix)
                 yield from ((case, column) for column in source.columns if column.name == name)
 
     def reread(self, results: Results, family: _Family | None = None) -> AnyExperiment:

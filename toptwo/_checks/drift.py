@@ -8,14 +8,14 @@ from functools import partial
 
 import numpy as np
 
-from toptwo._data.groups import ALL, Codes, Groups, numbered
+from toptwo._data.groups import ALL, Codes, Groups, Selection, numbered, of_cells
 from toptwo._experiment.experiment import AnyExperiment
 from toptwo._model.proofs import has_proof
 from toptwo._utils.spelling import option, setting
 from toptwo._utils.validation import show
 
 from .case import Case, Sign
-from .independence import as_cells
+from .cells import as_cells
 from .source import Column, Role
 from .variation import LEVEL, chance_of_shares, chance_of_variation, residuals_of, shared_part
 
@@ -26,7 +26,7 @@ _LEAST_DAYS_APART = 3  # for each arm, or the column may be a fact about the arm
 
 def periods(case: Case) -> Iterator[Sign]:
     """Test whether both the arms' shares and the results move along a column of times."""
-    if not case.are_independent or case.n_arms < 2:
+    if case.rows.item is not None or case.n_arms < 2:
         return
     for tallied, column in case.tallies(Role.TIME):
         if (sign := _drift_along(tallied, column)) is not None:
@@ -34,18 +34,17 @@ def periods(case: Case) -> Iterator[Sign]:
 
 
 def _drift_along(case: Case, column: Column) -> Sign | None:
-    arms, counts, sample = case.rows.arm, case.rows.count, case.sample
-    if sample is not ALL:
-        found = column.spans(sample)
-        if not found or chance_of_shares(arms[sample], found[0].codes, counts[sample]) > 10 * LEVEL:
-            return None
-    if not (found := column.spans()) or chance_of_shares(arms, found[0].codes, counts) > LEVEL:
+    if case.sample is not ALL and not _shares_move(case, column, case.sample, 10 * LEVEL):
         return None
-    (spans, are_periods), name = found, column.name
-    if shared_part(arms, spans.codes) == 0:  # then no test can tell a drift from a difference
-        if len(spans.labels) < _LEAST_DAYS_APART * case.n_arms:
-            return None
-    elif not _results_move(case, spans.codes):
+    if not (found := _shares_move(case, column, ALL, LEVEL)):
+        return None
+    (spans, are_periods), name, arms = found, column.name, case.rows.arm
+    if case.rows.period is not None:
+        finer = numbered(case.rows.period.codes, spans.codes)
+        spans, are_periods = Groups(list(map(str, range(finer.max() + 1))), finer), False
+    if shared_part(arms, spans.codes) == 0:
+        return _one_after_another(case, spans, name)
+    if not any(_results_move(x, spans.codes) for x in case.with_adjustments(and_covariate=True)):
         return None
     # The remedy has no use for a stopping rule of the user's own.
     by_period = has_proof({"periods", *case.settings.traits} - {"independent", "stopping"})
@@ -54,7 +53,8 @@ def _drift_along(case: Case, column: Column) -> Sign | None:
     if case.weights is not None:
         remedy = f"Keep a stretch in which the shares were fixed, with {option('where')}."
     elif not (are_periods and by_period):
-        remedy = f"Give {option(keyword)} a column that names each day, hour or stage."
+        shorter = "day, hour or stage" if case.rows.period is None else "hour or stage"
+        remedy = f"Give {option(keyword)} a column that names each {shorter}."
     return Sign(
         "period",
         f"Both the arms' shares and the results move along {show(name)}, so an arm may look "
@@ -65,9 +65,36 @@ def _drift_along(case: Case, column: Column) -> Sign | None:
     )
 
 
+def _shares_move(
+    case: Case, column: Column, rows: Selection, level: float
+) -> tuple[Groups, bool] | None:
+    """Return the column's spans, if the arms' shares differ between them, within any periods."""
+    if not (found := column.spans(rows)):
+        return None
+    given = case.rows.period and case.rows.period.codes[rows]
+    chance = chance_of_shares(case.rows.arm[rows], found[0].codes, case.rows.count[rows], given)
+    return found if chance <= case.level(level) else None
+
+
+def _one_after_another(case: Case, spans: Groups, name: str) -> Sign | None:
+    """Doubt arms that never ran at one time. If they took turns, each turn is a unit instead."""
+    n_turns = np.count_nonzero(np.diff(of_cells(spans.codes, case.rows.arm))) + 1
+    if n_turns >= 2 * case.n_arms or len(spans.labels) < _LEAST_DAYS_APART * case.n_arms:
+        return None
+    return Sign(
+        "period",
+        f"Going by {show(name)}, the arms ran one after another, so a difference between them "
+        "cannot be told from a change over time.",
+        f"Run them side by side. If you know that nothing changed, give {setting(trust='period')}.",
+    )
+
+
 def _results_move(case: Case, days: Codes) -> bool:
-    residuals, arms = residuals_of(case), case.rows.arm
-    if chance_of_variation(residuals._replace(strata=0 * arms), days) < LEVEL:
+    arms = strata = case.rows.arm
+    if case.rows.period is not None:
+        strata = numbered(arms, case.rows.period.codes)
+    residuals = residuals_of(case, ALL, strata)
+    if chance_of_variation(residuals._replace(strata=0 * arms), days) < case.level(LEVEL):
         return True
     # What would mislead is good results on the days when one arm had more than its share.
     for arm in {case.judged.leader(), case.judged.reference()}:

@@ -14,6 +14,7 @@ from toptwo._utils.spelling import current_spelling, setting
 from toptwo._utils.validation import show
 
 from .case import Case, Sign
+from .cells import segments_of
 from .source import Role
 from .variation import LEVEL, chi_square_tail
 
@@ -68,8 +69,10 @@ def means_as_results(case: Case) -> Iterator[Sign]:
     low, high = family._mean_range()
     values = np.unique(case.means, return_inverse=True)[1]
     series = rows.arm if case.rows.groups is None else numbered(rows.arm, case.rows.groups[1])
-    for column in case.columns_of(Role.TIME, Role.SEGMENT):
-        series = numbered(series, column.values()[1])
+    for column in *case.columns_of(Role.TIME), *segments_of(case):
+        codes = column.values().codes
+        if numbered(codes, values).max() > codes.max():  # or it only gives each result a name
+            series = numbered(series, codes)
     is_alone = np.bincount(series, rows.count > 0)[series] == 1
     is_own = np.bincount(of_cells(numbered(values, rows.arm), values))[values] == 1
     is_fraction, is_many = case.means % 1 > 0, rows.count >= _MANY_REPEATS

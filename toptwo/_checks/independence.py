@@ -1,173 +1,167 @@
-"""Are the results independent? If a cell's results are alike, each cell counts as one."""
+"""Are the results independent? If those of one user, city or run are alike, they count as one."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from toptwo._data.groups import ALL, Codes, Groups, Selection, numbered, of_cells
-from toptwo._data.results import Results
 from toptwo._experiment.experiment import AnyExperiment
-from toptwo._model.errors import NoProof
-from toptwo._model.families.base import _Family
-from toptwo._model.families.bounded import Bernoulli, Bounded
-from toptwo._model.families.parametric import Gaussian
 from toptwo._model.families.quantile import Quantile
 from toptwo._utils.spelling import COLUMN, option, setting
-from toptwo._utils.validation import MAX_MAGNITUDE, MIN_MAGNITUDE, show
+from toptwo._utils.validation import Floats, show
 
 from .case import Case, Sign
+from .cells import LARGE_CELL, as_cells, ranks_of_numbers, units_in
 from .source import Column, Role
-from .variation import LEVEL, Residuals, chance_of_variation, residuals_of, shared_part
+from .variation import (
+    LEVEL,
+    Residuals,
+    chance_of_variation,
+    chi_square_tail,
+    residuals_of,
+    shared_part,
+)
 
-_LEAST_NAMELESS_UNITS = 12  # fewer values in one arm each are likelier to be versions of the arm
-_LARGE_CELL = 20  # results, whose mean is about normal
+_LEVEL_OF_UNITS = 0.01  # few sound tables have such a column at all, so this can be looser
+_MOSTLY_IN_ONE_ARM = 0.9  # of the rows whose value is repeated
+_MANY_VALUES = 12  # of an arm, from which a measurement can be told from an identifier
+_SAME_SHARE = 0.06  # how far two arms' shares of one segment may be apart
 _LEAST_ITEMS = 5
-_LEAST_DAYS = 6  # from which to judge how much the days vary
-
-
-def family_of_means(cells: Results) -> _Family:
-    """Take the means of large cells as normal, with a spread that their own is unlikely to hide.
-
-    A few cells could show nothing at all if that spread had to be learnt as they came.
-    """
-    from scipy.special import chdtri
-
-    sizes = np.bincount(cells.arm)
-    centres = np.bincount(cells.arm, cells.value) / sizes.clip(1)
-    scatter = np.sum((cells.value - centres[cells.arm]) ** 2)
-    freedom = len(cells.arm) - np.count_nonzero(sizes)
-    sigma = float(np.sqrt(scatter / chdtri(freedom, 0.99)))
-    if not MIN_MAGNITUDE <= sigma <= MAX_MAGNITUDE:
-        raise NoProof("The means of the cells have no spread to go by.")
-    return Gaussian(sigma)
-
-
-def as_cells(
-    case: Case, values: Codes, is_paired: bool, are_large: bool = False
-) -> list[AnyExperiment]:
-    """Judge each arm's mean for each value as one result."""
-    rows = replace(case.rows, value=case.means, weight=case.weights, stratum=None, row=None)
-    cells = replace(rows, item=None).combined(values)
-    family = _family_of_cells(case.family)
-    if are_large and not isinstance(family, Quantile):
-        family = Gaussian() if is_paired else family_of_means(cells)
-    if not family._is_bounded:
-        cells = replace(cells, covariate=None, period=None)
-    if not (is_paired and case.n_arms > 1):
-        weights = None if cells.weight is None else cells.weight.clip(0, 1)
-        return [case.reread(replace(cells, weight=weights), family)]
-    items, weights = numbered(values[cells.row]), None
-    if cells.weight is not None and family._is_bounded:
-        totals = np.bincount(items, cells.weight)
-        weights = (totals / totals.max())[items]
-    names = Groups(range(items.max() + 1), items)
-    return [case.reread(Results.of(cells.arm, cells.value, item=names, weight=weights), family)]
-
-
-def _family_of_cells(family: _Family) -> _Family:
-    """Return what is known of the mean of several results."""
-    if isinstance(family, Quantile):
-        return family
-    return Bounded(*family._mean_range()) if family._is_bounded else Gaussian()
-
-
-def units_in(values: Groups) -> Codes:
-    """Return the codes, with a new one for each blank."""
-    labels, codes = values
-    if "" not in labels:
-        return codes
-    is_blank = codes == next(place for place, label in enumerate(labels) if not label)
-    return numbered(np.where(is_blank, len(labels) + np.arange(len(codes)), codes))
+_IDENTIFIERS = Role.PERSON, Role.ITEM
+# Where several columns name the same units, a message names the first in this order.
+_ALL_ROLES = *_IDENTIFIERS, Role.OTHER, Role.TIME, Role.STATUS, Role.MEASURE
 
 
 def identifiers(case: Case) -> Iterator[Sign]:
-    """Test each column that may name people or items."""
-    if case.source.has_repeats or case.is_finite:
+    """Test whether each column names something that was assigned whole, or is measured again."""
+    if case.is_finite:
         return
-    for roles in (Role.PERSON, Role.ITEM), (Role.UNKNOWN,):
-        for tallied, column in case.tallies(*roles):
-            arms = tallied.rows.arm[tallied.sample]
-            codes = units_in(column.values(tallied.sample))
-            if _names_alike_results(tallied, column, codes):
-                is_shared = shared_part(arms, codes) > 0.5 or case.rows.item is not None
-                yield _sign_of(case, tallied, column, is_shared)
+    for tallied, column in case.tallies(*_ALL_ROLES):
+        if column.is_cut_down:
+            yield from _whole_days(tallied, column)
+            continue
+        values = column.values(tallied.sample)
+        arms, units = tallied.rows.arm[tallied.sample], units_in(values)
+        is_named = column.role in _IDENTIFIERS and not case.source.has_repeats
+        if column.role is Role.ITEM and case.source.has_units:  # then it is a segment of the units
+            is_named = is_named and shared_part(arms, units) <= 0.5
+        if case.rows.item is not None:
+            if is_named and any(
+                _are_alike_across_items(case, column, x) for x in _tries(case, units)
+            ):
+                yield _sign_of(case, tallied, column, is_shared=True)
+        elif _is_assigned_whole(tallied, units, tallied.sample):
+            if _any_are_alike(tallied, column, units, _LEVEL_OF_UNITS):
+                yield _sign_of(case, tallied, column, is_shared=False)
+        elif is_named and (units.max() + 1 < len(units) or tallied.rows.are_summaries):
+            if _any_are_alike(tallied, column, units, LEVEL):
+                yield _sign_of(case, tallied, column, shared_part(arms, units) > 0.5)
+        elif column.role is Role.TIME:
+            yield from _whole_days(tallied, column)
 
 
-def _is_unique(case: Case, column: Column) -> bool:
-    """Tell whether each row of an arm has a value of its own."""
-    codes = units_in(column.values(case.sample))
-    return bool(len(codes) == numbered(case.rows.arm[case.sample], codes).max() + 1)
-
-
-def _names_alike_results(case: Case, column: Column, codes: Codes) -> bool:
-    """Test one column, given its codes in the case's sample."""
-    arms = case.rows.arm[case.sample]
-    if codes.max() + 1 == len(codes) and not case.rows.are_summaries:
+def _is_assigned_whole(case: Case, units: Codes, rows: Selection) -> bool:
+    """Tell whether the repeated values stay within one arm, and the arms have several of them."""
+    arms = case.rows.arm[rows]
+    n_rows = case.rows.count[rows] if case.source.is_tally else np.ones(len(arms))
+    sizes = np.bincount(units, n_rows)
+    if not (is_repeated := sizes > 1).any():
         return False
-    shared = shared_part(arms, codes)
-    if column.role is Role.UNKNOWN:
-        n_repeated = np.count_nonzero(np.bincount(codes) > 1)
-        if shared > 0.1 or np.ptp(arms) == 0 or n_repeated < _LEAST_NAMELESS_UNITS:
-            return False
-    elif shared > 0.5 and column.role is Role.ITEM and not _is_unique(case, column):
-        named = case.columns_of(Role.PERSON, Role.ITEM)
-        if any(_is_unique(case, each) for each in named):
-            return False  # each row is a unit of its own, so this is a segment
-    # A sample shows small units well enough. Few and large ones may need every row.
-    is_few = codes.max() < min(len(case.rows) / _LARGE_CELL, len(codes) / 2)
-    tries = [case.sample, ALL] if is_few and case.sample is not ALL else [case.sample]
-    return any(_are_alike(case, column, rows) for rows in tries)
+    n_arms_of = np.bincount(of_cells(numbered(units, arms), units))
+    is_whole = is_repeated & (n_arms_of == 1)
+    if sizes @ is_whole < _MOSTLY_IN_ONE_ARM * (sizes @ is_repeated):
+        return False
+    # An arm with only one value shows nothing, as a control of one city among many would not.
+    n_values = np.bincount(of_cells(units, arms)[is_whole], minlength=case.n_arms)
+    if np.count_nonzero(n_values > 1) < min(case.n_arms, 2):
+        return False
+    if case.n_arms == 1:  # then nothing tells a unit from a segment
+        return False
+    # The chance that so many rows would join their value's arm, were they assigned one by one.
+    shares = np.bincount(arms, n_rows) / n_rows.sum()
+    n_joined, n_tried = (sizes - 1) @ is_whole, (sizes - 1) @ is_repeated
+    usual = shares @ shares
+    excess = max(n_joined - usual * n_tried, 0) ** 2 / (usual * (1 - usual) * n_tried)
+    return chi_square_tail(excess, 1) < 2 * _LEVEL_OF_UNITS
 
 
-def column_to_pair_by(case: Case) -> str | None:
-    """Return a column of items that the arms share, if nothing more urgent is to be said."""
-    if case.sample is not ALL or case.comparer.doubts.by_kind or not case.are_independent:
-        return None
-    for column in case.columns_of(Role.ITEM, Role.PERSON) if case.source.is_in_order else ():
-        arms, codes = case.rows.arm, column.values().codes
-        is_fine = len(codes) <= _LARGE_CELL / 2 * case.n_arms * (codes.max() + 1)
-        if (
-            is_fine
-            and _LEAST_ITEMS <= codes.max() + 1 < len(codes)
-            and shared_part(arms, codes) > 0.8
-        ):
-            return column.name
-    return None
+def _tries(case: Case, units: Codes) -> list[Selection]:
+    """Return the rows to test. A sample shows small units. A few large ones need every row."""
+    is_few = units.max() < min(len(case.rows) / LARGE_CELL, len(units) / 2)
+    return [case.sample, ALL] if is_few and case.sample is not ALL else [case.sample]
 
 
-def _are_alike(case: Case, column: Column, rows: Selection) -> bool:
-    values, arms = column.values(rows), case.rows.arm[rows]
-    units = units_in(values)
-    if case.rows.item is not None:
-        return _are_alike_across_items(case, units, rows)
-    if column.role is Role.UNKNOWN and (ranks := ranks_of_numbers(values)) is not None:
-        shared = numbered(arms, ranks // 2)  # a measurement's neighbours are alike, an id's are not
-    else:
-        shared = units
-    strata = None
-    if case.rows.groups is not None:  # a unit's rows share their period's effect
-        strata = numbered(arms, case.rows.groups[1][rows])
-    cells = numbered(units, arms if strata is None else strata)
-    return chance_of_variation(residuals_of(case, rows, strata), cells, shared) < LEVEL
+def _any_are_alike(case: Case, column: Column, units: Codes, level: float) -> bool:
+    for rows in _tries(case, units):
+        values = column.values(rows)
+        together = _alike_anyway(case, column.role, values, rows)
+        if _are_alike(case, units_in(values), together, rows, level):
+            return True
+    return False
 
 
-def ranks_of_numbers(values: Groups) -> Codes | None:
-    """Return each row's rank, if the labels are numbers."""
-    try:
-        float(values[0][0])
-        numbers = np.array(list(values[0]), float)
-    except ValueError:
-        return None
-    return np.asarray(np.argsort(np.argsort(numbers))[values[1]])
+def _alike_anyway(case: Case, role: Role, values: Groups, rows: Selection) -> Codes:
+    """Return groups of values that may be alike together, though every row was assigned alone."""
+    arms, units = case.rows.arm[rows], units_in(values)
+    if role in (*_IDENTIFIERS, Role.TIME):
+        return units
+    n_values = np.bincount(arm_of := of_cells(units, arms))
+    n_values = n_values[n_values > 0]
+    if n_values.min() >= _MANY_VALUES and (ranks := ranks_of_numbers(values)) is not None:
+        # A measurement that the arm shifts has a range for each arm, and its neighbours are alike.
+        n_changes = np.count_nonzero(np.diff(arm_of[np.argsort(of_cells(units, ranks))]))
+        if n_changes < len(arm_of) / _MANY_VALUES:
+            return numbered(arms, ranks // 2)
+    if np.ptp(n_values) == 0 and n_values[0] < _MANY_VALUES:
+        # Each arm may have its own names for the same segments. Their shares then match them up.
+        sizes = np.bincount(units, case.rows.count[rows])
+        order = np.lexsort([sizes, arm_of])
+        shares = sizes[order].reshape(len(n_values), -1)
+        shares = shares / shares.sum(axis=1, keepdims=True)
+        if np.ptp(shares, axis=0).max() < _SAME_SHARE < np.diff(shares).min():
+            return np.asarray(np.argsort(order)[units] % n_values[0])
+    return units
 
 
-def _are_alike_across_items(case: Case, units: Codes, rows: Selection) -> bool:
+def _are_alike(case: Case, units: Codes, together: Codes, rows: Selection, level: float) -> bool:
+    arms = strata = case.rows.arm[rows]
+    cells = numbered(units, arms)
+    if case.rows.period is not None:  # a unit's rows share the effects of their periods
+        strata = numbered(arms, case.rows.period.codes[rows])
+    is_in_one_period = numbered(cells, strata).max() <= 1.1 * cells.max()
+    for each in case.with_adjustments():
+        residuals = residuals_of(each, rows, strata)
+        if not is_in_one_period:
+            residuals = residuals._replace(strata=arms)
+        if chance_of_variation(residuals, cells, together) < case.level(level):
+            return True
+    return False
+
+
+def _whole_days(case: Case, column: Column) -> Iterator[Sign]:
+    """Test the days of a column of finer times, in case each day had one arm."""
+    found = column.spans(case.sample)
+    if not (found and _is_assigned_whole(case, units_in(found[0]), case.sample)):
+        return
+    days = units_in((column.spans() or found)[0])
+    if len(days) == len(case.rows) and _are_alike(case, days, days, ALL, _LEVEL_OF_UNITS):
+        yield Sign(
+            "repeated_units",
+            f"Going by {show(column.name)}, the arms took turns, and the results of one turn are "
+            "more alike than independent results would be.",
+            f"Add a column that names each turn, such as its day, and give {setting(unit=COLUMN)}.",
+            "With each turn as one result",
+            partial(as_cells, case, days, False),
+        )
+
+
+def _are_alike_across_items(case: Case, column: Column, rows: Selection) -> bool:
     """Test the leader's lead on each item, if each item is in one unit."""
     assert case.rows.groups is not None
+    units = units_in(column.values(rows))
     items, counts = case.rows.groups[1], case.rows.count
     unit_of = of_cells(items[rows], units)
     if not np.array_equal(unit_of[items[rows]], units):
@@ -190,64 +184,116 @@ def _sign_of(case: Case, tallied: Case, column: Column, is_shared: bool) -> Sign
     name, is_paired = column.name, is_shared and case.rows.period is None
 
     def reread() -> list[AnyExperiment]:
-        if (units := case.source.as_units(name)) is not None:
-            return [case.reread(units, _family_of_cells(case.family))]
-        return as_cells(tallied, units_in(column.values()), is_paired)
+        if (source := case.source.tally(name, is_whole=True)) is None:
+            return []
+        values = next(each for each in source.columns if each.name == name).values()
+        return as_cells(Case(case.judged, source), units_in(values), is_paired)
 
-    remedy = setting(paired_by=name) if is_shared else setting(unit=name)
-    if tallied.rows.are_summaries and not isinstance(case.family, Bernoulli):
-        remedy = f"each row's mean as {option('reward')}, with {remedy}"
-    if not (case.family._is_bounded or case.family._is_scale_free):
-        remedy += "" if isinstance(case.family, Quantile) else f" and {setting(family='gaussian')}"
+    problem = (
+        f"Results with the same {show(name)} are more alike than independent results would be."
+    )
+    remedy = f"Give {_keywords(case, name, is_shared)}."
+    if not is_shared:
+        values = column.values(tallied.sample)
+        if shared_part(tallied.rows.arm[tallied.sample], units_in(values)):
+            remedy += f" Leave out any {show(name)} that is in several arms."
+        if "" in values.labels:
+            remedy += " Fill in its blank cells."
+    if not (is_shared or column.role in _IDENTIFIERS):
+        problem = (
+            f"Each {show(name)} is in one arm, so it seems to have been assigned whole. {problem}"
+        )
+        remedy += (
+            f" If rows were assigned one by one, and the arm itself decides the {show(name)}, give "
+            f"{setting(trust='repeated_units')}."
+        )
     return Sign(
         "paired" if is_shared else "repeated_units",
-        f"Results with the same {show(name)} are more alike than independent results would be.",
-        f"Give {remedy}.",
+        problem,
+        remedy,
         f"With each {show(name)} as one {'item' if is_paired else 'result'}",
         reread,
     )
 
 
-def summary_rows(case: Case) -> Iterator[Sign]:
-    """Test each row as a cell, after what its segment and its day explain."""
-    rows = case.rows
-    if not rows.are_summaries or case.columns_of(Role.PERSON, Role.ITEM):
+def _keywords(case: Case, name: str, is_shared: bool) -> str:
+    """Return what to type so that each value of a column counts once."""
+    typed, family = setting(paired_by=name) if is_shared else setting(unit=name), case.family
+    if case.rows.are_summaries and not (case.rows.are_rates or case.source.is_tally):
+        typed = f"each row's mean as {option('reward')}, with {typed}"
+    if not (family._is_bounded or family._is_scale_free or isinstance(family, Quantile)):
+        typed += f" and {setting(family='gaussian')}"
+    replaced = [
+        option(each)
+        for each, is_given in (
+            ("paired_by", case.rows.item is not None),
+            ("unit", case.source.has_units),
+            ("period", is_shared and case.rows.period is not None),
+            ("covariate", is_shared and case.rows.covariate is not None),
+        )
+        if is_given
+    ]
+    return f"{typed}, in place of the present {' and '.join(replaced)}" if replaced else typed
+
+
+def runs(case: Case) -> Iterator[Sign]:
+    """Test each column that tells apart the rows of one arm and item, as a seed or a run does."""
+    if case.rows.item is None or case.is_finite or case.source.ratios is not None:
         return
-    strata, days = numbered(rows.arm), case.rows.groups and case.rows.groups[1]
-    segments = np.zeros(len(strata), np.intp)
-    for column in case.columns_of(Role.SEGMENT, Role.UNKNOWN, Role.STATUS):
-        codes = column.values()[1]
-        if column.role is not Role.UNKNOWN or _is_a_segment(rows.arm, codes):
-            strata, segments = numbered(strata, codes), numbered(segments, codes)
-    for column in case.columns_of(Role.TIME) if days is None else ():
-        days = column.values()[1] if days is None else numbered(days, column.values()[1])
-    sizes, shared = np.bincount(strata), days
-    if days is not None:
-        shared = numbered(segments, days)
-    elif (
-        not case.source.columns and np.ptp(sizes) == 0
-    ):  # the arms' rows may be the same days, in order
-        shared = np.argsort(np.argsort(strata, kind="stable")) % sizes[0]
-    if not len(kept := np.flatnonzero((sizes[strata] > 1) & (rows.count > 0))):
+    arms, cells = case.rows.arm, numbered(case.rows.item.codes, case.rows.arm)
+    if 3 * (n_cells := cells.max() + 1) > 2 * len(cells):
         return
-    residuals = residuals_of(case, kept, strata[kept])
-    cells = np.arange(len(kept))
-    if chance_of_variation(residuals, cells, None if shared is None else shared[kept]) >= LEVEL:
-        return
-    is_paired = days is not None and shared_part(rows.arm, days) > 0.5
-    are_large = bool(rows.count.mean() >= _LARGE_CELL)
-    values = days if days is not None and is_paired else np.arange(len(strata))
-    if is_paired and values.max() + 1 < _LEAST_DAYS:
-        return
-    yield Sign(
-        "repeated_units",
-        "The rows vary more than independent results would, as when one user gives many of them.",
-        f"Give a row for each user, and name their column with {setting(unit=COLUMN)}.",
-        f"With each {'day' if is_paired else 'row'} as one result",
-        partial(as_cells, case, values, is_paired and bool(case.source.columns), are_large),
+    # A quantile's test counts wins, so no one result may decide this either.
+    scores = np.argsort(np.argsort(case.means)) if isinstance(case.family, Quantile) else case.means
+    residuals = scores - (np.bincount(cells, scores) / np.bincount(cells))[cells]
+    freedom = np.bincount(arms) - np.bincount(of_cells(cells, arms))
+    residuals = np.nan_to_num(residuals / np.sqrt(np.bincount(arms, residuals**2) / freedom)[arms])
+    for _, column in case.tallies(*_ALL_ROLES):
+        if column.values(case.sample).codes.max() >= len(cells) / n_cells * case.n_arms * 2:
+            continue  # it has far more values than there can be runs
+        values = column.values().codes
+        is_a_run = numbered(cells, values).max() + 1 >= _MOSTLY_IN_ONE_ARM * len(cells)
+        if is_a_run and _chance_of_runs(arms, values, residuals) < _LEVEL_OF_UNITS:
+            name, is_shared = column.name, shared_part(arms, values) > 0.5
+            yield Sign(
+                "runs",
+                f"An arm's scores differ from one {show(name)} to another by more than chance, so "
+                f"another {show(name)} could give another answer.",
+                f"Give {_keywords(case, name, is_shared)}. For a claim about these runs only, "
+                f"give {setting(trust='runs')}.",
+                f"With each {show(name)} as one result",
+                partial(_by_runs, case, values),
+            )
+
+
+def _chance_of_runs(arms: Codes, values: Codes, residuals: Floats) -> float:
+    """Test that an arm's runs are alike, after what each value does to all the arms."""
+    cells = numbered(values, arms)
+    between = sum(
+        sign * np.sum(np.bincount(codes, residuals) ** 2 / np.bincount(codes).clip(1))
+        for sign, codes in ((1, cells), (-1, values if shared_part(arms, values) > 0.5 else arms))
     )
+    freedom = cells.max() + 1 - np.count_nonzero(np.bincount(arms))
+    if shared_part(arms, values) > 0.5:
+        freedom -= values.max()
+    return chi_square_tail(between, freedom)
 
 
-def _is_a_segment(arms: Codes, codes: Codes) -> bool:
-    """Tell it from a measured count, whose values are often in one arm alone."""
-    return shared_part(arms, codes) > 0.9 or codes.max() < _LEAST_NAMELESS_UNITS
+def _by_runs(case: Case, values: Codes) -> list[AnyExperiment]:
+    return as_cells(case, values, is_paired=False, are_large=case.weights is None)
+
+
+def column_to_pair_by(case: Case) -> str | None:
+    """Return a column of items that the arms share, if nothing more urgent is to be said."""
+    if case.sample is not ALL or case.comparer.doubts.by_kind or not case.are_independent:
+        return None
+    for column in case.columns_of(Role.ITEM, Role.PERSON) if case.source.is_in_order else ():
+        arms, codes = case.rows.arm, column.values().codes
+        is_fine = len(codes) <= LARGE_CELL / 2 * case.n_arms * (codes.max() + 1)
+        if (
+            is_fine
+            and _LEAST_ITEMS <= codes.max() + 1 < len(codes)
+            and shared_part(arms, codes) > 0.8
+        ):
+            return column.name
+    return None

@@ -13,7 +13,7 @@ from toptwo._model.doubt import Doubt
 from toptwo._model.errors import NoProof
 from toptwo._utils.validation import show
 
-from . import drift, family, independence, missing, order, repetition, votes, weighting
+from . import drift, family, independence, missing, order, repetition, summaries, votes, weighting
 from .case import Case, Sign
 from .source import Source
 
@@ -22,16 +22,19 @@ _CHECKS = (
     repetition.overlapping_files,
     repetition.running_totals,
     family.means_as_results,
+    summaries.standard_errors,
     drift.blocked_timings,
     missing.failures,
     missing.gaps,
     drift.periods,
     independence.identifiers,
+    independence.runs,
+    summaries.overlapping_rows,
     weighting.late_covariate,
     family.excess_spread,
-    independence.summary_rows,
+    summaries.rows_vary,
     order.rows_in_order,
-    weighting.ratio_of_totals,
+    weighting.plain_metrics,
     family.ties,
 )
 _CHECKS_OF_VOTES = repetition.overlapping_files, votes.blanks, votes.identifiers, votes.position

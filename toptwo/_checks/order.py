@@ -15,9 +15,9 @@ from toptwo._utils.spelling import COLUMN, setting
 from toptwo._utils.validation import Floats
 
 from .case import Case, Sign
-from .independence import family_of_means, ranks_of_numbers
+from .cells import family_of_means, ranks_of_numbers
 from .source import Role
-from .variation import LEVEL, Residuals, chance_of_variation, sides
+from .variation import LEVEL, Residuals, chance_of_variation, shared_part, sides
 
 _FINEST, _STRETCHES = 48, (6, 12, 48)  # of an arm's rows
 _MOST_ARMS_IN_ORDER = 100  # the fullest, since the test takes a step for each
@@ -25,8 +25,12 @@ _MOST_ARMS_IN_ORDER = 100  # the fullest, since the test takes a step for each
 
 def rows_in_order(case: Case) -> Iterator[Sign]:
     """Test stretches of each arm's rows as cells."""
-    if not case.source.is_in_order or case.source.is_timed_in_blocks or not case.are_independent:
-        return
+    if case.source.is_in_order and not case.source.is_timed_in_blocks and case.are_independent:
+        for each in case.with_adjustments():
+            yield from _stretches(each)
+
+
+def _stretches(case: Case) -> Iterator[Sign]:
     counts = case.comparer.counts()
     arms = [a for a in np.argsort(-counts)[:_MOST_ARMS_IN_ORDER] if counts[a] >= 2 * _STRETCHES[0]]
     if not arms:
@@ -114,10 +118,22 @@ def _is_sorted(case: Case) -> bool:
         labels, codes = values = column.values()
         if is_grouped(codes):
             return True
-        if column.role is Role.TIME and is_monotone(np.argsort(np.argsort(list(labels)))[codes]):
-            return True
-        if column.role in (Role.MEASURE, Role.UNKNOWN):
-            values = Groups([each or "nan" for each in labels], codes)
-            if (ranks := ranks_of_numbers(values)) is not None and is_monotone(ranks):
+        if column.role is Role.TIME:
+            # Arms that ran side by side may drift together, which has a check of its own.
+            times = column.spans()
+            if (
+                times
+                and shared_part(case.rows.arm, times[0].codes) > 0.5
+                and is_monotone(times[0].codes)
+            ):
+                return True
+        elif not _numbers_the_rows(values):
+            ranks = ranks_of_numbers(Groups([each or "nan" for each in labels], codes))
+            if ranks is not None and is_monotone(ranks):
                 return True
     return False
+
+
+def _numbers_the_rows(values: Groups) -> bool:
+    """Tell whether each row has a whole number of its own, which explains no result."""
+    return len(values.labels) == len(values.codes) and all(map(str.isdecimal, values.labels[:20]))

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from toptwo._data.cumulative import last_rows
-from toptwo._data.groups import Codes, numbered
+from toptwo._data.groups import Codes, Groups, numbered
 from toptwo._experiment.experiment import AnyExperiment
 from toptwo._model.doubt import Doubt
 from toptwo._model.families.bounded import Bernoulli
@@ -17,6 +17,7 @@ from toptwo._utils.spelling import setting
 from toptwo._utils.text import natural_order
 
 from .case import Case, Sign
+from .cells import ranks_of_numbers, segments_of
 from .source import Role
 from .variation import LEVEL, chi_square_tail, variances_of
 
@@ -34,9 +35,13 @@ def running_totals(case: Case) -> Iterator[Sign]:
     times = [column.values() for column in case.columns_of(Role.TIME)]
     times += [case.rows.groups] if case.rows.groups is not None else []
     orders = [np.argsort(natural_order(labels))[codes] for labels, codes in times]
-    # With no times, a column that tells an arm's rows apart says that they are not one series.
-    is_named = bool(case.columns_of(Role.PERSON, Role.SEGMENT))
-    for place, series in enumerate(_series(case)):
+    # With no times, a name for each of an arm's rows says that they are not one series.
+    segments = [column.values() for column in segments_of(case)]
+    is_named = any(
+        ranks_of_numbers(each) is None and numbered(rows.arm, each.codes).max() + 1 == len(rows)
+        for each in segments
+    )
+    for place, series in enumerate(_series(case, segments)):
         as_written = [] if is_named and not (times or place) else [np.arange(len(series))]
         if any(_climbs(case, series, order) for order in [*orders, *as_written]) or (
             _is_too_steady(case, series)
@@ -57,14 +62,14 @@ def _on_last_rows(case: Case, series: Codes) -> list[AnyExperiment]:
     return [case.reread(replace(last_rows(case.rows, series), period=None))]
 
 
-def _series(case: Case) -> list[Codes]:
+def _series(case: Case, segments: list[Groups]) -> list[Codes]:
     """Return the ways to part the rows into series of three or more. The arms alone come first."""
-    arms, roles = numbered(case.rows.arm), (Role.SEGMENT, Role.UNKNOWN, Role.ITEM, Role.PERSON)
+    arms = numbered(case.rows.arm)
     if 3 * (arms.max() + 1) > len(arms):
         return []
-    finer = [numbered(arms, column.values()[1]) for column in case.columns_of(*roles)]
-    finer = [each for each in finer if arms.max() < each.max() < len(arms) / 3]
-    return [arms, *finer, *([numbered(*finer)] if len(finer) > 1 else [])]
+    finer = [numbered(arms, column.values().codes) for column in case.source.columns]
+    finer.append(numbered(arms, *(each.codes for each in segments)))
+    return [arms, *(each for each in finer if arms.max() < each.max() < len(arms) / 3)]
 
 
 def _steps(series: Codes, order: Codes) -> tuple[Codes, Codes]:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple, Protocol
 
@@ -16,16 +16,14 @@ from toptwo._utils.validation import Floats
 
 
 class Role(Enum):
-    """What a column seems to hold. That only chooses what is tested."""
+    """What a column seems to hold. That may add a test, and never spares a column one."""
 
     PERSON = auto()
     ITEM = auto()
-    COUNTER = auto()  # the number of the row
     TIME = auto()
     STATUS = auto()  # whether the call succeeded
-    SEGMENT = auto()
-    MEASURE = auto()
-    UNKNOWN = auto()
+    MEASURE = auto()  # it has fractions
+    OTHER = auto()
 
 
 class Column(Protocol):
@@ -33,6 +31,7 @@ class Column(Protocol):
 
     name: str
     role: Role
+    is_cut_down: bool  # whether an engine has left only the days or the minutes of its times
 
     def values(self, rows: Selection = ALL) -> Groups:
         """Return the labels of these rows."""
@@ -52,6 +51,15 @@ class Failures(NamedTuple):
     fill: Callable[[Floats, Floats], Results | None]
 
 
+class PlainMetric(NamedTuple):
+    """What a user may well have meant, in place of the metric that was judged."""
+
+    name: str  # such as "the sum for each user"
+    remedy: str
+    results: Results
+    is_on_another_scale: bool = False
+
+
 @dataclass(eq=False)
 class Source:
     """The results that the rule gets, and what else is known of them.
@@ -61,9 +69,12 @@ class Source:
 
     results: Results
     _: KW_ONLY
-    columns: Sequence[Column] = ()  # those that are at hand for each row of the results
+    columns: list[Column] = field(default_factory=list)  # those at hand for each row
     is_in_order: bool = False  # whether single results stand as they were written
     has_repeats: bool = False
+    has_units: bool = False  # whether the user has said what was randomised
+    has_sds: bool = False  # whether the user has given each summary's standard deviation
+    is_tally: bool = False  # whether an engine has summed up single rows
     may_be_totals: bool = False
     is_timed_in_blocks: bool = False
     is_cut_short: bool = False  # whether a tool says that its run did not finish
@@ -78,13 +89,16 @@ class Source:
         """Return the columns that no option names, whether or not they are at hand."""
         return {column.name: column.role for column in self.columns}
 
-    def tally(self, name: str) -> Source | None:
-        """Return the data in a form that has this column at hand, if there is one."""
+    def tally(self, name: str, is_whole: bool = False) -> Source | None:
+        """Return the data in a form that has this column at hand, if there is one.
+
+        Unless `is_whole`, an engine may leave out the rows of the column's rarer values.
+        """
         return self
 
-    def as_units(self, name: str) -> Results | None:
-        """Return one result for each arm and value of a column, if `tally` leaves rows out."""
-        return None
+    def plain_metrics(self) -> Iterable[PlainMetric]:
+        """Return the metrics that were changed by averaging units, a cap on weights or clipping."""
+        return ()
 
     def failures(self, sign: int) -> Sequence[Failures]:
         """Return the rows that are blank or have failed. The sign is -1 to minimise."""

@@ -34,17 +34,31 @@ def shared_part(arms: Codes, values: Codes) -> float:
     return float(np.mean(n_arms[values] > 1))
 
 
-def chance_of_shares(first: Codes, second: Codes, counts: Floats | None) -> float:
-    """Test that two ways of sorting some counts are independent, by the likelihood ratio."""
+def chance_of_shares(
+    first: Codes, second: Codes, counts: Floats | None, given: Codes | None = None
+) -> float:
+    """Test that two ways of sorting some counts are independent, by the likelihood ratio.
+
+    With `given`, the test is within each of its values.
+    """
+    if given is None:
+        return chi_square_tail(*_dependence(first, second, counts))
+    finer = _dependence(first, numbered(given, second), counts)
+    return chi_square_tail(*np.subtract(finer, _dependence(first, given, counts)))
+
+
+def _dependence(first: Codes, second: Codes, counts: Floats | None) -> tuple[float, float]:
+    """Return the statistic and its degrees of freedom."""
     cells = numbered(first, second)
     sizes = np.bincount(cells, counts).astype(float)
     first, second = of_cells(cells, first), of_cells(cells, second)
     rows, columns, total = np.bincount(first, sizes), np.bincount(second, sizes), sizes.sum()
     statistic = 2 * np.nansum(sizes * np.log(sizes * total / (rows[first] * columns[second])))
-    freedom = float((np.count_nonzero(rows) - 1) * (np.count_nonzero(columns) - 1))
+    if not (freedom := float((np.count_nonzero(rows) - 1) * (np.count_nonzero(columns) - 1))):
+        return 0.0, 0.0
     # Williams' correction, for small cells.
     spreads = [total * np.sum(1 / each[each > 0]) - 1 for each in (rows, columns)]
-    return chi_square_tail(statistic / (1 + np.prod(spreads) / (6 * total * freedom)), freedom)
+    return statistic / (1 + np.prod(spreads) / (6 * total * freedom)), freedom
 
 
 class Residuals(NamedTuple):
@@ -74,7 +88,10 @@ class Residuals(NamedTuple):
 
 def variances_of(case: Case) -> Floats:
     """Return each summary row's variance, or the most that its family allows."""
-    rows, (low, high) = case.rows, case.family._mean_range()
+    rows, (low, high), (x, c) = case.rows, case.family._mean_range(), case.mix
+    if rows.covariate_variance is not None and rows.covariance is not None:
+        parts = x * x * rows.variances + c * c * rows.covariate_variance
+        return np.asarray(parts + 2 * x * c * rows.covariance).clip(0)
     means = np.nan_to_num(case.comparer.means())
     if case.family._is_bounded:
         most = (case.means - low) * (high - case.means)
@@ -98,7 +115,7 @@ def residuals_of(case: Case, rows: Selection = ALL, strata: Codes | None = None)
     if not case.family._is_bounded:
         return found
     low, high = case.family._mean_range()  # the skew within a row is at most that of a coin
-    rate = (counts @ means / counts.sum() - low) / (high - low)
+    rate = (counts @ case.means[rows] / counts.sum() - low) / (high - low)
     return found._replace(skew=float(np.nan_to_num(abs(1 - 2 * rate) / np.sqrt(rate - rate**2))))
 
 

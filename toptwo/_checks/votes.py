@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from toptwo._data.groups import ALL, Codes, Groups, Selection, numbered
+from toptwo._data.groups import ALL, Codes, Groups, Selection, numbered, of_cells
 from toptwo._data.results import Results
 from toptwo._data.votes import ELO, by_voter, opponents_of, pairs_of, tallied
 from toptwo._experiment.experiment import AnyExperiment
@@ -16,7 +16,7 @@ from toptwo._utils.spelling import Placeholder, setting
 from toptwo._utils.validation import Floats, show
 
 from .case import Case, Sign
-from .independence import units_in
+from .cells import units_in
 from .source import Column, Role
 from .variation import LEVEL, Residuals, chance_of_shares, chance_of_variation, chi_square_tail
 
@@ -49,22 +49,19 @@ def _are_alike(case: Case, column: Column, rows: Selection) -> bool:
 
 def identifiers(case: Case) -> Iterator[Sign]:
     """Test each column that may name voters, questions or comparisons."""
-    columns = (
-        case.columns_of(Role.PERSON, Role.ITEM, Role.UNKNOWN) if not case.source.has_repeats else []
-    )
+    if case.source.has_repeats:
+        return
     pairs = pairs_of(case.rows.take(case.sample), case.n_arms)
-    units = {column.name: units_in(column.values(case.sample)) for column in columns}
-    is_unique = {name: codes.max() + 1 == len(codes) for name, codes in units.items()}
-    has_units = case.rows.voter is not None or any(
-        is_unique[each.name] for each in columns if each.role is not Role.UNKNOWN
-    )
-    for column in (each for each in columns if not is_unique[each.name]):
-        codes = units[column.name]
+    for _, column in case.tallies(*Role):
+        codes = units_in(column.values(case.sample))
+        if codes.max() + 1 == len(codes):
+            continue
         is_of_one_pair = numbered(codes, pairs).max() == codes.max()
-        if column.role is Role.UNKNOWN:  # which may be a measurement, such as an answer's length
-            is_tested = is_of_one_pair and codes.max() >= _LEAST_NAMELESS_UNITS
-        else:  # where each vote is a unit of its own, an item that spans pairs is a segment
-            is_tested = is_of_one_pair or column.role is Role.PERSON or not has_units
+        # Once the user has named the voters, an item that spans pairs is a segment of their votes.
+        is_named = column.role is Role.PERSON or (
+            column.role is Role.ITEM and (is_of_one_pair or case.rows.voter is None)
+        )
+        is_tested = is_named or (is_of_one_pair and codes.max() >= _LEAST_NAMELESS_UNITS)
         # A sample shows repeated comparisons well enough. Units that span pairs need every row.
         if is_tested and _are_alike(case, column, case.sample if is_of_one_pair else ALL):
             yield Sign(
@@ -83,22 +80,36 @@ def _by_units(case: Case, column: Column) -> list[AnyExperiment]:
 
 
 def position(case: Case) -> Iterator[Sign]:
-    """Test whether one position wins more often, and whether the arms held the two equally."""
-    votes = case.rows
-    if case.source.has_one_order is None:
+    """Test whether the claimed arms held the two positions equally, and whether that matters."""
+    votes, has_one_order = case.rows, case.source.has_one_order
+    if has_one_order is None:
         votes = tallied(votes, case.n_arms)
-    counts = votes.count * (
-        True if case.source.has_one_order is None else case.source.has_one_order
-    )
-    pairs = numbered(pairs_of(votes, case.n_arms))
+        has_one_order = np.ones(len(votes), bool)
+    counts, codes = votes.count * has_one_order, pairs_of(votes, case.n_arms)
+    pairs = numbered(codes)
     cells, n_cells = 2 * pairs + (votes.arm > opponents_of(votes)), 2 * pairs.max() + 2
     sizes = np.bincount(cells, counts, n_cells).reshape(-1, 2)
-    if not sizes.min(axis=1).any():  # the columns may just name the arms, whatever was shown
-        return
+    has_both = sizes.all(axis=1) | (np.bincount(pairs, ~has_one_order) > 0)
+    sides = np.divmod(of_cells(pairs, codes), case.n_arms)
     held = np.column_stack(
         [np.bincount(x, counts, case.n_arms) for x in (votes.arm, opponents_of(votes))]
     )
-    if min(map(_chance_of_imbalance, (sizes, held))) >= LEVEL:
+    is_uneven = min(map(_chance_of_imbalance, (sizes, held))) < LEVEL
+    for arm in (claimed := _claimed(case)):
+        own = (sides[0] == arm) | (sides[1] == arm)
+        if min(map(_chance_of_imbalance, (sizes[own], held[[arm]]))) >= LEVEL / len(claimed):
+            continue
+        is_uneven = True
+        if not has_both[own].any():
+            yield Sign(
+                "position",
+                f"{show(case.judged.labels[arm])} met each opponent in one order only, so a liking "
+                "for one position cannot be told from strength.",
+                "Show each pair in both orders. If the order shown was random, and the columns "
+                f"only name the arms, give {setting(trust='position')}.",
+            )
+            return
+    if not (is_uneven and has_both.any()):
         return
     leads = counts * (votes.value - 0.5)
     squares = leads * (votes.value - 0.5)
@@ -117,6 +128,13 @@ def position(case: Case) -> Iterator[Sign]:
             "With each pair's two orders counted equally",
             lambda: [case.reread(even)],
         )
+
+
+def _claimed(case: Case) -> list[int]:
+    """Return the arms that the claims are about: the leader, or all but any control."""
+    if (control := case.settings.question._control) is None:
+        return [case.judged.reference()]
+    return [arm for arm in range(case.n_arms) if arm != control]
 
 
 def _chance_of_imbalance(sizes: Codes) -> float:

@@ -196,7 +196,7 @@ _GROUPS = {
     "analyze": {
         "start here: most files need only these five": "arm reward bounds paired-by report",
         "if a row is not one result": f"{_ROWS} versus winner",
-        "if the results are not independent": "period unit split population",
+        "if the results are not independent": "period unit combine split population",
         "if the metric is not a plain mean": "per max-per balance covariate spec",
         "if the report has a doubt": "missing trust",
         "what is known of a result": _RESULT,

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from toptwo._core.numerics.grouping import split_by_arm, tally_sorted
 from toptwo._utils.validation import Floats
 
 from .groups import Codes, Groups, Selection, first_rows, numbered
+
+Combine: TypeAlias = Literal["mean", "sum", "max", "min"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +43,7 @@ class Results:
 
     # If the results are not independent draws
     item: Groups | None = None
-    period: Groups | None = None
+    period: Groups | None = None  # a table's are numbered from the earliest
     opponent: Codes | None = (
         None  # the row is a vote, and `value` is its own arm's share of the win
     )
@@ -112,11 +115,11 @@ class Results:
                 joined[name] = np.append(column, more)
         return replace(self, **joined)
 
-    def combined(self, by: Codes) -> Results:
-        """Return one result for each arm and value of `by`: the mean of its rows.
+    def combined(self, by: Codes, how: Combine = "mean") -> Results:
+        """Return one result for each arm and value of `by`: the mean of its rows, or as `how` says.
 
-        Its weight is the total of theirs, which may be over 1. Its item, period and place are those
-        of its first row.
+        Its weight is the total of theirs, which may be over 1, and its covariate is their mean. Its
+        period is the earliest of theirs. Its item and its place are those of its first row.
         """
         cells = numbered(by, self.arm)
         sizes = self.count if self.weight is None else self.count * self.weight
@@ -128,12 +131,26 @@ class Results:
             # Rounding must not take a mean past the bounds that its rows are within.
             return np.asarray(means.clip(values.min(initial=np.inf), values.max(initial=-np.inf)))
 
+        def least(values: Any) -> Floats:
+            np.minimum.at(
+                found := np.full(len(totals), np.inf), cells[sizes > 0], values[sizes > 0]
+            )
+            return found[kept]
+
+        ways: dict[Combine, Callable[[Floats], Any]] = {
+            "mean": average,
+            "sum": lambda values: np.bincount(cells, sizes * values)[kept],
+            "max": lambda values: -least(-values),
+            "min": least,
+        }
+        periods = self.period
         return replace(
             self.take(first_rows(cells)[kept]).as_single_results(),
-            value=average(self.value),
+            value=ways[how](self.value),
             count=np.ones(np.count_nonzero(kept)),
             weight=None if self.weight is None else totals[kept],
             covariate=None if self.covariate is None else average(self.covariate),
+            period=periods and Groups(periods.labels, least(periods.codes).astype(np.intp)),
         )
 
     def as_single_results(self) -> Results:

@@ -189,7 +189,8 @@ class PeriodRace(SplitParameters, Estimator[Periods]):
             least = np.nan_to_num(results.variances, posinf=0) * (1 - 1e-12)
             results = increments(results, least, (race.low, race.high), "Entry {}".format)[0]
         race.tell(results)
-        return self._fitted(experiment, Source(results, may_be_totals=cumulative is None), X, means)
+        source = Source(results, may_be_totals=cumulative is None, has_sds=sds is not None)
+        return self._fitted(experiment, source, X, means)
 
     @property
     def allocation_(self) -> Floats:

@@ -239,7 +239,7 @@ class Sequential(RuleParameters, Estimator[Draws]):
         results = check_summaries(rows, means, counts, sds, index, settings.family)
         results = last_rows(results) if cumulative else results
         draws = Draws.of(results, settings, self._sampler.of(settings.given))
-        source = Source(results, may_be_totals=cumulative is None)
+        source = Source(results, may_be_totals=cumulative is None, has_sds=sds is not None)
         return self._fitted(Experiment(draws), source, X, means)
 
     def partial_fit(

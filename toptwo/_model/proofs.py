@@ -34,6 +34,7 @@ OTHERS = {
     "clip",
     "negative",  # the lower bound is under 0
     "unit",
+    "combine",  # in another way than by the mean
     "per",
     "balance",
     "covariate",
@@ -167,6 +168,11 @@ LIMITS = [
         [{"unit"}, {"poisson", "exponential"}],
         "A unit's average is not poisson or exponential, even if its rows are.",
         "With {unit}, give {BOUNDS} or {GAUSSIAN}.",
+    ),
+    Limit(
+        [{"combine"}, {"summaries", "successes", "per"}],
+        "{combine} takes single results. A rate or a ratio already adds up the rows of a unit.",
+        "Leave out {combine}, or give the amounts as {reward} with {BOUNDS}.",
     ),
     # Ratios, weights and covariates
     Limit(

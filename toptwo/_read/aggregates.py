@@ -2,42 +2,49 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Literal, TypeAlias
 
 import narwhals.stable.v2 as nw
 import numpy as np
 
+from toptwo._checks.source import Role
 from toptwo._data.groups import Groups
+from toptwo._data.results import Results
 from toptwo._model.families.base import _Family
-from toptwo._model.families.bounded import Bernoulli
-from toptwo._model.families.parametric import Gaussian, Poisson
+from toptwo._model.families.parametric import Gaussian
 from toptwo._model.families.quantile import Quantile
-from toptwo._read.engines import Engine, collect
+from toptwo._read.engines import Engine
 from toptwo._read.frames import FrameSheet
 from toptwo._read.tables.groups import LabelColumn, name_arms
 from toptwo._read.tables.request import Request
 from toptwo._read.tables.shapes import Rows, split_by
-from toptwo._utils.spelling import option
 from toptwo._utils.text import counted
-from toptwo._utils.validation import Floats, first_failure, show
+from toptwo._utils.validation import MAX_SAMPLES, Floats, first_failure, show
 
-from .rows import results_of
+from .engine_query import LEAST, MOST, Query
+from .engines import TooManyRows
+from .rows import check_labels, how_combined, refusal_of_result, results_of, taken_for_granted
 from .table import Table, headings_of
 
 # How far an engine's sum may be off, as a share of its terms' sizes. It counts against each claim.
 _SUM_ERROR = 1e-10
-_FAR_FROM_CENTRE = 1e4  # a second moment over the variance, past which that error would matter
-_LEAST, _MOST = "least", "most"
+MOST_TALLIED = 20_000  # values of another column, in which to look for a sign
+
+Tables: TypeAlias = dict[tuple[str, ...], Table]  # by their groups' values
+Grain: TypeAlias = Literal["commonest", "all", "day", "minute"]  # of another column's values
 
 
-def needs_rows(request: Request, family: _Family) -> bool:
+def needs_rows(engine: Engine, request: Request, family: _Family) -> bool:
     """Tell whether aggregates would not do. Rows that are summaries already are few."""
     is_of_units = request.kind == "successes" and request.unit is not None
     is_plain = request.kind == "reward" and not request.wide
     has_no_sums = request.per is not None or bool(request.covariate and request.unit)
+    is_unordered = bool(request.unit and request.period and not engine.is_in_order(request.period))
     return (
         has_no_sums
+        or is_unordered
         or bool(request.paired_by)
         or isinstance(family, Quantile)
         or not (is_plain or is_of_units)
@@ -45,172 +52,58 @@ def needs_rows(request: Request, family: _Family) -> bool:
 
 
 class Aggregates:
-    """Asks an engine once for each way in which its rows are read."""
-
-    def __init__(self, engine: Engine) -> None:
-        self.engine = engine
-        self.values: dict[str, dict[str, Any]] = {}  # of the labels that are not text
-        self._known: dict[str, dict[tuple[str, ...], Table]] = {}
-
-    def tables(self, request: Request, family: _Family) -> dict[tuple[str, ...], Table]:
-        """Return each group's table, by its values."""
-        if (asked := repr([request, family])) not in self._known:
-            query = _Query(self.engine, request, family)
-            sheet, sums = query.run()
-            self.values = self.values or sheet.values_of_labels(request)
-            self._known[asked] = _as_tables(sheet, sums, request, family)
-        return self._known[asked]
-
-
-class _Query:
-    """The columns of labels are renamed key0, key1 and so on, so that none clashes with ours."""
+    """Asks an engine for the tables of all the groups at once, and keeps its answers."""
 
     def __init__(self, engine: Engine, request: Request, family: _Family) -> None:
-        self.request, self.family = request, family
-        self.names = [*request.arm, *request.by, *request.grouped_by]
-        self.keys = [f"key{place}" for place in range(len(self.names))]
-        columns = {k: nw.col(engine.name(n)) for k, n in zip(self.keys, self.names, strict=True)}
-        if request.period is not None:
-            columns[self.keys[-1]] = engine.periods(request.period, request.by_day)
+        self.engine, self.request, self.family = engine, request, family
+        self.other_columns = engine.other_columns(request)
+        query = Query(engine, request, family)
         if request.unit is not None:
-            columns["unit"] = nw.col(engine.name(request.unit))
-        numbers = {role: engine.numbers(name) for role, name in request.number_columns.items()}
-        rows = engine.filtered(request.where).select(**columns, **numbers)
-        self.rows, self.tallies = self._with_results(rows)
+            query.check_units()
+        sheet, sums = query.run()
+        self.values = sheet.values_of_labels(request)  # of the labels that are not text
+        self.tables = _as_tables(sheet, sums, request, family)
+        has_days = Role.TIME in self.other_columns.values() or request.period is not None
+        for table in self.tables.values():
+            table.reading += taken_for_granted(request, has_days)
+            table.remarks += [] if query.outcomes is None else [query.outcomes.describe()]
+        if request.period and not request.unit and engine.times(request.period, "day") is not None:
+            self.other_columns[request.period] = Role.TIME  # the arms may drift within a day
+        self._tallies: dict[tuple[str, Grain], Tables] = {}
 
-    def _with_results(self, rows: nw.LazyFrame[Any]) -> tuple[nw.LazyFrame[Any], list[str]]:
-        """Add each row's value and weight. Also return the columns that only need adding up."""
-        request, raw = self.request, nw.col("reward")
-        if request.missing is not None:
-            raw = raw.fill_null(request.missing)
-        weight = nw.col("repeats") if "repeats" in request.columns else None
-        if request.kind == "successes":
-            weight = nw.col("trials")
-            raw = nw.when(weight > 0).then(nw.col("successes") / weight).otherwise(0 * weight)
-            raw = nw.when(~nw.col("successes").is_null()).then(raw)
-        is_there, tallies, value = ~raw.is_null(), dict[str, nw.Expr](), raw
-
-        def where(condition: nw.Expr, amount: Any = 1.0) -> nw.Expr:
-            return nw.when(is_there & condition).then(amount).otherwise(0.0)
-
-        def is_not_whole(column: nw.Expr) -> nw.Expr:
-            return column.is_null() | (column < 0) | (column != column.round())
-
-        if self.family._clips:
-            value = nw.when(is_there).then(raw.clip(*self.family._mean_range()))
-            tallies["clipped"] = where(value != raw, 1.0 if weight is None else weight)
-        if isinstance(self.family, Bernoulli | Poisson):
-            tallies["bad_reward"] = where(is_not_whole(raw))
-        for role in request.columns.keys() & {"repeats", "successes", "trials"}:
-            tallies[f"bad_{role}"] = where(is_not_whole(nw.col(role)))
-        if request.cost is not None:
-            cost = nw.col("cost")
-            tallies["bad_cost"] = where(cost.is_null() | (cost < 0) | ~cost.is_finite())
-            tallies["spent"] = where(cost >= 0, cost)
-        if request.covariate is not None:  # about the lower bound, which leaves enough digits
-            low, high = self.family._mean_range()
-            c = nw.col("covariate").fill_null(low).clip(low, high) - low
-            times = c if weight is None else c * weight
-            terms = {"c": times, "cc": times * c, "xc": times * (value - low)}
-            tallies |= {name: where(is_there, each) for name, each in terms.items()}
-        if weight is not None:
-            rows = rows.with_columns(weight=where(weight >= 0, weight))
-        return rows.with_columns(raw=raw, value=value, **tallies), list(tallies)
-
-    def _add_up(self, rows: nw.LazyFrame[Any], keys: list[str], centre: Any) -> nw.LazyFrame[Any]:
-        """Return the sums for each value of the keys, of rows or of such sums."""
-        names, apart = rows.collect_schema().names(), nw.col("value") - centre
-        weighted = apart * nw.col("weight") if "weight" in names else apart
-        if "n_rows" in names:
-            counts = [
-                nw.col("n_rows", "n_results").sum(),
-                nw.col(_LEAST).min(),
-                nw.col(_MOST).max(),
-            ]
-        else:
-            raw = nw.col("raw")
-            counts = [nw.len().alias("n_rows"), raw.count().alias("n_results")]
-            counts += [raw.min().alias(_LEAST), raw.max().alias(_MOST)]
-        sums = nw.col("first", "second", *self.tallies, *{"weight"}.intersection(names)).sum()
-        return (
-            rows.with_columns(first=weighted, second=weighted * apart)
-            .group_by(*keys)
-            .agg(*counts, sums)
-        )
-
-    def _units(self) -> nw.LazyFrame[Any]:
-        """Return a row for each unit, whose value is the mean of its rows."""
-        units = self._add_up(self.rows, [*self.keys, "unit"], 0.0)
-        weight = nw.col("weight" if "weight" in units.collect_schema() else "n_results")
-        groups = self.keys[len(self.request.arm) :][: len(self.request.by)]
-        places = units.filter(nw.col("n_results") > 0).group_by(*groups, "unit").agg(nw.len())
-        strays = places.filter((nw.col("len") > 1) | nw.col("unit").is_null()).head(1)
-        if not self.request.may_share_units and (found := collect(strays, "")["unit"].to_pylist()):
-            raise ValueError(
-                f"A result has nothing in the column {show(self.request.unit)}."
-                if found[0] is None
-                else f"The unit {show(found[0])} is in two arms or two periods. If units meet "
-                f"several arms on purpose, name their column with {option('paired_by')} instead."
-            )
-        return units.with_columns(
-            value=nw.when(weight > 0).then(nw.col("first") / weight),
-            weight=(weight > 0).cast(nw.Float64),
-        )
-
-    def run(self) -> tuple[FrameSheet, dict[str, Floats]]:
-        """Return the labels and the sums of each cell. `first` and `second` are about `centre`."""
-        rows = self.rows if self.request.unit is None else self._units()
-        # Squares are taken about the first rows' mean, or if that is too far off, each cell's own.
-        top = collect(self.rows.select("value").head(1000), "")["value"].to_numpy().astype(float)
-        centre = float(np.median(top[np.isfinite(top)])) if np.isfinite(top).any() else 0.0
-        cells = self._add_up(rows, self.keys, centre)
-        sheet, sums = self._collected(cells, centre)
-        with np.errstate(invalid="ignore", over="ignore"):
-            scatter = sums["second"] - sums["first"] ** 2 / sums["weight"].clip(1)
-            is_far = (sums["second"] > _FAR_FROM_CENTRE * scatter) & (sums[_LEAST] < sums[_MOST])
-        if not is_far.any():
-            return sheet, sums
-        count = nw.col("weight" if "weight" in cells.collect_schema() else "n_results")
-        centres = cells.select(*self.keys, centre=nw.col("first") / count + centre)
-        rows = rows.join(centres, on=self.keys, how="left")
-        rows = rows.with_columns(nw.col("centre").fill_null(centre))
-        return self._collected(self._add_up(rows, [*self.keys, "centre"], nw.col("centre")), None)
-
-    def _collected(
-        self, cells: nw.LazyFrame[Any], centre: float | None
-    ) -> tuple[FrameSheet, dict[str, Floats]]:
-        table = collect(cells, "There is a row for each arm, group and period")
-        sheet = FrameSheet(self.names, table.num_rows, lambda at: table[self.keys[at]])
-        sheet.unit = "aggregate"
-        sums = {
-            name: table[name].to_numpy().astype(float)
-            for name in table.column_names
-            if name not in self.keys
-        }
-        sums = {
-            name: x if name in (_LEAST, _MOST) else np.nan_to_num(x) for name, x in sums.items()
-        }
-        return sheet, {"weight": sums["n_results"], "centre": np.full(len(table), centre), **sums}
+    def tallies(self, name: str, grain: Grain) -> Tables:
+        """Return the tables with a row for each value of another column, or none if too many."""
+        if (name, grain) not in self._tallies:
+            column = nw.col(self.engine.name(name))
+            other = self.engine.times(name, grain) if grain in ("day", "minute") else column
+            self._tallies[name, grain] = {}
+            if other is not None:
+                query = Query(self.engine, self.request, self.family, other)
+                with suppress(TooManyRows):
+                    cells = query.run(MOST_TALLIED if grain == "commonest" else None)
+                    self._tallies[name, grain] = _as_tables(*cells, self.request, self.family)
+        return self._tallies[name, grain]
 
 
 def _check(sums: dict[str, Floats], arms: Groups, request: Request, family: _Family) -> None:
     """Refuse what the rows would have been refused for."""
     for role, name in request.number_columns.items():
         if (bad := first_failure(sums.get(f"bad_{role}", np.zeros(1)) == 0)) is not None:
-            allowed = "a number" if role == "cost" else "a whole number"
+            allowed = f"a whole number from 0 to the limit of {MAX_SAMPLES:,}"
+            allowed = "a number of at least 0" if role == "cost" else allowed
             raise ValueError(
                 f"In the column {show(name)}, a value of arm {show(arms.labels[arms.codes[bad]])} "
-                f"is not {allowed} of at least 0."
+                f"is not {allowed}."
             )
-    for ends in sums[_LEAST], sums[_MOST]:
+    for ends in sums[LEAST], sums[MOST]:
         if (bad := first_failure(family._accepts(ends) | np.isnan(ends))) is not None:
             whose = f"A result of arm {show(arms.labels[arms.codes[bad]])}"
-            raise family._refusal(ends[bad], whose)
+            raise refusal_of_result(family, ends[bad], whose)
 
 
 def _as_tables(
     sheet: FrameSheet, sums: dict[str, Floats], request: Request, family: _Family
-) -> dict[tuple[str, ...], Table]:
+) -> Tables:
     """Treat the cells as rows of means, in the order of their labels, since an engine has none."""
     columns = [LabelColumn([sheet.cells(place)]) for place in range(len(sheet.names))]
     texts = [
@@ -224,21 +117,30 @@ def _as_tables(
 
     counts, size = sums["weight"], sums["weight"].clip(1)
     offsets, moments = sums["first"] / size, sums["second"] / size
-    low, high = (family._as_counted(sums[end]) for end in (_LEAST, _MOST))
+    low, high = (family._as_counted(sums[end]) for end in (LEAST, MOST))
     means = np.where(counts > 0, np.clip(sums["centre"] + offsets, low, high), np.nan)
     is_varied = low < high
     roundings = is_varied * (_SUM_ERROR * np.sqrt(moments) + 1e-15 * np.abs(np.nan_to_num(means)))
     variances = is_varied * ((moments - offsets**2).clip(0) + 4 * _SUM_ERROR * moments)
 
     named = dict(zip(sheet.names[len(request.arm) :], groups[len(request.arm) :], strict=True))
-    rows = Rows(list(arms.labels), arms.codes, {"reward": means}, groups=named)
+    rows = Rows(list(arms.labels), arms.codes, {"reward": means, "repeats": counts}, groups=named)
     rows.origins, rows.places = [(0, sheet, range(len(means)))], np.arange(len(means))
     # Their labels go through the checks that a file's do.
+    n_rows, n_results = (np.bincount(arms.codes, sums[name]) for name in ("n_rows", "n_results"))
+    check_labels(rows, n_rows, n_results, replace(request, columns={}, missing=None))
     plain = Request(arm=request.arm, arms=request.arms, period=request.period, by=request.by)
     plain.may_have_totals, tables = False, {}
     for group, own in split_by(rows, request.by) if request.by else [({}, rows)]:
         assert own.places is not None
         table, kept = results_of(own, plain, Gaussian()), own.places[counts[own.places] > 0]
+        table.tallied_by = named[""].of_rows(kept) if "" in named else None
+        for name in sums.keys() & {"unclipped", "total"}:
+            centres, squares = (
+                sums[each][kept] / counts[kept] for each in (name, f"{name}_squares")
+            )
+            spreads = (squares - centres**2).clip(0)
+            table.plain[name] = Results(table.results.arm, centres, counts[kept], variance=spreads)
         table.results = replace(
             table.results,
             count=counts[kept],
@@ -276,12 +178,11 @@ def _describe(table: Table, sums: dict[str, Floats], request: Request) -> None:
     if table.n_skipped:
         table.skipped = f"Left out {counted(table.n_skipped, 'row')} with no result."
     table.remarks.append(
-        "The rows stayed in their engine, so the checks on their order, on failed calls and on how "
-        "rates are weighted did not run, and that on identifiers saw only the first rows."
+        "The rows stayed in their engine, so the checks on their order did not run."
     )
-    unit = "" if request.unit is None else f", averaged into units by {show(request.unit)}"
+    unit = how_combined(request, int(sums["weight"].sum()))
     table.reading = (
         f"The engine summed up {counted(n_results, 'row')} of {show(request.columns[request.kind])}"
-        f"{unit}, as a count, a mean and a variance for each arm"
-        f"{'' if request.period is None else ' and period'}."
+        f", as a count, a mean and a variance for each arm"
+        f"{'' if request.period is None else ' and period'}{unit}."
     )

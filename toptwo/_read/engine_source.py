@@ -2,82 +2,85 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import replace
-from functools import cached_property
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from toptwo._checks.source import Failures, Role, Source
 from toptwo._data.results import Results
-from toptwo._model.families.base import _Family
 from toptwo._utils.validation import Floats
 
-from .aggregates import Aggregates
-from .row_source import ARE_BLANK, OtherColumn, RowSource, TableSource, remedy_for_blanks
-from .table import Table
-from .tables.cells import ListedCells
-from .tables.groups import LabelColumn
-from .tables.request import Request
-from .tables.shapes import read_rows
-
-_FIRST_ROWS = 200_000  # in which identifiers are tested
+from .aggregates import Aggregates, Grain
+from .row_source import ARE_BLANK, OtherColumn, RereadableSource, failures_in, remedy_for_blanks
+from .tables.times import LEAST_DAYS
 
 
-class EngineSource(TableSource):
+class EngineSource(RereadableSource):
     """The results are the engine's sums for one group. It is asked again for any other column."""
 
-    def __init__(
-        self, aggregates: Aggregates, group: Mapping[str, str], request: Request, family: _Family
-    ) -> None:
-        self.aggregates, self.group, self.request, self.family = aggregates, group, request, family
-        super().__init__(self._summed(request).with_arms(request.arms))
+    def __init__(self, aggregates: Aggregates, group: tuple[str, ...]) -> None:
+        self.aggregates, self.group, request = aggregates, group, aggregates.request
+        super().__init__(
+            aggregates.tables[group].with_arms(request.arms), request, aggregates.family
+        )
+        self.is_tally = True
 
-    def _summed(self, request: Request) -> Table:
-        return self.aggregates.tables(request, self.family)[tuple(self.group.values())]
+    def _plain(self, **changes: Any) -> Results:
+        return self.table.plain["total" if "combine" in changes else "unclipped"]
 
     def other_columns(self) -> Mapping[str, Role]:
         """See `Source`."""
-        return self.aggregates.engine.other_columns(self.request)
+        return self.aggregates.other_columns
 
-    def tally(self, name: str) -> Source | None:
-        """See `Source`. Times are summed up by day. For anything else, these are the first rows."""
-        if self.other_columns()[name] is not Role.TIME:
-            return self._first_rows if self.request.unit is None else None
-        try:
-            table = self._summed(replace(self.request, period=name, by_day=True, unit=None))
-        except ValueError:  # such as the date of a purchase, which most rows lack
+    def tally(self, name: str, is_whole: bool = False) -> Source | None:
+        """See `Source`. Too many times are cut down to days, or if those are few, to minutes."""
+        found = self._tally(name, "commonest")
+        if found is not None and found.results.count.sum() == self.results.count.sum():
+            return found
+        if is_whole or self.other_columns()[name] is not Role.TIME:
+            return self._tally(name, "all") if is_whole else found
+        if (days := self._tally(name, "day")) is None:
+            return self._tally(name, "all")
+        are_enough = len(days.columns[0].values().labels) >= LEAST_DAYS
+        return days if are_enough and name != self.request.period else self._tally(name, "minute")
+
+    def _tally(self, name: str, grain: Grain) -> Source | None:
+        if (table := self.aggregates.tallies(name, grain).get(self.group)) is None:
             return None
-        by_day = table.with_arms(self.table.labels).results
-        assert by_day.period is not None
-        days = ListedCells([by_day.period.labels[code] for code in by_day.period.codes])
-        results = replace(by_day, period=None)
-        return Source(results, columns=[OtherColumn(name, Role.TIME, LabelColumn([days]), results)])
-
-    @cached_property
-    def _first_rows(self) -> Source:
-        where = {**self.request.where, **{name: [x] for name, x in self.group.items()}}
-        request = replace(self.request, where=where, may_have_totals=False)
-        rows = read_rows([self.aggregates.engine.fetch(request, _FIRST_ROWS)], request, self.family)
-        return RowSource(rows, request, self.family, labels=self.table.labels)
-
-    def as_units(self, name: str) -> Results:
-        """See `Source`. The engine cannot average a covariate as well."""
-        request = replace(self.request, unit=name, may_share_units=True, covariate=None)
-        return self._summed(request).with_arms(self.table.labels).results
+        assert table.tallied_by is not None
+        results, role = table.with_arms(self.table.labels).results, self.other_columns()[name]
+        column = OtherColumn(
+            name, role, table.tallied_by.of_rows, results, grain in ("day", "minute")
+        )
+        return Source(results, columns=[column], has_units=self.has_units, is_tally=True)
 
     def failures(self, sign: int) -> list[Failures]:
-        """See `Source`. They are the blank rows that the engine has counted."""
-        if self.request.missing is not None or (counts := self.table.n_blank) is None:
-            return []
+        """See `Source`."""
+        blanks = self.table.n_blank
+        assert blanks is not None
+        n_rows, fill = self.table.counts() + blanks, partial(_filled, self.results)
+        found = [Failures(ARE_BLANK, remedy_for_blanks(), blanks, n_rows, fill)]
+        return [*found, *self._marked_as_failed(sign)]
 
-        def fill(wanted: Floats, values: Floats) -> Results | None:
-            if self.results.period is not None:  # the blank rows' periods are not at hand
-                return None
-            arms, zeros = np.arange(len(counts)), 0 * values
-            added = Results(arms, values, wanted, variance=zeros, rounding=zeros)
-            return self.results.followed_by(added)
+    def _marked_as_failed(self, sign: int) -> Iterator[Failures]:
+        for name in (name for name, role in self.other_columns().items() if role is Role.STATUS):
+            if (source := self.tally(name, is_whole=True)) is None:
+                continue
+            cells = source.results
+            if found := failures_in(
+                name, source.columns[0].values(), sign * cells.value, cells.count
+            ):
+                lost, what, remedy = found
+                counts = cells.take(lost).counts_by_arm(len(self.table.labels))
+                others = cells.take(np.delete(np.arange(len(cells)), lost))
+                yield Failures(what, remedy, counts, self.table.counts(), partial(_filled, others))
 
-        return [
-            Failures(ARE_BLANK, remedy_for_blanks(), counts, self.table.counts() + counts, fill)
-        ]
+
+def _filled(results: Results, wanted: Floats, values: Floats) -> Results | None:
+    if results.period is not None:  # the periods of the rows that failed are not at hand
+        return None
+    zeros = 0 * values
+    added = Results(np.arange(len(values)), values, wanted, variance=zeros, rounding=zeros)
+    return results.followed_by(added)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import narwhals.stable.v2 as nw
 
@@ -14,11 +15,19 @@ from toptwo._utils.validation import show
 
 from .frames import FrameSheet
 from .tables.cells import HEADER_SEARCH, as_label, key, value_key
+from .tables.numbers import Outcomes, refusal_of_labels
 from .tables.request import Request
 from .tables.roles import other_columns
 from .tables.times import are_times
 
-MOST_FETCHED = 5_000_000  # rows
+FETCHED_AS_ROWS = 1_000_000  # a frame of up to so many rows is treated as one in memory
+MOST_FETCHED = 5_000_000  # rows, for a question that sums cannot answer
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([ T].*)?")
+_PATTERN = re.compile(r"\*|\^.*\$")  # engines take such a name for a choice of columns
+
+
+class TooManyRows(ValueError):
+    """The engine has more rows than are fetched."""
 
 
 def engine_of(data: Any) -> Engine | None:
@@ -33,7 +42,7 @@ def collect(frame: nw.LazyFrame[Any], what: str) -> Any:
     """Return a frame's rows as an Arrow table. `what` says why there might be too many."""
     table = frame.head(MOST_FETCHED + 1).collect(backend="pyarrow").to_native()
     if table.num_rows > MOST_FETCHED:
-        raise ValueError(
+        raise TooManyRows(
             f"{what}, and the engine has more than the limit of {MOST_FETCHED:,} that are fetched. "
             f"Keep fewer with {option('where')}, or collect the frame yourself."
         )
@@ -46,6 +55,7 @@ class Engine:
     def __init__(self, frame: nw.LazyFrame[Any]) -> None:
         self.frame, self.schema = frame, frame.collect_schema()
         self.names = {key(name): name for name in self.schema}
+        self._filtered: dict[str, nw.LazyFrame[Any]] = {}
 
     @cached_property
     def top(self) -> FrameSheet:
@@ -56,23 +66,57 @@ class Engine:
         """Return a column's own name."""
         if wanted not in self.schema and sum(key(name) == key(wanted) for name in self.schema) > 1:
             raise ValueError(f"The frame has more than one column called {show(wanted)}.")
-        return wanted if wanted in self.schema else self.names[key(wanted)]
+        if key(wanted) not in self.names:
+            raise ValueError(
+                f"The frame has no column called {show(wanted)}. Its columns are "
+                f"{show(self.schema.names())}."
+            )
+        if _PATTERN.fullmatch(name := wanted if wanted in self.schema else self.names[key(wanted)]):
+            raise ValueError(f"An engine cannot pick out the column {show(name)}. Rename it.")
+        return name
+
+    def first_labels(self, wanted: str) -> list[str]:
+        """Return the labels in a column's first rows, without the blanks."""
+        cells, codes = self.top.cells(self.top.names.index(self.name(wanted))).distinct()
+        return list(filter(None, (as_label(cells[code]) for code in codes)))
+
+    def _listed(self, name: str, why: str) -> list[Any]:
+        """Return a column's values, so that they are matched here, just as a file's are."""
+        listed = collect(self.frame.select(name).unique(), f"{why} lists its column's values")
+        return sorted((each for each in listed[name].to_pylist() if each is not None), key=str)
+
+    def outcomes(self, wanted: str, outcomes: Outcomes) -> nw.Expr:
+        """Return a column of labels as 1, 0 or null."""
+        name = self.name(wanted)
+        read = {x: outcomes.read(as_label(x)) for x in self._listed(name, option("success"))}
+        known, ones = ([x for x in read if read[x] >= least] for least in (0, 1))
+
+        def is_in(values: list[Any]) -> nw.Expr:
+            column = nw.col(name)
+            return column.is_in(values) if values else column.is_null() & ~column.is_null()
+
+        return nw.when(is_in(known)).then(is_in(ones).cast(nw.Float64))
 
     def numbers(self, wanted: str) -> nw.Expr:
         """Return a column as floats, with null for NaN."""
         kind, column = self.schema[name := self.name(wanted)], nw.col(name).cast(nw.Float64)
         if not (kind.is_numeric() or kind == nw.Boolean):
-            raise ValueError(f"The column {show(name)} is of the type {kind}. Cast it to a number.")
+            raise refusal_of_labels(f"The column {show(name)}", self.first_labels(name)) or (
+                ValueError(f"The column {show(name)} is of the type {kind}. Cast it to a number.")
+            )
         return nw.when(~column.is_nan()).then(column) if kind.is_float() else column
 
     def filtered(self, where: Mapping[str, Sequence[str]]) -> nw.LazyFrame[Any]:
         """Return the rows that have these values."""
+        if (asked := repr(where)) not in self._filtered:
+            self._filtered[asked] = self._filter(where)
+        return self._filtered[asked]
+
+    def _filter(self, where: Mapping[str, Sequence[str]]) -> nw.LazyFrame[Any]:
         frame = self.frame
         for wanted, values in where.items():
             name, keys = self.name(wanted), set(map(value_key, values))
-            # The engine lists the values, so that they are matched here, just as a file's are.
-            listed = collect(self.frame.select(name).unique(), "A filter lists its column's values")
-            found = {x: value_key(as_label(x)) for x in listed[name].to_pylist() if x is not None}
+            found = {x: value_key(as_label(x)) for x in self._listed(name, "A filter")}
             if absent := keys.difference(found.values()):
                 raise ValueError(
                     f"No row has {show(min(absent))} in the column {show(name)}. Its values are "
@@ -81,31 +125,51 @@ class Engine:
             frame = frame.filter(nw.col(name).is_in([x for x in found if found[x] in keys]))
         return frame
 
-    def periods(self, wanted: str, by_day: bool) -> nw.Expr:
-        """Return a column of periods. Times that differ on most of the first rows become days."""
+    def times(self, wanted: str, down_to: Literal["day", "minute"]) -> nw.Expr | None:
+        """Return a column's times without their finer parts, if it has times of day."""
         kind, column = self.schema[name := self.name(wanted)], nw.col(name)
-        cells, codes = self.top.cells(self.top.names.index(name)).distinct()
-        labels = list(filter(None, map(as_label, cells)))
-        if not ((by_day or 2 * len(cells) > len(codes)) and are_times(name, labels[:3])):
-            return column
+        labels, is_daily = self.first_labels(name), down_to == "day"
         if kind == nw.Datetime:
-            return column.dt.truncate("1d")
-        if kind.is_numeric():
-            n_digits = len(str(int(float(labels[0]))))  # 10 for seconds, and 13 for milliseconds
-            return column // int(86_400 * 1000 ** ((n_digits - 10) // 3))
-        return column.str.replace_all(r",?[ T]\d\d?:\d\d.*", "") if kind == nw.String else column
+            return column.dt.truncate("1d" if is_daily else "1m")
+        if not (labels and are_times(labels)):
+            return None
+        if kind.is_numeric() and (n_digits := len(str(int(float(labels[0]))))) >= 10:
+            step = (86_400 if is_daily else 60) * 1000 ** ((n_digits - 10) // 3)  # from seconds
+            cut: nw.Expr = column // step * step
+            return cut
+        if kind != nw.String or not any(":" in label for label in labels):
+            return None
+        if is_daily:
+            return column.str.replace_all(r",?[ T]\d\d?:\d\d.*", "")
+        return column.str.slice(0, 16) if _ISO_DATE.fullmatch(labels[0]) else column
+
+    def periods(self, wanted: str) -> nw.Expr:
+        """Return a column of periods. Times that differ on most of the first rows become days."""
+        labels = self.first_labels(wanted)
+        days = self.times(wanted, "day") if 2 * len(set(labels)) > len(labels) else None
+        return nw.col(self.name(wanted)) if days is None else days
+
+    def is_in_order(self, wanted: str) -> bool:
+        """Tell whether the least of a column's values is also the earliest."""
+        kind, labels = self.schema[self.name(wanted)], self.first_labels(wanted)
+        return kind.is_numeric() or kind.is_temporal() or all(map(_ISO_DATE.fullmatch, labels))
 
     def other_columns(self, request: Request) -> dict[str, Role]:
-        """Return a few columns that the request does not name, and that a check may look at."""
+        """Return the columns that the request does not name, by which rows can be grouped."""
         header, used = self.top.tops()[0][0], set(map(key, [*request.arm, *request.needed]))
-        places = [at for at, name in enumerate(header.cells) if key(name) in used]
+        places = [
+            at
+            for at, (name, kind) in enumerate(self.schema.items())
+            if key(name) in used or kind.is_nested() or kind in (nw.Object, nw.Unknown)
+        ]
         return other_columns(self.top, header, places)
 
-    def fetch(self, request: Request, n_rows: int | None = None) -> FrameSheet:
-        """Return the single rows that the request needs, or the first so many."""
-        frame = self.filtered(request.where)
-        if not request.wide:
-            names = [*request.arm, *request.needed, *self.other_columns(request)]
-            frame = frame.select(*dict.fromkeys(map(self.name, names)))
-        frame = frame if n_rows is None else frame.head(min(n_rows, MOST_FETCHED))
-        return FrameSheet.of(collect(frame, "This question needs single rows"))
+    def is_small(self, request: Request) -> bool:
+        """Tell whether the rows that pass the filters are few enough to treat as any others."""
+        first = self.filtered(request.where).head(FETCHED_AS_ROWS + 1)
+        return bool(collect(first.select(n=nw.len()), "")["n"][0].as_py() <= FETCHED_AS_ROWS)
+
+    def fetch(self, request: Request) -> FrameSheet:
+        """Return the single rows that pass the filters."""
+        rows = collect(self.filtered(request.where), "This question needs single rows")
+        return FrameSheet.of(rows)

@@ -4,18 +4,24 @@ from __future__ import annotations
 
 import filecmp
 import os
-from collections.abc import Iterator, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from toptwo._checks.source import Failures, Role, Source
+from toptwo._checks.source import Failures, PlainMetric, Role, Source
 from toptwo._data.groups import ALL, Codes, Groups, Selection
-from toptwo._data.labels import Label, index_of
+from toptwo._data.labels import index_of
 from toptwo._data.results import Results
 from toptwo._model.families.base import _Family
-from toptwo._utils.spelling import Placeholder, setting
+from toptwo._model.families.parametric import Gaussian
+from toptwo._model.families.quantile import Quantile
+from toptwo._utils.spelling import Placeholder, option, setting
 from toptwo._utils.validation import Floats, show
 
 from .rows import before_the_last, results_of
@@ -38,25 +44,47 @@ def remedy_for_blanks() -> str:
     return f"Say what such a row counts as, with {setting(missing=Placeholder('VALUE'))}."
 
 
+def failures_in(
+    name: str, statuses: Groups, merits: Floats, counts: NDArray[Any]
+) -> tuple[Codes, str, str] | None:
+    """Return the rows that a column marks as failed, what is said of them, and the remedy."""
+    labels, codes = statuses
+    has_failed = np.array([means_failure(name, label) for label in labels])[codes]
+    sides = [np.flatnonzero(side & (counts > 0)) for side in (has_failed, ~has_failed)]
+    if not all(map(len, sides)):
+        return None
+    failed, fine = (np.average(merits[side], weights=counts[side]) for side in sides)
+    if failed < fine:  # a failure that already counts against its arm needs no more
+        return None
+    others = setting(where={name: labels[codes[sides[1][0]]]})
+    remedy = f"Give a failed call a bad result, or compare only the others, with {others}."
+    return np.flatnonzero(has_failed), f"failed, going by {show(name)},", remedy
+
+
 @dataclass
 class OtherColumn:
     """See `Column`."""
 
     name: str
     role: Role
-    cells: LabelColumn
+    read: Callable[[Selection], Groups]
     results: Results
+    is_cut_down: bool = False
 
     def values(self, rows: Selection = ALL) -> Groups:
         """See `Column`."""
-        return self.cells.take(rows).groups()
+        return self.read(rows)
 
     def spans(self, rows: Selection = ALL) -> tuple[Groups, bool] | None:
         """See `Column`."""
         times = self.values(rows)
-        if "" in times.labels and np.mean(times.codes == times.labels.index("")) > 0.01:
+        counts = self.results.count[rows]
+        if (
+            "" in times.labels
+            and counts @ (times.codes == times.labels.index("")) > counts.sum() / 100
+        ):
             return None  # such as the date of a purchase, which is a result
-        return as_spans(self.name, times, self.results.arm[rows], self.results.count[rows])
+        return as_spans(times, self.results.arm[rows], counts, self.is_cut_down)
 
 
 class TableSource(Source):
@@ -81,8 +109,40 @@ class TableSource(Source):
         return TableSource(Table(list(request.arms), results))
 
 
-class RowSource(TableSource):
-    """Every other column is at hand. The arms are those given, or else those of the request."""
+class RereadableSource(TableSource, ABC):
+    """One whose rows can be read again in another way."""
+
+    def __init__(self, table: Table, request: Request, family: _Family) -> None:
+        super().__init__(table)
+        self.request, self.family, self.has_units = request, family, request.unit is not None
+
+    @abstractmethod
+    def _plain(self, **changes: Any) -> Results:
+        """Return the results with no clipping, and with these changes to the request."""
+
+    def plain_metrics(self) -> Iterator[PlainMetric]:
+        """See `Source`."""
+        request, read = self.request, self._plain
+        if request.kind != "reward":
+            return
+        keep = f"To keep the present metric, give {setting(trust='weighting')}."
+        if request.unit is not None and request.combine is None and request.per is None:
+            each, as_now = show(request.unit), f"For the mean, give {setting(combine='mean')}."
+            if isinstance(self.family, Quantile):
+                remedy = f"That has no proof, since the rows of one {each} are alike. {as_now}"
+                yield PlainMetric("the quantile of the rows", remedy, read(unit=None))
+            remedy = f"For that, give {setting(combine='sum')}. {as_now}"
+            yield PlainMetric(f"the sum for each {each}", remedy, read(combine="sum"), True)
+        if request.max_per is not None:
+            remedy = f"Give a higher {option('max_per')}. {keep}"
+            yield PlainMetric("the ratio of the totals", remedy, read(max_per=None))
+        elif self.family._clips:
+            remedy = f"Give wider {option('bounds')}. {keep}"
+            yield PlainMetric("the mean without clipping", remedy, read())
+
+
+class RowSource(RereadableSource):
+    """Every other column is at hand."""
 
     def __init__(
         self,
@@ -90,11 +150,10 @@ class RowSource(TableSource):
         request: Request,
         family: _Family,
         tool: Tool | None = None,
-        labels: Sequence[Label] = (),
     ) -> None:
         table = votes_of(rows, request) if request.versus else results_of(rows, request, family)
-        super().__init__(table.with_arms(labels or request.arms))
-        self.rows, self.request, self.family, self.tool = rows, request, family, tool
+        super().__init__(table.with_arms(request.arms), request, family)
+        self.rows, self.tool, self.has_sds = rows, tool, "sd" in request.columns
         if tool is not None:
             self.is_timed_in_blocks, self.is_cut_short = tool.is_timed, tool.is_cut_short
         if request.cumulative and request.period is None:
@@ -105,62 +164,74 @@ class RowSource(TableSource):
         self.may_be_totals = is_plain and request.cumulative is None
         places = ALL if self.results.row is None else self.results.row
         self.columns = [
-            OtherColumn(name, rows.roles[name], cells.take(places), self.results)
+            OtherColumn(
+                name, rows.roles[name], partial(_labels_of, cells.take(places)), self.results
+            )
             for name, cells in rows.others.items()
         ]
+        if request.period is not None and request.unit is None and request.kind == "reward":
+            # Its times may have been grouped into days, within which the arms may still drift.
+            times = rows.groups[request.period].of_rows(places)
+            if self.results.period and len(times.labels) > len(self.results.period.labels):
+                self.columns.append(
+                    OtherColumn(request.period, Role.TIME, times.of_rows, self.results)
+                )
         if len(request.paired_by) > 1 and request.balance is None:
             self.parts_of_items = [rows.groups[name].codes[places] for name in request.paired_by]
         if (sheets := rows.sheets()) is not None:
             self.files = Groups(list(map(str, sheets[0])), sheets[1][places])
             self.identical_files = _identical(sheets[0])
 
+    def _plain(self, **changes: Any) -> Results:
+        request = replace(self.request, covariate=None, cost=None, **changes)
+        return results_of(self.rows, request, Gaussian()).with_arms(self.table.labels).results
+
     def failures(self, sign: int) -> list[Failures]:
         """See `Source`."""
-        if self.request.kind != "reward":
+        if self.request.versus or self.request.cumulative:
             return []
         blanks = self.table.blanks
+        if (sizes := self._sizes()) is not None:  # a summary of nothing has lost nothing
+            blanks = blanks[sizes[blanks] > 0]
         if len(blanks) and self.request.paired_by and self.tool is None:
             blanks = before_the_last(self.rows, blanks)  # an arm may have been dropped
         found = [self._failures(blanks, ARE_BLANK, remedy_for_blanks())] if len(blanks) else []
-        if self.tool is None and self.request.per is None:
+        if self.tool is None and self.request.per is None and sizes is None:
             found += self._marked_as_failed(sign)
         return found
+
+    def _sizes(self) -> Floats | None:
+        """Return each row's number of results, if the rows are summaries."""
+        return self.rows.numbers.get("trials", self.rows.numbers.get("count"))
 
     def _marked_as_failed(self, sign: int) -> Iterator[Failures]:
         rows, rewards = self.rows, self.rows.numbers["reward"]
         for name in (name for name in rows.others if rows.roles[name] is Role.STATUS):
-            labels, codes = rows.others[name].groups()
-            has_failed = np.array([means_failure(name, label) for label in labels])[codes]
-            failed, others = (rewards[x & ~np.isnan(rewards)] for x in (has_failed, ~has_failed))
-            # A failure that already counts against its arm needs no more.
-            if len(failed) and len(others) and sign * (failed.mean() - others.mean()) >= 0:
-                fine = labels[codes[has_failed.argmin()]]
-                remedy = (
-                    "Give a failed call a bad result, or compare only the others, with "
-                    f"{setting(where={name: fine})}."
-                )
-                what = f"failed, going by {show(name)},"
-                yield self._failures(np.flatnonzero(has_failed), what, remedy)
+            statuses = rows.others[name].groups()
+            if found := failures_in(name, statuses, sign * rewards, ~np.isnan(rewards)):
+                yield self._failures(*found)
 
     def _failures(self, lost: Codes, what: str, remedy: str) -> Failures:
-        rows, labels = self.rows, self.table.labels
+        rows, labels, kind = self.rows, self.table.labels, self.request.kind
         index, n_arms = index_of(labels), len(labels)
         arms = np.array([index.get(label, -1) for label in rows.labels], np.intp)[rows.arms]
         lost = lost[arms[lost] >= 0]
         lost = lost[np.argsort(arms[lost], kind="stable")]
         repeats = np.nan_to_num(rows.numbers.get("repeats", np.ones(len(arms))))
         counts = np.bincount(arms[lost], repeats[lost], n_arms).astype(float)
-        is_counted = (arms >= 0) & ~np.isnan(rows.numbers["reward"])
+        is_counted = (arms >= 0) & ~np.isnan(rows.numbers[kind])
         is_counted[lost] = True
 
         def fill(wanted: Floats, values: Floats) -> Results | None:
             in_earlier_arms = (counts.cumsum() - counts)[arms[lost]]
             earlier = np.cumsum(repeats[lost]) - repeats[lost] - in_earlier_arms
-            rewards = rows.numbers["reward"].copy()
+            rewards = rows.numbers[kind].copy()
             rewards[lost] = np.where(earlier < wanted[arms[lost]], values[arms[lost]], np.nan)
-            if "denominator" in rows.numbers:  # the values are ratios
-                rewards[lost] *= rows.numbers["denominator"][lost]
-            filled = replace(rows, numbers=rows.numbers | {"reward": rewards})
+            # A ratio's numerator, a count of successes and a sum grow with the size of their row.
+            sizes = rows.numbers.get("denominator", None if kind == "mean" else self._sizes())
+            if sizes is not None:
+                rewards[lost] *= sizes[lost]
+            filled = replace(rows, numbers=rows.numbers | {kind: rewards})
             try:
                 table = results_of(
                     filled, replace(self.request, cost=None, missing=None), self.family
@@ -171,6 +242,10 @@ class RowSource(TableSource):
 
         n_rows = np.bincount(arms[is_counted], repeats[is_counted], n_arms).astype(float)
         return Failures(what, remedy, counts, n_rows, fill)
+
+
+def _labels_of(cells: LabelColumn, rows: Selection) -> Groups:
+    return cells.take(rows).groups()
 
 
 def _identical(sheets: Sequence[Sheet]) -> tuple[int, int] | None:

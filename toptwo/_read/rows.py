@@ -12,9 +12,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from toptwo._checks.source import Role
 from toptwo._core.numerics.grouping import count_by_arm
 from toptwo._data.cumulative import increments, last_rows
-from toptwo._data.groups import ALL, Groups
+from toptwo._data.groups import ALL, Codes, Groups
+from toptwo._data.labels import Label
 from toptwo._data.results import Results
 from toptwo._model.entries import are_counts
 from toptwo._model.families.base import _Family
@@ -25,7 +27,7 @@ from toptwo._read.tables.numbers import is_missing
 from toptwo._read.tables.readers import open_sheets
 from toptwo._read.tables.request import WHOLE_ROLES, Request
 from toptwo._read.tables.shapes import Rows, read_rows
-from toptwo._read.tables.times import are_too_fine, as_days
+from toptwo._read.tables.times import are_too_fine, as_days, in_order
 from toptwo._read.tables.tools.defaults import tool_of
 from toptwo._utils.spelling import option, setting
 from toptwo._utils.text import counted
@@ -57,7 +59,7 @@ def results_of(rows: Rows, request: Request, family: _Family) -> Table:
     missing = np.isnan(rows.numbers[request.kind])
     blanks, n_filled = _blanks(rows, missing, request), 0
     if request.missing is not None:
-        if request.per is None and not family._accepts(request.missing):
+        if not request.bounds_come_last and not family._accepts(request.missing):
             raise family._refusal(request.missing, option("missing"))
         filled = blanks
         if request.kind == "successes":  # a row with no trials either says nothing at all
@@ -96,13 +98,14 @@ def results_of(rows: Rows, request: Request, family: _Family) -> Table:
     if request.period is not None and shared is not None:
         sizes = (numbers[role] for role in ("trials", "count", "repeats") if role in numbers)
         is_fine = are_too_fine(shared, arms, next(sizes, np.ones(len(arms))))
-        days = as_days(request.period, shared) if is_fine and not request.cumulative else None
+        days = as_days(shared) if is_fine and not request.cumulative else None
         if days is not None and len(days.labels) < len(shared.labels):
             shared, note = days, " Its times are grouped into days."
+        shared = in_order(shared)
     least = np.zeros(len(arms) if request.cumulative else 0)  # of the rows' variances
     if request.kind == "reward":
         rewards = numbers["reward"]
-        is_valid = family._accepts(rewards) if request.per is None else np.isfinite(rewards)
+        is_valid = np.isfinite(rewards) if request.bounds_come_last else family._accepts(rewards)
         if (bad := first_failure(is_valid)) is not None:
             whose = f"{place(bad)}: the reward of arm {show(table.labels[arms[bad]])}"
             raise refusal_of_result(family, rewards[bad], whose)
@@ -123,6 +126,8 @@ def results_of(rows: Rows, request: Request, family: _Family) -> Table:
         table.costs = _total_costs(arms, numbers["cost"], len(table.labels), request, place)
     _take_metric(table, numbers, groups, request, family, place)
     table.reading = _describe(rows, request, len(arms), len(table.results), segments) + note
+    has_days = Role.TIME in rows.roles.values() or request.period is not None
+    table.reading += taken_for_granted(request, has_days)
     return table
 
 
@@ -182,15 +187,42 @@ def _take_metric(
         if rows.item is not None:
             cells = rows.item.codes.astype(np.int64) * len(table.labels) + rows.arm
         take_ratios(table, numbers["denominator"], cells, request, family, place)
+    elif request.bounds_come_last:
+        by = rows.item.codes if rows.item is not None else cells
+        assert by is not None
+        table.results = _checked_totals(rows, by, request, family, table.labels, place)
     elif cells is not None:
         within = family._as_counted(rows.value)
         table.n_clipped = float((within != rows.value) @ rows.count)
-        rows = replace(rows, value=within).combined(cells)
-        table.results = replace(
-            rows, period=rows.period and rows.period.of_rows(np.arange(len(rows)))
-        )
+        table.results = _with_used_periods(replace(rows, value=within).combined(cells))
     else:
         table.results = rows.as_outcomes() if rows.are_rates and request.paired_by else rows
+
+
+def _with_used_periods(units: Results) -> Results:
+    return replace(units, period=units.period and units.period.of_rows(np.arange(len(units))))
+
+
+def _checked_totals(
+    rows: Results,
+    by: Codes,
+    request: Request,
+    family: _Family,
+    labels: list[Label],
+    place: Callable[[int], str],
+) -> Results:
+    """Return the sum, the greatest or the least of each unit's rows, if the family allows it."""
+    assert request.combine is not None
+    found = rows.combined(by, request.combine)
+    if (bad := first_failure(family._accepts(found.value))) is not None:
+        assert found.row is not None
+        first = found.row[bad] if rows.row is None else np.searchsorted(rows.row, found.row[bad])
+        raise family._refusal(
+            found.value[bad],
+            f"{place(int(first))}: the {request.combine} of arm {show(labels[found.arm[bad]])} "
+            f"over the rows of this {'item' if request.paired_by else 'unit'}",
+        )
+    return _with_used_periods(found)
 
 
 def _take_running_totals(
@@ -359,8 +391,7 @@ def _describe(
             each = "one result" + (f" in {names['reward']}" if names else "")
     shared = " and ".join(map(show, request.grouped_by))
     shared = shared and f"; {'items' if request.paired_by else 'periods'} from {shared}"
-    if request.unit is not None:
-        shared += f"; averaged into {n_results:,} units by {show(request.unit)}"
+    shared += how_combined(request, n_results)
     if request.per is not None:
         each += f", over {show(request.per)}"
     if request.covariate is not None:
@@ -373,3 +404,31 @@ def _describe(
     if filters := [f"{name} is {' or '.join(values)}" for name, values in request.where.items()]:
         read += f" where {' and '.join(filters)}"
     return f"Read {read}, each as {each}; {rows.arms_from}{shared}."
+
+
+def how_combined(request: Request, n_results: int) -> str:
+    """Return a clause on how several rows became one result, if they did, after a semicolon."""
+    made = {"sum": "added up", "max": "reduced to their greatest", "min": "reduced to their least"}
+    when = ", each in its first period" * (request.period is not None)
+    if request.combine in made:
+        whose = show(request.unit) if request.unit else "arm and item"
+        return f"; the rows of each {whose} {made[request.combine]}, as {n_results:,} results{when}"
+    if request.unit is not None:
+        return f"; averaged into {n_results:,} units by {show(request.unit)}{when}"
+    return ""
+
+
+def taken_for_granted(request: Request, has_days: bool) -> str:
+    """Return a sentence on what no check can see, if there is anything, after a space."""
+    found = []
+    if has_days and request.kind != "reward" and request.unit is None and not request.paired_by:
+        found.append("the people counted on different days are different people")
+    if request.covariate is not None:
+        found.append("the covariate was known before the arms were assigned")
+    if request.per is not None and request.max_per is None:
+        found.append(f"new items have a {show(request.per)} no larger than those seen")
+    if request.combine == "sum" and request.unit is not None:
+        found.append(
+            f"only a {show(request.unit)} with a row counts, so one with nothing needs a 0"
+        )
+    return f" It is taken for granted that {', and that '.join(found)}." if found else ""

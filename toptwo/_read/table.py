@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from toptwo._data.groups import Codes, of_cells
+from toptwo._data.groups import Codes, Groups, of_cells
 from toptwo._data.labels import Label, index_of
 from toptwo._data.results import Results
 from toptwo._experiment.experiment import Headings
@@ -25,6 +25,10 @@ def headings_of(request: Request) -> Headings:
     arm = request.arm[0] if len(request.arm) == 1 else ""
     if request.per is not None:
         return Headings.of(arm, f"{request.columns['reward']} per {request.per}", True)
+    if request.bounds_come_last and not request.wide:
+        each = f" per {request.unit}" if request.unit else ""
+        how = "total" if request.combine == "sum" else request.combine
+        return Headings.of(arm, f"{how} {request.columns['reward']}{each}")
     if request.success is not None:
         name = f"{request.columns.get('reward', 'reward')} = {request.success}"
         return Headings.of(arm, name, True)
@@ -40,6 +44,8 @@ class Table:
     costs: Floats | None = None  # each arm's total
     # For the checks. `Source` explains the last three.
     blanks: Codes = field(default_factory=lambda: np.empty(0, np.intp))  # among the rows read
+    tallied_by: Groups | None = None  # the other column, if an engine has summed up by one
+    plain: dict[str, Results] = field(default_factory=dict)  # an engine's sums of other metrics
     n_blank: Floats | None = None  # by arm, if the rows stayed in an engine
     ratios: Floats | None = None
     blank_votes: Results | None = None
@@ -78,6 +84,7 @@ class Table:
         places = to_indices(self.labels, index_of(labels))
         table = replace(self, labels=list(labels))
         table.results = replace(self.results, arm=places[self.results.arm])
+        table.plain = {name: replace(x, arm=places[x.arm]) for name, x in self.plain.items()}
         for name in "costs", "n_blank", "ratios":
             if (by_arm := getattr(self, name)) is not None:
                 setattr(table, name, of_cells(places, by_arm, len(labels)))

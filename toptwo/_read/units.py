@@ -1,11 +1,8 @@
-"""The units that were randomised. Each must be in one arm and one period."""
+"""The units that were randomised. Each must be in one arm."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
-
-from numpy.typing import NDArray
 
 from toptwo._data.groups import Groups, first_rows
 from toptwo._data.labels import Label
@@ -17,21 +14,13 @@ from toptwo._utils.validation import first_failure, show
 def check_units(
     rows: Results, units: Groups, labels: list[Label], place: Callable[[int], str]
 ) -> None:
-    """Refuse a unit that is in two arms or two periods."""
-    codes, firsts, periods = units.codes, first_rows(units.codes), rows.period
+    """Refuse a unit that is in two arms."""
+    codes, firsts = units.codes, first_rows(units.codes)
 
-    def stray(values: NDArray[Any]) -> int | None:
-        return first_failure(values == values[firsts][codes])
-
-    if (row := stray(rows.arm)) is not None:
+    if (row := first_failure(rows.arm == rows.arm[firsts][codes])) is not None:
         raise ValueError(
             f"{place(row)}: the unit {show(units.labels[codes[row]])} is in the arms "
             f"{show(labels[rows.arm[firsts[codes[row]]]])} and {show(labels[rows.arm[row]])}. "
             f"If units meet several arms on purpose, name their column with {option('paired_by')} "
             "instead."
-        )
-    if periods is not None and (row := stray(periods.codes)) is not None:
-        raise ValueError(
-            f"{place(row)}: the unit {show(units.labels[codes[row]])} is in two periods. Give "
-            f"{option('period')} a column with the day on which each unit was assigned."
         )

@@ -77,7 +77,11 @@ class Options:
 
     # If the results are not independent
     period: str | None = _column("conditions change between the days that this names")
-    unit: str | None = _column("what was randomised, such as a user; its rows are averaged")
+    unit: str | None = _column("what was randomised, such as a user; its rows become one result")
+    combine: str | None = _choice(
+        "how the rows of one {unit}, or of one arm and item, become one result (default: mean)",
+        ["mean", "sum", "max", "min"],
+    )
     split: Mapping[Any, float] | None = _about(
         kinds.BY_ARM, "the shares in which units were assigned", metavar="ARM=SHARE"
     )

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from toptwo._data.results import Combine
 from toptwo._utils.spelling import option, setting
 from toptwo._utils.validation import check_option, is_mapping, several, show
 
@@ -46,6 +47,7 @@ class Request:
     paired_by: Sequence[str] = ()  # the columns that together name an item
     period: str | None = None
     unit: str | None = None  # the column of what was randomised
+    combine: Combine | None = None  # how the rows of a unit, or of an arm and item, become one
     by: Sequence[str] = ()  # the columns whose values each get a verdict
     cost: str | None = None
     cumulative: bool | None = None
@@ -62,8 +64,6 @@ class Request:
     missing: float | None = None  # the result of a blank row
     success: str | None = None  # the label that counts as 1, or that gives a vote to the first arm
     failed: str | None = None  # the value that counts as a blank
-    may_share_units: bool = False  # whether an engine takes a unit in two arms as two units
-    by_day: bool = False  # whether an engine must cut the periods' times down to days
     keeps_other_columns: bool = True  # for the checks
 
     def __post_init__(self) -> None:
@@ -85,6 +85,11 @@ class Request:
             return
         if self.paired_by and self.period is not None:
             raise ValueError(f"Give either {option('paired_by')} or {option('period')}, not both.")
+        if self.combine is not None and self.unit is None and not self.paired_by:
+            raise ValueError(
+                f"{option('combine')} says how several rows become one result, so it needs "
+                f"{option('unit')} or {option('paired_by')}."
+            )
         if self.cumulative and (self.kind == "reward" or self.paired_by or self.unit is not None):
             raise ValueError(
                 f"{option('cumulative')} is for rows of {option('successes')}, {option('mean')} "
@@ -158,6 +163,11 @@ class Request:
         if self.versus:
             return "vote"
         return next((kind for kind in _KINDS if kind in self.columns), "reward")
+
+    @property
+    def bounds_come_last(self) -> bool:
+        """Whether the family describes what is made of the rows, and not each row's own value."""
+        return self.per is not None or self.combine not in (None, "mean")
 
     @property
     def may_be_a_tool(self) -> bool:

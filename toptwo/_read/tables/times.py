@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
@@ -11,26 +12,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from toptwo._data.groups import Groups, ManyLabels
+from toptwo._utils.text import natural_order
 from toptwo._utils.validation import Floats
-
-from .hints import words_of
 
 _DATE = re.compile(
     r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ]\w{1,9}[-/. ]\d{2,4}|\d{4}-W\d\d|"
     r"[A-Z][a-z]{2,8}\.? \d\d?,? \d{4})(?P<time>,?[ T]\d\d?:\d\d.*)?"
 )
 _EPOCH = re.compile(r"1\d{9}(\d{3}){0,3}(\.\d+)?")  # seconds since 1970, or finer units
-_OF_EPOCHS = {"time", "timestamp", "ts", "t", "at", "date", "datetime", "epoch", "created", "when"}
+_PACKED = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\.0)?")  # as in 20240305
+_LAYOUTS = "%d/%m/%Y", "%m/%d/%Y", "%Y/%m/%d", "%d/%m/%y", "%m/%d/%y", "%d/%b/%Y", "%b/%d/%Y"
 _DAY = 86_400  # seconds
-_LEAST_DAYS, _N_SPANS = 6, 12
+LEAST_DAYS, _N_SPANS = 6, 12
 _SMALL_PERIOD = 20  # results
 _MOSTLY_ALONE = 0.1  # of the results, in periods that no other arm has
 
 
-def are_times(name: str, cells: Sequence[str]) -> bool:
-    """Tell whether these cells are dates, with or without a time of day."""
-    is_epoch = not _OF_EPOCHS.isdisjoint(words_of(name)) and all(map(_EPOCH.fullmatch, cells))
-    return is_epoch or all(map(_DATE.fullmatch, cells))
+def are_times(cells: Sequence[str]) -> bool:
+    """Tell whether these cells are dates, with or without a time of day, however they are typed."""
+    return any(all(map(each.fullmatch, cells)) for each in (_DATE, _EPOCH, _PACKED))
 
 
 def _number(label: str) -> float:
@@ -43,14 +43,51 @@ def _number(label: str) -> float:
 
 def _numbers(labels: Sequence[str]) -> Floats | None:
     """Return the labels as numbers, which for a time are seconds since 1970."""
+    if (first := [each for each in labels[:20] if each]) and all(map(_PACKED.fullmatch, first)):
+        labels = [re.sub(r"(\d{4})(\d\d)(\d\d).*", r"\1-\2-\3", each) for each in labels]
     found = labels.numbers() if isinstance(labels, ManyLabels) else None
     try:
         found = np.array([_number(each or "nan") for each in labels]) if found is None else found
     except ValueError:
-        return None
+        return _written_out(labels)
     while np.nanmax(found, initial=0) > 1e11:
         found = found / 1000
     return found
+
+
+def _written_out(labels: Sequence[str]) -> Floats | None:
+    """Return dates such as 31/12/2024 18:30 in seconds, by the layout that spans the least time."""
+    matches = [_DATE.fullmatch(each) for each in labels]
+    if any(label and not match for label, match in zip(labels, matches, strict=True)):
+        return None
+    dates, readings = {match[1] for match in matches if match}, []
+    for layout in _LAYOUTS:
+        with suppress(ValueError):
+            parsed = (datetime.strptime(re.sub(r"\W+", "/", each), layout) for each in dates)
+            seconds = (each.replace(tzinfo=UTC).timestamp() for each in parsed)
+            readings.append(dict(zip(dates, seconds, strict=True)))
+    if not (readings and dates):
+        return None
+    days = min(readings, key=lambda each: max(each.values()) - min(each.values()))
+    return np.array([days[x[1]] + _time_of_day(x["time"] or "") if x else np.nan for x in matches])
+
+
+def _time_of_day(text: str) -> int:
+    hours, minutes, seconds = map(int, [*re.findall(r"\d+", text), 0, 0, 0][:3])
+    if half := re.search("[ap]m", text.lower()):
+        hours = hours % 12 + 12 * (half[0] == "pm")
+    return 3600 * hours + 60 * minutes + seconds
+
+
+def in_order(times: Groups) -> Groups:
+    """Return them numbered from the earliest. Names that have no number stay as first seen."""
+    if (keys := _numbers(times.labels)) is not None:
+        order = np.argsort(keys, kind="stable")
+    elif all(re.search(r"\d", each) for each in times.labels):
+        order = np.asarray(natural_order(times.labels))
+    else:
+        return times
+    return Groups([times.labels[at] for at in order.tolist()], np.argsort(order)[times.codes])
 
 
 def _regrouped(times: Groups, keys: NDArray[Any], as_label: Any = str) -> Groups:
@@ -68,9 +105,9 @@ def are_too_fine(times: Groups, arms: NDArray[Any], counts: Floats) -> bool:
     return bool(counts @ ~is_shared[times.codes] > _MOSTLY_ALONE * counts.sum())
 
 
-def as_days(name: str, times: Groups) -> Groups | None:
+def as_days(times: Groups) -> Groups | None:
     """Return each row's day, if these are times. Those with a zone go by UTC."""
-    if not are_times(name, [each for each in times.labels[:3] if each]):
+    if not are_times([each for each in times.labels[:3] if each]):
         return None
     if (seconds := _numbers(times.labels)) is not None:
         days = np.nan_to_num(seconds // _DAY).astype(np.int64)
@@ -79,12 +116,14 @@ def as_days(name: str, times: Groups) -> Groups | None:
     return _regrouped(times, np.array([match[1] if match else "" for match in matches]))
 
 
-def as_spans(name: str, times: Groups, arms: NDArray[Any], counts: Floats) -> tuple[Groups, bool]:
-    """Return stretches in which to compare the arms, and whether `period` would read them so."""
-    if not are_too_fine(times, arms, counts):
-        return times, True
-    days = as_days(name, times)
-    if days is not None and len(days.labels) >= min(_LEAST_DAYS, len(times.labels)):
+def as_spans(
+    times: Groups, arms: NDArray[Any], counts: Floats, were_finer: bool = False
+) -> tuple[Groups, bool]:
+    """Return stretches in which to compare the arms, in order, and if `period` reads them so."""
+    if not (were_finer or are_too_fine(times, arms, counts)):
+        return in_order(times), True
+    days = as_days(times)
+    if days is not None and len(days.labels) >= min(LEAST_DAYS, len(times.labels)):
         return days, True
     numbers = _numbers(times.labels)
     ranks = np.argsort(np.argsort(list(times.labels) if numbers is None else numbers))
