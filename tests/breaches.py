@@ -140,6 +140,109 @@ def overlapping_files(rng, k, effect):
     return columns, UNIT | {"overlaps": True}
 
 
+def cities(rng, k, effect):
+    city = rng.integers(14 * k, size=2500 * k)
+    rates = rng.uniform(0.05, 0.3, 14 * k)[city] + lead(city % k, 0.68 * effect)
+    name = rng.choice(["city", "market", "country", "x7"])
+    labels = city if rng.random() < 0.5 else np.char.add("c", city.astype(str))
+    return {name: labels, "arm": city % k, "reward": coins(rng, rates)}, UNIT
+
+
+def whole_days(rng, k, effect):
+    days = np.sort(rng.integers(14 * k, size=2500 * k))
+    rates = rng.uniform(0.05, 0.3, 14 * k)[days] + lead(days % k, 0.68 * effect)
+    return {**dated(rng, days), "arm": days % k, "reward": coins(rng, rates)}, UNIT
+
+
+def returning_users(rng, k, effect):
+    columns, options = users(rng, k, effect)
+    days = dated(rng, rng.integers(20, size=len(columns["arm"])), False)
+    return days | columns, options | {"period": str(*days)}
+
+
+def few_seeds(rng, k, effect):
+    items, arms, seeds = np.indices((400, k, 4)).reshape(3, -1)
+    rates = 0.2 * rng.random(400)[items] + rng.uniform(0, 0.2, (k, 4))[arms, seeds]
+    columns = {"item": items, "arm": arms, rng.choice(["seed", "run", "x7"]): seeds}
+    scores = coins(rng, rates + lead(arms, 0.6 * effect))
+    return columns | {"reward": scores}, UNIT | {"paired_by": "item"}
+
+
+def overlapping_segments(rng, k, effect):
+    """Return the same visitors as a whole, and as parted in four ways."""
+    arms = rng.integers(k, size=3000 * k)
+    bought = coins(rng, 0.2 + lead(arms, 0.2 * effect))
+    parts = {"everyone who came": arms >= 0}
+    for way in "abcd":
+        is_in = rng.random(len(arms)) < rng.uniform(0.2, 0.8)
+        parts |= {f"{way} yes": is_in, f"{way} no": ~is_in}
+    columns = {
+        rng.choice(["segment", "x7"]): np.repeat(list(parts), k),
+        "arm": np.tile(np.arange(k), len(parts)),
+        "visitors": np.ravel([np.bincount(arms[part]) for part in parts.values()]),
+        "orders": np.ravel([np.bincount(arms[part], bought[part]) for part in parts.values()]),
+    }
+    return columns, COUNTS
+
+
+def a_row_a_metric(rng, k, effect):
+    sizes = rng.integers(2000, 4000, k)
+    orders = rng.binomial(sizes, 0.2 + lead(np.arange(k), 0.2 * effect))
+    metrics, arms = np.indices((5, k)).reshape(2, -1)
+    columns = {"metric": np.array(list("vwxyz"))[metrics], "arm": arms, "visitors": sizes[arms]}
+    return columns | {"orders": rng.binomial(orders[arms], 0.97)}, COUNTS
+
+
+def standard_errors(rng, k, effect):
+    sizes = rng.integers(2000, 4000, k)
+    rates = rng.binomial(sizes, 0.3 + lead(np.arange(k), 0.2 * effect)) / sizes
+    errors = np.sqrt(rates * (1 - rates) / sizes)
+    columns = {"arm": np.arange(k), "rate": rates.round(6), "n": sizes, "sd": errors.round(6)}
+    return columns, {"mean": "rate", "count": "n", "sd": "sd", "family": "gaussian"}
+
+
+def ramp_with_a_covariate(rng, k, effect):
+    columns, _ = ramp(rng, k, 0)
+    arms = columns["arm"]
+    before = 30 + 30 * np.linspace(0, 1, len(arms)) + rng.normal(0, 5, len(arms))
+    results = before + rng.normal(0, 1, len(arms)) + lead(arms, 15 * effect)
+    columns |= {"before": before.round(2), "reward": results.round(2)}
+    return columns, {"bounds": (0, 110), "covariate": "before"}
+
+
+def with_blank_failures(make):
+    """Return a maker of tables with two breaches: this one, and lost failures in the last arm."""
+
+    def both(rng, k, effect):
+        columns, options = make(rng, k, effect)
+        arms, results, share = columns["arm"], columns["reward"], rng.uniform(0.05, 0.3)
+        is_lost = (results == 0) & (arms == k - 1) & (rng.random(len(arms)) < share)
+        return columns | {"reward": np.where(is_lost, np.nan, results)}, options
+
+    both.__name__ = f"{make.__name__}_and_blank_failures"
+    return both
+
+
+def users_in_a_ramp(rng, k, effect):
+    firsts = np.sort(rng.integers(14, size=150 * k))
+    is_new = rng.random(len(firsts)) < np.linspace(0.05, 0.7, 14)[firsts]
+    arms = np.where(is_new, k - 1, rng.integers(k - 1, size=len(firsts)))
+    habits = 0.3 * rng.beta(0.3, 0.3, len(arms)) + 0.15 * firsts / 13 + lead(arms, 0.55 * effect)
+    user = np.repeat(np.arange(len(arms)), rng.integers(4, 30, len(arms)))
+    columns = {rng.choice([*PEOPLE, "who"]): user, "arm": arms[user]}
+    return dated(rng, firsts[user]) | columns | {"reward": coins(rng, habits[user])}, UNIT
+
+
+def users_in_cities(rng, k, effect):
+    columns, options = cities(rng, k, effect)
+    city = np.unique(next(iter(columns.values())), return_inverse=True)[1]
+    user = city * 40 + rng.integers(40, size=len(city))
+    first = np.unique(user, return_index=True, return_inverse=True)
+    is_habit = rng.random(len(user)) < 0.7
+    results = np.where(is_habit, columns["reward"][first[1][first[2]]], columns["reward"])
+    return columns | {"user": user, "reward": results}, options | {"unit": "user"}
+
+
 def _visits(rng, k, effect, rates=0.2, gain=1.0):
     """Return a row for each visitor, with so many that most real effects are certified."""
     arms = rng.integers(k, size=3000 * k)
@@ -233,6 +336,19 @@ BREACHES = {
     daily_counts: {"family"},
     running_totals: {"cumulative"},
     overlapping_files: {"duplicate_file"},
+    cities: {"repeated_units"},
+    whole_days: {"repeated_units"},
+    returning_users: {"repeated_units"},
+    few_seeds: {"runs"},
+    overlapping_segments: {"overlap"},
+    a_row_a_metric: {"overlap"},
+    standard_errors: {"standard_error"},
+    ramp_with_a_covariate: {"period"},
+    users_in_a_ramp: {"repeated_units", "period"},
+    users_in_cities: {"repeated_units"},
+    with_blank_failures(users): {"repeated_units", "gaps"},
+    with_blank_failures(ramp): {"period", "gaps"},
+    with_blank_failures(cities): {"repeated_units", "gaps"},
 }
 SOUND = [
     changed_by_the_arm,

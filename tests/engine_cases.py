@@ -3,8 +3,11 @@
 import narwhals as nw
 import numpy as np
 import pandas as pd
+import pytest
 
 from toptwo import analyze
+
+from helpers import patch_private
 
 
 def make_rows(n_rows=30_000):
@@ -23,6 +26,9 @@ def make_rows(n_rows=30_000):
         "wave": users % 7,
         "land": np.array(["uk", "fr"])[users // 21 % 2],
         "usd": 1.5 + arms,
+        "day": rng.integers(5, size=n_rows),
+        "said": np.where(rng.random(n_rows) < 0.1 + 0.05 * arms, "Yes", "no"),
+        "coded": np.where(rng.random(n_rows) < 0.05, -1, spend.clip(0, 150)),
     }
     return pd.DataFrame(columns)
 
@@ -34,6 +40,11 @@ CASES = {
     "groups": _SPEND | {"by": "land", "top": 2},
     "periods": _SPEND | {"period": "wave"},
     "units": _SPEND | {"unit": "buyer", "by": "land"},
+    "units in periods": _SPEND | {"unit": "buyer", "period": "day"},
+    "sums of units": _SPEND | {"unit": "buyer", "combine": "sum"},
+    "greatest of units": _SPEND | {"unit": "buyer", "combine": "max"},
+    "labels": {"arm": "variant", "reward": "said", "success": "yes"},
+    "a code for failure": {"arm": "variant", "reward": "coded", "bounds": (0, 150), "failed": -1},
     "repeats and costs": _SPEND | {"repeats": "tries", "cost": "usd"},
     "two columns": _SPEND | {"arm": ["variant", "land"], "beat": 15},
     "coins": {"arm": "variant", "reward": "won", "family": "bernoulli"},
@@ -45,9 +56,14 @@ CASES = {
 
 def check(lazy, rows, options):
     """Assert that the engine gives the rows' verdict, from no more evidence and not much less."""
-    if "unit" not in options:  # the column would raise a doubt
-        lazy, rows = nw.from_native(lazy).drop("buyer").to_native(), rows.drop(columns="buyer")
-    whole, expected = analyze(lazy, **options), analyze(rows, **options)
+    # Each other column costs the engine a query, and the buyers would raise a doubt.
+    named = repr(options).lower()
+    kept = [name for name in rows if f"'{name.lower()}'" in named or name == "land"]
+    lazy, rows = nw.from_native(lazy).select(kept).to_native(), rows[kept]
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        most = len(rows) if "quantile" in options else len(rows) - 1
+        patch_private(monkeypatch, FETCHED_AS_ROWS=100, MOST_FETCHED=most)
+        whole, expected = analyze(lazy, **options), analyze(rows, **options)
     pairs = (sorted(x.groups or [x], key=lambda each: str(each.group)) for x in (whole, expected))
     for found, theirs in zip(*pairs, strict=True):
         assert (found.stopped, theirs.stopped, found.group) == (True, True, theirs.group)

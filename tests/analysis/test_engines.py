@@ -1,7 +1,9 @@
-"""A lazy frame's rows stay in its engine, and give the verdict that they would in memory."""
+"""A large lazy frame's rows stay in its engine, and give the verdict that they would in memory."""
 
 import dask.dataframe as dd
 import duckdb
+import numpy as np
+import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
@@ -16,6 +18,11 @@ LAZY = {
     "duckdb": lambda rows: duckdb.connect().from_arrow(pa.table(rows)),
     "polars": lambda rows: pl.from_pandas(rows, nan_to_null=False).lazy(),
 }
+
+
+@pytest.fixture(autouse=True)
+def _as_if_large(monkeypatch):
+    patch_private(monkeypatch, FETCHED_AS_ROWS=10, MOST_FETCHED=25_000)
 
 
 @pytest.mark.thorough(quick=8)
@@ -45,7 +52,10 @@ def test_only_what_needs_single_rows_is_fetched_and_under_a_limit(monkeypatch):
     ("options", "message"),
     [
         ({"clip": False}, "must be within the bounds"),
-        ({"reward": "land"}, "Cast it to a number"),
+        ({"reward": "land"}, "the results are labels"),
+        ({"reward": "said", "success": "ja"}, "No result is 'ja'"),
+        ({"reward": "coded", "clip": False}, "looks like a code for a failure"),
+        ({"unit": "buyer", "combine": "sum", "clip": False}, "must be within the bounds"),
         ({"reward": "none"}, "no column called 'none'"),
         ({"unit": "wave"}, "in two arms"),
         ({"repeats": "usd"}, "not a whole number"),
@@ -63,3 +73,26 @@ def test_a_few_equal_results_are_no_evidence_in_an_engine_either():
     lazy = pl.LazyFrame({"arm": ["a", "b"] * 20, "reward": [12.0, 13.0] * 19 + [12.1, 13.1]})
     with pytest.warns(match="are equal"):
         assert not analyze(lazy, family="gaussian").stopped
+
+
+@pytest.mark.parametrize("is_large", [False, True])
+@pytest.mark.parametrize("engine", LAZY)
+def test_odd_frames_are_read_or_refused_as_rows_are(engine, is_large, monkeypatch):
+    patch_private(monkeypatch, FETCHED_AS_ROWS=10 if is_large else 1000)
+    rows = pd.DataFrame({"arm": ["a", "b"] * 200, "reward": np.float32([0, 0.1] * 200)})
+
+    def analyzed(rows, **options):
+        return analyze(LAZY[engine](rows), bounds=(0, 0.1), **options)
+
+    assert analyzed(rows).answer == analyzed(rows.assign(seen=[[1, 2]] * 400)).answer == ["b"]
+    with pytest.raises(ValueError, match="At least two arms"):
+        analyzed(rows[:0].astype({"arm": "string"}))
+    with pytest.raises(ValueError, match="to the limit of"):
+        analyzed(rows.assign(n=1e30, who=range(400)), repeats="n", unit="who")
+    with pytest.raises(ValueError, match="looks like a totals row"):
+        analyzed(rows.assign(arm=["a", "b"] * 199 + ["a", "Total"]))
+    if is_large:
+        with pytest.raises(ValueError, match=r"cannot pick out the column '\*'"):
+            analyzed(rows.rename(columns={"reward": "*"}), reward="*")
+    else:
+        assert analyzed(rows.rename(columns={"reward": "*"}), reward="*").answer == ["b"]

@@ -127,7 +127,7 @@ def test_outcomes_that_are_not_all_read_are_refused(data, keywords, message):
 
 def test_an_arm_may_be_named_like_a_tie():
     found = toptwo.analyze(
-        {"left": ["tie-7b"] * 30, "right": ["x"] * 30, "winner": ["tie-7b"] * 30}
+        {"left": ["tie-7b"] * 30, "right": ["x"] * 30, "winner": ["tie-7b"] * 30}, trust="position"
     )
     assert (found.answer, found.stopped) == (["tie-7b"], True)
 
@@ -135,9 +135,10 @@ def test_an_arm_may_be_named_like_a_tie():
 def test_a_larger_share_of_wins_against_weaker_opponents_is_not_the_best():
     rows = [("A", "B", "A", 260), ("A", "B", "B", 140), ("A", "C", "A", 40), ("B", "C", "B", 900)]
     frame = pd.DataFrame(rows, columns=["model_a", "model_b", "winner", "n"])
-    found = toptwo.analyze(frame, repeats="n")
+    found = toptwo.analyze(frame, repeats="n", trust="position")
     assert (found.answer, found.stopped, found.means[0] < found.means[1]) == (["A"], True, True)
-    assert "No pair is in both orders" in found.notes[0]
+    with pytest.warns(toptwo.AssumptionWarning, match="in one order only"):
+        assert not toptwo.analyze(frame, repeats="n").stopped
 
 
 def test_a_units_votes_are_averaged_and_its_pairs_are_not_multiplied():

@@ -12,6 +12,7 @@ sys.path.append(str(Path(__file__).parents[1]))
 from breaches import BREACHES, SOUND, analyzed
 
 N_TABLES = int(sys.argv[1]) if len(sys.argv) > 1 else 200
+MAKERS = [*BREACHES, *SOUND]
 
 
 def tally(make, effect):
@@ -24,12 +25,13 @@ def tally(make, effect):
     return n_unchecked, sum(x.stopped for x in found), sum(bool(x.warnings) for x in found)
 
 
-def row(make):
+def row(place):
+    make = MAKERS[place]
     figures = tally(make, 1) if make in SOUND else (*tally(make, 0), tally(make, 1)[1])
     return " | ".join([make.__name__.replace("_", " "), *map(str, figures)])
 
 
 if __name__ == "__main__":
     print(f"Of {N_TABLES} tables: certified unchecked | certified | warned | with a large effect")
-    rows = Parallel(2, "multiprocessing")(delayed(row)(make) for make in [*BREACHES, *SOUND])
+    rows = Parallel(2, "multiprocessing")(delayed(row)(place) for place in range(len(MAKERS)))
     print(*rows, sep="\n")

@@ -1,6 +1,5 @@
 """What a doubt does to a report, to an estimator, and inside an engine."""
 
-import breaches
 import duckdb
 import numpy as np
 import pandas as pd
@@ -11,7 +10,7 @@ import toptwo
 from toptwo import AssumptionWarning, PairedRace, SequentialTest, analyze
 from toptwo.families import Poisson
 
-from helpers import private
+from helpers import patch_private, private
 
 pytestmark = pytest.mark.filterwarnings("ignore::toptwo.AssumptionWarning")
 UNIT = {"bounds": (0, 1)}
@@ -58,7 +57,8 @@ def test_trust_overrules_one_kind_and_the_report_says_so():
         analyze(rows, **UNIT, trust="all")
 
 
-def test_missing_gives_a_blank_its_result():
+def test_missing_gives_a_blank_its_result(monkeypatch):
+    patch_private(monkeypatch, FETCHED_AS_ROWS=10)
     rows = {"arm": ["a", "b"] * 200, "reward": [1, 1, 1, None, 0, None, 1, 1] * 50}
     for data in rows, duckdb.connect().from_arrow(pa.table(rows)):
         assert [(x["kind"], x["withholds"]) for x in analyze(data, **UNIT).warnings] == [
@@ -70,19 +70,8 @@ def test_missing_gives_a_blank_its_result():
         analyze(rows, **UNIT, missing=2)
 
 
-@pytest.mark.parametrize("make", [breaches.users, breaches.ramp, breaches.daily_counts])
-def test_an_engine_has_the_doubts_that_the_rows_have(make):
-    for seed in range(3):
-        frames, options = breaches.saved(make, seed, 1)
-        rows = pd.concat(frames, ignore_index=True)
-        found = analyze(duckdb.connect().from_arrow(pa.table(rows)), **options)
-        assert ({x["kind"] for x in found.warnings}, found.stopped) == (
-            breaches.BREACHES[make],
-            True,
-        )
-
-
-def test_timestamps_as_periods_are_grouped_into_days():
+def test_timestamps_as_periods_are_grouped_into_days(monkeypatch):
+    patch_private(monkeypatch, FETCHED_AS_ROWS=10)
     times = pd.date_range("2026-03-01", periods=2880, freq="5min")
     rows = pd.DataFrame({"at": times, "arm": ["a", "b"] * 1440, "reward": [0, 1, 1, 1] * 720})
     expected = analyze(rows.assign(at=times.date), **UNIT, period="at").statistic

@@ -40,11 +40,13 @@ def identifiers(case: Case) -> Iterator[Sign]:
     if case.is_finite:
         return
     for tallied, column in case.tallies(*_ALL_ROLES):
-        if column.is_cut_down:
+        if column.role is Role.TIME and case.rows.item is None:
             yield from _whole_days(tallied, column)
+        if column.is_cut_down:
             continue
         values = column.values(tallied.sample)
         arms, units = tallied.rows.arm[tallied.sample], units_in(values)
+        has_repeats = units.max() + 1 < len(units) or tallied.rows.are_summaries
         is_named = column.role in _IDENTIFIERS and not case.source.has_repeats
         if column.role is Role.ITEM and case.source.has_units:  # then it is a segment of the units
             is_named = is_named and shared_part(arms, units) <= 0.5
@@ -56,17 +58,14 @@ def identifiers(case: Case) -> Iterator[Sign]:
         elif _is_assigned_whole(tallied, units, tallied.sample):
             if _any_are_alike(tallied, column, units, _LEVEL_OF_UNITS):
                 yield _sign_of(case, tallied, column, is_shared=False)
-        elif is_named and (units.max() + 1 < len(units) or tallied.rows.are_summaries):
-            if _any_are_alike(tallied, column, units, LEVEL):
-                yield _sign_of(case, tallied, column, shared_part(arms, units) > 0.5)
-        elif column.role is Role.TIME:
-            yield from _whole_days(tallied, column)
+        elif is_named and has_repeats and _any_are_alike(tallied, column, units, LEVEL):
+            yield _sign_of(case, tallied, column, shared_part(arms, units) > 0.5)
 
 
 def _is_assigned_whole(case: Case, units: Codes, rows: Selection) -> bool:
     """Tell whether the repeated values stay within one arm, and the arms have several of them."""
     arms = case.rows.arm[rows]
-    n_rows = case.rows.count[rows] if case.source.is_tally else np.ones(len(arms))
+    n_rows = np.ones(len(arms)) if case.source.n_rows is None else case.source.n_rows[rows]
     sizes = np.bincount(units, n_rows)
     if not (is_repeated := sizes > 1).any():
         return False
@@ -146,6 +145,8 @@ def _whole_days(case: Case, column: Column) -> Iterator[Sign]:
     found = column.spans(case.sample)
     if not (found and _is_assigned_whole(case, units_in(found[0]), case.sample)):
         return
+    if not column.is_cut_down and len(found[0].labels) == len(column.values(case.sample).labels):
+        return  # its values are days already, and are tested as any column's are
     days = units_in((column.spans() or found)[0])
     if len(days) == len(case.rows) and _are_alike(case, days, days, ALL, _LEVEL_OF_UNITS):
         yield Sign(

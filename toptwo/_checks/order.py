@@ -108,9 +108,8 @@ def _is_sorted(case: Case) -> bool:
     def is_grouped(codes: Codes) -> bool:
         n_changes = np.count_nonzero(np.diff(codes[order])[is_step])
         n_runs = n_changes + np.count_nonzero(~is_step) + 1
-        return bool(
-            n_changes and 2 * n_runs <= len(codes) and numbered(series, codes).max() < n_runs
-        )
+        is_once = 2 * n_runs <= len(codes) and numbered(series, codes).max() + 1 == n_runs
+        return bool(n_changes and is_once)
 
     if is_monotone(case.means) or is_grouped(np.unique(case.means, return_inverse=True)[1]):
         return True

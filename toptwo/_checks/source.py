@@ -75,6 +75,7 @@ class Source:
     has_units: bool = False  # whether the user has said what was randomised
     has_sds: bool = False  # whether the user has given each summary's standard deviation
     is_tally: bool = False  # whether an engine has summed up single rows
+    n_rows: Floats | None = None  # that each of its sums has, if it has summed up by a column
     may_be_totals: bool = False
     is_timed_in_blocks: bool = False
     is_cut_short: bool = False  # whether a tool says that its run did not finish

@@ -12,11 +12,21 @@ from toptwo._utils.spelling import BOUNDS, setting
 from toptwo._utils.validation import Floats, show
 
 _ENOUGH_FOR_TIES = 5  # values
+_LEAST_DIFFERENT = 4  # LEAST_DIFFERENT, in _core/numerics/variety.pxd
 
 
 def is_mostly_tied(n_commonest: float, n_values: float) -> bool:
     """Tell whether one value is the majority."""
     return n_values >= _ENOUGH_FOR_TIES and 2 * n_commonest > n_values
+
+
+def wins_throughout(differences: Floats, n_commonest: int) -> bool:
+    """Tell whether one arm wins on every item, by amounts that vary enough to count as evidence.
+
+    Equal differences then come from rounding the results, and do not make the claim.
+    """
+    is_varied = len(differences) - n_commonest >= _LEAST_DIFFERENT
+    return is_varied and bool(differences.min() > 0 or differences.max() < 0)
 
 
 def commonest_count(values: Floats) -> int:

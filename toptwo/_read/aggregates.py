@@ -80,9 +80,16 @@ class Aggregates:
             if other is not None:
                 query = Query(self.engine, self.request, self.family, other)
                 with suppress(TooManyRows):
-                    cells = query.run(MOST_TALLIED if grain == "commonest" else None)
+                    cells = self._commonest(query, name) if grain == "commonest" else query.run()
                     self._tallies[name, grain] = _as_tables(*cells, self.request, self.family)
         return self._tallies[name, grain]
+
+    def _commonest(self, query: Query, name: str) -> tuple[FrameSheet, dict[str, Floats]]:
+        """Save the search for the commonest values if there are few, as the first rows suggest."""
+        if 2 * len(set(labels := self.engine.first_labels(name))) <= len(labels):
+            with suppress(TooManyRows):
+                return query.run(most_cells=MOST_TALLIED)
+        return query.run(n_values=MOST_TALLIED)
 
 
 def _check(sums: dict[str, Floats], arms: Groups, request: Request, family: _Family) -> None:
@@ -134,7 +141,9 @@ def _as_tables(
     for group, own in split_by(rows, request.by) if request.by else [({}, rows)]:
         assert own.places is not None
         table, kept = results_of(own, plain, Gaussian()), own.places[counts[own.places] > 0]
-        table.tallied_by = named[""].of_rows(kept) if "" in named else None
+        if "" in named:
+            sizes = sums["n_results"] if request.unit is None else counts
+            table.tallied_by = named[""].of_rows(kept), sizes[kept]
         for name in sums.keys() & {"unclipped", "total"}:
             centres, squares = (
                 sums[each][kept] / counts[kept] for each in (name, f"{name}_squares")

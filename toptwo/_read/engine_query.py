@@ -60,6 +60,7 @@ class Query:
         numbers = {role: self._numbers(role, name) for role, name in request.number_columns.items()}
         self.tallies: list[str] = []  # the columns that only need adding up
         self.rows = self._with_results(engine.filtered(request.where).select(**columns, **numbers))
+        self.results = self.rows if request.unit is None else self._units()
 
     def _numbers(self, role: str, name: str) -> nw.Expr:
         if role != self.request.kind:
@@ -156,7 +157,11 @@ class Query:
     def _units(self) -> nw.LazyFrame[Any]:
         """Return a row for each unit, in its first period, with its rows made into one result."""
         own = self.keys_of_units
-        units = self._add_up(self.rows, [*own, "unit"], 0.0, self.keys[len(own) :])
+        others = self.keys[len(own) :]
+        seen = {name: nw.when(~nw.col("raw").is_null()).then(nw.col(name)) for name in others}
+        units = self._add_up(
+            self.rows.with_columns(**seen) if seen else self.rows, [*own, "unit"], 0.0, others
+        )
         size = nw.col("weight" if "weight" in units.collect_schema() else "n_results")
         total, is_there = nw.col("unclipped"), size > 0
         mean = _where(is_there, total / size)
@@ -201,16 +206,16 @@ class Query:
         joined = rows.join(top, on=other, how="left")
         return joined.filter(~nw.col("n_alike").is_null() | nw.col(other).is_null())
 
-    def run(self, n_values: int | None = None) -> tuple[FrameSheet, dict[str, Floats]]:
+    def run(
+        self, n_values: int | None = None, most_cells: int | None = None
+    ) -> tuple[FrameSheet, dict[str, Floats]]:
         """Return the labels and the sums of each cell. `first` and `second` are about `centre`."""
-        rows = self.rows if self.request.unit is None else self._units()
-        if n_values is not None:
-            rows = self._most_repeated(rows, n_values)
+        rows = self.results if n_values is None else self._most_repeated(self.results, n_values)
         # Squares are taken about the first rows' mean, or if that is too far off, each cell's own.
         top = collect(self.rows.select("value").head(1000), "")["value"].to_numpy().astype(float)
         centre = float(np.median(top[np.isfinite(top)])) if np.isfinite(top).any() else 0.0
         cells = self._add_up(rows, self.keys, centre)
-        sheet, sums = self._collected(cells, centre)
+        sheet, sums = self._collected(cells, centre, most_cells)
         with np.errstate(invalid="ignore", over="ignore"):
             scatter = sums["second"] - sums["first"] ** 2 / sums["weight"].clip(1)
             is_far = (sums["second"] > _FAR_FROM_CENTRE * scatter) & (sums[LEAST] < sums[MOST])
@@ -224,9 +229,9 @@ class Query:
         return self._collected(self._add_up(rows, [*self.keys, "centre"], nw.col("centre")), None)
 
     def _collected(
-        self, cells: nw.LazyFrame[Any], centre: float | None
+        self, cells: nw.LazyFrame[Any], centre: float | None, most: int | None = None
     ) -> tuple[FrameSheet, dict[str, Floats]]:
-        table = collect(cells, "There is a row for each arm, group and period")
+        table = collect(cells, "There is a row for each arm, group and period", most)
         sheet = FrameSheet(self.names, table.num_rows, lambda at: table[self.keys[at]])
         sheet.unit = "aggregate"
         sums = {

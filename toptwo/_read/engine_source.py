@@ -36,25 +36,33 @@ class EngineSource(RereadableSource):
 
     def tally(self, name: str, is_whole: bool = False) -> Source | None:
         """See `Source`. Too many times are cut down to days, or if those are few, to minutes."""
+        if not is_whole and self.other_columns()[name] is not Role.TIME:
+            return self._tally(name, "commonest", keeps_blanks=False)  # a blank names nothing
         found = self._tally(name, "commonest")
         if found is not None and found.results.count.sum() == self.results.count.sum():
             return found
-        if is_whole or self.other_columns()[name] is not Role.TIME:
-            return self._tally(name, "all") if is_whole else found
+        if is_whole:
+            return self._tally(name, "all")
         if (days := self._tally(name, "day")) is None:
             return self._tally(name, "all")
         are_enough = len(days.columns[0].values().labels) >= LEAST_DAYS
         return days if are_enough and name != self.request.period else self._tally(name, "minute")
 
-    def _tally(self, name: str, grain: Grain) -> Source | None:
+    def _tally(self, name: str, grain: Grain, keeps_blanks: bool = True) -> Source | None:
         if (table := self.aggregates.tallies(name, grain).get(self.group)) is None:
             return None
         assert table.tallied_by is not None
-        results, role = table.with_arms(self.table.labels).results, self.other_columns()[name]
-        column = OtherColumn(
-            name, role, table.tallied_by.of_rows, results, grain in ("day", "minute")
+        (values, sizes), results = table.tallied_by, table.with_arms(self.table.labels).results
+        if not keeps_blanks and "" in values.labels:
+            kept = np.flatnonzero(values.codes != values.labels.index(""))
+            values, sizes, results = values.of_rows(kept), sizes[kept], results.take(kept)
+        if not len(results):
+            return None
+        role, is_cut_down = self.other_columns()[name], grain in ("day", "minute")
+        column = OtherColumn(name, role, values.of_rows, results, is_cut_down)
+        return Source(
+            results, columns=[column], has_units=self.has_units, is_tally=True, n_rows=sizes
         )
-        return Source(results, columns=[column], has_units=self.has_units, is_tally=True)
 
     def failures(self, sign: int) -> list[Failures]:
         """See `Source`."""

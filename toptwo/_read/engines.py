@@ -38,12 +38,13 @@ def engine_of(data: Any) -> Engine | None:
     return Engine(frame) if isinstance(frame, nw.LazyFrame) else None
 
 
-def collect(frame: nw.LazyFrame[Any], what: str) -> Any:
+def collect(frame: nw.LazyFrame[Any], what: str, most: int | None = None) -> Any:
     """Return a frame's rows as an Arrow table. `what` says why there might be too many."""
-    table = frame.head(MOST_FETCHED + 1).collect(backend="pyarrow").to_native()
-    if table.num_rows > MOST_FETCHED:
+    most = most or MOST_FETCHED
+    table = frame.head(most + 1).collect(backend="pyarrow").to_native()
+    if table.num_rows > most:
         raise TooManyRows(
-            f"{what}, and the engine has more than the limit of {MOST_FETCHED:,} that are fetched. "
+            f"{what}, and the engine has more than the limit of {most:,} that are fetched. "
             f"Keep fewer with {option('where')}, or collect the frame yourself."
         )
     return table.select(frame.collect_schema().names())  # Dask adds its index
@@ -166,8 +167,11 @@ class Engine:
 
     def is_small(self, request: Request) -> bool:
         """Tell whether the rows that pass the filters are few enough to treat as any others."""
-        first = self.filtered(request.where).head(FETCHED_AS_ROWS + 1)
-        return bool(collect(first.select(n=nw.len()), "")["n"][0].as_py() <= FETCHED_AS_ROWS)
+        # Rows that each stand for many results have checks that no sum allows.
+        is_single = request.kind == "reward" and "repeats" not in request.columns
+        most = FETCHED_AS_ROWS if is_single else MOST_FETCHED
+        first = self.filtered(request.where).head(most + 1)
+        return bool(collect(first.select(n=nw.len()), "")["n"][0].as_py() <= most)
 
     def fetch(self, request: Request) -> FrameSheet:
         """Return the single rows that pass the filters."""

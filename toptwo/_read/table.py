@@ -44,7 +44,8 @@ class Table:
     costs: Floats | None = None  # each arm's total
     # For the checks. `Source` explains the last three.
     blanks: Codes = field(default_factory=lambda: np.empty(0, np.intp))  # among the rows read
-    tallied_by: Groups | None = None  # the other column, if an engine has summed up by one
+    # If an engine has summed up by another column: its values, and each sum's rows or units.
+    tallied_by: tuple[Groups, Floats] | None = None
     plain: dict[str, Results] = field(default_factory=dict)  # an engine's sums of other metrics
     n_blank: Floats | None = None  # by arm, if the rows stayed in an engine
     ratios: Floats | None = None

@@ -60,13 +60,6 @@ def votes_of(rows: Rows, request: Request) -> Table:
     check_counts({"repeats": counts[kept]}, place)
     votes = Results(sides[0], scores, counts, opponent=sides[1])
     table.results = votes.take(kept)
-    is_met = np.zeros((len(labels),) * 2, bool)
-    is_met[sides[0, kept], sides[1, kept]] = True
-    if len(kept) and not np.any(is_met & is_met.T):
-        table.remarks.append(
-            "No pair is in both orders. If the arms were shown in this order, a liking for one "
-            "position would pass for strength."
-        )
     lost = np.nan_to_num(counts[blanks]).clip(0)
     table.blank_votes = replace(votes.take(blanks), count=lost)
     winners = ", ".join(map(show, request.outcome_columns or [request.winner]))

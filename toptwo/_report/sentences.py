@@ -31,7 +31,7 @@ def decision(verdict: Verdict) -> str:
         claim += ", leaving aside the retired arms"
     match verdict.outcome:
         case Outcome.CERTIFIED:
-            return f"Certified {after}: {claim}."
+            return f"Certified {after}: {claim}.{_exact_tie(verdict)}"
         case Outcome.STOPPED:
             return f"Stopped {after}: probably {claim}."
     opening = f"Undecided {after}"
@@ -45,6 +45,23 @@ def decision(verdict: Verdict) -> str:
         on = words.metric and f" on {words.measure or words.metric}"
         return f"{opening}. Leading so far{on}: {words.names}, which may not be the best."
     return f"{opening}. So far it seems that {claim}."
+
+
+def _is_exact(verdict: Verdict) -> bool:
+    return verdict.statistic == math.inf and verdict.coverage is not None
+
+
+def _exact_tie(verdict: Verdict) -> str:
+    """Return a sentence on any arms that are left out, though exactly level with the answer."""
+    if not (_is_exact(verdict) and verdict.has_order) or verdict.margins is not None:
+        return ""
+    last = next(arm for arm in reversed(verdict.ranking) if arm in verdict.answer)
+    ends = verdict.intervals  # which meet, once an arm's every score is known
+    is_level = np.isclose(ends, verdict.estimates[last], rtol=1e-12, atol=0).all(axis=1)
+    if not (level := [arm for arm in np.flatnonzero(is_level) if arm not in verdict.answer]):
+        return ""
+    own, others = (listed(verdict.named(arms)) for arms in ([last], level))
+    return f" It is a tie: {own} has the same {verdict.measure} as {others}."
 
 
 def _best_for_the_money(verdict: Verdict) -> Iterator[str]:
@@ -69,7 +86,7 @@ def other_doubts(doubts: Sequence[Doubt]) -> list[str]:
 
 def grounds(verdict: Verdict, origin: Origin) -> Iterator[str]:
     """Say how sure the decision is, and what it applies to."""
-    is_exact = verdict.statistic == math.inf and verdict.coverage is not None
+    is_exact = _is_exact(verdict)
     if verdict.retired and verdict.statistic == math.inf:
         yield "With those arms retired, there is nothing left to compare."
         return
@@ -84,7 +101,8 @@ def grounds(verdict: Verdict, origin: Origin) -> Iterator[str]:
         yield "Every item that matters has been scored, so the result is exact."
     elif verdict.stopped:
         wrong = "arm" if verdict.goal == "best" else "answer"
-        yield f"This rule stops on a wrong {wrong} with probability at most {verdict.delta:g}."
+        chance = f"This rule stops on a wrong {wrong} with probability at most {verdict.delta:g}."
+        yield chance + " Of two equal arms, either one is right." * (verdict.margins is None)
     if verdict.has_figures and verdict.stopping and not (verdict.withheld or is_exact):
         p_value = f"{verdict.p_value:.2g}" if verdict.p_value > 1e-300 else "under 1e-300"
         closest = " for the closest comparison" if len(verdict.labels) > 2 else ""

@@ -17,7 +17,7 @@ from toptwo._core.support.state import State, require
 from toptwo._data.adjusting import adjusted_means, adjusted_medians
 from toptwo._data.labels import Label, check_arms
 from toptwo._data.results import Results
-from toptwo._designs.doubts import circle, commonest_count, is_mostly_tied, ties
+from toptwo._designs.doubts import circle, commonest_count, is_mostly_tied, ties, wins_throughout
 from toptwo._experiment.comparer import Comparer, Coverage, Vocabulary
 from toptwo._experiment.forecasting import half_z_squared
 from toptwo._model.doubt import Doubt
@@ -227,7 +227,10 @@ class SharedItems(Comparer):
                 differences = self.differences_on_items(arm, hub)
                 if arm == hub or self.is_whole_population(differences):
                     continue
-                if is_mostly_tied(commonest_count(differences), len(differences)):
+                n_alike = commonest_count(differences)
+                if hub != VALUE and wins_throughout(differences, n_alike):
+                    continue
+                if is_mostly_tied(n_alike, len(differences)):
                     tied.append(label)
         what = "scores of" if hub == VALUE else f"differences between {show(self.labels[hub])} and"
         return ties(what, tied)
@@ -295,7 +298,10 @@ class SharedItems(Comparer):
         coverage, item, question = self.coverage(), self.words.group, self.settings.question
         items, n_missing = counted(coverage.total, item), sum(coverage.missing)
         if self.is_finite:
-            yield f"The result applies to these {items}, and says nothing of others."
+            yield (
+                f"The result is about these scores on these {items}. It says nothing of other "
+                f"{item}s, or of another run on these."
+            )
         else:
             n_seen = self._n_items_seen()
             yield f"The result applies to new {item}s like these, not only to the {n_seen:,} seen."

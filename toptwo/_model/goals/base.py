@@ -59,12 +59,13 @@ class Wording(NamedTuple):
         """The word for the better of two figures."""
         return "higher" if self.maximize else "lower"
 
-    def wins(self, opponent: str, allowance: str) -> str:
-        """Return the claim that the answer wins more often than an opponent."""
+    def wins(self, opponent: str, allowance: str, may_tie: bool = True) -> str:
+        """Return the claim that the answer wins against an opponent as often as it loses."""
         worse = "lower" if self.maximize else "higher"
         subject = f"each of {self.names}" if self.is_plural else self.names
         metric = self.metric and f" in {self.metric}"
-        claim = f"{subject} is {self.better}{metric} than {opponent} more often than it is {worse}"
+        often = "at least as often as" if may_tie else "more often than"
+        claim = f"{subject} is {self.better}{metric} than {opponent} {often} it is {worse}"
         return f"{claim}, given an allowance of {allowance}" if allowance else claim
 
 

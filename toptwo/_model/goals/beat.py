@@ -37,7 +37,7 @@ class Beat(Question):
 
     def _of_those_in(self, words: Wording) -> str:
         if not words.measure:
-            return words.wins(words.mark, words.within)
+            return words.wins(words.mark, words.within, may_tie=False)
         has = f"{words.names} {'have' if words.is_plural else 'has'}"
         if words.within:
             return f"{has} a {words.measure} within {words.within} of {words.mark}, or better"

@@ -26,7 +26,7 @@ class Unbeaten(BestArm):
         if words.only_other and words.epsilon:
             return f"{words.only_other} wins under {_chance(words.epsilon)} against {words.names}"
         if words.only_other:
-            return f"{words.names} beats {words.only_other}"
+            return f"{words.names} wins at least half of its votes against {words.only_other}"
         if words.epsilon:
             return (
                 f"if some arm is beaten by no other, it is {words.names}, or it wins under "
