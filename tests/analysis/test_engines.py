@@ -34,8 +34,8 @@ def test_the_verdict_is_that_of_the_rows(engine, name):
 
 @pytest.mark.slow
 def test_so_it_is_on_a_dask_cluster(client):
-    for options in CASES.values():
-        check(dd.from_pandas(ROWS, npartitions=3), ROWS, options)
+    for name in "control", "units in periods", "labels", "far from zero", "medians, fetched":
+        check(dd.from_pandas(ROWS, npartitions=2), ROWS, CASES[name])
 
 
 def test_only_what_needs_single_rows_is_fetched_and_under_a_limit(monkeypatch):

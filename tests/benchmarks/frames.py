@@ -53,13 +53,17 @@ def in_memory():
         )
 
 
-def with_checks(n_rows, folder):
+def with_checks(n_rows, n_unused, folder):
     rng, frame = np.random.default_rng(1), visits(n_rows)
     seconds_in = np.sort(rng.integers(30 * 86_400, size=n_rows))
     frame["user_id"] = "u" + pd.Series(rng.permutation(n_rows)).astype(str)
     frame["time"] = pd.Timestamp("2026-03-01") + pd.to_timedelta(seconds_in, "s")
     frame["country"] = np.array([f"c{each}" for each in range(50)])[rng.integers(50, size=n_rows)]
     frame["pages"], frame["latency"] = rng.poisson(3, n_rows), rng.gamma(2, 50, n_rows).round(1)
+    for place, n_values in enumerate(([2, 4, 60, 2000, 30_000] * 3)[: n_unused - 5]):
+        codes = pd.Series(rng.integers(n_values, size=n_rows))
+        frame[f"fact{place}"] = "v" + codes.astype(str) if place % 2 else codes
+    frame = frame.rename(columns={"fact2": "shop_id"})
     pyarrow.csv.write_csv(pyarrow.table(frame), path := f"{folder}/visits.csv")
     for kind, data in ("frame", frame), ("CSV file", path):
 
@@ -71,7 +75,7 @@ def with_checks(n_rows, folder):
                 analyze(data, bounds=BOUNDS)
 
         show(
-            f"{n_rows:,} rows and five unused columns in a {kind}: with the checks / without",
+            f"{n_rows:,} rows and {n_unused} unused columns in a {kind}: with the checks / without",
             lambda data=data: analyze(data, bounds=BOUNDS),
             unchecked,
             repeats=5 if n_rows < 10**7 else 1,
@@ -94,6 +98,7 @@ def in_duckdb(path):
 if __name__ == "__main__":
     in_memory()
     with tempfile.TemporaryDirectory() as folder:
-        with_checks(3_000_000, folder)
-        with_checks(30_000_000, folder)
+        with_checks(3_000_000, 5, folder)
+        with_checks(3_000_000, 20, folder)
+        with_checks(30_000_000, 5, folder)
         in_duckdb(f"{folder}/rows.parquet")

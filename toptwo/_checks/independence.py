@@ -23,6 +23,7 @@ from .variation import (
     chi_square_tail,
     residuals_of,
     shared_part,
+    summed_residuals,
 )
 
 _LEVEL_OF_UNITS = 0.01  # few sound tables have such a column at all, so this can be looser
@@ -130,9 +131,17 @@ def _are_alike(case: Case, units: Codes, together: Codes, rows: Selection, level
     cells = numbered(units, arms)
     if case.rows.period is not None:  # a unit's rows share the effects of their periods
         strata = numbered(arms, case.rows.period.codes[rows])
-    is_in_one_period = numbered(cells, strata).max() <= 1.1 * cells.max()
+    parts = cells if case.rows.period is None else numbered(cells, strata)
+    is_in_one_period = parts.max() <= 1.1 * cells.max()
+    are_single = not (case.rows.are_summaries or case.source.has_repeats)
+    if is_summed := rows is ALL and case.sample is not ALL and are_single:
+        some = of_cells(parts, np.arange(len(parts)))
+        arms, strata, cells, together = arms[some], strata[some], cells[some], together[some]
     for each in case.with_adjustments():
-        residuals = residuals_of(each, rows, strata)
+        if is_summed:
+            residuals = summed_residuals(each, parts, strata)
+        else:
+            residuals = residuals_of(each, rows, strata)
         if not is_in_one_period:
             residuals = residuals._replace(strata=arms)
         if chance_of_variation(residuals, cells, together) < case.level(level):

@@ -119,6 +119,27 @@ def residuals_of(case: Case, rows: Selection = ALL, strata: Codes | None = None)
     return found._replace(skew=float(np.nan_to_num(abs(1 - 2 * rate) / np.sqrt(rate - rate**2))))
 
 
+def summed_residuals(case: Case, cells: Codes, strata: Codes) -> Residuals:
+    """Return every row's residual, summed up by cell. `strata` has an entry for each cell.
+
+    That is several times quicker than `residuals_of`. The skew, and the limit on one result's
+    influence, come from the sample.
+    """
+    values = case.linear
+    if isinstance(case.family, Quantile):
+        values = sides(values, case.comparer.estimates()[case.rows.arm])
+    scale = np.abs(some := values[case.sample]).max() or 1.0
+    centre, limit = np.mean(some / scale), _MOST_DEVIATIONS * np.std(some / scale) or np.inf
+    values = values / scale
+    values -= centre
+    np.clip(values, -limit, limit, out=values)
+    counts = np.bincount(cells).astype(float)
+    means = np.bincount(cells, values) / counts
+    variances = np.bincount(cells, np.square(values, out=values)) / counts - means**2
+    found = Residuals.of(strata, counts, means, variances.clip(0))
+    return found._replace(skew=residuals_of(case, case.sample).skew)
+
+
 def sides(results: Floats, quantiles: Floats | float) -> Floats:
     """Return -1, 0 or 1 for a result below, at or above its quantile."""
     return np.nan_to_num(np.sign(results - quantiles))

@@ -51,13 +51,15 @@ class ManyLabels(Sequence[str]):
 
 def numbered(*columns: Codes) -> Codes:
     """Return each row's place among the sorted combinations of these codes."""
-    keys = np.zeros(len(columns[0]), np.int64)
-    for codes in columns:
-        keys = keys * (int(codes.max(initial=0)) + 1) + codes
-        if keys.max(initial=0) < 4 * len(keys):
-            keys = (np.cumsum(np.bincount(keys) > 0) - 1)[keys]
-        else:
-            keys = np.unique(keys, return_inverse=True)[1]
+    keys, n_keys = np.zeros(len(columns[0]), np.int64), 1
+    for place, codes in enumerate(columns, 1):
+        keys *= (n_codes := int(codes.max(initial=0)) + 1)
+        keys += codes
+        if (n_keys := n_keys * n_codes) >= 4 * len(keys):
+            distinct, keys = np.unique(keys, return_inverse=True)
+            n_keys = len(distinct)
+        elif place == len(columns) and not (is_used := np.bincount(keys) > 0).all():
+            keys = (np.cumsum(is_used) - 1)[keys]
     return keys
 
 

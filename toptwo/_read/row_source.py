@@ -70,10 +70,15 @@ class OtherColumn:
     read: Callable[[Selection], Groups]
     results: Results
     is_cut_down: bool = False
+    _last: tuple[Selection, Groups] | None = None
 
     def values(self, rows: Selection = ALL) -> Groups:
         """See `Column`."""
-        return self.read(rows)
+        if isinstance(rows, slice):
+            return self.read(rows)
+        if self._last is None or self._last[0] is not rows:  # several checks ask for one sample
+            self._last = rows, self.read(rows)
+        return self._last[1]
 
     def spans(self, rows: Selection = ALL) -> tuple[Groups, bool] | None:
         """See `Column`."""
