@@ -137,3 +137,45 @@ def test_the_test_of_variation_keeps_its_level(law, size):
     residuals_of, chance_of_variation = private("Residuals").of, private("chance_of_variation")
     residuals = (residuals_of(cells % 2, np.ones(1000), each, np.zeros(1)) for each in draws)
     assert sum(chance_of_variation(each, cells) < 0.01 for each in residuals) <= 9
+
+
+def test_whole_numbers_are_no_ties_if_one_arm_wins_in_every_block():
+    leads = [2] * 12 + [1, 3, 3, 4, 1, 3]
+    blocks = np.arange(len(leads))
+
+    def trial(leads):
+        rows = {"block": [*blocks] * 2, "arm": ["a"] * 18 + ["b"] * 18}
+        return analyze(
+            rows | {"reward": [*(blocks + leads), *blocks]}, family="gaussian", paired_by="block"
+        )
+
+    assert (trial(leads).stopped, trial(leads).warnings) == (True, [])
+    assert [each["kind"] for each in trial(np.subtract(leads, 2)).warnings] == ["ties"]
+
+
+def test_the_order_of_results_of_0_and_1_is_tested_too():
+    rng = np.random.default_rng(0)
+    runs = np.repeat(rng.beta(1, 3, 16), 200)
+    rows = {"arm": np.repeat(["a", "b"], 1600), "reward": rng.random(3200) < runs}
+    assert [each["kind"] for each in analyze(rows, **UNIT).warnings] == ["repeated_units"]
+
+
+def test_an_exact_tie_is_called_a_tie_and_is_about_these_scores():
+    def report(second):
+        rows = {"item": [0, 1, 2] * 2, "arm": [*"aaabbb"], "reward": [1, 0, 1, *second]}
+        return " ".join(str(analyze(rows, **UNIT, paired_by="item", population="finite")).split())
+
+    assert "It is a tie: a has the same mean as b." in report([0, 1, 1])
+    assert "tie" not in report([0, 0, 1])
+    assert "about these scores on these 3 items" in report([0, 0, 1])
+
+
+@pytest.mark.parametrize("n_rows", [6000, 60_000])
+def test_cities_are_found_in_a_table_of_any_size(n_rows):
+    rng = np.random.default_rng(1)
+    cities = rng.integers(20, size=n_rows)
+    noise = rng.random(n_rows)
+    for spread, kinds in (0, []), (6 / n_rows**0.5, ["repeated_units"]):
+        rates = 0.3 + spread * (cities // 2 % 2)
+        rows = {"x": cities, "arm": cities % 2, "reward": noise < rates}
+        assert [each["kind"] for each in analyze(rows, **UNIT).warnings] == kinds
