@@ -341,3 +341,34 @@ def pooled_statistic(family, x, y, pool, n_arms, epsilon, sign, sigmas):
     if isinstance(family, Bounded | Bernoulli):
         high = min(high, 0.94)
     return least_over_pieces(family, cache(log_wealths_at), low, high)
+
+
+def exponential_race(terms):
+    """Return P(sum of term * exponential <= 0), by a recursion with only positive parts.
+
+    The positive terms and the negative ones are two chains of waiting times. Since those have no
+    memory, the chance that the next to end is in the positive chain depends on two terms alone.
+    """
+    gains, losses = [x for x in terms if x > 0], [-x for x in terms if x < 0]
+    chances = [1.0] * len(losses) + [0.0]  # once the positive chain has ended
+    for gain in gains:
+        for place in reversed(range(len(losses))):
+            loss = losses[place]
+            chances[place] = (loss * chances[place] + gain * chances[place + 1]) / (gain + loss)
+    return chances[0]
+
+
+def binomial_tail(successes, trials, rate):
+    """Return the chance of at least so many successes, from the terms' sum at 40 digits."""
+    import mpmath
+
+    with mpmath.workdps(40):
+        rate = mpmath.mpf(rate)
+        term = mpmath.binomial(trials, successes) * rate**successes
+        term, total = term * (1 - rate) ** (trials - successes), 0
+        odds = rate / (1 - rate)
+        while term > total * 1e-15 and successes <= trials:
+            total += term
+            term *= odds * (trials - successes) / (successes + 1)
+            successes += 1
+        return float(total)

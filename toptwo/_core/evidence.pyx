@@ -83,6 +83,10 @@ cdef class Evidence:
         """Return a number that is positive if a comparison seems to hold."""
         return self.lead(first, second, shift / self.arms.width)
 
+    def statistic_of(self, ptrdiff_t first, ptrdiff_t second, double shift, double enough):
+        """Return a comparison's statistic, or any lower bound on it that is over `enough`."""
+        return self.statistic(first, second, shift / self.arms.width, enough)
+
     def certifies(self, ptrdiff_t first, ptrdiff_t second, double shift):
         """Tell whether a comparison is above the threshold. The shift is in the rewards' units."""
         cdef double level = self.current_threshold()
@@ -99,7 +103,8 @@ cdef class Evidence:
 cdef class CallableEvidence(Evidence):
     """Evidence that Python works out with arrays, for the designs that are tested seldom.
 
-    `source` has the methods `statistic`, `lead` and `is_tied`, which take two arms and a shift.
+    `source` has the methods `statistic`, `rough_statistic`, `lead` and `is_tied`, which take what
+    those of `Evidence` do.
     """
 
     cdef public object source
@@ -116,7 +121,13 @@ cdef class CallableEvidence(Evidence):
         self, ptrdiff_t first, ptrdiff_t second, double shift, double enough
     ) except? -1 nogil:
         with gil:
-            return self.source.statistic(first, second, shift)
+            return self.source.statistic(first, second, shift, enough)
+
+    cdef double rough_statistic(
+        self, ptrdiff_t first, ptrdiff_t second, double shift, double level
+    ) except? -1 nogil:
+        with gil:
+            return self.source.rough_statistic(first, second, shift, level)
 
     cdef double lead(self, ptrdiff_t first, ptrdiff_t second, double shift) except? -1 nogil:
         with gil:

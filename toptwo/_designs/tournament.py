@@ -66,7 +66,7 @@ class Tournament:
         self._leading: list[int] = []
         self._known: dict[tuple[int, int], float] = {}  # the evidence with no head start
 
-    def statistic(self, first: int, second: int, shift: float) -> float:
+    def statistic(self, first: int, second: int, shift: float, enough: float) -> float:
         """Return a pair's log-evidence, with the second arm's losses to any leading arms."""
         found = [self.pairs.log_evidence(first, second, self.settings.margin(shift))]
         for arm in self._leading:
@@ -75,6 +75,10 @@ class Tournament:
                     self._known[arm, second] = self.pairs.log_evidence(arm, second, Margin())
                 found.append(self._known[arm, second])
         return float(np.logaddexp.reduce(found)) if self._adds else max(found)
+
+    def rough_statistic(self, first: int, second: int, shift: float, level: float) -> float:
+        """Return a number that is above the level just if the statistic is."""
+        return self.statistic(first, second, shift, level)
 
     def lead(self, first: int, second: int, shift: float) -> float:
         """See `Pairwise`."""
@@ -106,7 +110,8 @@ class Tournament:
             unbeaten = (
                 arm
                 for arm in leading
-                if len(leading) < 2 or self.statistic(leading[arm == leading[0]], arm, 0) <= level
+                if len(leading) < 2
+                or self.rough_statistic(leading[arm == leading[0]], arm, 0, level) <= level
             )
             self.evidence.named_leader = next(unbeaten, leading[0])
         return True
