@@ -37,8 +37,9 @@ def _with_keywords_of(
 def analyze(data: Any, **options: Any) -> Analysis:
     """Judge the results that you have, and say whether they are enough to decide.
 
-    You may call it again whenever there are more, with the same keywords. It does what
-    ``toptwo analyze`` does, and each flag is a keyword. A doubt about the data is also raised as an
+    You may call it again whenever there are more, with the same keywords. If the experiment is
+    over, ``final=True`` :doc:`finds smaller differences </looks>`. It does what ``toptwo analyze``
+    does, and each flag is a keyword. A doubt about the data is also raised as an
     :class:`AssumptionWarning`.
 
     Parameters

@@ -97,13 +97,16 @@ class Judged:
             **{name: verdict.parameters[name] for name in ("delta", "epsilon")},
             "direction": "maximize" if verdict.maximize else "minimize",
             "stopping": verdict.stopping,
-            "guarantee": verdict.is_proven,
+            "look": verdict.look.name,
+            "guarantee": verdict.is_proven and not verdict.is_approximate,
             "assumes_normality": verdict.assumes_normality,
             "synthetic": self.is_synthetic,
             "skipped_rows": self.table.n_skipped,
             "reading": " ".join([*tool, self.table.reading]),
             "withheld_by_rounding": self.origin.is_held_by_rounding,
         }
+        if verdict.look.is_final:
+            fields["forecast"] = None
         if coverage is not None:
             counts = coverage.total, coverage.shared, list(coverage.missing)
             fields["items"] = dict(zip(("total", "shared", "missing"), counts, strict=True))

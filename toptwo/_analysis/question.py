@@ -9,7 +9,7 @@ from toptwo._designs.independent.sampler import NO_SAMPLER, Sampler
 from toptwo._designs.independent.top_two import TopTwo
 from toptwo._model.families.base import _Family
 from toptwo._model.families.bounded import Bernoulli, Bounded
-from toptwo._model.families.parametric import Gaussian
+from toptwo._model.families.parametric import CommonVariance, Gaussian
 from toptwo._model.families.quantile import Quantile
 from toptwo._model.families.registry import _FAMILIES
 from toptwo._model.goals.base import Question
@@ -32,6 +32,7 @@ _OF_READING = (
 _FOR_VOTES = (
     "versus winner repeats no_count unit missing trust control within by delta epsilon arms where "
     "records sheet decimal encoding spec report next min_share require json plot seed maximize "
+    "final planned_end "
     "top beat cheapest"  # which the table of proofs refuses
 )
 
@@ -83,7 +84,9 @@ def _traits(options: Options, family: _Family) -> set[str]:
     """Return the words by which the table of proofs knows the question."""
     designs = {"votes": options.versus, "items": options.paired_by, "periods": options.period}
     found = {"new", next((name for name in designs if designs[name]), "independent")}
-    found |= options.chosen([*_OF_METRICS, "successes", "unit", "population"]).keys()
+    found |= options.chosen([*_OF_METRICS, "successes", "unit", "population", "next"]).keys()
+    if options.sigma == "common":
+        found.add("common")
     if options.chosen(["mean", "sum"]):
         found |= {"summaries", "written"}
     if options.family == "bernoulli":  # though a unit's average is only bounded
@@ -108,6 +111,8 @@ def _named_family(options: Options) -> _Family:
             f"Successes are rewards of 0 or 1, so leave out {option('family')} and "
             f"{option('sigma')}."
         )
+    if options.sigma == "common" and name != "gaussian":
+        raise ValueError(f"{setting(sigma='common')} goes with {setting(family='gaussian')}.")
     if options.sigma is not None and name != "gaussian":
         raise ValueError(
             f"{option('sigma')}, the known standard deviation, goes with "
@@ -115,6 +120,8 @@ def _named_family(options: Options) -> _Family:
         )
     if is_rate or name == "bernoulli":
         return Bernoulli() if options.unit is None else Bounded(0, 1)
+    if isinstance(options.sigma, str):
+        return CommonVariance()
     if name != "bounded":
         return Gaussian(options.sigma) if name == "gaussian" else _FAMILIES[name]()
     if not options.bounds:
@@ -179,6 +186,8 @@ def parameters_of(options: Options, family: _Family) -> dict[str, Any]:
         "max_samples": MAX_SAMPLES,
         "random_state": options.seed or 0,
     }
+    if options.look != "any":
+        parameters["look"] = options.look
     if options.chosen(_OF_METRICS) and not options.paired_by:
         parameters.pop("expect", None)  # `advice_on` says that it has no effect
     if options.versus:

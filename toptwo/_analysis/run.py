@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from toptwo._model.parameters import SharedParameters
+from toptwo._model.proofs import require_proof
 from toptwo._read.table import Table
 from toptwo._report.document import Origin
 from toptwo._running.checkpoint import is_saved_experiment
@@ -64,6 +65,7 @@ def _with_plan(judged: Judged, options: Options) -> Judged:
 def _of_saved(paths: list[str], given: Mapping[str, Any], command: str) -> Judged:
     if len(paths) > 1:
         raise ValueError("A saved experiment is reported on alone, so give just that file.")
+    require_proof({"saved", *given.keys() & {"final", "planned_end"}})
     if extra := given.keys() - _FOR_SAVED:
         raise ValueError(
             "A saved experiment keeps the settings that it began with, so leave out "

@@ -87,6 +87,13 @@ def _margin(text: str) -> float | str:
     return text
 
 
+def _sigma(text: str) -> float | str:
+    try:
+        return text if text == "common" else float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number, or common") from None
+
+
 def _filter(text: str) -> tuple[str, str]:
     column, equals, value = text.partition("=")
     if not equals:
@@ -123,6 +130,7 @@ _TYPING: dict[kinds.Kind, dict[str, Any]] = {
     kinds.TWO_COLUMNS: {"nargs": 2},
     kinds.INTEGER: {"type": int},
     kinds.MARGIN: {"type": _margin},
+    kinds.SIGMA: {"type": _sigma},
     kinds.SHARE: {"type": _beta},
 }
 
@@ -194,6 +202,7 @@ _GROUPS = {
         "what is known of a result": "minimize maximize quantile clip family sigma",
         "the question, if not which arm is best": "control within cheapest top beat by",
         "how sure to be": "delta epsilon expect",
+        "if the size was fixed beforehand": "final planned-end",
         "money": "cost prices",
         "which part of the file to read": _FILE,
         "other output": "next min-share require json plot",

@@ -3,14 +3,23 @@
 from __future__ import annotations
 
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from toptwo._core.numerics.grouping import split_by_arm, tally_sorted
 from toptwo._utils.validation import Floats
 
-from .groups import Codes, Groups, Selection, first_rows, numbered
+from .groups import Codes, Groups, Selection, first_rows, numbered, of_cells
+
+
+class Bins(NamedTuple):
+    """Results of which only a tally is at hand: so many of this arm lie between these values."""
+
+    arm: Codes
+    least: Floats
+    most: Floats
+    count: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +41,7 @@ class Results:
     are_rates: bool = False  # whether each is an exact count of successes, over its `count`
 
     # If the metric is not a plain mean
-    weight: Floats | None = None  # from 0 to 1. On shared items, it is the item's own.
+    weight: Floats | None = None  # from 0 to 1. On shared items, it is usually the item's own.
     stratum: Codes | None = None  # of the item. Each stratum counts as much as any other.
     covariate: Floats | None = None  # within the same bounds as the results
     covariate_variance: Floats | None = None  # these two are for summaries, with the divisor n
@@ -73,6 +82,14 @@ class Results:
     def groups(self) -> Groups | None:
         """Each row's item or period."""
         return self.item or self.period
+
+    @property
+    def has_weights_by_arm(self) -> bool:
+        """Whether the arms give some shared item different weights, as they do in F1."""
+        if self.item is None or self.weight is None:
+            return False
+        of_items = of_cells(self.item.codes, self.weight)[self.item.codes]
+        return not np.allclose(of_items, self.weight, rtol=1e-8, atol=0)
 
     @property
     def variances(self) -> Floats:

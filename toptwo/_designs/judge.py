@@ -10,7 +10,7 @@ import numpy as np
 
 from toptwo._core.support.state import State
 from toptwo._data.labels import Label
-from toptwo._data.results import Results
+from toptwo._data.results import Bins, Results
 from toptwo._experiment.comparer import Comparer
 from toptwo._experiment.experiment import Experiment
 from toptwo._model.families.base import _Family
@@ -21,6 +21,7 @@ from . import periods, votes
 from .independent.draws import Draws
 from .independent.sampler import NO_SAMPLER, Sampler
 from .independent.weighted import WeightedDraws
+from .one_look.choice import at_one_look
 from .shared_items import comparer as shared_items
 from .shared_items.live import LiveRace
 from .shared_items.logged import LoggedRace
@@ -36,14 +37,18 @@ def judge(
     parameters: Mapping[str, Any],
     sampler: Sampler = NO_SAMPLER,
     traits: Set[str] = frozenset(),
+    bins: Bins | None = None,
 ) -> Experiment[Any]:
     """Test the rule once on checked results, in the design that their columns call for.
 
     `parameters` are an estimator's. `sampler` would choose any more plain independent draws.
     `traits` are any words of `proofs` that the results and the parameters do not show. It raises
-    `NoProof` if there is none for this question.
+    `NoProof` if there is none for this question. If the results are summaries, `bins` may tally the
+    single results behind them, for a test at one look.
     """
     family, traits = _check_family(parameters.get("family")), {"new", *traits, *_traits(results)}
+    if bins is not None:
+        traits.discard("summaries")
     if results.are_rates:
         results = results.as_outcomes()
     comparer: Comparer
@@ -60,6 +65,8 @@ def judge(
             parameters, labels, family, family._bets, {"independent", *traits}
         )
         comparer = _independent(results, settings, sampler)
+    if comparer.settings.look.takes_one_look_test:
+        comparer = at_one_look(comparer, results, bins)
     return Experiment(comparer)
 
 
@@ -68,6 +75,7 @@ def _traits(results: Results) -> set[str]:
         "summaries": results.are_summaries and not results.are_rates,
         "successes": results.are_rates,
         "per": results.weight is not None,
+        "weights by arm": results.has_weights_by_arm,
         "balance": results.stratum is not None,
         "covariate": results.covariate is not None,
     }

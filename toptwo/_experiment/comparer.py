@@ -44,6 +44,13 @@ class Vocabulary(NamedTuple):
     table: Literal["figures", "records"] = "figures"  # what a report shows of each arm
 
 
+class Method(NamedTuple):
+    """A test at one look, as a report names it."""
+
+    name: str
+    is_exact: bool  # whether its error rate is proven, and not only close
+
+
 class Coverage(NamedTuple):
     """Which arms have met the shared items."""
 
@@ -84,6 +91,7 @@ class Comparer(Forecasting):
 
     arms: Arms  # the results that are evidence
     goal: Goal
+    method: Method | None = None  # if a test at one look gives the evidence
     retired: Sequence[int] = ()  # arms that the user has taken out of play
     counts_wins = False  # whether an arm is better if it wins more items, whatever its figure
     has_ranks = True  # whether the arms are sure to have an order. Wins may go round in a circle.
@@ -162,6 +170,14 @@ class Comparer(Forecasting):
     def ranks_test(self, n_claims: int) -> Callable[[int, int], bool]:
         """Return a test that one arm is better than another, for one of so many such claims."""
         raise ValueError("This experiment has no ranks.")
+
+    def least_shift(self, first: int, second: int) -> float | None:
+        """Return the least head start that certifies a comparison, or None to have it bisected."""
+        return None
+
+    def in_order(self, leading: list[int]) -> list[int]:
+        """Return the few arms of highest merit, with the one that should lead first."""
+        return leading
 
     def merits(self) -> Floats:
         """Return numbers by which to rank all the arms: higher is better."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import threading
 import warnings
 from collections.abc import Mapping, Sequence
@@ -10,6 +11,7 @@ from typing import Any, Generic, NamedTuple, Self, TypeAlias, TypeVar
 import numpy as np
 
 from toptwo._core.support.state import State
+from toptwo._core.thresholds import Threshold
 from toptwo._data.labels import Label, is_label
 from toptwo._model.doubt import Doubt
 from toptwo._model.entries import unknown_arm
@@ -101,7 +103,12 @@ class Experiment(Generic[_Comparer]):
         """Return what the evidence shows."""
         comparer, found = self.comparer, self._findings
         if found is None or not found.is_current(self.withheld):
-            found = self._findings = Findings(comparer.goal, comparer.arms, comparer.threshold_at)
+            share = self.settings.delta / self.settings.whole_delta
+
+            def threshold_at(delta: float) -> Threshold:
+                return comparer.threshold_at(max(share * delta, math.ulp(0)))
+
+            found = self._findings = Findings(comparer.goal, comparer.arms, threshold_at)
             if self.withheld:
                 found.withhold({self.settings.question._control, *comparer.retired})
             if (own := comparer.recommendation()) not in (None, self._leader_by_evidence()):

@@ -1,7 +1,8 @@
 """The one table of what has a proof. The manual's table is made from it.
 
 A question is described by its traits, which are words from the sets below. It has a proof unless
-some entry of `LIMITS` applies to it.
+some entry of `LIMITS` applies to it. If an entry of `WITHOUT_ONE_LOOK` does, it has no test at one
+look, and a finished experiment is judged as a running one is.
 """
 
 from __future__ import annotations
@@ -48,10 +49,20 @@ OTHERS = {
     "sampling",  # a leader, challenger or beta other than the default
     "estimator",  # the experiment may go on sample by sample, unlike that of `analyze`
     "new",  # it is not from a saved file
+    "saved",  # `analyze` was given one
+    "next",
+    "final",
+    "planned_end",
+    "any look",  # neither of those two
+    "common",  # the sigma is
+    "finite",  # the population is
+    "many arms",  # more than two
+    "weights by arm",  # an item's weight differs between the arms
 }
 
 _BOUNDED, _QUANTILES = {"bounded", "bernoulli"}, {"median", "quantile"}
 _METRICS = {"per", "balance", "covariate"}
+_FIXED_END = {"final", "planned_end"}
 
 
 class Limit(NamedTuple):
@@ -237,12 +248,89 @@ LIMITS = [
         "{expect} tunes the default stopping rule for means with bounds or a known spread.",
         "Leave it out with any other rule or family.",
     ),
+    # An end that was fixed beforehand
+    Limit(
+        [_FIXED_END, {"next"}],
+        "{final} and {planned_end} need sizes that do not depend on the results, and {next} "
+        "chooses the next samples by the results.",
+        "Leave out {next}, or leave out those two at every look.",
+    ),
+    Limit(
+        [_FIXED_END, {"saved"}],
+        "A saved experiment chose its samples, or when to stop, by its results, so {final} and "
+        "{planned_end} have no proof for it.",
+        "Leave them out.",
+    ),
+    Limit(
+        [_FIXED_END, {"stopping", "never stops", "sampling"}],
+        "{final} and {planned_end} have tests of their own, and choose no samples.",
+        "Leave out {leader}, {challenger}, {beta} and {stopping}.",
+    ),
+    Limit(
+        [{"common"}, {"any look"}],
+        "{COMMON} has a proof only for an experiment whose size was fixed beforehand.",
+        "If this one is over, add {FINAL}. Otherwise, leave out {sigma}.",
+    ),
+    Limit(
+        [{"weights by arm"}, {"any look", "planned_end", "finite"}],
+        "If an item's denominator differs between the arms, as in F1, the ratios have a proof only "
+        "at a single look, and for new items like these.",
+        "Give {FINAL}, and leave out {planned_end} and {population}.",
+    ),
+]
+
+# Here the remedy says what would have a test at one look.
+WITHOUT_ONE_LOOK = [
+    Limit(
+        [{"periods"}],
+        "Periods have no test for a single look.",
+        "If the arms' shares never changed, {period} can be left out.",
+    ),
+    Limit(
+        [{"finite"}],
+        "A claim about these items alone needs no test.",
+        "A claim about new items like them has one, with {INFINITE}.",
+    ),
+    Limit(
+        [{"balance"}],
+        "A macro average has no test for a single look.",
+        "The plain mean over the items has one, without {balance}.",
+    ),
+    Limit(
+        [{"independent"}, _QUANTILES],
+        "Quantiles of independent results have no test for a single look.",
+        "Means have one, with {BOUNDS}.",
+    ),
+    Limit(
+        [{"poisson", "exponential"}],
+        "Poisson and exponential results have no test for a single look.",
+        "Results with {BOUNDS} have one.",
+    ),
+    Limit(
+        [{"summaries"}, _BOUNDED],
+        "Means of bounded results have no test for a single look.",
+        "The single rows have one, and so do counts of successes, and summaries with {GAUSSIAN}.",
+    ),
+    Limit(
+        [{"votes"}, {"best"}, {"many arms"}],
+        "Votes among three or more arms have no test for a single look.",
+        "They have one against a {control}.",
+    ),
 ]
 
 
 def limit_on(traits: Set[str]) -> Limit | None:
     """Return the first reason why a question has no proof, if there is one."""
-    return next((x for x in LIMITS if not any(map(traits.isdisjoint, x.sets))), None)
+    return _first_that_applies(LIMITS, traits)
+
+
+def obstacle_to_one_look(traits: Set[str]) -> Limit | None:
+    """Return the first reason why a question has no test at one look, if there is one."""
+    return _first_that_applies(WITHOUT_ONE_LOOK, traits)
+
+
+def _first_that_applies(limits: list[Limit], traits: Set[str]) -> Limit | None:
+    return next((x for x in limits if not any(map(traits.isdisjoint, x.sets))), None)
 
 
 def has_proof(traits: Set[str]) -> bool:
@@ -264,6 +352,9 @@ def explain(limit: Limit) -> str:
 def _settings() -> dict[str, str]:
     return {
         "BOUNDS": setting(bounds=BOUNDS),
+        "COMMON": setting(sigma="common"),
+        "FINAL": setting(final=True),
+        "INFINITE": setting(population="infinite"),
         "GAUSSIAN": setting(family="gaussian"),
         "MEDIAN": setting(quantile=0.5),
     }

@@ -23,6 +23,7 @@ from toptwo._model.families.quantile import Quantile
 from toptwo._model.goals.base import Contest, Question
 from toptwo._model.goals.beat import BeatControl
 from toptwo._model.goals.registry import check_goal
+from toptwo._model.looks import TRAITS, Look
 from toptwo._model.margins import (
     Margin,
     are_ratios,
@@ -54,8 +55,10 @@ def traits_of(given: Mapping[str, Any], family: _Family) -> set[str]:
         "split": given.get("split") is not None,
         "stopping": stopping not in ("mixture", None),
         "never stops": stopping is None,
+        "finite": given.get("population") == "finite",
     }
-    return {goal._trait, *family._traits, *(trait for trait in holds if holds[trait])}
+    of_look = TRAITS[given.get("look", "any")]
+    return {goal._trait, *family._traits, *of_look, *(trait for trait in holds if holds[trait])}
 
 
 def _is_relative(margins: Sequence[Any], traits: set[str], family: _Family) -> bool:
@@ -80,6 +83,8 @@ class Settings(SplitParameters, RuleParameters):
     question: Question  # the goal, with any control as an index
     price_list: Floats | None
     split_shares: Floats | None
+    look: Look
+    whole_delta: float  # as it was given. `delta` is less, if some is kept for a planned end.
     effect: Effect | None = None
     n_claims: int = 0  # the comparisons that share delta
 
@@ -101,7 +106,12 @@ class Settings(SplitParameters, RuleParameters):
         for name, each in DECLARED.items():
             value, check = given.get(name, each.default), each.metadata["check"]
             values[name] = check(value) if check else value
-        require_proof(traits := {*traits, *traits_of(given, family)})
+        traits = {*traits, *traits_of(given, family)}
+        if len(labels) > 2:
+            traits.add("many arms")
+        require_proof(traits)
+        look, delta = Look.of(given.get("look", "any"), traits), values["delta"]
+        values.update(look=look, whole_delta=delta, delta=delta * look.share)
         if (limit := values["arm_limit"]) is not None:
             if len(labels) > limit:
                 raise ValueError(f"{len(labels):,} arms are more than arm_limit={limit:,}.")

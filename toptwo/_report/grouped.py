@@ -11,11 +11,11 @@ from toptwo._model.doubt import Doubt
 from toptwo._utils.spelling import option, setting
 from toptwo._utils.text import counted, listed, printable, shorten
 
-from . import single
+from . import looks, single
 from .document import Document, Origin
 from .layouts import layout_of
 from .numbers import PERCENT
-from .sentences import other_doubts
+from .sentences import at_most, other_doubts
 
 _MOST_ROWS = 1000
 _MOST_ARM_COLUMNS = 4
@@ -80,18 +80,21 @@ def _decision(groups: Sequence[Group]) -> str:
 
 def _grounds(groups: Sequence[Group]) -> Iterator[str]:
     each, n_groups = groups[0].verdict, len(groups)
+    verdicts = [group.verdict for group in groups]
     if all(group.verdict.withheld for group in groups):
         return
     if not each.is_proven:
         yield f"The {each.stopping} threshold is a heuristic, so there is no guarantee."
     elif n_groups == 1:
-        yield f"The chance that the verdict is wrong is at most {each.delta:g}."
+        yield f"The chance that the verdict is wrong is {at_most(verdicts)} {each.delta:g}."
     else:
         yield (
-            f"The chance that any of these verdicts is wrong is at most {each.delta * n_groups:g}, "
-            f"so each has {each.delta:.3g}."
+            f"The chance that any of these verdicts is wrong is {at_most(verdicts)} "
+            f"{each.delta * n_groups:g}, so each has {each.delta:.3g}."
         )
-    yield "That covers repeated looks only if the groups are the same at every look."
+    if each.look.name != "only":
+        yield "That covers repeated looks only if the groups are the same at every look."
+    yield from looks.which_look(verdicts)
     if each.assumes_normality:
         yield "This assumes normality."
 
@@ -100,12 +103,16 @@ def _next_steps(groups: Sequence[Group], origin: Origin) -> Iterator[str]:
     if all(group.verdict.stopped for group in groups):
         yield f"No more {groups[0].verdict.design.result}s are needed."
     else:
+        look = groups[0].verdict.look
+        forecast = "" if look.is_final else ", and how many more results it needs"
+        yield from looks.steps_if_open([group.verdict for group in groups])
         yield (
-            "For one group's full report, and how many more results it needs, pick it with "
+            f"For one group's full report{forecast}, pick it with "
             f"{option('where')}. To keep its share of the error rate, give "
             f"{setting(delta=groups[0].verdict.delta)} too."
         )
-        yield origin.how_to_get_more
+        if not look.is_final:
+            yield origin.how_to_get_more
 
 
 def doubts_of(groups: Sequence[Group]) -> list[Doubt]:

@@ -13,6 +13,7 @@ from toptwo._utils.spelling import BOUNDS, option, setting
 from toptwo._utils.text import counted, listed, printable
 from toptwo._utils.validation import round_up
 
+from . import looks
 from .document import Origin
 from .layouts import layout_of
 from .numbers import money
@@ -41,9 +42,11 @@ def decision(verdict: Verdict) -> str:
     if verdict.is_out_of_money:
         return " ".join([f"{opening}, with the budget spent.", *_best_for_the_money(verdict)])
     if verdict.goal == "best":
-        words = verdict.words
+        words, leading = verdict.words, "Leading" if verdict.look.is_final else "Leading so far"
         on = words.metric and f" on {words.measure or words.metric}"
-        return f"{opening}. Leading so far{on}: {words.names}, which may not be the best."
+        return f"{opening}. {leading}{on}: {words.names}, which may not be the best."
+    if verdict.look.is_final:
+        return f"{opening}. The best guess is that {claim}."
     return f"{opening}. So far it seems that {claim}."
 
 
@@ -67,6 +70,11 @@ def other_doubts(doubts: Sequence[Doubt]) -> list[str]:
     return [printable(doubt.message) for doubt in doubts if doubt is not first]
 
 
+def at_most(verdicts: Sequence[Verdict]) -> str:
+    """Return the words that come before the chance of an error."""
+    return "about" if any(each.is_approximate for each in verdicts) else "at most"
+
+
 def grounds(verdict: Verdict, origin: Origin) -> Iterator[str]:
     """Say how sure the decision is, and what it applies to."""
     is_exact = verdict.statistic == math.inf and verdict.coverage is not None
@@ -84,14 +92,27 @@ def grounds(verdict: Verdict, origin: Origin) -> Iterator[str]:
         yield "Every item that matters has been scored, so the result is exact."
     elif verdict.stopped:
         wrong = "arm" if verdict.goal == "best" else "answer"
-        yield f"This rule stops on a wrong {wrong} with probability at most {verdict.delta:g}."
+        if verdict.method is None:
+            yield f"This rule stops on a wrong {wrong} with probability at most {verdict.delta:g}."
+        else:
+            chance = f"{at_most([verdict])} {verdict.delta:g}"
+            yield f"The chance of certifying a wrong {wrong} is {chance}."
     if verdict.has_figures and verdict.stopping and not (verdict.withheld or is_exact):
         p_value = f"{verdict.p_value:.2g}" if verdict.p_value > 1e-300 else "under 1e-300"
         closest = " for the closest comparison" if len(verdict.labels) > 2 else ""
         now = f"The evidence{closest} is {verdict.statistic:.2f} (p-value {p_value})"
         if not verdict.statistic >= 0.005:
             now = f"There is no evidence yet{closest}"
-        yield f"{now}. It grows as the arms pull apart, and a result needs {verdict.threshold:.2f}."
+        if verdict.method is None:
+            needed = f"a result needs {verdict.threshold:.2f}"
+            yield f"{now}. It grows as the arms pull apart, and {needed}."
+        else:
+            allowing = ", allowing for the number of arms," if closest else ""
+            yield (
+                f"The one-sided p-value{closest}{allowing} is {p_value}, and a result needs at "
+                f"most {verdict.delta:g}."
+            )
+    yield from looks.which_look([verdict])
     if verdict.assumes_normality and not is_exact:
         yield f"This assumes normality of the {verdict.design.normal}."
     if verdict.clips:
@@ -118,6 +139,8 @@ def next_steps(verdict: Verdict, origin: Origin) -> Iterator[str]:
         return
     if verdict.withheld:
         yield "Deal with that doubt first."
+    elif verdict.look.is_final:
+        yield from looks.steps_if_open([verdict])
     elif verdict.leader is not None and verdict.stopping:
         if 1 < len(verdict.in_play) < len(verdict.labels):
             names = listed(verdict.named(arm for arm in verdict.ranking if arm in verdict.in_play))
@@ -135,6 +158,7 @@ def next_steps(verdict: Verdict, origin: Origin) -> Iterator[str]:
             yield from _outlook(verdict, origin)
             yield from _margin_that_ends_it(verdict, origin)
         yield "To go on, raise the budget and resume." * verdict.is_out_of_money
+        yield from looks.steps_if_open([verdict])
         yield origin.how_to_get_more
     if origin.plan is not None and not verdict.withheld:
         yield from layout_of(verdict).next_batch(origin.plan)

@@ -11,7 +11,7 @@ from toptwo._experiment.verdict.verdict import Verdict
 from toptwo._model.doubt import Doubt
 from toptwo._utils.text import counted, listed, printable, shorten
 
-from . import charts, sentences, single
+from . import charts, looks, sentences, single
 from .document import Document, Origin
 from .grouped import Group, doubts_of
 from .layouts import layout_of
@@ -61,7 +61,8 @@ def _decision(groups: Sequence[Group], standing: Standing) -> tuple[str, Doubt |
         passes = f"Ship {listed(standing.accepted)}: certified on every metric."
         return (f"{passes} For the other arms, {undecided}", doubt) if open_arms else (passes, None)
     if open_arms:
-        return f"Not yet: {undecided}", doubt
+        opening = "Not certified" if groups[0].verdict.look.is_final else "Not yet"
+        return f"{opening}: {undecided}", doubt
     failed = [
         group.name
         for group in groups
@@ -103,10 +104,12 @@ def document(groups: Sequence[Group], origin: Origin) -> Document:
     """Return the decision, and a row for each metric and arm."""
     standing, delta = Standing.of(groups), groups[0].verdict.delta
     doubts, (decision, named) = doubts_of(groups), _decision(groups, standing)
+    verdicts = [group.verdict for group in groups]
     grounds = [
-        f"The chance that any metric's verdict is wrong is at most {delta * len(groups):g}, so "
-        f"each of {counted(len(groups), 'metric')} has {delta:.3g}."
+        f"The chance that any metric's verdict is wrong is {sentences.at_most(verdicts)} "
+        f"{delta * len(groups):g}, so each of {counted(len(groups), 'metric')} has {delta:.3g}."
     ] * all(group.verdict.is_proven for group in groups)
+    grounds += looks.which_look(verdicts)
     remarks = []
     for group in groups:
         own = (
@@ -117,7 +120,9 @@ def document(groups: Sequence[Group], origin: Origin) -> Document:
         )
         remarks += [f"{group.name}: {' '.join(own)}"] * bool(own)
     steps = ["No more samples are needed."]
-    if not standing.is_settled:
+    if not standing.is_settled and verdicts[0].look.is_final:
+        steps = list(looks.steps_if_open(verdicts))
+    elif not standing.is_settled:
         steps = [
             f"{group.name}: {step}"
             for group in groups

@@ -1,4 +1,4 @@
-"""The search that turns a test into a bound."""
+"""The searches that turn a test into a bound."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable
 
 _MOST_STEPS_OUT = 40
+_MOST_SECANTS, _MOST_STEPS = 12, 100
 
 
 def last_rejected(
@@ -27,3 +28,39 @@ def last_rejected(
         middle = bound / 2 + near / 2
         bound, near = (middle, near) if rejects(middle) else (bound, middle)
     return bound
+
+
+def first_above(
+    evidence: Callable[[float], float],
+    level: float,
+    start: float,
+    error: float,
+    most: float,
+    tolerance: float = 1e-6,
+) -> float:
+    """Return a point up to `most` whose evidence was seen to be just over the level, or infinity.
+
+    The evidence must rise from about 0 at `start`. It takes few steps if the evidence is about
+    z^2 / 2, where z is the distance from `start` over `error`.
+    """
+    aim = math.sqrt(2 * level + tolerance)
+    low, high = start, math.inf
+    before, miss_before = start, 1 - aim  # a p-value of about 1/2
+    point = min(start + error * max(aim - 0.7, 0.1), most)
+    for n_steps in range(_MOST_STEPS):
+        found = evidence(point)
+        if found > level:
+            high = point
+        else:
+            low = point
+        if level < found < level + tolerance or low >= most or high - low < 1e-12 * error:
+            break
+        miss = math.sqrt(2 * max(found, 0)) - aim
+        slope = (miss - miss_before) / (point - before) if point != before else 0
+        before, miss_before = point, miss
+        point = point - miss / slope if slope > 0 and n_steps < _MOST_SECANTS else math.inf
+        if high == math.inf:
+            point = min(point, start + 4 * (low - start), most)
+        elif not low < point < high:
+            point = low / 2 + high / 2
+    return high

@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 from toptwo._designs.independent.top_two import CHALLENGERS, LEADERS
 from toptwo._model.doubt import KINDS
 from toptwo._model.families.registry import _FAMILIES
+from toptwo._model.looks import name_of_look
 from toptwo._model.parameters import SharedParameters
 from toptwo._model.stopping import STOPPING_RULES
 from toptwo._utils.spelling import option
@@ -113,8 +114,10 @@ class Options:
     )
     clip: bool = _switch("a result past a bound counts as that bound")
     family: str | None = _choice("what kind of result it is (default: bounded)", _FAMILIES)
-    sigma: float | None = _about(
-        kinds.NUMBER, "for the gaussian {family}: the standard deviation, if known", metavar="SD"
+    sigma: float | str | None = _about(
+        kinds.SIGMA,
+        "for the gaussian {family}: the standard deviation, if known; or with {final}, common if "
+        "the arms share an unknown one",
     )
 
     # The question
@@ -141,6 +144,14 @@ class Options:
         kinds.NUMBERS,
         "the baseline's mean, the mean to detect, and perhaps the standard deviation of a result, "
         "all fixed before the data",
+    )
+
+    # If the size was fixed beforehand
+    final: bool = _switch(
+        "the experiment is over, and its size or end date did not depend on the results"
+    )
+    planned_end: bool = _switch(
+        "you also look along the way: give this at every look, and add {final} at the planned end"
     )
 
     # Money
@@ -182,6 +193,11 @@ class Options:
         kinds.SHARE, "the leader's share, ids or auto (default: auto)"
     )
     seed: int | None = _about(kinds.INTEGER, "the seed of the random choices")
+
+    @property
+    def look(self) -> str:
+        """The name of the look that `final` and `planned_end` describe."""
+        return name_of_look(self.final, self.planned_end)
 
     def chosen(self, names: Collection[str]) -> dict[str, Any]:
         """Return those of these options that differ from their defaults."""

@@ -81,6 +81,14 @@ def _margin(name: str, value: Any) -> float | str:
     return value if isinstance(value, str) else float(value)
 
 
+def _sigma(name: str, value: Any) -> float | str:
+    if isinstance(value, str) and value == "common":
+        return value
+    if isinstance(value, str):
+        raise _refusal(name, 'a number, or "common"', value)
+    return _number(name, value)
+
+
 def _mapping(name: str, value: Any) -> list[tuple[Any, Any]]:
     if not is_mapping(value):
         raise _refusal(name, "a mapping", value)
@@ -139,6 +147,7 @@ NUMBERS = Kind("sequence of float", _list_of(_number), "X")
 PAIR = Kind("(float, float)", _pair)
 INTEGER = Kind("int", lambda name, value: check_integer(name, value, 0, 2**128), "N")
 MARGIN = Kind('float, or str such as "3%"', _margin, "MARGIN")
+SIGMA = Kind('float or "common"', _sigma, "SD")
 DOUBTS = Kind("str or sequence of str", lambda name, x: check_trust(x, name) or None, "KIND")
 METRICS = Kind("mapping from name to keywords", _metrics)
 SHARE = Kind('float, "ids" or "auto"', lambda name, value: value, "SHARE")

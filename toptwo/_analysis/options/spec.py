@@ -17,7 +17,8 @@ from .declared import DECLARED, checked
 
 # These are about the whole analysis.
 _NOT_OF_A_METRIC = (
-    "delta by metrics spec records sheet encoding report next min_share require json plot"
+    "delta by metrics spec records sheet encoding report next min_share require json plot "
+    "final planned_end"
 )
 
 

@@ -51,7 +51,7 @@ class LoggedRace(SharedItems):
     ) -> None:
         super().__init__(settings, items, is_finite, Scoring(settings, rule, math.inf, False))
         adds = self.scoring.is_bounded or self.scoring.on_signs
-        self.tournament = Tournament(self, settings, adds, self._is_tied, self._in_order)
+        self.tournament = Tournament(self, settings, adds, self._is_tied, self.in_order)
         self.arms, self.goal = self.tournament.arms, self.tournament.goal
         self.late = LateResults(len(self.labels), "arm", "item", "value", "count")
         self._late_places: set[Place] = set()
@@ -295,8 +295,8 @@ class LoggedRace(SharedItems):
         if len(self.row_arms):
             self.check_for_circle()
 
-    def _in_order(self, leading: list[int]) -> list[int]:
-        """Return the leading arms. On signs, one that beats each of the others goes first."""
+    def in_order(self, leading: list[int]) -> list[int]:
+        """See `Comparer`. On signs, one that beats each of the others goes first."""
         if not self.scoring.on_signs:
             return leading
         return sorted(

@@ -42,6 +42,8 @@ class ShiftSearch:
         """Return the least head start, from `start` up, that makes the first arm surely ahead."""
         if self.certifies(first, second, start):
             return start
+        if (known := self.experiment.comparer.least_shift(first, second)) is not None:
+            return max(known, start) if known <= self.widest else math.inf
 
         def is_enough(shift: float) -> bool:
             return self.certifies(first, second, min(shift, self.widest))
@@ -56,6 +58,8 @@ class ShiftSearch:
         certifies, settings = partial(self.certifies, first, second), self.experiment.settings
         if not certifies(0):
             return self.least(first, second, 0)
+        if (known := self.experiment.comparer.least_shift(first, second)) is not None:
+            return min(known, 0)
         sure, unsure = 0.0, -self.step
         if isinstance(settings.family, Exponential) and settings.stopping != "mixture":
             return sure  # that rule has no proof for a handicap

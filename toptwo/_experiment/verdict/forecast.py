@@ -80,8 +80,8 @@ def forecast(experiment: AnyExperiment) -> tuple[Forecast, Floats]:
     """Return the forecast, and each arm's median number of further samples."""
     further = np.full((3, len(experiment.labels)), 0.0 if experiment.stopped else math.nan)
     epsilon, note = experiment.settings.epsilon if experiment.stopped else math.inf, ""
-    never_stops = experiment.settings.stopping is None
-    if not (experiment.stopped or experiment.withheld or never_stops) and _all_seen(experiment):
+    may_stop_later = experiment.settings.stopping and not experiment.settings.look.is_final
+    if may_stop_later and not (experiment.stopped or experiment.withheld) and _all_seen(experiment):
         needs = _needs(experiment)
         further = _further_samples(experiment, needs)
         epsilon, note = _closing_epsilon(experiment, needs), loose_bounds_note(experiment)

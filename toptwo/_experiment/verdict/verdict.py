@@ -12,13 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from toptwo._data.labels import Label
-from toptwo._experiment.comparer import Coverage, PeriodMeans, Vocabulary
+from toptwo._experiment.comparer import Coverage, Method, PeriodMeans, Vocabulary
 from toptwo._experiment.experiment import AnyExperiment, Experiment
 from toptwo._model.doubt import Doubt
 from toptwo._model.families.bounded import Bernoulli
 from toptwo._model.families.parametric import Gaussian
 from toptwo._model.families.quantile import Quantile
 from toptwo._model.goals.base import VALUE, Question, Wording
+from toptwo._model.looks import Look
 from toptwo._utils.validation import Floats
 
 from .bounds import MOST_ARMS, behind_the_best, differences_from_mark, lifts_of, widest
@@ -55,6 +56,8 @@ class Verdict:
     counts_wins: bool  # whether the claim is about wins on shared items, and not about `measure`
     has_order: bool  # which arms that are compared by wins or votes may lack
     maximize: bool
+    look: Look
+    method: Method | None  # if a test at one look has judged it
     is_proven: bool
     stopping: str | None
     assumes_normality: bool
@@ -128,6 +131,11 @@ class Verdict:
         return self.outcome is Outcome.WITHHELD
 
     @property
+    def is_approximate(self) -> bool:
+        """Whether the error rate is only close to delta, as that of Welch's test is."""
+        return self.method is not None and not self.method.is_exact
+
+    @property
     def has_lifts(self) -> bool:
         """Whether there is a control, and the arms can be measured as shares of it."""
         if self.control is None or not self.has_order:
@@ -192,7 +200,7 @@ def verdict_on(experiment: AnyExperiment) -> Verdict:
         outcome = Outcome.CERTIFIED if settings.rule.proven else Outcome.STOPPED
     verdict = Verdict(
         design=comparer.words,
-        parameters={"delta": settings.delta, "epsilon": 0.0, **settings.given},
+        parameters={"delta": settings.whole_delta, "epsilon": 0.0, **settings.given},
         family=repr(family),
         goal=question._name,
         goal_argument=None if asked is None else next(iter(vars(asked).values()), None),
@@ -202,6 +210,8 @@ def verdict_on(experiment: AnyExperiment) -> Verdict:
         counts_wins=comparer.counts_wins,
         has_order=comparer.has_ranks,
         maximize=settings.maximize,
+        look=settings.look,
+        method=comparer.method,
         is_proven=settings.rule.proven,
         stopping="custom" if callable(settings.stopping) else settings.stopping,
         assumes_normality=isinstance(family, Gaussian),

@@ -143,6 +143,13 @@ class Gaussian(_Family):
         )
 
 
+class CommonVariance(Gaussian):
+    """Normal results that share one unknown variance. Only a test at one look makes use of that."""
+
+    def __repr__(self) -> str:
+        return "Gaussian(sigma='common')"
+
+
 @dataclass(frozen=True)
 class Poisson(_Family):
     """Counts of independent events. Counts that vary more than their mean void the guarantee.

@@ -1,0 +1,80 @@
+"""The last look of an experiment that was also looked at along the way."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from toptwo._model.looks import EARLY_SHARE
+from toptwo._model.margins import Margin
+from toptwo._utils.validation import Floats
+
+from .comparer import OneLook
+
+_EARLY_COST = -math.log(EARLY_SHARE)
+
+
+class LastLook(OneLook):
+    """Makes each claim that either the early looks' rule or the test at one look makes.
+
+    The settings of `usual` already have only the early looks' share of delta.
+    """
+
+    cost = -math.log1p(-EARLY_SHARE)
+
+    def _early_evidence(self, first: int, second: int, margin: Margin, enough: float) -> float:
+        """Return -log p of the early looks' rule, less the cost of its share."""
+        evidence = self.usual.goal.evidence
+        if not (self.settings.family._is_scale_free and "independent" in self.settings.traits):
+            found = evidence.statistic_of(first, second, margin.shift, enough + _EARLY_COST)
+            return found - _EARLY_COST
+        # That rule's threshold is a quantile of the sum of two exponentials.
+        found = min(max(evidence.statistic_of(first, second, margin.shift, math.inf), 0), 1e300)
+        return found - math.log1p(found) - _EARLY_COST
+
+    def holds(self, first: int, second: int, margin: Margin, level: float) -> bool:
+        """See `OneLook`."""
+        if super().holds(first, second, margin, level):
+            return True
+        return self._early_evidence(first, second, margin, level) > level
+
+    def log_evidence(self, first: int, second: int, margin: Margin) -> float:
+        """See `Pairwise`."""
+        early = self._early_evidence(first, second, margin, math.inf)
+        return max(super().log_evidence(first, second, margin), early)
+
+    def least_shift(self, first: int, second: int) -> float | None:
+        """See `Comparer`. It is the test's own, unless the early looks' rule does better."""
+        found = super().least_shift(first, second)
+        if found is None or found == math.inf:
+            return None
+        return None if self.usual.goal.evidence.certifies(first, second, found) else found
+
+    def ranks_test(self, n_claims: int) -> Callable[[int, int], bool]:
+        """See `Comparer`."""
+        own, early = super().ranks_test(n_claims), self.usual.ranks_test(n_claims)
+        return lambda first, second: own(first, second) or early(first, second)
+
+    def arm_bounds(self, level: float) -> Floats:
+        """See `Comparer`."""
+        return _common_part(super().arm_bounds(level), self.usual.arm_bounds(level + _EARLY_COST))
+
+    def difference_bounds(self, reference: int, n_claims: int) -> Floats:
+        """See `Comparer`."""
+        early = self.usual.difference_bounds(reference, n_claims)
+        return _common_part(super().difference_bounds(reference, n_claims), early)
+
+    def lift_bounds(self, reference: int, n_claims: int) -> Floats:
+        """See `Comparer`."""
+        own = super().lift_bounds(reference, n_claims)
+        if not self.test.has_ratios:  # then it comes from differences, which have both parts
+            return own
+        return _common_part(own, self.usual.lift_bounds(reference, n_claims))
+
+
+def _common_part(own: Floats, early: Floats) -> Floats:
+    """Intersect two intervals for each arm. If they do not meet, it is the gap between them."""
+    ends = np.fmax(own[:, 0], early[:, 0]), np.fmin(own[:, 1], early[:, 1])
+    return np.sort(np.column_stack(ends))
