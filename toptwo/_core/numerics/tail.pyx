@@ -19,7 +19,7 @@ cdef enum:
     FEW_VALUES = 3  # whose logarithms take no longer than a series does
 
 cdef double SERIES_ERROR = 1e-14  # the most that a block's series may be off
-cdef double FIRST_STEP = 0.5, LEAST_STEP = 0.01
+cdef double FIRST_STEP = 0.3, LEAST_STEP = 0.01
 cdef double AGREEMENT = 2e-8  # of the sums with one step and with twice that step
 cdef double ALLOWANCE = 1e-9  # is added to the logarithm, to cover the error that remains
 cdef double UNDERFLOW = -800  # no float is as small as the exponential of this
