@@ -96,9 +96,16 @@ class Case:
                 case = cases.setdefault(source, Case(self.judged, source))
                 yield from ((case, column) for column in source.columns if column.name == name)
 
-    def reread(self, results: Results, family: _Family | None = None) -> AnyExperiment:
-        """Ask the same question of other results. It raises `NoProof` if they cannot answer it."""
+    def reread(
+        self, results: Results, family: _Family | None = None, *, any_look: bool = False
+    ) -> AnyExperiment:
+        """Ask the same question of other results. It raises `NoProof` if they cannot answer it.
+
+        With `any_look`, the rule for any look judges them, even if the experiment is finished.
+        """
         given, names = self.settings.given, [each.name for each in fields(SharedParameters)]
+        if not any_look:
+            names.append("look")
         if results.item is not None:
             names.append("population")
         elif family in (None, self.family):  # these suit that family alone

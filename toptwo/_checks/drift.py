@@ -85,7 +85,8 @@ def _results_move(case: Case, days: Codes) -> bool:
 def _within(case: Case, spans: Groups, by_period: bool) -> list[AnyExperiment]:
     if by_period:
         return [case.reread(replace(case.rows, period=spans))]
-    return as_cells(case, numbered(spans.codes), is_paired=True, are_large=case.weights is not None)
+    are_large = case.weights is not None
+    return as_cells(case, numbered(spans.codes), is_paired=True, are_large=are_large, any_look=True)
 
 
 def blocked_timings(case: Case) -> Iterator[Sign]:

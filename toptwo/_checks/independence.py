@@ -47,7 +47,7 @@ def family_of_means(cells: Results) -> _Family:
 
 
 def as_cells(
-    case: Case, values: Codes, is_paired: bool, are_large: bool = False
+    case: Case, values: Codes, is_paired: bool, are_large: bool = False, any_look: bool = False
 ) -> list[AnyExperiment]:
     """Judge each arm's mean for each value as one result."""
     rows = replace(case.rows, value=case.means, weight=case.weights, stratum=None, row=None)
@@ -59,13 +59,14 @@ def as_cells(
         cells = replace(cells, covariate=None, period=None)
     if not (is_paired and case.n_arms > 1):
         weights = None if cells.weight is None else cells.weight.clip(0, 1)
-        return [case.reread(replace(cells, weight=weights), family)]
+        return [case.reread(replace(cells, weight=weights), family, any_look=any_look)]
     items, weights = numbered(values[cells.row]), None
     if cells.weight is not None and family._is_bounded:
         totals = np.bincount(items, cells.weight)
         weights = (totals / totals.max())[items]
     names = Groups(range(items.max() + 1), items)
-    return [case.reread(Results.of(cells.arm, cells.value, item=names, weight=weights), family)]
+    paired = Results.of(cells.arm, cells.value, item=names, weight=weights)
+    return [case.reread(paired, family, any_look=any_look)]
 
 
 def _family_of_cells(family: _Family) -> _Family:

@@ -115,7 +115,7 @@ def position(case: Case) -> Iterator[Sign]:
             "arms did not hold it equally often.",
             "Show each pair in both orders, or at random.",
             "With each pair's two orders counted equally",
-            lambda: [case.reread(even)],
+            lambda: [case.reread(even, any_look=True)],
         )
 
 
