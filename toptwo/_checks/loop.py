@@ -13,7 +13,7 @@ from toptwo._model.doubt import Doubt
 from toptwo._model.errors import NoProof
 from toptwo._utils.validation import show
 
-from . import drift, family, independence, missing, order, repetition, votes, weighting
+from . import drift, family, independence, missing, normality, order, repetition, votes, weighting
 from .case import Case, Sign
 from .source import Source
 
@@ -33,6 +33,8 @@ _CHECKS = (
     order.rows_in_order,
     weighting.ratio_of_totals,
     family.ties,
+    normality.skewness,
+    normality.unequal_spreads,
 )
 _CHECKS_OF_VOTES = repetition.overlapping_files, votes.blanks, votes.identifiers, votes.position
 _ABSURD = 1000  # times the largest estimate

@@ -19,9 +19,11 @@ KINDS = (
     "period",
     "position",
     "repeated_units",
+    "skewness",
     "split",
     "summaries",
     "ties",
+    "unequal_spreads",
     "weighting",
 )
 _NO_CERTIFICATE = "No certificate is given. "
