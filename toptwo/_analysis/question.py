@@ -59,7 +59,11 @@ def request_of(options: Options) -> Request:
     if columns.get("reward") == Options.reward:
         del columns["reward"]
     return Request(
-        columns, where=where, ignore_count=options.no_count, **options.chosen(_OF_READING.split())
+        columns,
+        where=where,
+        ignore_count=options.no_count,
+        may_weigh_by_arm=options.look != "any",  # the table of proofs then has the last word
+        **options.chosen(_OF_READING.split()),
     )
 
 

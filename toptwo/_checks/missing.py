@@ -128,6 +128,8 @@ def gaps(case: Case) -> Iterator[Sign]:
         new_arms, new_items = np.array(new, np.intp).reshape(-1, 2).T
         alike = case.rows.take(first_rows(items)[new_items])  # which have those items' weights
         added = replace(alike, arm=new_arms, value=values[new_arms], count=np.ones(len(new)))
+        if case.rows.has_weights_by_arm:  # then a missing score may have had the largest weight
+            added = replace(added, weight=added.count)
         return case.rows.followed_by(added)
 
     cause = "goes with the other arms' scores" if is_tied_to_scores else "differs between the arms"

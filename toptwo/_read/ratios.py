@@ -62,7 +62,7 @@ def take_ratios(
             f"{counted(n_lost, 'result')} had a reward but 0 in {show(request.per)}, and so no "
             "weight."
         )
-    if rows.item is not None:
+    if rows.item is not None and not request.may_weigh_by_arm:
         names, items = rows.item
         sizes = of_cells(items, denominators)[items]
         if (bad := first_failure(np.isclose(sizes, denominators, rtol=1e-9, atol=0))) is not None:

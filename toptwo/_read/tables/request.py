@@ -55,6 +55,7 @@ class Request:
     may_have_totals: bool = True  # a tool writes none, and may well have a benchmark called "sum"
     per: str | None = None  # the column of the results' denominators
     max_per: float | None = None
+    may_weigh_by_arm: bool = False  # whether a shared item's denominator may differ between arms
     balance: str | None = None  # the column whose values count equally
     covariate: str | None = None
     missing: float | None = None  # the result of a blank row
