@@ -200,6 +200,8 @@ def _in_engine(engine: Engine, options: Options, request: Request) -> Input | No
     find_headers([engine.top], request)
     if needs_rows(request, family := _family_for([engine.top], options, request)):
         return None
+    if options.look != "any" and request.covariate is not None and request.period is None:
+        return None  # a test at one look needs each result beside its covariate
     aggregates = Aggregates(engine)
     tables = aggregates.tables(request, family)
     if any(table.is_too_small_to_summarize(family) for table in tables.values()):

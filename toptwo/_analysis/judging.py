@@ -8,6 +8,7 @@ from toptwo._checks.case import Case
 from toptwo._checks.independence import column_to_pair_by
 from toptwo._checks.loop import apply_checks
 from toptwo._data.labels import check_arms
+from toptwo._data.results import Bins
 from toptwo._data.spending import EstimatedPrices
 from toptwo._designs.judge import judge
 from toptwo._experiment.experiment import AnyExperiment
@@ -32,7 +33,8 @@ def judge_source(found: Input, source: TableSource, options: Options, command: s
             f"This output of {found.tool.preset.name} has one arm, {show(labels[0])}. Give "
             f"another file to compare it with, or a value to beat with {option('beat')}."
         )
-    experiment = _judge_table(table, options, found.family)
+    bins = None if options.look == "any" else source.bins()
+    experiment = _judge_table(table, options, found.family, bins)
     apply_checks(experiment, source)
     if (name := column_to_pair_by(Case(experiment, source))) is not None:
         table.remarks.append(
@@ -47,11 +49,14 @@ def judge_source(found: Input, source: TableSource, options: Options, command: s
     return Judged(experiment, origin, table)
 
 
-def _judge_table(table: Table, options: Options, family: _Family) -> AnyExperiment:
+def _judge_table(
+    table: Table, options: Options, family: _Family, bins: Bins | None = None
+) -> AnyExperiment:
     parameters = parameters_of(options, family)
     if options.prices is None and table.costs is not None:
         parameters["prices"] = mean_costs(table)
-    experiment = judge(table.results, table.labels, parameters, sampler_of(parameters, family))
+    sampler = sampler_of(parameters, family)
+    experiment = judge(table.results, table.labels, parameters, sampler, bins=bins)
     experiment.headings, comparer = table.headings, experiment.comparer
     comparer.n_clipped += table.n_clipped
     if table.costs is not None:

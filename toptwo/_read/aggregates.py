@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +10,8 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from toptwo._data.groups import Groups
+from toptwo._data.labels import Label, index_of
+from toptwo._data.results import Bins
 from toptwo._model.families.base import _Family
 from toptwo._model.families.bounded import Bernoulli
 from toptwo._model.families.parametric import Gaussian, Poisson
@@ -28,6 +31,7 @@ from .table import Table, headings_of
 # How far an engine's sum may be off, as a share of its terms' sizes. It counts against each claim.
 _SUM_ERROR = 1e-10
 _FAR_FROM_CENTRE = 1e4  # a second moment over the variance, past which that error would matter
+_N_BINS = 2**16  # between the bounds, for a test at one look
 _LEAST, _MOST = "least", "most"
 
 
@@ -51,6 +55,7 @@ class Aggregates:
         self.engine = engine
         self.values: dict[str, dict[str, Any]] = {}  # of the labels that are not text
         self._known: dict[str, dict[tuple[str, ...], Table]] = {}
+        self._tallied: dict[str, tuple[FrameSheet, list[Floats]]] = {}
 
     def tables(self, request: Request, family: _Family) -> dict[tuple[str, ...], Table]:
         """Return each group's table, by its values."""
@@ -60,6 +65,22 @@ class Aggregates:
             self.values = self.values or sheet.values_of_labels(request)
             self._known[asked] = _as_tables(sheet, sums, request, family)
         return self._known[asked]
+
+    def bins(
+        self, request: Request, family: _Family, group: Sequence[str], labels: Sequence[Label]
+    ) -> Bins:
+        """Return a fine tally of one group's bounded results, with its arms in this order."""
+        if (asked := repr([request, family])) not in self._tallied:
+            self._tallied[asked] = _Query(self.engine, request, family).tally()
+        sheet, (least, most, counts) = self._tallied[asked]
+        keys = [LabelColumn([sheet.cells(place)]).groups() for place in range(len(sheet.names))]
+        names, codes = name_arms(keys[: len(request.arm)])
+        index = index_of(labels)
+        arms = np.array([index.get(name, -1) for name in names], np.intp)[codes]
+        kept = (arms >= 0) & (counts > 0)
+        for (values, codes), wanted in zip(keys[len(request.arm) :], group, strict=True):
+            kept &= np.array([value == wanted for value in values])[codes]
+        return Bins(arms[kept], least[kept], most[kept], counts[kept])
 
 
 class _Query:
@@ -175,6 +196,20 @@ class _Query:
         rows = rows.join(centres, on=self.keys, how="left")
         rows = rows.with_columns(nw.col("centre").fill_null(centre))
         return self._collected(self._add_up(rows, [*self.keys, "centre"], nw.col("centre")), None)
+
+    def tally(self) -> tuple[FrameSheet, list[Floats]]:
+        """Return the labels of each cell and bin, its least and greatest result, and its count."""
+        rows = self.rows if self.request.unit is None else self._units()
+        (low, high), value = self.family._mean_range(), nw.col("value")
+        count = nw.col("weight").sum() if "weight" in rows.collect_schema() else nw.len()
+        sheet, sums = self._collected(
+            rows.filter(~value.is_null())
+            .with_columns(bin=((value - low) * (_N_BINS / (high - low))).round())
+            .group_by(*self.keys, "bin")
+            .agg(value.min().alias(_LEAST), value.max().alias(_MOST), n_results=count),
+            None,
+        )
+        return sheet, [sums[_LEAST].clip(low, high), sums[_MOST].clip(low, high), sums["weight"]]
 
     def _collected(
         self, cells: nw.LazyFrame[Any], centre: float | None

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from toptwo._checks.source import Failures, Role, Source
-from toptwo._data.results import Results
+from toptwo._data.results import Bins, Results
 from toptwo._model.families.base import _Family
 from toptwo._utils.validation import Floats
 
@@ -35,6 +35,13 @@ class EngineSource(TableSource):
 
     def _summed(self, request: Request) -> Table:
         return self.aggregates.tables(request, self.family)[tuple(self.group.values())]
+
+    def bins(self) -> Bins | None:
+        """See `TableSource`."""
+        if not self.family._is_bounded or self.request.period is not None:
+            return None
+        group = list(self.group.values())
+        return self.aggregates.bins(self.request, self.family, group, self.table.labels)
 
     def other_columns(self) -> Mapping[str, Role]:
         """See `Source`."""

@@ -13,7 +13,7 @@ import numpy as np
 from toptwo._checks.source import Failures, Role, Source
 from toptwo._data.groups import ALL, Codes, Groups, Selection
 from toptwo._data.labels import Label, index_of
-from toptwo._data.results import Results
+from toptwo._data.results import Bins, Results
 from toptwo._model.families.base import _Family
 from toptwo._utils.spelling import Placeholder, setting
 from toptwo._utils.validation import Floats, show
@@ -79,6 +79,10 @@ class TableSource(Source):
             period=None if request.period is None else nothing,
         )
         return TableSource(Table(list(request.arms), results))
+
+    def bins(self) -> Bins | None:
+        """Return a tally of the single results, if the source has them but gave only summaries."""
+        return None
 
 
 class RowSource(TableSource):
