@@ -1,4 +1,4 @@
-"""Whether results suit the t tests, which lean on normality more than the rule for any look does."""
+"""Whether results suit the t tests, which lean on normality more than the other rules do."""
 
 from __future__ import annotations
 

@@ -24,13 +24,11 @@ from .base import Figures, Gap, PairTest
 from .samples import (
     ABOVE,
     BELOW,
-    COST_OF_RANGE,
     Sample,
+    UnknownMean,
     highest_level,
-    range_of_mean,
     strength_of,
     strength_of_two,
-    weakest_over,
 )
 
 _SLOPE = 0.5  # of a covariate. A p-value cannot be averaged over several.
@@ -237,9 +235,10 @@ class PairedRatios(BoundedMeans):
             block = Block(base + u * slopes, own.counts)
             return strength_of([(block, 1, 0)], max(1 - extra, 0), level)
 
+        unknown = UnknownMean(own, other, factor, extra)
         if not slopes.any():  # unseen items may still have other weights, so the cost remains
-            return max(strength_at(0) - COST_OF_RANGE, 0)
-        return weakest_over(range_of_mean(own, other, factor, extra, level), strength_at, level)
+            return max(strength_at(0) - unknown.cost, 0)
+        return unknown.weakest(strength_at, level)
 
 
 def _weights(sample: Sample) -> Floats:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -18,10 +18,10 @@ ABOVE, BELOW = 1, -1  # the side of a value on which a mean is claimed to be
 
 Terms: TypeAlias = tuple[Block, float, float]  # as `log_tail` takes them
 
-_SHARE_FOR_RANGE = 1 / 50  # of the chance of an error, for the range of the unknown mean
-COST_OF_RANGE = -math.log1p(-_SHARE_FOR_RANGE)
-_RUNG = 0.5  # that range is found at multiples of this level, so that its ends can be kept
-_INNER_POINTS = 0.25, 0.5, 0.75
+_LEAST_SHARE, _MOST_SHARE = 1 / 50, 1 / 10  # see `UnknownMean`
+_RUNG = 0.5  # a range is found at multiples of this level, so that its ends can be kept
+_ROUGH = 0.05  # a range's ends may have so much more evidence than they need
+_N_STEPS = 16  # across a range, if its middle is weaker than its ends suggest
 _FAR_AHEAD = 2.0  # of a level, past which a lower bound on the evidence will do
 
 
@@ -90,11 +90,6 @@ class Sample:
             self._bounds[side, level] = self.mean - side * found if found < room else limit
         return self._bounds[side, level]
 
-    def end_of_range(self, side: int, level: float) -> float:
-        """Return one of the three bounds that hold the unknown mean, for a test at this level."""
-        own_level = (_rung_of(level) + 1) * _RUNG + math.log(3 / _SHARE_FOR_RANGE)
-        return self.bound(side, own_level, tolerance=0.05)
-
 
 def strength_of(terms: list[Terms], floor: float, level: float) -> float:
     """Return -log p, or if that is far above the level, a lower bound that is above it too."""
@@ -105,35 +100,55 @@ def _rung_of(level: float) -> int:
     return int(min(level, MOST_EVIDENCE) / _RUNG)
 
 
-def range_of_mean(
-    high: Sample, low: Sample, factor: float, extra: float, level: float
-) -> tuple[float, float]:
-    """Return where u is, if u is at least the high mean and factor * u + extra at most the low one.
+class UnknownMean(NamedTuple):
+    """If factor * the high mean + extra is at most the low mean, then some u lies between them.
 
-    It stands for the true mean of the larger sample. It may lie outside that sample's limits.
+    That is, the high mean is at most u, and the low one is at least factor * u + extra. The u meant
+    here is the one at which the larger sample's mean is met exactly.
     """
-    least = high.end_of_range(ABOVE, level)
-    most = (low.end_of_range(BELOW, level) - extra) / factor
-    if least > most:
-        return least, most
-    if high.size >= low.size:
-        return least, min(most, high.end_of_range(BELOW, level))
-    return max(least, (low.end_of_range(ABOVE, level) - extra) / factor), most
 
+    high: Sample
+    low: Sample
+    factor: float
+    extra: float
 
-def weakest_over(
-    ends: tuple[float, float], strength_at: Callable[[float], float], level: float
-) -> float:
-    """Return the least strength over a range of the unknown mean, less the cost of that range."""
-    least, most = ends
-    if least > most:
-        return MOST_EVIDENCE
-    found = min(strength_at(least), strength_at(most)) - COST_OF_RANGE
-    # No p-value inside the range is larger than the sum of the two at its ends.
-    if level < found < level + _RUNG + math.log(2):
-        inner = (strength_at(least + share * (most - least)) for share in _INNER_POINTS)
-        found = min(found, min(inner) - COST_OF_RANGE)
-    return max(found, 0)
+    @property
+    def share(self) -> float:
+        """That of the chance of an error which goes to the range of u.
+
+        A larger one narrows the range, which matters only to small samples.
+        """
+        return min(max(1 / min(self.high.size, self.low.size), _LEAST_SHARE), _MOST_SHARE)
+
+    @property
+    def cost(self) -> float:
+        """The evidence that this share takes from the test."""
+        return -math.log1p(-self.share)
+
+    def ends(self, level: float) -> tuple[float, float]:
+        """Return the range of u, from three bounds. It may reach past the samples' limits."""
+        high, low, factor, extra = self
+        own = (_rung_of(level) + 1) * _RUNG + math.log(3 / self.share)
+        least = high.bound(ABOVE, own, _ROUGH)
+        most = (low.bound(BELOW, own, _ROUGH) - extra) / factor
+        if least > most:
+            return least, most
+        if high.size >= low.size:
+            return least, min(most, high.bound(BELOW, own, _ROUGH))
+        return max(least, (low.bound(ABOVE, own, _ROUGH) - extra) / factor), most
+
+    def weakest(self, strength_at: Callable[[float], float], level: float) -> float:
+        """Return the least strength over the range of u, less the cost of that range."""
+        least, most = self.ends(level)
+        if least > most:
+            return MOST_EVIDENCE
+        at_ends = strength_at(least), strength_at(most)
+        found = min(at_ends)
+        # No p-value inside the range is larger than the sum of the two at its ends.
+        is_close = level < found - self.cost < level + _RUNG + math.log(2)
+        if is_close and strength_at(least / 2 + most / 2) < sum(at_ends) / 2:
+            found = min(found, *map(strength_at, np.linspace(least, most, _N_STEPS + 1)[1:-1]))
+        return max(found - self.cost, 0)
 
 
 def strength_of_two(high: Sample, low: Sample, factor: float, extra: float, level: float) -> float:
@@ -148,7 +163,7 @@ def strength_of_two(high: Sample, low: Sample, factor: float, extra: float, leve
         terms = [high.terms(ABOVE, u, scales[0]), low.terms(BELOW, v, scales[1])]
         return strength_of(terms, floor, level)
 
-    return weakest_over(range_of_mean(high, low, factor, extra, level), strength_at, level)
+    return UnknownMean(high, low, factor, extra).weakest(strength_at, level)
 
 
 def highest_level(strength: Callable[[float], float], z: float) -> float:
