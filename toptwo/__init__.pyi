@@ -5,7 +5,7 @@ from . import integrations as integrations
 from . import model_selection as model_selection
 from . import plot as plot
 from ._analysis.functions import analyze as analyze
-from ._analysis.planning import plan as plan
+from ._analysis.planning.functions import plan as plan
 from ._analysis.result import Analysis as Analysis
 from ._designs.independent.custom_rules import RuleState as RuleState
 from ._estimators.base import BaseIdentifier as BaseIdentifier

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from toptwo._data.adjusting import adjusted_means
 from toptwo._data.results import Results
@@ -66,7 +67,7 @@ class _Shapes(NamedTuple):
         return np.asarray(np.nan_to_num(thirds / variances**1.5))
 
 
-def _is_clear(skews: Floats, sizes: Floats | float) -> Floats:
+def _is_clear(skews: Floats, sizes: Floats | float) -> NDArray[np.bool_]:
     return np.asarray(np.abs(skews) * np.sqrt(np.divide(sizes, 6)) > _CLEAR_Z)
 
 

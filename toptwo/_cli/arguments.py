@@ -173,6 +173,10 @@ _OWN_FLAGS = {
         "N", f"give up, undecided, after N samples (default: {TopTwoIdentifier.max_samples})", int
     ),
     "per-day": _flag("N", "the samples that arrive each day, in all arms together", float),
+    "power": _flag("CHANCE", "the chance of finding the difference (default: 0.8)", float),
+    "paired": _SWITCH
+    | {"help": "the arms meet the same items, and the SD of --expect is that of a difference"},
+    "samples": _flag("N", "find the smallest difference that so many can show", int),
     "save": _flag("FILE", "write the design as TOML, for toptwo analyze --spec"),
     "name": _flag("NAME", "a short name for each command", nargs="+", action="append"),
     "warmup": _flag("N", "first run each command N times, untimed", int),
@@ -185,6 +189,8 @@ _OWN_FLAGS = {
 _MEANINGS = {
     ("plan", "arms"): "the arms' names with the baseline first, or their number (default: 2)",
     ("plan", "family"): "what kind of result it is (default: bernoulli, or bounded with --bounds)",
+    ("plan", "planned-end"): "plan a test that you look at along the way to a fixed end",
+    ("plan", "sigma"): "for the gaussian --family: the standard deviation, if known",
     ("time", "epsilon"): "a difference that does not matter (default: 1%%, or a third of --within)",
     ("time", "within"): "with --control: how much slower is good enough, such as 3%%",
 }
@@ -209,8 +215,8 @@ _GROUPS = {
         "the method": _METHOD,
     },
     "plan": {
-        "start here": "expect per-day",
-        "the test": "arms split control within delta epsilon",
+        "start here": "expect per-day power samples",
+        "the test": "arms split paired control within delta epsilon planned-end",
         "what is known of a result": "minimize maximize bounds clip family sigma",
         "output": "save json",
     },

@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 
 from toptwo._analysis.options.declared import Options
-from toptwo._analysis.planning import plan_test
+from toptwo._analysis.planning.functions import USUAL_POWER, plan_test
 from toptwo._analysis.question import advice_on
 
 from .arguments import given_options
@@ -16,5 +16,13 @@ def main(arguments: Namespace) -> int:
     """Say how many samples and days a test will take."""
     for advice in advice_on(options := Options(**given_options(arguments))):
         note(advice)
-    print(plan_test(options, arguments.per_day, arguments.save))
+    planned = plan_test(
+        options,
+        per_day=arguments.per_day,
+        power=USUAL_POWER if arguments.power is None else arguments.power,
+        paired=bool(arguments.paired),
+        samples=arguments.samples,
+        save=arguments.save,
+    )
+    print(planned)
     return 0

@@ -19,7 +19,7 @@ class Bins(NamedTuple):
     arm: Codes
     least: Floats
     most: Floats
-    count: Floats
+    counts: Floats
 
 
 @dataclass(frozen=True, eq=False)

@@ -87,7 +87,7 @@ class Comparer(Forecasting):
     words: Vocabulary
     saved_as: ClassVar[str]
     comparisons_a_report: ClassVar[int] = 3000  # about as many as can be judged in a second
-    most_arms_ranked_in_pairs: ClassVar[int] = 200  # more are ranked by their own intervals
+    most_arms_ranked_in_pairs = 200  # more are ranked by their own intervals
 
     arms: Arms  # the results that are evidence
     goal: Goal

@@ -21,15 +21,7 @@ from toptwo._model.settings import Settings
 from toptwo._utils.validation import Floats
 
 from .base import Figures, Gap, PairTest
-from .samples import (
-    ABOVE,
-    BELOW,
-    Sample,
-    UnknownMean,
-    highest_level,
-    strength_of,
-    strength_of_two,
-)
+from .samples import ABOVE, BELOW, Sample, UnknownMean, highest_level, strength_of, strength_of_two
 
 _SLOPE = 0.5  # of a covariate. A p-value cannot be averaged over several.
 _NAME = "an exact test for bounded results"
@@ -63,7 +55,7 @@ class BoundedMeans(PairTest):
     def of_bins(cls, bins: Bins, settings: Settings) -> BoundedMeans:
         """Return the test that takes each result to be at the end of its bin that hurts a claim."""
         test = cls(settings)
-        rows = Results(bins.arm, bins.least, bins.count)
+        rows = Results(bins.arm, bins.least, bins.counts)
         columns = test.by_arm(rows, test.scaled(bins.least), test.scaled(bins.most))
         test.samples = [Sample(least, counts, ceilings=most) for counts, least, most in columns]
         return test

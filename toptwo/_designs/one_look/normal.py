@@ -183,9 +183,9 @@ class NormalBlocks(NormalPairs):
         # Each island's effects are free to move together, and this term holds their sum at 0.
         self._covariances = np.linalg.inv(information + np.equal.outer(*[self._islands] * 2))
         scores = within_items(log.row_scores)
-        self._effects = self._covariances @ np.bincount(arms, scores, n_arms)
+        self._effects: Floats = self._covariances @ np.bincount(arms, scores, n_arms).astype(float)
         residuals = scores - within_items(self._effects[arms])
-        self._freedom = len(arms) - np.count_nonzero(sizes) - (n_arms - n_islands)
+        self._freedom = int(len(arms) - np.count_nonzero(sizes) - (n_arms - n_islands))
         sd = math.sqrt(residuals @ residuals / self._freedom) if self._freedom else 0
         self._sd = _unless_rounding(sd, self._magnitude)
 

@@ -1,0 +1,1 @@
+"""`toptwo.plan`: how many samples a test will take, before there are any data."""
