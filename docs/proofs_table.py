@@ -63,15 +63,24 @@ class ProofsTable(SphinxDirective):
 class ProofsLimits(SphinxDirective):
     """Lists what is refused."""
 
+    limits = proofs.LIMITS
+
     def run(self):
         """Return the list."""
         with spelt_as(Keywords()):
-            lines = [f"- {proofs.explain(each)}".replace("`", "``") for each in proofs.LIMITS]
+            lines = [f"- {proofs.explain(each)}".replace("`", "``") for each in self.limits]
         return self.parse_text_to_nodes("\n".join(lines))
 
 
+class ProofsWithoutOneLook(ProofsLimits):
+    """Lists what has no test at one look."""
+
+    limits = proofs.WITHOUT_ONE_LOOK
+
+
 def setup(app):
-    """Add the two directives."""
+    """Add the directives."""
     app.add_directive("proofs-table", ProofsTable)
     app.add_directive("proofs-limits", ProofsLimits)
+    app.add_directive("proofs-without-one-look", ProofsWithoutOneLook)
     return {"parallel_read_safe": True}
