@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 import pytest
-from reference import binomial_tail, exponential_race
 from scipy import stats
 
 from toptwo._core.numerics.tail import Block, log_tail
+
+from reference import binomial_tail, exponential_race
 
 
 def tail(values, counts, floor, **more):
