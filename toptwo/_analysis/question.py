@@ -9,7 +9,7 @@ from toptwo._designs.independent.sampler import NO_SAMPLER, Sampler
 from toptwo._designs.independent.top_two import TopTwo
 from toptwo._model.families.base import _Family
 from toptwo._model.families.bounded import Bernoulli, Bounded
-from toptwo._model.families.parametric import Gaussian
+from toptwo._model.families.parametric import CommonVariance, Gaussian
 from toptwo._model.families.quantile import Quantile
 from toptwo._model.families.registry import _FAMILIES
 from toptwo._model.goals.base import Question
@@ -32,7 +32,7 @@ _OF_READING = (
 _FOR_VOTES = (
     "versus winner repeats no_count unit missing trust control within by delta epsilon arms where "
     "records sheet decimal encoding spec report next min_share require json plot seed maximize "
-    "success failed "
+    "success failed final planned_end "
     "top beat cheapest"  # which the table of proofs refuses
 )
 
@@ -59,7 +59,11 @@ def request_of(options: Options) -> Request:
     if columns.get("reward") == Options.reward:
         del columns["reward"]
     return Request(
-        columns, where=where, ignore_count=options.no_count, **options.chosen(_OF_READING.split())
+        columns,
+        where=where,
+        ignore_count=options.no_count,
+        may_weigh_by_arm=options.look != "any",  # the table of proofs then has the last word
+        **options.chosen(_OF_READING.split()),
     )
 
 
@@ -84,7 +88,9 @@ def _traits(options: Options, family: _Family) -> set[str]:
     """Return the words by which the table of proofs knows the question."""
     designs = {"votes": options.versus, "items": options.paired_by, "periods": options.period}
     found = {"new", next((name for name in designs if designs[name]), "independent")}
-    found |= options.chosen([*_OF_METRICS, "successes", "unit", "population"]).keys()
+    found |= options.chosen([*_OF_METRICS, "successes", "unit", "population", "next"]).keys()
+    if options.sigma == "common":
+        found.add("common")
     if options.chosen(["mean", "sum"]):
         found |= {"summaries", "written"}
     if options.combine not in (None, "mean"):
@@ -111,6 +117,8 @@ def _named_family(options: Options) -> _Family:
             f"Successes are rewards of 0 or 1, so leave out {option('family')} and "
             f"{option('sigma')}."
         )
+    if options.sigma == "common" and name != "gaussian":
+        raise ValueError(f"{setting(sigma='common')} goes with {setting(family='gaussian')}.")
     if options.sigma is not None and name != "gaussian":
         raise ValueError(
             f"{option('sigma')}, the known standard deviation, goes with "
@@ -118,6 +126,8 @@ def _named_family(options: Options) -> _Family:
         )
     if is_rate or name == "bernoulli":
         return Bernoulli() if options.unit is None else Bounded(0, 1)
+    if isinstance(options.sigma, str):
+        return CommonVariance()
     if name != "bounded":
         return Gaussian(options.sigma) if name == "gaussian" else _FAMILIES[name]()
     if not options.bounds:
@@ -184,6 +194,8 @@ def parameters_of(options: Options, family: _Family) -> dict[str, Any]:
         "max_samples": MAX_SAMPLES,
         "random_state": options.seed or 0,
     }
+    if options.look != "any":
+        parameters["look"] = options.look
     if options.chosen(_OF_METRICS) and not options.paired_by:
         parameters.pop("expect", None)  # `advice_on` says that it has no effect
     if options.versus:

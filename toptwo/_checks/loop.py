@@ -13,7 +13,18 @@ from toptwo._model.doubt import Doubt
 from toptwo._model.errors import NoProof
 from toptwo._utils.validation import show
 
-from . import drift, family, independence, missing, order, repetition, summaries, votes, weighting
+from . import (
+    drift,
+    family,
+    independence,
+    missing,
+    normality,
+    order,
+    repetition,
+    summaries,
+    votes,
+    weighting,
+)
 from .case import Case, Sign
 from .source import Source
 
@@ -36,6 +47,8 @@ _CHECKS = (
     order.rows_in_order,
     weighting.plain_metrics,
     family.ties,
+    normality.skewness,
+    normality.unequal_spreads,
 )
 _CHECKS_OF_VOTES = repetition.overlapping_files, votes.blanks, votes.identifiers, votes.position
 _ABSURD = 1000  # times the largest estimate

@@ -94,6 +94,13 @@ def _margin(text: str) -> float | str:
     return text
 
 
+def _sigma(text: str) -> float | str:
+    try:
+        return text if text == "common" else float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number, or common") from None
+
+
 def _filter(text: str) -> tuple[str, str]:
     column, equals, value = text.partition("=")
     if not equals:
@@ -130,6 +137,7 @@ _TYPING: dict[kinds.Kind, dict[str, Any]] = {
     kinds.TWO_COLUMNS: {"nargs": 2},
     kinds.INTEGER: {"type": int},
     kinds.MARGIN: {"type": _margin},
+    kinds.SIGMA: {"type": _sigma},
     kinds.SHARE: {"type": _beta},
 }
 
@@ -172,6 +180,10 @@ _OWN_FLAGS = {
         "N", f"give up, undecided, after N samples (default: {TopTwoIdentifier.max_samples})", int
     ),
     "per-day": _flag("N", "the samples that arrive each day, in all arms together", float),
+    "power": _flag("CHANCE", "the chance of finding the difference (default: 0.8)", float),
+    "paired": _SWITCH
+    | {"help": "the arms meet the same items, and the SD of --expect is that of a difference"},
+    "samples": _flag("N", "find the smallest difference that so many can show", int),
     "save": _flag("FILE", "write the design as TOML, for toptwo analyze --spec"),
     "name": _flag("NAME", "a short name for each command", nargs="+", action="append"),
     "warmup": _flag("N", "first run each command N times, untimed", int),
@@ -184,6 +196,8 @@ _OWN_FLAGS = {
 _MEANINGS = {
     ("plan", "arms"): "the arms' names with the baseline first, or their number (default: 2)",
     ("plan", "family"): "what kind of result it is (default: bernoulli, or bounded with --bounds)",
+    ("plan", "planned-end"): "plan a test that you look at along the way to a fixed end",
+    ("plan", "sigma"): "for the gaussian --family: the standard deviation, if known",
     ("time", "epsilon"): "a difference that does not matter (default: 1%%, or a third of --within)",
     ("time", "within"): "with --control: how much slower is good enough, such as 3%%",
 }
@@ -202,14 +216,15 @@ _GROUPS = {
         "what is known of a result": _RESULT,
         "the question, if not which arm is best": "control within cheapest top beat by",
         "how sure to be": "delta epsilon expect",
+        "if the size was fixed beforehand": "final planned-end",
         "money": "cost prices",
         "which part of the file to read": _FILE,
         "other output": "next min-share require json plot",
         "the method": _METHOD,
     },
     "plan": {
-        "start here": "expect per-day",
-        "the test": "arms split control within delta epsilon",
+        "start here": "expect per-day power samples",
+        "the test": "arms split paired control within delta epsilon planned-end",
         "what is known of a result": "minimize maximize bounds clip family sigma",
         "output": "save json",
     },

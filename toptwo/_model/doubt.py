@@ -21,10 +21,12 @@ KINDS = (
     "position",
     "repeated_units",
     "runs",
+    "skewness",
     "split",
     "standard_error",
     "summaries",
     "ties",
+    "unequal_spreads",
     "weighting",
 )
 _NO_CERTIFICATE = "No certificate is given. "

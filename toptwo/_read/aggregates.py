@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from typing import Literal, TypeAlias
 
 import narwhals.stable.v2 as nw
@@ -11,7 +13,8 @@ import numpy as np
 
 from toptwo._checks.source import Role
 from toptwo._data.groups import Groups
-from toptwo._data.results import Results
+from toptwo._data.labels import Label, index_of
+from toptwo._data.results import Bins, Results
 from toptwo._model.families.base import _Family
 from toptwo._model.families.parametric import Gaussian
 from toptwo._model.families.quantile import Quantile
@@ -57,7 +60,7 @@ class Aggregates:
     def __init__(self, engine: Engine, request: Request, family: _Family) -> None:
         self.engine, self.request, self.family = engine, request, family
         self.other_columns = engine.other_columns(request)
-        query = Query(engine, request, family)
+        self._query = query = Query(engine, request, family)
         if request.unit is not None:
             query.check_units()
         sheet, sums = query.run()
@@ -70,6 +73,21 @@ class Aggregates:
         if request.period and not request.unit and engine.times(request.period, "day") is not None:
             self.other_columns[request.period] = Role.TIME  # the arms may drift within a day
         self._tallies: dict[tuple[str, Grain], Tables] = {}
+
+    @cached_property
+    def _bins(self) -> tuple[FrameSheet, list[Floats]]:
+        return self._query.bins()
+
+    def bins(self, group: Sequence[str], labels: Sequence[Label]) -> Bins:
+        """Return a fine tally of one group's bounded results, with its arms in this order."""
+        (sheet, (least, most, counts)), n_names = self._bins, len(self.request.arm)
+        keys = [LabelColumn([sheet.cells(place)]).groups() for place in range(len(sheet.names))]
+        (names, codes), index = name_arms(keys[:n_names]), index_of(labels)
+        arms = np.array([index.get(name, -1) for name in names], np.intp)[codes]
+        kept = (arms >= 0) & (counts > 0)
+        for (values, codes), wanted in zip(keys[n_names:], group, strict=True):
+            kept &= np.array([value == wanted for value in values])[codes]
+        return Bins(arms[kept], least[kept], most[kept], counts[kept])
 
     def tallies(self, name: str, grain: Grain) -> Tables:
         """Return the tables with a row for each value of another column, or none if too many."""

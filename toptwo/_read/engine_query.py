@@ -20,6 +20,7 @@ from .tables.numbers import Outcomes, outcome_key
 from .tables.request import Request
 
 _FAR_FROM_CENTRE = 1e4  # a second moment over the variance, past which rounding would matter
+_N_BINS = 2**16  # between the bounds, for a test at one look
 LEAST, MOST = "least", "most"
 
 
@@ -227,6 +228,19 @@ class Query:
         rows = rows.join(centres, on=self.keys, how="left")
         rows = rows.with_columns(nw.col("centre").fill_null(centre))
         return self._collected(self._add_up(rows, [*self.keys, "centre"], nw.col("centre")), None)
+
+    def bins(self) -> tuple[FrameSheet, list[Floats]]:
+        """Return the labels of each cell and bin, its least and greatest result, and its count."""
+        (low, high), value = self.family._mean_range(), nw.col("value")
+        count = nw.col("weight").sum() if "weight" in self.results.collect_schema() else nw.len()
+        sheet, sums = self._collected(
+            self.results.filter(~value.is_null())
+            .with_columns(bin=((value - low) * (_N_BINS / (high - low))).round())
+            .group_by(*self.keys, "bin")
+            .agg(value.min().alias(LEAST), value.max().alias(MOST), n_results=count),
+            None,
+        )
+        return sheet, [sums[LEAST].clip(low, high), sums[MOST].clip(low, high), sums["weight"]]
 
     def _collected(
         self, cells: nw.LazyFrame[Any], centre: float | None, most: int | None = None

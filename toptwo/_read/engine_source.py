@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from toptwo._checks.source import Failures, Role, Source
-from toptwo._data.results import Results
+from toptwo._data.results import Bins, Results
 from toptwo._utils.validation import Floats
 
 from .aggregates import Aggregates, Grain
@@ -29,6 +29,12 @@ class EngineSource(RereadableSource):
 
     def _plain(self, **changes: Any) -> Results:
         return self.table.plain["total" if "combine" in changes else "unclipped"]
+
+    def bins(self) -> Bins | None:
+        """See `TableSource`."""
+        if not self.family._is_bounded or self.request.period is not None:
+            return None
+        return self.aggregates.bins(self.group, self.table.labels)
 
     def other_columns(self) -> Mapping[str, Role]:
         """See `Source`."""
