@@ -65,7 +65,7 @@ def coin(rate):
     return [1 - rate, rate]
 
 
-@pytest.mark.parametrize("sizes", [(10, 10), (6, 20), (20, 6)])
+@pytest.mark.parametrize("sizes", [(12, 12), (6, 20), (20, 6)])
 @pytest.mark.parametrize("shift", [0, 0.15, -0.15, 0.7, -0.7])
 def test_rates_with_a_margin_of_either_sign(sizes, shift):
     # These reach both bounds, where the unknown mean's range passes them.
@@ -123,7 +123,7 @@ def test_shared_items(shift):
 def test_f1_on_shared_items():
     # Only the first finds a positive, both do, or only the first raises a false alarm.
     kinds, weights = [[1, 0], [1, 1], [0, 0]], [[1, 0.5], [1, 1], [0.5, 0]]
-    outcomes = tallies(18, 3)
+    outcomes = tallies(22, 3)
     p_values = np.array([p_value(paired(kinds, x, weights)) for x in outcomes])
     laws = []
     for found, both in itertools.product([0.01, 0.05, 0.1, 0.2, 0.3], [0.3, 0.6, 1]):

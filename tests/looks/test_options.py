@@ -73,7 +73,7 @@ def test_a_planned_end_has_a_fifth_of_delta_early_and_the_rest_at_the_end(name):
 
 def test_the_last_look_keeps_a_claim_that_only_the_early_rule_makes():
     # A useless covariate only adds noise at the one slope that the test at one look has.
-    rows = scores(1000, (0, 0.3)).assign(before=np.random.default_rng(1).integers(2, size=2000))
+    rows = scores(2500, (0, 0.2)).assign(before=np.random.default_rng(1).integers(2, size=5000))
     rows["reward"] = 0.02 + rows.reward / 20
     options = {"covariate": "before", "control": 0, **UNIT}
     running, once, last = (analyze(rows, **options, **x) for x in ({}, {"final": True}, LAST))
