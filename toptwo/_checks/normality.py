@@ -29,6 +29,12 @@ def _applies(case: Case) -> bool:
     return is_t_test and not case.rows.are_summaries
 
 
+def _has_blocks(case: Case) -> bool:
+    """Tell whether the test uses a fit's residuals. With two arms, those are the differences."""
+    is_common = isinstance(case.family, CommonVariance)
+    return is_common and case.rows.item is not None and case.n_arms > 2
+
+
 def _scores(case: Case) -> Results:
     """Return the results that the test used: on shared items, one for each arm and item."""
     return case.rows if case.rows.item is None else case.rows.combined(case.rows.item.codes)
@@ -67,8 +73,10 @@ class _Shapes(NamedTuple):
         return np.asarray(np.nan_to_num(thirds / variances**1.5))
 
 
-def _is_clear(skews: Floats, sizes: Floats | float) -> NDArray[np.bool_]:
-    return np.asarray(np.abs(skews) * np.sqrt(np.divide(sizes, 6)) > _CLEAR_Z)
+def _is_clear(skews: Floats, sizes: Floats | float, n_tests: int = 1) -> NDArray[np.bool_]:
+    """Tell which skews are beyond what chance gives to any of so many samples."""
+    least = np.sqrt(_CLEAR_Z**2 + 2 * np.log(n_tests))
+    return np.asarray(np.abs(skews) * np.sqrt(np.divide(sizes, 6)) > least)
 
 
 def _differences(scores: Results, reference: int) -> Results:
@@ -88,16 +96,19 @@ def _harmful_skew(case: Case) -> float:
     if question._n_sides == 2:
         answer = [] if question._has_mark else case.judged.findings().answer
         references = list(dict.fromkeys([case.judged.reference(), *answer]))
-    own = _Shapes.of(scores, case.n_arms)
+        if _has_blocks(case):
+            scores = replace(_residuals(scores, case.n_arms), item=None)
+    own, n_tests = _Shapes.of(scores, case.n_arms), max(case.n_arms - 1, 1)
     for reference in references:
         if scores.item is not None and reference is not None:
             shapes = _Shapes.of(_differences(scores, reference), case.n_arms)
             skews, sizes = shapes.skews, shapes.sizes
             is_harmful = np.abs(shapes.skews_of_means(None)) > _HARMLESS_SKEW
-            is_harmful &= _is_clear(skews, sizes)
+            is_harmful &= _is_clear(skews, sizes, n_tests)
         else:
             pooled = own.pooled()
-            is_clear = _is_clear(own.skews, own.sizes) | _is_clear(pooled.skews, own.sizes.sum())
+            is_clear = _is_clear(own.skews, own.sizes, n_tests)
+            is_clear |= _is_clear(pooled.skews, own.sizes.sum())
             skews = own.skews
             if reference is not None:
                 is_clear |= is_clear[reference]
@@ -115,9 +126,10 @@ def skewness(case: Case) -> Iterator[Sign]:
         return
     low, high = float(case.means.min()), float(case.means.max())
     are_paired = case.rows.item is not None and case.settings.question._n_sides == 2
+    what = "residuals" if _has_blocks(case) else "differences"
     yield Sign(
         "skewness",
-        f"The {'differences' if are_paired else 'results'} are not normal: they have a skewness of "
+        f"The {what if are_paired else 'results'} are not normal: they have a skewness of "
         f"{skew:.2g}. With these numbers of results, a t test then errs more often than it says.",
         f"Give {setting(bounds=BOUNDS)} in place of {option('family')}, with {option('clip')} if a "
         "result may pass them.",

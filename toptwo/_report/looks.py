@@ -47,7 +47,7 @@ def steps_if_open(verdicts: Sequence[Verdict]) -> Iterator[str]:
         yield f"At the planned end, add {final}, once. That look needs less evidence than this one."
     if not verdicts[0].look.is_final:
         return
-    yield "These results do not settle the question, which does not show that the arms are equal."
+    yield "These results do not settle the question. That does not mean that the arms are equal."
     if not has_test:
         yield f"This rule allows more results and more looks. Leave out {final} for a forecast."
     elif name == "last":

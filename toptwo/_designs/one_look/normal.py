@@ -108,7 +108,7 @@ class NormalMeans(_NormalTest):
             self._freedoms = np.full(len(labels), math.inf)
             return
         if self._is_pooled:
-            self.name = "the t test, with one variance for all the arms"
+            self.name = "the t test with one variance for all the arms"
             scatters, self._freedoms = (
                 np.full(len(labels), x.sum()) for x in (scatters, self._freedoms)
             )
@@ -167,7 +167,7 @@ class NormalBlocks(NormalPairs):
     def __init__(self, log: LoggedRace) -> None:
         super().__init__(log)
         if log.settings.question._n_sides > 1:
-            self.name = "the t test, with one variance from a least-squares fit of arms and blocks"
+            self.name = "the t test with one variance, from a fit of arms and blocks"
         arms, items, n_arms = log.row_arms, log.row_items, len(log.labels)
         sizes = np.bincount(items, minlength=len(log.items))
 
