@@ -40,7 +40,7 @@ def save_figure(path: str, judged: Judged) -> None:
 
     verdict, table, trace = judged.verdict, judged.table, judged.experiment.trace
     resampled = judged.resampled
-    title = judged.origin.sources[0] if resampled is None else judged.origin.preface[-1]
+    title = judged.origin.source if resampled is None else judged.origin.preface[-1]
     has_single_results = not table.has_means and table.results.opponent is None
     shown = verdict.ranking[: layout.ARMS_SHOWN]
     above: list[Callable[..., object]] = [partial(arms.draw_estimates, verdict)]

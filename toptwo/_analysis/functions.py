@@ -8,9 +8,10 @@ from collections.abc import Callable
 from typing import Any, Concatenate, ParamSpec
 
 from toptwo._utils.spelling import Keywords, spelt_as
+from toptwo._utils.validation import raise_all
 
-from .inputs import paths_in
-from .options.declared import DECLARED, Options, checked, document_options
+from .inputs import faults_in, paths_in
+from .options.declared import JOBS, Columns, Options, document_options, sifted
 from .question import advice_on
 from .result import Analysis, warn_of_doubts
 from .run import run_analysis
@@ -24,45 +25,69 @@ def _with_keywords_of(
     """Give a function every option as a keyword: for `help`, and for type checkers."""
 
     def decorate(function: Any) -> Any:
-        own = inspect.signature(function)
-        keywords = inspect.signature(declared).parameters.values()
-        function.__signature__ = own.replace(parameters=[own.parameters["data"], *keywords])
-        function.__doc__ = document_options(function.__doc__, DECLARED)
+        own, keywords = inspect.signature(function), inspect.signature(declared).parameters
+        first, *others = (names.split() for names in JOBS.values())
+        rest = [name for names in others for name in names]
+        parameters = [own.parameters["data"], *(keywords[name] for name in first + rest)]
+        function.__signature__ = own.replace(parameters=parameters)
+        text = document_options(document_options(function.__doc__, first), rest, "{others}")
+        jobs = (
+            f"- {job.capitalize()}: {', '.join(f'``{name}``' for name in names.split())}."
+            for job, names in list(JOBS.items())[1:]
+        )
+        margin = text.partition("{jobs}")[0].rpartition("\n")[2]
+        function.__doc__ = text.replace("{jobs}", f"\n{margin}".join(jobs))
         return function
 
     return decorate
 
 
 @_with_keywords_of(Options)
-def analyze(data: Any, **options: Any) -> Analysis:
+def analyze(
+    data: Any, arm: Columns | None = None, reward: str | None = None, **options: Any
+) -> Analysis:
     """Judge the results that you have, and say whether they are enough to decide.
 
-    You may call it again whenever there are more, with the same keywords. If the experiment is
-    over, ``final=True`` :doc:`finds smaller differences </looks>`. It does what ``toptwo analyze``
-    does, and each flag is a keyword. A doubt about the data is also raised as an
-    :class:`AssumptionWarning`.
+    For an A/B test with a row for each user, and results of 0 and 1, this is all that it needs::
+
+        toptwo.analyze(users, "variant", "converted", control="A")
+
+    You may call it again whenever there are more results, with the same keywords. If the experiment
+    is over, ``final=True`` :doc:`finds smaller differences </looks>`. Each keyword is also a flag
+    of ``toptwo analyze``. A doubt about the data is raised as an :class:`AssumptionWarning`.
 
     Parameters
     ----------
     data : frame, mapping of columns, path, or list of paths
-        A pandas, Polars or Arrow table, or :doc:`files </tables>`. The rows of a
-        :ref:`lazy frame <engines>` stay in their engine. None plans a first batch of ``arms``.
+        A pandas, Polars or Arrow table, a :ref:`lazy frame <engines>`, or :doc:`files </tables>`.
+        None plans a first batch of ``arms``.
     {options}
 
     Returns
     -------
     Analysis
 
+    Other Parameters
+    ----------------
+    {others}
+
+    Notes
+    -----
+    The other parameters, by job:
+
+    {jobs}
+
     Examples
     --------
     >>> import toptwo
     >>> data = {"page": ["old", "new"] * 500, "bought": [0, 1, 0, 0, 1, 1, 0, 0, 0, 1] * 100}
-    >>> found = toptwo.analyze(data, arm="page", reward="bought", bounds=(0, 1), control="old")
+    >>> found = toptwo.analyze(data, "page", "bought", control="old")
     >>> found.stopped, found.answer
     (True, ['new'])
     """
     with spelt_as(spelling := Keywords()):
-        given = checked(options)
+        given, faults = sifted({"arm": arm, "reward": reward, **options})
+        raise_all(faults and faults + faults_in(data, given))
         analysis = run_analysis(data, given, spelling.call(paths_in(data) or [], given))
         for advice in advice_on(Options(**given)):
             warnings.warn(advice, stacklevel=2)

@@ -8,21 +8,29 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from toptwo._data.labels import Label
 from toptwo._model.families.base import _Family
+from toptwo._model.families.bounded import Bernoulli
+from toptwo._model.families.parametric import Gaussian
 from toptwo._read.row_source import RowSource, TableSource
+from toptwo._read.rows import looks_like_failure, refusal_of_result, results_of
 from toptwo._read.table import Table
 from toptwo._read.tables.cells import Sheet
 from toptwo._read.tables.header import usual_sides, with_outcome_columns
-from toptwo._read.tables.hints import advice_on_bounds
+from toptwo._read.tables.hints import first_results, refusal_without_bounds
 from toptwo._read.tables.kept import KeptSheet
 from toptwo._read.tables.readers import open_sheets
 from toptwo._read.tables.request import Request
-from toptwo._read.tables.shapes import find_headers, read_rows, split_by
+from toptwo._read.tables.shapes import Rows, find_headers, read_rows, split_by
 from toptwo._read.tables.tools.defaults import Tool, tool_of
 from toptwo._read.tables.tools.files import ToolFile, from_table, refuse_totals
 from toptwo._read.tables.tools.inspect_logs import INSPECT, RACE_FILE
 from toptwo._report.document import Origin
+from toptwo._running.checkpoint import is_saved_experiment
 from toptwo._utils.spelling import option
+from toptwo._utils.validation import raise_all, show
 
 from .options.declared import Options
 from .question import NoBounds, family_of, family_with_no_results, request_of
@@ -50,7 +58,9 @@ class Input:
     def origin(self, table: Table, command: str) -> Origin:
         """Return what a report says of where a table came from."""
         origin = Origin(
-            sources=[f"Results in {self.name}." if self.name else "No results yet.", table.reading],
+            source=f"Results in {self.name}." if self.name else "No results yet.",
+            reading=table.reading,
+            is_all_in_command=self.options.spec is None and self.tool is None,
             left_out=[*self.left_out, *filter(None, [table.skipped]), *table.remarks],
             command=command,
         )
@@ -172,7 +182,10 @@ def _read_sheets(
         request = replace(
             request, may_have_totals=False, keeps_other_columns=not tool.preset.timings
         )
-    rows = read_rows(sheets, request, family := _family_for(sheets, options, request))
+    family, request = _family_for(sheets, options, request)
+    rows = read_rows(sheets, request, family)
+    if faults := list(_amounts_in(rows, request)):
+        raise_all([*faults, *_unknown_control(rows.labels, options)])
     parts = split_by(rows, request.by) if request.by else [({}, rows)]
     return Input(
         options,
@@ -185,12 +198,54 @@ def _read_sheets(
     )
 
 
-def _family_for(sheets: Sequence[Sheet], options: Options, request: Request) -> _Family:
+def _family_for(
+    sheets: Sequence[Sheet], options: Options, request: Request
+) -> tuple[_Family, Request]:
+    """Return the family. If the options give none, the request asks for results of 0 and 1."""
     try:
-        return family_of(options)
+        return family_of(options), request
     except NoBounds:
+        if request.kind == "reward" and request.per is None:
+            return family_of(replace(options, bounds=[0, 1])), replace(request, is_binary=True)
         headers = find_headers(sheets, request)  # a file that cannot be read is a greater fault
-        raise ValueError(advice_on_bounds(sheets[0], headers[0], request)) from None
+        raise refusal_without_bounds(
+            first_results(sheets[0], headers[0], request), request
+        ) from None
+
+
+def _amounts_in(rows: Rows, request: Request) -> Iterator[ValueError]:
+    """Yield the error for results that should be 0 or 1, and are not."""
+    if not request.is_binary:
+        return
+    values = rows.numbers["reward"]
+    if request.combine == "sum":
+        values = results_of(rows, request, Gaussian()).results.value
+    if not np.all((values == 0) | (values == 1) | np.isnan(values)):
+        odd = np.unique(values[(values != 0) & (values != 1) & ~np.isnan(values)])
+        is_code = len(odd) == 1 and (values == 1).any() and looks_like_failure(odd[0])
+        yield (
+            refusal_of_result(Bernoulli(), odd[0], "A result")
+            if is_code
+            else refusal_without_bounds(values, request)
+        )
+
+
+def _unknown_control(labels: Sequence[Label], options: Options) -> Iterator[ValueError]:
+    known = [*labels, *(options.arms or ())]
+    if options.control is not None and not options.versus and options.control not in known:
+        yield ValueError(f"The control {show(options.control)} is not among {show(known)}.")
+
+
+def faults_in(data: Any, given: Mapping[str, Any]) -> list[Exception]:
+    """Return what is wrong with reading the data by these options, so that a caller can add it."""
+    if given.keys() & {"metrics", "spec"} or any(map(is_saved_experiment, paths_in(data) or ())):
+        return []
+    try:
+        found = read_input(data, given)
+    except (TypeError, ValueError, OSError) as error:
+        return list(getattr(error, "faults", [error]))
+    labels = {label: None for _, source in found.sources for label in source.table.labels}
+    return list(_unknown_control(list(labels), found.options))
 
 
 def _in_engine(engine: Engine, options: Options, request: Request) -> Input | None:
@@ -202,7 +257,8 @@ def _in_engine(engine: Engine, options: Options, request: Request) -> Input | No
         return None
     find_headers([engine.top], request)
     refuse_totals(engine.top, request)
-    if needs_rows(engine, request, family := _family_for([engine.top], options, request)):
+    family, request = _family_for([engine.top], options, request)
+    if needs_rows(engine, request, family):
         return None
     if options.look != "any" and request.covariate is not None and request.period is None:
         return None  # a test at one look needs each result beside its covariate

@@ -29,6 +29,7 @@ class Judged:
     group: dict[str, str] = field(default_factory=dict)
     resampled: EmpiricalArms | None = None  # the arms that it drew from, if it ran on any
     is_synthetic: bool = False
+    has_a_say: bool = True  # in the decision, if it is one of several metrics
 
     def __post_init__(self) -> None:
         self.verdict: Verdict = verdict_on(self.experiment)
@@ -85,7 +86,8 @@ class Judged:
             "lifts": _finite(lifts),
             "ranks": None if verdict.ranks is None else verdict.ranks.tolist(),
             "behind": _finite(verdict.behind),
-            "margins": _finite(verdict.margins),
+            "verdicts": None if verdict.verdicts is None else list(verdict.verdicts),
+            "margins": _finite(verdict.differences),
             "relative_margins": _finite(verdict.lifts),
             "forecast": {
                 **{name: _finite(value) for name, value in ahead._asdict().items()},
@@ -114,6 +116,7 @@ class Judged:
         extras = {
             "next": plan and dict(zip(labels, plan.values(), strict=True)),
             "group": {n: values.get(n, {}).get(x, x) for n, x in self.group.items()} or None,
+            "show_only": None if self.has_a_say else True,
             "prices": _finite(verdict.prices),
         }
         return fields | {name: value for name, value in extras.items() if value is not None}

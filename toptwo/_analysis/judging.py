@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 
 from toptwo._checks.case import Case
 from toptwo._checks.independence import column_to_pair_by
 from toptwo._checks.loop import apply_checks
+from toptwo._checks.source import Role
 from toptwo._data.labels import check_arms
 from toptwo._data.results import Bins
 from toptwo._data.spending import EstimatedPrices
 from toptwo._designs.judge import judge
 from toptwo._experiment.experiment import AnyExperiment
+from toptwo._experiment.verdict.bounds import ShiftSearch
 from toptwo._model.families.base import _Family
 from toptwo._read.row_source import TableSource
 from toptwo._read.table import Table
+from toptwo._report.document import Origin
 from toptwo._utils.spelling import option, setting
 from toptwo._utils.validation import show
 
@@ -22,6 +26,7 @@ from .inputs import Input
 from .judged import Judged
 from .options.declared import Options
 from .question import parameters_of, sampler_of
+from .trends import OverTime
 
 
 def judge_source(found: Input, source: TableSource, options: Options, command: str) -> Judged:
@@ -46,7 +51,46 @@ def judge_source(found: Input, source: TableSource, options: Options, command: s
         exact = replace(table, results=replace(table.results, rounding=None))
         is_held = _judge_table(exact, options, found.family).stopped
         origin = replace(origin, is_held_by_rounding=is_held)
-    return Judged(experiment, origin, table)
+    if table.results.covariate is not None and len(experiment.readings()) == 1:
+        origin = replace(origin, remarks=_on_covariate(experiment, table, options, found.family))
+    return Judged(experiment, _with_trend(origin, experiment, source), table)
+
+
+def _on_covariate(
+    experiment: AnyExperiment, table: Table, options: Options, family: _Family
+) -> list[str]:
+    """Say what the covariate saved, by judging the closest comparison without it."""
+    rows = replace(table.results, covariate=None, covariate_variance=None, covariance=None)
+    plain, base = (
+        _judge_table(replace(table, results=rows), options, family),
+        experiment.reference(),
+    )
+    arm = next(arm for arm in experiment.ranking() if arm != base)
+    if not experiment.comparer.counts()[[arm, base]].all():
+        return []
+    searches = (ShiftSearch(each).least_or_handicap for each in (experiment, plain))
+    width, plain_width = (least(arm, base) + least(base, arm) for least in searches)
+    if not (0 < width < math.inf and 0 < plain_width < math.inf):
+        return []
+    if (ratio := width / plain_width) > 0.995:
+        wider = f": it made the comparison's interval {ratio - 1:.0%} wider" * (ratio > 1.005)
+        return [f"The covariate saved nothing{wider}."]
+    return [
+        f"The covariate made the comparison's interval {1 - ratio:.0%} narrower, as about "
+        f"{ratio**-2 - 1:.0%} more samples would."
+    ]
+
+
+def _with_trend(origin: Origin, experiment: AnyExperiment, source: TableSource) -> Origin:
+    """Add a chart over time, if there is a control, a column of times and no doubt."""
+    results, settings = source.results, experiment.settings
+    times = [column for column in source.columns if column.role is Role.TIME]
+    is_plain = results.item is None and results.opponent is None and "common" not in settings.traits
+    is_sound = len(experiment.readings()) == 1 and settings.question._control is not None
+    if not (is_plain and is_sound and (times or results.period is not None)):
+        return origin
+    column = times[0] if results.period is None else None
+    return replace(origin, trend=OverTime(results, column, experiment.labels, settings.given))
 
 
 def _judge_table(

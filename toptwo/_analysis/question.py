@@ -23,7 +23,6 @@ from toptwo._utils.validation import MAX_SAMPLES, several
 
 from .options.declared import DECLARED, Options
 
-_OF_SAMPLING = "leader", "challenger", "beta"
 _OF_METRICS = "per", "balance", "covariate"
 _OF_READING = (
     "arm arms wide paired_by period unit by cost cumulative records decimal sheet encoding missing "
@@ -31,7 +30,7 @@ _OF_READING = (
 )
 _FOR_VOTES = (
     "versus winner repeats no_count unit missing trust control within by delta epsilon arms where "
-    "records sheet decimal encoding spec report next min_share require json plot seed maximize "
+    "records sheet decimal encoding spec report next min_share require plot seed maximize "
     "success failed final planned_end "
     "top beat cheapest"  # which the table of proofs refuses
 )
@@ -97,8 +96,6 @@ def _traits(options: Options, family: _Family) -> set[str]:
         found.add("combine")
     if options.family == "bernoulli":  # though a unit's average is only bounded
         found.add("bernoulli")
-    if TopTwo.of(options.chosen(_OF_SAMPLING)) != TopTwo():
-        found.add("sampling")
     return found | traits_of(parameters_of(options, family), family)
 
 
@@ -187,8 +184,8 @@ def parameters_of(options: Options, family: _Family) -> dict[str, Any]:
     """Return what the options say, as the parameters that an estimator would have."""
     if options.minimize and options.maximize:
         raise ValueError(f"Give either {option('minimize')} or {option('maximize')}, not both.")
-    names = "delta", "epsilon", "expect", "prices", "split", "trust", "population", "stopping"
-    parameters = options.chosen([*names, *_OF_SAMPLING]) | {
+    names = "delta", "epsilon", "expect", "prices", "split", "trust", "population"
+    parameters = options.chosen(names) | {
         "goal": _goal(options),
         # So that the same input gives the same report, however long it is.
         "max_samples": MAX_SAMPLES,

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import json
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -11,10 +10,12 @@ from functools import cached_property
 from typing import Any, NoReturn
 
 from toptwo._model.errors import AssumptionWarning
+from toptwo._model.parameters import SharedParameters
 from toptwo._read.tables.cells import as_label
 from toptwo._report import grouped, several_metrics, single
 from toptwo._report.document import Origin
 from toptwo._report.report import Report, report_on, report_on_groups
+from toptwo._report.scorecard import Group
 from toptwo._utils.spelling import current_spelling, spelt_as
 
 from .gate import exit_status
@@ -31,6 +32,7 @@ _ONLY_WHEN_ASKED = (
     "next_pairs",
     "prices",
     "records",
+    "show_only",
 )
 
 
@@ -48,6 +50,8 @@ class Analysis:
         The arms in the answer. It is a guess unless ``stopped``.
     best_arm : label
         The arm that leads.
+    verdicts : list of str, or None
+        With ``control`` or ``beat``, a word for each arm, such as "better", "worse" or "open".
     arms, counts, means, estimates, confidence_intervals, statuses : list
         An entry for each arm.
     warnings : list of dict
@@ -89,7 +93,7 @@ class Analysis:
         shared["notes"] = [*advice_on(options), *origin.left_out]
         shared["not_compared"] = list(origin.uncompared)
         if options.require is not None:
-            found = [each.verdict for each in verdicts]
+            found = [each.verdict for each in verdicts if each.has_a_say]
             shared["exit_status"] = exit_status(options.require, found, not origin.uncompared)
         shared["stopped"] = all(each.verdict.stopped for each in verdicts)
         if options.metrics:
@@ -99,7 +103,8 @@ class Analysis:
             )
             for name in "answer", "accepted", "candidates":
                 shared[name] = [own.get(str(label), label) for label in getattr(standing, name)]
-            shared["stopped"] = standing.is_settled
+            parts = several_metrics.by_group(_as_groups(verdicts)).values()
+            shared["stopped"] = all(several_metrics.Standing.of(each).is_settled for each in parts)
         shared["warnings"] = [each.as_json() for each in grouped.doubts_of(_as_groups(verdicts))]
         vars(self).update(_verdicts=verdicts, _options=options, _whole=whole, _shared=shared)
         vars(self).update(_values=values or {}, _spelling=current_spelling())
@@ -143,9 +148,9 @@ class Analysis:
                 return report_on(self._verdicts[0].verdict, self._verdicts[0].origin)
             if self._options.metrics:
                 groups = _as_groups(self._verdicts)
-                return Report(
-                    several_metrics.document(groups, self._whole), grouped.records(groups)
-                )
+                delta = self._options.delta or SharedParameters.delta
+                document = several_metrics.document(groups, self._whole, delta)
+                return Report(document, grouped.records(groups))
             return report_on_groups(_as_groups(self._verdicts), self._whole)
 
     def to_frame(self) -> Any:
@@ -189,12 +194,10 @@ class Analysis:
         return sorted({*super().__dir__(), *self._fields})
 
     def __repr__(self) -> str:
-        if self._options.json:
-            return json.dumps(self.to_dict(), allow_nan=False)
         return str(self.report())
 
-    def _repr_html_(self) -> str | None:
-        return None if self._options.json else self.report()._repr_html_()
+    def _repr_html_(self) -> str:
+        return self.report()._repr_html_()
 
 
 def warn_of_doubts(analysis: Analysis) -> None:
@@ -204,8 +207,8 @@ def warn_of_doubts(analysis: Analysis) -> None:
             warnings.warn(AssumptionWarning(doubt.message, doubt.kind), stacklevel=3)
 
 
-def _as_groups(verdicts: Sequence[Judged]) -> list[grouped.Group]:
-    return [grouped.Group(each.group, each.verdict, each.origin) for each in verdicts]
+def _as_groups(verdicts: Sequence[Judged]) -> list[Group]:
+    return [Group(each.group, each.verdict, each.origin, each.has_a_say) for each in verdicts]
 
 
 def _for_json(value: Any) -> Any:

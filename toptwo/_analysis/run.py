@@ -10,6 +10,7 @@ from toptwo._model.parameters import SharedParameters
 from toptwo._model.proofs import require_proof
 from toptwo._read.table import Table
 from toptwo._report.document import Origin
+from toptwo._report.several_metrics import METRIC
 from toptwo._running.checkpoint import is_saved_experiment
 from toptwo._utils.spelling import option
 from toptwo._utils.text import counted, listed
@@ -20,11 +21,11 @@ from .judged import Judged
 from .judging import judge_source
 from .next_batch import plan_next
 from .options.declared import Options
-from .options.spec import options_of_metrics, with_spec
+from .options.spec import options_of_metrics, shown_only, with_spec
 from .outputs import check_outputs, save_outputs
 from .result import Analysis
 
-_FOR_SAVED = {"epsilon", "json", "report", "plot", "require", "next", "min_share"}
+_FOR_SAVED = {"epsilon", "report", "plot", "require", "next", "min_share"}
 
 
 def run_analysis(data: Any, given: Mapping[str, Any], command: str) -> Analysis:
@@ -78,7 +79,7 @@ def _of_saved(paths: list[str], given: Mapping[str, Any], command: str) -> Judge
         raise ValueError(f"{path} was saved before its experiment started, so it has no results.")
     if "epsilon" in given:
         experiment.raise_epsilon(given["epsilon"])
-    origin = Origin(sources=[f"The experiment saved in {path}."], command=command)
+    origin = Origin(source=f"The experiment saved in {path}.", command=command)
     judged = Judged(experiment, origin)
     return _with_plan(judged, Options(**given))
 
@@ -88,30 +89,38 @@ def _of_metrics(
 ) -> tuple[list[Judged], Origin, dict[str, Any]]:
     """Return a verdict for each metric, what is said of them all, and the labels' own values."""
     check_fraction("delta", given.get("delta", 0.5))
-    for name in sorted(given.keys() & {"by", "next", "plot"}):
+    for name in sorted(given.keys() & {"next", "plot"}):
         raise ValueError(f"{option(name)} is for one metric. Judge each on its own.")
     metrics, verdicts, values = options_of_metrics(given), list[Judged](), dict[str, Any]()
-    inputs = read_inputs(data, list(metrics.values()))
+    inputs, shown = read_inputs(data, list(metrics.values())), shown_only(given["metrics"])
+    origins: dict[str, Origin] = {}
     for name in metrics:
         try:
             found = next(inputs)
             if found.options.versus:
                 raise ValueError("the rows are votes, which are judged on their own.")
-            if found.options.by:
-                raise ValueError(f"there are several groups. Choose one with {option('where')}.")
-            verdicts += _of_input(found, command)[0]
+            if METRIC in (found.options.by or ()):
+                raise ValueError(f"a column for {option('by')} cannot be called {METRIC!r}.")
+            own, of_groups = _of_input(found, command)
         except ValueError as error:
             raise ValueError(f"In the metric {show(name)}: {error}") from None
-        verdicts[-1].group, values = {"metric": name}, values | dict(found.values)
-    origins = {each.group["metric"]: each.origin for each in verdicts}
+        for each in own:
+            each.group, each.has_a_say = {**each.group, METRIC: name}, name not in shown
+        verdicts, values = verdicts + own, values | dict(found.values)
+        origins[name] = of_groups or own[0].origin
+    places = {group: at for at, group in enumerate(dict.fromkeys(map(_of_rows, verdicts)))}
+    verdicts.sort(key=lambda each: places[_of_rows(each)])
+    lacking = [group for name in origins.keys() - shown for group in origins[name].uncompared]
     whole = replace(
-        verdicts[0].origin,
-        sources=[verdicts[0].origin.sources[0]],
-        left_out=[
-            f"{name}: {remark}" for name, each in origins.items() for remark in each.left_out
-        ],
+        next(iter(origins.values())),
+        left_out=[f"{name}: {remark}" for name, x in origins.items() for remark in x.left_out],
+        uncompared=sorted(set(lacking)),
     )
     return verdicts, whole, values
+
+
+def _of_rows(judged: Judged) -> tuple[str, ...]:
+    return tuple(value for name, value in judged.group.items() if name != METRIC)
 
 
 def _of_input(found: Input, command: str) -> tuple[list[Judged], Origin | None]:

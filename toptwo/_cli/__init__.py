@@ -12,7 +12,7 @@ from toptwo._model.errors import AssumptionWarning, UndecidedWarning
 from toptwo._utils.spelling import spelt_as
 from toptwo._utils.text import printable
 
-from .arguments import make_parser
+from .arguments import parse
 from .output import note, write
 from .spelling import Flags
 
@@ -21,7 +21,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. The status is 2 for bad input, 130 after Ctrl-C, and else 0 or --require's."""
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")  # labels may be in any script
-    options = make_parser().parse_args(argv)
+    options = parse(argv)
     options.typed = shlex.join(["toptwo", *(sys.argv[1:] if argv is None else argv)])
     try:
         spelling = Flags("run" if options.command == "run" else "analyze")
@@ -35,7 +35,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         message = str(error)
         if isinstance(error, OSError) and error.filename:
             message = f"{error.filename}: {error.strerror}"
-        lines = [f"toptwo: error: {message}", *getattr(error, "output", "").splitlines()]
+        lines = [
+            *f"toptwo: error: {message}".split("\n"),
+            *getattr(error, "output", "").splitlines(),
+        ]
         write(sys.stderr, *map(printable, lines))
         return 2
     except KeyboardInterrupt:

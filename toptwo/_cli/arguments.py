@@ -5,13 +5,17 @@ from __future__ import annotations
 import argparse
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, NoReturn
 
 from toptwo._analysis.options import kinds
-from toptwo._analysis.options.declared import DECLARED, checked, meaning_of
+from toptwo._analysis.options.declared import DECLARED, JOBS, checked, meaning_of
+from toptwo._analysis.options.foreign import advice_for
+from toptwo._designs.independent.top_two import CHALLENGERS, LEADERS
 from toptwo._estimators.top_two import TopTwoIdentifier
 from toptwo._model.margins import as_shift
+from toptwo._model.stopping import STOPPING_RULES
+from toptwo._utils.spelling import spelt_as
 from toptwo._utils.text import printable
 from toptwo._utils.validation import show
 from toptwo._version import __version__
@@ -21,12 +25,13 @@ from .spelling import Flags
 
 _EXAMPLES = {
     "": """\
-  toptwo analyze results.csv --bounds 0 1      which arm is best, from a file
+  toptwo analyze results.csv                   which arm is best, from a file
   toptwo plan --expect 0.03 0.033              how many visitors a test will take
   toptwo time './old' './new'                  which command is faster""",
     "analyze": """\
-  an A/B test   toptwo analyze days.csv --arm variant --successes orders --trials visitors
-  models        toptwo analyze scores.csv --arm model --reward score --bounds 0 1 --paired-by id
+  an A/B test   toptwo analyze users.csv --arm variant --reward converted --control A
+  daily counts  toptwo analyze days.csv --arm variant --successes orders --trials visitors
+  models        toptwo analyze scores.csv --arm model --reward correct --paired-by id
   votes         toptwo analyze battles.csv --versus model_a model_b --winner winner
   a tool's file toptwo analyze old.txt new.txt --report report.html
   a saved race  toptwo analyze race.toptwo""",
@@ -75,11 +80,11 @@ class _Once(argparse.Action):
         setattr(options, self.dest, values)
 
 
-def _beta(text: str) -> float | str:
+def _number_or_text(text: str) -> float | str:
     try:
         return float(text)
     except ValueError:
-        return text.lower()  # the identifier says what is allowed
+        return text
 
 
 def _margin(text: str) -> float | str:
@@ -122,6 +127,11 @@ def _flag(
     return {"metavar": metavar, "help": meaning, "type": kind, **more}
 
 
+def _one_of(choices: Collection[str], meaning: str) -> dict[str, Any]:
+    spelt = {each.lower(): each for each in choices}
+    return {"help": meaning, "choices": choices, "type": lambda text: spelt.get(text.lower(), text)}
+
+
 _SWITCH: dict[str, Any] = {"action": "store_const", "const": True}
 _TYPING: dict[kinds.Kind, dict[str, Any]] = {
     kinds.COLUMNS: {"nargs": "+"},
@@ -138,7 +148,6 @@ _TYPING: dict[kinds.Kind, dict[str, Any]] = {
     kinds.INTEGER: {"type": int},
     kinds.MARGIN: {"type": _margin},
     kinds.SIGMA: {"type": _sigma},
-    kinds.SHARE: {"type": _beta},
 }
 
 
@@ -148,12 +157,7 @@ def _flag_for(name: str) -> dict[str, Any]:
     kind, meaning = declared.metadata["kind"], meaning_of(name, Flags("analyze").option)
     found = {"help": meaning + (f" (default: {declared.default})" if declared.default else "")}
     if kind.choices is not None:
-        spelt = {each.lower(): each for each in kind.choices}
-        return {
-            **found,
-            "choices": kind.choices,
-            "type": lambda text: spelt.get(text.lower(), text),
-        }
+        return _one_of(kind.choices, found["help"])
     metavar = declared.metadata["metavar"]
     return found | ({"metavar": metavar} if metavar else {}) | _TYPING.get(kind, {})
 
@@ -175,6 +179,15 @@ def given_options(arguments: argparse.Namespace) -> dict[str, Any]:
 
 # The flags of the commands that run something, which are no options of an analysis.
 _OWN_FLAGS = {
+    "json": _SWITCH | {"help": "print one JSON object in place of the report"},
+    "stopping": _one_of(STOPPING_RULES, "default: mixture; gk16 has no guarantee"),
+    "leader": _one_of(LEADERS, "how to pick the leader (default: EB)"),
+    "challenger": _one_of(CHALLENGERS, "how to pick its rival (default: TCI)"),
+    "beta": _flag(
+        "SHARE",
+        "the leader's share, ids or auto (default: auto)",
+        lambda x: _number_or_text(x.lower()),
+    ),
     "budget": _flag("AMOUNT", "give up, undecided, before spending more", float),
     "max-samples": _flag(
         "N", f"give up, undecided, after N samples (default: {TopTwoIdentifier.max_samples})", int
@@ -208,19 +221,8 @@ _FILE = "arms where records sheet decimal encoding"
 _METHOD = "stopping leader challenger beta seed"
 _GROUPS = {
     "analyze": {
-        "start here: most files need only these five": "arm reward bounds paired-by report",
-        "if a row is not one result": f"{_ROWS} versus winner",
-        "if the results are not independent": "period unit combine split population",
-        "if the metric is not a plain mean": "per max-per balance covariate spec",
-        "if the report has a doubt": "missing trust",
-        "what is known of a result": _RESULT,
-        "the question, if not which arm is best": "control within cheapest top beat by",
-        "how sure to be": "delta epsilon expect",
-        "if the size was fixed beforehand": "final planned-end",
-        "money": "cost prices",
-        "which part of the file to read": _FILE,
-        "other output": "next min-share require json plot",
-        "the method": _METHOD,
+        job: names.replace("_", "-").replace("metrics ", "").replace("plot", "json plot")
+        for job, names in JOBS.items()
     },
     "plan": {
         "start here": "expect per-day power samples",
@@ -279,3 +281,21 @@ def make_parser() -> argparse.ArgumentParser:
                 flag = group.add_argument(f"--{name}", **declared)
                 flag.help = _MEANINGS.get((command, name), flag.help)
     return parser
+
+
+def parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    """Return the arguments. A flag from another tool is refused with ours in its place."""
+    found, unknown = (parser := make_parser()).parse_known_args(argv)
+    if not unknown:
+        return found
+    words = [
+        part for word in unknown for part in (word.split("=", 1) if word[:2] == "--" else [word])
+    ]
+    advice = []
+    with spelt_as(Flags(found.command)):
+        for flag, value in zip(words, [*words[1:], "VALUE"], strict=True):
+            if flag.startswith("--"):
+                advice.append(
+                    advice_for(flag[2:].replace("-", "_"), _number_or_text(value), DECLARED)[0]
+                )
+    parser.error(" ".join([f"unrecognized arguments: {' '.join(unknown)}.", *filter(None, advice)]))

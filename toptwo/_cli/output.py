@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import sys
 from typing import TYPE_CHECKING, TextIO
@@ -28,9 +29,18 @@ def note(message: str) -> None:
     write(sys.stderr, f"toptwo: {printable(message)}")
 
 
+def _shows_colours(stream: TextIO) -> bool:
+    is_able = os.name != "nt" and os.environ.get("TERM", "dumb") != "dumb"
+    return is_able and stream.isatty() and not os.environ.get("NO_COLOR")
+
+
 def deliver(analysis: Analysis, is_json: bool) -> int:
     """Print the result, and return the exit status."""
-    write(sys.stdout, text := str(analysis))
+    if is_json:
+        text = json.dumps(analysis.to_dict(), allow_nan=False)
+    else:
+        text = format(analysis.report(), "colour" if _shows_colours(sys.stdout) else "")
+    write(sys.stdout, text)
     for remark in analysis.notes:
         if is_json or printable(remark) not in text:
             note(remark)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import sys
 from argparse import Namespace
 
@@ -25,5 +26,5 @@ def main(arguments: Namespace) -> int:
         samples=arguments.samples,
         save=arguments.save,
     )
-    write(sys.stdout, str(planned))
+    write(sys.stdout, json.dumps(planned.to_dict()) if arguments.json else str(planned))
     return 0

@@ -57,6 +57,10 @@ def main(arguments: Namespace) -> int:
     identifier = TopTwoIdentifier(**parameters_of(options, env.family)).set_params(
         random_state=options.seed, budget=arguments.budget, max_samples=arguments.max_samples
     )
+    method = {
+        name: getattr(arguments, name) for name in ("stopping", "leader", "challenger", "beta")
+    }
+    identifier.set_params(**{name: value for name, value in method.items() if value is not None})
     if arguments.max_samples is None:
         identifier.set_params(max_samples=TopTwoIdentifier.max_samples)
     if identifier.prices is None and (prices := mean_costs(table)) is not None:
@@ -71,11 +75,15 @@ def main(arguments: Namespace) -> int:
         status = 130
         note("Interrupted. These are the results so far.")
     origin = replace(
-        origin, preface=[*origin.preface, about], how_to_get_more="", can_judge_again=False
+        origin,
+        preface=[*origin.preface, about],
+        how_to_get_more="",
+        can_judge_again=False,
+        is_all_in_command=False,
     )
     judged = Judged(
         experiment_of(identifier), origin, table, resampled=env, is_synthetic=not arguments.files
     )
-    deliver(analysis := Analysis([judged], options), options.json)
+    deliver(analysis := Analysis([judged], options), bool(arguments.json))
     save_outputs(analysis, judged, options)
     return status

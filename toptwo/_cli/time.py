@@ -28,7 +28,7 @@ from toptwo._model.families.quantile import Quantile
 from toptwo._model.margins import as_shift
 from toptwo._read.tables.cells import clean_label
 from toptwo._report.document import Origin
-from toptwo._report.formats import csv_lines
+from toptwo._report.formats.text import csv_lines
 from toptwo._utils.progress import progress_bar
 from toptwo._utils.text import counted
 from toptwo._utils.validation import check_integer, check_positive
@@ -79,14 +79,14 @@ def main(arguments: Namespace) -> int:
     if is_interrupted:
         note("Interrupted. These are the results so far.")
     origin = Origin(
-        sources=[f"Timed in {counted(n_done, 'round')}, each in a new random order."],
+        source=f"Timed in {counted(n_done, 'round')}, each in a new random order.",
         time_unit="s",
         can_judge_again=False,
         how_to_get_more="To go on for longer, raise --max-rounds." if n_done == n_rounds else "",
         command=arguments.typed,
     )
     analysis = Analysis([judged := Judged(experiment_of(race), origin)], options)
-    status = deliver(analysis, options.json)
+    status = deliver(analysis, bool(arguments.json))
     save_outputs(analysis, judged, options)
     return 130 if is_interrupted else status
 

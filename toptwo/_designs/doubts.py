@@ -44,7 +44,7 @@ def ties(what: str, tied: Sequence[Label]) -> Doubt | None:
     return Doubt(
         "ties",
         f"Most {what} the arms {show(list(tied))} are equal, which normal values are not. A few "
-        "equal values count as no evidence.",
+        "equal values cannot show a difference.",
         f"Choose limits for one result, and give {setting(bounds=BOUNDS, clip=True)}.",
     )
 

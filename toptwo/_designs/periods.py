@@ -17,7 +17,7 @@ from toptwo._data.labels import Label, check_arms
 from toptwo._data.moments import Moments
 from toptwo._data.results import Results
 from toptwo._designs.split import split_by_period
-from toptwo._experiment.comparer import Comparer, PeriodMeans, Vocabulary
+from toptwo._experiment.comparer import Comparer, MarginTest, PeriodMeans, Vocabulary
 from toptwo._model.errors import NoProof
 from toptwo._model.expecting import aimed_at
 from toptwo._model.families.base import _Family
@@ -29,7 +29,7 @@ from toptwo._model.summaries import add_up
 from toptwo._utils.text import counted
 from toptwo._utils.validation import MAX_ARMS, MAX_SAMPLES, Floats
 
-from .covariates import SLOPES, average_evidence, on_covariate
+from .covariates import SLOPES, average_evidence
 from .tournament import Tournament, as_merits
 
 MAX_TALLIES = 10_000_000  # periods times arms
@@ -177,6 +177,10 @@ class Periods(Comparer):
         """See `Comparer`."""
         return self.tournament.ranks_test(n_claims)
 
+    def margin_test(self, is_ratio: bool) -> MarginTest:
+        """See `Comparer`."""
+        return self.tournament.margin_test(is_ratio)
+
     def _append(self, table: Floats, names: list[str]) -> None:
         start, end = len(self.names), len(self.names) + len(names)
         if end > self._table.shape[1]:
@@ -308,10 +312,6 @@ class Periods(Comparer):
             f"The arms are compared within each of {counted(self.n_judged, 'period')}, and the "
             "claim needs them to rank alike in every one."
         )
-
-    def remarks(self) -> list[str]:
-        """See `Comparer`."""
-        return [] if self._covariates is None else [on_covariate(self._covariates)]
 
     def period_means(self) -> PeriodMeans:
         """See `Comparer`."""

@@ -11,6 +11,7 @@ from toptwo._core.arms import Arms
 from toptwo._core.evidence import CallableEvidence
 from toptwo._core.support.state import State, require
 from toptwo._data.labels import label_ranks
+from toptwo._experiment.comparer import MarginTest
 from toptwo._model.families import thresholds
 from toptwo._model.families.bets import NO_BETS
 from toptwo._model.margins import Margin
@@ -92,6 +93,11 @@ class Tournament:
         """See `Comparer`."""
         level = thresholds.union_level(self.settings.delta, n_claims)
         return lambda first, second: self.pairs.log_evidence(first, second, Margin()) > level
+
+    def margin_test(self, is_ratio: bool) -> MarginTest:
+        """See `Comparer`."""
+        level, evidence = self.evidence.current_threshold(), self.pairs.log_evidence
+        return lambda first, second, shift: evidence(first, second, Margin(shift, is_ratio)) > level
 
     def rank(self) -> bool:
         """Find the leader afresh, and say whether there are any results."""

@@ -6,7 +6,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +26,10 @@ from toptwo._utils.validation import MAX_SAMPLES, Floats
 
 from .doubts import Doubts
 from .forecasting import MIXING_LOSS, Forecasting
+
+MarginTest: TypeAlias = Callable[
+    [int, int, float], bool
+]  # two arms, and the first one's head start
 
 
 class Vocabulary(NamedTuple):
@@ -171,7 +175,11 @@ class Comparer(Forecasting):
         """Return a test that one arm is better than another, for one of so many such claims."""
         raise ValueError("This experiment has no ranks.")
 
-    def least_shift(self, first: int, second: int) -> float | None:
+    def margin_test(self, is_ratio: bool) -> MarginTest | None:
+        """Return the goal's own test of bounded means, but for margins of the other kind."""
+        return None
+
+    def least_shift(self, first: int, second: int, is_ratio: bool) -> float | None:
         """Return the least head start that certifies a comparison, or None to have it bisected."""
         return None
 

@@ -47,7 +47,6 @@ OTHERS = {
     "population",
     "stopping",  # a rule other than the default
     "never stops",
-    "sampling",  # a leader, challenger or beta other than the default
     "estimator",  # the experiment may go on sample by sample, unlike that of `analyze`
     "new",  # it is not from a saved file
     "saved",  # `analyze` was given one
@@ -220,19 +219,14 @@ LIMITS = [
     ),
     # Other rules than the default
     Limit(
-        [{"stopping", "sampling"}, (DESIGNS - {"independent"}) | _METRICS],
-        "The other rules for sampling and stopping are for independent draws and plain means.",
-        "Leave out {leader}, {challenger}, {beta} and {stopping}.",
+        [{"stopping"}, (DESIGNS - {"independent"}) | _METRICS],
+        "The other stopping rules are for independent draws and plain means.",
+        "Leave out {stopping}.",
     ),
     Limit(
-        [{"stopping", "sampling"}, {"percent"}, _BOUNDED],
-        "The other rules for sampling and stopping are for margins in the rewards' units.",
-        "Leave out {leader}, {challenger}, {beta} and {stopping}.",
-    ),
-    Limit(
-        [{"sampling"}, {"split"}],
-        "A {split} fixes the arms' shares, so no leader or challenger is chosen.",
-        "Leave out {leader}, {challenger} and {beta}.",
+        [{"stopping"}, {"percent"}, _BOUNDED],
+        "The other stopping rules are for margins in the rewards' units.",
+        "Leave out {stopping}.",
     ),
     Limit(
         [{"stopping"}, {"gaussian"}],
@@ -268,9 +262,9 @@ LIMITS = [
         "Leave them out.",
     ),
     Limit(
-        [_FIXED_END, {"stopping", "never stops", "sampling"}],
+        [_FIXED_END, {"stopping", "never stops"}],
         "{final} and {planned_end} have tests of their own, and choose no samples.",
-        "Leave out {leader}, {challenger}, {beta} and {stopping}.",
+        "Leave out {stopping}.",
     ),
     Limit(
         [{"common"}, {"any look"}],

@@ -15,8 +15,8 @@ from toptwo._utils.validation import MAX_ARMS, check_integer
 from .labels import drawable
 
 ARMS_SHOWN = charts.ARMS_SHOWN
-BEST, IN_PLAY, OUT = "#D55E00", "#0072B2", "#999999"
-PALETTE = [BEST, IN_PLAY, "#009E73", "#E69F00", "#56B4E9", "#CC79A7", "#F0E442"]  # Okabe-Ito
+BEST, IN_PLAY, OUT = "#009E73", "#0072B2", "#999999"
+PALETTE = [BEST, IN_PLAY, "#D55E00", "#E69F00", "#56B4E9", "#CC79A7", "#F0E442"]  # Okabe-Ito
 
 
 def axes_for(ax: Axes | None, height: float = 4) -> Axes:

@@ -30,6 +30,7 @@ from .engine_query import LEAST, MOST, Query
 from .engines import TooManyRows
 from .rows import check_labels, how_combined, refusal_of_result, results_of, taken_for_granted
 from .table import Table, headings_of
+from .tables.hints import refusal_without_bounds
 
 # How far an engine's sum may be off, as a share of its terms' sizes. It counts against each claim.
 _SUM_ERROR = 1e-10
@@ -112,6 +113,9 @@ class Aggregates:
 
 def _check(sums: dict[str, Floats], arms: Groups, request: Request, family: _Family) -> None:
     """Refuse what the rows would have been refused for."""
+    extremes = np.append(sums[LEAST], sums[MOST])
+    if request.is_binary and (sums["bad_reward"].any() or np.any((extremes < 0) | (extremes > 1))):
+        raise refusal_without_bounds(extremes, request)
     for role, name in request.number_columns.items():
         if (bad := first_failure(sums.get(f"bad_{role}", np.zeros(1)) == 0)) is not None:
             allowed = f"a whole number from 0 to the limit of {MAX_SAMPLES:,}"

@@ -132,7 +132,7 @@ class Query:
         if self.family._clips:
             value = nw.when(is_there).then(raw.clip(*self.family._mean_range()))
             rows = self._tallied(rows, clipped=_where(is_there & (value != raw), times))
-        if isinstance(self.family, Bernoulli | Poisson):
+        if isinstance(self.family, Bernoulli | Poisson) or self.request.is_binary:
             rows = self._tallied(rows, bad_reward=_where(is_there & _is_not_whole(raw)))
         return rows.with_columns(value=value)
 

@@ -136,18 +136,19 @@ class _Unread(Cells):
     """A column of which a check may want only some rows, or none."""
 
     def __init__(self, sheet: FrameSheet, place: int) -> None:
-        self.sheet, self.place = sheet, place
+        # The column is taken now, since the user may go on to sort or change the frame.
+        self.sheet, self.values = sheet, sheet.column(place)
 
     @cached_property
     def whole(self) -> Cells:
-        return self.sheet.cells(self.place)
+        return self.sheet.as_cells(self.values)
 
     def distinct(self) -> tuple[list[Cell], NDArray[np.int32]]:
         return self.whole.distinct()
 
     def take(self, rows: NDArray[np.intp]) -> Cells:
-        if "whole" not in vars(self) and hasattr(values := self.sheet.column(self.place), "iloc"):
-            return self.sheet.as_cells(values.iloc[rows])
+        if "whole" not in vars(self) and hasattr(self.values, "iloc"):
+            return self.sheet.as_cells(self.values.iloc[rows])
         return self.whole.take(rows)
 
     @classmethod

@@ -131,9 +131,14 @@ def results_of(rows: Rows, request: Request, family: _Family) -> Table:
     return table
 
 
+def looks_like_failure(result: float) -> bool:
+    """Tell whether a number is one that programs write where they got no result."""
+    return bool(_FAILURE_CODE.fullmatch(f"{result:.15g}"))
+
+
 def refusal_of_result(family: _Family, result: float, whose: str) -> ValueError:
     """Return the error for a result that the family does not allow. `whose` says where it is."""
-    if not _FAILURE_CODE.fullmatch(f"{result:.15g}"):
+    if not looks_like_failure(result):
         return family._refusal(result, whose)
     # Wider bounds or clipping would turn each failure into a score, so neither comes first.
     return ValueError(
@@ -148,7 +153,7 @@ def check_counts(numbers: dict[str, Floats], place: Callable[[int], str]) -> Non
     for role in numbers.keys() & WHOLE_ROLES:
         if (bad := first_failure(are_counts(numbers[role]))) is not None:
             count, advice = numbers[role][bad], ""
-            if role == "successes" and _FAILURE_CODE.fullmatch(f"{count:.15g}"):
+            if role == "successes" and looks_like_failure(count):
                 advice = f" If that is a code for a failure, give {setting(failed=int(count))}."
             raise ValueError(
                 f"{place(bad)}: the {role} must be a whole number from 0 to the limit of "
@@ -403,7 +408,7 @@ def _describe(
     read = counted(n_rows, "cell" if request.wide else "row")
     if filters := [f"{name} is {' or '.join(values)}" for name, values in request.where.items()]:
         read += f" where {' and '.join(filters)}"
-    return f"Read {read}, each as {each}; {rows.arms_from}{shared}."
+    return f"Read {read}, each as {each}{rows.arms_from and '; '}{rows.arms_from}{shared}."
 
 
 def how_combined(request: Request, n_results: int) -> str:

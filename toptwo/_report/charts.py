@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from toptwo._data.labels import Label
 from toptwo._experiment.verdict.verdict import Verdict
 from toptwo._utils.validation import Floats
 
-from .numbers import level
+from .numbers import confidence
 
 ARMS_SHOWN = 30
 
@@ -52,6 +52,15 @@ class Chart(NamedTuple):
         return low - room, high + room
 
 
+class Trend(NamedTuple):
+    """Some arms against the control, on all the results up to each of some times."""
+
+    times: Sequence[str]
+    bands: Mapping[Label, Floats]  # a row for each time: the low end, the best guess, the high end
+    is_relative: bool
+    axis: str
+
+
 def marks_of(verdict: Verdict, centres: Floats, bounds: Floats, max_arms: int) -> list[Mark]:
     """Return the marks of the best arms."""
     prices = np.full(len(centres), math.nan) if verdict.prices is None else verdict.prices
@@ -68,7 +77,7 @@ def estimate_chart(verdict: Verdict, max_arms: int = ARMS_SHOWN) -> Chart:
     own = verdict.measure + verdict.design.own_figure
     return Chart(
         "Each arm alone",
-        f"{own}, with its {level(1 - verdict.delta)} interval",
+        f"{own}, with its {confidence(verdict.delta)} interval",
         marks_of(verdict, verdict.centres, verdict.intervals, max_arms),
         len(verdict.labels),
         verdict.mark if verdict.control is None else math.nan,
@@ -79,9 +88,7 @@ def margin_chart(verdict: Verdict, max_arms: int = ARMS_SHOWN) -> Chart | None:
     """Return the bounds on which the verdict rests, if the goal has any."""
     if verdict.margins is not None:
         title = "Against " + ("the value" if verdict.control is None else "the control")
-        axis = (
-            f"{verdict.design.difference}, with its {level(max(1 - 2 * verdict.delta, 0))} interval"
-        )
+        axis = f"{verdict.design.difference}, with its {confidence(verdict.delta)} interval"
         with np.errstate(divide="ignore", invalid="ignore"):
             guess = (
                 verdict.estimates / verdict.mark - 1
@@ -108,7 +115,7 @@ def rank_chart(verdict: Verdict, max_arms: int = ARMS_SHOWN) -> Chart | None:
     if verdict.ranks is None or len(verdict.labels) < 3:
         return None
     centres = np.where(np.ptp(verdict.ranks, axis=1), math.nan, verdict.ranks[:, 0])
-    axis = f"rank, with {level(max(1 - 2 * verdict.delta, 0))} confidence for all the arms together"
+    axis = f"rank, with {confidence(verdict.delta)} confidence for all the arms together"
     marks = marks_of(verdict, centres, verdict.ranks.astype(float), max_arms)
     return Chart("Possible ranks", axis, marks, len(verdict.labels), least_step=1)
 

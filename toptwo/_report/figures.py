@@ -4,19 +4,34 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from toptwo._data.labels import Label
-from toptwo._experiment.verdict.verdict import LEADING, RETIRED, Verdict
+from toptwo._experiment.verdict.verdict import Verdict
 from toptwo._utils.spelling import option
 from toptwo._utils.text import counted, listed, shorten
+from toptwo._utils.validation import Floats
 
 from . import charts
-from .numbers import PERCENT, Scale, level, money
+from .numbers import PERCENT, Scale, confidence, money
 
 _MOST_SENTENCES = 10  # of one kind
+
+
+class Change(NamedTuple):
+    """Each arm against the control or value, in the one way that a report shows it."""
+
+    name: str
+    guesses: Floats
+    bounds: Floats
+    scale: Scale
+
+    @property
+    def is_lift(self) -> bool:
+        """Whether the figures are shares of the control or value."""
+        return self.name == "lift"
 
 
 class Layout:
@@ -27,23 +42,50 @@ class Layout:
         low, high = verdict.intervals.T
         with np.errstate(invalid="ignore"):
             self.scale = Scale.of(verdict.estimates, high - low, time_unit)
+            if verdict.is_rate:
+                self.scale = Scale.of_rates(verdict.estimates, high - low)
+
+    def change(self) -> Change:
+        """Return the lifts, or the differences if only those agree with the verdict's margins."""
+        verdict = self.verdict
+        assert verdict.margins is not None
+        if verdict.is_relative:
+            return Change("lift", verdict.best_lifts, verdict.margins, PERCENT)
+        has_margin = verdict.words.within or verdict.words.epsilon
+        if verdict.lifts is not None and verdict.are_lifts_tested and not has_margin:
+            return Change("lift", verdict.best_lifts, verdict.lifts, PERCENT)
+        return Change("difference", verdict.best_differences, verdict.margins, self.scale.of_gaps)
+
+    @property
+    def figure_name(self) -> str:
+        """The heading for each arm's own figure."""
+        verdict = self.verdict
+        if verdict.compares_means and verdict.words.metric:
+            return shorten([verdict.words.metric], 24)[0]
+        return verdict.measure
+
+    def _shows_behind(self) -> bool:
+        """Tell whether that column would add anything to the headline."""
+        behind = self.verdict.behind
+        return behind is not None and len(behind) > 2 and np.isfinite(behind).sum() > 1
 
     def _is_adjusted(self, arms: list[int]) -> bool:
         """Tell whether allowing for items, periods or a covariate changes a mean, as written."""
         verdict, scale = self.verdict, self.scale
-        if not (verdict.compares_means and (verdict.design.group or verdict.remarks)):
+        if not verdict.compares_means:
             return False
         return any(scale(verdict.estimates[arm]) != scale(verdict.means[arm]) for arm in arms)
 
     def columns(self, arms: list[int]) -> dict[str, list[str]]:
         """Return the table's columns between the arms' names and their statuses."""
         verdict, scale = self.verdict, self.scale
-        margin = PERCENT if verdict.is_relative else scale
+        margin = PERCENT if verdict.is_relative else scale.of_gaps
+        interval, has_mark = f"{confidence(verdict.delta)} interval", verdict.margins is not None
         has_no_floor = verdict.is_relative and not verdict.compares_means
         intervals = np.where(has_no_floor & (verdict.intervals == 0), -np.inf, verdict.intervals)
         counts, coverage = verdict.counts, verdict.coverage
         found = {"samples": [f"{counts[arm]:,}" for arm in arms]}
-        if coverage is None and counts.any():
+        if coverage is None and counts.any() and not has_mark:
             found["share"] = [PERCENT(counts[arm] / counts.sum()) for arm in arms]
         elif coverage and coverage.has_gaps:
             found["missing"] = [f"{coverage.missing[arm]:,}" for arm in arms]
@@ -52,28 +94,29 @@ class Layout:
         estimates = [scale(verdict.estimates[arm]) for arm in arms]
         if self._is_adjusted(arms):
             found["adjusted"] = estimates
-            found[verdict.measure] = [scale(verdict.means[arm]) for arm in arms]
+            found[self.figure_name] = [scale(verdict.means[arm]) for arm in arms]
         else:
-            found[verdict.measure] = estimates
-        if verdict.has_figures:
-            found[f"{level(1 - verdict.delta)} interval"] = [
-                scale.span(*intervals[a]) for a in arms
-            ]
+            found[self.figure_name] = estimates
+        if verdict.has_figures and not has_mark:
+            found[interval] = [scale.span(*intervals[arm]) for arm in arms]
         if verdict.counts_wins:
             for place, name in enumerate(["won", "lost"]):
                 found[name] = [
                     f"{verdict.wins[a][place]:,}" if a in verdict.wins else "-" for a in arms
                 ]
-        if verdict.behind is not None and np.isfinite(verdict.behind).any():
+        if verdict.behind is not None and self._shows_behind():
             found["at most behind"] = [margin.at_most(verdict.behind[arm]) for arm in arms]
-        if verdict.margins is not None and not np.isnan(verdict.margins).all():
-            mark = (
-                f"{verdict.mark:g}"
-                if verdict.control is None
-                else f'"{shorten([verdict.labels[verdict.control]], 16)[0]}"'
-            )
-            found[f"difference from {mark}"] = [margin.span(*verdict.margins[arm]) for arm in arms]
-        if verdict.ranks is not None and len(verdict.labels) > 2:
+        if has_mark:
+            name, guesses, bounds, gap = self.change()
+            cells = {name: [gap.signed(guesses[arm]) for arm in arms]}
+            if verdict.has_figures:
+                cells[interval] = [gap.span(*bounds[arm]) for arm in arms]
+            for heading, column in cells.items():
+                shown = [
+                    "" if a == verdict.control else x for a, x in zip(arms, column, strict=True)
+                ]
+                found[heading + " " * (heading in found)] = shown
+        elif verdict.ranks is not None and len(verdict.labels) > 2:
             spans = (dict.fromkeys(f"{rank:,}" for rank in verdict.ranks[arm]) for arm in arms)
             found["rank"] = list(map(" to ".join, spans))
         return found
@@ -96,23 +139,14 @@ class Layout:
                 'Half of an arm\'s results are at most its "typical result", which may rank the '
                 "arms otherwise than their wins do."
             )
-        if verdict.margins is not None and not np.isnan(verdict.margins).all():
-            side = "above" if verdict.maximize else "below"
-            edge = (
-                PERCENT(verdict.edge)
-                if verdict.is_relative and verdict.edge
-                else f"{verdict.edge:g}"
-            )
-            notes.append(
-                (
-                    "A difference is one that half of the items reach. "
-                    if verdict.counts_wins
-                    else ""
-                )
-                + f"Each difference has a {level(max(1 - 2 * verdict.delta, 0))} interval. "
-                f"An arm is in the answer once all of it is {side} {edge}."
-            )
-        elif verdict.behind is not None and np.isfinite(verdict.behind).any():
+        if verdict.margins is not None:
+            if verdict.counts_wins and verdict.has_figures:
+                notes.append("The interval is on the change that half of the items reach.")
+            if verdict.edge and verdict.has_figures:
+                side, gap = "above" if verdict.maximize else "below", self.change().scale
+                edge = gap._replace(decimals=None)(verdict.edge)
+                notes.append(f"To pass, the whole interval must be {side} {edge}.")
+        elif self._shows_behind():
             notes.append(
                 '"at most behind" is an allowance with which that arm surely wins more than it '
                 "loses."
@@ -120,39 +154,21 @@ class Layout:
                 else '"at most behind" is the most that choosing that arm now could lose against '
                 "the best."
             )
-        if verdict.ranks is not None and len(verdict.labels) > 2:
-            notes.append(
-                f"All the ranks hold with {level(max(1 - 2 * verdict.delta, 0))} confidence."
-            )
         if verdict.stopped and verdict.answer and verdict.margins is None:
             low, high = verdict.intervals.T
             inside = list(verdict.answer)
             overlap = (low < high[inside].max()) & (high > low[inside].min())
             if np.delete(overlap, [*verdict.answer, *verdict.retired]).any():
                 notes.append(
-                    "An interval on one arm alone needs more data than a comparison, so the "
-                    "intervals may still overlap."
+                    "The intervals may overlap, since each needs more data than a comparison does."
                 )
         return notes
 
     def sizes(self) -> Iterator[str]:
-        """Say by how much the arms differ."""
-        verdict, scale = self.verdict, self.scale
+        """Say what the table does not show of how the arms differ."""
+        verdict = self.verdict
         if verdict.counts_wins:
             yield from _records(verdict, verdict.design.group)
-        elif verdict.margins is not None:
-            others = [
-                arm for arm in verdict.ranking if arm not in (verdict.control, *verdict.retired)
-            ]
-            arms = [arm for arm in others if arm in verdict.answer] or others[:1]
-            mark = f"{verdict.mark:g}" if verdict.control is None else "the control"
-            for arm in arms[:_MOST_SENTENCES]:
-                yield _gain(verdict, arm, verdict.mark, mark, scale) + _lift(verdict, arm)
-        elif verdict.goal == "best":
-            first, second = verdict.ranking[:2]
-            if verdict.statuses[second] not in (LEADING, RETIRED):
-                name = f"{listed([verdict.labels[second]])}, which comes next"
-                yield _gain(verdict, first, verdict.estimates[second], name, scale)
         for arm, winner in list(verdict.beaten_by.items())[:_MOST_SENTENCES]:
             loser, better = (listed([verdict.labels[each]]) for each in (arm, winner))
             yield f"{loser} is cheaper, but is out: {better} is certainly too far ahead of it."
@@ -169,6 +185,15 @@ class Layout:
     def most_lost(self, margin: str) -> str:
         """Return a clause that says how far the best guess can be from the best."""
         return f"which is at most {margin} behind the best"
+
+    def range_of(self, arm: int) -> str:
+        """Return the words for an open arm's interval, as in "between 1% worse and 4% better"."""
+        _, _, bounds, scale = self.change()
+        worst, best = np.sort(bounds[arm] * (1 if self.verdict.maximize else -1))
+        worse, better = f"{scale.at_most(-worst)} worse", f"{scale.at_most(best)} better"
+        if math.isfinite(worst):
+            return f"between {worse} and {better}" if best < math.inf else f"at most {worse}"
+        return f"at most {better}" if best < math.inf else ""
 
     def next_batch(self, plan: Mapping[Label, int]) -> Iterator[str]:
         """Say how to get the planned results."""
@@ -207,7 +232,12 @@ class Layout:
 
     def data(self) -> dict[str, list[Any]]:
         """Return the last columns of the table as data, with an entry for each arm."""
-        return {} if self.verdict.prices is None else {"price": self.verdict.prices.tolist()}
+        verdict, found = self.verdict, dict[str, list[Any]]()
+        ranks = (
+            np.full((len(verdict.labels), 2), math.nan) if verdict.ranks is None else verdict.ranks
+        )
+        found["best_rank"], found["worst_rank"] = ranks.T.tolist()
+        return found if verdict.prices is None else found | {"price": verdict.prices.tolist()}
 
     def json(self, labels: list[Any], plan: Mapping[Label, int] | None) -> dict[str, Any]:
         """Return any keys of the JSON that only this layout has."""
@@ -229,25 +259,3 @@ def _records(verdict: Verdict, item: str) -> Iterator[str]:
 
 def _apart(verdict: Verdict) -> list[int]:
     return list(np.flatnonzero(np.isnan(verdict.estimates) & (verdict.counts > 0)).tolist())
-
-
-def _gain(verdict: Verdict, arm: int, base: float, name: str, scale: Scale) -> str:
-    if not math.isfinite(gap := float(verdict.estimates[arm] - base)):
-        return ""
-    own = listed([verdict.labels[arm]])
-    if abs(gap) <= 1e-12 * abs(base):
-        return f"The best guess is that {own} is level with {name}."
-    size = scale(abs(gap))
-    if verdict.is_rate:
-        points = f"{float(f'{100 * abs(gap):.2g}'):g}"
-        size = "1 point" if points == "1" else f"{points} points"
-    if base > 0 and np.nanmin(verdict.estimates) >= 0:
-        size += f" ({PERCENT(abs(gap) / base)})"
-    return f"The best guess is that {own} is {size} {'above' if gap > 0 else 'below'} {name}."
-
-
-def _lift(verdict: Verdict, arm: int) -> str:
-    if verdict.lifts is None or verdict.is_relative or not np.isfinite(verdict.lifts[arm]).all():
-        return ""
-    confidence = level(max(1 - 3 * verdict.delta, 0))
-    return f" Its lift is {PERCENT.span(*verdict.lifts[arm])}, with {confidence} confidence."

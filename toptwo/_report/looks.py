@@ -14,11 +14,7 @@ def which_look(verdicts: Sequence[Verdict]) -> Iterator[str]:
     name = verdicts[0].look.name
     tests = " and by ".join(dict.fromkeys(x.method.name for x in verdicts if x.method))
     if name == "only" and tests:
-        yield f"This is the only look at a finished experiment, which was judged by {tests}."
-        yield (
-            "That takes for granted that the number of results in each arm did not depend on the "
-            "results."
-        )
+        yield f"It used {tests}, taking the arms' sizes as fixed beforehand."
     elif name == "last" and tests:
         yield (
             f"This is the last look, at the planned end. It gives four fifths of the error rate to "
@@ -44,10 +40,9 @@ def steps_if_open(verdicts: Sequence[Verdict]) -> Iterator[str]:
     name, final = verdicts[0].look.name, setting(final=True)
     has_test = any(each.look.obstacle is None for each in verdicts)
     if name == "early" and has_test:
-        yield f"At the planned end, add {final}, once. That look needs less evidence than this one."
+        yield f"At the planned end, add {final}, once. That look can show a smaller difference."
     if not verdicts[0].look.is_final:
         return
-    yield "These results do not settle the question. That does not mean that the arms are equal."
     if not has_test:
         yield f"This rule allows more results and more looks. Leave out {final} for a forecast."
     elif name == "last":
@@ -56,7 +51,4 @@ def steps_if_open(verdicts: Sequence[Verdict]) -> Iterator[str]:
             "fifth of the error rate."
         )
     else:
-        yield (
-            "More results cannot be added to them with the same error rate. To settle it, plan a "
-            "new and larger experiment."
-        )
+        yield "This does not show that the arms are equal. To settle it, plan a larger experiment."

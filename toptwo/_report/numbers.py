@@ -36,6 +36,16 @@ class Scale(NamedTuple):
             return cls(None, factor, suffix)
         return cls(max(0, 2 - math.floor(math.log10(finest))), factor, suffix)
 
+    @classmethod
+    def of_rates(cls, values: Any, widths: Any) -> Self:
+        """Do the same for shares, which are written in percent."""
+        return cls(cls.of(100 * np.asarray(values), 100 * np.asarray(widths)).decimals, 100.0, "%")
+
+    @property
+    def of_gaps(self) -> Scale:
+        """The scale for differences between such figures."""
+        return self._replace(suffix=" points") if self.suffix == "%" else self
+
     def __call__(self, value: float) -> str:
         """Write a number. One that is not 0 is never written as 0, since its sign may matter."""
         if math.isnan(value):
@@ -50,6 +60,10 @@ class Scale(NamedTuple):
         if value and not round(value, self.decimals):
             return f"{value:.2g}{self.suffix}"
         return f"{value:,.{self.decimals}f}{self.suffix}"
+
+    def signed(self, value: float) -> str:
+        """Write a change, with a plus sign if it is a rise."""
+        return f"+{self(value)}" if 0 < value < math.inf else self(value)
 
     def at_most(self, value: float) -> str:
         """Write an upper bound, without rounding it down."""
@@ -87,3 +101,13 @@ def money(amount: float) -> str:
 def level(chance: float) -> str:
     """Write a confidence level, with what it leaves rounded up to three digits."""
     return f"{100 - 100 * round_up(float(f'{1 - chance:.6g}'), 3) if chance < 1 else 100:.10g}%"
+
+
+def confidence(delta: float) -> str:
+    """Write the one level that every interval of a report has."""
+    return level(max(1 - 2 * delta, 0))
+
+
+def chance(delta: float) -> str:
+    """Write an error rate in percent, without rounding it down."""
+    return f"{100 * round_up(float(f'{delta:.6g}'), 3):.10g}%"

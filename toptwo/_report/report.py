@@ -9,8 +9,10 @@ from typing import Any
 
 from toptwo._experiment.verdict.verdict import Verdict
 
-from . import formats, grouped, single
+from . import grouped, single
 from .document import Document, Origin
+from .formats import text as formats
+from .scorecard import Group
 
 
 class Report:
@@ -21,7 +23,7 @@ class Report:
     >>> from toptwo import SequentialTest
     >>> test = SequentialTest().fit_summary(["old", "new"], [0.3, 0.4], counts=[2000, 2000])
     >>> print(str(test.report()).splitlines()[0])
-    Certified after 4,000 samples: new has the highest mean.
+    Certified: new has the highest mean. That is about 33.3% higher than old's.
     """
 
     def __init__(self, document: Document, records: Mapping[str, Sequence[Any]]) -> None:
@@ -44,7 +46,7 @@ class Report:
             case ".md":
                 text = formats.as_markdown(self._document)
             case _:
-                from .page import as_html
+                from .formats.page import as_html
 
                 text = as_html(self._document, is_whole_page=True)
         with replacing(path) as file:
@@ -55,8 +57,12 @@ class Report:
 
     __repr__ = __str__
 
+    def __format__(self, style: str) -> str:
+        """Return the text, which the command line asks to have in "colour" on a terminal."""
+        return formats.as_text(self._document, in_colour=style == "colour")
+
     def _repr_html_(self) -> str:
-        from .page import as_html
+        from .formats.page import as_html
 
         return as_html(self._document, is_whole_page=False)
 
@@ -75,6 +81,6 @@ def report_on(verdict: Verdict, origin: Origin) -> Report:
     return Report(single.document(verdict, origin), single.records(verdict))
 
 
-def report_on_groups(groups: Sequence[grouped.Group], origin: Origin) -> Report:
+def report_on_groups(groups: Sequence[Group], origin: Origin) -> Report:
     """Return one report on many verdicts."""
     return Report(grouped.document(groups, origin), grouped.records(groups))

@@ -1,27 +1,23 @@
-"""One decision from several metrics."""
+"""One decision from several metrics, for the whole table or for each group of its rows."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from toptwo._data.labels import Label
-from toptwo._experiment.verdict.verdict import Verdict
-from toptwo._model.doubt import Doubt
-from toptwo._utils.text import counted, listed, printable, shorten
+from toptwo._utils.text import counted, listed, printable
 
-from . import charts, looks, sentences, single
+from . import grouped, headlines, looks, scorecard, sentences, single
 from .document import Document, Origin
-from .grouped import Group, doubts_of
-from .layouts import layout_of
-from .numbers import PERCENT, level
+from .scorecard import Group
 
-_MOST_ARMS = 10  # in the table, for each metric
+METRIC = "metric"  # the key of a group that names its metric
+_MOST_GROUPS = 10  # that get sentences of their own
 
 
 class Standing(NamedTuple):
-    """The arms that are in a list of every metric's verdict."""
+    """The arms that are in a list of every verdict that has a say."""
 
     answer: list[Label]
     accepted: list[Label]
@@ -30,10 +26,10 @@ class Standing(NamedTuple):
     @classmethod
     def of(cls, groups: Sequence[Group]) -> Standing:
         """Combine the metrics."""
-        verdicts = [group.verdict for group in groups]
+        verdicts = [group.verdict for group in groups if group.has_a_say]
 
         def in_all(name: str) -> list[Label]:
-            first, *others = (each.named(getattr(each, name)) for each in verdicts)
+            first, *others = [each.named(getattr(each, name)) for each in verdicts]
             return [label for label in first if all(label in each for each in others)]
 
         return cls(*map(in_all, cls._fields))
@@ -44,109 +40,92 @@ class Standing(NamedTuple):
         return set(self.candidates) <= set(self.accepted)
 
 
-def _decision(groups: Sequence[Group], standing: Standing) -> tuple[str, Doubt | None]:
-    """Return the first line, and any doubt that it names."""
+def by_group(groups: Sequence[Group]) -> dict[str, list[Group]]:
+    """Return the metrics that have a say, by their group of rows, or under "" if there is none."""
+    found: dict[str, list[Group]] = {}
+    for group in (group for group in groups if group.has_a_say):
+        name = " / ".join(value for key, value in group.key.items() if key != METRIC)
+        found.setdefault(name, []).append(group._replace(key={METRIC: group.key[METRIC]}))
+    return found
+
+
+def _decision(metrics: Sequence[Group]) -> str:
+    """Return the decision for one group of rows, and what each arm has won and lost."""
+    standing = Standing.of(metrics)
     open_arms = {label for label in standing.candidates if label not in standing.accepted}
-    waiting = [
-        group
-        for group in groups
-        if not open_arms <= set(group.verdict.named(group.verdict.accepted))
-    ]
-    names = listed([group.name for group in waiting])
-    undecided = f"{names} {'is' if len(waiting) == 1 else 'are'} undecided."
-    doubt = next((each for each in doubts_of(waiting) if each.withholds), None)
-    if doubt is not None:
-        undecided += f" A certificate is withheld. {printable(doubt.cause)}"
+    waiting = [x.name for x in metrics if not open_arms <= set(x.verdict.named(x.verdict.accepted))]
+    undecided = f"{listed(waiting)} {'is' if len(waiting) == 1 else 'are'} undecided."
     if standing.accepted:
-        passes = f"Ship {listed(standing.accepted)}: certified on every metric."
-        return (f"{passes} For the other arms, {undecided}", doubt) if open_arms else (passes, None)
-    if open_arms:
-        opening = "Not certified" if groups[0].verdict.look.is_final else "Not yet"
-        return f"{opening}: {undecided}", doubt
-    failed = [
-        group.name
-        for group in groups
-        if len(group.verdict.candidates)
-        < len(group.verdict.labels) - (group.verdict.control is not None)
-    ]
-    return f"No: {listed(failed)}. No arm passes every metric.", None
-
-
-def _rule(verdict: Verdict) -> str:
-    words = verdict.words
-    if verdict.margins is None:
-        return "among the best" if verdict.goal == "top" else verdict.goal
-    return f"under {words.within} worse" if words.within else words.better
-
-
-def _rows(group: Group) -> Iterator[list[str]]:
-    verdict, scale = group.verdict, layout_of(group.verdict, group.origin.time_unit).scale
-    for arm in [arm for arm in verdict.ranking if arm != verdict.control][:_MOST_ARMS]:
-        estimate, mark = verdict.estimates[arm], verdict.mark
-        lift = span = "-"
-        if verdict.lifts is not None:
-            lift, span = PERCENT(estimate / mark - 1), PERCENT.span(*verdict.lifts[arm])
-        elif verdict.margins is not None:
-            lift = scale(estimate - mark)
-            span = (PERCENT if verdict.is_relative else scale).span(*verdict.margins[arm])
-        yield [
-            *shorten([group.name, verdict.labels[arm]], 40),
-            scale(estimate),
-            "-" if math.isnan(mark) else scale(mark),
-            lift,
-            span,
-            _rule(verdict),
-            "withheld" if verdict.withheld else verdict.statuses[arm],
-        ]
-
-
-def document(groups: Sequence[Group], origin: Origin) -> Document:
-    """Return the decision, and a row for each metric and arm."""
-    standing, delta = Standing.of(groups), groups[0].verdict.delta
-    doubts, (decision, named) = doubts_of(groups), _decision(groups, standing)
-    verdicts = [group.verdict for group in groups]
-    grounds = [
-        f"The chance that any metric's verdict is wrong is {sentences.at_most(verdicts)} "
-        f"{delta * len(groups):g}, so each of {counted(len(groups), 'metric')} has {delta:.3g}."
-    ] * all(group.verdict.is_proven for group in groups)
-    grounds += looks.which_look(verdicts)
-    remarks = []
-    for group in groups:
-        own = (
-            ["This assumes normality."] * group.verdict.assumes_normality
-            + [f"{counted(group.verdict.n_clipped, 'result')} counted as the nearest bound."]
-            * bool(group.verdict.n_clipped)
-            + list(group.verdict.remarks)
+        opening = f"Ship {listed(standing.accepted)}: certified on every metric."
+        opening += f" For the other arms, {undecided}" * bool(open_arms)
+    elif open_arms:
+        opening = (
+            f"{'Not certified' if metrics[0].verdict.look.is_final else 'Not yet'}: {undecided}"
         )
-        remarks += [f"{group.name}: {' '.join(own)}"] * bool(own)
-    steps = ["No more samples are needed."]
-    if not standing.is_settled and verdicts[0].look.is_final:
-        steps = list(looks.steps_if_open(verdicts))
-    elif not standing.is_settled:
-        steps = [
-            f"{group.name}: {step}"
-            for group in groups
-            if not group.verdict.stopped
-            for step in filter(None, sentences.next_steps(group.verdict, group.origin))
-        ]
-    drawn = ((group, charts.margin_chart(group.verdict)) for group in groups)
+    else:
+        opening = f"No: no {metrics[0].verdict.arm_name} passes every metric."
+    return " ".join([opening, *headlines.of_each_arm(metrics, "on")])
+
+
+def _decisions(parts: dict[str, list[Group]]) -> Iterator[str]:
+    for name, metrics in list(parts.items())[:_MOST_GROUPS]:
+        yield (name and f"In {listed([name])}: ") + _decision(metrics)
+    if len(parts) > _MOST_GROUPS:
+        yield f"The table has {counted(len(parts) - _MOST_GROUPS, 'more group')}."
+
+
+def _remarks(groups: Sequence[Group]) -> Iterator[str]:
+    is_all_normal = all(group.verdict.assumes_normality for group in groups if group.has_a_say)
+    for group in groups:
+        verdict, own = group.verdict, [*group.verdict.remarks, *group.origin.remarks]
+        if verdict.n_clipped:
+            own.insert(0, f"{counted(verdict.n_clipped, 'result')} counted as the nearest bound.")
+        if verdict.assumes_normality and not is_all_normal:
+            own.insert(0, "This assumes normality.")
+        if own:
+            yield f"{group.name}: {' '.join(own)}"
+    if not all(group.has_a_say for group in groups):
+        yield "A metric that is shown only has no say, and its interval is outside the joint level."
+
+
+def _next_steps(parts: dict[str, list[Group]]) -> list[str]:
+    unsettled = {name: own for name, own in parts.items() if not Standing.of(own).is_settled}
+    if not unsettled:
+        return []
+    verdicts = [group.verdict for own in unsettled.values() for group in own]
+    if verdicts[0].look.is_final:
+        return list(looks.steps_if_open(verdicts))
+    return [
+        f"{name and f'{name} / '}{group.name}: {step}"
+        for name, own in list(unsettled.items())[:_MOST_GROUPS]
+        for group in own
+        for step in filter(None, sentences.next_steps(group.verdict, group.origin))
+    ]
+
+
+def document(groups: Sequence[Group], origin: Origin, delta: float) -> Document:
+    """Return the decision, and a row for each metric, group and arm."""
+    parts, deciding = by_group(groups), [group for group in groups if group.has_a_say]
+    doubts, decision = grouped.doubts_of(groups), list(_decisions(parts))
+    named = next((each for each in grouped.doubts_of(deciding) if each.withholds), None)
+    if named is not None:
+        decision.append(f"A certificate is withheld. {printable(named.cause)}")
+    header, rows, notes = scorecard.table(groups, delta, True)
+    readings = {x.key[METRIC]: x.origin.reading for x in groups} if "" in parts else {}
+    lines, details = single.footer(None, origin, [f"{n}: {x}" for n, x in readings.items()])
+    of_all = "on any metric" + " in any group" * ("" not in parts)
+    grounds = [*grouped.grounds(deciding, delta, of_all), *_remarks(groups), *origin.left_out]
     return Document(
         preface=list(map(printable, origin.preface)),
-        decision=decision,
-        warnings=[printable(x.message) for x in doubts if x != named],
-        paragraphs=[grounds],
-        header=["metric", "arm", "estimate", "against", "lift", "interval", "must be", "status"],
-        rows=[row for group in groups for row in _rows(group)],
-        notes=[
-            f"Each interval has at least {level(max(1 - 3 * delta, 0))} confidence."
-            + " A lift without a percent sign is a difference."
-            * any(group.verdict.lifts is None for group in groups),
-            *map(printable, [*remarks, *origin.left_out]),
-        ],
-        next_steps=list(map(printable, steps)),
-        footer=[
-            *(printable(f"{group.name}: {group.origin.sources[-1]}") for group in groups),
-            *single.footer(groups[0].verdict, origin)[1:],
-        ],
-        charts=[chart._replace(title=printable(group.name)) for group, chart in drawn if chart],
+        decision=" ".join(decision),
+        warnings=[printable(each.message) for each in doubts if each != named],
+        header=header,
+        rows=rows,
+        notes=notes,
+        grounds=list(map(printable, grounds)),
+        next_steps=list(map(printable, _next_steps(parts))),
+        footer=lines,
+        details=details,
+        charts=[],
+        trends=grouped.trends_of(groups),
     )

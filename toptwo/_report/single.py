@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from itertools import chain
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,8 +13,8 @@ from toptwo._utils.text import counted, listed, printable, shorten
 from toptwo._utils.validation import show
 from toptwo._version import __version__
 
-from . import charts, sentences
-from .document import Document, Origin
+from . import charts, headlines, scorecard, sentences
+from .document import BAR, Cell, Document, Origin, Word
 from .layouts import layout_of
 
 MOST_ROWS = 60
@@ -31,8 +31,7 @@ _SETTINGS = (
 )
 
 
-def footer(verdict: Verdict, origin: Origin) -> list[str]:
-    """Return what is needed to repeat the report."""
+def _settings(verdict: Verdict) -> str:
     given: dict[str, Any] = {name: verdict.parameters.get(name) for name in _SETTINGS}
     for name in "split", "prices":
         if isinstance(given[name], Mapping):
@@ -43,11 +42,28 @@ def footer(verdict: Verdict, origin: Origin) -> list[str]:
     ]
     if verdict.stopping != "mixture":
         settings.append(f"stopping={verdict.stopping!r}")
-    lines = [f"Settings: {', '.join(settings)}.", *origin.sources]
-    lines.append(
-        f"Made by toptwo {__version__}" + (f": {origin.command}" if origin.command else ".")
-    )
-    return list(map(printable, filter(None, lines)))
+    return f"Settings: {', '.join(settings)}."
+
+
+def footer(
+    verdict: Verdict | None, origin: Origin, readings: Sequence[str]
+) -> tuple[list[str], list[str]]:
+    """Return what is needed to repeat the report, and then any of it that the command implies."""
+    details = [origin.source, "" if verdict is None else _settings(verdict)]
+    lines = [*readings, f"toptwo {__version__}" + (f": {origin.command}" if origin.command else "")]
+    if not origin.is_all_in_command:
+        lines, details = [*details, *lines], []
+    return list(map(printable, filter(None, lines))), list(map(printable, filter(None, details)))
+
+
+def _totals(verdict: Verdict) -> str:
+    """Return the number of results, and the p-value if the verdict has one."""
+    n_results = f"It rests on {counted(verdict.n_samples, verdict.design.result)}."
+    if not (verdict.has_figures and verdict.stopping) or verdict.withheld or verdict.is_exact:
+        return n_results
+    p_value = f"{verdict.p_value:.2g}" if verdict.p_value > 1e-300 else "under 1e-300"
+    closest = " of the closest comparison" if len(verdict.labels) > 2 else ""
+    return f"{n_results} The p-value{closest} is {p_value}."
 
 
 def document(verdict: Verdict, origin: Origin) -> Document:
@@ -58,37 +74,45 @@ def document(verdict: Verdict, origin: Origin) -> Document:
         for rank, arm in enumerate(verdict.ranking)
         if rank < MOST_ROWS or plan.get(verdict.labels[arm]) or arm == verdict.control
     ]
-    columns = {"arm": shorten(verdict.named(arms), 60)}
-    paragraphs = [iter(verdict.remarks)] if verdict.n_samples else []
-    columns |= layout.columns(arms)
-    columns["status"] = [_status(verdict, arm) for arm in arms]
+    columns: list[tuple[str, Sequence[Cell]]] = [
+        (verdict.arm_name, shorten(verdict.named(arms), 60))
+    ]
+    columns += layout.columns(arms).items()
+    if verdict.verdicts is None:
+        columns.append(("status", [_status(verdict, arm) for arm in arms]))
+    else:
+        end = scorecard.reach([(change := layout.change(), arms)])
+        if any(bars := [scorecard.bar_for(verdict, change, arm, end) for arm in arms]):
+            columns.append((BAR, bars))
+        columns.append(("verdict", [scorecard.word_for(verdict, arm) for arm in arms]))
     if plan:
-        columns["next"] = [f"{plan[verdict.labels[arm]]:,}" for arm in arms]
+        columns.append(("next", [f"{plan[verdict.labels[arm]]:,}" for arm in arms]))
+    lines, details = footer(verdict, origin, [origin.reading])
+    notes = [*_hidden(len(verdict.labels) - len(arms)), *layout.notes(arms)]
+    grounds = list(verdict.remarks) if verdict.n_samples else []
     if verdict.leader is not None:
-        paragraphs = [sentences.grounds(verdict, origin), chain(_accepted(verdict), layout.sizes())]
+        notes, grounds = [*layout.sizes(), *notes], list(sentences.grounds(verdict, origin))
+        (details if origin.is_all_in_command else lines).insert(0, _totals(verdict))
     drawn = (
-        layout.margin_chart(),
+        layout.margin_chart() if verdict.verdicts is None else None,
         layout.estimate_chart(),
         charts.rank_chart(verdict),
         layout.price_chart(),
     )
     return Document(
-        list(map(printable, origin.preface)),
-        sentences.decision(verdict),
-        sentences.other_doubts(verdict.doubts),
-        [list(filter(None, each)) for each in paragraphs],
-        list(columns),
-        list(zip(*columns.values(), strict=True)),
-        [*_hidden(len(verdict.labels) - len(arms)), *layout.notes(arms)],
-        list(filter(None, sentences.next_steps(verdict, origin))),
-        footer(verdict, origin),
-        [chart for chart in drawn if chart is not None and verdict.leader is not None],
+        preface=list(map(printable, origin.preface)),
+        decision=headlines.decision(verdict, origin.time_unit),
+        warnings=sentences.other_doubts(verdict.doubts),
+        header=[name for name, _ in columns],
+        rows=list(zip(*(cells for _, cells in columns), strict=True)),
+        notes=list(filter(None, notes)),
+        grounds=list(filter(None, grounds)),
+        next_steps=list(filter(None, sentences.next_steps(verdict, origin))),
+        footer=lines,
+        details=details,
+        charts=[chart for chart in drawn if chart is not None and verdict.leader is not None],
+        trends=[("Over time", origin.trend)],
     )
-
-
-def _accepted(verdict: Verdict) -> Iterator[str]:
-    if verdict.accepted and not verdict.stopped:
-        yield f"Certain to be in the answer: {listed(verdict.named(verdict.accepted))}."
 
 
 def _hidden(n_arms: int) -> Iterator[str]:
@@ -96,10 +120,10 @@ def _hidden(n_arms: int) -> Iterator[str]:
         yield f"... and {counted(n_arms, 'more arm')}, which the JSON and CSV reports list."
 
 
-def _status(verdict: Verdict, arm: int) -> str:
+def _status(verdict: Verdict, arm: int) -> Word:
     if arm in verdict.beaten_by:
-        return f"{RULED_OUT} by {listed([verdict.labels[verdict.beaten_by[arm]]])}"
-    return verdict.statuses[arm]
+        return Word(f"{RULED_OUT} by {listed([verdict.labels[verdict.beaten_by[arm]]])}", "open")
+    return scorecard.word_for(verdict, arm)
 
 
 def records(verdict: Verdict) -> dict[str, list[Any]]:
@@ -115,11 +139,11 @@ def records(verdict: Verdict) -> dict[str, list[Any]]:
     }
     if verdict.behind is not None:
         found["behind"] = verdict.behind.tolist()
-    if verdict.margins is not None:
-        found["difference_low"], found["difference_high"] = verdict.margins.T.tolist()
-    if verdict.lifts is not None:
-        found["lift_low"], found["lift_high"] = verdict.lifts.T.tolist()
-    if verdict.ranks is not None:
-        found["best_rank"], found["worst_rank"] = verdict.ranks.T.tolist()
+    if verdict.differences is not None:
+        lifts = math.nan * verdict.differences if verdict.lifts is None else verdict.lifts
+        found["verdict"], found["difference"] = verdict.verdicts, verdict.best_differences.tolist()
+        found["difference_low"], found["difference_high"] = verdict.differences.T.tolist()
+        found["lift"] = verdict.best_lifts.tolist()
+        found["lift_low"], found["lift_high"] = lifts.T.tolist()
     found |= layout_of(verdict).data()
     return {name: [column[arm] for arm in verdict.ranking] for name, column in found.items()}

@@ -47,7 +47,10 @@ class Keywords:
     def call(self, files: Sequence[str], values: Mapping[str, Any]) -> str:
         """Return all that is typed to analyze these files, or else the user's own data."""
         data = _as_python(list(files)) if files else "data"
-        return f"toptwo.analyze({', '.join(filter(None, [data, self.setting(values)]))})"
+        named = ["arm", "reward"] * ("arm" in values and "reward" in values)
+        first = [data, *(_as_python(values[name]) for name in named)]
+        rest = self.setting({name: value for name, value in values.items() if name not in named})
+        return f"toptwo.analyze({', '.join(filter(None, [*first, rest]))})"
 
 
 class Parameters(Keywords):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import reprlib
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from numbers import Integral, Real
 from typing import Any, TypeAlias
 
@@ -156,3 +156,14 @@ def round_up(value: float, n_digits: int = 2) -> float:
 def several(value: Any) -> list[Any]:
     """Return the values of a sequence, or one value alone as a list."""
     return list(value) if np.iterable(value) and not isinstance(value, str) else [value]
+
+
+def raise_all(faults: Sequence[Exception]) -> None:
+    """Raise one error that lists every fault, if there is any. It has the first one's type."""
+    if len(faults) == 1:
+        raise faults[0]
+    if faults:
+        lines = "".join(f"\n{at}. {fault}" for at, fault in enumerate(faults, 1))
+        error = type(faults[0])(f"There are {len(faults)} things to change.{lines}")
+        vars(error)["faults"] = faults  # so that a caller can list them with more
+        raise error

@@ -4,21 +4,19 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, fields
-from difflib import get_close_matches
+from dataclasses import KW_ONLY, dataclass, field, fields
 from textwrap import indent
 from typing import Any, TypeAlias
 
-from toptwo._designs.independent.top_two import CHALLENGERS, LEADERS
 from toptwo._model.doubt import KINDS
 from toptwo._model.families.registry import _FAMILIES
 from toptwo._model.looks import name_of_look
 from toptwo._model.parameters import SharedParameters
-from toptwo._model.stopping import STOPPING_RULES
 from toptwo._utils.spelling import option
-from toptwo._utils.validation import show
+from toptwo._utils.validation import raise_all, show
 
 from . import kinds
+from .foreign import advice_for
 from .kinds import Kind
 
 Columns: TypeAlias = str | Sequence[str]
@@ -43,16 +41,21 @@ def _choice(meaning: str, choices: Collection[str]) -> Any:
     return _about(kinds.choice(choices), meaning)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Options:
     """`checked` turns what a user gives into values for these, with columns as lists."""
 
-    arm: Columns = _about(kinds.COLUMNS, "the column that names the options, or several", "arm")
-    reward: str = _about(kinds.COLUMN, "the column with one result a row", "reward")
-    bounds: Sequence[float] | None = _about(
-        kinds.PAIR, "limits that no result can cross, known beforehand", metavar=("LOW", "HIGH")
+    arm: Columns = _about(
+        kinds.COLUMNS, "the column that names each row's variant, or several", "arm"
     )
-    control: Any = _about(kinds.ARM, "ask which arms beat this one")
+    reward: str = _about(kinds.COLUMN, "the column with one result a row", "reward")
+    _: KW_ONLY
+    bounds: Sequence[float] | None = _about(
+        kinds.PAIR,
+        "limits that no result can cross; not needed for results of 0 and 1",
+        metavar=("LOW", "HIGH"),
+    )
+    control: Any = _about(kinds.ARM, "the baseline: ask which arms are better or worse than it")
     paired_by: Columns | None = _about(
         kinds.COLUMNS, "the arms met the same items, such as questions or seasons"
     )
@@ -98,7 +101,9 @@ class Options:
     balance: str | None = _column("with {paired_by}: each value, such as a task, counts equally")
     covariate: str | None = _column("a guess at each result, known before its arm was assigned")
     metrics: Mapping[str, Mapping[str, Any]] | None = _about(
-        kinds.METRICS, "several metrics and one decision; each one's keywords override the rest"
+        kinds.METRICS,
+        "several metrics and one decision; each one's keywords override the rest, and one with "
+        "show_only=True has no say",
     )
     spec: Path | None = _about(kinds.FILE, "a TOML file of these options, with any metrics")
 
@@ -196,16 +201,7 @@ class Options:
         kinds.ARM,
         "the exit status is 0 if this arm is in the answer, 1 if it is out, and 3 if that is open",
     )
-    json: bool = _switch("print one JSON object in place of the report")
     plot: Path | None = _about(kinds.FILE, "draw the results in this image (needs matplotlib)")
-
-    # The method
-    stopping: str | None = _choice("default: mixture; gk16 has no guarantee", STOPPING_RULES)
-    leader: str | None = _choice("how to pick the leader (default: EB)", LEADERS)
-    challenger: str | None = _choice("how to pick its rival (default: TCI)", CHALLENGERS)
-    beta: float | str | None = _about(
-        kinds.SHARE, "the leader's share, ids or auto (default: auto)"
-    )
     seed: int | None = _about(kinds.INTEGER, "the seed of the random choices")
 
     @property
@@ -222,19 +218,47 @@ class Options:
 DECLARED = {each.name: each for each in fields(Options)}
 
 
+# The options by job, in the order in which the docstring and the command's help list them.
+JOBS = {
+    "start here: most jobs need no more": "arm reward control bounds unit paired_by final report",
+    "what a result is": "success failed minimize maximize clip combine quantile family sigma",
+    "several metrics or groups": "metrics spec by",
+    "other questions": "within cheapest top beat",
+    "how sure to be": "delta epsilon expect planned_end",
+    "if a row is not one result": "successes trials mean sum count sd sum_squares repeats no_count "
+    "cumulative wide versus winner",
+    "ratios, weights and covariates": "per max_per balance covariate",
+    "how the results were collected": "period split population",
+    "if the report has a doubt": "missing trust",
+    "money": "cost prices",
+    "which part of the data to read": "arms where records sheet decimal encoding",
+    "other output": "next min_share require plot seed",
+}
+
+
 def checked(given: Mapping[str, Any]) -> dict[str, Any]:
     """Return the options that say something, each in its one form. Arms become text."""
-    found = {}
+    found, faults = sifted(given)
+    raise_all(faults)
+    return found
+
+
+def sifted(given: Mapping[str, Any]) -> tuple[dict[str, Any], list[Exception]]:
+    """Return the options as they were probably meant, and all that is wrong with them."""
+    found, faults = dict[str, Any](), list[Exception]()
     for name, value in given.items():
         if name not in DECLARED:
-            nearest = "".join(
-                f" Did you mean {option(each)}?" for each in get_close_matches(name, DECLARED, 1)
-            )
-            raise TypeError(f"There is no option called {show(name)}.{nearest}")
+            advice, ours = advice_for(name, value, DECLARED)
+            faults.append(TypeError(f"There is no option called {show(name)}. {advice}".strip()))
+            found = sifted(ours)[0] | found
+            continue
         kind: Kind = DECLARED[name].metadata["kind"]
-        if value is not None and (value := kind.check(option(name), value)) is not None:
-            found[name] = value
-    return found
+        try:
+            if value is not None and (value := kind.check(option(name), value)) is not None:
+                found[name] = value
+        except (TypeError, ValueError) as error:
+            faults.append(error)
+    return found, faults
 
 
 def meaning_of(name: str, spell: Any = option) -> str:
@@ -243,8 +267,8 @@ def meaning_of(name: str, spell: Any = option) -> str:
     return meaning.format_map({each: spell(each) for each in DECLARED})
 
 
-def document_options(docstring: str | None, names: Collection[str]) -> str:
-    """Return a docstring with its line "{options}" filled in."""
+def document_options(docstring: str | None, names: Collection[str], mark: str = "{options}") -> str:
+    """Return a docstring with the line that has this mark filled in."""
     if not docstring:
         return ""
     entries = []
@@ -252,6 +276,6 @@ def document_options(docstring: str | None, names: Collection[str]) -> str:
         meaning, declared = meaning_of(name, "``{}``".format), DECLARED[name]
         kind = f"{declared.metadata['kind'].description}, default={declared.default!r}"
         entries.append(f"{name} : {kind}\n    {meaning[0].upper()}{meaning[1:]}.")
-    before, after = docstring.split("{options}")
+    before, after = docstring.split(mark)
     margin = before[before.rindex("\n") + 1 :]
     return before + indent("\n".join(entries), margin).lstrip() + after

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import tomllib
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +15,12 @@ from toptwo._utils.files import replacing
 from toptwo._utils.spelling import option
 from toptwo._utils.validation import show
 
+from . import kinds
 from .declared import DECLARED, checked
 
 # These are about the whole analysis.
 _NOT_OF_A_METRIC = (
-    "delta by metrics spec records sheet encoding report next min_share require json plot "
+    "delta by metrics spec records sheet encoding report next min_share require plot "
     "final planned_end"
 )
 
@@ -63,7 +65,9 @@ def options_of_metrics(given: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
     """
     metrics, found = given.get("metrics", {}), {}
     shared = {name: value for name, value in given.items() if name != "metrics"}
-    for name, own in metrics.items():
+    delta, shown = given.get("delta", SharedParameters.delta), shown_only(metrics)
+    for name, written in metrics.items():
+        own = {each: value for each, value in written.items() if each != "show_only"}
         if whole := own.keys() & _NOT_OF_A_METRIC.split():
             raise ValueError(
                 f"{option(min(whole))} is for the whole analysis, not for the metric {show(name)}."
@@ -74,7 +78,16 @@ def options_of_metrics(given: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
                 found[name]["where"] = _both(shared["where"], found[name].get("where", {}))
         except (TypeError, ValueError) as error:
             raise type(error)(f"In the metric {show(name)}: {error}") from None
-        found[name]["delta"] = given.get("delta", SharedParameters.delta) / len(metrics)
+        found[name]["delta"] = delta if name in shown else delta / (len(metrics) - len(shown))
+    return found
+
+
+def shown_only(metrics: Mapping[str, Mapping[str, Any]]) -> set[str]:
+    """Return the metrics that have no say in the decision."""
+    check = partial(kinds.SWITCH.check, option("show_only"))
+    found = {name for name, own in metrics.items() if check(own.get("show_only") or False)}
+    if metrics and len(found) == len(metrics):
+        raise ValueError(f"Every metric has {option('show_only')}, so none is left to decide.")
     return found
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json as json_module
 import math
 import os
 import warnings
@@ -107,7 +106,6 @@ def plan(
     clip: bool = False,
     family: str | None = None,
     sigma: float | None = None,
-    json: bool = False,
     save: str | os.PathLike[str] | None = None,
 ) -> PlannedTest:
     """Say how many samples and days a test will take, by simulating it.
@@ -152,7 +150,7 @@ def plan(
         return plan_test(options, **own)
 
 
-plan.__doc__ = document_options(plan.__doc__, [*_REPEATED, "maximize", "json"])
+plan.__doc__ = document_options(plan.__doc__, [*_REPEATED, "maximize"])
 
 
 def plan_test(
@@ -180,7 +178,7 @@ def plan_test(
     command = _command(expecting(options, expect), save)
     sizes = *found.percentiles, found.sizes.one_look, found.size
     low, median, high, fixed_size, size = (math.ceil(x) if x < math.inf else None for x in sizes)
-    planned = PlannedTest(
+    return PlannedTest(
         low=low,
         median=median,
         high=high,
@@ -191,7 +189,6 @@ def plan_test(
         command=command,
         _text="\n".join(map(printable, lines(found, command))),
     )
-    return replace(planned, _text=json_module.dumps(planned.to_dict())) if options.json else planned
 
 
 def _expected(options: Options, paired: bool, samples: int | None) -> list[float]:

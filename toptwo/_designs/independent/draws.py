@@ -31,7 +31,7 @@ from toptwo._data.late import LateResults
 from toptwo._data.results import Results
 from toptwo._designs.doubts import is_mostly_tied, ties
 from toptwo._designs.split import SplitCheck
-from toptwo._experiment.comparer import Comparer, Saves, Vocabulary
+from toptwo._experiment.comparer import Comparer, MarginTest, Saves, Vocabulary
 from toptwo._experiment.forecasting import MIXING_LOSS, half_z_squared
 from toptwo._model import seeds, summaries
 from toptwo._model.doubt import Doubt
@@ -41,6 +41,7 @@ from toptwo._model.expecting import aimed_at
 from toptwo._model.families import thresholds
 from toptwo._model.families.base import _Family
 from toptwo._model.goals.base import VALUE
+from toptwo._model.margins import Margin
 from toptwo._model.settings import Settings
 from toptwo._model.stopping import Risk, find_stopping
 from toptwo._utils.validation import Floats, first_failure, rounded, show
@@ -243,6 +244,18 @@ class Draws(Comparer):
             )
         certifies = self._ranking_rules[n_claims].certifies
         return lambda first, second: certifies(first, second, 0)
+
+    def margin_test(self, is_ratio: bool) -> MarginTest | None:
+        """See `Comparer`."""
+        if not isinstance(rule := self.goal.evidence, MixtureRule):
+            return None
+        level = rule.current_threshold()
+
+        def certifies(first: int, second: int, shift: float) -> bool:
+            ratio = Margin(shift, is_ratio).head_start(0, 1)[0]
+            return rule.log_evidence(first, second, 0 if is_ratio else shift, ratio) > level
+
+        return certifies
 
     def best_evidence(self, first: int, second: int, shift: float) -> tuple[float, float]:
         """See `Comparer`."""

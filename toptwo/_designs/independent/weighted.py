@@ -14,12 +14,12 @@ from toptwo._core.numerics.grouping import split_by_arm
 from toptwo._core.thresholds import LogThreshold
 from toptwo._data.moments import Moments, on_grid
 from toptwo._data.results import Results
-from toptwo._designs.covariates import SLOPES, average_evidence, on_covariate
+from toptwo._designs.covariates import SLOPES, average_evidence
 from toptwo._designs.distances import Distances
 from toptwo._designs.independent.weighting import FOR_COVARIATES, FOR_WEIGHTS
 from toptwo._designs.split import SplitCheck
 from toptwo._designs.tournament import Tournament, as_merits
-from toptwo._experiment.comparer import Comparer
+from toptwo._experiment.comparer import Comparer, MarginTest
 from toptwo._experiment.forecasting import MIXING_LOSS, half_z_squared
 from toptwo._model.families.bets import BOUNDED_BETS, RATIO_BETS
 from toptwo._model.goals.base import VALUE
@@ -83,6 +83,10 @@ class WeightedDraws(Comparer):
     def ranks_test(self, n_claims: int) -> Callable[[int, int], bool]:
         """See `Comparer`."""
         return self.tournament.ranks_test(n_claims)
+
+    def margin_test(self, is_ratio: bool) -> MarginTest:
+        """See `Comparer`."""
+        return self.tournament.margin_test(is_ratio)
 
     def _find_distances(self, arm: int, is_high: bool, share: float = 0) -> Distances:
         """Return how far (1 - share) x + share (1 - c) is above 0, or below 1."""
@@ -177,10 +181,6 @@ class WeightedDraws(Comparer):
     def merits(self) -> Floats:
         """See `Comparer`."""
         return as_merits(self.estimates(), self.low, self.settings.sign)
-
-    def remarks(self) -> list[str]:
-        """See `Comparer`."""
-        return [] if self.is_weighted else [on_covariate(self.moments)]
 
     def _bounds(self, arm: int, level: float) -> Floats:
         above, below = (self._distances(arm, side).least_mean(level) for side in (True, False))

@@ -134,13 +134,6 @@ class AdjustedMeans(BoundedMeans):
         usual = moments.counts @ moments.c / max(moments.counts.sum(), 1)
         means = np.where(moments.counts > 0, self.low + self.width * moments.x, math.nan)
         self.figures = Figures(means, means - self.width * _SLOPE * (moments.c - usual))
-        before, after = (moments.counts @ moments.variances(1, x) for x in (0, _SLOPE))
-        change = after / before - 1 if before else 0
-        effect = f"adds {change:.0%} to" if change >= 0.005 else f"removes {abs(change):.0%} of"
-        self.remarks = [
-            f"Half of the covariate is subtracted from each result, which {effect} the variance of "
-            "a result. The intervals on single arms do not use it."
-        ]
 
     def _find_adjusted(self, arm: int, factor: float) -> Sample:
         counts, x, c = self._columns[arm]

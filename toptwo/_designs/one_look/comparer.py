@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from toptwo._designs.doubts import circle
 from toptwo._designs.tournament import Tournament, as_merits
-from toptwo._experiment.comparer import Comparer, Coverage, Method
+from toptwo._experiment.comparer import Comparer, Coverage, MarginTest, Method
 from toptwo._model.doubt import Doubt
 from toptwo._model.margins import Margin
 from toptwo._utils.validation import Floats
@@ -75,13 +75,18 @@ class OneLook(Comparer):
         """See `Pairwise`."""
         return self.test.gap(*self._high_and_low(first, second), margin).size
 
-    def least_shift(self, first: int, second: int) -> float | None:
+    def margin_test(self, is_ratio: bool) -> MarginTest | None:
+        """See `Comparer`."""
+        level, holds = self.goal.evidence.current_threshold(), OneLook.holds
+        return lambda one, other, shift: holds(self, one, other, Margin(shift, is_ratio), level)
+
+    def least_shift(self, first: int, second: int, is_ratio: bool) -> float | None:
         """See `Comparer`."""
         if not self.test.is_smooth:
             return None
         level = self.goal.evidence.current_threshold() + self.cost
         arms = self._high_and_low(first, second)
-        return self.test.least_shift(*arms, level, self.settings.is_relative)
+        return self.test.least_shift(*arms, level, is_ratio)
 
     def test_again(self) -> None:
         """See `Comparer`."""

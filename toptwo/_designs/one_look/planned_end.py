@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from toptwo._experiment.comparer import MarginTest
 from toptwo._model.looks import EARLY_SHARE
 from toptwo._model.margins import Margin
 from toptwo._utils.validation import Floats
@@ -45,12 +46,24 @@ class LastLook(OneLook):
         early = self._early_evidence(first, second, margin, math.inf)
         return max(super().log_evidence(first, second, margin), early)
 
-    def least_shift(self, first: int, second: int) -> float | None:
-        """See `Comparer`. It is the test's own, unless the early looks' rule does better."""
-        found = super().least_shift(first, second)
-        if found is None or found == math.inf:
+    def _early_test(self, is_ratio: bool) -> MarginTest | None:
+        if is_ratio == self.settings.is_relative:
+            return self.usual.goal.evidence.certifies
+        return self.usual.margin_test(is_ratio)
+
+    def margin_test(self, is_ratio: bool) -> MarginTest | None:
+        """See `Comparer`."""
+        own, early = super().margin_test(is_ratio), self._early_test(is_ratio)
+        if own is None or early is None:
             return None
-        return None if self.usual.goal.evidence.certifies(first, second, found) else found
+        return lambda first, second, shift: own(first, second, shift) or early(first, second, shift)
+
+    def least_shift(self, first: int, second: int, is_ratio: bool) -> float | None:
+        """See `Comparer`. It is the test's own, unless the early looks' rule does better."""
+        found, early = super().least_shift(first, second, is_ratio), self._early_test(is_ratio)
+        if found is None or found == math.inf or early is None:
+            return None
+        return None if early(first, second, found) else found
 
     def ranks_test(self, n_claims: int) -> Callable[[int, int], bool]:
         """See `Comparer`."""

@@ -20,7 +20,7 @@ from toptwo._data.labels import Label, as_labels, check_distinct
 from toptwo._data.late import LateResults
 from toptwo._data.results import Results, balancing_weights
 from toptwo._designs.tournament import Tournament, as_merits
-from toptwo._experiment.comparer import Coverage
+from toptwo._experiment.comparer import Coverage, MarginTest
 from toptwo._model.doubt import Doubt
 from toptwo._model.entries import unknown_arm
 from toptwo._model.families.base import _Family
@@ -248,6 +248,10 @@ class LoggedRace(SharedItems):
     def ranks_test(self, n_claims: int) -> Callable[[int, int], bool]:
         """See `Comparer`."""
         return self.tournament.ranks_test(n_claims)
+
+    def margin_test(self, is_ratio: bool) -> MarginTest:
+        """See `Comparer`."""
+        return self.tournament.margin_test(is_ratio)
 
     def normal_cost(self, first: int, second: int) -> float:
         """See `Comparer`. Weights and ratios have no proof without bounds, so none is suggested."""

@@ -8,11 +8,12 @@ from functools import partial
 
 import numpy as np
 
-from toptwo._experiment.comparer import as_lifts
+from toptwo._experiment.comparer import MarginTest
 from toptwo._experiment.experiment import AnyExperiment
 from toptwo._model.families.parametric import Exponential
 from toptwo._model.families.quantile import Quantile
 from toptwo._model.goals.base import VALUE
+from toptwo._model.proofs import has_proof
 from toptwo._model.settings import Settings
 from toptwo._utils.bisection import last_rejected
 from toptwo._utils.validation import Floats, show
@@ -25,10 +26,17 @@ MOST_ARMS = 60  # that get bounds
 class ShiftSearch:
     """Finds the head starts at which comparisons become certain. Rounding only widens a bound."""
 
-    def __init__(self, experiment: AnyExperiment, n_halvings: int = _HALVINGS) -> None:
+    def __init__(
+        self,
+        experiment: AnyExperiment,
+        n_halvings: int = _HALVINGS,
+        other: MarginTest | None = None,
+    ) -> None:
+        """Search among the goal's own kind of margin, or with `other`, among the other kind."""
         self.experiment, self.n_halvings = experiment, n_halvings
-        self.certifies = experiment.comparer.goal.evidence.certifies
-        is_relative = experiment.settings.is_relative
+        self.certifies = other or experiment.comparer.goal.evidence.certifies
+        is_relative = experiment.settings.is_relative != (other is not None)
+        self.known = partial(experiment.comparer.least_shift, is_ratio=is_relative)
         self.widest = (
             _LARGEST_LOG_RATIO if is_relative else 0.999999 * experiment.comparer.largest_gap
         )
@@ -42,7 +50,7 @@ class ShiftSearch:
         """Return the least head start, from `start` up, that makes the first arm surely ahead."""
         if self.certifies(first, second, start):
             return start
-        if (known := self.experiment.comparer.least_shift(first, second)) is not None:
+        if (known := self.known(first, second)) is not None:
             return max(known, start) if known <= self.widest else math.inf
 
         def is_enough(shift: float) -> bool:
@@ -58,7 +66,7 @@ class ShiftSearch:
         certifies, settings = partial(self.certifies, first, second), self.experiment.settings
         if not certifies(0):
             return self.least(first, second, 0)
-        if (known := self.experiment.comparer.least_shift(first, second)) is not None:
+        if (known := self.known(first, second)) is not None:
             return min(known, 0)
         sure, unsure = 0.0, -self.step
         if isinstance(settings.family, Exponential) and settings.stopping != "mixture":
@@ -150,13 +158,38 @@ def difference_intervals(experiment: AnyExperiment, reference: int, relative: bo
     return bounds
 
 
-def lifts_of(experiment: AnyExperiment, margins: Floats) -> Floats:
-    """Return the differences from the control as shares of it. They err in 3 delta of runs."""
-    control = experiment.reference()
-    level = experiment.comparer.level(_n_ends(experiment.settings, control))
+def test_of_other_kind(experiment: AnyExperiment) -> MarginTest | None:
+    """Return the goal's test for a margin in percent if its own are plain, or the reverse."""
+    settings = experiment.settings
+    traits = {"percent", *settings.traits} - {"estimator"}
+    if not (settings.family._is_bounded and has_proof(traits)):
+        return None
+    return experiment.comparer.margin_test(not settings.is_relative)
 
-    def of_control(each: AnyExperiment) -> Floats:
-        found = each.comparer.reference_bounds(control, level)
-        return np.tile(each.intervals()[control], (len(margins), 1)) if found is None else found
 
-    return np.where(np.isnan(margins), math.nan, as_lifts(margins, widest(experiment, of_control)))
+def of_other_kind(experiment: AnyExperiment, margins: Floats) -> Floats:
+    """Return bounds on the lifts if the margins are differences from the control, or the reverse.
+
+    They invert the goal's own test, so they have the margins' level and the margins' signs. With no
+    such test, they are the bounds that hold together with the chance 1 - delta. Cutting those at 0
+    where the margins exclude it errs only if a margin does, which adds one more delta.
+    """
+    control, is_ratio = experiment.reference(), not experiment.settings.is_relative
+    arms = np.flatnonzero(~np.isnan(margins[:, 0])).tolist()
+
+    def bounds_of(each: AnyExperiment) -> Floats:
+        if (test := test_of_other_kind(each)) is None:
+            find = each.comparer.lift_bounds if is_ratio else each.comparer.difference_bounds
+            return find(control, _n_ends(each.settings, control))
+        least, found = ShiftSearch(each, other=test).least_or_handicap, margins.copy()
+        for arm in arms:
+            found[arm] = (-least(arm, control), least(control, arm))
+        found = np.sort(each.settings.sign * found)
+        return np.expm1(found) if is_ratio else found
+
+    with np.errstate(over="ignore"):
+        low, high = widest(experiment, bounds_of).T
+    edge = 0.0 if test_of_other_kind(experiment) is None else math.nextafter(0, 1)
+    low = np.where(margins[:, 0] > 0, np.fmax(low, edge), np.minimum(low, 0))
+    high = np.where(margins[:, 1] < 0, np.fmin(high, -edge), np.maximum(high, 0))
+    return np.where(np.isnan(margins), math.nan, np.column_stack([low, high]) + 0.0)

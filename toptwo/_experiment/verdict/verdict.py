@@ -6,6 +6,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import Enum
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -20,15 +21,24 @@ from toptwo._model.families.parametric import Gaussian
 from toptwo._model.families.quantile import Quantile
 from toptwo._model.goals.base import VALUE, Question, Wording
 from toptwo._model.looks import Look
+from toptwo._utils.text import listed
 from toptwo._utils.validation import Floats
 
-from .bounds import MOST_ARMS, behind_the_best, differences_from_mark, lifts_of, widest
+from .bounds import (
+    MOST_ARMS,
+    behind_the_best,
+    differences_from_mark,
+    of_other_kind,
+    test_of_other_kind,
+    widest,
+)
 from .forecast import Forecast, forecast
 from .ranks import rank_intervals
 from .wording import Ending, ending, wording
 
 CERTIFIED, CHOSEN, LEADING, IN_PLAY = "certified", "chosen", "leading", "in play"
 NOT_RULED_OUT, RULED_OUT, RETIRED, CONTROL = "not ruled out", "ruled out", "retired", "control"
+BETTER, NO_WORSE, WORSE, NO_GAIN, OPEN = "better", "no worse", "worse", "no gain", "open"
 
 
 class Outcome(Enum):
@@ -68,6 +78,7 @@ class Verdict:
     edge: float  # the difference from the control or value that puts an arm in the answer
 
     # The data
+    arm_name: str  # what the user calls an arm, such as "variant"
     labels: tuple[Label, ...]
     n_samples: int
     counts: NDArray[np.int64]
@@ -103,9 +114,11 @@ class Verdict:
     estimates: Floats
     intervals: Floats
     behind: Floats | None  # the most that each arm can be behind the best
-    margins: Floats | None  # bounds on each arm less the control or value
+    margins: Floats | None  # on each arm against the control or value, of the goal's own kind
+    differences: Floats | None  # the same in the results' units
+    lifts: Floats | None  # and as shares of the control, if it is positive
+    are_lifts_tested: bool  # whether they come from the goal's own test, and are no wider
     ranks: NDArray[np.int64] | None  # the best and the worst that each arm could have
-    lifts: Floats | None  # the same as shares of the control, if it is positive
     wins: Mapping[int, tuple[int, int, int]]  # against `reference`: won, lost and shared items
 
     # What next
@@ -168,6 +181,52 @@ class Verdict:
             return float(self.estimates[self.control])
         return self.goal_argument if self.margins is not None else math.nan
 
+    @property
+    def has_claims(self) -> bool:
+        """Whether any arm is certified or ruled out."""
+        return bool(self.accepted) or RULED_OUT in self.statuses
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether every score that matters is known, so that nothing is left to chance."""
+        return self.statistic == math.inf and self.coverage is not None
+
+    @property
+    def best_differences(self) -> Floats:
+        """The best guess at each arm less the control or value."""
+        return np.where(self.has_order, self.estimates - self.mark, math.nan)
+
+    @property
+    def best_lifts(self) -> Floats:
+        """The same as a share of the control or value."""
+        is_known = self.has_lifts or (self.is_relative and self.control is None)
+        return self.best_differences / (self.mark if is_known else math.nan)
+
+    @cached_property
+    def verdicts(self) -> tuple[str, ...] | None:
+        """A word for each arm against the control or value, if there is one."""
+        return None if self.margins is None else tuple(map(self._word, range(len(self.labels))))
+
+    def _word(self, arm: int) -> str:
+        assert self.margins is not None
+        if arm == self.control:
+            return CONTROL
+        if self.withheld or arm in self.retired:
+            return OPEN
+        is_in, is_out = arm in self.accepted, arm not in self.candidates
+        worst, best = np.sort(self.margins[arm] * (1 if self.maximize else -1))
+        if math.isnan(worst):  # it has no interval, but its status may tell as much
+            worst = 1 if is_in and not self.words.within else 0
+            best = -1 if is_out and (self.words.is_edge_behind or not self.words.edge) else 0
+        if worst > 0:
+            return BETTER
+        if is_in:
+            return NO_WORSE
+        is_tie = self.is_exact and math.isclose(self.estimates[arm], self.mark, rel_tol=1e-12)
+        if best < 0 and not is_tie:
+            return WORSE
+        return NO_GAIN if is_out else OPEN
+
     def named(self, arms: Any) -> list[Label]:
         """Return these arms' labels."""
         return [self.labels[arm] for arm in arms]
@@ -215,11 +274,13 @@ def verdict_on(experiment: AnyExperiment) -> Verdict:
         is_proven=settings.rule.proven,
         stopping="custom" if callable(settings.stopping) else settings.stopping,
         assumes_normality=isinstance(family, Gaussian),
-        is_rate=isinstance(family, Bernoulli),
+        is_rate=isinstance(family, Bernoulli)
+        or (experiment.headings.is_rate and family._mean_range() == (0, 1)),
         clips=family._clips,
         is_relative=settings.is_relative,
         control=question._control,
         edge=edge,
+        arm_name=listed([experiment.headings.arm or "arm"]),
         labels=tuple(experiment.labels),
         n_samples=comparer.n_samples,
         counts=counts,
@@ -249,11 +310,15 @@ def verdict_on(experiment: AnyExperiment) -> Verdict:
         threshold=weakest.threshold,
         p_value=weakest.p_value,
         estimates=comparer.estimates(),
-        intervals=np.where(counts[:, None] > 0, widest(experiment, Experiment.intervals), math.nan),
+        intervals=np.where(
+            counts[:, None] > 0, widest(experiment, Experiment.reported_intervals), math.nan
+        ),
         behind=behind,
         margins=margins,
         ranks=rank_intervals(experiment) if comparer.has_ranks and readings else None,
+        differences=margins,
         lifts=None,
+        are_lifts_tested=False,
         wins=_wins(experiment, ranking),
         is_out_of_money=comparer.is_out_of_money(),
         ending=ending(experiment, ahead.epsilon),
@@ -261,11 +326,23 @@ def verdict_on(experiment: AnyExperiment) -> Verdict:
         forecast=ahead,
         forecast_groups=comparer.in_groups(further) if counts.any() else None,
     )
-    if margins is None or not verdict.has_lifts:
+    return verdict if margins is None else _with_both_kinds(verdict, experiment, margins)
+
+
+def _with_both_kinds(verdict: Verdict, experiment: AnyExperiment, margins: Floats) -> Verdict:
+    """Add the lifts to margins that are differences, or the differences to those that are lifts."""
+    if verdict.control is None:
+        return (
+            replace(verdict, differences=margins * verdict.mark) if verdict.is_relative else verdict
+        )
+    other = np.full_like(margins, math.nan)
+    if verdict.has_lifts and not np.isnan(margins).all():
+        other = of_other_kind(experiment, margins)
+    if verdict.is_relative:
+        return replace(verdict, differences=other, lifts=margins, are_lifts_tested=True)
+    if not verdict.has_lifts:
         return verdict
-    return replace(
-        verdict, lifts=margins if settings.is_relative else lifts_of(experiment, margins)
-    )
+    return replace(verdict, lifts=other, are_lifts_tested=bool(test_of_other_kind(experiment)))
 
 
 def _statuses(experiment: AnyExperiment) -> tuple[str, ...]:

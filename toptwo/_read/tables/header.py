@@ -74,7 +74,7 @@ def find_header(sheet: Sheet, request: Request, needs_arm: bool) -> Row:
         top, place = _likeliest(tops, keys) if sheet.may_have_title else (tops[0], 0)
         names = set(map(key, top[place].cells))
         if absent := [name for name in needed if key(name) not in names]:
-            raise missing_column(sheet, absent[0], top[place], request)
+            raise missing_column(sheet, absent, top[place], request)
     else:
         _, top, place = best
     _check_title(sheet, top, place, request)

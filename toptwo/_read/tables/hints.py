@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import math
 import re
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from toptwo._designs.doubts import commonest_count, is_mostly_tied
 from toptwo._utils.spelling import BOUNDS, option, setting
-from toptwo._utils.validation import show
+from toptwo._utils.validation import Floats, show
 
 from .cells import Cell, Row, Sheet, key
 from .numbers import likeliest_value, refusal_of_labels
@@ -43,13 +46,15 @@ def sounds_like(kind: str, name: Cell) -> bool:
     return any(re.fullmatch(_WORDS[kind], word) for word in words)
 
 
-def missing_column(sheet: Sheet, wanted: str, header: Row, request: Request) -> ValueError:
-    """Return the error for a header that lacks a column. It lists the columns in their order."""
+def missing_column(
+    sheet: Sheet, absent: Sequence[str], header: Row, request: Request
+) -> ValueError:
+    """Return the error for a header that lacks some columns. It lists those that it has."""
     names = [str(cell).strip() for cell in header.cells if str(cell).strip()]
     listed = ", ".join(map(show, names[:_MOST_NAMES]))
     if len(names) > _MOST_NAMES:
         listed += f" and {len(names) - _MOST_NAMES:,} more"
-    advice = ""
+    advice, wanted = "", absent[0]
     if wanted in request.versus or wanted == request.winner:
         advice = (
             f" Name the two arms' columns with {option('versus')}, and the winner's with "
@@ -66,34 +71,51 @@ def missing_column(sheet: Sheet, wanted: str, header: Row, request: Request) -> 
             f"{option('winner')}."
         )
     return ValueError(
-        f"{sheet}: there is no column called {show(wanted)}. The columns are {listed}.{advice}"
+        f"{sheet}: there is no column called {' or '.join(map(show, dict.fromkeys(absent)))}. "
+        f"The columns are {listed}.{advice}"
     )
 
 
-def advice_on_bounds(sheet: Sheet, header: Row, request: Request) -> str:
-    """Return what to say of results that have no bounds, with the other ways that may suit them."""
+def first_results(sheet: Sheet, header: Row, request: Request) -> Floats:
+    """Return the results in a table's first rows. Refuse labels, which no bounds would suit."""
     top = next(top for top in sheet.tops() if header in top)
     names, wanted = list(map(key, header.cells)), key(request.columns.get("reward", ""))
     places = [at for at, name in enumerate(names) if request.wide or name == wanted]
     body = top[top.index(header) + 1 :]
     cells = [row.cells[at] for row in body for at in places if at < row.width]
-    if refusal := refusal_of_labels(str(sheet), cells):
-        return str(refusal)
-    values = np.array(list(map(likeliest_value, cells)))
-    values = values[~np.isnan(values)]
+    if not request.has_words and (refusal := refusal_of_labels(str(sheet), cells)):
+        raise refusal
+    return np.array(list(map(likeliest_value, cells)))
+
+
+def _round_limit(size: float) -> float:
+    """Return the next number of the series 1, 2, 5, 10, 20, 50, or 0 if the size is not above 0."""
+    if not 0 < size < 1e300:
+        return 0
+    unit = 10.0 ** math.floor(math.log10(size))
+    return next(float(f"{step * unit:.3g}") for step in (1, 2, 5, 10) if step * unit >= size)
+
+
+def refusal_without_bounds(values: Floats, request: Request) -> ValueError:
+    """Return the error for amounts that have no bounds. `values` are any that are known."""
+    values = values[np.isfinite(values)]
+    name = request.columns.get(request.kind)
+    subject = "The results need" if name is None else f"{show(name)} is an amount, so it needs"
     advice = (
-        f"{setting(bounds=BOUNDS)} is needed: bounds that no single result can cross. They are "
-        "never guessed from the data, since that would void the guarantee."
+        f"{subject} bounds: without a limit, one rare large result could overturn any verdict. "
+        "Take them from what you know is possible, and not from this table."
     )
-    if request.kind == "reward":
+    if request.kind != "reward":
+        return ValueError(f"{advice} Give {setting(bounds=BOUNDS)}, the limits of one result.")
+    bounds: tuple[Any, Any] = BOUNDS
+    if np.any(values) and request.per is None:
+        bounds = -_round_limit(-values.min()) + 0, _round_limit(values.max())
+    advice += f" For example, add:\n    {setting(bounds=bounds, clip=True)}\n"
+    advice += "A result past a limit then counts as that limit."
+    # Results that are mostly equal are not normal, and their medians are of no use.
+    if not (request.period or request.per or is_mostly_tied(commonest_count(values), len(values))):
         advice += (
-            f" If there is no such limit, as with revenue, choose one and add {setting(clip=True)}."
+            f" Or give {setting(family='gaussian')} if the results are about normal, or "
+            f"{setting(quantile=0.5)} to compare medians."
         )
-    if is_mostly_tied(commonest_count(values), len(values)):  # so not normal, and no use to medians
-        return advice
-    if request.period is not None:  # which has a proof only with bounds
-        return advice
-    advice += f" For results that are about normal, use {setting(family='gaussian')}."
-    if request.kind == "reward":
-        advice += f" To compare medians, which needs no assumption, use {setting(quantile=0.5)}."
-    return advice
+    return ValueError(advice)

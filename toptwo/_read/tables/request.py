@@ -65,6 +65,7 @@ class Request:
     missing: float | None = None  # the result of a blank row
     success: str | None = None  # the label that counts as 1, or that gives a vote to the first arm
     failed: str | None = None  # the value that counts as a blank
+    is_binary: bool = False  # whether no bounds were given, so that a result must be 0 or 1
     keeps_other_columns: bool = True  # for the checks
 
     def __post_init__(self) -> None:

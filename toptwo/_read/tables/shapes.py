@@ -132,7 +132,8 @@ def read_rows(sheets: Sequence[Sheet], request: Request, family: _Family) -> Row
         for sheet, header in zip(sheets, headers, strict=True):
             reader.read_wide(sheet, header)
     elif all(has_arm):
-        reader.rows.arms_from = f"arms from {' and '.join(map(show, request.arm))}"
+        if len(request.arm) > 1:  # one column gives its name to the report's table
+            reader.rows.arms_from = f"arms from {' and '.join(map(show, request.arm))}"
         for sheet, header in zip(sheets, headers, strict=True):
             reader.read_long(sheet, header, None)
     elif any(has_arm):

@@ -1,0 +1,128 @@
+"""The table of arms against a control or a value: an interval around 0, and a word for each."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from toptwo._experiment.verdict.verdict import BETTER, CONTROL, NO_WORSE, RETIRED, WORSE, Verdict
+from toptwo._utils.text import printable, shorten
+
+from .document import BAR, Bar, Cell, Origin, Word
+from .figures import Change
+from .layouts import layout_of
+from .numbers import confidence
+
+_TONES = {BETTER: "good", NO_WORSE: "good", WORSE: "bad"}
+_MOST_ARMS = 10  # for each metric or group
+MOST_ROWS = 1000
+
+
+class Group(NamedTuple):
+    """One metric, or one value of the columns that split the table, or one of each."""
+
+    key: Mapping[str, str]
+    verdict: Verdict
+    origin: Origin
+    has_a_say: bool = True  # in the decision
+
+    @property
+    def name(self) -> str:
+        """Its values, as one label."""
+        return " / ".join(self.key.values())
+
+
+def word_for(verdict: Verdict, arm: int) -> Word:
+    """Return an arm's verdict, or its status if there is no control or value."""
+    if verdict.verdicts is None:
+        return Word(verdict.statuses[arm], "good" if arm in verdict.accepted else "open")
+    word = RETIRED if arm in verdict.retired else verdict.verdicts[arm]
+    return Word(
+        "withheld" if verdict.withheld and word != CONTROL else word, _TONES.get(word, "open")
+    )
+
+
+def reach(changes: Sequence[tuple[Change, Sequence[int]]]) -> float:
+    """Return the largest finite figure of these arms, at which their shared axis ends."""
+    figures = [np.append(x.bounds[list(arms)], x.guesses[list(arms)]) for x, arms in changes]
+    sizes = np.abs(np.concatenate([*figures, [0]]))
+    return float(sizes[np.isfinite(sizes)].max()) or 1.0
+
+
+def bar_for(verdict: Verdict, change: Change, arm: int, end: float) -> Bar | str:
+    """Return the drawing of an arm's interval."""
+    if arm == verdict.control or np.isnan(change.bounds[arm]).any():
+        return ""
+    (low, high), guess = change.bounds[arm].tolist(), float(change.guesses[arm])
+    centre = guess if low <= guess <= high else math.nan
+    return Bar(low / end, centre / end, high / end, word_for(verdict, arm).tone)
+
+
+def _rule(group: Group) -> str:
+    verdict, words = group.verdict, group.verdict.words
+    if not group.has_a_say:
+        return "shown only"
+    if verdict.margins is None:
+        return "among the best" if verdict.goal == "top" else verdict.goal
+    return f"under {words.within} worse" if words.within else words.better
+
+
+def _arms_of(verdict: Verdict) -> list[int]:
+    return [arm for arm in verdict.ranking if arm != verdict.control][:_MOST_ARMS]
+
+
+def table(
+    groups: Sequence[Group], delta: float, has_rules: bool
+) -> tuple[list[str], list[list[Cell]], list[str]]:
+    """Return the header, a row for each group and arm, and the notes. They all share `delta`."""
+    first, shown = groups[0].verdict, groups[: MOST_ROWS // len(_arms_of(groups[0].verdict))]
+    layouts = [layout_of(group.verdict, group.origin.time_unit) for group in shown]
+    changes = [None if x.verdict.margins is None else x.change() for x in layouts]
+    pairs = [(x, _arms_of(y.verdict)) for x, y in zip(changes, shown, strict=True) if x is not None]
+    names, end_of_lifts = {x.name for x, _ in pairs}, reach([x for x in pairs if x[0].is_lift])
+    rows: list[list[Cell]] = []
+    for group, layout, change in zip(shown, layouts, changes, strict=True):
+        verdict, scale, arms = group.verdict, layout.scale, _arms_of(group.verdict)
+        for arm in arms:
+            compared: list[Cell] = ["-", "-", ""]
+            if change is not None:
+                end = end_of_lifts if change.is_lift else reach([(change, arms)])
+                guess, span = (
+                    change.scale.signed(change.guesses[arm]),
+                    change.scale.span(*change.bounds[arm]),
+                )
+                compared = [guess, span, bar_for(verdict, change, arm, end)]
+            rows.append(
+                [
+                    *shorten(group.key.values(), 40),
+                    *shorten([verdict.labels[arm]], 40),
+                    *[_rule(group)] * has_rules,
+                    scale(verdict.estimates[arm]),
+                    scale(verdict.mark),
+                    *compared,
+                    word_for(verdict, arm),
+                ]
+            )
+    header = [
+        *map(printable, groups[0].key),
+        first.arm_name,
+        *["must be"] * has_rules,
+        "estimate",
+        "control" if all(x.verdict.control is not None for x in shown) else "against",
+        names.pop() if len(names) == 1 else "change",
+        f"{confidence(delta)} interval",
+        BAR,
+        "verdict",
+    ]
+    is_cut = len(shown) < len(groups) or any(len(x.verdict.labels) > _MOST_ARMS + 1 for x in shown)
+    return header, rows, list(_notes(len(names) > 1, is_cut))
+
+
+def _notes(is_mixed: bool, is_cut: bool) -> Iterator[str]:
+    if is_mixed:
+        yield "A change in percent is a lift. Any other is a difference, with a scale of its own."
+    if is_cut:
+        yield "There are more rows, which the JSON and CSV reports list."
