@@ -30,6 +30,7 @@ _ONLY_WHEN_ASKED = (
     "next",
     "next_pairs",
     "prices",
+    "rating_intervals",
     "records",
 )
 

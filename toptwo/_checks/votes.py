@@ -154,9 +154,11 @@ def blanks(case: Case) -> Iterator[Sign]:
     standing = np.zeros(case.n_arms)
     standing[case.judged.reference()], standing[case.judged.findings().answer] = 1, 2
     worst = 0.5 + np.sign(standing[opponents_of(both)] - standing[both.arm]) / 2
-    filled = replace(
-        both, voter=case.rows.voter, value=np.where(np.isnan(both.value), worst, both.value)
-    )
+    if (voters := case.rows.voter) is not None:
+        # The voters of the votes with no winner were not kept, so each counts as a new voter.
+        new = voters.codes.max() + 1 + np.arange(len(lost))
+        voters = Groups((), np.append(voters.codes, new))
+    filled = replace(both, voter=voters, value=np.where(np.isnan(both.value), worst, both.value))
     yield Sign(
         "gaps",
         "The share of votes that have no winner differs between the arms.",

@@ -15,6 +15,7 @@ from toptwo._core.support.state import State
 from toptwo._data.backlog import Backlog
 from toptwo._data.labels import Label, check_arms, label_ranks
 from toptwo._data.late import LateResults
+from toptwo._data.rating_intervals import PairTotals, rating_intervals
 from toptwo._data.results import Results
 from toptwo._data.votes import (
     ELO,
@@ -89,6 +90,7 @@ class VoteRace(Comparer):
         self.late = LateResults(len(self.labels), "arm", "value", "count", "opponent")
         self.budget = math.inf
         self._ratings: tuple[float, Ratings] | None = None  # as of so many samples
+        self._by_voter: tuple[float, Results] | None = None  # likewise, a log that names its voters
 
     @classmethod
     def begin(cls, settings: Settings, budget: float) -> Self:
@@ -105,6 +107,8 @@ class VoteRace(Comparer):
         race = cls(settings, seeds.seed_sequence(settings.random_state), votes.voter is not None)
         race.arms.set_precedence(label_ranks(race.labels))
         race._record(tallied(votes, len(race.labels)))
+        if race.are_dependent:
+            race._by_voter = race.arms.n_samples, votes
         values, precisions = race.ratings()
         race.evidence.set_ratings(np.nan_to_num(values), precisions.round(6))
         race.test_again()
@@ -227,6 +231,17 @@ class VoteRace(Comparer):
     def estimates(self) -> Floats:
         """See `Comparer`."""
         return MEAN_RATING + ELO * self.ratings().values
+
+    def rating_bounds(self, delta: float) -> Floats:
+        """See `Comparer`. A saved file has no voters, so votes that depend on them get NaN."""
+        n_arms, by_voter = len(self.labels), None
+        if self.are_dependent:
+            if self._by_voter is None or self._by_voter[0] != self.arms.n_samples:
+                return np.full((n_arms, 2), math.nan)
+            by_voter = self._by_voter[1]
+        first, second, table = self.arms.pairs()
+        totals = PairTotals.of(first, second, table[:, _FIRST_POINT:], n_arms)
+        return MEAN_RATING + ELO * rating_intervals(self.ratings().values, totals, delta, by_voter)
 
     def merits(self) -> Floats:
         """See `Comparer`."""

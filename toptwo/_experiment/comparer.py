@@ -234,6 +234,10 @@ class Comparer(Forecasting):
         """Return how often the first arm won, how often it lost, and how often the two met."""
         raise ValueError("This experiment has no shared items to win.")
 
+    def rating_bounds(self, delta: float) -> Floats:
+        """Return approximate bounds on each arm's rating. Each end fails in about delta of runs."""
+        raise ValueError("This experiment has no ratings.")
+
     def coverage(self) -> Coverage | None:
         """Return which arms have met the items, if there are any."""
         return None

@@ -16,6 +16,7 @@ from toptwo._experiment.verdict import verdict as statuses
 from toptwo._experiment.verdict.verdict import Verdict
 from toptwo._report.charts import Chart, estimate_chart, margin_chart, marks_of
 from toptwo._report.numbers import level
+from toptwo._report.votes import rating_chart
 from toptwo._utils.validation import Floats, show
 
 from .labels import drawable
@@ -51,6 +52,8 @@ def intervals(
 ) -> Axes:
     """Draw each arm's mean or quantile with its confidence interval, best first.
 
+    For votes, it draws each arm's rating with an approximate interval, which has no guarantee.
+
     Parameters
     ----------
     identifier : identifier, test or race
@@ -77,7 +80,8 @@ def intervals(
 
 def draw_estimates(verdict: Verdict, ax: Axes | None, max_arms: int = ARMS_SHOWN) -> Axes:
     """Draw the intervals, under a title that gives the decision."""
-    chart, answer = estimate_chart(verdict, max_arms), verdict.named(verdict.answer)
+    chart_of = estimate_chart if verdict.rating_intervals is None else rating_chart
+    chart, answer = chart_of(verdict, max_arms), verdict.named(verdict.answer)
     ax = draw_chart(chart, ax)
     names, plain = drawable(
         dict.fromkeys([*answer[:_MOST_NAMES], *(mark.label for mark in chart.marks)])

@@ -11,6 +11,7 @@ import numpy as np
 from toptwo._data.labels import Label
 from toptwo._experiment.verdict.verdict import Verdict
 from toptwo._utils.text import counted, listed
+from toptwo._utils.validation import Floats
 
 from . import charts
 from .figures import Layout
@@ -33,6 +34,8 @@ class Records(Layout):
             "votes": [f"{verdict.counts[arm]:,}" for arm in arms],
             "rating": [RATING(verdict.estimates[arm]) for arm in arms],
         }
+        if _has_intervals(verdict):
+            found[_interval_name(verdict)] = [RATING.span(*_intervals(verdict)[a]) for a in arms]
         records = [record(verdict, arm) for arm in arms]
         for place, name in enumerate(["won", "lost", "tied"]):
             found[name] = [f"{each[place]:,}" if each else "-" for each in records]
@@ -44,6 +47,16 @@ class Records(Layout):
         """See `Layout`."""
         verdict = self.verdict
         yield 'A "rating" is Bradley-Terry\'s, on the Elo scale. It is a guess, with no guarantee.'
+        if _has_intervals(verdict):
+            yield (
+                "Its interval is approximate, and has no guarantee either. It is for one rating at "
+                "one look, and the verdict does not rest on it."
+            )
+        if np.isinf(_intervals(verdict)[arms]).any():
+            yield (
+                "An interval lacks a limit if the votes set none, as when an arm won all its "
+                "votes, lost them all, or had only one voter."
+            )
         yield f'"won", "lost" and "tied" are against {listed([verdict.labels[verdict.reference]])}.'
         if verdict.margins is not None and not np.isnan(verdict.margins).all():
             yield (
@@ -93,8 +106,7 @@ class Records(Layout):
 
     def estimate_chart(self) -> charts.Chart:
         """See `Layout`."""
-        chart = charts.estimate_chart(self.verdict)
-        return chart._replace(axis="rating, which is a guess with no guarantee")
+        return rating_chart(self.verdict)
 
     def margin_chart(self) -> charts.Chart | None:
         """See `Layout`. With no control, there is nothing that an arm is behind by."""
@@ -107,18 +119,46 @@ class Records(Layout):
         """See `Layout`."""
         verdict = self.verdict
         found = [record(verdict, arm) or (math.nan,) * 3 for arm in range(len(verdict.labels))]
-        return dict(zip(["won", "lost", "tied"], map(list, zip(*found, strict=True)), strict=True))
+        won, lost, tied = map(list, zip(*found, strict=True))
+        low, high = _intervals(verdict).T.tolist()
+        return {"won": won, "lost": lost, "tied": tied, "rating_low": low, "rating_high": high}
 
     def json(self, labels: list[Any], plan: Mapping[Label, int] | None) -> dict[str, Any]:
         """See `Layout`."""
         records = (record(self.verdict, arm) for arm in range(len(labels)))
         found: dict[str, Any] = {"records": [each and list(each) for each in records]}
+        found["rating_intervals"] = [
+            [end if math.isfinite(end) else None for end in ends]
+            for ends in _intervals(self.verdict).tolist()
+        ]
         if plan is not None:
             found["next_pairs"] = [
                 {"first": labels[first], "second": labels[second], "votes": n_votes}
                 for first, second, n_votes in (planned_pairs(self.verdict, plan) if plan else ())
             ]
         return found
+
+
+def _intervals(verdict: Verdict) -> Floats:
+    assert verdict.rating_intervals is not None
+    return verdict.rating_intervals
+
+
+def _has_intervals(verdict: Verdict) -> bool:
+    return not np.isnan(_intervals(verdict)).all()
+
+
+def _interval_name(verdict: Verdict) -> str:
+    return f"approximate {level(max(1 - 2 * verdict.delta, 0))} interval"
+
+
+def rating_chart(verdict: Verdict, max_arms: int = charts.ARMS_SHOWN) -> charts.Chart:
+    """Return each arm's rating with its interval, for the HTML report and for `toptwo.plot`."""
+    axis = "rating, which is a guess with no guarantee"
+    if _has_intervals(verdict):
+        axis = f"rating and its {_interval_name(verdict)}, with no guarantee"
+    marks = charts.marks_of(verdict, verdict.estimates, _intervals(verdict), max_arms)
+    return charts.Chart("Ratings", axis, marks, len(verdict.labels))
 
 
 def record(verdict: Verdict, arm: int) -> tuple[int, int, int] | None:

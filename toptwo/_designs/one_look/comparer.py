@@ -189,6 +189,10 @@ class OneLook(Comparer):
         """See `Comparer`."""
         return self.usual.wins(first, second)
 
+    def rating_bounds(self, delta: float) -> Floats:
+        """See `Comparer`."""
+        return self.usual.rating_bounds(delta)
+
     def coverage(self) -> Coverage | None:
         """See `Comparer`."""
         return self.usual.coverage()

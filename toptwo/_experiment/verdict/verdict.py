@@ -102,6 +102,7 @@ class Verdict:
     # By how much. NaN stands for a figure that does not apply.
     estimates: Floats
     intervals: Floats
+    rating_intervals: Floats | None  # for votes. They are approximate, with no guarantee.
     behind: Floats | None  # the most that each arm can be behind the best
     margins: Floats | None  # bounds on each arm less the control or value
     ranks: NDArray[np.int64] | None  # the best and the worst that each arm could have
@@ -250,6 +251,7 @@ def verdict_on(experiment: AnyExperiment) -> Verdict:
         p_value=weakest.p_value,
         estimates=comparer.estimates(),
         intervals=np.where(counts[:, None] > 0, widest(experiment, Experiment.intervals), math.nan),
+        rating_intervals=_rating_intervals(experiment),
         behind=behind,
         margins=margins,
         ranks=rank_intervals(experiment) if comparer.has_ranks and readings else None,
@@ -278,6 +280,13 @@ def _statuses(experiment: AnyExperiment) -> tuple[str, ...]:
     if settings.question._control is not None:
         found[settings.question._control] = CONTROL
     return tuple(found.get(arm, RULED_OUT) for arm in range(len(experiment.labels)))
+
+
+def _rating_intervals(experiment: AnyExperiment) -> Floats | None:
+    if experiment.comparer.words.table != "records":
+        return None
+    delta = experiment.settings.whole_delta
+    return widest(experiment, lambda each: each.comparer.rating_bounds(delta))
 
 
 def _wins(experiment: AnyExperiment, ranking: list[int]) -> dict[int, tuple[int, int, int]]:
