@@ -23,6 +23,7 @@ from samples import mean
 from timing import ratio, seconds, whole_runs
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
+import ratings
 import votes
 
 MATRICES = {"AlpacaEval": "alpaca_eval_2", "MMLU-Pro": "mmlu_pro", "soybeans": "gauch_soy"}
@@ -56,7 +57,7 @@ def arena_run(wins, seed):
     outcomes = [x for x in (evalica.Winner.X, evalica.Winner.Y, evalica.Winner.Draw) for _ in first]
     sides, index = [np.tile(x, 3).tolist() for x in (first, second)], pd.Index(range(len(wins)))
 
-    def ratings(weights):
+    def fitted(weights):
         scores = evalica.bradley_terry(*sides, outcomes, index, weights.tolist()).scores
         logs = np.log(scores.sort_index().to_numpy().clip(1e-9))
         return logs - logs.mean()
@@ -64,7 +65,7 @@ def arena_run(wins, seed):
     seen = rng.multinomial(20 * len(wins), chances)
     while seen.sum() < 10**8:
         again = rng.multinomial(seen.sum(), seen / seen.sum(), N_RESAMPLES)
-        low, high = np.quantile(list(map(ratings, again)), [0.025, 0.975], axis=0)
+        low, high = np.quantile(list(map(fitted, again)), [0.025, 0.975], axis=0)
         if low.max() > np.delete(high, leader := low.argmax()).max():
             break
         seen += rng.multinomial(seen.sum(), chances)
@@ -93,6 +94,18 @@ def crowd(folder):
         found = toptwo.analyze(log, **more)
         doubts = [(each["kind"], each["withholds"]) for each in found.warnings]
         print(more, found.best_arm, found.stopped, found.statuses.count("ruled out"), "out", doubts)
+
+
+def rating_intervals(folder):
+    def show(name, design, gives_unit=True):
+        n_tables = 500 if design.n_arms < 10 else 100
+        share, n_intervals = ratings.coverage(design, n_tables, gives_unit)
+        print(f"{name}: {share:.1%} of {n_intervals:,} intervals in {n_tables} tables", flush=True)
+
+    for name, design in ratings.DESIGNS.items():
+        show(name, design)
+    name = "10 arms, 2,000 votes, uneven, ties, 30 voters"
+    show(f"{name}, with the voters left out", ratings.DESIGNS[name], gives_unit=False)
 
 
 def errors(folder):
@@ -170,6 +183,6 @@ if __name__ == "__main__":
     if len(sys.argv) < 2:
         sys.exit(__doc__)
     warnings.simplefilter("ignore")
-    for part in counts, crowd, errors, ranks, speed, speed_of_ranks, arena:
+    for part in counts, crowd, rating_intervals, errors, ranks, speed, speed_of_ranks, arena:
         if all(word in part.__name__ for word in sys.argv[2:]):
             part(sys.argv[1])
