@@ -113,6 +113,7 @@ class Verdict:
     # By how much. NaN stands for a figure that does not apply.
     estimates: Floats
     intervals: Floats
+    rating_intervals: Floats | None  # for votes. They are approximate, with no guarantee.
     behind: Floats | None  # the most that each arm can be behind the best
     margins: Floats | None  # on each arm against the control or value, of the goal's own kind
     differences: Floats | None  # the same in the results' units
@@ -313,6 +314,7 @@ def verdict_on(experiment: AnyExperiment) -> Verdict:
         intervals=np.where(
             counts[:, None] > 0, widest(experiment, Experiment.reported_intervals), math.nan
         ),
+        rating_intervals=_rating_intervals(experiment),
         behind=behind,
         margins=margins,
         ranks=rank_intervals(experiment) if comparer.has_ranks and readings else None,
@@ -355,6 +357,13 @@ def _statuses(experiment: AnyExperiment) -> tuple[str, ...]:
     if settings.question._control is not None:
         found[settings.question._control] = CONTROL
     return tuple(found.get(arm, RULED_OUT) for arm in range(len(experiment.labels)))
+
+
+def _rating_intervals(experiment: AnyExperiment) -> Floats | None:
+    if experiment.comparer.words.table != "records":
+        return None
+    delta = experiment.settings.whole_delta
+    return widest(experiment, lambda each: each.comparer.rating_bounds(delta))
 
 
 def _wins(experiment: AnyExperiment, ranking: list[int]) -> dict[int, tuple[int, int, int]]:
