@@ -32,7 +32,8 @@ def headings_of(request: Request) -> Headings:
     if request.success is not None:
         name = f"{request.columns.get('reward', 'reward')} = {request.success}"
         return Headings.of(arm, name, True)
-    return Headings.of(arm, request.columns.get(request.kind, ""), request.kind == "successes")
+    is_rate = request.kind == "successes" or request.is_binary
+    return Headings.of(arm, request.columns.get(request.kind, ""), is_rate)
 
 
 @dataclass

@@ -104,10 +104,15 @@ def _next_steps(groups: Sequence[Group], origin: Origin) -> Iterator[str]:
         yield (
             f"For one group's full report{forecast}, pick it with "
             f"{option('where')}. To keep its share of the error rate, give "
-            f"{setting(delta=float(f'{groups[0].verdict.delta:.12g}'))} too."
+            f"{setting(delta=_rounded_down(groups[0].verdict.delta))} too."
         )
         if not look.is_final:
             yield origin.how_to_get_more
+
+
+def _rounded_down(delta: float) -> float:
+    unit = 10.0 ** (math.floor(math.log10(delta)) - 2)
+    return float(f"{math.floor(delta / unit + 1e-9) * unit:.3g}")
 
 
 def doubts_of(groups: Sequence[Group]) -> list[Doubt]:

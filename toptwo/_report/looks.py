@@ -14,7 +14,7 @@ def which_look(verdicts: Sequence[Verdict]) -> Iterator[str]:
     name = verdicts[0].look.name
     tests = " and by ".join(dict.fromkeys(x.method.name for x in verdicts if x.method))
     if name == "only" and tests:
-        yield f"It used {tests}, taking the arms' sizes as fixed beforehand."
+        yield f"This is the only look, judged by {tests}, with sizes fixed beforehand."
     elif name == "last" and tests:
         yield (
             f"This is the last look, at the planned end. It gives four fifths of the error rate to "

@@ -61,6 +61,7 @@ def grounds(verdict: Verdict, origin: Origin) -> Iterator[str]:
         yield "Every item that matters has been scored, so the result is exact."
     else:
         yield from how_sure([verdict], verdict.delta)
+    yield from looks.which_look([verdict])
     if verdict.assumes_normality and not is_exact:
         yield f"This assumes normality of the {verdict.design.normal}."
     if verdict.clips:
@@ -149,14 +150,14 @@ def _outlook(verdict: Verdict, origin: Origin) -> Iterator[str]:
 
 def _margin_that_ends_it(verdict: Verdict, origin: Origin) -> Iterator[str]:
     if (ending := verdict.ending) is not None:
-        margin, names = ending.words.epsilon, ending.words.names or "no arm"
+        margin, names = ending.words.epsilon, ending.words.names
         if origin.time_unit is not None and not verdict.is_relative:
             margin += f" {origin.time_unit}"
         margin += verdict.design.margin_ending
         ends = "ends it now" if origin.can_judge_again else "would have ended it here"
         yield (
             f"If a difference of {margin} does not matter, {setting(epsilon=ending.epsilon)} "
-            f"{ends}, with {names} in the answer."
+            f"{ends}{f' in favour of {names}' if names else ', with no winner'}."
         )
         if ending.words.names != verdict.words.names and ending.words.names:
             yield "That answer leaves out every arm that is still open, even one that seems ahead."

@@ -63,13 +63,14 @@ def _decision(metrics: Sequence[Group]) -> str:
             f"{'Not certified' if metrics[0].verdict.look.is_final else 'Not yet'}: {undecided}"
         )
     else:
-        opening = f"No: no {metrics[0].verdict.arm_name} passes every metric."
+        opening = f"Do not ship: no {metrics[0].verdict.arm_name} passes every metric."
     return " ".join([opening, *headlines.of_each_arm(metrics, "on")])
 
 
 def _decisions(parts: dict[str, list[Group]]) -> Iterator[str]:
     for name, metrics in list(parts.items())[:_MOST_GROUPS]:
-        yield (name and f"In {listed([name])}: ") + _decision(metrics)
+        decision = _decision(metrics)
+        yield f"In {listed([name])}, {decision[0].lower()}{decision[1:]}" if name else decision
     if len(parts) > _MOST_GROUPS:
         yield f"The table has {counted(len(parts) - _MOST_GROUPS, 'more group')}."
 

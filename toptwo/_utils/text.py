@@ -74,8 +74,9 @@ def _width(text: str) -> int:
 
 def format_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
     """Align rows of cells: a user's name to the left, and the others to the right."""
-    names = shorten((row[0] for row in rows), _LONGEST_NAME)
-    table = [header, *([name, *map(str, row[1:])] for name, row in zip(names, rows, strict=True))]
+    distinct = dict.fromkeys(str(row[0]) for row in rows)
+    names = dict(zip(distinct, shorten(distinct, _LONGEST_NAME), strict=True))
+    table = [header, *([names[str(row[0])], *map(str, row[1:])] for row in rows)]
     widths = [max(map(_width, column)) for column in zip(*table, strict=True)]
     lines = []
     for name, *cells in table:
