@@ -65,7 +65,7 @@ def false_claims(live):
         "intervals": misses(columns("low", "high"), MEANS),
         "differences": misses(live.difference_intervals().T, MEANS - reference),
     }
-    if "best_rank" in frame:
+    if frame["best_rank"].notna().all():
         ranks = np.argsort(np.argsort(-sign * MEANS)) + 1
         found["ranks"] = misses(columns("best_rank", "worst_rank"), ranks)
     if "difference_low" in frame:

@@ -74,7 +74,11 @@ def test_the_same_holds_of_the_manuals_files_and_the_tools(command):
 
 @pytest.mark.parametrize("command", ["analyze", "plan"])
 def test_each_flag_is_a_keyword_and_each_keyword_a_flag(command):
-    flags = vars(private("make_parser")().parse_args([command])).keys() - {"command", "files"}
+    flags = vars(private("make_parser")().parse_args([command])).keys() - {
+        "command",
+        "files",
+        "json",
+    }
     function = getattr(toptwo, command)
     assert flags == inspect.signature(function).parameters.keys() - {"data", "metrics"}
     assert all(f"{name} : " in function.__doc__ for name in flags)
@@ -119,20 +123,10 @@ def test_dates_and_booleans_as_arms():
 
 def test_the_headline_names_the_metric_and_the_arms_and_an_estimator_says_the_same(visits):
     text = str(analyze(visits, **AB))
-    assert text.splitlines()[0].endswith(
-        "variant 1 has a higher mean revenue than the control (variant 0)."
-    )
+    assert text.startswith("Certified: variant 1 is better than 0. Its revenue is about ")
     test = SequentialTest(family=Bounded(0, 100), goal=BeatControl(0))
     own = str(test.fit(visits.variant, visits.revenue).report())
-    assert own.split("Settings")[0] == text.split("Settings")[0]
-    assert "Its lift is" in own
-
-
-def test_a_lift_fits_its_difference(visits):
-    found = analyze(visits, **AB)
-    new, old = found.arms.index(1), found.arms.index(0)
-    (low, high), (least, most) = found.margins[new], found.confidence_intervals[old]
-    assert found.relative_margins[new] == pytest.approx([low / most, high / least])
+    assert own.split("\n\n")[:2] == text.split("\n\n")[:2]
 
 
 def test_doubts_are_warnings_in_the_callers_words(tmp_path):
@@ -146,7 +140,7 @@ def test_doubts_are_warnings_in_the_callers_words(tmp_path):
 @pytest.mark.parametrize(
     ("options", "error", "message"),
     [
-        ({"bounds": None}, ValueError, r"bounds=\[LOW, HIGH\] is needed"),
+        ({"bounds": None}, ValueError, "'revenue' is an amount, so it needs bounds"),
         ({"bounds": (0, 5)}, ValueError, "row 0: the reward of arm '1'.*clip=True"),
         ({"bounds": 5}, TypeError, "two numbers"),
         ({"pared_by": "land"}, TypeError, "Did you mean `paired_by`"),

@@ -66,7 +66,16 @@ def test_a_covariates_statistic_averages_the_slopes_and_its_estimates_are_cupeds
     adjusted = rows.reward - slope * (rows.before - rows.before.mean())
     assert found.estimates == pytest.approx(adjusted.groupby(rows.arm).mean().tolist())
     assert found.means == pytest.approx([a.reward.mean(), b.reward.mean()])
-    assert f"removes {rows.reward.corr(rows.before) ** 2:.0%} of the variance" in str(found)
+
+
+@pytest.mark.parametrize("look", [{}, {"final": True}])
+def test_the_report_says_what_a_covariate_really_saved(look):
+    rows, options = spending(np.random.default_rng(0), 400), UNIT | {"control": 0} | look
+    found, plain = (analyze(rows, **options, covariate=each) for each in ("before", None))
+    ratio = np.ptp(found.margins[1]) / np.ptp(plain.margins[1])
+    assert f"interval {1 - ratio:.0%} narrower, as about {ratio**-2:.1f}" in str(found)
+    noise = rows.assign(before=np.random.default_rng(1).random(len(rows)))
+    assert "The covariate saved nothing" in str(analyze(noise, **options, covariate="before"))
 
 
 def test_a_percentage_multiplies_the_results_and_not_their_covariates():

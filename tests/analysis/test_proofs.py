@@ -71,7 +71,9 @@ def test_a_margin_in_percent_does_not_depend_on_the_results_units():
     small = rows | {"reward": rows["reward"] / 1000}
     usual = analyze(rows, bounds=(0, 9), control="a", within="50%")
     found = analyze(small, bounds=(0, 0.009), control="a", within="50%")
-    assert np.array(found.margins[1:]) == pytest.approx(np.array(usual.margins[1:]), rel=1e-3)
+    assert np.array(found.relative_margins[1:]) == pytest.approx(
+        np.array(usual.relative_margins[1:]), rel=1e-3
+    )
 
 
 def test_a_margin_of_0_percent_leaves_epsilon_in_the_results_units():

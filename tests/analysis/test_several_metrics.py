@@ -35,7 +35,7 @@ def visits(gain, slowdown, n=8000):
 
 @pytest.mark.parametrize(
     ("gain", "slowdown", "opening", "status"),
-    [(0.1, 2, "Ship B", 0), (0, 2, "Not yet: orders is", 3), (0, 30, "No: latency", 1)],
+    [(0.1, 2, "Ship B", 0), (0, 2, "Not yet: orders is", 3), (0, 30, "Do not ship", 1)],
 )
 def test_the_report_opens_with_the_decision(gain, slowdown, opening, status):
     rows = visits(gain, slowdown)

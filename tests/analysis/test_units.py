@@ -50,7 +50,7 @@ def test_a_mean_that_the_sums_turn_round_has_to_be_asked_for():
     for how, best in ("mean", "old"), ("sum", "new"):
         found = analyze(ORDERS, unit="user", bounds=(0, 400), combine=how)
         assert (found.stopped, found.answer) == (True, [best])
-    assert "so one with nothing needs a 0" in " ".join(str(found).split())
+    assert "with no row is not counted" in " ".join(str(found).split())
 
 
 def test_each_metric_combines_in_its_own_way():

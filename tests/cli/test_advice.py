@@ -42,8 +42,8 @@ def test_a_missing_column_lists_the_header_in_order_and_guesses_none(cli, log):
 
 @pytest.mark.parametrize("flags", ["", "--bounds 0 100", "--quantile 0.5", "--family gaussian"])
 def test_revenue_that_is_mostly_zeros_is_sent_to_clipping(cli, flags):
-    said = " ".join(cli(f"analyze log.csv {flags}", REVENUE)[1:]).split("Settings:")[0]
-    assert "--bounds LOW HIGH" in said
+    said = " ".join(cli(f"analyze log.csv {flags}", REVENUE)[1:]).split("toptwo 0.")[0]
+    assert re.search("--bounds (LOW HIGH|0 500)", said)
     assert "--clip" in said
     assert not re.search("--quantile|--epsilon", said)
     assert cli("analyze log.csv --bounds 0 200 --clip --json", REVENUE)[1]["accepted"] == ["b"]
@@ -62,10 +62,10 @@ def test_each_family_that_is_offered_decides(cli, flags):
 @pytest.mark.parametrize("direction", ["", "--minimize"])
 def test_the_epsilon_that_is_offered_gives_the_answer_that_it_names(cli, flags, direction):
     command = f"analyze log.csv {WON} {flags} {direction}"
-    pattern = r"(--epsilon \S+) ends it now, with the answer that (.*)\n"
+    pattern = r"(--epsilon \S+) ends it now(?: in favour of (.*)|, with no winner)\."
     offer, answer = re.search(pattern, cli(command, RATES)[1]).groups()
-    headline = cli(f"{command} {offer}", RATES)[1].splitlines()[0]
-    assert (headline[:9], headline.endswith(answer)) == ("Certified", True)
+    found = cli(f"{command} {offer} --json", RATES)[1]
+    assert (found["stopped"], ", ".join(found["answer"])) == (True, answer or "")
 
 
 def test_no_epsilon_is_offered_that_would_fail_a_variant_within_its_guardrail(cli):

@@ -44,7 +44,7 @@ def test_other_families_need_no_bounds(cli, family):
 def test_wording_keeps_certified_apart(cli):
     status, undecided, err = cli("run --max-samples 20 --seed 0")
     assert (status, err) == (0, "")
-    assert "Leading so far" in undecided
+    assert "Undecided: very late leads" in undecided
     heuristic = cli("run --stopping gk16 --seed 0")[1]
     assert "no guarantee" in heuristic
     assert "certified" not in (undecided + heuristic).lower()
@@ -106,7 +106,6 @@ def test_plot(cli, tmp_path, command):
     ("command", "message"),
     [
         ("", "required"),
-        ("run log.csv", "--bounds LOW HIGH is needed"),
         ("run missing.csv --bounds 0 1", "missing.csv: No such file"),
         ("run log.csv --bounds 0 4", "line 5: the reward of arm 'b' is 5"),
         ("run log.csv --bounds 5 0", "low < high"),
@@ -142,7 +141,7 @@ def test_bad_input_exits_2_with_one_message(cli, command, message):
     [
         ("analyze log.csv --bounds 0 1", 0),
         ("analyze log.csv --bounds 0 1 --require a", 3),
-        ("analyze log.csv", 2),
+        ("analyze log.csv --reward none", 2),
         ("analyze --help", 0),
         ("plan --expect 0.1 0.2", 0),
     ],

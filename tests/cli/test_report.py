@@ -14,8 +14,8 @@ COMMAND = "analyze log.csv --successes won --trials n"
 
 def test_beating_a_control(cli):
     text = cli(f"{COMMAND} --control now --next 100", PAGES)[1]
-    assert re.search(r"short is 1 point \(33.3%\) above .* lift is \d\.\d% to \d\d", text)
-    assert "Certain to be in the answer: short." in text
+    assert text.startswith("Undecided: short is better than now. bare is worse than now. photo is")
+    assert re.search(r"short .* \+33.3% +\d\.\d% to \d\d.* better", text)
     found = cli(f"{COMMAND} --control now --next 100 --json", PAGES)[1]
     assert (found["goal"], found["accepted"]) == ({"control": "now"}, ["short"])
     assert found["next"]["short"] == found["next"]["bare"] == 0
@@ -26,17 +26,14 @@ def test_beating_a_control(cli):
 def test_run_takes_a_goal(cli):
     found = cli("run log.csv --bounds 0 5 --top 2 --seed 0 --json")[1]
     assert (found["answer"], found["stopped"]) == (["a", "b"], True)
-    assert (
-        "each arm has a mean that is no better than 4.5"
-        in cli("run log.csv --bounds 0 5 --beat 4.5 --seed 0")[1]
-    )
+    assert "b, a, c are worse than 4.5" in cli("run log.csv --bounds 0 5 --beat 4.5 --seed 0")[1]
 
 
 @pytest.mark.parametrize(
     ("flags", "claim"),
     [
-        ("", "bare has a rate of won that is no better than the control (now)"),
-        ("--within 0.001", "bare has a rate of won that is at least 0.001 worse than the control"),
+        ("", "bare is worse than now. Its rate of won is about 33.3% lower."),
+        ("--within 0.001", "bare is at least 0.001 worse than now."),
     ],
 )
 def test_a_lone_rival_that_has_lost_is_named(cli, flags, claim):

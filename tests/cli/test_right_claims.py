@@ -68,7 +68,7 @@ def test_several_columns_name_an_arm(cli):
 def test_a_total_that_is_marked_past_the_header_is_left_out(cli):
     log = "# Shop\n\nvariant,visitors,orders\n,2000,300,Grand total\nold,1000,100\nnew,1000,200\n"
     text = cli(f"analyze log.csv {COUNTS}", log)[1]
-    assert text.startswith("Certified after 2,000 samples: variant new")
+    assert text.startswith("Certified: variant new")
     assert "row of totals" in text
 
 

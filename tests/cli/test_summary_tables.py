@@ -98,4 +98,4 @@ def test_wrong_columns(cli, log, flags, message):
 def test_standard_input(text):
     command = [sys.executable, "-P", "-m", "toptwo", "analyze", "-", "--bounds", "0", "1"]
     done = subprocess.run(command, input=text, capture_output=True, text=True)
-    assert "Leading so far: a" in done.stdout
+    assert "Undecided: a leads" in done.stdout

@@ -87,7 +87,7 @@ def test_analyze_agrees_on_the_exported_file(cli, ran):
 def test_real_commands_whose_output_is_discarded(cli):
     quick, slow = python("print(6 * 7)"), python("import time; time.sleep(0.03)")
     status, out, _ = cli(shlex.join(["time", quick, slow, "--name", "q", "s", "--max-rounds", "2"]))
-    assert (status, out.split(".")[0]) == (0, "Undecided after 4 samples")
+    assert (status, out[:9], "It rests on 4 samples." in out) == (0, "Undecided", True)
     assert "42" not in out.split()
 
 

@@ -14,7 +14,7 @@ from contract import CASES
 from helpers import comparer_of, run_to_cap
 
 CLOSE = BernoulliArms([0.5, 0.51, 0.2])
-OFFER = re.compile(r"epsilon=(\S+) ends it now, with the answer that (.*)\.\n")
+OFFER = re.compile(r"epsilon=(\S+) ends it now(?: in favour of (.*)|, with no winner)\.")
 
 
 @pytest.mark.thorough(quick=20)
@@ -31,9 +31,9 @@ def test_an_offer_is_kept(case):
     counts, offer = live.counts_.tolist(), OFFER.search(str(live.report()))
     assert bool(offer) == (case.goal not in ("cheapest", "within"))
     if offer:
-        headline = str(live.set_params(epsilon=float(offer[1])).report()).splitlines()[0]
+        live.set_params(epsilon=float(offer[1]))
         assert (live.stopped_, live.counts_.tolist()) == (True, counts)
-        assert offer[2] in headline
+        assert ", ".join(live.answer_) == (offer[2] or "")
 
 
 def test_resuming_keeps_the_weights_and_the_samples(tmp_path):

@@ -16,7 +16,7 @@ N_SAMPLED = 600
 # The words here name the options that the sample adds. `extra_options` gives their keywords.
 EXTRAS = ["minimize", "epsilon", "by", "metrics", "next", "require", "delta", "arms", "where"]
 EXTRAS += ["within", "expect", "split", "cost", "missing", "blanks", "trust", "repeats", "floor"]
-EXTRAS += ["glr", "gk16", "thompson"]
+EXTRAS += ["final", "early", "last"]
 
 
 def analyze(steps, data, options, is_saved=False):
@@ -62,9 +62,9 @@ def extra_options(rng, extra, columns, options, labels, scale):
         "trust": {"trust": ["gaps", "family"]},
         "repeats": {"repeats": "times"},
         "floor": {"next": 200, "min_share": 0.02},
-        "glr": {"stopping": "glr"},
-        "gk16": {"stopping": "gk16"},
-        "thompson": {"leader": "TS", "challenger": "TC", "beta": 0.5, "next": 20, "seed": 3},
+        "final": {"final": True},
+        "early": {"planned_end": True},
+        "last": {"planned_end": True, "final": True},
     }[extra]
 
 
@@ -114,7 +114,7 @@ def sampled(seed):
     goal = choose(goals)
     unfit = {"within"} if goal != "control" else set()
     if design not in ("rows", "unit", "summaries", "successes") or metrics != ["mean"]:
-        unfit |= {"glr", "gk16", "thompson", "repeats"}
+        unfit |= {"repeats"}
     if design in (*ITEM_DESIGNS, "votes"):
         unfit |= {"expect", "split"}
     extras = chooser.sample([each for each in EXTRAS if each not in unfit], choose([1, 1, 2]))
@@ -133,7 +133,7 @@ PLANS = {
     "split": {"expect": (0.2, 0.35), "split": {"A": 80, "B": 20}},
     "within": {"expect": (0.5, 0.5), "control": "A", "within": 0.1},
     "percent": {"expect": (0.5, 0.5), "control": "A", "within": "20%"},
-    "epsilon": {"expect": (0.4, 0.5), "epsilon": 0.05, "json": True},
+    "epsilon": {"expect": (0.4, 0.5), "epsilon": 0.05},
     "clipped": {"expect": (4, 6, 3), "bounds": (0, 20), "clip": True},
     "gaussian": {"expect": (4, 6, 3), "family": "gaussian"},
     "sigma": {"expect": (4, 5), "family": "gaussian", "sigma": 2},

@@ -119,7 +119,7 @@ def test_the_guarantee_against_an_adversary_and_with_an_epsilon():
 
 def test_a_circle_is_withheld():
     with pytest.warns(AssumptionWarning, match="circle"):
-        race = PreferenceRace().fit([0, 1, 2] * 90, [1, 2, 0] * 90, np.ones(270))
+        race = PreferenceRace(trust="position").fit([0, 1, 2] * 90, [1, 2, 0] * 90, np.ones(270))
     assert (race.stopped_, race.candidates_) == (False, [0, 1, 2])
     with pytest.raises(ExperimentFinished, match="circle"):
         race.ask()

@@ -52,7 +52,9 @@ def test_the_verdict_the_p_value_and_the_interval_agree(name, look):
         found = judged(delta)
         assert (found.stopped, found.delta) == (is_certified, delta)
         assert found.p_value == pytest.approx(p_value, rel=1e-6)
-        edge, (low, high) = -0.02 if "percent" in name else 0, found.margins[1]
+        edge, (low, high) = (
+            (-0.02, found.relative_margins[1]) if "percent" in name else (0, found.margins[1])
+        )
         assert (low > edge) == is_certified
         assert low == pytest.approx(edge, abs=0.01 * (high - low)) or name == "signs"
 
@@ -150,7 +152,6 @@ def test_with_no_test_for_one_look_the_usual_rule_has_all_of_delta(options):
     [
         (UNIT | {"final": True, "next": 10}, "do not depend on the results"),
         (UNIT | {"planned_end": True, "next": 10}, "do not depend on the results"),
-        (UNIT | {"final": True, "stopping": "glr"}, "tests of their own"),
         (UNIT | {"final": True, "sigma": "common"}, "goes with family='gaussian'"),
         ({"family": "gaussian", "sigma": "common"}, "add final=True"),
         ({"metrics": {"x": UNIT | {"final": True}}}, "for the whole analysis"),
@@ -221,7 +222,7 @@ def test_a_safe_reading_has_the_same_look():
 @pytest.mark.parametrize(
     ("flags", "look", "said"),
     [
-        ("--final", "only", "More results cannot be added"),
+        ("--final", "only", "Only a larger test"),
         ("--planned-end", "early", "At the planned end, add --final"),
         ("--planned-end --final", "last", "never give --final again"),
     ],

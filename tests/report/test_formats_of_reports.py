@@ -46,7 +46,7 @@ def test_labels_stay_text_in_html(saved):
 def test_labels_stay_text_in_markdown(saved):
     page = MarkdownIt("commonmark").enable("table").render(text := saved("md"))
     assert first_cells(page.replace("\u200b", "")) == LABELS[::-1]
-    assert not re.search(r"<(script|a|em|code)\b", page)
+    assert not re.search(r"<(script|a|em)\b|<code>[^-.:+o&]", page)
     assert not re.search(r"(?<!\\)\$", text)  # GitHub's mathematics
 
 
@@ -71,7 +71,7 @@ def test_a_label_cannot_move_the_cursor():
 
 def test_a_notebook_shows_a_fitted_estimator():
     assert SequentialTest()._repr_html_() is None
-    assert "<table>" in SequentialTest().fit([0, 1], [0, 1])._repr_html_()
+    assert "<table " in SequentialTest().fit([0, 1], [0, 1])._repr_html_()
 
 
 def test_a_report_on_very_many_arms_is_small(tmp_path):
@@ -108,9 +108,9 @@ def test_analyze_reports_on_a_checkpoint_in_use_and_on_a_saved_file(cli):
     env = ScoreFunction(function, ["a", "b", "c"], 500)
     race = run_to_cap(PairedRace(random_state=0), env, 60, checkpoint="race.toptwo")
     race.save("saved.toptwo")
-    expected = str(toptwo.load("saved.toptwo").report()).split("\n\n")[:3]
+    expected = str(toptwo.load("saved.toptwo").report()).split("If a difference")[0]
     for name in "race.toptwo", "saved.toptwo":
-        assert cli(f"analyze {name}")[1].split("\n\n")[:3] == expected
+        assert cli(f"analyze {name}")[1].split("If a difference")[0] == expected
     assert "leave out --delta" in cli("analyze saved.toptwo --delta 0.2")[2]
 
 

@@ -87,6 +87,10 @@ def analyze(
     """
     with spelt_as(spelling := Keywords()):
         given, faults = sifted({"arm": arm, "reward": reward, **options})
+        if options.get("maximize") is False and "minimize" not in options:
+            faults.append(
+                ValueError("maximize=False says nothing. If lower is better, give minimize=True.")
+            )
         raise_all(faults and faults + faults_in(data, given))
         analysis = run_analysis(data, given, spelling.call(paths_in(data) or [], given))
         for advice in advice_on(Options(**given)):

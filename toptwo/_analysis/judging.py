@@ -77,7 +77,7 @@ def _on_covariate(
         return [f"The covariate saved nothing{wider}."]
     return [
         f"The covariate made the comparison's interval {1 - ratio:.0%} narrower, as about "
-        f"{ratio**-2:.3g} times as many samples would."
+        f"{ratio**-2:.1f} times as many samples would."
     ]
 
 

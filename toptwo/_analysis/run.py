@@ -12,7 +12,7 @@ from toptwo._read.table import Table
 from toptwo._report.document import Origin
 from toptwo._report.several_metrics import METRIC
 from toptwo._running.checkpoint import is_saved_experiment
-from toptwo._utils.spelling import option
+from toptwo._utils.spelling import InMetric, Keywords, current_spelling, option, spelt_as
 from toptwo._utils.text import counted, listed
 from toptwo._utils.validation import MAX_ASK, check_fraction, check_integer, check_real, show
 
@@ -93,10 +93,11 @@ def _of_metrics(
         raise ValueError(f"{option(name)} is for one metric. Judge each on its own.")
     metrics, verdicts, values = options_of_metrics(given), list[Judged](), dict[str, Any]()
     inputs, shown = read_inputs(data, list(metrics.values())), shown_only(given["metrics"])
-    origins: dict[str, Origin] = {}
+    origins, spelling = dict[str, Origin](), current_spelling()
     for name in metrics:
         try:
-            found = next(inputs)
+            with spelt_as(InMetric() if type(spelling) is Keywords else spelling):
+                found = next(inputs)
             if found.options.versus:
                 raise ValueError("the rows are votes, which are judged on their own.")
             if METRIC in (found.options.by or ()):

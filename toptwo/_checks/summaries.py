@@ -25,6 +25,7 @@ _LEAST_DAYS = 6  # from which to judge how much the days vary
 _LEAST_COUNT = 30  # a smaller one is likelier to be a design's own than to be a count of users
 _MOST_GROUPS = 50  # that may each hold all the units
 _MOST_SEARCHED = 15  # groups, among which every subset is tried
+_PASSES = 10  # of taking out each effect in turn, which comes close to least squares
 _NEARLY_EQUAL = 0.002  # of a count, since a metric may lack a few units
 
 
@@ -74,16 +75,23 @@ def standard_errors(case: Case) -> Iterator[Sign]:
         return
     kept = np.flatnonzero((rows.count >= _LEAST_COUNT) & np.isfinite(rows.variances))
     means, variances, counts = rows.value[kept], rows.variances[kept], rows.count[kept]
-    if not len(kept) or not variances.all():
+    if len(kept) < 2 or not variances.all():
         return
-    # A rate may be written as a share or in percent.
-    ratios = (variances * counts / (means * (whole - means)) for whole in (1, 100))
-    is_of_a_rate = any(np.all((each > 0.8) & (each < 1.5)) for each in ratios)
+    # A rate may be written as a share or in percent. Scores often come near the second by chance.
+    is_of_a_rate = any(
+        np.all(np.abs(variances * counts / (means * (whole - means)) - 1) < slack)
+        for whole, slack in ((1, 0.2), (100, 0.05))
+    )
     segments = (column.values().codes[kept] for column in segments_of(case))
     strata = numbered(rows.arm[kept], *segments)
-    centres = np.bincount(strata, means / variances) / np.bincount(strata, 1 / variances)
-    freedom = len(kept) - len(centres)
-    scatter = np.sum((means - centres[strata]) ** 2 / variances)
+    effects, residuals = [strata], means
+    if (days := days_of(case)) is not None and shared_part(rows.arm, days) > 0.5:
+        effects.append(numbered(days[kept]))  # a day may move all the arms together
+    for codes in effects * _PASSES:
+        centres = np.bincount(codes, residuals / variances) / np.bincount(codes, 1 / variances)
+        residuals = residuals - centres[codes]
+    freedom = len(kept) - 1 - sum(int(codes.max()) for codes in effects)
+    scatter = np.sum(residuals**2 / variances)
     # Means of so many single results would have a scatter that is smaller by their count.
     is_of_means = freedom >= 2 and max(0.2, 10 / counts.min()) < scatter / freedom < 5
     if is_of_a_rate or is_of_means:

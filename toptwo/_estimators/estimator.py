@@ -233,9 +233,9 @@ class Estimator(SharedParameters, Parameters, Generic[_Comparer]):
         Returns
         -------
         pandas.DataFrame
-            Indexed by arm, best first. ``estimate`` is from ``estimates_``. ``low`` and ``high``
-            have the report's level, 1 - 2 ``delta``, so they are a little narrower than
-            :meth:`confidence_intervals`. :doc:`/reports` explains the other columns.
+            Indexed by arm, best first. ``estimate`` is from ``estimates_``, and ``low`` and
+            ``high`` from :meth:`confidence_intervals`. :doc:`/reports` explains ``count``,
+            ``status`` and the columns that depend on the goal.
         """
         import pandas as pd
 

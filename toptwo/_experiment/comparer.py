@@ -98,6 +98,7 @@ class Comparer(Forecasting):
     method: Method | None = None  # if a test at one look gives the evidence
     retired: Sequence[int] = ()  # arms that the user has taken out of play
     counts_wins = False  # whether an arm is better if it wins more items, whatever its figure
+    is_finite = False  # whether the claim is about a fixed set of items, on which arms may tie
     has_ranks = True  # whether the arms are sure to have an order. Wins may go round in a circle.
 
     def __init__(self, settings: Settings) -> None:
@@ -165,7 +166,8 @@ class Comparer(Forecasting):
         """Do the same for each arm over this one, less 1. The divisor has half of delta."""
         base = self.reference_bounds(reference, self.level(2 * n_claims))
         assert base is not None
-        return as_lifts(self.difference_bounds(reference, 2 * n_claims), base)
+        lifts = as_lifts(self.difference_bounds(reference, 2 * n_claims), base)
+        return lifts.clip(-1) if self.settings.family._mean_range()[0] >= 0 else lifts
 
     def reference_bounds(self, reference: int, level: float) -> Floats | None:
         """Return bounds on this arm as it counts against each arm, if not its usual interval."""
@@ -324,4 +326,4 @@ def as_lifts(differences: Floats, bases: Floats) -> Floats:
     divisors = bases.clip(0)[:, ::-1]
     with np.errstate(divide="ignore", invalid="ignore"):
         lifts = differences / np.where(differences > 0, divisors, divisors[:, ::-1])
-    return np.asarray(np.where(np.isnan(lifts), [-1, math.inf], lifts).clip(-1))
+    return np.asarray(np.where(np.isnan(lifts), [-math.inf, math.inf], lifts))

@@ -171,10 +171,6 @@ class Experiment(Generic[_Comparer]):
             found.intervals = self.comparer.arm_bounds(level)
         return np.array(found.intervals, np.float64)
 
-    def reported_intervals(self) -> Floats:
-        """Do the same at the level of a report, which is 1 - 2 delta."""
-        return self.comparer.arm_bounds(self.comparer.level(self.settings.most_arms))
-
     # The doubts
 
     def doubts(self) -> list[Doubt]:

@@ -314,7 +314,7 @@ WITHOUT_ONE_LOOK = [
     Limit(
         [{"votes"}, {"best"}, {"many arms"}],
         "Votes among three or more arms have no test for a single look.",
-        "They have one against a {control}.",
+        "They have one against a {control} that was chosen before the votes were seen.",
     ),
 ]
 

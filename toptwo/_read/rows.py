@@ -138,7 +138,7 @@ def looks_like_failure(result: float) -> bool:
 
 def refusal_of_result(family: _Family, result: float, whose: str) -> ValueError:
     """Return the error for a result that the family does not allow. `whose` says where it is."""
-    if not looks_like_failure(result):
+    if not (looks_like_failure(result) and (family._is_bounded or result)):
         return family._refusal(result, whose)
     # Wider bounds or clipping would turn each failure into a score, so neither comes first.
     return ValueError(
@@ -424,7 +424,7 @@ def how_combined(request: Request, n_results: int) -> str:
 
 
 def taken_for_granted(request: Request, has_days: bool) -> str:
-    """Return a sentence on what no check can see, if there is anything, after a space."""
+    """Return any sentences on what no check can see, after a space."""
     found = []
     if has_days and request.kind != "reward" and request.unit is None and not request.paired_by:
         found.append("the people counted on different days are different people")
@@ -432,8 +432,7 @@ def taken_for_granted(request: Request, has_days: bool) -> str:
         found.append("the covariate was known before the arms were assigned")
     if request.per is not None and request.max_per is None:
         found.append(f"new items have a {show(request.per)} no larger than those seen")
+    sentences = f" It is taken for granted that {', and that '.join(found)}." if found else ""
     if request.combine == "sum" and request.unit is not None:
-        found.append(
-            f"only a {show(request.unit)} with a row counts, so one with nothing needs a 0"
-        )
-    return f" It is taken for granted that {', and that '.join(found)}." if found else ""
+        sentences += f" Any {show(request.unit)} with no row is not counted, and needs a row of 0."
+    return sentences

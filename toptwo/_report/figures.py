@@ -61,7 +61,7 @@ class Layout:
         """The heading for each arm's own figure."""
         verdict = self.verdict
         if verdict.compares_means and verdict.words.metric:
-            return shorten([verdict.words.metric], 24)[0]
+            return shorten([verdict.words.metric], 40)[0]
         return verdict.measure
 
     def _shows_behind(self) -> bool:
@@ -145,6 +145,10 @@ class Layout:
             if verdict.edge and verdict.has_figures:
                 side, gap = "above" if verdict.maximize else "below", self.change().scale
                 edge = gap._replace(decimals=None)(verdict.edge)
+                if verdict.is_relative and verdict.has_lifts:  # which is easily taken for points
+                    edge += (
+                        f" of the control, about {self.scale.of_gaps(verdict.edge * verdict.mark)}"
+                    )
                 notes.append(f"To pass, the whole interval must be {side} {edge}.")
         elif self._shows_behind():
             notes.append(

@@ -116,7 +116,12 @@ def _size(verdict: Verdict, time_unit: str | None) -> Iterator[str]:
         size = layout_of(verdict, time_unit).scale.of_gaps(abs(gap))
         if base > 0 and np.nanmin(verdict.estimates) >= 0 and verdict.goal != "beat":
             size = PERCENT(abs(gap) / base)
-        subject = "That" if than else f"Its {verdict.words.measure}"
+        is_plain = verdict.compares_means and not verdict.is_rate
+        subject = (
+            "That"
+            if than
+            else f"Its {(is_plain and verdict.words.metric) or verdict.words.measure}"
+        )
         about = "" if verdict.is_exact else "about "
         yield f"{subject} is {about}{size} {'higher' if gap > 0 else 'lower'}{than}."
 
@@ -176,7 +181,7 @@ def of_each_arm(groups: Sequence[Group], where: str) -> list[str]:
         for name, verdict in ((group.name, group.verdict) for group in groups):
             for arm in verdict.ranking:
                 if verdict.verdicts is not None and verdict.verdicts[arm] == word:
-                    said = NO_WORSE if word == NO_WORSE else _phrase(verdict, word)
+                    said = _phrase(verdict, word)
                 elif verdict.verdicts is None and word == BETTER and arm in verdict.accepted:
                     said = "the best" if verdict.goal == "best" else "in the answer"
                 else:

@@ -51,4 +51,4 @@ def steps_if_open(verdicts: Sequence[Verdict]) -> Iterator[str]:
             "fifth of the error rate."
         )
     else:
-        yield "This does not show that the arms are equal. To settle it, plan a larger experiment."
+        yield "Being undecided does not show that arms are equal. Only a larger test can settle it."

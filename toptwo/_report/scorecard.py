@@ -83,6 +83,7 @@ def table(
     changes = [None if x.verdict.margins is None else x.change() for x in layouts]
     pairs = [(x, _arms_of(y.verdict)) for x, y in zip(changes, shown, strict=True) if x is not None]
     names, end_of_lifts = {x.name for x, _ in pairs}, reach([x for x in pairs if x[0].is_lift])
+    is_mixed = len(names) > 1
     rows: list[list[Cell]] = []
     for group, layout, change in zip(shown, layouts, changes, strict=True):
         verdict, scale, arms = group.verdict, layout.scale, _arms_of(group.verdict)
@@ -99,7 +100,7 @@ def table(
                 [
                     *shorten(group.key.values(), 40),
                     *shorten([verdict.labels[arm]], 40),
-                    *[_rule(group)] * has_rules,
+                    _rule(group) if has_rules else f"{verdict.counts[arm]:,}",
                     scale(verdict.estimates[arm]),
                     scale(verdict.mark),
                     *compared,
@@ -109,19 +110,21 @@ def table(
     header = [
         *map(printable, groups[0].key),
         first.arm_name,
-        *["must be"] * has_rules,
+        "passes if" if has_rules else f"{first.design.result}s",
         "estimate",
         "control" if all(x.verdict.control is not None for x in shown) else "against",
-        names.pop() if len(names) == 1 else "change",
+        min(names) if len(names) == 1 else "change",
         f"{confidence(delta)} interval",
         BAR,
         "verdict",
     ]
     is_cut = len(shown) < len(groups) or any(len(x.verdict.labels) > _MOST_ARMS + 1 for x in shown)
-    return header, rows, list(_notes(len(names) > 1, is_cut))
+    return header, rows, list(_notes(len(groups), is_mixed, is_cut))
 
 
-def _notes(is_mixed: bool, is_cut: bool) -> Iterator[str]:
+def _notes(n_groups: int, is_mixed: bool, is_cut: bool) -> Iterator[str]:
+    if n_groups > 1:
+        yield "The intervals all hold together, so each is wider than it would be alone."
     if is_mixed:
         yield "A change in percent is a lift. Any other is a difference, with a scale of its own."
     if is_cut:

@@ -66,8 +66,8 @@ def grounds(verdict: Verdict, origin: Origin) -> Iterator[str]:
         yield f"This assumes normality of the {verdict.design.normal}."
     if verdict.clips:
         yield (
-            f"The claim is about the clipped mean: {counted(verdict.n_clipped, 'result')} counted "
-            "as the nearest bound."
+            f"The claim is about the clipped mean, in which {counted(verdict.n_clipped, 'result')} "
+            "past the bounds counted as the nearest bound."
         )
     yield from (*verdict.remarks, *origin.remarks)
     if verdict.n_timed_out:

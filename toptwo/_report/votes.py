@@ -10,7 +10,7 @@ import numpy as np
 
 from toptwo._data.labels import Label
 from toptwo._experiment.verdict.verdict import Verdict
-from toptwo._utils.text import counted, listed
+from toptwo._utils.text import counted, listed, shorten
 from toptwo._utils.validation import Floats
 
 from . import charts
@@ -45,7 +45,8 @@ class Records(Layout):
         if _has_intervals(verdict):
             found[_interval_name(verdict)] = [RATING.span(*_intervals(verdict)[a]) for a in arms]
         records = [record(verdict, arm) for arm in arms]
-        for place, name in enumerate(["won", "lost", "tied"]):
+        (reference,) = shorten([verdict.labels[verdict.reference]], 16)
+        for place, name in enumerate([f"won against {reference}", "lost", "tied"]):
             found[name] = [f"{each[place]:,}" if each else "-" for each in records]
         if verdict.margins is not None and not np.isnan(verdict.margins).all():
             found["chance of winning"] = [PERCENT.span(*verdict.margins[arm] + 0.5) for arm in arms]
@@ -54,7 +55,7 @@ class Records(Layout):
     def notes(self, arms: list[int]) -> Iterator[str]:
         """See `Layout`."""
         verdict = self.verdict
-        yield 'A "rating" is Bradley-Terry\'s, on the Elo scale. It is a guess, with no guarantee.'
+        yield 'A "rating" is Bradley-Terry\'s, on the Elo scale. This estimate has no guarantee.'
         if _has_intervals(verdict):
             yield (
                 "Its interval is approximate, and has no guarantee either. It is for one rating at "
@@ -65,12 +66,10 @@ class Records(Layout):
                 "An interval lacks a limit if the votes set none, as when an arm won all its "
                 "votes, lost them all, or had only one voter."
             )
-        yield f'"won", "lost" and "tied" are against {listed([verdict.labels[verdict.reference]])}.'
         if verdict.margins is not None and not np.isnan(verdict.margins).all():
             yield (
-                f"So is each chance of winning, which has a {confidence(verdict.delta)} "
-                "interval. To pass, the whole interval must be above "
-                f"{PERCENT(0.5 + verdict.edge)}."
+                f'The "chance of winning" against the control has a {confidence(verdict.delta)} '
+                f"interval. To pass, all of it must be above {PERCENT(0.5 + verdict.edge)}."
             )
 
     def sizes(self) -> Iterator[str]:

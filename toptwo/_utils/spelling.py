@@ -53,6 +53,14 @@ class Keywords:
         return f"toptwo.analyze({', '.join(filter(None, [*first, rest]))})"
 
 
+class InMetric(Keywords):
+    """The spelling of the options of one of `metrics`, which are the entries of a mapping."""
+
+    def setting(self, values: Mapping[str, Any]) -> str:
+        """See `Keywords`."""
+        return ", ".join(f"{name!r}: {_as_python(value)}" for name, value in values.items())
+
+
 class Parameters(Keywords):
     """The spelling of the estimators, which take a family in place of several options."""
 

@@ -218,7 +218,10 @@ class Draws(Comparer):
 
     def lift_bounds(self, reference: int, n_claims: int) -> Floats:
         """See `Comparer`."""
-        return self._bounds_against(reference, n_claims, relative=True)
+        found = self._bounds_against(reference, n_claims, relative=True)
+        if self.settings.family._mean_range()[0] < 0:  # the core stops at a mean of 0
+            found[found[:, 0] <= -1, 0] = -math.inf
+        return found
 
     def _bounds_against(self, reference: int, n_claims: int, relative: bool) -> Floats:
         """Return bounds that rest on the mixture, whichever rule stops the run."""

@@ -124,8 +124,10 @@ def differences_from_mark(experiment: AnyExperiment, ranking: list[int]) -> Floa
         # A claim stays certified though its evidence may fall back, and an open one is only open.
         is_in, edge = arm in findings.accepted, settings.epsilon - within
         low = max(low, math.nextafter(-within, 1)) if is_in else min(low, -within)
-        if arm not in findings.candidates:
-            high = min(high, math.nextafter(edge, -math.inf))
+        if arm not in findings.candidates:  # an exact tie puts an arm out too
+            high = min(
+                high, edge if experiment.comparer.is_finite else math.nextafter(edge, -math.inf)
+            )
         elif not is_in:
             high = max(high, edge)
         low, high = min(low, high), max(low, high)

@@ -195,7 +195,8 @@ class Verdict:
     @property
     def best_differences(self) -> Floats:
         """The best guess at each arm less the control or value."""
-        return np.where(self.has_order, self.estimates - self.mark, math.nan)
+        is_known = self.has_order & ~np.isin(range(len(self.labels)), self.retired)
+        return np.where(is_known, self.estimates - self.mark, math.nan)
 
     @property
     def best_lifts(self) -> Floats:
@@ -218,13 +219,13 @@ class Verdict:
         worst, best = np.sort(self.margins[arm] * (1 if self.maximize else -1))
         if math.isnan(worst):  # it has no interval, but its status may tell as much
             worst = 1 if is_in and not self.words.within else 0
-            best = -1 if is_out and (self.words.is_edge_behind or not self.words.edge) else 0
+            is_strict = not self.words.edge and self.coverage is None  # shared items may tie
+            best = -1 if is_out and (self.words.is_edge_behind or is_strict) else 0
         if worst > 0:
             return BETTER
         if is_in:
             return NO_WORSE
-        is_tie = self.is_exact and math.isclose(self.estimates[arm], self.mark, rel_tol=1e-12)
-        if best < 0 and not is_tie:
+        if best < 0:
             return WORSE
         return NO_GAIN if is_out else OPEN
 
@@ -311,9 +312,7 @@ def verdict_on(experiment: AnyExperiment) -> Verdict:
         threshold=weakest.threshold,
         p_value=weakest.p_value,
         estimates=comparer.estimates(),
-        intervals=np.where(
-            counts[:, None] > 0, widest(experiment, Experiment.reported_intervals), math.nan
-        ),
+        intervals=np.where(counts[:, None] > 0, widest(experiment, Experiment.intervals), math.nan),
         rating_intervals=_rating_intervals(experiment),
         behind=behind,
         margins=margins,
