@@ -81,7 +81,7 @@ def check(steps, data, options, is_saved):
         return
     steps.append(found)
     text, frame = str(found), found.to_frame()
-    assert len(set(re.findall(r"([\d.]+%) (?:interval|confidence)", text))) <= 1
+    assert len(set(re.findall(r"([\d.]+%) (?:interval|confidence|band)", found._repr_html_()))) <= 1
     assert not re.search(r"\b(evidence|threshold|nan|inf)\b", text)
     parts = found.groups or [found]
     for each in parts:

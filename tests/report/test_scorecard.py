@@ -120,8 +120,8 @@ def test_a_lifts_interval_ends_where_a_margin_in_percent_would_pass(design, look
 def test_the_headline_names_each_winner_and_loser_in_each_metric_and_group():
     options = {"arm": "variant", "control": "A"}
     assert str(analyze(users(), **options, metrics=METRICS)).splitlines()[0] == (
-        "Ship B: certified on every metric. B is better on sales; and less than 10% worse "
-        "on speed. C is less than 10% worse on speed; and worse on sales."
+        "Ship B: certified on every metric. B is better on sales, and less than 10% worse "
+        "on speed. C is less than 10% worse on speed, and worse on sales."
     )
     headline = str(analyze(users(n_users=30_000), **options, reward="bought", by="land"))
     assert re.match(r".* B is better in (UK, FR|FR, UK). C is worse in (UK, FR|FR, UK).", headline)

@@ -16,7 +16,6 @@ from toptwo._designs.judge import judge
 from toptwo._experiment.verdict.verdict import verdict_on
 from toptwo._report.charts import Trend
 from toptwo._report.layouts import layout_of
-from toptwo._report.numbers import confidence
 from toptwo._utils.validation import Floats
 
 _MOST_TIMES, _MOST_ARMS = 14, 4
@@ -77,7 +76,7 @@ class OverTime:
                 )
         axis = (
             f"The {'lift' if is_lift else 'difference'} on all the results up to each time. Its "
-            f"{confidence(last.delta)} band holds at every time at once"
+            "band holds at every time at once"
         )
         axis += ", so it differs from the interval above." if self._is_final else "."
         names = [times.labels[end] for end in ends.tolist()]

@@ -70,3 +70,4 @@ class Document(NamedTuple):
     details: Sequence[str]  # more for the footer, which a terminal can do without
     charts: Sequence[Chart]
     trends: Sequence[tuple[str, Callable[[], Trend | None]]] = ()  # each with its title
+    n_names: int = 1  # the first columns, which together name a row

@@ -11,10 +11,10 @@ from toptwo._utils.spelling import option, setting
 from toptwo._utils.text import counted, listed, printable, shorten
 
 from . import headlines, looks, scorecard, single
-from .charts import Trend
+from .charts import Chart, Trend
 from .document import Cell, Document, Origin
 from .layouts import layout_of
-from .numbers import PERCENT
+from .numbers import PERCENT, confidence
 from .scorecard import MOST_ROWS, Group
 from .sentences import how_sure, other_doubts
 
@@ -40,12 +40,17 @@ def document(groups: Sequence[Group], origin: Origin) -> Document:
         next_steps=list(filter(None, _next_steps(groups, origin))),
         footer=lines,
         details=details,
-        charts=[
-            layout_of(group.verdict).estimate_chart()._replace(title=printable(group.name))
-            for group in groups[: 0 if has_mark else _MOST_CHARTS]
-        ],
+        charts=[_chart_of(group, delta) for group in groups[: 0 if has_mark else _MOST_CHARTS]],
         trends=trends_of(groups),
+        n_names=1 + has_mark * len(groups[0].key),
     )
+
+
+def _chart_of(group: Group, delta: float) -> Chart:
+    """Return the chart of a group's arms, which names the level of all the groups together."""
+    chart = layout_of(group.verdict).estimate_chart()
+    axis = chart.axis.replace(confidence(group.verdict.delta), confidence(delta))
+    return chart._replace(title=printable(group.name), axis=axis)
 
 
 def trends_of(groups: Sequence[Group]) -> list[tuple[str, Callable[[], Trend | None]]]:

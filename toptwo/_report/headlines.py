@@ -190,5 +190,6 @@ def of_each_arm(groups: Sequence[Group], where: str) -> list[str]:
     sentences = []
     for label, own in list(found.items())[:_MOST_ARMS]:
         clauses = (f"{said} {where} {listed(names)}" for said, names in own.items())
-        sentences.append(f"{listed([label])} is {'; and '.join(clauses)}.")
+        joint = "; and " if any(len(names) > 1 for names in own.values()) else ", and "
+        sentences.append(f"{listed([label])} is {joint.join(clauses)}.")
     return sentences + ["The table has the other arms."] * (len(found) > _MOST_ARMS)

@@ -129,4 +129,5 @@ def document(groups: Sequence[Group], origin: Origin, delta: float) -> Document:
         details=details,
         charts=[],
         trends=grouped.trends_of(groups),
+        n_names=len(groups[0].key) + 1,
     )
