@@ -84,7 +84,7 @@ def test_results_are_clipped_before_they_are_averaged(cli, flag):
     log = f"who,arm,reward\nu,a,0\nu,a,100\n{other},b,4\n"
     command = f"analyze log.csv --bounds 0 10 --clip {flag} who"
     assert cli(f"{command} --json", log)[1]["means"] == [5, 4]
-    assert "1 result counted as the nearest bound" in cli(command, log)[1]
+    assert "1 result past the bounds counted as the nearest bound" in cli(command, log)[1]
 
 
 def test_costs_do_not_move_the_evidence(cli):

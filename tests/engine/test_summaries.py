@@ -33,7 +33,7 @@ def test_a_summary_never_shows_more_than_its_rows(seed, tmp_path):
     labels = list("abab" if seed % 2 else "abcd")
     params = {
         "family": Bounded(-3, 7),
-        "trust": "repeated_units",  # an arm's rows are of several shapes
+        "trust": ["repeated_units", "standard_error"],  # an arm's rows are of several shapes
         "epsilon": rng.choice([0, 0.3]),
         "stopping": str(rng.choice(["mixture", "glr"])),
         "direction": str(rng.choice(["maximize", "minimize"])),
@@ -58,7 +58,7 @@ def test_a_summary_never_shows_more_than_its_rows(seed, tmp_path):
             bounds=(-3, 7),
             epsilon=params["epsilon"],
             minimize=params["direction"] == "minimize",
-            trust=["repeated_units", "summaries"],
+            trust=["repeated_units", "standard_error", "summaries"],
         )
         found.append((each.best_arm, each.statistic, each.stopped, each.confidence_intervals))
     raw_low, raw_high = raw.confidence_intervals().T

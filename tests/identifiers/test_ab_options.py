@@ -54,7 +54,7 @@ def test_clipping_is_the_same_as_clipping_by_hand():
     expected = SequentialTest(family=Bounded(0, 50)).fit(arms, spend.clip(0, 50))
     assert (found.statistic_, *found.means_) == (expected.statistic_, *expected.means_)
     n_clipped = np.sum((spend < 0) | (spend > 50))
-    assert f"clipped mean: {n_clipped} results counted" in str(found.report())
+    assert f"clipped mean, in which {n_clipped} results past" in str(found.report())
 
 
 def test_a_stream_is_clipped_too():

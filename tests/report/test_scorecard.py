@@ -76,8 +76,7 @@ def test_a_lift_may_be_below_100_percent_if_a_mean_may_be_negative(design, look)
     results = noise - noise.mean(axis=1, keepdims=True) + [[5], [0.01]]
     rows = {"arm": np.repeat([0, 1], 100), "item": [*range(100)] * 2, "reward": results.ravel()}
     found = analyze(rows, family="gaussian", control=0, **design, **look)
-    assert found.relative_margins[1][0] < -1.02
-    assert found.lifts[1][0] < -1.02
+    assert found.to_frame()["lift_low"][1] < -1.02
 
 
 @pytest.mark.parametrize("rate", [0.1, 0.105, 0.13, 0.07])
@@ -170,7 +169,7 @@ def test_better_worse_and_open_differ_by_colour_and_by_word(tmp_path):
 def test_the_chart_over_time_has_the_intervals_that_each_day_would_have_given():
     rows, options = users(rates=(0.2, 0.3)), {"arm": "variant", "reward": "bought", "control": "A"}
     found, expected = analyze(rows, **options), analyze(rows[rows.day <= "2026-03-05"], **options)
-    rows.sort_values("day", inplace=True)  # which must not reach the chart
+    rows["day"] = rows["day"].to_numpy()[::-1]  # which must not reach the chart
     page = pickle.loads(pickle.dumps(found))._repr_html_()
     band = np.array(
         [x.split(",") for x in re.search('polygon points="(.*?)"', page)[1].split()], float

@@ -120,11 +120,8 @@ def _is_sorted(case: Case) -> bool:
         if column.role is Role.TIME:
             # Arms that ran side by side may drift together, which has a check of its own.
             times = column.spans()
-            if (
-                times
-                and shared_part(case.rows.arm, times[0].codes) > 0.5
-                and is_monotone(times[0].codes)
-            ):
+            are_shared = times and shared_part(case.rows.arm, times[0].codes) > 0.5
+            if times and are_shared and (is_monotone(times[0].codes) or is_grouped(times[0].codes)):
                 return True
         elif not _numbers_the_rows(values):
             ranks = ranks_of_numbers(Groups([each or "nan" for each in labels], codes))
