@@ -180,7 +180,6 @@ def test_cv_results(cli):
     ("name", "message"),
     [
         ("inspect_small.json", "Give another file"),
-        ("inspect_two_scorers.eval", "['match', 'includes']"),
         ("lm_eval_results.json", "--log_samples"),
         ("go_old.txt hyperfine.json", "Give one tool's files"),
     ],
@@ -387,6 +386,12 @@ def test_promptfoos_settings_of_one_provider_repeats_and_empty_calls(cli):
     assert (found["items"]["total"], sorted(found["counts"])) == (8, [23, 24])
 
 
+MACRO = {
+    "name": "inspect_ai/grouped",
+    "options": {"metric": {"name": "accuracy"}, "group_key": "subject", "all": "groups"},
+}
+
+
 def inspect_log(name, samples=lambda sample: {}, status="success", **spec):
     """Write the small model's real log, with some of its fields replaced."""
     log = own("inspect_small.json")
@@ -439,6 +444,47 @@ def test_inspects_reducers(cli):
     assert cli(f"analyze t.eval u.eval {offer} --json")[1]["means"] == [1, 1]
 
 
+def test_inspects_first_score_or_its_declared_headline_is_judged(cli):
+    assert "--reward match " in cli("analyze inspect_two_scorers.eval --beat 0.5")[1]
+    scorers = [{"name": name, "metrics": [{"name": "inspect_ai/mean"}]} for name in "ab"]
+    scores = {"scores": {"a": {"value": "I"}, "b": {"value": "C"}}}
+    for wanted, mean in ("b", 1), ("unknown", 0):
+        name = inspect_log(
+            "t", lambda s: scores, scorers=scorers, headline_metric={"scorer": wanted}
+        )
+        assert cli(f"analyze {name} --beat 0.5 --json")[1]["means"] == [mean]
+
+
+def test_inspects_headline_with_no_proof_is_refused_until_a_score_is_named(cli):
+    metrics = [{"name": "f1"}, {"name": "inspect_ai/accuracy"}]
+    name = inspect_log("t", scorers=[{"name": "match", "metrics": metrics}])
+    assert "first metric is 'f1'" in refusal(cli, f"{name} --beat 0.5")
+    found = cli(f"analyze {name} --beat 0.5 --reward match --json")[1]
+    assert found["means"] == pytest.approx([2 / 3])
+
+
+def test_inspects_secondary_macro_average_is_not_the_metric(cli):
+    def rare_is_right(sample):
+        is_rare = sample["id"] == 1
+        return {"metadata": {"subject": is_rare}, "scores": {"match": {"value": is_rare}}}
+
+    scorers = [{"name": "match", "metrics": [{"name": "inspect_ai/accuracy"}, MACRO]}]
+    found = cli(f"analyze {inspect_log('t', rare_is_right, scorers=scorers)} --beat 0.5 --json")[1]
+    assert found["means"] == pytest.approx([1 / 6])
+
+
+def test_a_folder_of_inspects_logs(cli):
+    Path("logs").mkdir()
+    assert "folder with no logs" in refusal(cli, "logs")
+    shutil.copy("inspect_small.json", "logs/2025-01-02T03-04-05+00-00_quiz_a.json")
+    shutil.copy("inspect_large.eval", "logs/large.eval")
+    write("logs/logs.json", {"an index": "that Inspect writes"})
+    found = cli("analyze logs --json")[1]
+    named = cli("analyze inspect_small.json inspect_large.eval --json")[1]
+    assert (found["arms"], found["means"]) == (named["arms"], named["means"])
+    assert "applies to new items like these" in " ".join(cli("analyze logs")[1].split())
+
+
 def test_inspects_log_that_is_not_scored(cli):
     assert "inspect score" in refusal(cli, inspect_log("t", lambda s: {"scores": {}}))
 
@@ -481,10 +527,7 @@ def test_inspects_macro_average_and_one_verdict_on_several_tasks(cli):
             sample["metadata"] = {"subject": is_rare}
             sample["scores"]["match"]["value"] = "C" if is_rare == (model == "a") else "I"
         write(f"{model}{task}.json", log)
-        log["eval"]["scorers"][0]["metrics"][-1]["options"] = {
-            "group_key": "subject",
-            "all": "groups",
-        }
+        log["eval"]["scorers"][0]["metrics"].insert(0, MACRO)
         write(f"macro_{model}{task}.json", log)
     assert cli("analyze macro_ax.json macro_bx.json --json")[1]["means"] == pytest.approx(
         [0.5, 0.5]

@@ -20,7 +20,8 @@ from toptwo._read.tables.request import Request
 from toptwo._read.tables.shapes import find_headers, read_rows, split_by
 from toptwo._read.tables.tools.defaults import Tool, tool_of
 from toptwo._read.tables.tools.files import ToolFile, from_table, refuse_totals
-from toptwo._read.tables.tools.inspect_logs import INSPECT, RACE_FILE
+from toptwo._read.tables.tools.inspect_folders import RACE_FILE
+from toptwo._read.tables.tools.inspect_logs import INSPECT
 from toptwo._report.document import Origin
 from toptwo._utils.spelling import option
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from toptwo._model.parameters import SharedParameters
 from toptwo._read.table import Table
+from toptwo._read.tables.tools.inspect_folders import with_folders_opened
 from toptwo._report.document import Origin
 from toptwo._running.checkpoint import is_saved_experiment
 from toptwo._utils.spelling import option
@@ -30,6 +31,8 @@ def run_analysis(data: Any, given: Mapping[str, Any], command: str) -> Analysis:
     """Judge the data by checked options, and save any files that they ask for."""
     given = with_spec(given)
     options, paths = Options(**given), paths_in(data)
+    if paths:
+        data = paths = with_folders_opened(paths, given.keys() <= _FOR_SAVED)
     if paths == [] and not options.arms:
         raise ValueError(f"Give some results, or {option('arms')} to plan a first batch.")
     if options.next is not None:

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from toptwo._data.results import Results
-from toptwo._experiment.experiment import AnyExperiment
+from toptwo._designs.shared_items.comparer import Place
+from toptwo._designs.shared_items.live import LiveRace
+from toptwo._experiment.experiment import AnyExperiment, Experiment
 from toptwo._model.doubt import Doubt
 from toptwo._model.errors import NoProof
 from toptwo._utils.validation import show
@@ -75,6 +77,16 @@ def check_later_repeats(judged: AnyExperiment, results: Results) -> None:
     """Check a batch that follows others. Those are no longer at hand, so it has no safe reading."""
     signs = family.means_as_results(Case(judged, Source(results, has_repeats=True)))
     _weigh(judged, [sign._replace(reread=None) for sign in signs])
+
+
+def check_failures(judged: Experiment[LiveRace], failed: Sequence[Place], score: float) -> None:
+    """Check a live race in which these places failed, and were given this score."""
+    race = judged.comparer
+    race.doubts.renew("gaps", None)
+    if failed:
+        with np.errstate(all="ignore"):  # an arm may have no score yet
+            case = Case(judged, Source(race.rows()))
+            _weigh(judged, list(missing.failures_in_race(case, race, failed, score)))
 
 
 def _weigh(experiment: AnyExperiment, signs: Iterable[Sign]) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -10,7 +10,9 @@ import numpy as np
 
 from toptwo._data.groups import Codes, first_rows, numbered
 from toptwo._data.results import Results
-from toptwo._experiment.experiment import AnyExperiment
+from toptwo._designs.shared_items.comparer import Place
+from toptwo._designs.shared_items.live import LiveRace
+from toptwo._experiment.experiment import AnyExperiment, Experiment
 from toptwo._model.families.quantile import Quantile
 from toptwo._utils.spelling import setting
 from toptwo._utils.text import natural_order
@@ -82,6 +84,45 @@ def failures(case: Case) -> Iterator[Sign]:
                 _READING,
                 partial(_against_the_claims, case, lost),
             )
+
+
+def failures_in_race(
+    case: Case, race: LiveRace, failed: Sequence[Place], missing: float
+) -> Iterator[Sign]:
+    """Test whether a race's arms have the same share of failures, which were scored `missing`."""
+    counts = np.bincount([arm for _, arm in failed], minlength=case.n_arms).astype(float)
+    n_rows, ends = race.counts().astype(float), worst_and_best(case)
+    if not _shares_differ(counts, n_rows):
+        return
+    problem = (
+        "The share of samples that failed differs between the arms: "
+        f"{_extremes(case, counts, n_rows)}."
+    )
+    if ends is not None and missing == ends[0]:
+        yield Sign(
+            "gaps",
+            problem,
+            "If the failures are not the arms' fault, mend their cause, and run the race without "
+            "missing. It then tries those samples again.",
+            "With each failure counted against its own arm",
+            lambda: [case.judged],
+        )
+        return
+
+    def reread() -> Iterator[AnyExperiment]:
+        assert ends is not None
+        for winners in case.favoured():
+            changes = {place: ends[place[1] not in winners] for place in failed}
+            yield Experiment(race.replayed(changes))
+
+    yield Sign(
+        "gaps",
+        problem,
+        "Give missing the worst score, so that a failure counts against its arm. If the failures "
+        "have nothing to do with any score, give the estimator trust='gaps'.",
+        _READING,
+        None if ends is None else reread,
+    )
 
 
 def gaps(case: Case) -> Iterator[Sign]:

@@ -74,6 +74,7 @@ class Spending:
         # not in the total, but the budget allows for them, since they may have been charged.
         self.n_unanswered = np.zeros(n_arms)
         self.n_timed_out = 0
+        self.other = 0.0  # spent on no result here: on calls that failed, or in an earlier race
 
     def add(self, arms: Any, costs: Any, counts: Any = 1.0) -> None:
         """Take note of what some results cost."""
@@ -88,7 +89,7 @@ class Spending:
     def total(self, counts: NDArray[Any]) -> float:
         """Return what so many results of each arm have cost, without the rounding of the sum."""
         rest = (counts - self.n_costed) * (1 if self.prices is None else self.prices)
-        return float(f"{self.costs.sum() + rest.sum():.13g}")
+        return float(f"{self.costs.sum() + rest.sum() + self.other:.13g}")
 
     def expected(self) -> Floats:
         """Return each arm's price: as given, or else its mean cost so far, or else everyone's."""
@@ -99,9 +100,10 @@ class Spending:
 
     def next_prices(self, budget: float, counts: NDArray[Any]) -> Floats:
         """Do the same, but let a small budget pay for a first call, whose cost is not known."""
-        if self.is_money or budget <= 0 or np.any(counts > self.n_costed):
+        rest = budget - self.total(self.n_costed)
+        if self.is_money or rest <= 0 or np.any(counts > self.n_costed):
             return self.expected()
-        return np.full(len(self.costs), min(budget, 1.0))
+        return np.full(len(self.costs), min(rest, 1.0))
 
     def left(self, budget: float, counts: NDArray[Any], n_pending: Any = 0) -> float:
         """Return what may still be spent, with the unanswered calls at their prices."""
@@ -119,3 +121,5 @@ class Spending:
             setattr(self, name, values := saved.by_arm(name, len(self.costs)))
             require(name, np.all(values >= 0))
         self.n_timed_out = int(saved["n_timed_out"])
+        self.other = float(saved.get("other", 0))
+        require("other", 0 <= self.other < math.inf)

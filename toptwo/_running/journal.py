@@ -94,7 +94,8 @@ def read_journal(name: str, data: bytes) -> Contents:
     return Contents(snapshot, earlier, entries, end)
 
 
-def _lock(file: BinaryIO) -> None:
+def lock(file: BinaryIO) -> None:
+    """Lock a file until it is closed. Raise an OSError if another run has it."""
     # Unlike a POSIX record lock, these last when the process closes the file in some other place.
     if sys.platform == "win32":
         import msvcrt
@@ -125,7 +126,7 @@ class Journal:
         _open_files.add(self.file)
         try:
             try:
-                _lock(self.file)
+                lock(self.file)
             except (BlockingIOError, PermissionError):
                 raise in_use(name) from None
             self.file.seek(0)

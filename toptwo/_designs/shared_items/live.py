@@ -106,6 +106,7 @@ class LiveRace(SharedItems):
         self.aside: dict[Place, float] = {}  # scores that are not evidence, or not yet
         self.costs_aside: dict[Place, float] = {}  # of those, where they are known
         self.known: dict[Place, float] = {}  # scores that the race may never come to
+        self.notes: list[str] = []  # for the report, from whatever makes the calls
         self._queue: list[Place] = []  # a heap, of each wanted arm's next place to consider
         self._queued_for = -1  # the loop's `n_changes` then
         self._missing: list[int] = []  # arms of the step that may have no score yet
@@ -135,6 +136,15 @@ class LiveRace(SharedItems):
         rule = RaceRule(state["rule"], state["leader_weight"], bool(state["may_pace"]))
         require("may_pace", RaceRule.choose(settings).may_pace or not rule.may_pace)
         (race := cls(settings, items, order, rule, weights)).set_state(state)
+        return race
+
+    def replayed(self, changes: Mapping[Place, float]) -> Self:
+        """Return the race as it would have gone, as far as it can, with some scores changed."""
+        rule = RaceRule(self.scoring.name, self.leader_weight, isinstance(self.loop, PacedLoop))
+        race = type(self)(self.settings, self.items, self.order, rule, self.weights)
+        race.pace(self.budget)
+        scores = dict(self.told()) | dict(changes)
+        race.tell_all(list(scores), list(scores.values()), None)
         return race
 
     def add_items(self, items: list[Label]) -> None:
@@ -251,7 +261,7 @@ class LiveRace(SharedItems):
     def remarks(self) -> list[str]:
         """See `Comparer`."""
         weighted = "" if self.weights is None else "The claim is about the weighted mean."
-        return list(filter(None, [weighted, self.waiting()]))
+        return list(filter(None, [weighted, *self.notes, self.waiting()]))
 
     def test_again(self) -> None:
         """See `Comparer`."""
@@ -423,6 +433,7 @@ class LiveRace(SharedItems):
                 "known": np.array([(*place, x) for place, x in self.known.items()], float).ravel(),
                 "asked": sorted(self.asked),
                 "n_known": self.n_known,
+                "notes": self.notes,
                 "leader_weight": self.leader_weight,
                 "weights": self.weights,
             }
@@ -452,6 +463,7 @@ class LiveRace(SharedItems):
             self.costs_aside[self.checked_place(turn, arm)] = cost
         self.asked = {self.checked_place(*place) for place in state["asked"]}
         self.n_known = int(state["n_known"])
+        self.notes = list(map(str, state.get("notes", ())))
         for turn, arm, score in np.reshape(state["known"], (-1, 3)).tolist():
             require("known", accepts(score))
             self.known[self.checked_place(turn, arm)] = score

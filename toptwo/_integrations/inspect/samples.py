@@ -1,137 +1,101 @@
-"""What the race reads from Inspect: the task as it would run, and its samples' scores."""
+"""Which samples a race is on, and whether they are the same as some others."""
 
 from __future__ import annotations
 
-import copy
-import tempfile
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from statistics import fmean
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from string import ascii_uppercase
 from typing import Any, NamedTuple
 
-import inspect_ai
 from inspect_ai.dataset import Sample
-from inspect_ai.log import (
-    EvalSample,
-    EvalSampleSummary,
-    list_eval_logs,
-    read_eval_log,
-    read_eval_log_sample_summaries,
-)
-from inspect_ai.util import registry_create
 
-from toptwo._data.spending import Result
-from toptwo._read.tables.tools.inspect_logs import as_number, scores_in, stratum_of
-from toptwo._read.tables.tools.preset import Scope, digest
+from toptwo._utils.text import counted
 from toptwo._utils.validation import show
 
-MARK = "toptwo_race"  # the key in a log's metadata that says which race it is of
+from .fingerprints import fingerprint
 
 
-class Exam(NamedTuple):
-    """A task, once Inspect has applied the options to it."""
+class Content(NamedTuple):
+    """Digests of a sample's parts."""
 
-    task: inspect_ai.Task
-    samples: dict[Any, Sample]  # by id
-    n_epochs: int
-    weights: list[float] | None  # of the samples, if the task reports a macro average
-    model_names: list[str]
-    fingerprint: str
+    input: str
+    target: str
+    metadata: str  # with its files and its sandbox
 
     @classmethod
-    def of(cls, task: Any, models: list[Any], scorer: str | None, options: dict[str, Any]) -> Exam:
-        """Start the task with no samples run, and read what its log says."""
-        task = _as_task(task, options.pop("task_args", {}))
-        with tempfile.TemporaryDirectory() as scratch:
-            logs = inspect_ai.eval(task, models, log_dir=scratch, run_samples=False, **options)
-        spec = logs[0].eval
-        if set(spec.config.epochs_reducer or ["mean"]) != {"mean"} and spec.config.epochs != 1:
-            raise ValueError(
-                f"The task reduces its epochs by {show(spec.config.epochs_reducer)}, and a race "
-                "averages them. Give epochs=Epochs(n, 'mean')."
-            )
-        by_id = {each.id: each for each in task.dataset}
-        samples = {each: by_id[each] for each in sorted(spec.dataset.sample_ids or (), key=str)}
-        header = {"eval": spec.model_dump(mode="json")}
-        # A task may shuffle its choices anew, and then the target's letter changes.
-        asked = [
-            (str(x.id), _text(x), sorted(x.choices or ()) or x.target) for x in samples.values()
-        ]
-        about = [spec.task, header["eval"]["task_args"], spec.config.epochs, scorer]
+    def of(cls, sample: Sample) -> Content:
+        """Read a sample. A task may shuffle its choices anew, and then the letters change."""
+        choices = dict(zip(ascii_uppercase, sample.choices or (), strict=False))
+        targets = [sample.target] if isinstance(sample.target, str) else sample.target
         return cls(
-            task,
-            samples,
-            spec.config.epochs or 1,
-            _weights(samples.values(), stratum_of(Scope(header))),
-            [log.eval.model for log in logs],
-            digest([about, asked]),
+            fingerprint([sample.input, sorted(sample.choices or ())]),
+            fingerprint([choices.get(each, each) for each in targets]),
+            fingerprint([sample.metadata or None, sample.files, sample.setup, sample.sandbox]),
         )
 
 
-def _text(sample: Sample) -> Any:
-    return sample.input if isinstance(sample.input, str) else [each.text for each in sample.input]
+class Samples:
+    """A task's samples by id, in an order that does not depend on the data set's."""
 
+    def __init__(self, samples: Iterable[Sample], have_own_ids: bool) -> None:
+        self.have_own_ids = have_own_ids  # or else Inspect has numbered them as they came
+        self._take((each, Content.of(each)) for each in samples)
 
-def _as_task(task: Any, arguments: dict[str, Any]) -> inspect_ai.Task:
-    if isinstance(task, str):
-        task = registry_create("task", task, **arguments)
-    elif callable(task):
-        task = task(**arguments)
-    if not isinstance(task, inspect_ai.Task) or task.sample_source is not None:
-        raise TypeError(
-            "task must be a Task with a fixed dataset, a function that makes one, or that "
-            f"function's registered name, got {show(task)}."
-        )
-    own = copy.copy(task)
-    own.model = own.early_stopping = None
-    return own
+    def _take(self, pairs: Iterable[tuple[Sample, Content]]) -> None:
+        in_order = sorted(pairs, key=lambda pair: str(pair[0].id))
+        self.by_id: dict[Any, Sample] = {sample.id: sample for sample, _ in in_order}
+        self.contents: dict[Any, Content] = {sample.id: each for sample, each in in_order}
 
-
-def _weights(samples: Iterable[Sample], column: str | None) -> list[float] | None:
-    if column is None:
-        return None
-    groups = [(each.metadata or {})[column.removeprefix("metadata.")] for each in samples]
-    sizes = Counter(groups)
-    return [1 / sizes[each] for each in groups]
-
-
-def earlier_epochs(
-    log_dir: str, fingerprint: str, scorer: str | None
-) -> Iterator[tuple[tuple[str, Any, int], Result]]:
-    """Yield the result of each model, sample and epoch that this race's earlier logs have."""
-    for info in list_eval_logs(log_dir, recursive=False):
-        spec = read_eval_log(info, header_only=True).eval
-        if (mark := (spec.metadata or {}).get(MARK)) not in (None, fingerprint):
-            raise ValueError(
-                f"{log_dir} has a race of another task, or with other samples, epochs or scorer. "
-                "Name another log_dir."
+    def match(self, others: Mapping[Any, Content]) -> str:
+        """Take the others' ids if ours are only positions. Return what differs, if anything."""
+        if not self.have_own_ids:
+            ours, theirs = Counter(self.contents.values()), Counter(others.values())
+            if ours != theirs:
+                return self._first_without_a_match(others, ours - theirs, theirs - ours)
+            ids = defaultdict(list)
+            for name, content in reversed(list(others.items())):
+                ids[content].append(name)
+            self._take(
+                (self.by_id[name].model_copy(update={"id": ids[content].pop()}), content)
+                for name, content in self.contents.items()
             )
-        for sample in read_eval_log_sample_summaries(info) if mark else ():
-            if sample.scores and not sample.error:
-                with suppress(ValueError):  # it is run again, and refused then
-                    yield (spec.model, sample.id, sample.epoch), result_of(sample, scorer)
+        if self.contents.keys() != others.keys():
+            return _other_choice(
+                len(self.contents.keys() - others.keys()), len(others.keys() - self.contents.keys())
+            )
+        for name, content in self.contents.items():
+            if content != others[name]:
+                return _changed_part(name, content, others[name])
+        return ""
+
+    def _first_without_a_match(
+        self, others: Mapping[Any, Content], new: Counter[Content], gone: Counter[Content]
+    ) -> str:
+        by_input = {content.input: content for content in new}
+        for name, content in others.items():
+            if content in gone and content.input in by_input:
+                return _changed_part(name, by_input[content.input], content)
+        return _other_choice(new.total(), gone.total())
+
+    def weights(self, group_key: str | None) -> list[float] | None:
+        """Return the weights that give each group the same say, for a macro average."""
+        if group_key is None:
+            return None
+        for name, sample in self.by_id.items():
+            if group_key not in (sample.metadata or {}):
+                raise ValueError(
+                    f"The task averages over {show(group_key)}, but the metadata of sample "
+                    f"{show(name)} has no such entry."
+                )
+        groups = [str((each.metadata or {})[group_key]) for each in self.by_id.values()]
+        sizes = Counter(groups)
+        return [1 / sizes[each] for each in groups]
 
 
-def result_of(sample: EvalSample | EvalSampleSummary, scorer: str | None) -> Result:
-    """Return one epoch's score, and its cost if Inspect knows it."""
-    dumped = {name: {"value": each.value} for name, each in (sample.scores or {}).items()}
-    scores = dict(scores_in(Scope({"scores": dumped})))
-    if scores and (len(scores) > 1 if scorer is None else scorer not in scores):
-        raise ValueError(f"Say which score to race on, with scorer. There are {show([*scores])}.")
-    if (score := as_number(scores.get(scorer or next(iter(scores), "")))) is None:
-        cause = f" ({getattr(sample.error, 'message', sample.error)})" if sample.error else ""
-        raise ValueError(
-            f"The sample has no score{cause}. Leaving it out "
-            "would bias the race. Run it again, or give retry_on_error or score_on_error."
-        )
-    if isinstance(score, str):
-        raise ValueError(f"The score {show(score)} is not a number, nor one of Inspect's grades.")
-    costs = [each.total_cost for each in sample.model_usage.values() if each.total_cost is not None]
-    return Result(score, sum(costs) if costs else None)
+def _changed_part(name: Any, ours: Content, theirs: Content) -> str:
+    parts = [part for part, a, b in zip(Content._fields, ours, theirs, strict=True) if a != b]
+    return f"the {' and '.join(parts)} of sample {show(name)}"
 
 
-def average(epochs: Sequence[Result]) -> Result:
-    """Return the epochs of one sample as one result."""
-    costs = [each.cost for each in epochs if each.cost is not None]
-    return Result(fmean(each.score for each in epochs), sum(costs) if costs else None)
+def _other_choice(n_new: int, n_gone: int) -> str:
+    return f"the set of samples ({counted(n_new, 'sample')} added, and {n_gone:,} taken away)"

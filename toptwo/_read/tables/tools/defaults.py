@@ -21,9 +21,10 @@ from .preset import (
     DIRECTIONS,
     FAILED,
     FRACTIONS,
+    HEADLINE,
     METRICS,
     QUESTION,
-    STRATUM,
+    Declared,
     Preset,
     Record,
     number,
@@ -85,13 +86,16 @@ def tool_of(sheets: Sequence[Sheet], given: Mapping[str, Any]) -> Tool | None:
     kept = [record for record in with_failures if FAILED not in record] or with_failures
     _ask_about_choices(preset, kept, given)
     columns = {key(name): name for record in kept for name in record}
+    if "reward" not in given:
+        _keep_headlines(kept)
     result = given.get("reward") or _only_result(preset, kept)
     result = columns.get(key(result), result)
     options = _comparison(preset, records, kept, len(files), given) | {"reward": result}
     if preset.item is not None and not given.keys() & _RULE_OUT_PAIRING:
         _match_items(preset.item, with_failures)
         options["paired_by"] = [_declared(kept, CLUSTER) or preset.item]
-        if (stratum := _declared(kept, STRATUM)) and not given.keys() & {"per", "by", "quantile"}:
+        stratum = _stratum(kept, result if "reward" in given else None)
+        if stratum and not given.keys() & {"per", "by", "quantile"}:
             options["balance"] = stratum
     if preset.cost and _every_arm_has_costs(kept, given.get("arm") or options["arm"], preset.cost):
         options["cost"] = preset.cost
@@ -110,6 +114,8 @@ def tool_of(sheets: Sequence[Sheet], given: Mapping[str, Any]) -> Tool | None:
         record[result] = None
         if "cost" in options:
             record[options["cost"]] = record.get(options["cost"]) or 0
+    if partial := next((file.partial for file in files if file.partial), ""):
+        files[0].left_out.append(partial)
     for file in files:
         if names := _values(_kept(file.skipped, given.get("where", {})), preset.arms[0]):
             file.left_out.append(
@@ -140,6 +146,26 @@ def _declared(records: list[Record], what: str) -> str | None:
     """Return the column that the first file declares, if every record has a value in it."""
     name = str(records[0].get(what))
     return name if all(record.get(name) is not None for record in records) else None
+
+
+def _headline(record: Record, score: str | None = None) -> Declared:
+    found: Declared = record.get(HEADLINE, {}).get(score, Declared())
+    return found
+
+
+def _keep_headlines(records: list[Record]) -> None:
+    """Leave each record the one score that its file reports first, if that has a proof."""
+    for record in records:
+        if (headline := _headline(record)).refusal:
+            raise ValueError(headline.refusal)
+        if headline.score in record.get(METRICS, ()):
+            record[METRICS] = (headline.score,)
+
+
+def _stratum(records: list[Record], score: str | None) -> str | None:
+    """Return the column of the first file's macro average, if every record has a value in it."""
+    name = _headline(records[0], score).stratum
+    return name if name and all(record.get(name) is not None for record in records) else None
 
 
 def _every_arm_has_costs(records: list[Record], arm: Sequence[str], cost: str) -> bool:

@@ -65,7 +65,7 @@ def _has_promptfoo_failed(row: Scope) -> bool:
     return bool(is_empty or is_error)
 
 
-def _number_providers(records: list[Record]) -> list[Record]:
+def _number_providers(records: list[Record], document: Any) -> list[Record]:
     """Tell apart one provider's settings, which have only their place in the table to differ by."""
     places: dict[tuple[str, str], dict[str, None]] = {}
     for each in records:
@@ -77,7 +77,7 @@ def _number_providers(records: list[Record]) -> list[Record]:
     return records
 
 
-def _without_failed_candidates(records: list[Record]) -> list[Record]:
+def _without_failed_candidates(records: list[Record], document: Any) -> list[Record]:
     """Mark as skipped a candidate that has no score on any split."""
     scored = {
         each["params"]

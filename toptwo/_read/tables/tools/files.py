@@ -37,7 +37,8 @@ class ToolFile(Sheet):
         super().__init__(path)
         self.preset = preset
         self.attempt, caveat = preset.attempt(document), document and preset.caveat(document)
-        records = preset.tidy(records)
+        records = preset.tidy(records, document)
+        self.partial = preset.partial(document)
         self.skipped = [each for each in records if SKIPPED in each]
         self.records = [each for each in records if SKIPPED not in each]
         failed = [each for each in records if FAILED in each]
@@ -90,18 +91,20 @@ def _reading(path: str, preset: Preset) -> Iterator[None]:
 
 
 def without_retried(sheets: list[Sheet]) -> list[Sheet]:
-    """Return the sheets, but for any unfinished log that a later try replaces."""
+    """Return the sheets, but for any unfinished log that is empty or that a later try replaces."""
     latest: dict[str, ToolFile] = {}
     attempts = {s: s.attempt for s in sheets if isinstance(s, ToolFile) and s.attempt is not None}
     for file in sorted(attempts, key=attempts.__getitem__):
         latest[attempts[file].run] = file
-    kept = []
+    kept, has_results = [], any(isinstance(s, ToolFile) and not s.lack for s in sheets)
     for sheet in sheets:
         attempt = sheet.attempt if isinstance(sheet, ToolFile) else None
         if attempt and not attempt.has_finished and (retry := latest[attempt.run]) is not sheet:
             retry.left_out.append(f"Left out {sheet}, since {retry} is its retry.")
             continue
         if isinstance(sheet, ToolFile) and sheet.lack:
+            if sheet.partial and not sheet.records and has_results:
+                continue  # it was cut off before its first result
             raise ValueError(f"{sheet.path} is from {sheet.preset.name}, but {sheet.lack}")
         kept.append(sheet)
     return kept

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from .inspect_headline import headline_of
 from .inspect_logs import INSPECT
 from .preset import Record
 
@@ -24,16 +25,25 @@ def read_inspect_archive(path: str) -> tuple[Any, list[Record]]:
     with _opened(path) as (archive, header, samples):
         INSPECT.check_version(header)
         documents = (header | {"samples": [_load(archive, info)]} for info in samples)
-        return header, [record for each in documents for record in INSPECT.records(each)]
+        records = [record for each in documents for record in INSPECT.records(each)]
+        if headline_of(header).reducer not in (None, "mean"):
+            header |= _reductions(archive)
+        return header, records
+
+
+def _reductions(archive: zipfile.ZipFile) -> dict[str, Any]:
+    if "reductions.json" not in archive.namelist():
+        return {}
+    _check_sizes([info := archive.getinfo("reductions.json")])
+    return {"reductions": _load(archive, info)}
 
 
 def as_document(path: str, records_at: str) -> Any:
     """Return as much of the log as is needed to follow a dotted path."""
     with _opened(path) as (archive, header, samples):
         wanted = records_at.strip(".").split(".")[0]
-        if wanted == "reductions" and "reductions.json" in archive.namelist():
-            _check_sizes([info := archive.getinfo("reductions.json")])
-            return header | {"reductions": _load(archive, info)}
+        if wanted == "reductions" and (reductions := _reductions(archive)):
+            return header | reductions
         if wanted != "samples":
             return header | {"samples": []}
         _check_sizes(samples, LARGEST_MEMBER)  # since they are all kept

@@ -7,17 +7,20 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from toptwo._utils.spelling import setting
+from toptwo._utils.spelling import option, setting
 from toptwo._utils.validation import show
 
+from .inspect_folders import RACE_MARK
+from .inspect_headline import headline_of
 from .preset import (
     CLUSTER,
     FAILED,
     FRACTIONS,
+    HEADLINE,
     METRICS,
     QUESTION,
-    STRATUM,
     Attempt,
+    Declared,
     Preset,
     Record,
     Scope,
@@ -27,13 +30,12 @@ from .preset import (
     short_fields,
 )
 
-RACE_FILE = "race.toptwo"  # the checkpoint that a race keeps beside its logs
 _GRADES = {"C": 1, "P": 0.5, "I": 0, "N": 0, "yes": 1, "true": 1, "no": 0, "false": 0}
 _NUMBER = re.compile(r"-?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?")
 _FRACTION_SCORERS = re.compile(
     r"(.*/)?(choice|match|includes|pattern|answer|exact|f1|model_graded_\w+)"
 )
-_REDUCERS, _HAS_RUN = "\0reducers", "\0has run"
+_HAS_RUN = "\0has run"
 _PICK_AN_EPOCH = {"median", "mode", "majority", "max", "min"}
 _SHARE_CORRECT = {"pass_at_1", "pass_k_1"}
 
@@ -92,42 +94,89 @@ def _cluster(sample: Scope) -> str | None:
     return next((f"metadata.{name}" for name in names if isinstance(name, str)), None)
 
 
-def stratum_of(sample: Scope) -> str | None:
-    """Return the column of a metric such as grouped(accuracy(), "subject", all="groups")."""
-    names = (find(x, "group_key") for x in _metric_options(sample) if find(x, "all") == "groups")
-    return next((f"metadata.{name}" for name in names if isinstance(name, str)), None)
+def _declared(log: Any, score: str | None) -> Declared:
+    """Return what the task reports first, of all its scores or of one."""
+    found = headline_of(log, score)
+    stratum = found.group_key and f"metadata.{found.group_key}"
+    if found.is_mean:
+        return Declared(found.score, stratum)
+    return Declared(
+        found.score,
+        stratum,
+        f"{found.has_no_proof()} To compare the mean of that score, give "
+        f"{setting(reward=found.score)}. F1, precision and recall are ratios of sums, which "
+        f"{option('per')} compares: the manual's page on model evaluations shows how.",
+    )
 
 
-def _tidy(records: list[Record]) -> list[Record]:
-    """Keep as scores only the fields that are numbers, if their mean is what the log reports."""
+def _tidy(records: list[Record], log: Any) -> list[Record]:
+    """Keep as scores only the fields that are numbers, and reduce the epochs as the task does."""
     if records and all(FAILED in each and each[_HAS_RUN] for each in records):
         raise ValueError("it has not been scored yet. Run inspect score on it first.")
     names = dict.fromkeys(name for each in records for name in each[METRICS])
     metrics = tuple(n for n in names if not any(isinstance(each.get(n), str) for each in records))
+    declared = {name: _declared(log, name) for name in (None, *metrics)}
     for record in records:
-        record[METRICS] = metrics
-    if records and (reducers := records[0][_REDUCERS]) and "mean" not in reducers:
-        same = set[str]()
-        has_one_epoch = len({str(each["epoch"]) for each in records}) == 1
-        if all(each.get(name) in (0, 1, None) for each in records for name in metrics):
-            same |= _SHARE_CORRECT | ({"at_least_1"} if has_one_epoch else set())
-        if not set(reducers) & (same | (_PICK_AN_EPOCH if has_one_epoch else set())):
-            other = setting(
-                records="reductions.samples", reward="value", paired_by="sample_id", bounds=(0, 1)
-            )
-            raise ValueError(
-                f"its epochs are reduced by {show(reducers)}, and toptwo averages them. Score it "
-                f"again with the reducer mean. Or read the reduced scores, with {other}."
-            )
-    return records
+        record[METRICS], record[HEADLINE] = metrics, declared
+    if (reducer := headline_of(log).reducer) is None or _is_like_a_mean(reducer, records, metrics):
+        return records
+    return _reduced(records, log, reducer)
+
+
+def _is_like_a_mean(reducer: str, records: list[Record], metrics: tuple[str, ...]) -> bool:
+    same = {"mean"}
+    has_one_epoch = len({str(each["epoch"]) for each in records}) <= 1
+    if has_one_epoch:
+        same |= _PICK_AN_EPOCH
+    if all(each.get(name) in (0, 1, None) for each in records for name in metrics):
+        same |= _SHARE_CORRECT | ({"at_least_1"} if has_one_epoch else set())
+    return reducer in same
+
+
+def _reduced(records: list[Record], log: Any, reducer: str) -> list[Record]:
+    """Return one record for each sample, with the scores that Inspect's reducer gave it."""
+    scores: dict[str, dict[str, Any]] = {}
+    for reduction in find(log, "reductions") or ():
+        for sample in reduction["samples"] if reduction.get("reducer") == reducer else ():
+            scores.setdefault(str(sample["sample_id"]), {})[reduction["scorer"]] = sample
+    if not scores:
+        other = setting(
+            records="reductions.samples", reward="value", paired_by="sample_id", bounds=(0, 1)
+        )
+        raise ValueError(
+            f"its epochs are reduced by {show(reducer)}, and it has no scores under that name. "
+            f"Run inspect score on it. Or read its other reduced scores, with {other}."
+        )
+    epochs: dict[str, list[Record]] = {}
+    for record in records:
+        epochs.setdefault(str(record["id"]), []).append(record)
+    n_epochs, reduced = number(find(log, "eval.config.epochs") or 1), []
+    for name, own in epochs.items():
+        values = dict(scores_in(Scope({"scores": scores.get(name)})))
+        record = own[0] | {each: as_number(values.get(each)) for each in own[0][METRICS]}
+        # A reducer such as max gives less on fewer epochs, so such a sample is not comparable.
+        if len(own) < n_epochs or any(FAILED in each for each in own):
+            record[FAILED] = True
+        reduced.append(record)
+    return reduced
+
+
+def _partial(log: Any) -> str:
+    if find(log, f"eval.metadata.{RACE_MARK}") is None:
+        return ""
+    return (
+        "These logs hold only the samples that a race chose for each arm, so their own "
+        "accuracies are no leaderboard."
+    )
 
 
 def _caveat(log: Any) -> str | None:
     if (status := find(log, "status")) == "success":
         return None
+    remedy = "Run the race again." if _partial(log) else "Finish it with inspect eval-retry."
     return (
         f"its run did not finish (the status is {show(status)}), so the samples that it has may be "
-        "the quick ones. Finish it with inspect eval-retry."
+        f"the quick ones. {remedy}"
     )
 
 
@@ -147,7 +196,8 @@ INSPECT = Preset(
     rows="samples[]",
     columns={
         "model": "eval.model",
-        "task": "eval.task",
+        "task": f"eval.metadata.{RACE_MARK}.task|eval.task",
+        "race.*": lambda sample: sample.get(f"eval.metadata.{RACE_MARK}.columns") or {},
         "id": "id",
         "epoch": lambda sample: sample.get("epoch"),
         "task_args.*": lambda sample: dict(short_fields(sample.get("eval.task_args"))),
@@ -163,16 +213,15 @@ INSPECT = Preset(
         ),
         QUESTION: _question,
         CLUSTER: _cluster,
-        STRATUM: stratum_of,
-        _REDUCERS: lambda sample: sample.get("eval.config.epochs_reducer"),
         _HAS_RUN: lambda sample: not any(find(sample["."], n) for n in ("error", "invalidation")),
     },
     failed=lambda sample: not any(scores_in(sample)) or find(sample["."], "invalidation"),
     tidy=_tidy,
     caveat=_caveat,
+    partial=_partial,
     attempt=_attempt,
     arms=["model"],
-    tells_apart=["task_args.*"],
+    tells_apart=["race.*", "task_args.*"],
     results=[],
     item="id",
     by=["task"],

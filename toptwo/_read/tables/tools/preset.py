@@ -19,7 +19,7 @@ FAILED, SKIPPED = "\0failed", "\0skipped"
 METRICS, FRACTIONS = "\0metrics", "\0fractions"  # its scores, and those from 0 to 1
 DIRECTIONS = "\0directions"  # by score, whether more is better, where the file says
 CLUSTER = "\0cluster"  # the column of items that belong together, where the file declares one
-STRATUM = "\0stratum"  # and the column whose values it averages over
+HEADLINE = "\0headline"  # a `Declared` for each score, and under None for the one that is first
 ADDED = "\0added"  # the columns of labels that someone added to the tool's table
 QUESTION = "\0question"  # a digest of what its item asked
 
@@ -55,6 +55,14 @@ class Attempt(NamedTuple):
     run: str
     has_finished: bool
     time: str
+
+
+class Declared(NamedTuple):
+    """What a file says of the metric that it reports first."""
+
+    score: str = ""
+    stratum: str | None = None  # the column whose values it averages over
+    refusal: str = ""  # if the metric has no proof
 
 
 class Scope:
@@ -95,7 +103,9 @@ class Preset:
     leave_out: Callable[[Scope], Any] = lambda row: False
     failed: Callable[[Scope], Any] = lambda row: False
     skipped: Callable[[Scope], Any] = lambda row: False  # an arm that the tool did not run
-    tidy: Callable[[list[Record]], list[Record]] = list  # what needs all of a file's records
+    # What needs all of a file's records, or its document too.
+    tidy: Callable[[list[Record], Any], list[Record]] = lambda records, document: records
+    partial: Callable[[Any], str] = lambda document: ""  # a note, if it is one part of a run
     caveat: Callable[[Any], str | None] = lambda document: None  # a reason to doubt the file
     attempt: Callable[[Any], Attempt | None] = lambda document: None
 
