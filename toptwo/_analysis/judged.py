@@ -29,6 +29,7 @@ class Judged:
     group: dict[str, str] = field(default_factory=dict)
     resampled: EmpiricalArms | None = None  # the arms that it drew from, if it ran on any
     is_synthetic: bool = False
+    has_a_say: bool = True  # in the decision, if it is one of several metrics
 
     def __post_init__(self) -> None:
         self.verdict: Verdict = verdict_on(self.experiment)
@@ -85,7 +86,8 @@ class Judged:
             "lifts": _finite(lifts),
             "ranks": None if verdict.ranks is None else verdict.ranks.tolist(),
             "behind": _finite(verdict.behind),
-            "margins": _finite(verdict.margins),
+            "verdicts": None if verdict.verdicts is None else list(verdict.verdicts),
+            "margins": _finite(verdict.differences),
             "relative_margins": _finite(verdict.lifts),
             "forecast": {
                 **{name: _finite(value) for name, value in ahead._asdict().items()},
@@ -97,13 +99,16 @@ class Judged:
             **{name: verdict.parameters[name] for name in ("delta", "epsilon")},
             "direction": "maximize" if verdict.maximize else "minimize",
             "stopping": verdict.stopping,
-            "guarantee": verdict.is_proven,
+            "look": verdict.look.name,
+            "guarantee": verdict.is_proven and not verdict.is_approximate,
             "assumes_normality": verdict.assumes_normality,
             "synthetic": self.is_synthetic,
             "skipped_rows": self.table.n_skipped,
             "reading": " ".join([*tool, self.table.reading]),
             "withheld_by_rounding": self.origin.is_held_by_rounding,
         }
+        if verdict.look.is_final:
+            fields["forecast"] = None
         if coverage is not None:
             counts = coverage.total, coverage.shared, list(coverage.missing)
             fields["items"] = dict(zip(("total", "shared", "missing"), counts, strict=True))
@@ -111,6 +116,7 @@ class Judged:
         extras = {
             "next": plan and dict(zip(labels, plan.values(), strict=True)),
             "group": {n: values.get(n, {}).get(x, x) for n, x in self.group.items()} or None,
+            "show_only": None if self.has_a_say else True,
             "prices": _finite(verdict.prices),
         }
         return fields | {name: value for name, value in extras.items() if value is not None}

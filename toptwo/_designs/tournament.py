@@ -11,6 +11,7 @@ from toptwo._core.arms import Arms
 from toptwo._core.evidence import CallableEvidence
 from toptwo._core.support.state import State, require
 from toptwo._data.labels import label_ranks
+from toptwo._experiment.comparer import MarginTest
 from toptwo._model.families import thresholds
 from toptwo._model.families.bets import NO_BETS
 from toptwo._model.margins import Margin
@@ -66,7 +67,7 @@ class Tournament:
         self._leading: list[int] = []
         self._known: dict[tuple[int, int], float] = {}  # the evidence with no head start
 
-    def statistic(self, first: int, second: int, shift: float) -> float:
+    def statistic(self, first: int, second: int, shift: float, enough: float) -> float:
         """Return a pair's log-evidence, with the second arm's losses to any leading arms."""
         found = [self.pairs.log_evidence(first, second, self.settings.margin(shift))]
         for arm in self._leading:
@@ -75,6 +76,10 @@ class Tournament:
                     self._known[arm, second] = self.pairs.log_evidence(arm, second, Margin())
                 found.append(self._known[arm, second])
         return float(np.logaddexp.reduce(found)) if self._adds else max(found)
+
+    def rough_statistic(self, first: int, second: int, shift: float, level: float) -> float:
+        """Return a number that is above the level just if the statistic is."""
+        return self.statistic(first, second, shift, level)
 
     def lead(self, first: int, second: int, shift: float) -> float:
         """See `Pairwise`."""
@@ -88,6 +93,11 @@ class Tournament:
         """See `Comparer`."""
         level = thresholds.union_level(self.settings.delta, n_claims)
         return lambda first, second: self.pairs.log_evidence(first, second, Margin()) > level
+
+    def margin_test(self, is_ratio: bool) -> MarginTest:
+        """See `Comparer`."""
+        level, evidence = self.evidence.current_threshold(), self.pairs.log_evidence
+        return lambda first, second, shift: evidence(first, second, Margin(shift, is_ratio)) > level
 
     def rank(self) -> bool:
         """Find the leader afresh, and say whether there are any results."""
@@ -106,7 +116,8 @@ class Tournament:
             unbeaten = (
                 arm
                 for arm in leading
-                if len(leading) < 2 or self.statistic(leading[arm == leading[0]], arm, 0) <= level
+                if len(leading) < 2
+                or self.rough_statistic(leading[arm == leading[0]], arm, 0, level) <= level
             )
             self.evidence.named_leader = next(unbeaten, leading[0])
         return True

@@ -6,7 +6,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +27,10 @@ from toptwo._utils.validation import MAX_SAMPLES, Floats
 from .doubts import Doubts
 from .forecasting import MIXING_LOSS, Forecasting
 
+MarginTest: TypeAlias = Callable[
+    [int, int, float], bool
+]  # two arms, and the first one's head start
+
 
 class Vocabulary(NamedTuple):
     """The words in which a report speaks of one design."""
@@ -42,6 +46,13 @@ class Vocabulary(NamedTuple):
     difference: str = "difference"
     margin_ending: str = ""  # follows the size of a margin
     table: Literal["figures", "records"] = "figures"  # what a report shows of each arm
+
+
+class Method(NamedTuple):
+    """A test at one look, as a report names it."""
+
+    name: str
+    is_exact: bool  # whether its error rate is proven, and not only close
 
 
 class Coverage(NamedTuple):
@@ -80,10 +91,11 @@ class Comparer(Forecasting):
     words: Vocabulary
     saved_as: ClassVar[str]
     comparisons_a_report: ClassVar[int] = 3000  # about as many as can be judged in a second
-    most_arms_ranked_in_pairs: ClassVar[int] = 200  # more are ranked by their own intervals
+    most_arms_ranked_in_pairs = 200  # more are ranked by their own intervals
 
     arms: Arms  # the results that are evidence
     goal: Goal
+    method: Method | None = None  # if a test at one look gives the evidence
     retired: Sequence[int] = ()  # arms that the user has taken out of play
     counts_wins = False  # whether an arm is better if it wins more items, whatever its figure
     has_ranks = True  # whether the arms are sure to have an order. Wins may go round in a circle.
@@ -163,6 +175,18 @@ class Comparer(Forecasting):
         """Return a test that one arm is better than another, for one of so many such claims."""
         raise ValueError("This experiment has no ranks.")
 
+    def margin_test(self, is_ratio: bool) -> MarginTest | None:
+        """Return the goal's own test of bounded means, but for margins of the other kind."""
+        return None
+
+    def least_shift(self, first: int, second: int, is_ratio: bool) -> float | None:
+        """Return the least head start that certifies a comparison, or None to have it bisected."""
+        return None
+
+    def in_order(self, leading: list[int]) -> list[int]:
+        """Return the few arms of highest merit, with the one that should lead first."""
+        return leading
+
     def merits(self) -> Floats:
         """Return numbers by which to rank all the arms: higher is better."""
         return self.estimates() * self.settings.sign
@@ -217,6 +241,10 @@ class Comparer(Forecasting):
     def wins(self, first: int, second: int) -> tuple[int, int, int]:
         """Return how often the first arm won, how often it lost, and how often the two met."""
         raise ValueError("This experiment has no shared items to win.")
+
+    def rating_bounds(self, delta: float) -> Floats:
+        """Return approximate bounds on each arm's rating. Each end fails in about delta of runs."""
+        raise ValueError("This experiment has no ratings.")
 
     def coverage(self) -> Coverage | None:
         """Return which arms have met the items, if there are any."""

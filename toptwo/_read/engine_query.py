@@ -20,6 +20,7 @@ from .tables.numbers import Outcomes, outcome_key
 from .tables.request import Request
 
 _FAR_FROM_CENTRE = 1e4  # a second moment over the variance, past which rounding would matter
+_N_BINS = 2**16  # between the bounds, for a test at one look
 LEAST, MOST = "least", "most"
 
 
@@ -131,7 +132,7 @@ class Query:
         if self.family._clips:
             value = nw.when(is_there).then(raw.clip(*self.family._mean_range()))
             rows = self._tallied(rows, clipped=_where(is_there & (value != raw), times))
-        if isinstance(self.family, Bernoulli | Poisson):
+        if isinstance(self.family, Bernoulli | Poisson) or self.request.is_binary:
             rows = self._tallied(rows, bad_reward=_where(is_there & _is_not_whole(raw)))
         return rows.with_columns(value=value)
 
@@ -227,6 +228,19 @@ class Query:
         rows = rows.join(centres, on=self.keys, how="left")
         rows = rows.with_columns(nw.col("centre").fill_null(centre))
         return self._collected(self._add_up(rows, [*self.keys, "centre"], nw.col("centre")), None)
+
+    def bins(self) -> tuple[FrameSheet, list[Floats]]:
+        """Return the labels of each cell and bin, its least and greatest result, and its count."""
+        (low, high), value = self.family._mean_range(), nw.col("value")
+        count = nw.col("weight").sum() if "weight" in self.results.collect_schema() else nw.len()
+        sheet, sums = self._collected(
+            self.results.filter(~value.is_null())
+            .with_columns(bin=((value - low) * (_N_BINS / (high - low))).round())
+            .group_by(*self.keys, "bin")
+            .agg(value.min().alias(LEAST), value.max().alias(MOST), n_results=count),
+            None,
+        )
+        return sheet, [sums[LEAST].clip(low, high), sums[MOST].clip(low, high), sums["weight"]]
 
     def _collected(
         self, cells: nw.LazyFrame[Any], centre: float | None, most: int | None = None

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from toptwo._checks.source import Failures, PlainMetric, Role, Source
 from toptwo._data.groups import ALL, Codes, Groups, Selection
 from toptwo._data.labels import index_of
-from toptwo._data.results import Results
+from toptwo._data.results import Bins, Results
 from toptwo._model.families.base import _Family
 from toptwo._model.families.parametric import Gaussian
 from toptwo._model.families.quantile import Quantile
@@ -112,6 +112,10 @@ class TableSource(Source):
             period=None if request.period is None else nothing,
         )
         return TableSource(Table(list(request.arms), results))
+
+    def bins(self) -> Bins | None:
+        """Return a tally of the single results, if the source has them but gave only summaries."""
+        return None
 
 
 class RereadableSource(TableSource, ABC):

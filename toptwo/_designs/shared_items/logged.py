@@ -20,7 +20,7 @@ from toptwo._data.labels import Label, as_labels, check_distinct
 from toptwo._data.late import LateResults
 from toptwo._data.results import Results, balancing_weights
 from toptwo._designs.tournament import Tournament, as_merits
-from toptwo._experiment.comparer import Coverage
+from toptwo._experiment.comparer import Coverage, MarginTest
 from toptwo._model.doubt import Doubt
 from toptwo._model.entries import unknown_arm
 from toptwo._model.families.base import _Family
@@ -51,7 +51,7 @@ class LoggedRace(SharedItems):
     ) -> None:
         super().__init__(settings, items, is_finite, Scoring(settings, rule, math.inf, False))
         adds = self.scoring.is_bounded or self.scoring.on_signs
-        self.tournament = Tournament(self, settings, adds, self._is_tied, self._in_order)
+        self.tournament = Tournament(self, settings, adds, self._is_tied, self.in_order)
         self.arms, self.goal = self.tournament.arms, self.tournament.goal
         self.late = LateResults(len(self.labels), "arm", "item", "value", "count")
         self._late_places: set[Place] = set()
@@ -249,6 +249,10 @@ class LoggedRace(SharedItems):
         """See `Comparer`."""
         return self.tournament.ranks_test(n_claims)
 
+    def margin_test(self, is_ratio: bool) -> MarginTest:
+        """See `Comparer`."""
+        return self.tournament.margin_test(is_ratio)
+
     def normal_cost(self, first: int, second: int) -> float:
         """See `Comparer`. Weights and ratios have no proof without bounds, so none is suggested."""
         is_plain = self.weights is None and self.strata is None and not self.settings.is_relative
@@ -295,8 +299,8 @@ class LoggedRace(SharedItems):
         if len(self.row_arms):
             self.check_for_circle()
 
-    def _in_order(self, leading: list[int]) -> list[int]:
-        """Return the leading arms. On signs, one that beats each of the others goes first."""
+    def in_order(self, leading: list[int]) -> list[int]:
+        """See `Comparer`. On signs, one that beats each of the others goes first."""
         if not self.scoring.on_signs:
             return leading
         return sorted(

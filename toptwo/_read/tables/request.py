@@ -59,11 +59,13 @@ class Request:
     may_have_totals: bool = True  # a tool writes none, and may well have a benchmark called "sum"
     per: str | None = None  # the column of the results' denominators
     max_per: float | None = None
+    may_weigh_by_arm: bool = False  # whether a shared item's denominator may differ between arms
     balance: str | None = None  # the column whose values count equally
     covariate: str | None = None
     missing: float | None = None  # the result of a blank row
     success: str | None = None  # the label that counts as 1, or that gives a vote to the first arm
     failed: str | None = None  # the value that counts as a blank
+    is_binary: bool = False  # whether no bounds were given, so that a result must be 0 or 1
     keeps_other_columns: bool = True  # for the checks
 
     def __post_init__(self) -> None:
