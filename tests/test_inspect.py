@@ -18,6 +18,7 @@ from toptwo.goals import Cheapest
 pytest.importorskip("inspect_ai")
 
 from inspect_ai import Epochs, Task, task_with
+from inspect_ai import eval as evaluate
 from inspect_ai.dataset import Sample
 from inspect_ai.log import list_eval_logs, read_eval_log
 from inspect_ai.model import (
@@ -256,6 +257,15 @@ def test_a_checkpoint_with_no_record_is_neither_reused_nor_lost(run):
     assert toptwo.analyze(path).answer == ["mockllm/m1"]
 
 
+def test_a_damaged_record_is_refused(run, finished):
+    shutil.copytree(finished / "logs", run.logs)
+    with (run.logs / "race.jsonl").open("a") as file:
+        file.write("not JSON\n")
+    with pytest.raises(ValueError, match=r"race\.jsonl cannot be read"):
+        run()
+    assert not run.calls
+
+
 def test_a_scorer_that_counts_its_own_calls_is_still_the_same(run):
     seen = []
 
@@ -309,6 +319,29 @@ def test_a_metric_with_no_proof_is_refused_until_a_score_is_named(run):
         run(task)
     assert not run.calls
     assert "nothing of the task's own metric, f1" in text_of(run(task, scorer="match"))
+
+
+def test_f1_is_judged_from_logs_as_a_ratio_of_sums(run):
+    @scorer(metrics={"twice_tp": [f1()]})
+    def spam():
+        async def score(state, target):
+            said, truth = state.output.completion == "yes", target.text == "yes"
+            return Score(value={"twice_tp": 2 * (said and truth), "size": said + truth})
+
+        return score
+
+    truth = np.arange(40) % 2 == 0
+    said = np.column_stack([np.arange(40) % 8 < 2, truth & (np.arange(40) > 0)])
+    samples = [Sample(str(n), target="yes" if x else "no") for n, x in enumerate(truth)]
+    options = {"log_dir": str(run.logs), "display": "none", "log_realtime": False}
+    evaluate(Task(samples, scorer=spam()), run.models(said), **options)
+    with pytest.raises(ValueError, match="first metric is 'f1'"):
+        toptwo.analyze(run.logs)
+    ratio = {"reward": "spam.twice_tp", "per": "spam.size", "max_per": 2, "bounds": (0, 1)}
+    found = toptwo.analyze(run.logs, **ratio, final=True)
+    exact = 2 * (truth @ said.astype(int)) / (truth.sum() + said.sum(axis=0))
+    assert sorted(found.to_dict()["means"]) == pytest.approx(exact)
+    assert (found.answer, found.stopped) == (["mockllm/m1"], True)
 
 
 class Changing:

@@ -183,7 +183,7 @@ def _headline(spec: EvalSpec, scorer: str | None) -> Headline:
         raise ValueError(
             f"{headline.has_no_proof()} No call was made. To race on the mean of that score, give "
             f"scorer={headline.score!r}. For F1, precision or recall, run the whole task, and "
-            "analyze it with per and final, as the manual's page on model evaluations shows."
+            "analyze it with per and final, as the manual's page on Inspect shows."
         )
     if any(sign in headline.field for sign in "*?["):
         raise ValueError(

@@ -118,7 +118,8 @@ class Evaluation:
     def _task_of(self, arm: Arm) -> inspect_ai.Task:
         """Return the arm's task, marked wherever Inspect's viewer shows its scores."""
         # Arms of different tasks go under one name, or they would be analyzed apart.
-        shared = min(each.spec.task for each in self.arms.values())
+        are_alike = all(each.spec.task == arm.spec.task for each in self.arms.values())
+        shared = arm.spec.task if are_alike else "the raced tasks"
         mark = {"task": shared, "columns": {"arm": arm.label}, "warning": _WARNING}
         return inspect_ai.task_with(
             copy.copy(arm.task),

@@ -9,11 +9,12 @@ from typing import Any
 
 import inspect_ai
 
-# Inspect has no public way to get a file's Task, or a Model exactly as `eval` would make it.
-from inspect_ai._eval.loader import load_tasks
+# Inspect has no public way to load a file's Task or Solver, or to read its settings as `eval` does.
+from inspect_ai._eval.loader import load_tasks, solver_from_spec
 from inspect_ai._util.config import resolve_args
 from inspect_ai._util.dotenv import init_dotenv
 from inspect_ai.model import GenerateConfig, Model, get_model
+from inspect_ai.solver import SolverSpec
 
 from toptwo._data.labels import Label, check_arms
 from toptwo._utils.validation import show
@@ -24,6 +25,8 @@ def tasks_by_label(task: Any, models: Any, options: dict[str, Any]) -> dict[Labe
     init_dotenv()
     arguments = resolve_args(options.pop("task_args", {}))
     base_url, model_args = options.pop("model_base_url", None), options.pop("model_args", {})
+    if isinstance(options.get("solver"), SolverSpec):  # whose name alone would hide a new prompt
+        options["solver"] = solver_from_spec(options["solver"])
     config = generate_config(options)
 
     def model_of(model: Any) -> Model:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import os
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -57,6 +56,7 @@ class Runner:
         self._check_scores_on_error()
         ledger.bind(samples, meter.unit, {arm.label: self._parts(arm) for arm in arms})
         self._choose_race()
+        # The checkpoint numbers the arms, so they take its order. The meter shares this list.
         arms.sort(key=lambda arm: ledger.race["arms"].index(arm.label))
         self.evaluation = Evaluation(arms, samples, self.scores, meter, self.family)
 
@@ -150,25 +150,30 @@ class Runner:
         """Score every arm on the race's first samples, and take its mean cost as its price."""
         trial = self._estimator()._clone(prices=self.meter.prices)
         race, budget = live_race(trial._begin_on(self._env({}))), trial._limits().budget
-        costs: list[list[float]] = []  # for each sample, by arm
+        priced: list[Any] = []
         with ThreadPoolExecutor(self.evaluation.n_jobs) as threads:
             for sample_id in (race.items[place] for place in race.order[:_N_PRICED]):
                 is_free = not any(self.scores.epochs_to_run(x, sample_id) for x in self.arms)
                 left = budget - self.meter.total(self.ledger)
-                if not is_free and left <= (sum(costs[-1]) if costs else 0):
+                if not is_free and left <= sum(self._mean_cost(x, priced) for x in self.arms):
                     break
                 list(threads.map(partial(self.evaluation.grade, sample_id=sample_id), race.labels))
-                calls = (self.scores.calls(arm, sample_id) for arm in self.arms)
-                costs.append([math.fsum(x.cost + x.cached_cost for x in own) for own in calls])
-        if not costs:
+                priced.append(sample_id)
+        if not priced:
             raise ValueError(f"budget={budget:g} leaves nothing to measure the arms' costs with.")
-        prices = [fmean(own) for own in zip(*costs, strict=True)]
+        prices = [self._mean_cost(arm, priced) for arm in self.arms]
         if free := [x.label for x, price in zip(self.arms, prices, strict=True) if not price > 0]:
             raise ValueError(
                 f"Cheapest needs prices above 0, but Inspect reports no cost for {show(free)}. "
                 "Leave out money, and give the estimator prices."
             )
-        self.ledger.add("race", self.ledger.race | {"prices": prices, "n_priced": len(costs)})
+        self.ledger.add("race", self.ledger.race | {"prices": prices, "n_priced": len(priced)})
+
+    def _mean_cost(self, arm: Arm, sample_ids: list[Any]) -> float:
+        """Return a result's usual cost. Neither a cache nor an outage makes an arm cheaper."""
+        calls = (call for each in sample_ids for call in self.scores.calls(arm, each))
+        costs = [cost for call in calls if (cost := call.cost + call.cached_cost) > 0]
+        return fmean(costs) * arm.n_epochs if costs else 0.0
 
     def _bring_up_to_date(self, has_ended: bool) -> PairedRace:
         """Open the checkpoint with no call made, and save in it what only the ledger knows."""

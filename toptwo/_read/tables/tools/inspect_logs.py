@@ -105,7 +105,7 @@ def _declared(log: Any, score: str | None) -> Declared:
         stratum,
         f"{found.has_no_proof()} To compare the mean of that score, give "
         f"{setting(reward=found.score)}. F1, precision and recall are ratios of sums, which "
-        f"{option('per')} compares: the manual's page on model evaluations shows how.",
+        f"{option('per')} compares with {option('final')}: the manual's page on Inspect shows how.",
     )
 
 
