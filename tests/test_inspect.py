@@ -287,13 +287,14 @@ def test_a_killed_race_pays_for_no_finished_call_twice(run, tmp_path):
     np.save(tmp_path / "scores.npy", SCORES)
     command = [sys.executable, inspect_models.__file__, tmp_path / "scores.npy", run.logs]
     assert subprocess.run([*command, "45"], capture_output=True).returncode == -9
-    lines = map(json.loads, (run.logs / "race.jsonl").read_text().splitlines())
-    kept = {(int(x["call"]["arm"][-1]), x["call"]["sample"]) for x in lines if "call" in x}
+    logs = run.read_logs()
+    kept = {(int(log.eval.model[-1]), x.id) for log in logs for x in log.samples or () if x.scores}
     with (run.logs / "race.jsonl").open("a") as file:
         file.write('{"call": {"arm"')  # as a kill may leave it
     found = run(scores=SCORES)
     assert (found.best_arm_, found.stopped_, len(kept) >= 45 - 20) == ("mockllm/m1", True, True)
     assert kept.isdisjoint(run.calls)
+    assert found.spent_ == sum(len(log.samples or ()) for log in run.read_logs())
 
 
 # The metric
@@ -338,7 +339,7 @@ def test_f1_is_judged_from_logs_as_a_ratio_of_sums(run):
     with pytest.raises(ValueError, match="first metric is 'f1'"):
         toptwo.analyze(run.logs)
     ratio = {"reward": "spam.twice_tp", "per": "spam.size", "max_per": 2, "bounds": (0, 1)}
-    found = toptwo.analyze(run.logs, **ratio, final=True)
+    found = toptwo.analyze(run.logs, "model", **ratio, final=True)
     exact = 2 * (truth @ said.astype(int)) / (truth.sum() + said.sum(axis=0))
     assert sorted(found.to_dict()["means"]) == pytest.approx(exact)
     assert (found.answer, found.stopped) == (["mockllm/m1"], True)

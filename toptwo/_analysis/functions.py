@@ -60,7 +60,7 @@ def analyze(
     ----------
     data : frame, mapping of columns, path, or list of paths
         A pandas, Polars or Arrow table, a :ref:`lazy frame <engines>`, or :doc:`files </tables>`.
-        None plans a first batch of ``arms``.
+        A folder stands for its logs of Inspect's. None plans a first batch of ``arms``.
     {options}
 
     Returns

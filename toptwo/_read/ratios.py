@@ -42,7 +42,8 @@ def take_ratios(
         )
         rows, arms, counts = rows.take(firsts), arms[firsts], np.ones(len(firsts))
     low, high = family._mean_range()
-    ratios = np.divide(numerators, denominators, np.full(len(arms), low), where=denominators > 0)
+    weightless = np.full(len(arms), low if np.isfinite(low) else 0.0)  # any valid ratio will do
+    ratios = np.divide(numerators, denominators, weightless, where=denominators > 0)
     is_rounding = np.abs(ratios.clip(low, high) - ratios) <= 1e-12 * np.abs(ratios)
     ratios = np.where(is_rounding, ratios.clip(low, high), ratios)
     if (bad := first_failure(family._accepts(ratios))) is not None:

@@ -8,6 +8,7 @@ from inspect_ai.event import ModelEvent
 from inspect_ai.log import EvalSample, EvalSampleSummary
 from inspect_ai.model import ModelCost, ModelUsage, get_model_info
 
+from toptwo._data.labels import Label
 from toptwo._read.tables.tools.inspect_logs import as_number
 from toptwo._utils.validation import show
 
@@ -24,16 +25,19 @@ def rates_of(arm: Arm) -> ModelCost | None:
     return None if info is None else info.cost
 
 
-def unscored_call(arm: Arm, sample: EvalSample | EvalSampleSummary, price: float) -> Call:
+def unscored_call(
+    label: Label, model: str, sample: EvalSample | EvalSampleSummary, price: float
+) -> Call:
     """Return what a sample has cost. Inspect reports no usage for an answer from its cache."""
     costs = {name: each.total_cost or 0.0 for name, each in sample.model_usage.items()}
-    own = costs.pop(str(arm.model), 0.0)
-    return Call(arm.label, sample.id, sample.epoch, price, own, other_cost=sum(costs.values()))
+    own = costs.pop(model, 0.0)
+    return Call(label, sample.id, sample.epoch, price, own, other_cost=sum(costs.values()))
 
 
 def keep(ledger: Ledger, arm: Arm, price: float, sample: EvalSample) -> None:
     """Add a sample to the ledger. It is booked even if its score is then refused."""
-    call = unscored_call(arm, sample, price)._replace(cached_cost=_cached_cost(arm, sample))
+    call = unscored_call(arm.label, str(arm.model), sample, price)
+    call = call._replace(cached_cost=_cached_cost(arm, sample))
     try:
         failure = sample.error.message[:_LONGEST_CAUSE] if sample.error else None
         if failure is not None and failure.startswith(_CANCELLED):

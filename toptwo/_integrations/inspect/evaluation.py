@@ -5,14 +5,13 @@ from __future__ import annotations
 import copy
 import os
 import threading
-from collections import Counter
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
 import inspect_ai
-from inspect_ai.log import EvalLog, read_eval_log_sample_summaries
+from inspect_ai.log import EvalLog
 
 from toptwo._data.labels import Label
 from toptwo._data.spending import Result
@@ -21,8 +20,9 @@ from toptwo._read.tables.tools.inspect_folders import RACE_MARK, RACE_SUFFIX
 
 from .arms import Arm
 from .budget import Meter
-from .calls import Scores, keep, unscored_call
+from .calls import Scores, keep
 from .feed import Feed
+from .recovery import close_run
 from .samples import Samples
 
 _CHOOSE_SAMPLES = "limit", "sample_id", "sample_shuffle"
@@ -120,7 +120,8 @@ class Evaluation:
         # Arms of different tasks go under one name, or they would be analyzed apart.
         are_alike = all(each.spec.task == arm.spec.task for each in self.arms.values())
         shared = arm.spec.task if are_alike else "the raced tasks"
-        mark = {"task": shared, "columns": {"arm": arm.label}, "warning": _WARNING}
+        mark: dict[str, Any] = {"task": shared, "columns": {"arm": arm.label}, "warning": _WARNING}
+        mark |= {"run": self.ledger.run, "price": self.meter.prices[arm.label]}
         return inspect_ai.task_with(
             copy.copy(arm.task),
             dataset=self._feeds[arm.label],
@@ -134,27 +135,10 @@ class Evaluation:
         options = {name: each for name, each in given.items() if name not in _CHOOSE_SAMPLES}
         # A failed sample is the race's to judge, and it lets the samples in flight finish first.
         options |= {"max_tasks": len(self.arms), "fail_on_error": False}
+        self.ledger.add("run", os.urandom(8).hex())
         tasks = list(map(self._task_of, self.arms.values()))
         source = inspect_ai.TaskSource.from_tasks(tasks, task_complete=self._task_has_ended)
-        n_earlier = len(self.ledger.calls)
         for log in inspect_ai.eval(source, tasks[0].model, log_dir=self.ledger.log_dir, **options):
-            if self._feeds[(arm := self._arm_of(log)).label].was_asked:
-                self._book_the_rest(arm, log, n_earlier)
-            elif log.status != "error":
+            if not self._feeds[self._arm_of(log).label].was_asked and log.status != "error":
                 os.remove(log.location)  # it is empty, since the arm was out before this run
-
-    def _book_the_rest(self, arm: Arm, log: EvalLog, n_earlier: int) -> None:
-        """Book what only the log has: samples that were cut off, and tries before a retry."""
-        ledger, price = self.ledger, self.meter.prices[arm.label]
-        booked = Counter(
-            (x.sample, x.epoch) for x in ledger.calls[n_earlier:] if x.arm == arm.label
-        )
-        if log.status != "success":
-            for sample in read_eval_log_sample_summaries(log.location):
-                if not booked[sample.id, sample.epoch]:
-                    ledger.add("call", unscored_call(arm, sample, price)._asdict())
-        usage = log.stats.model_usage.get(str(arm.model))
-        logged = (usage and usage.total_cost) or 0.0
-        rest = logged - sum(x.cost for x in ledger.calls[n_earlier:] if x.arm == arm.label)
-        if rest > 1e-9 * logged:
-            ledger.add("extra cost", rest)
+        close_run(self.ledger, self.arms)

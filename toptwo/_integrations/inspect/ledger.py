@@ -49,6 +49,9 @@ class Ledger:
         self.unit = ""
         self.race: dict[str, Any] = {}  # what the checkpoint was begun with
         self.is_race_outdated = True  # whether samples or arms have been replaced since then
+        self.run: str | None = None  # names a run of Inspect's whose logs are yet to be booked
+        self.run_start = 0  # the number of calls before it
+        self.replaced: set[Label] = set()  # the arms that have changed since it began
         self.extra_cost = 0.0  # in Inspect's logs but in no call, such as that of a retry
         self._parts: dict[Label, list[dict[str, str]]] = {}  # each that is known to be the arm
         self._writing = threading.Lock()
@@ -110,16 +113,20 @@ class Ledger:
             case "samples":
                 self.samples = {name: Content(*parts) for name, *parts in value}
                 self.latest, self.is_race_outdated = {}, True
+                self.replaced.update(self._parts)
             case "arm":
                 self._parts[value["label"]] = [value["parts"]]
                 self.latest = {at: x for at, x in self.latest.items() if x.arm != value["label"]}
                 self.is_race_outdated = True
+                self.replaced.add(value["label"])
             case "same arm":
                 self._parts[value["label"]].append(value["parts"])
             case "unit":
                 self.unit = value
             case "race":
                 self.race, self.is_race_outdated = value, False
+            case "run":
+                self.run, self.run_start, self.replaced = value, len(self.calls), set()
             case "extra cost":
                 self.extra_cost += value
             case _:

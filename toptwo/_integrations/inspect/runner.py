@@ -27,6 +27,7 @@ from .calls import Scores
 from .evaluation import Evaluation
 from .fingerprints import fingerprint
 from .ledger import Ledger
+from .recovery import close_run
 from .samples import Samples
 
 _N_PRICED = 10  # samples on which each arm's mean cost is measured, for Cheapest
@@ -55,6 +56,7 @@ class Runner:
             raise self.family._refusal(missing, "The score given as missing")
         self._check_scores_on_error()
         ledger.bind(samples, meter.unit, {arm.label: self._parts(arm) for arm in arms})
+        self._recovered = close_run(ledger, {arm.label: arm for arm in arms})
         self._choose_race()
         # The checkpoint numbers the arms, so they take its order. The meter shares this list.
         arms.sort(key=lambda arm: ledger.race["arms"].index(arm.label))
@@ -181,6 +183,10 @@ class Runner:
         experiment = fitted._run(env, False, False, False, ledger.checkpoint, None, lambda: True)
         race = live_race(experiment)
         self.meter.settle(ledger, race.spending, experiment.spent())
+        for index, arm in enumerate(self.arms):  # the budget had put money by for these calls
+            n_answered = self._recovered.pop(arm.label, 0) / arm.n_epochs
+            unanswered = race.spending.n_unanswered
+            unanswered[index] = max(unanswered[index] - n_answered, 0)
         race.notes = [*notes.on_the_metric(self.arms), *notes.on_the_plan(ledger)]
         race.notes.append(self.meter.describe())
         if has_ended:  # these figures would be out of date in the checkpoint of a killed run
