@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
-from inspect_ai.event import ModelEvent
+from inspect_ai.event import Event, ModelEvent
 from inspect_ai.log import EvalSample, EvalSampleSummary
 from inspect_ai.model import ModelCost, ModelUsage, get_model_info
 
@@ -37,7 +38,10 @@ def unscored_call(
 def keep(ledger: Ledger, arm: Arm, price: float, sample: EvalSample) -> None:
     """Add a sample to the ledger. It is booked even if its score is then refused."""
     call = unscored_call(arm.label, str(arm.model), sample, price)
-    call = call._replace(cached_cost=_cached_cost(arm, sample))
+    # The sample's usage is that of its last try. Of each earlier try, Inspect keeps the last call.
+    retried = (event for each in sample.error_retries or () for event in each.events or ())
+    cost = call.cost + sum(each.total_cost or 0 for each in _usages(arm, retried, False))
+    call = call._replace(cost=cost, cached_cost=_cached_cost(arm, sample))
     try:
         failure = sample.error.message[:_LONGEST_CAUSE] if sample.error else None
         if failure is not None and failure.startswith(_CANCELLED):
@@ -49,12 +53,18 @@ def keep(ledger: Ledger, arm: Arm, price: float, sample: EvalSample) -> None:
         ledger.add("call", call._asdict())
 
 
-def _cached_cost(arm: Arm, sample: EvalSample) -> float:
-    hits = [
+def _usages(arm: Arm, events: Iterable[Event], are_cached: bool) -> list[ModelUsage]:
+    """Return the usage of the arm's own calls that came from the cache, or of the others."""
+    return [
         event.output.usage or ModelUsage()
-        for event in sample.events
-        if isinstance(event, ModelEvent) and event.cache == "read" and event.model == str(arm.model)
+        for event in events
+        if isinstance(event, ModelEvent) and event.model == str(arm.model)
+        if (event.cache == "read") == are_cached
     ]
+
+
+def _cached_cost(arm: Arm, sample: EvalSample) -> float:
+    hits = _usages(arm, sample.events, True)
     if not hits or (rates := rates_of(arm)) is None:
         return 0.0
     return 1e-6 * sum(
