@@ -39,6 +39,7 @@ from inspect_ai.scorer import (
     metric,
     model_graded_qa,
     scorer,
+    stderr,
 )
 from inspect_ai.solver import generate, solver, system_message
 
@@ -314,6 +315,13 @@ def test_the_first_metric_is_the_one_that_is_raced(run, tmp_path):
     assert run(plain, scores, log_dir=tmp_path / "plain").means_ == pytest.approx([2 / 4, 3 / 4])
 
 
+def test_a_claim_about_new_samples_is_refused_if_they_come_in_clusters(run):
+    task = task_of(4, metrics=[accuracy(), stderr(cluster="odd")])
+    with pytest.raises(ValueError, match="come in clusters, by 'metadata.odd'"):
+        run(task, params={"population": "infinite"})
+    assert not run.calls
+
+
 def test_a_metric_with_no_proof_is_refused_until_a_score_is_named(run):
     task = task_of(3, metrics=[f1(), accuracy()])
     with pytest.raises(ValueError, match=r"first metric is 'f1'.*scorer='match'"):
@@ -521,7 +529,7 @@ def test_a_mistake_that_only_a_score_shows_costs_one_call(run):
 TASK_FILE = """
 from inspect_ai import Task, task
 from inspect_ai.dataset import json_dataset
-from inspect_ai.scorer import match
+from inspect_ai.scorer import stderr, match
 from inspect_ai.solver import generate, system_message
 
 def asking(prompt):

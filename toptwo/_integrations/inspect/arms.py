@@ -18,7 +18,8 @@ from inspect_ai.scorer import Score, ScoreReducer, mean_score
 
 from toptwo._data.labels import Label
 from toptwo._read.tables.tools.inspect_headline import Headline, headline_of, scorer_names
-from toptwo._read.tables.tools.inspect_logs import as_number
+from toptwo._read.tables.tools.inspect_logs import as_number, cluster_of
+from toptwo._read.tables.tools.preset import Scope
 from toptwo._utils.validation import show
 
 from .fingerprints import fingerprint, generation_settings, model_identity
@@ -158,6 +159,17 @@ def prepare(
             samples[id(data)] = Samples(own, all(each.id is not None for each in data))
         _check_comparable(arm, samples[id(data)], arms[0], next(iter(samples.values())))
     return arms, next(iter(samples.values()))
+
+
+def refuse_clusters(arms: Sequence[Arm]) -> None:
+    """Refuse a claim about new samples, if a task says that its samples come in clusters."""
+    for arm in arms:
+        if column := cluster_of(Scope({"eval": arm.spec.model_dump(mode="json")})):
+            raise ValueError(
+                f"The task's samples come in clusters, by {show(column)}, and a race has no proof "
+                "for new clusters. Leave out population='infinite' for a claim about these "
+                "samples, or run the whole task and analyze its logs."
+            )
 
 
 def _check_comparable(arm: Arm, samples: Samples, first: Arm, its_samples: Samples) -> None:

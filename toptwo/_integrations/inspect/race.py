@@ -12,7 +12,7 @@ from toptwo._estimators.paired import PairedRace
 from toptwo._estimators.streaming import refuse_overrides
 from toptwo._utils.validation import check_real, show
 
-from .arms import prepare
+from .arms import prepare, refuse_clusters
 from .budget import Meter
 from .ledger import Ledger
 from .loading import tasks_by_label
@@ -96,6 +96,8 @@ def race(
         raise ValueError(f"The checkpoint needs a local log_dir, got {log_dir}.")
     log_dir = os.path.abspath(log_dir)  # since Inspect may change the working folder
     arms, samples = prepare(tasks_by_label(task, models, eval_options), scorer, eval_options)
+    if estimator.population == "infinite":
+        refuse_clusters(arms)
     meter = Meter(arms, estimator, money)
     Path(log_dir).mkdir(parents=True, exist_ok=True)
     with Ledger(log_dir) as ledger:

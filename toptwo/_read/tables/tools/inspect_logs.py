@@ -88,7 +88,7 @@ def _metric_options(sample: Scope) -> Iterator[Any]:
     return (find(metric, "options") for each in lists if isinstance(each, list) for metric in each)
 
 
-def _cluster(sample: Scope) -> str | None:
+def cluster_of(sample: Scope) -> str | None:
     """Return the column that a metric such as stderr(cluster="passage") groups the samples by."""
     names = (find(options, "cluster") for options in _metric_options(sample))
     return next((f"metadata.{name}" for name in names if isinstance(name, str)), None)
@@ -212,7 +212,7 @@ INSPECT = Preset(
             name for name, each in scores_in(sample) if _is_fraction(sample, name, each)
         ),
         QUESTION: _question,
-        CLUSTER: _cluster,
+        CLUSTER: cluster_of,
         _HAS_RUN: lambda sample: not any(find(sample["."], n) for n in ("error", "invalidation")),
     },
     failed=lambda sample: not any(scores_in(sample)) or find(sample["."], "invalidation"),
