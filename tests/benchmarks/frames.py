@@ -100,5 +100,5 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         with_checks(3_000_000, 5, folder)
         with_checks(3_000_000, 20, folder)
-        with_checks(30_000_000, 5, folder)
+        with_checks(12_000_000, 5, folder)
         in_duckdb(f"{folder}/rows.parquet")

@@ -70,18 +70,27 @@ class OtherColumn:
     read: Callable[[Selection], Groups]
     results: Results
     is_cut_down: bool = False
+    # Several checks ask for the same sample of rows.
     _last: tuple[Selection, Groups] | None = None
+    _last_spans: tuple[Selection, tuple[Groups, bool] | None] | None = None
 
     def values(self, rows: Selection = ALL) -> Groups:
         """See `Column`."""
         if isinstance(rows, slice):
             return self.read(rows)
-        if self._last is None or self._last[0] is not rows:  # several checks ask for one sample
+        if self._last is None or self._last[0] is not rows:
             self._last = rows, self.read(rows)
         return self._last[1]
 
     def spans(self, rows: Selection = ALL) -> tuple[Groups, bool] | None:
         """See `Column`."""
+        if isinstance(rows, slice):
+            return self._spans(rows)
+        if self._last_spans is None or self._last_spans[0] is not rows:
+            self._last_spans = rows, self._spans(rows)
+        return self._last_spans[1]
+
+    def _spans(self, rows: Selection) -> tuple[Groups, bool] | None:
         times = self.values(rows)
         counts = self.results.count[rows]
         if (
