@@ -190,6 +190,12 @@ class Layout:
         """Return a clause that says how far the best guess can be from the best."""
         return f"which is at most {margin} behind the best"
 
+    def tolerance(self, margin: str, epsilon: float | str) -> str:
+        """Return a clause that says what a user accepts with this epsilon, written as `margin`."""
+        if self.verdict.has_lifts and not isinstance(epsilon, str):
+            margin += f" ({PERCENT(epsilon / self.verdict.mark)})"
+        return f"a difference of {margin} does not matter"
+
     def range_of(self, arm: int) -> str:
         """Return the words for an open arm's interval, as in "between 1% worse and 4% better"."""
         _, _, bounds, scale = self.change()

@@ -156,7 +156,7 @@ def _margin_that_ends_it(verdict: Verdict, origin: Origin) -> Iterator[str]:
         margin += verdict.design.margin_ending
         ends = "ends it now" if origin.can_judge_again else "would have ended it here"
         yield (
-            f"If a difference of {margin} does not matter, {setting(epsilon=ending.epsilon)} "
+            f"If {layout_of(verdict).tolerance(margin, ending.epsilon)}, {setting(epsilon=ending.epsilon)} "
             f"{ends}{f' in favour of {names}' if names else ', with no winner'}."
         )
         if ending.words.names != verdict.words.names and ending.words.names:

@@ -55,12 +55,10 @@ class Records(Layout):
     def notes(self, arms: list[int]) -> Iterator[str]:
         """See `Layout`."""
         verdict = self.verdict
-        yield 'A "rating" is Bradley-Terry\'s, on the Elo scale. This estimate has no guarantee.'
-        if _has_intervals(verdict):
-            yield (
-                "Its interval is approximate, and has no guarantee either. It is for one rating at "
-                "one look, and the verdict does not rest on it."
-            )
+        yield (
+            "A \"rating\" is Bradley-Terry's estimate from all of an arm's votes, on the Elo scale. "
+            "It and its interval have no guarantee. The verdict rests on the direct votes."
+        )
         if np.isinf(_intervals(verdict)[arms]).any():
             yield (
                 "An interval lacks a limit if the votes set none, as when an arm won all its "
@@ -94,6 +92,13 @@ class Records(Layout):
     def most_lost(self, margin: str) -> str:
         """See `Layout`."""
         return f"against which an unbeaten arm wins at most {PERCENT.at_most(0.5 + float(margin))}"
+
+    def tolerance(self, margin: str, epsilon: float | str) -> str:
+        """See `Layout`."""
+        if self.verdict.control is not None:
+            return super().tolerance(margin, epsilon)
+        share = PERCENT.at_most(0.5 + float(epsilon))
+        return f"you accept that another arm may win up to {share} of its votes against the winner"
 
     def next_batch(self, plan: Mapping[Label, int]) -> Iterator[str]:
         """See `Layout`."""
