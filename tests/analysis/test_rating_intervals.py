@@ -139,7 +139,7 @@ def test_every_format_shows_them_with_no_guarantee(tmp_path):
     frame = found.to_frame().loc[found.arms, ENDS]
     assert json.loads(json.dumps(found.to_dict()))["rating_intervals"] == frame.to_numpy().tolist()
     assert "approximate 95% interval" in str(found)
-    assert "Its interval is approximate, and has no guarantee" in str(found)
+    assert "It and its interval have no guarantee" in str(found)
     for low, high in frame.to_numpy():
         assert f"{np.floor(low):,.0f} to {np.ceil(high):,.0f}" in str(found)
     found.report().save(tmp_path / "report.html")

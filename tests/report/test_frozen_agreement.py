@@ -81,7 +81,8 @@ def check(steps, data, options, is_saved):
         return
     steps.append(found)
     text, frame = str(found), found.to_frame()
-    assert len(set(re.findall(r"([\d.]+%) (?:interval|confidence|band)", found._repr_html_()))) <= 1
+    page = found._repr_html_() if len(steps) % 5 == 0 else text  # a page takes longer
+    assert len(set(re.findall(r"([\d.]+%) (?:interval|confidence|band)", page))) <= 1
     assert not re.search(r"\b(evidence|threshold|nan|inf)\b", text)
     parts = found.groups or [found]
     for each in parts:

@@ -154,9 +154,10 @@ def _margin_that_ends_it(verdict: Verdict, origin: Origin) -> Iterator[str]:
         if origin.time_unit is not None and not verdict.is_relative:
             margin += f" {origin.time_unit}"
         margin += verdict.design.margin_ending
+        accepted = layout_of(verdict).tolerance(margin, ending.epsilon)
         ends = "ends it now" if origin.can_judge_again else "would have ended it here"
         yield (
-            f"If {layout_of(verdict).tolerance(margin, ending.epsilon)}, {setting(epsilon=ending.epsilon)} "
+            f"If {accepted}, {setting(epsilon=ending.epsilon)} "
             f"{ends}{f' in favour of {names}' if names else ', with no winner'}."
         )
         if ending.words.names != verdict.words.names and ending.words.names:

@@ -56,8 +56,8 @@ class Records(Layout):
         """See `Layout`."""
         verdict = self.verdict
         yield (
-            "A \"rating\" is Bradley-Terry's estimate from all of an arm's votes, on the Elo scale. "
-            "It and its interval have no guarantee. The verdict rests on the direct votes."
+            "A \"rating\" is Bradley-Terry's estimate from all of an arm's votes, on the Elo "
+            "scale. It and its interval have no guarantee. The verdict rests on the direct votes."
         )
         if np.isinf(_intervals(verdict)[arms]).any():
             yield (
