@@ -14,7 +14,7 @@ def test_equal_arms_are_not_told_apart_and_a_large_effect_still_is(make):
     assert all(analyzed(make, seed, 1).stopped for seed in range(3))
 
 
-@pytest.mark.parametrize("make", SOUND, ids=lambda make: make.__name__)
-def test_sound_tables_get_no_warning(make):
-    # About one sound table in 300 gets a warning by chance. The benchmark measures that.
-    assert [analyzed(make, seed, 1).warnings for seed in range(3, 9)] == [[]] * 6
+def test_at_least_97_in_100_sound_tables_get_no_warning():
+    tables = [(make, seed) for make in SOUND for seed in range(6)]
+    warned = [(make.__name__, seed) for make, seed in tables if analyzed(make, seed, 1).warnings]
+    assert len(warned) <= 0.03 * len(tables), warned

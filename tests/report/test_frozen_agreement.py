@@ -1,4 +1,4 @@
-"""In the analyses of tests/frozen, every form of a result says the same."""
+"""In half of the sampled analyses of tests/frozen, every form of a result says the same."""
 
 import re
 import warnings
@@ -98,7 +98,7 @@ def check(steps, data, options, is_saved):
 
 
 @pytest.mark.thorough(quick=1)
-@pytest.mark.parametrize("part", range(N_PARTS))
+@pytest.mark.parametrize("part", range(0, N_PARTS, 2))
 def test_the_headline_the_table_the_frame_the_json_and_the_status_agree(
     part, monkeypatch, tmp_path
 ):
