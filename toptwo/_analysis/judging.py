@@ -60,11 +60,8 @@ def _on_covariate(
     experiment: AnyExperiment, table: Table, options: Options, family: _Family
 ) -> list[str]:
     """Say what the covariate saved, by judging the closest comparison without it."""
-    rows = replace(table.results, covariate=None, covariate_variance=None, covariance=None)
-    plain, base = (
-        _judge_table(replace(table, results=rows), options, family),
-        experiment.reference(),
-    )
+    plain = _judge_table(replace(table, results=table.results.without_covariate()), options, family)
+    base = experiment.reference()
     arm = next(arm for arm in experiment.ranking() if arm != base)
     if not experiment.comparer.counts()[[arm, base]].all():
         return []

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -38,9 +37,7 @@ def late_covariate(case: Case) -> Iterator[Sign]:
             "after they were assigned.",
             f"Leave out {option('covariate')}.",
             "Without it",
-            lambda: [
-                case.reread(replace(rows, covariate=None, covariate_variance=None, covariance=None))
-            ],
+            lambda: [case.reread(rows.without_covariate())],
         )
 
 

@@ -121,6 +121,10 @@ class Results:
                 taken[name] = column[rows]
         return replace(self, **taken)
 
+    def without_covariate(self) -> Results:
+        """Return the same rows, with nothing left of any covariate."""
+        return replace(self, covariate=None, covariate_variance=None, covariance=None)
+
     def followed_by(self, others: Results) -> Results:
         """Return the rows of both, whose labels must agree, with the columns that both have."""
         joined: dict[str, Any] = {"are_rates": self.are_rates and others.are_rates}

@@ -166,9 +166,9 @@ class Verdict:
         """The arm with which the others are compared: the control, or else the leader."""
         return (self.leader or 0) if self.control is None else self.control
 
-    def claim(self, words: Wording | None = None) -> str:
-        """Return what the present answer says, or the answer that these words are of."""
-        return self.question._claim(words or self.words)
+    def claim(self) -> str:
+        """Return what the present answer says."""
+        return self.question._claim(self.words)
 
     @property
     def centres(self) -> Floats:
