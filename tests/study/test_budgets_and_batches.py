@@ -213,6 +213,51 @@ def test_a_batch_gives_the_evidence_of_its_rewards_told_together(direction, n_ar
     np.testing.assert_allclose(batched.confidence_intervals(), replayed.confidence_intervals())
 
 
+def run_in_even_batches(env, size, limit, rng, **params):
+    test = SequentialTest(**{"family": env.family, "delta": 1e-300} | params).start(env.arms)
+    run = Run(comparer_of(test).loop, env._compiled, rng, size, 0, False, [0.5, 0.5])
+    assert advance_all([run], limit, 60)
+    return test
+
+
+@pytest.mark.parametrize("size", [6, 60, 6000])
+@pytest.mark.parametrize("weights", [[500, 1, 500], [1] * 40, [900, *range(1, 30)], [1, 2, 900]])
+def test_a_batch_from_a_table_is_a_multinomial_draw(weights, size):
+    values, chances = np.linspace(0, 1, len(weights)), np.divide(weights, sum(weights))
+    env, rng = EmpiricalArms([np.repeat(values, weights)] * 2), np.random.default_rng(0)
+    counts = np.zeros((1000, len(values)))
+    for row in counts:
+        seen, times = comparer_of(run_in_even_batches(env, 2 * size, 2 * size, rng)).samples()[0]
+        row[np.searchsorted(values, seen)] = times
+    assert np.all(counts.sum(axis=1) == size)
+    assert stats.chisquare(counts.sum(axis=0), counts.sum() * chances).pvalue > 0.001
+    # A count's variance would be off if the values were not drawn independently.
+    for some in slice(0, None, 2), slice(0, len(values) // 2):
+        law = stats.binom(size, chances[some].sum())
+        error = law.var() * np.sqrt((2 + law.stats("k")) / len(counts))
+        assert counts[:, some].sum(axis=1).var() == pytest.approx(law.var(), abs=4 * error)
+
+
+@pytest.mark.parametrize("family", [Bounded(0, 1), Bounded(0, 0.8, clip=True), Quantile(0.4)])
+def test_counted_rewards_give_the_evidence_of_single_ones(family):
+    rng = np.random.default_rng(0)
+    env = EmpiricalArms([np.round(rng.beta(a, 3, 300), 2) for a in (2, 2.1)])
+    batched = run_in_even_batches(env, 1000, 5000, rng, family=family)
+    replayed = SequentialTest(family=family, delta=1e-300).start(2)
+    for arm, (values, counts) in enumerate(comparer_of(batched).samples()):
+        replayed.tell([arm] * 2500, np.repeat(values, counts.astype(int)))
+    assert batched.statistic_ == pytest.approx(replayed.statistic_, rel=1e-8)
+    np.testing.assert_allclose(batched.means_, replayed.means_, rtol=1e-13)
+    np.testing.assert_allclose(batched.confidence_intervals(), replayed.confidence_intervals())
+
+
+def test_a_batch_of_a_trillion_rewards_needs_room_only_for_its_values():
+    env = EmpiricalArms([np.linspace(0, 1, 101)] * 2)
+    found = run_in_even_batches(env, 10**12, 10**12, np.random.default_rng(0))
+    assert found.n_samples_ == 10**12
+    np.testing.assert_allclose(found.means_, 0.5, atol=2e-6)
+
+
 def test_gaussian_tallies_have_the_sums_and_the_scatter_of_real_draws():
     env, rng, found = GaussianArms([2, 0], sigma=3), np.random.default_rng(0), []
     for _ in range(1500):

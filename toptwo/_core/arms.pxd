@@ -2,7 +2,7 @@ from libc.math cimport exp, log
 from libc.stdint cimport uint64_t
 
 from .bets cimport Bets, LogWealth
-from .support.common cimport Pair
+from .support.common cimport Batch, Pair
 from .support.interrupts cimport Pacer
 from .support.memory cimport Arena
 
@@ -67,9 +67,9 @@ cdef class Arms:
     # Makes room for n_entries calls of add on this arm, of which one has this reward.
     cdef int reserve(self, ptrdiff_t arm, double reward, ptrdiff_t n_entries) except -1 nogil
     cdef void add(self, ptrdiff_t arm, double reward, double count) noexcept nogil
-    # The same two for n rewards, which a family may do faster than one at a time.
-    cdef int reserve_many(self, ptrdiff_t arm, const double* rewards, ptrdiff_t n) except -1 nogil
-    cdef void add_many(self, ptrdiff_t arm, const double* rewards, ptrdiff_t n) noexcept nogil
+    # The same two for a batch, which a family may do faster than one at a time.
+    cdef int reserve_many(self, ptrdiff_t arm, const Batch* batch) except -1 nogil
+    cdef void add_many(self, ptrdiff_t arm, const Batch* batch) noexcept nogil
     cdef int trim(self, ptrdiff_t arm) except -1 nogil  # gives back unused room
     cdef void update_centre(self, ptrdiff_t arm, double count) noexcept nogil
     cdef void move_centre(self, ptrdiff_t arm, double count, double centre) noexcept nogil

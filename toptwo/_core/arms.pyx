@@ -82,16 +82,16 @@ cdef class Arms:
     cdef int reserve(self, ptrdiff_t arm, double reward, ptrdiff_t n_entries) except -1 nogil:
         return 0  # counts and sums take no more room as they grow
 
-    cdef int reserve_many(self, ptrdiff_t arm, const double* rewards, ptrdiff_t n) except -1 nogil:
+    cdef int reserve_many(self, ptrdiff_t arm, const Batch* batch) except -1 nogil:
         cdef ptrdiff_t i
-        for i in range(n):
-            self.reserve(arm, rewards[i], n)
+        for i in range(batch.n_entries):
+            self.reserve(arm, batch.values[i], batch.n_entries)
         return 0
 
-    cdef void add_many(self, ptrdiff_t arm, const double* rewards, ptrdiff_t n) noexcept nogil:
+    cdef void add_many(self, ptrdiff_t arm, const Batch* batch) noexcept nogil:
         cdef ptrdiff_t i
-        for i in range(n):
-            self.add(arm, rewards[i], 1)
+        for i in range(batch.n_entries):
+            self.add(arm, batch.values[i], batch.counts[i])
 
     cdef int trim(self, ptrdiff_t arm) except -1 nogil:
         return 0

@@ -7,6 +7,7 @@ from libc.stdlib cimport free
 from .arms cimport Arms
 from .loop cimport Loop
 from .sources cimport Source, Tally
+from .support.common cimport Batch
 from .support.interrupts cimport poll, seconds
 from .support.memory cimport Arena, from_sequence, resize
 from .support.rng cimport bit_generator, bitgen_t
@@ -28,7 +29,7 @@ cdef struct Part:
     # One arm's part of a batch.
     ptrdiff_t arm
     ptrdiff_t size
-    ptrdiff_t start  # in the rewards
+    Batch batch
     Tally tally
 
 
@@ -53,7 +54,7 @@ cdef class Run:
     cdef bint is_batched
     cdef Part* parts
     cdef ptrdiff_t n_parts
-    cdef double* rewards
+    cdef double* room  # for the values and counts of all the parts
     cdef ptrdiff_t capacity
 
     def __init__(
@@ -72,7 +73,7 @@ cdef class Run:
             from_sequence(self.shares, self.arms.n_arms, shares)
 
     def __dealloc__(self):
-        free(self.rewards)
+        free(self.room)
 
     cdef bint has_ended(self, double limit) noexcept nogil:
         return (
@@ -155,35 +156,33 @@ cdef class Run:
 
     cdef int draw_each(self) except -1 nogil:
         # Returns False if a reward is refused.
-        cdef ptrdiff_t n_drawn = 0, i, j
+        cdef ptrdiff_t n_needed = 0, n_entries, i, j
         cdef Part* part
         for i in range(self.n_parts):
+            n_needed += 2 * self.source.most_entries(self.parts[i].arm, self.parts[i].size)
+        if n_needed > self.capacity:
+            self.room = <double*>resize(self.room, 2 * n_needed, sizeof(double))
+            self.capacity = 2 * n_needed
+        cdef double* unused = self.room
+        for i in range(self.n_parts):
             part = self.parts + i
-            part.start, n_drawn = n_drawn, n_drawn + part.size
-            if n_drawn > self.capacity:
-                self.rewards = <double*>resize(self.rewards, 2 * n_drawn, sizeof(double))
-                self.capacity = 2 * n_drawn
-            self.source.pull_many(part.arm, self.rng, self.rewards + part.start, part.size)
-            if self.arms.surely_accepts(self.rewards + part.start, part.size):
+            n_entries = self.source.most_entries(part.arm, part.size)
+            part.batch = Batch(unused, unused + n_entries, 0, part.size)
+            unused += 2 * n_entries
+            self.source.pull_batch(part.arm, self.rng, &part.batch)
+            if self.arms.surely_accepts(part.batch.values, part.batch.n_entries):
                 continue
-            for j in range(part.start, n_drawn):
-                if not self.loop.admit(part.arm, self.rewards + j):
+            for j in range(part.batch.n_entries):
+                if not self.loop.admit(part.arm, part.batch.values + j, part.batch.counts[j]):
                     return False
         return True
 
     cdef int record_each(self) except -1 nogil:
         cdef ptrdiff_t i
-        cdef const Part* part
         for i in range(self.n_parts):
-            part = self.parts + i
-            self.loop.evidence.reserve_many(part.arm, self.rewards + part.start, part.size)
-            self.arms.reserve_many(part.arm, self.rewards + part.start, part.size)
+            self.loop.reserve_batch(self.parts[i].arm, &self.parts[i].batch)
         for i in range(self.n_parts):
-            part = self.parts + i
-            self.arms.add_many(part.arm, self.rewards + part.start, part.size)
-            self.loop.table.forget(part.arm)
-            self.loop.goal.observe(part.arm, part.size)
-            self.loop.evidence.observe_many(part.arm, self.rewards + part.start, part.size)
+            self.loop.record_batch(self.parts[i].arm, &self.parts[i].batch)
         return 0
 
 

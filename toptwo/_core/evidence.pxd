@@ -1,4 +1,5 @@
 from .arms cimport VALUE, Arms
+from .support.common cimport Batch
 from .support.memory cimport Arena
 from .thresholds cimport Threshold
 
@@ -20,9 +21,9 @@ cdef class Evidence:
     # Each call that tells results makes room for all of them first, and then has them observed.
     cdef int reserve(self, ptrdiff_t arm, double reward, ptrdiff_t n_entries) except -1 nogil
     cdef int observe(self, ptrdiff_t arm, double reward, double count) except -1 nogil
-    # The same two for n results of one arm.
-    cdef int reserve_many(self, ptrdiff_t arm, const double* rewards, ptrdiff_t n) except -1 nogil
-    cdef int observe_many(self, ptrdiff_t arm, const double* rewards, ptrdiff_t n) except -1 nogil
+    # The same two for a batch.
+    cdef int reserve_many(self, ptrdiff_t arm, const Batch* batch) except -1 nogil
+    cdef int observe_many(self, ptrdiff_t arm, const Batch* batch) except -1 nogil
     cdef ptrdiff_t leader(self) noexcept nogil
 
     # The log-evidence. Never too high. It may be too low, if it is still above `enough`.

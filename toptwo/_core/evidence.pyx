@@ -16,16 +16,16 @@ cdef class Evidence:
     cdef int observe(self, ptrdiff_t arm, double reward, double count) except -1 nogil:
         return 0
 
-    cdef int reserve_many(self, ptrdiff_t arm, const double* rewards, ptrdiff_t n) except -1 nogil:
+    cdef int reserve_many(self, ptrdiff_t arm, const Batch* batch) except -1 nogil:
         cdef ptrdiff_t i
-        for i in range(n):
-            self.reserve(arm, rewards[i], n)
+        for i in range(batch.n_entries):
+            self.reserve(arm, batch.values[i], batch.n_entries)
         return 0
 
-    cdef int observe_many(self, ptrdiff_t arm, const double* rewards, ptrdiff_t n) except -1 nogil:
+    cdef int observe_many(self, ptrdiff_t arm, const Batch* batch) except -1 nogil:
         cdef ptrdiff_t i
-        for i in range(n):
-            self.observe(arm, rewards[i], 1)
+        for i in range(batch.n_entries):
+            self.observe(arm, batch.values[i], batch.counts[i])
         return 0
 
     cdef ptrdiff_t leader(self) noexcept nogil:
@@ -89,8 +89,12 @@ cdef class Evidence:
 
     def certifies(self, ptrdiff_t first, ptrdiff_t second, double shift):
         """Tell whether a comparison is above the threshold. The shift is in the rewards' units."""
+        return self.excess(first, second, shift) > 0
+
+    def excess(self, ptrdiff_t first, ptrdiff_t second, double shift):
+        """Return about how far it is above the threshold. The sign is exact."""
         cdef double level = self.current_threshold()
-        return self.rough_statistic(first, second, shift / self.arms.width, level) > level
+        return self.rough_statistic(first, second, shift / self.arms.width, level) - level
 
     def get_state(self):
         return {}

@@ -4,6 +4,7 @@ from .arms cimport Arms
 from .evidence cimport Evidence
 from .goals.goal cimport Goal
 from .pairs cimport PairTable
+from .support.common cimport Batch
 from .support.rng cimport bitgen_t
 from .sampling.rules cimport SamplingRule
 from .sources cimport Source
@@ -32,9 +33,13 @@ cdef class Loop:
     cdef ptrdiff_t* tallies  # zeros between calls
 
     cdef ptrdiff_t choose(self) except -1 nogil
-    cdef bint admit(self, ptrdiff_t arm, double* reward) noexcept nogil  # clips it, or refuses it
+    # Clips a reward that came up so many times, or refuses it.
+    cdef bint admit(self, ptrdiff_t arm, double* reward, double count) noexcept nogil
     cdef int reserve(self, ptrdiff_t arm, double reward, ptrdiff_t n_entries) except -1 nogil
     cdef int record(self, ptrdiff_t arm, double reward, double count) except -1 nogil  # reserved
+    # The same two for a batch.
+    cdef int reserve_batch(self, ptrdiff_t arm, const Batch* batch) except -1 nogil
+    cdef int record_batch(self, ptrdiff_t arm, const Batch* batch) except -1 nogil
     cdef void change_pending(self, ptrdiff_t arm, double change) noexcept nogil
 
     cdef ptrdiff_t ask(self) except -1 nogil

@@ -15,8 +15,24 @@ cdef enum:
     LONGEST_STRIDE = 64
     # An arm that gets more entries than this in one batch gives back the room it did not need.
     LARGE_BATCH = 1024
+    # So many rows of one arm that stand together are recorded as a batch.
+    LONG_STRETCH = 4096
     # Arms with no result get so many pulls more than the rest. Then all share, in case none comes.
     HEAD_START = 16
+
+
+cdef Batch stretch_at(
+    const ptrdiff_t* arms, const double* rewards, const double* counts, ptrdiff_t n
+) noexcept nogil:
+    # The first of n rows, with any that follow it and have results of the same arm.
+    cdef Batch found = Batch(<double*>rewards, <double*>counts, 1, counts[0])
+    cdef ptrdiff_t i
+    for i in range(1, min(n, <ptrdiff_t>LONG_STRETCH) if counts[0] else 0):
+        if arms[i] != arms[0] or not counts[i]:
+            break
+        found.n_entries += 1
+        found.size += counts[i]
+    return found
 
 
 @cython.final
@@ -44,10 +60,10 @@ cdef class Loop:
         arm = self.arms.lightest(False)
         return unseen if self.arms.planned[unseen] < self.arms.planned[arm] + HEAD_START else arm
 
-    cdef bint admit(self, ptrdiff_t arm, double* reward) noexcept nogil:
+    cdef bint admit(self, ptrdiff_t arm, double* reward, double count) noexcept nogil:
         if (reward[0] < self.least_reward or reward[0] > self.most_reward) and isfinite(reward[0]):
             reward[0] = min(max(reward[0], self.least_reward), self.most_reward)
-            self.n_clipped += 1
+            self.n_clipped += count
         if self.arms.accepts(reward[0]):
             return True
         self.refused_arm, self.refused_reward = arm, reward[0]
@@ -69,6 +85,20 @@ cdef class Loop:
             self.table.forget(arm)
         self.goal.observe(arm, count)
         return self.evidence.observe(arm, reward, count)
+
+    cdef int reserve_batch(self, ptrdiff_t arm, const Batch* batch) except -1 nogil:
+        if self.mirror is not None:
+            self.mirror.reserve_many(arm, batch)
+        self.evidence.reserve_many(arm, batch)
+        return self.arms.reserve_many(arm, batch)
+
+    cdef int record_batch(self, ptrdiff_t arm, const Batch* batch) except -1 nogil:
+        self.arms.add_many(arm, batch)
+        if self.mirror is not None:
+            self.mirror.add_many(arm, batch)
+        self.table.forget(arm)
+        self.goal.observe(arm, batch.size)
+        return self.evidence.observe_many(arm, batch)
 
     cdef void change_pending(self, ptrdiff_t arm, double change) noexcept nogil:
         change = max(change, -self.arms.pending[arm])
@@ -103,7 +133,7 @@ cdef class Loop:
             if self.held >= 0:
                 break
             reward = source.pull(arm, rng)
-            if not self.admit(arm, &reward):
+            if not self.admit(arm, &reward, 1):
                 break
             self.reserve(arm, reward, 1)
             self.record(arm, reward, 1)
@@ -178,17 +208,31 @@ cdef class Loop:
         bint releases=True,
     ):
         """Record valid rewards without testing: all of them, or none if memory runs out."""
-        cdef ptrdiff_t n = arms.shape[0], i
+        cdef ptrdiff_t n = arms.shape[0], start = 0, arm, i
+        cdef Batch stretch
         try:
             with nogil:
                 for i in range(n):
                     self.tallies[arms[i]] += 1
-                for i in range(n):
-                    self.reserve(arms[i], rewards[i], self.tallies[arms[i]])
-                for i in range(n):
-                    if counts[i]:
-                        self.record(arms[i], rewards[i], counts[i])
-                        self.change_pending(arms[i], -counts[i] * releases)
+                while start < n:
+                    arm = arms[start]
+                    stretch = stretch_at(&arms[start], &rewards[start], &counts[start], n - start)
+                    for i in range(1 if stretch.n_entries == LONG_STRETCH else stretch.n_entries):
+                        self.reserve(arm, stretch.values[i], self.tallies[arm])
+                    if stretch.n_entries == LONG_STRETCH:
+                        self.reserve_batch(arm, &stretch)
+                    start += stretch.n_entries
+                start = 0
+                while start < n:
+                    arm = arms[start]
+                    stretch = stretch_at(&arms[start], &rewards[start], &counts[start], n - start)
+                    if stretch.n_entries == LONG_STRETCH:
+                        self.record_batch(arm, &stretch)
+                    elif stretch.size:
+                        for i in range(stretch.n_entries):
+                            self.record(arm, stretch.values[i], stretch.counts[i])
+                    self.change_pending(arm, -stretch.size * releases)
+                    start += stretch.n_entries
             with suppress(MemoryError):
                 for i in range(self.arms.n_arms if n > LARGE_BATCH else 0):
                     if self.tallies[i] > LARGE_BATCH:

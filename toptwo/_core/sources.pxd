@@ -1,3 +1,4 @@
+from .support.common cimport Batch
 from .support.rng cimport bitgen_t
 
 
@@ -14,5 +15,8 @@ cdef class Source:
 
     cdef double pull(self, ptrdiff_t arm, bitgen_t* rng) except? -1 nogil
     cdef int pull_many(self, ptrdiff_t arm, bitgen_t* rng, double* out, ptrdiff_t n) except -1 nogil
+    # Draws `out.size` rewards, into arrays that have room for `most_entries` of that size.
+    cdef int pull_batch(self, ptrdiff_t arm, bitgen_t* rng, Batch* out) except -1 nogil
+    cdef ptrdiff_t most_entries(self, ptrdiff_t arm, double size) noexcept nogil
     # n rewards in a time that does not grow with n. Only a parametric source has it.
     cdef int tally(self, ptrdiff_t arm, double n, bitgen_t* rng, Tally* out) except -1 nogil

@@ -22,6 +22,16 @@ cdef class Source:
             out[i] = self.pull(arm, rng)
         return 0
 
+    cdef int pull_batch(self, ptrdiff_t arm, bitgen_t* rng, Batch* out) except -1 nogil:
+        cdef ptrdiff_t i
+        out.n_entries = <ptrdiff_t>out.size
+        for i in range(out.n_entries):
+            out.counts[i] = 1
+        return self.pull_many(arm, rng, out.values, out.n_entries)
+
+    cdef ptrdiff_t most_entries(self, ptrdiff_t arm, double size) noexcept nogil:
+        return <ptrdiff_t>size
+
     cdef int tally(self, ptrdiff_t arm, double n, bitgen_t* rng, Tally* out) except -1 nogil:
         return not_implemented()
 
@@ -124,6 +134,7 @@ cdef class ExponentialSource(ParametricSource):
 
 cdef enum:
     FEW_REPEATS = 8
+    WORTH_COUNTING = 2  # draws of one value, from which a binomial count is the quicker way
 
 cdef struct Atom:
     # Side by side, since a draw's time goes in cache misses.
@@ -135,6 +146,18 @@ cdef struct Table:
     ptrdiff_t n_values
     double total
     double* listed  # every sample, in order, if there are few repeats; otherwise NULL
+
+cdef struct Span:
+    # The atoms from `first` up to `end`, and the cumulative counts before them and after them.
+    ptrdiff_t first
+    ptrdiff_t end
+    double low
+    double high
+
+
+cdef inline void append(Batch* batch, double value, double count) noexcept nogil:
+    batch.values[batch.n_entries], batch.counts[batch.n_entries] = value, count
+    batch.n_entries += 1
 
 
 @cython.final
@@ -198,6 +221,58 @@ cdef class EmpiricalSource(Source):
         for i in range(n):
             out[i] = table.listed[<ptrdiff_t>out[i]]
         return 0
+
+    cdef int pull_batch(self, ptrdiff_t arm, bitgen_t* rng, Batch* out) except -1 nogil:
+        cdef const Table* table = self.tables + arm
+        cdef Span whole = Span(table.start, table.start + table.n_values, 0, table.total)
+        if self.split_at(table, whole, out.size) < 0:
+            return Source.pull_batch(self, arm, rng, out)
+        out.n_entries = 0
+        self.draw_counts(table, whole, out.size, rng, out)
+        return 0
+
+    cdef ptrdiff_t most_entries(self, ptrdiff_t arm, double size) noexcept nogil:
+        return <ptrdiff_t>min(size, WORTH_COUNTING * self.tables[arm].n_values)
+
+    cdef inline ptrdiff_t atom_at(self, const Table* table, Span span, double share) noexcept nogil:
+        # The atom that is this share of the way through the span's counts.
+        cdef double place = span.low + share * (span.high - span.low)
+        cdef ptrdiff_t guide = <ptrdiff_t>(place / table.total * table.n_values)
+        cdef ptrdiff_t i = self.guides[table.start + min(guide, table.n_values - 1)]
+        i = min(max(i, span.first), span.end - 1)
+        while i < span.end - 1 and self.atoms[i].cumulative <= place:
+            i += 1
+        return i
+
+    cdef inline double before(self, ptrdiff_t atom, Span span) noexcept nogil:
+        return self.atoms[atom - 1].cumulative if atom > span.first else span.low
+
+    cdef ptrdiff_t split_at(self, const Table* table, Span span, double n) noexcept nogil:
+        # Returns the span's median atom, or -1 if n draws would repeat too little to be counted.
+        cdef ptrdiff_t median = self.atom_at(table, span, 0.5)
+        cdef double weight = self.atoms[median].cumulative - self.before(median, span)
+        cdef double share = max(weight / (span.high - span.low), 1.0 / (span.end - span.first))
+        return median if n * share >= WORTH_COUNTING else -1
+
+    cdef void draw_counts(
+        self, const Table* table, Span span, double n, bitgen_t* rng, Batch* out
+    ) noexcept nogil:
+        # A multinomial draw. Two binomials share the n among the median atom and the two sides of
+        # it. Neither side has over half of the span's weight, which keeps the recursion shallow.
+        if n == 0:
+            return
+        cdef ptrdiff_t median = self.split_at(table, span, n), _
+        if median < 0:
+            for _ in range(<ptrdiff_t>n):
+                append(out, self.atoms[self.atom_at(table, span, uniform(rng))].value, 1)
+            return
+        cdef double start = self.before(median, span), end = self.atoms[median].cumulative
+        cdef double n_below = binomial(rng, n, (start - span.low) / (span.high - span.low))
+        cdef double n_above = binomial(rng, n - n_below, (span.high - end) / (span.high - start))
+        self.draw_counts(table, Span(span.first, median, span.low, start), n_below, rng, out)
+        if n_below + n_above < n:
+            append(out, self.atoms[median].value, n - n_below - n_above)
+        self.draw_counts(table, Span(median + 1, span.end, end, span.high), n_above, rng, out)
 
 
 @cython.final

@@ -6,7 +6,6 @@ from toptwo._core.arms cimport ARMS_FOR_TWINS, unscaled
 from toptwo._core.bets cimport MAX_BETS, LogWealth
 from toptwo._core.numerics.buffer cimport (
     FEW_VALUES,
-    Buffer,
     buffer_add,
     buffer_export,
     buffer_free,
@@ -18,6 +17,7 @@ from toptwo._core.numerics.buffer cimport (
 from toptwo._core.support.common cimport (
     HIGH,
     LOW,
+    Batch,
     Pair,
     log_1p,
     scramble,
@@ -48,7 +48,7 @@ import numpy as np
 from toptwo._core.support.state import require
 
 cdef enum:
-    LEAST_BULK = 4  # fewer rewards than this are added as quickly one at a time
+    LEAST_BULK = 4  # fewer entries than this are added as quickly one at a time
 
 
 cdef inline void add_deviation(
@@ -69,24 +69,35 @@ cdef inline double depth_of(const Summary* summary) noexcept nogil:
     return summary.least_reserved if summary.least_reserved else 1
 
 
-cdef inline void add_deviations(
-    Samples* samples, const double* rewards, ptrdiff_t n, double centre, double scale, double before
+cdef inline double take_batch(
+    Samples* samples, const Batch* batch, double origin, double centre, double scale, double before
 ) noexcept nogil:
-    # Adds the powers about the old mean, which is `centre`, and then moves them to the new one.
+    # Does in one pass all that needs each reward, and returns their total above the origin.
+    # It adds the powers about the old mean, which is `centre`, and then moves them to the new one.
     cdef double first = 0, second = samples.scatter, third = samples.cubes, fourth = samples.fourths
-    cdef double deviation, square
+    cdef double least = samples.least, most = samples.most, total = 0
+    cdef double* values = samples.buffer.values + samples.buffer.n_entries
+    cdef double* counts = samples.buffer.counts + samples.buffer.n_entries
+    cdef double value, count, deviation, square
     cdef ptrdiff_t i
-    for i in range(n):
-        deviation = (rewards[i] - centre) * scale
+    for i in range(batch.n_entries):
+        value, count = batch.values[i], batch.counts[i]
+        values[i], counts[i] = value, count
+        least, most = min(least, value), max(most, value)
+        total += count * (value - origin)
+        deviation = (value - centre) * scale
         square = deviation * deviation
-        first += deviation
-        second += square
-        third += square * deviation
-        fourth += square * square
-    cdef double move = first / (before + n)
+        first += count * deviation
+        second += count * square
+        third += count * square * deviation
+        fourth += count * square * square
+    samples.buffer.n_entries += batch.n_entries
+    samples.least, samples.most = least, most
+    cdef double move = first / (before + batch.size)
     samples.fourths = fourth - move * (4 * third - move * (6 * second - 3 * move * first))
     samples.cubes = third - move * (3 * second - 2 * move * first)
     samples.scatter = max(second - move * first, 0)
+    return total
 
 
 @cython.final
@@ -158,46 +169,36 @@ cdef class BoundedStore(Arms):
             samples.sides[1].n_adds_left -= 1
             summary_add(&samples.sides[1].summary, (self.high - reward) * self.scale, count)
 
-    cdef int reserve_many(self, ptrdiff_t arm, const double* rewards, ptrdiff_t n) except -1 nogil:
+    cdef int reserve_many(self, ptrdiff_t arm, const Batch* batch) except -1 nogil:
         # The summaries already have room for a reward that is well inside their deepest levels.
         cdef Samples* samples = self.samples + arm
-        cdef double least = self.high, most = self.origin
-        cdef ptrdiff_t i
+        cdef ptrdiff_t n = batch.n_entries, i
         buffer_reserve_lazily(&samples.buffer, n)
-        if samples.buffer.n_entries > FEW_VALUES:
-            least = self.origin + self.width * 1.001 * depth_of(&samples.sides[0].summary)
-            most = self.high - self.width * 1.001 * depth_of(&samples.sides[1].summary)
+        self.reserve(arm, batch.values[0], n)
+        cdef double least = self.origin + self.width * 1.001 * depth_of(&samples.sides[0].summary)
+        cdef double most = self.high - self.width * 1.001 * depth_of(&samples.sides[1].summary)
         for i in range(n):
-            if not least < rewards[i] < most:
-                self.reserve(arm, rewards[i], n)
+            if not least < batch.values[i] < most:
+                self.reserve(arm, batch.values[i], n)
         return 0
 
-    cdef void add_many(self, ptrdiff_t arm, const double* rewards, ptrdiff_t n) noexcept nogil:
+    cdef void add_many(self, ptrdiff_t arm, const Batch* batch) noexcept nogil:
         cdef Samples* samples = self.samples + arm
-        cdef Buffer* buffer = &samples.buffer
-        cdef double least = samples.least, most = samples.most, total = 0
-        cdef ptrdiff_t i
+        cdef double before = self.counts[arm], centre = unscaled(self, self.centres[arm])
+        cdef ptrdiff_t n = batch.n_entries, i
         # Sums about the old mean are accurate only if the batch does not move it far.
-        if n < LEAST_BULK or n > self.counts[arm] or buffer.n_entries <= FEW_VALUES:
-            Arms.add_many(self, arm, rewards, n)
+        if n < LEAST_BULK or batch.size > before or samples.buffer.n_entries <= FEW_VALUES:
+            Arms.add_many(self, arm, batch)
             return
-        add_deviations(
-            samples, rewards, n, unscaled(self, self.centres[arm]), self.scale, self.counts[arm]
-        )
-        for i in range(n):
-            least, most = min(least, rewards[i]), max(most, rewards[i])
-            total += rewards[i] - self.origin
-            buffer.values[buffer.n_entries + i], buffer.counts[buffer.n_entries + i] = rewards[i], 1
-        samples.least, samples.most = least, most
-        buffer.n_entries += n
+        cdef double total = take_batch(samples, batch, self.origin, centre, self.scale, before)
         for i in range(n if self.n_arms >= ARMS_FOR_TWINS else 0):
-            samples.hash += scramble(rewards[i] + 0.0, 0)
-        Arms.add(self, arm, self.origin + total / n, n)
+            samples.hash += scramble(batch.values[i] + 0.0, 0) * <uint64_t>batch.counts[i]
+        Arms.add(self, arm, self.origin + total / batch.size, batch.size)
         for i in range(2):
             samples.sides[i].n_adds_left = max(samples.sides[i].n_adds_left - n, 0)
             if samples.sides[i].n_adds_left:
                 summary_add_many(
-                    &samples.sides[i].summary, rewards, n, self.high if i else self.origin,
+                    &samples.sides[i].summary, batch, self.high if i else self.origin,
                     -self.scale if i else self.scale,
                 )
 

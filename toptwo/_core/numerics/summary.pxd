@@ -1,3 +1,4 @@
+from toptwo._core.support.common cimport Batch
 from toptwo._core.support.kernels cimport Panel, Sums
 from .buffer cimport Buffer
 
@@ -16,8 +17,8 @@ cdef struct Summary:
 
 cdef int summary_deepen(Summary* self, double value) except -1 nogil
 cdef void summary_add(Summary* self, double value, double count) noexcept nogil  # once reserved
-# Adds each (value - origin) * scale once. All of them have been reserved.
-cdef void summary_add_many(Summary* self, const double* values, ptrdiff_t n, double origin,
+# Adds each (value - origin) * scale. All of them have been reserved.
+cdef void summary_add_many(Summary* self, const Batch* batch, double origin,
                            double scale) noexcept nogil
 # Replaces the contents by the buffer's (value - origin) * scale, all of which have been reserved.
 cdef void summary_rebuild(Summary* self, const Buffer* buffer, double origin,

@@ -97,12 +97,11 @@ cdef inline void add_in_chunks(
     Summary* self, const double* values, const double* counts, ptrdiff_t n, double origin,
     double scale,
 ) noexcept nogil:
-    # With no counts, each value counts once.
     cdef Chunk chunk
     cdef ptrdiff_t n_kept = 0, i
     cdef double value, count
     for i in range(n):
-        value, count = (values[i] - origin) * scale, 1 if counts == NULL else counts[i]
+        value, count = (values[i] - origin) * scale, counts[i]
         n_kept = append_if(&chunk, n_kept, value, count, value != 0)
         if value == 0:
             self.zeros += count
@@ -112,9 +111,9 @@ cdef inline void add_in_chunks(
 
 
 cdef void summary_add_many(
-    Summary* self, const double* values, ptrdiff_t n, double origin, double scale
+    Summary* self, const Batch* batch, double origin, double scale
 ) noexcept nogil:
-    add_in_chunks(self, values, NULL, n, origin, scale)
+    add_in_chunks(self, batch.values, batch.counts, batch.n_entries, origin, scale)
 
 
 cdef void summary_rebuild(

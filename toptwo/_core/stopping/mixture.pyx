@@ -12,7 +12,7 @@ from toptwo._core.arms cimport VALUE, scaled, unscaled
 from toptwo._core.bets cimport LogWealth
 from toptwo._core.evidence cimport Evidence
 from toptwo._core.numerics.bracket cimport MAX_STEPS, Bracket, advance, bracket
-from toptwo._core.support.common cimport HIGH, clip
+from toptwo._core.support.common cimport HIGH, Batch, clip
 from toptwo._core.support.kernels cimport kernels
 from .matching cimport Band
 from .wealth cimport confidence_bound, log_mixture
@@ -87,9 +87,9 @@ cdef class MixtureRule(StoppingRule):
         self.watched_value = -1
         return 0
 
-    cdef int observe_many(self, ptrdiff_t arm, const double* rewards, ptrdiff_t n) except -1 nogil:
-        if n <= FEW_RESULTS:
-            return StoppingRule.observe_many(self, arm, rewards, n)
+    cdef int observe_many(self, ptrdiff_t arm, const Batch* batch) except -1 nogil:
+        if batch.n_entries <= FEW_RESULTS:
+            return StoppingRule.observe_many(self, arm, batch)
         if self.role_of(arm):
             self.drop_watch()
         return 0

@@ -9,7 +9,7 @@ from libc.math cimport INFINITY, exp, log
 
 from toptwo._core.arms cimport Arms, leader_part, point_of, scaled
 from toptwo._core.bets cimport MAX_BETS, LogWealth
-from toptwo._core.support.common cimport log_1p
+from toptwo._core.support.common cimport Batch, log_1p
 from toptwo._core.support.kernels cimport Curve
 from toptwo._core.support.memory cimport from_sequence
 
@@ -72,20 +72,20 @@ cdef class PooledRule(MixtureRule):
             self.grow(self.watched_point, x, precision)
         return 0
 
-    cdef int reserve_many(self, ptrdiff_t arm, const double* rewards, ptrdiff_t n) except -1 nogil:
-        return self.pooled.reserve_many(0, rewards, n) if self.gives(arm) else 0
+    cdef int reserve_many(self, ptrdiff_t arm, const Batch* batch) except -1 nogil:
+        return self.pooled.reserve_many(0, batch) if self.gives(arm) else 0
 
-    cdef int observe_many(self, ptrdiff_t arm, const double* rewards, ptrdiff_t n) except -1 nogil:
+    cdef int observe_many(self, ptrdiff_t arm, const Batch* batch) except -1 nogil:
         cdef ptrdiff_t i
-        MixtureRule.observe_many(self, arm, rewards, n)
-        if n <= FEW_RESULTS or arm != self.giver:
+        MixtureRule.observe_many(self, arm, batch)
+        if batch.n_entries <= FEW_RESULTS or arm != self.giver:
             return 0
         self.drop_watch()
         if self.precisions[arm] == 1:
-            self.pooled.add_many(0, rewards, n)
+            self.pooled.add_many(0, batch)
             return 0
-        for i in range(n):
-            self.pooled.add(0, rewards[i], self.precisions[arm])
+        for i in range(batch.n_entries):
+            self.pooled.add(0, batch.values[i], batch.counts[i] * self.precisions[arm])
         return 0
 
     cdef int grow(self, double u, double x, double precision) except -1 nogil:

@@ -26,6 +26,13 @@ cdef struct Pair:
     double slope_ratio
     double point_offset
 
+cdef struct Batch:
+    # Rewards of one arm, with how many times each came up. A value may have several entries.
+    double* values
+    double* counts
+    ptrdiff_t n_entries
+    double size  # the total of the counts
+
 
 cdef inline void set_costless(Pair* pair, double point) noexcept nogil:
     pair.cost = pair.slack = pair.slope = pair.high_part = pair.low_part = 0
