@@ -1,5 +1,6 @@
 """A race that paces itself to its budget."""
 
+import contextlib
 import copy
 import warnings
 from itertools import product
@@ -123,6 +124,24 @@ def test_an_arm_that_returns_is_judged_against_the_arms_that_led_at_the_time():
         for other in set(range(16)) - {front[0], arm}:
             comparer_of(probe).goal.retire(other)
         assert probe.statistic_ == pytest.approx(value)
+
+
+@pytest.mark.parametrize("population", ["finite", "infinite"])
+def test_no_arm_waits_for_a_look_while_others_catch_up(population):
+    n_ruled_out = 0
+    for seed in range(4):
+        race = PairedRace(budget=2500, delta=0.3, population=population, random_state=seed)
+        race.start(16, items=3000)
+        goal = comparer_of(race).goal
+        with contextlib.suppress(ExperimentFinished):
+            while True:
+                arm, item = race.ask()
+                race.tell(arm, item, SCORES[item, arm])
+                left = goal.wanted()
+                goal.test_every_arm()
+                assert goal.wanted() == left
+        n_ruled_out += 16 - len(left)
+    assert n_ruled_out > 4
 
 
 def test_scores_and_costs_of_later_items_do_not_move_the_schedule():

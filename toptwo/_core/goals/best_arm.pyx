@@ -7,7 +7,7 @@ by a cheap upper bound. A stop is declared only after every pair has been worked
 cimport cython
 from libc.math cimport INFINITY
 
-from .goal cimport OUT, Goal
+from .goal cimport OPEN, OUT, Goal
 
 from toptwo._core.support.state import require
 
@@ -34,6 +34,17 @@ cdef class BestArmGoal(Goal):
     cdef int review(self) except -1 nogil:
         # With two arms in play, ruling one out is stopping.
         return Goal.review(self) if self.rules_out and self.n_open > 2 else 0
+
+    cdef int test_some(self, const ptrdiff_t* arms, ptrdiff_t n_arms) except -1 nogil:
+        cdef ptrdiff_t i
+        if self.winner >= 0 or not self.rules_out or self.n_open <= 2:
+            return self.test()
+        for i in range(n_arms):
+            if self.status[arms[i]] == OPEN:
+                self.look_at(arms[i])
+        if self.is_answered():
+            self.winner = self.evidence.leader()
+        return 0
 
     cdef int look_at(self, ptrdiff_t arm) except -1 nogil:
         cdef ptrdiff_t leader = self.evidence.leader()

@@ -46,6 +46,8 @@ cdef class Goal:
 
     # Settles what can be settled, and sets `winner` if that answers the question.
     cdef int test(self) except -1 nogil
+    # The same, if the evidence against all but these arms is as it was at the last test.
+    cdef int test_some(self, const ptrdiff_t* arms, ptrdiff_t n_arms) except -1 nogil
     cdef int review(self) except -1 nogil
     cdef int look_at(self, ptrdiff_t arm) except -1 nogil  # an open arm that has results
     cdef void certify(self, ptrdiff_t arm, const Claim* claim, double statistic) noexcept nogil

@@ -34,6 +34,9 @@ cdef class Goal:
                 self.winner = self.evidence.leader()
         return 0
 
+    cdef int test_some(self, const ptrdiff_t* arms, ptrdiff_t n_arms) except -1 nogil:
+        return self.test()
+
     cdef int review(self) except -1 nogil:
         cdef ptrdiff_t n_kept = 0, arm, i
         if self.agenda.begin(self.n_open):

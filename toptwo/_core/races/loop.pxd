@@ -24,3 +24,4 @@ cdef class RaceLoop:
     cdef int choose(self) except -1 nogil
     cdef int plan(self) except -1 nogil
     cdef int add_latest(self) except -1 nogil
+    cdef int test(self) except -1 nogil

@@ -51,6 +51,13 @@ cdef class RaceLoop:
         self.evidence.after_step(self.step, self.n_in_step)
         return 0
 
+    cdef int test(self) except -1 nogil:
+        if not self.evidence.affects_all:
+            return self.goal.test_some(self.step, self.n_in_step)
+        self.goal.test()
+        self.evidence.affects_all = False
+        return 0
+
     def start(self):
         """Plan the first step, once the race is built or loaded."""
         self.plan()
@@ -61,7 +68,7 @@ cdef class RaceLoop:
         for i in range(self.n_in_step):
             self.latest[self.step[i]], self.costs[self.step[i]] = scores[i], costs[i]
         self.add_latest()
-        self.goal.test()
+        self.test()
         self.plan()
 
     def replay(self, const ptrdiff_t[::1] arms, const double[::1] scores):
@@ -95,7 +102,7 @@ cdef class RaceLoop:
                     break
                 self.add_latest()
                 self.money -= cost if has_costs else price
-                self.goal.test()
+                self.test()
                 self.plan()
                 if self.scores.n_samples > next_look:
                     next_look, is_late = self.scores.n_samples + 4096, seconds() > end

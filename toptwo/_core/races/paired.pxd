@@ -13,6 +13,7 @@ cdef struct Slot:
     double shift
     ptrdiff_t t
     double* tally
+    ptrdiff_t last_used
 
 
 cdef class PairedEvidence(Evidence):
@@ -21,6 +22,10 @@ cdef class PairedEvidence(Evidence):
     cdef Duel duel
     cdef bint is_finite
     cdef Slot* slots  # a few for each arm. A comparison is kept with either of its two.
+    cdef ptrdiff_t n_lookups
+    # Whether the steps since the last test may have changed the evidence against an arm that had no
+    # part in them.
+    cdef bint affects_all
 
     # The race calls these around each step, in which each of these arms gets its next score. They
     # all have equally many, which are fewer than `scores.n_reached` if they are catching up.

@@ -21,6 +21,11 @@ cdef double STEPS_A_SCORE = 8
 cdef double FIRST_STEPS = 1e5
 
 
+cdef inline bint is_cheaper_to_lose(const Slot* slot, const Slot* other) noexcept nogil:
+    # All the slots of an arm that is set aside come to have the same number of items.
+    return slot.t < other.t or (slot.t == other.t and slot.last_used < other.last_used)
+
+
 cdef class PairedEvidence(Evidence):
     def __init__(self, Scores scores, threshold, Duel duel, bint is_finite):
         cdef ptrdiff_t n_slots = SLOTS_AN_ARM * scores.n_arms, i
@@ -29,7 +34,8 @@ cdef class PairedEvidence(Evidence):
         self.slots = <Slot*>self.arena.zeros(n_slots, sizeof(Slot))
         cdef double* tallies = self.arena.doubles(n_slots * duel.size)
         for i in range(n_slots):
-            self.slots[i] = Slot(VALUE, VALUE, 0, -1, tallies + i * duel.size)
+            self.slots[i] = Slot(VALUE, VALUE, 0, -1, tallies + i * duel.size, 0)
+        self.affects_all = True
 
     cdef void before_step(
         self, const ptrdiff_t* arms, ptrdiff_t n_arms, const double* scores
@@ -37,7 +43,7 @@ cdef class PairedEvidence(Evidence):
         pass
 
     cdef void after_step(self, const ptrdiff_t* arms, ptrdiff_t n_arms) noexcept nogil:
-        pass
+        self.affects_all = True
 
     cdef const Slot* slot(self, ptrdiff_t first, ptrdiff_t second, double shift) noexcept nogil:
         cdef ptrdiff_t one = first if second == VALUE else second, t, i
@@ -49,15 +55,16 @@ cdef class PairedEvidence(Evidence):
             slot = self.slots + SLOTS_AN_ARM * (one if i < SLOTS_AN_ARM else other - 1) + i
             if slot.first == first and slot.second == second and slot.shift == shift:
                 break
-            oldest = slot if slot.t < oldest.t else oldest
+            oldest = slot if is_cheaper_to_lose(slot, oldest) else oldest
         else:
             # A pair that is taken up late starts from the first item, never from the present one.
             slot = oldest
-            slot[0] = Slot(first, second, shift, 0, slot.tally)
+            slot[0] = Slot(first, second, shift, 0, slot.tally, 0)
             self.duel.start(slot.tally)
         for t in range(slot.t, n_shared):
             self.duel.play(slot.tally, difference_at(self.scores, first, second, t), shift, t)
-        slot.t = n_shared
+        self.n_lookups += 1
+        slot.t, slot.last_used = n_shared, self.n_lookups
         return slot
 
     cdef double wealth(self, ptrdiff_t first, ptrdiff_t second, double shift) noexcept nogil:
@@ -133,6 +140,7 @@ cdef class PooledPairedEvidence(PairedEvidence):
     cdef int n_leading
     cdef bint is_affordable[N_LEADING]
     cdef bint is_epsilon_affordable
+    cdef ptrdiff_t last_terms[N_LEADING]  # each leading arm and whether it was affordable, as one
     cdef double* against_leaders  # each arm's tally against whichever other arm led
     cdef Lead* leads              # by turn
     cdef ptrdiff_t n_leads
@@ -201,7 +209,7 @@ cdef class PooledPairedEvidence(PairedEvidence):
 
     cdef void after_step(self, const ptrdiff_t* arms, ptrdiff_t n_arms) noexcept nogil:
         # Only arms with the most items may lead, so all the terms of a sum are over the same items.
-        cdef ptrdiff_t n_reached = self.scores.n_reached, n_in_front = 0, arm
+        cdef ptrdiff_t n_reached = self.scores.n_reached, n_in_front = 0, arm, term
         cdef int k
         if self.arms.counts[arms[0]] == n_reached > self.n_ranked:
             self.rank(arms, n_arms)
@@ -219,6 +227,11 @@ cdef class PooledPairedEvidence(PairedEvidence):
             self.is_affordable[k] = (
                 self.is_affordable[0] and self.afford(self.leading[k], 0, n_arms)
             )
+        # The leading arms have the most items, so their new scores add nothing against the others.
+        for k in range(N_LEADING):
+            term = 2 * self.leading[k] + self.is_affordable[k] if k < self.n_leading else -1
+            self.affects_all |= term != self.last_terms[k]
+            self.last_terms[k] = term
 
     cdef bint afford(self, ptrdiff_t arm, double shift, ptrdiff_t n_arms) noexcept nogil:
         cdef ptrdiff_t t = <ptrdiff_t>self.arms.counts[arm], start = 0, i
