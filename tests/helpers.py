@@ -32,12 +32,16 @@ PRIVATE = {
     "LARGEST_WORKBOOK": "_read.tables.readers.workbook.LARGEST_WORKBOOK",
     "MOST_FETCHED": "_read.engines.MOST_FETCHED",
     "MOST_TALLIED": "_read.aggregates.MOST_TALLIED",
+    "QUIET_SECONDS": "_utils.progress._QUIET_SECONDS",
+    "REDRAW_SECONDS": "_utils.progress._REDRAW_SECONDS",
     "STRETCH": "_read.tables.readers.delimited.STRETCH",
     "WORTH_ARROW": "_read.tables.readers.delimited.WORTH_ARROW",
     "Command": "_integrations.timing.commands.Command",
     "LogThreshold": "_model.families.thresholds.LogThreshold",
     "delimited": "_read.tables.readers.delimited",
     "each_run": "_study.simulation.each_run",
+    "forecast": "_experiment.verdict.verdict.forecast",
+    "judge": "_analysis.judging.judge",
     "mixture": "_model.families.thresholds.mixture",
     # References compute the evidence again from the same bets.
     "BOUNDED_BETS": "_model.families.bets.BOUNDED_BETS",
@@ -45,6 +49,7 @@ PRIVATE = {
     "VOTE_BETS": "_model.families.bets.VOTE_BETS",
     "race_bets": "_model.families.bets.race_bets",
     # Tests look at what these parts return, of which a user sees too little.
+    "Crossing": "_utils.bisection.Crossing",
     "DECLARED": "_analysis.options.declared.DECLARED",
     "PERCENT": "_report.numbers.PERCENT",
     "Request": "_read.tables.request.Request",
@@ -55,9 +60,11 @@ PRIVATE = {
     "charts": "_report.charts",
     "experiment_of": "_estimators.estimator.experiment_of",
     "given_options": "_cli.arguments.given_options",
+    "last_rejected": "_utils.bisection.last_rejected",
     "make_parser": "_cli.arguments.make_parser",
     "read_inspect_archive": "_read.tables.tools.inspect_archive.read_inspect_archive",
     "read_table": "_read.rows.read_table",
+    "streams_of_runs": "_study.streams.streams_of_runs",
     "verdict_of": "_estimators.estimator.verdict_of",
 }
 

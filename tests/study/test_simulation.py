@@ -196,3 +196,15 @@ def test_compare_gives_each_ratio_to_the_first():
     ]
     assert summary["even"]["ratio_standard_error"] == pytest.approx(np.std(resampled), rel=0.1)
     assert f"{even.mean() / first.mean():.2f} (" in repr(results).splitlines()[3]
+
+
+@pytest.mark.parametrize("entropy", [0, 7, 2**32, 2**127 + 5, 2**200, [1, 2**40, 0], [3] * 9])
+@pytest.mark.parametrize("key", [(), (0,), (5, 2**33)])
+@pytest.mark.parametrize(("pool_size", "n_spawned"), [(4, 0), (4, 11), (7, 0), (12, 3)])
+def test_the_streams_of_runs_are_those_that_numpy_spawns(entropy, key, pool_size, n_spawned):
+    seed = np.random.SeedSequence(entropy, spawn_key=key, pool_size=pool_size)
+    seed.spawn(n_spawned)
+    found = list(private("streams_of_runs")(seed, range(2, 6)))
+    for streams, child in zip(found, seed.spawn(6)[2:], strict=True):
+        for stream, own in zip(streams, child.spawn(2), strict=True):
+            assert stream.bit_generator.state == np.random.PCG64(own).state

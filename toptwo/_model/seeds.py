@@ -48,17 +48,6 @@ def stream(seed: np.random.SeedSequence, purpose: int) -> np.random.Generator:
     return np.random.Generator(np.random.PCG64(child(seed, purpose)))
 
 
-def streams_of_child(seed: np.random.SeedSequence, index: int) -> list[np.random.Generator]:
-    """Return the algorithm's stream and the environment's, without making the child itself."""
-    key = *seed.spawn_key, index + seed.n_children_spawned
-    return [
-        np.random.Generator(np.random.PCG64(np.random.SeedSequence(
-            seed.entropy, spawn_key=(*key, purpose), pool_size=seed.pool_size
-        )))
-        for purpose in (ALGORITHM, ENVIRONMENT)
-    ]  # fmt: skip
-
-
 def as_code(seed: np.random.SeedSequence) -> str:
     """Return the expression that rebuilds a seed that has not spawned."""
     entropy = np.asarray(seed.entropy, object)  # as a numeric array, it could turn into floats

@@ -6,9 +6,11 @@ import copy
 import math
 import time
 from collections.abc import Callable, Iterator
+from itertools import islice, starmap
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.random import Generator
 
 from toptwo._core.arms import Arms
 from toptwo._core.batches import Run, advance_all
@@ -28,6 +30,7 @@ from .allocation import optimal_allocation
 from .batching import ONE_AT_A_TIME, BatchSize, may_tally
 from .judging import Grade, grader
 from .periods import PeriodsOfSize
+from .streams import streams_of_runs
 
 Runnable: TypeAlias = Streaming[Any] | PeriodsOfSize
 Cancelled: TypeAlias = Callable[[], bool]
@@ -156,17 +159,16 @@ def _compiled_runs(
     source, grade = source_for(env, first.env_rng, first), grader(experiment, env)
     by_tallies, stops = may_tally(source, env, settings.family), schedule.stops(template)
 
-    def build(number: int) -> tuple[Run, Loop, Arms, Goal, list[Grade]]:
-        rng, env_rng = seeds.streams_of_child(seed, number)
+    def build(rng: Generator, env_rng: Generator) -> tuple[Run, Loop, Arms, Goal, list[Grade]]:
         goal, _, loop = first.assemble(arms := settings.make_arms(), arms, rng)
         rng.shuffle(precedence := list(range(len(labels))))
         arms.set_precedence(precedence)
         return schedule.batch.run(loop, source, env_rng, by_tallies), loop, arms, goal, []
 
     # Quick runs go in groups, so that threads seldom wait for each other to give up the GIL.
-    group_size = 1
+    group_size, runs = 1, starmap(build, streams_of_runs(seed, numbers))
     while numbers:
-        start, group = time.perf_counter(), list(map(build, numbers[:group_size]))
+        start, group = time.perf_counter(), list(islice(runs, group_size))
         for stop in stops:
             while not advance_all([each[0] for each in group], stop, SLICE_SECONDS):
                 if cancelled():
