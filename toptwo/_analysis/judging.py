@@ -19,6 +19,7 @@ from toptwo._model.families.base import _Family
 from toptwo._read.row_source import TableSource
 from toptwo._read.table import Table
 from toptwo._report.document import Origin
+from toptwo._utils.progress import step
 from toptwo._utils.spelling import option, setting
 from toptwo._utils.validation import show
 
@@ -39,8 +40,10 @@ def judge_source(found: Input, source: TableSource, options: Options, command: s
             f"another file to compare it with, or a value to beat with {option('beat')}."
         )
     bins = None if options.look == "any" else source.bins()
-    experiment = _judge_table(table, options, found.family, bins)
-    apply_checks(experiment, source)
+    with step("weighing the evidence"):
+        experiment = _judge_table(table, options, found.family, bins)
+    with step("checking the assumptions"):
+        apply_checks(experiment, source)
     if (name := column_to_pair_by(Case(experiment, source))) is not None:
         table.remarks.append(
             f"The arms share the values of {show(name)}. If those are the same items, add "

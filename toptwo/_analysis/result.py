@@ -6,7 +6,7 @@ import copy
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NoReturn
 
 from toptwo._model.errors import AssumptionWarning
@@ -16,6 +16,7 @@ from toptwo._report import grouped, several_metrics, single
 from toptwo._report.document import Origin
 from toptwo._report.report import Report, report_on, report_on_groups
 from toptwo._report.scorecard import Group
+from toptwo._utils.progress import counting, status_line
 from toptwo._utils.spelling import current_spelling, spelt_as
 
 from .gate import exit_status
@@ -121,9 +122,11 @@ class Analysis:
 
     @cached_property
     def _fields(self) -> dict[str, Any]:
-        if self.groups is not None:
-            return {"groups": [each._fields for each in self.groups], **self._shared}
-        return {**self._verdicts[0].as_json(self._values), **self._shared}
+        with status_line("Working out the intervals"):
+            if self.groups is not None:
+                groups = [each._fields for each in counting(self.groups, "group")]
+                return {"groups": groups, **self._shared}
+            return {**self._verdicts[0].as_json(self._values), **self._shared}
 
     def to_dict(self) -> dict[str, Any]:
         """Return the result as :ref:`the command line's JSON <json>` has it.
@@ -136,6 +139,7 @@ class Analysis:
         found: dict[str, Any] = _for_json(self._fields)
         return found
 
+    @status_line("Writing the report")
     def report(self) -> Report:
         """Return the decision, any reason to distrust it, a ranked table, and what to do next.
 
@@ -151,9 +155,10 @@ class Analysis:
                 groups = _as_groups(self._verdicts)
                 delta = self._options.delta or SharedParameters.delta
                 document = several_metrics.document(groups, self._whole, delta)
-                return Report(document, grouped.records(groups))
+                return Report(document, partial(grouped.records, groups))
             return report_on_groups(_as_groups(self._verdicts), self._whole)
 
+    @status_line("Working out the intervals")
     def to_frame(self) -> Any:
         """Return the report's table as a pandas DataFrame. It needs pandas.
 

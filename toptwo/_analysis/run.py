@@ -13,6 +13,7 @@ from toptwo._read.tables.tools.inspect_folders import with_folders_opened
 from toptwo._report.document import Origin
 from toptwo._report.several_metrics import METRIC
 from toptwo._running.checkpoint import is_saved_experiment
+from toptwo._utils.progress import counting, status_line
 from toptwo._utils.spelling import InMetric, Keywords, current_spelling, option, spelt_as
 from toptwo._utils.text import counted, listed
 from toptwo._utils.validation import MAX_ASK, check_fraction, check_integer, check_real, show
@@ -29,6 +30,7 @@ from .result import Analysis
 _FOR_SAVED = {"epsilon", "report", "plot", "require", "next", "min_share"}
 
 
+@status_line("Analyzing")
 def run_analysis(data: Any, given: Mapping[str, Any], command: str) -> Analysis:
     """Judge the data by checked options, and save any files that they ask for."""
     given = with_spec(given)
@@ -61,6 +63,7 @@ def run_analysis(data: Any, given: Mapping[str, Any], command: str) -> Analysis:
 
 def _with_plan(judged: Judged, options: Options) -> Judged:
     if options.next is not None:
+        judged.verdict.complete()  # before the planned samples become pending
         plan = plan_next(judged.experiment, options.next, options.min_share or 0.0)
         judged.origin = replace(judged.origin, plan=plan)
     return judged
@@ -97,7 +100,7 @@ def _of_metrics(
     metrics, verdicts, values = options_of_metrics(given), list[Judged](), dict[str, Any]()
     inputs, shown = read_inputs(data, list(metrics.values())), shown_only(given["metrics"])
     origins, spelling = dict[str, Origin](), current_spelling()
-    for name in metrics:
+    for name in counting(list(metrics), "metric"):
         try:
             with spelt_as(InMetric() if type(spelling) is Keywords else spelling):
                 found = next(inputs)
@@ -166,7 +169,7 @@ def _of_input(found: Input, command: str) -> tuple[list[Judged], Origin | None]:
             f"These groups are left out, since they do not have {lack}: {listed(uncompared)}."
         )
     whole = replace(whole, left_out=left_out, uncompared=[*whole.uncompared, *uncompared])
-    verdicts = [judge_source(found, own, each, command) for _, own in usable]
+    verdicts = [judge_source(found, own, each, command) for _, own in counting(usable, "group")]
     for judged, (group, _) in zip(verdicts, usable, strict=True):
         judged.group = group
     return verdicts, whole

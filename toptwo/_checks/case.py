@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from toptwo._core.numerics.grouping import total_by_arm
 from toptwo._data.groups import ALL, Selection, of_cells
 from toptwo._data.moments import Moments
 from toptwo._data.results import Results, balancing_weights
@@ -85,9 +86,11 @@ class Case:
         if self.weights is None or self.rows.item is not None:
             return self.means
         arms, counts = self.rows.arm, self.rows.count
-        usual = np.bincount(arms, counts * self.weights) / np.bincount(arms, counts)
+        totals = self.rows.counts_by_arm(self.n_arms)
+        usual = total_by_arm(arms, counts * self.weights, self.n_arms) / totals
         centres = self.comparer.means()[arms]
-        return np.nan_to_num(centres + self.weights / usual[arms] * (self.means - centres))
+        found = centres + self.weights / usual[arms] * (self.means - centres)
+        return found if np.isfinite(found).all() else np.nan_to_num(found)
 
     @cached_property
     def sample(self) -> Selection:

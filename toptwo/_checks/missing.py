@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from toptwo._data.groups import Codes, first_rows, numbered
+from toptwo._data.groups import Codes, first_rows, numbered, of_cells
 from toptwo._data.results import Results
 from toptwo._designs.shared_items.comparer import Place
 from toptwo._designs.shared_items.live import LiveRace
@@ -130,7 +130,7 @@ def gaps(case: Case) -> Iterator[Sign]:
     if case.rows.item is None or case.is_finite:
         return
     (names, items), arms = case.rows.item, case.rows.arm
-    sizes = np.bincount(np.unique(arms.astype(np.int64) * len(names) + items) // len(names))
+    sizes = np.bincount(of_cells(numbered(arms, items), arms))
     short = np.flatnonzero((sizes > 0) & (sizes < len(names)))
     if not len(short):
         return

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from toptwo._core.numerics.grouping import split_by_arm
+from toptwo._core.numerics.grouping import moments_of_stretches, split_by_arm
 from toptwo._data.groups import Codes, Groups, numbered
 from toptwo._data.results import Results
 from toptwo._experiment.experiment import AnyExperiment
@@ -35,11 +35,12 @@ def _stretches(case: Case) -> Iterator[Sign]:
     arms = [a for a in np.argsort(-counts)[:_MOST_ARMS_IN_ORDER] if counts[a] >= 2 * _STRETCHES[0]]
     if not arms:
         return
-    columns = split_by_arm(case.rows.arm.astype(np.int32, copy=False), case.linear, case.n_arms)
+    columns = split_by_arm(case.rows.arm, case.linear, case.n_arms)
     parts, estimates = [], case.comparer.estimates()
     for arm in arms:
         is_quantile = isinstance(case.family, Quantile)
-        parts.append(_finest(sides(columns[arm], estimates[arm]) if is_quantile else columns[arm]))
+        results = sides(columns[arm], estimates[arm]) if is_quantile else columns[arm]
+        parts.append(moments_of_stretches(results, _FINEST))
     sizes, means, variances, skews = np.concatenate(parts, axis=1)
     strata, places = np.divmod(np.arange(len(sizes)), _FINEST)
     residuals = Residuals.of(strata, sizes, means, variances)._replace(skew=skews.mean())
@@ -62,20 +63,6 @@ def _stretches(case: Case) -> Iterator[Sign]:
 
 def _edges(n_rows: int, n_stretches: int) -> Codes:
     return np.arange(n_stretches + 1) * n_rows // n_stretches
-
-
-def _finest(results: Floats) -> Floats:
-    """Return the count, mean and variance of each of the finest stretches, and the skew of all."""
-    results = results - results.mean()
-    results /= np.abs(results[:: 1 + len(results) // 1000]).max() or np.abs(results).max() or 1
-    sizes = np.diff(edges := _edges(len(results), _FINEST))
-    squares = results * results
-    means, moments = (
-        np.add.reduceat(each, edges[:-1]) * (sizes > 0) / sizes.clip(1)
-        for each in (results, squares)
-    )
-    skew = np.nan_to_num(abs(squares @ results) / len(results) / squares.mean() ** 1.5)
-    return np.array([sizes, means, (moments - means**2).clip(0), np.full(_FINEST, skew)])
 
 
 def _as_stretches(case: Case, columns: list[Floats], n_stretches: int) -> AnyExperiment:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from itertools import combinations
 
 import numpy as np
@@ -109,12 +109,12 @@ def overlapping_rows(case: Case) -> Iterator[Sign]:
     """Test whether groups of rows count the same units again, going by their counts."""
     if case.rows.item is not None or case.source.has_units:
         return
-    totals = case.rows.counts_by_arm(case.n_arms)
+    totals = cache(partial(case.rows.counts_by_arm, case.n_arms))
     is_typed = case.rows.are_summaries and not case.source.is_tally
     for tallied, column in case.tallies(*(role for role in Role if role is not Role.TIME)):
         n_values = column.values(tallied.sample).codes.max() + 1
         # Single rows can only agree exactly, so most columns need no more than this look.
-        may_agree = 1 < n_values <= _MOST_GROUPS and (is_typed or not np.any(totals % n_values))
+        may_agree = 1 < n_values <= _MOST_GROUPS and (is_typed or not np.any(totals() % n_values))
         if may_agree and (sign := _overlap(tallied, column.values(), column.name, is_typed)):
             yield sign
             return

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import re
 import sys
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Container, Sequence
 from typing import Any, NoReturn
 
 from toptwo._analysis.options import kinds
@@ -254,8 +254,8 @@ def _description(command: str) -> str:
     return f"{_ABOUT[command]}\n\nfor example:\n{_EXAMPLES[command]}"
 
 
-def make_parser() -> argparse.ArgumentParser:
-    """Return the parser of all the commands."""
+def make_parser(wanted: Container[str] = _GROUPS) -> argparse.ArgumentParser:
+    """Return the parser of all the commands. Only those that are wanted get their flags."""
     parser = _Parser(prog="toptwo", description=_description(""))
     parser.add_argument("--version", action="version", version=f"toptwo {__version__}")
     commands = parser.add_subparsers(
@@ -273,7 +273,7 @@ def make_parser() -> argparse.ArgumentParser:
             own.add_argument("files", nargs="*", metavar="COMMAND", help="each in quotes")
         elif command != "plan":
             own.add_argument("files", nargs="*", metavar="FILE", help=_FILES)
-        for title, names in groups.items():
+        for title, names in groups.items() if command in wanted else ():
             group = own.add_argument_group(title)
             for name in names.split():
                 declared: dict[str, Any] = {"action": _Once}
@@ -285,7 +285,8 @@ def make_parser() -> argparse.ArgumentParser:
 
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     """Return the arguments. A flag from another tool is refused with ours in its place."""
-    found, unknown = (parser := make_parser()).parse_known_args(argv)
+    parser = make_parser(sys.argv[1:] if argv is None else argv)
+    found, unknown = parser.parse_known_args(argv)
     if not unknown:
         return found
     words = [

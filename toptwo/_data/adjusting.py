@@ -6,7 +6,7 @@ import numpy as np
 
 from toptwo._utils.validation import Floats
 
-from .groups import Codes
+from .groups import Codes, numbered, of_cells
 from .results import Results
 
 
@@ -31,9 +31,8 @@ def adjusted_means(rows: Results, n_arms: int, by_size: bool = False) -> Floats:
     estimates, groups = np.full(n_arms, np.nan), _groups_of(rows)
     if not len(groups):
         return estimates
-    arms, arm_codes = np.unique(rows.arm, return_inverse=True)
-    codes = np.unique(groups, return_inverse=True)[1]
-    sizes = np.bincount(codes, rows.count)
+    arm_codes, codes = numbered(rows.arm), numbered(groups)
+    arms, sizes = of_cells(arm_codes, rows.arm), np.bincount(codes, rows.count)
     if len(groups) == len(arms) * len(sizes) and np.ptp(rows.count) == 0:
         estimates[arms] = np.bincount(arm_codes, rows.value) / len(sizes)
         return estimates

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from toptwo._core.numerics.grouping import moments_by_cell
 from toptwo._core.numerics.weighted import spread_over_grid
 from toptwo._utils.validation import Floats
 
@@ -37,18 +38,19 @@ class Moments(NamedTuple):
     ) -> Moments:
         """Add up the rows of each cell."""
         low, width, zero = bounds[0], bounds[1] - bounds[0], np.zeros(1)
+        if not rows.are_summaries:
+            c = np.zeros(len(rows)) if rows.covariate is None else (rows.covariate - low) / width
+            found = moments_by_cell(cells, n_cells, rows.count, (rows.value - low) / width, c)
+            return cls(*found, np.zeros(n_cells))
         counts = np.bincount(cells, rows.count, n_cells).astype(float)
 
         def average(values: Floats) -> Floats:
             totals = np.bincount(cells, rows.count * values, n_cells)
             return np.asarray(totals / np.where(counts > 0, counts, 1))
 
-        if rows.are_summaries:
-            x, slack = np.nan_to_num(rows.value - low) / width, rows.roundings / width
-            worst = np.clip(0.5, x - slack, x + slack)
-            xx = np.minimum(rows.variances / width / width, worst * (1 - worst))
-        else:
-            x, slack, xx = (rows.value - low) / width, zero, zero
+        x, slack = np.nan_to_num(rows.value - low) / width, rows.roundings / width
+        worst = np.clip(0.5, x - slack, x + slack)
+        xx = np.minimum(rows.variances / width / width, worst * (1 - worst))
         c = zero + low if rows.covariate is None else rows.covariate
         cc, xc = (zero if x is None else x for x in (rows.covariate_variance, rows.covariance))
         c, cc, xc = (c - low) / width, cc / width / width, xc / width / width
@@ -91,13 +93,12 @@ class Moments(NamedTuple):
 
 def _grid(values: Floats, n_points: int) -> Floats:
     """Return the distinct values if they are few, or else points that are close where most are."""
-    some = values[:: 1 + len(values) // 20_000]
+    some = np.sort(values[:: 1 + len(values) // 20_000])
     ends = values.min(), values.max()
-    if len(points := np.unique(some)) > max(n_points, _MOST_EXACT):
+    if len(points := some[np.append(True, some[1:] > some[:-1])]) > max(n_points, _MOST_EXACT):
         even = np.linspace(0, 1, n_points // 2)
         points = np.append(
-            np.sort(some)[(even * (len(some) - 1)).astype(int)],
-            ends[0] + even * (ends[1] - ends[0]),
+            some[(even * (len(some) - 1)).astype(int)], ends[0] + even * (ends[1] - ends[0])
         )
     return np.unique(np.append(points, ends))
 

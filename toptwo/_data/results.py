@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from toptwo._core.numerics.grouping import split_by_arm, tally_sorted
+from toptwo._core.numerics.grouping import split_by_arm, tally_sorted, total_by_arm
 from toptwo._utils.validation import Floats
 
 from .groups import Codes, Groups, Selection, first_rows, numbered, of_cells
@@ -107,7 +107,7 @@ class Results:
 
     def counts_by_arm(self, n_arms: int) -> Floats:
         """Return each arm's number of results."""
-        return np.bincount(self.arm, self.count, n_arms).astype(float)
+        return total_by_arm(self.arm, self.count, n_arms)
 
     def take(self, rows: Selection) -> Results:
         """Return those rows alone. Items and periods keep all their labels."""
@@ -199,14 +199,13 @@ class Results:
         """Return each arm's distinct values, increasing, and their counts."""
         if self.are_rates:
             return self.as_outcomes().distributions(n_arms)
-        arms = self.arm.astype(np.int32, copy=False)
-        columns = split_by_arm(arms, self.value, n_arms)
+        columns = split_by_arm(self.arm, self.value, n_arms)
         if np.all(self.count == 1):
             for values in columns:
                 values.sort()
             return list(map(tally_sorted, columns))
-        found = []
-        for values, counts in zip(columns, split_by_arm(arms, self.count, n_arms), strict=True):
+        found, repeats = [], split_by_arm(self.arm, self.count, n_arms)
+        for values, counts in zip(columns, repeats, strict=True):
             distinct, places = np.unique(values[counts > 0], return_inverse=True)
             found.append((distinct, np.bincount(places, counts[counts > 0]).astype(float)))
         return found

@@ -97,7 +97,7 @@ class Tournament:
     def margin_test(self, is_ratio: bool) -> MarginTest:
         """See `Comparer`."""
         level, evidence = self.evidence.current_threshold(), self.pairs.log_evidence
-        return lambda first, second, shift: evidence(first, second, Margin(shift, is_ratio)) > level
+        return lambda first, second, shift: evidence(first, second, Margin(shift, is_ratio)) - level
 
     def rank(self) -> bool:
         """Find the leader afresh, and say whether there are any results."""

@@ -407,7 +407,8 @@ def verdict_of(estimator: Estimator[Any]) -> Verdict:
     from toptwo._experiment.verdict.verdict import verdict_on
 
     with estimator._locked() as experiment:
-        return verdict_on(experiment)
+        (verdict := verdict_on(experiment)).complete()
+    return verdict
 
 
 def samples_of(estimator: Estimator[Any]) -> list[tuple[Floats, Floats]]:

@@ -27,9 +27,8 @@ from toptwo._utils.validation import MAX_SAMPLES, Floats
 from .doubts import Doubts
 from .forecasting import MIXING_LOSS, Forecasting
 
-MarginTest: TypeAlias = Callable[
-    [int, int, float], bool
-]  # two arms, and the first one's head start
+# From two arms and the first one's head start, to about how far the evidence is over the threshold.
+MarginTest: TypeAlias = Callable[[int, int, float], float]
 
 
 class Vocabulary(NamedTuple):

@@ -44,8 +44,9 @@ def take_ratios(
     low, high = family._mean_range()
     weightless = np.full(len(arms), low if np.isfinite(low) else 0.0)  # any valid ratio will do
     ratios = np.divide(numerators, denominators, weightless, where=denominators > 0)
-    is_rounding = np.abs(ratios.clip(low, high) - ratios) <= 1e-12 * np.abs(ratios)
-    ratios = np.where(is_rounding, ratios.clip(low, high), ratios)
+    outside = ratios[rows_outside := np.flatnonzero((ratios < low) | (ratios > high))]
+    is_rounding = np.abs(outside.clip(low, high) - outside) <= 1e-12 * np.abs(outside)
+    ratios[rows_outside[is_rounding]] = outside[is_rounding].clip(low, high)
     if (bad := first_failure(family._accepts(ratios))) is not None:
         raise ValueError(
             f"{place(firsts[bad])}: the ratio is {ratios[bad]:g}, outside the bounds {low:g} to "

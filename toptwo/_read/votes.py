@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 from itertools import compress
 
 import numpy as np
@@ -59,7 +60,7 @@ def votes_of(rows: Rows, request: Request) -> Table:
 
     check_counts({"repeats": counts[kept]}, place)
     votes = Results(sides[0], scores, counts, opponent=sides[1])
-    table.results = votes.take(kept)
+    table.results = votes if len(kept) == n_rows else votes.take(kept)
     lost = np.nan_to_num(counts[blanks]).clip(0)
     table.blank_votes = replace(votes.take(blanks), count=lost)
     winners = ", ".join(map(show, request.outcome_columns or [request.winner]))
@@ -85,12 +86,14 @@ def _arms(
     places = np.arange(len(scores)) if rows.places is None else rows.places
     both = replace(rows, labels=labels, arms=sides.ravel(), places=np.tile(places, 2))  # type: ignore[arg-type]
     both.numbers = {request.kind: np.tile(scores, 2)}
-    n_rows, n_results = (
+    n_rows, n_blank = (
         np.bincount(each.ravel(), minlength=len(labels))
-        for each in (sides, sides[:, ~np.isnan(scores)])
+        for each in (sides, sides[:, np.flatnonzero(np.isnan(scores))])
     )
-    is_arm = check_labels(both, n_rows, n_results, request)
+    is_arm = check_labels(both, n_rows, n_rows - n_blank, request)
     arms = list(request.arms) or [x for x, real in zip(labels, is_arm, strict=True) if real]
+    if arms == labels:
+        return arms, sides
     index = {label: arm for arm, label in enumerate(arms)}
     return arms, np.array([index.get(label, -1) for label in labels], np.intp)[sides]
 
@@ -127,6 +130,7 @@ def _scores(
     """Return each row's score for its first arm, or NaN, and a clause on what any codes mean."""
     assert request.winner is not None
     words, codes = rows.groups[request.winner]
+    codes = codes.astype(np.intp)  # once, since NumPy would do so for each lookup
     keys, arms = list(map(value_key, words)), {value_key(x): at for at, x in enumerate(labels) if x}
     arms |= {label: at for at, label in enumerate(labels) if label}
     named = np.array([arms.get(x, arms.get(value_key(x), -1)) for x in words], np.intp)[codes]
@@ -140,11 +144,18 @@ def _scores(
     if request.success is not None:
         shares = _coded(words, shares, ~(says_tie | says_blank | has_failed), request)
         meaning = f", where {show(request.success)} is a win for {show(request.versus[0])}"
+    nothing = np.broadcast_to(math.nan, len(codes))
+
+    def by_row(of_words: Floats) -> Floats:
+        return nothing if np.isnan(of_words).all() else of_words[codes]
+
     readings = {
-        "an arm": np.select([named == sides[0], named == sides[1]], [1.0, 0.0], math.nan),
-        "a column": np.array([by_column.get(each, math.nan) for each in keys], float)[codes],
-        "a share": shares[codes],
+        "an arm": nothing,
+        "a column": by_row(np.array([by_column.get(each, math.nan) for each in keys], float)),
+        "a share": by_row(shares),
     }
+    if named.max(initial=-1) >= 0:
+        readings["an arm"] = np.select([named == sides[0], named == sides[1]], [1.0, 0.0], math.nan)
     if request.success is not None:  # which has said what a column's name means
         del readings["a column"]
     is_an_arm = ~np.isnan(readings["an arm"])
@@ -152,9 +163,8 @@ def _scores(
     is_blank = (says_blank[codes] & ~is_an_arm) | has_failed[codes]
     is_won = ~(is_tie | is_blank)
     # A way of reading that explains every row is the file's own, though another fits some rows.
-    whole = {name: each for name, each in readings.items() if not np.isnan(each[is_won]).any()}
-    found = np.array(list((whole or readings).values()))
-    scores, others = np.fmax.reduce(found), np.fmin.reduce(found)
+    whole = {name: each for name, each in readings.items() if not (np.isnan(each) & is_won).any()}
+    scores, others = (reduce(pick, (whole or readings).values()) for pick in (np.fmax, np.fmin))
     if (bad := first_failure(~is_won | (scores == others))) is not None:
         first, second = (show(labels[arm]) for arm in sides[:, bad])
         problem = f"{rows.place(bad)}: the winner {show(words[codes[bad]])}"
@@ -179,7 +189,8 @@ def _scores(
             f"Give the value which means that {show(request.versus[0])} won, with "
             f"{setting(success=1)} or {setting(success=0)}."
         )
-    scores = np.where(is_tie, 0.5, np.where(is_blank, math.nan, scores))
+    scores = np.where(is_blank, math.nan, scores)
+    scores[is_tie] = 0.5
     return scores, meaning if are_shares else ""
 
 

@@ -52,7 +52,7 @@ class Layout:
         if verdict.is_relative:
             return Change("lift", verdict.best_lifts, verdict.margins, PERCENT)
         has_margin = verdict.words.within or verdict.words.epsilon
-        if verdict.lifts is not None and verdict.are_lifts_tested and not has_margin:
+        if verdict.are_lifts_tested and not has_margin and verdict.lifts is not None:
             return Change("lift", verdict.best_lifts, verdict.lifts, PERCENT)
         return Change("difference", verdict.best_differences, verdict.margins, self.scale.of_gaps)
 

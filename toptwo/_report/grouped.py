@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from toptwo._model.doubt import Doubt
+from toptwo._utils.progress import counting
 from toptwo._utils.spelling import option, setting
 from toptwo._utils.text import counted, listed, printable, shorten
 
@@ -156,7 +157,7 @@ def _cells(group: Group, arms: list[Any], base_arm: Any) -> list[str]:
 def records(groups: Sequence[Group]) -> dict[str, list[Any]]:
     """Return every group's arms as one table of data."""
     found, n_rows = dict[str, list[Any]](), 0
-    for group in groups:
+    for group in counting(groups, "group"):
         own = single.records(group.verdict)
         keys = {
             (f"{name}_" if name in own else name): [value] * len(own["arm"])

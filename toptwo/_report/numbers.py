@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import statistics
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -24,7 +25,7 @@ class Scale(NamedTuple):
         """Return a scale that gives the narrowest width three digits, or the values four."""
         values, widths = (np.abs(np.ravel(each)) for each in (values, widths))
         values, widths = (each[np.isfinite(each) & (each > 0)] for each in (values, widths))
-        factor, suffix, size = 1.0, "", float(np.median(values)) if len(values) else 1.0
+        factor, suffix, size = 1.0, "", statistics.median(values.tolist()) if len(values) else 1.0
         if time_unit is not None:
             seconds = size * SECONDS[time_unit]
             name = max(

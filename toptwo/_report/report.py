@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from toptwo._experiment.verdict.verdict import Verdict
+from toptwo._utils.progress import status_line
 
 from . import grouped, single
 from .document import Document, Origin
@@ -26,9 +28,12 @@ class Report:
     Certified: new has the highest mean. That is about 33.3% higher than old's.
     """
 
-    def __init__(self, document: Document, records: Mapping[str, Sequence[Any]]) -> None:
-        self._document, self._records = document, records
+    def __init__(
+        self, document: Document, records: Callable[[], Mapping[str, Sequence[Any]]]
+    ) -> None:
+        self._document, self._records = document, records  # which only a CSV file needs
 
+    @status_line("Writing the report")
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the report to a file.
 
@@ -42,7 +47,7 @@ class Report:
 
         match check_report_path(path):
             case ".csv":
-                text = formats.as_csv(self._records)
+                text = formats.as_csv(self._records())
             case ".md":
                 text = formats.as_markdown(self._document)
             case _:
@@ -78,9 +83,9 @@ def check_report_path(path: str | os.PathLike[str]) -> str:
 
 def report_on(verdict: Verdict, origin: Origin) -> Report:
     """Return the report on one verdict."""
-    return Report(single.document(verdict, origin), single.records(verdict))
+    return Report(single.document(verdict, origin), partial(single.records, verdict))
 
 
 def report_on_groups(groups: Sequence[Group], origin: Origin) -> Report:
     """Return one report on many verdicts."""
-    return Report(grouped.document(groups, origin), grouped.records(groups))
+    return Report(grouped.document(groups, origin), partial(grouped.records, groups))

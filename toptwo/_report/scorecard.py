@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from toptwo._experiment.verdict.verdict import BETTER, CONTROL, NO_WORSE, RETIRED, WORSE, Verdict
+from toptwo._utils.progress import counting
 from toptwo._utils.text import printable, shorten
 
 from .document import BAR, Bar, Cell, Origin, Word
@@ -80,7 +81,7 @@ def table(
     """Return the header, a row for each group and arm, and the notes. They all share `delta`."""
     first, shown = groups[0].verdict, groups[: MOST_ROWS // len(_arms_of(groups[0].verdict))]
     layouts = [layout_of(group.verdict, group.origin.time_unit) for group in shown]
-    changes = [None if x.verdict.margins is None else x.change() for x in layouts]
+    changes = [None if x.verdict.margins is None else x.change() for x in counting(layouts, "row")]
     pairs = [(x, _arms_of(y.verdict)) for x, y in zip(changes, shown, strict=True) if x is not None]
     names, end_of_lifts = {x.name for x, _ in pairs}, reach([x for x in pairs if x[0].is_lift])
     is_mixed = len(names) > 1

@@ -17,7 +17,7 @@ from toptwo._estimators.baselines import FixedAllocationIdentifier, UniformIdent
 from toptwo._estimators.periods import PeriodRace
 from toptwo._estimators.streaming import Streaming, refuse_overrides
 from toptwo._model import seeds
-from toptwo._utils.progress import progress_bar
+from toptwo._utils.progress import is_watched, progress_bar, status_line, step, update_step
 from toptwo._utils.validation import MAX_ROWS, MAX_SAMPLES, check_integer, check_length, show
 
 from .batching import ONE_AT_A_TIME, BatchSize
@@ -49,7 +49,7 @@ def simulate(
     *,
     n_jobs: int | None = None,
     random_state: seeds.RandomState = None,
-    progress: bool = False,
+    progress: bool | None = None,
     period_size: int | None = None,
     at: Sequence[int] | None = None,
     batch_size: int | str = 1,
@@ -72,8 +72,9 @@ def simulate(
         The workers are threads if the runs need no Python, and otherwise processes.
     random_state : int, SeedSequence or Generator, default=None
         Run i is seeded by child i of its ``SeedSequence``.
-    progress : bool, default=False
-        Whether to show a progress bar on standard error.
+    progress : bool, default=None
+        True shows a progress bar on standard error, and False shows nothing. By default, a terminal
+        or a notebook shows a count of the runs once the study has taken two seconds.
     period_size : int, default=None
         For a ``PeriodRace``, which needs it: the results in each period, of all arms together.
     at : sequence of int, default=None
@@ -108,7 +109,7 @@ def compare(
     *,
     n_jobs: int | None = None,
     random_state: seeds.RandomState = None,
-    progress: bool = False,
+    progress: bool | None = None,
     period_size: int | None = None,
     at: Sequence[int] | None = None,
     batch_size: int | str = 1,
@@ -162,7 +163,7 @@ def _study(
     n_runs: int,
     n_jobs: int | None,
     random_state: seeds.RandomState,
-    progress: bool,
+    progress: bool | None,
     period_size: int | None,
     schedule: Schedule,
 ) -> dict[str, Simulation]:
@@ -182,7 +183,8 @@ def _study(
     drops = {name: _try_out(each, first_env, schedule) for name, each in templates.items()}
     needs_gil = any(needs_python(each, first_env) for each in templates.values())
     n_workers = joblib.effective_n_jobs(n_jobs)
-    n_chunks = _CHUNKS_A_WORKER * n_workers if progress or n_workers > 1 else 1
+    is_shown = is_watched() if progress is None else progress
+    n_chunks = _CHUNKS_A_WORKER * n_workers if is_shown or n_workers > 1 else 1
     size = min(math.ceil(n_runs / n_chunks), _LARGEST_CHUNK)
     chunks = [
         (name, templates[name], env, seed, range(start, min(start + size, n_runs)), schedule)
@@ -190,12 +192,17 @@ def _study(
         for start in range(0, n_runs, size)
     ]
     runs: dict[str, list[Record]] = {name: [] for name in templates}
+    n_done, total = 0, n_runs * len(templates)
     with (
-        progress_bar(progress, total=n_runs * len(templates), unit=" runs") as bar,
+        status_line("Simulating", progress is None),
+        step(f"0 of {total:,} runs"),
+        progress_bar(bool(progress), total=total, unit=" runs") as bar,
         dispatch(_run_chunk, chunks, n_jobs, prefer_threads=not needs_gil) as results,
     ):
         for (name, *_), chunk in zip(chunks, results, strict=True):
             runs[name] += chunk
+            n_done += len(chunk)
+            update_step(f"{n_done:,} of {total:,} runs")
             if bar is not None:
                 bar.update(len(chunk))
     return {

@@ -7,6 +7,8 @@ from collections.abc import Callable
 
 _MOST_STEPS_OUT = 40
 _MOST_SECANTS, _MOST_STEPS = 12, 100
+_OVERSHOOT = 0.03  # of a secant's step
+_MOST_MISSES = 8  # after which the function is taken to be too rough for secants
 
 
 def last_rejected(
@@ -28,6 +30,50 @@ def last_rejected(
         middle = bound / 2 + near / 2
         bound, near = (middle, near) if rejects(middle) else (bound, middle)
     return bound
+
+
+class Crossing:
+    """Tells whether a rising function is above 0 at a point, and seldom has to work it out there.
+
+    It answers yes only at or after a point where it saw the function above 0. To answer a bisection
+    in fewer steps, it first tries just past the root of a secant.
+    """
+
+    def __init__(self, function: Callable[[float], float]) -> None:
+        self._function, self._n_misses = function, 0
+        self._low, self._high = -math.inf, math.inf  # the root is between these
+        self._nearest: list[tuple[float, float]] = []  # the two values nearest 0, with their points
+
+    def __call__(self, point: float) -> bool:
+        """Return whether the function is above 0 there."""
+        while self._is_open(point) and self._is_open(guess := self._guess(point)):
+            self._visit(guess)
+            self._n_misses += self._is_open(point)
+        if self._is_open(point):
+            self._visit(point)
+        return point >= self._high
+
+    def _is_open(self, point: float) -> bool:
+        return self._low < point < self._high
+
+    def _guess(self, point: float) -> float:
+        """Return a point between the likely root and this one, or NaN."""
+        if len(self._nearest) < 2 or self._n_misses >= _MOST_MISSES:
+            return math.nan
+        (now, last), (then, before) = self._nearest
+        if math.isinf(self._high - self._low) or now == then:
+            return math.nan
+        root = last - now * (last - before) / (now - then)
+        overshoot = min(_OVERSHOOT * abs(root - last), abs(point - root))
+        return root + math.copysign(overshoot, point - root)
+
+    def _visit(self, point: float) -> None:
+        if (value := float(self._function(point))) > 0:
+            self._high = point
+        else:
+            self._low = point
+        if math.isfinite(value):
+            self._nearest = sorted([*self._nearest, (value, point)], key=lambda x: abs(x[0]))[:2]
 
 
 def first_above(

@@ -27,6 +27,7 @@ from toptwo._model.families.parametric import Exponential, Gaussian, Poisson
 from toptwo._model.goals.beat import BeatValue
 from toptwo._model.settings import Settings
 from toptwo._running.stream import SLICE_SECONDS
+from toptwo._utils.progress import counting
 from toptwo._utils.validation import MAX_ROWS, MAX_SAMPLES, Floats
 
 from .scenario import Law, Scenario
@@ -55,7 +56,7 @@ def stopping_sizes(
         n_parts, shares = 1, scenario.shares.tolist()
     rng, sizes = np.random.default_rng(0), np.empty(n_runs)
     by_tallies = not isinstance(source, EmpiricalSource)
-    for place in range(n_runs):
+    for place in counting(range(n_runs), "simulated test"):
         draws = Draws.begin(settings_of_run(), NO_SAMPLER, is_logged=True)
         run = Run(draws.loop, source, rng, per_day * n_parts, _GROWTH, by_tallies, shares)
         while not advance_all([run], min(limit * n_parts, MAX_SAMPLES / 2), SLICE_SECONDS):

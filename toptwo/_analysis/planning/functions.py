@@ -14,6 +14,7 @@ from toptwo._analysis.options.declared import Options, checked, document_options
 from toptwo._analysis.options.spec import save_spec
 from toptwo._analysis.question import advice_on
 from toptwo._data.labels import Label, check_arms
+from toptwo._utils.progress import status_line
 from toptwo._utils.spelling import Keywords, current_spelling, option, setting, spelt_as
 from toptwo._utils.text import printable
 from toptwo._utils.validation import MAX_SAMPLES, check_integer, check_positive, check_real
@@ -153,6 +154,7 @@ def plan(
 plan.__doc__ = document_options(plan.__doc__, [*_REPEATED, "maximize"])
 
 
+@status_line("Planning")
 def plan_test(
     options: Options,
     *,

@@ -5,14 +5,16 @@ cimport cython
 import numpy as np
 
 
-cdef inline (ptrdiff_t, double) place_in(const double[::1] grid, double value) noexcept nogil:
+cdef inline (ptrdiff_t, double) place_in(
+    const double* grid, ptrdiff_t n_points, double value
+) noexcept nogil:
     # The point below the value, and the share that goes to the next one.
-    cdef ptrdiff_t below = 0, size = grid.shape[0] - 1, half
+    cdef ptrdiff_t below = 0, size = n_points - 1, half
     if size == 0:
         return 0, 0.0
     while size > 1:
         half = size // 2
-        below += half * (grid[below + half] <= value)
+        below += half & -<ptrdiff_t>(grid[below + half] <= value)  # with no branch to guess
         size -= half
     return below, (value - grid[below]) / (grid[below + 1] - grid[below])
 
@@ -34,8 +36,8 @@ def spread_over_grid(
         raise ValueError("The lengths must be equal.")
     with nogil:
         for row in range(counts.shape[0]):
-            i, across = place_in(first_grid, first[row])
-            j, up = place_in(second_grid, second[row])
+            i, across = place_in(&first_grid[0], first_grid.shape[0], first[row])
+            j, up = place_in(&second_grid[0], second_grid.shape[0], second[row])
             totals[i, j] += counts[row] * (1 - across) * (1 - up)
             totals[i, j + 1] += counts[row] * (1 - across) * up
             totals[i + 1, j] += counts[row] * across * (1 - up)

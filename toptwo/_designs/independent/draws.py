@@ -254,11 +254,11 @@ class Draws(Comparer):
             return None
         level = rule.current_threshold()
 
-        def certifies(first: int, second: int, shift: float) -> bool:
+        def excess(first: int, second: int, shift: float) -> float:
             ratio = Margin(shift, is_ratio).head_start(0, 1)[0]
-            return rule.log_evidence(first, second, 0 if is_ratio else shift, ratio) > level
+            return rule.log_evidence(first, second, 0 if is_ratio else shift, ratio) - level
 
-        return certifies
+        return excess
 
     def best_evidence(self, first: int, second: int, shift: float) -> tuple[float, float]:
         """See `Comparer`."""

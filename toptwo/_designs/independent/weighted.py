@@ -31,6 +31,7 @@ from toptwo._utils.validation import Floats
 from .draws import WORDS
 
 _GRID, _FINE_GRID = 48, 96  # points, for each of two columns or for one alone
+_REMEMBERED = 512
 
 
 class WeightedDraws(Comparer):
@@ -51,6 +52,8 @@ class WeightedDraws(Comparer):
         self._counts = results.counts_by_arm(n_arms)
         self._cells: list[list[Floats]] = []  # each arm's x, its weight or covariate, and counts
         self._distances = lru_cache(2 * len(self.slopes) * n_arms)(self._find_distances)
+        # The searches of one report, for its bounds and its forecast, try many of the same margins.
+        self._is_above = lru_cache(_REMEMBERED)(self._find_evidence)
         self._bets = RATIO_BETS if self.is_weighted else BOUNDED_BETS
         self._weighting = FOR_WEIGHTS if self.is_weighted else FOR_COVARIATES
         if results.are_summaries:
@@ -67,7 +70,7 @@ class WeightedDraws(Comparer):
         if other is None:
             assert results.covariate is not None
             other = (results.covariate - self.low) / self.width
-        arms, n_arms = results.arm.astype(np.int32), len(self.labels)
+        arms, n_arms = results.arm, len(self.labels)
         by_arm = (split_by_arm(arms, each, n_arms) for each in (scaled, other, results.count))
         columns = list(zip(*by_arm, strict=True))
         self._cells = [on_grid(x, other, counts, _GRID) for x, other, counts in columns]
@@ -105,7 +108,7 @@ class WeightedDraws(Comparer):
             return Distances(distance(x, 0), other, counts)
         return Distances._make(on_grid(distance(x, other), np.ones(len(x)), counts, _FINE_GRID))
 
-    def _is_above(self, high: int, low: int, factor: float, extra: float) -> float:
+    def _find_evidence(self, high: int, low: int, factor: float, extra: float) -> float:
         """Return the log-evidence that factor times a scaled mean, plus extra, is above another."""
         if VALUE in (high, low):
             value = (self.settings.question._value - self.low) / self.width

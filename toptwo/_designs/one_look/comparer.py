@@ -77,8 +77,13 @@ class OneLook(Comparer):
 
     def margin_test(self, is_ratio: bool) -> MarginTest | None:
         """See `Comparer`."""
-        level, holds = self.goal.evidence.current_threshold(), OneLook.holds
-        return lambda one, other, shift: holds(self, one, other, Margin(shift, is_ratio), level)
+        level = self.goal.evidence.current_threshold()
+
+        def excess(first: int, second: int, shift: float) -> float:
+            holds = OneLook.holds(self, first, second, Margin(shift, is_ratio), level)
+            return math.inf if holds else -math.inf
+
+        return excess
 
     def least_shift(self, first: int, second: int, is_ratio: bool) -> float | None:
         """See `Comparer`."""

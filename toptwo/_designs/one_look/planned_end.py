@@ -48,7 +48,7 @@ class LastLook(OneLook):
 
     def _early_test(self, is_ratio: bool) -> MarginTest | None:
         if is_ratio == self.settings.is_relative:
-            return self.usual.goal.evidence.certifies
+            return self.usual.goal.evidence.excess
         return self.usual.margin_test(is_ratio)
 
     def margin_test(self, is_ratio: bool) -> MarginTest | None:
@@ -56,14 +56,14 @@ class LastLook(OneLook):
         own, early = super().margin_test(is_ratio), self._early_test(is_ratio)
         if own is None or early is None:
             return None
-        return lambda first, second, shift: own(first, second, shift) or early(first, second, shift)
+        return lambda *claim: math.inf if own(*claim) > 0 or early(*claim) > 0 else -math.inf
 
     def least_shift(self, first: int, second: int, is_ratio: bool) -> float | None:
         """See `Comparer`. It is the test's own, unless the early looks' rule does better."""
         found, early = super().least_shift(first, second, is_ratio), self._early_test(is_ratio)
         if found is None or found == math.inf or early is None:
             return None
-        return None if early(first, second, found) else found
+        return None if early(first, second, found) > 0 else found
 
     def ranks_test(self, n_claims: int) -> Callable[[int, int], bool]:
         """See `Comparer`."""

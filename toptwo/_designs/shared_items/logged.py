@@ -84,11 +84,10 @@ class LoggedRace(SharedItems):
     def keep(self, rows: Results) -> None:
         """Make these all the scores. The rows of one arm and item are averaged."""
         assert rows.item is not None
-        n_items = max(len(self.items), 1)
-        keys, places = np.unique(
-            rows.arm.astype(np.int64) * n_items + rows.item.codes, return_inverse=True
+        places = numbered(rows.arm, rows.item.codes)
+        self.row_arms, self.row_items = (
+            of_cells(places, codes).astype(np.int64) for codes in (rows.arm, rows.item.codes)
         )
-        self.row_arms, self.row_items = np.divmod(keys, n_items)
         self.row_counts = np.bincount(places, rows.count).astype(float)
         means = np.bincount(places, rows.value * (rows.count / self.row_counts[places]))
         self.row_scores = means.astype(float).clip(self.scoring.low, self.scoring.high)
@@ -380,7 +379,8 @@ class LoggedRace(SharedItems):
     def coverage(self) -> Coverage:
         """See `Comparer`. An item that is only planned does not count."""
         found = super().coverage()
-        n_planned = 0 if self.is_finite else found.total - len(np.unique(self.row_items))
+        n_seen = int(np.count_nonzero(np.bincount(self.row_items)))
+        n_planned = 0 if self.is_finite else found.total - n_seen
         missing = tuple(each - n_planned for each in found.missing)
         return Coverage(found.total - n_planned, found.shared, missing, has_gaps=any(missing))
 

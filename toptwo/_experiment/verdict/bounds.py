@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -15,7 +15,7 @@ from toptwo._model.families.quantile import Quantile
 from toptwo._model.goals.base import VALUE
 from toptwo._model.proofs import has_proof
 from toptwo._model.settings import Settings
-from toptwo._utils.bisection import last_rejected
+from toptwo._utils.bisection import Crossing, last_rejected
 from toptwo._utils.validation import Floats, show
 
 _LARGEST_LOG_RATIO = 700.0
@@ -34,7 +34,7 @@ class ShiftSearch:
     ) -> None:
         """Search among the goal's own kind of margin, or with `other`, among the other kind."""
         self.experiment, self.n_halvings = experiment, n_halvings
-        self.certifies = other or experiment.comparer.goal.evidence.certifies
+        self.excess = other or experiment.comparer.goal.evidence.excess
         is_relative = experiment.settings.is_relative != (other is not None)
         self.known = partial(experiment.comparer.least_shift, is_ratio=is_relative)
         self.widest = (
@@ -48,13 +48,16 @@ class ShiftSearch:
 
     def least(self, first: int, second: int, start: float) -> float:
         """Return the least head start, from `start` up, that makes the first arm surely ahead."""
-        if self.certifies(first, second, start):
+        return self._least(first, second, start, Crossing(partial(self.excess, first, second)))
+
+    def _least(self, first: int, second: int, start: float, certifies: Crossing) -> float:
+        if certifies(start):
             return start
         if (known := self.known(first, second)) is not None:
             return max(known, start) if known <= self.widest else math.inf
 
         def is_enough(shift: float) -> bool:
-            return self.certifies(first, second, min(shift, self.widest))
+            return certifies(min(shift, self.widest))
 
         if math.isfinite(self.widest) and not is_enough(self.widest):
             return math.inf
@@ -63,9 +66,10 @@ class ShiftSearch:
 
     def least_or_handicap(self, first: int, second: int) -> float:
         """Do the same from any start: the result is negative if the arm is ahead with no help."""
-        certifies, settings = partial(self.certifies, first, second), self.experiment.settings
+        settings = self.experiment.settings
+        certifies = Crossing(partial(self.excess, first, second))
         if not certifies(0):
-            return self.least(first, second, 0)
+            return self._least(first, second, 0, certifies)
         if (known := self.known(first, second)) is not None:
             return min(known, 0)
         sure, unsure = 0.0, -self.step
@@ -84,7 +88,7 @@ def widest(experiment: AnyExperiment, bounds_of: Callable[[AnyExperiment], Float
     return np.column_stack([found[..., 0].min(axis=0), found[..., 1].max(axis=0)])
 
 
-def behind_the_best(experiment: AnyExperiment, ranking: list[int]) -> Floats:
+def behind_the_best(experiment: AnyExperiment, ranking: Sequence[int]) -> Floats:
     """Return the least epsilon at which a stop on each arm would be certified.
 
     It is NaN for an arm that is ruled out, and for the later ones if very many are in play.
@@ -107,7 +111,7 @@ def behind_the_best(experiment: AnyExperiment, ranking: list[int]) -> Floats:
     return found.clip(0, experiment.comparer.largest_gap)
 
 
-def differences_from_mark(experiment: AnyExperiment, ranking: list[int]) -> Floats:
+def differences_from_mark(experiment: AnyExperiment, ranking: Sequence[int]) -> Floats:
     """Return bounds on each arm less the control or value, each end at the verdict's threshold."""
     settings, findings, counts = (
         experiment.settings,

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import Enum
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from numpy.typing import NDArray
 from toptwo._data.labels import Label
 from toptwo._experiment.comparer import Coverage, Method, PeriodMeans, Vocabulary
 from toptwo._experiment.experiment import AnyExperiment, Experiment
+from toptwo._experiment.findings import Findings
 from toptwo._model.doubt import Doubt
 from toptwo._model.families.bounded import Bernoulli
 from toptwo._model.families.parametric import Gaussian
@@ -33,6 +33,7 @@ from .bounds import (
     widest,
 )
 from .forecast import Forecast, forecast
+from .lazy import HasLazyFigures, when_asked
 from .ranks import rank_intervals
 from .wording import Ending, ending, wording
 
@@ -51,8 +52,11 @@ class Outcome(Enum):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Verdict:
-    """An experiment at one moment. Arms go by index, and its arrays are read-only."""
+class Verdict(HasLazyFigures):
+    """An experiment at one moment. Arms go by index, and its arrays are read-only.
+
+    NaN stands for a figure that does not apply.
+    """
 
     # What was asked
     design: Vocabulary
@@ -108,31 +112,135 @@ class Verdict:
     beaten_by: Mapping[int, int]
     statistic: float
     threshold: float
-    p_value: float
-
-    # By how much. NaN stands for a figure that does not apply.
     estimates: Floats
-    intervals: Floats
-    rating_intervals: Floats | None  # for votes. They are approximate, with no guarantee.
-    behind: Floats | None  # the most that each arm can be behind the best
-    margins: Floats | None  # on each arm against the control or value, of the goal's own kind
-    differences: Floats | None  # the same in the results' units
-    lifts: Floats | None  # and as shares of the control, if it is positive
-    are_lifts_tested: bool  # whether they come from the goal's own test, and are no wider
-    ranks: NDArray[np.int64] | None  # the best and the worst that each arm could have
-    wins: Mapping[int, tuple[int, int, int]]  # against `reference`: won, lost and shared items
-
-    # What next
     is_out_of_money: bool
-    ending: Ending | None
     may_raise_epsilon: bool
-    forecast: Forecast
-    forecast_groups: float | None
 
     def __post_init__(self) -> None:
         for value in vars(self).values():
             if isinstance(value, np.ndarray):
                 value.flags.writeable = False
+
+    # By how much, and what next. Each of these takes a search.
+
+    @when_asked
+    def p_value(self, experiment: AnyExperiment) -> float:
+        """The least delta at which the rule would stop, under every safe reading."""
+        return _weakest(experiment).p_value
+
+    @when_asked
+    def intervals(self, experiment: AnyExperiment) -> Floats:
+        """Bounds on each arm alone."""
+        bounds = widest(experiment, Experiment.intervals)
+        return np.where(self.counts[:, None] > 0, bounds, math.nan)
+
+    @when_asked
+    def rating_intervals(self, experiment: AnyExperiment) -> Floats | None:
+        """Bounds on the ratings from votes. They are approximate, with no guarantee."""
+        if self.design.table != "records":
+            return None
+        delta = experiment.settings.whole_delta
+        return widest(experiment, lambda each: each.comparer.rating_bounds(delta))
+
+    @when_asked
+    def behind(self, experiment: AnyExperiment) -> Floats | None:
+        """The most that each arm can be behind the best."""
+        if not self.question._is_best_arm:
+            return None
+        if not self._has_bounds:
+            return np.full(len(self.labels), math.nan)
+        found = [behind_the_best(each, self.ranking) for each in experiment.readings()]
+        return self._as_margins(np.max(found, axis=0))
+
+    @when_asked
+    def margins(self, experiment: AnyExperiment) -> Floats | None:
+        """Bounds on each arm against the control or value, of the goal's own kind."""
+        if not self.question._has_mark:
+            return None
+        if not self._has_bounds:
+            return np.full((len(self.labels), 2), math.nan)
+        return self._as_margins(
+            widest(experiment, lambda each: differences_from_mark(each, self.ranking))
+        )
+
+    @when_asked
+    def differences(self, experiment: AnyExperiment) -> Floats | None:
+        """The same in the results' units."""
+        if self.margins is None or not self.is_relative:
+            return self.margins
+        if self.control is None:
+            return self.margins * self.mark
+        return self._of_other_kind(experiment, self.margins)
+
+    @when_asked
+    def lifts(self, experiment: AnyExperiment) -> Floats | None:
+        """The same as shares of the control, if it is positive."""
+        if self.margins is None or self.control is None:
+            return None
+        if self.is_relative:
+            return self.margins
+        return self._of_other_kind(experiment, self.margins) if self.has_lifts else None
+
+    @when_asked
+    def are_lifts_tested(self, experiment: AnyExperiment) -> bool:
+        """Whether the lifts come from the goal's own test, and are no wider than its margins."""
+        if self.control is None:
+            return False
+        return self.is_relative or (self.has_lifts and bool(test_of_other_kind(experiment)))
+
+    @when_asked
+    def ranks(self, experiment: AnyExperiment) -> NDArray[np.int64] | None:
+        """The best and the worst rank that each arm could have."""
+        return rank_intervals(experiment) if self.has_order and self.has_figures else None
+
+    @when_asked
+    def wins(self, experiment: AnyExperiment) -> Mapping[int, tuple[int, int, int]]:
+        """The items that each arm won, lost and shared against `reference`."""
+        if self.has_order:
+            return {}
+        mark = VALUE if self.question._n_sides == 1 else experiment.reference()
+        arms = self.ranking[:MOST_ARMS] if self.counts_wins else self.ranking
+        return {arm: experiment.comparer.wins(arm, mark) for arm in arms if arm != mark}
+
+    @when_asked
+    def _ahead(self, experiment: AnyExperiment) -> tuple[Forecast, float | None]:
+        found, further = forecast(experiment)
+        return found, experiment.comparer.in_groups(further) if self.counts.any() else None
+
+    @when_asked
+    def ending(self, experiment: AnyExperiment) -> Ending | None:
+        """A larger epsilon that would end the experiment now."""
+        return ending(experiment, self.forecast.epsilon)
+
+    @when_asked
+    def verdicts(self, _: AnyExperiment) -> tuple[str, ...] | None:
+        """A word for each arm against the control or value, if there is one."""
+        return None if self.margins is None else tuple(map(self._word, range(len(self.labels))))
+
+    @property
+    def _has_bounds(self) -> bool:
+        return self.leader is not None and self.has_figures and self.stopping is not None
+
+    def _as_margins(self, shifts: Floats) -> Floats:
+        with np.errstate(over="ignore"):
+            return np.expm1(shifts) if self.is_relative else shifts
+
+    def _of_other_kind(self, experiment: AnyExperiment, margins: Floats) -> Floats:
+        if self.has_lifts and not np.isnan(margins).all():
+            return of_other_kind(experiment, margins)
+        return np.full_like(margins, math.nan)
+
+    # What follows from the rest
+
+    @property
+    def forecast(self) -> Forecast:
+        """How many more results it may take."""
+        return self._ahead[0]
+
+    @property
+    def forecast_groups(self) -> float | None:
+        """The same in items or periods."""
+        return self._ahead[1]
 
     @property
     def stopped(self) -> bool:
@@ -180,7 +288,7 @@ class Verdict:
         """The control's estimate or the value to beat, or NaN."""
         if self.control is not None:
             return float(self.estimates[self.control])
-        return self.goal_argument if self.margins is not None else math.nan
+        return self.goal_argument if self.question._has_mark else math.nan
 
     @property
     def has_claims(self) -> bool:
@@ -203,11 +311,6 @@ class Verdict:
         """The same as a share of the control or value."""
         is_known = self.has_lifts or (self.is_relative and self.control is None)
         return self.best_differences / (self.mark if is_known else math.nan)
-
-    @cached_property
-    def verdicts(self) -> tuple[str, ...] | None:
-        """A word for each arm against the control or value, if there is one."""
-        return None if self.margins is None else tuple(map(self._word, range(len(self.labels))))
 
     def _word(self, arm: int) -> str:
         assert self.margins is not None
@@ -235,27 +338,12 @@ class Verdict:
 
 
 def verdict_on(experiment: AnyExperiment) -> Verdict:
-    """Return the verdict. The caller holds the experiment's lock."""
+    """Return the verdict. The caller holds the lock, and calls `complete` before any change."""
     settings, findings, comparer = experiment.settings, experiment.findings(), experiment.comparer
     counts, spending, asked = comparer.counts(), comparer.spending, settings.goal
     family, question, ranking = settings.family, settings.question, experiment.ranking()
-    ahead, further = forecast(experiment)
-    behind = np.full(len(ranking), math.nan) if question._is_best_arm else None
-    margins = np.full((len(ranking), 2), math.nan) if question._has_mark else None
-    readings, doubts = experiment.readings(), experiment.doubts()
-    if experiment.leader() is not None and readings and settings.stopping:
-        if behind is not None:
-            behind = np.max([behind_the_best(each, ranking) for each in readings], axis=0)
-        if margins is not None:
-            margins = widest(experiment, lambda each: differences_from_mark(each, ranking))
-    weakest = max((each.findings() for each in readings), key=lambda x: x.p_value, default=findings)
+    readings, doubts, weakest = experiment.readings(), experiment.doubts(), _weakest(experiment)
     edge = -question._within * settings.sign + 0.0
-    if settings.is_relative:
-        with np.errstate(over="ignore"):
-            behind, margins = (
-                None if each is None else np.expm1(each) for each in (behind, margins)
-            )
-        edge = math.expm1(edge)
     outcome = Outcome.WITHHELD if any(each.withholds for each in doubts) else Outcome.UNDECIDED
     if experiment.stopped:
         outcome = Outcome.CERTIFIED if settings.rule.proven else Outcome.STOPPED
@@ -281,7 +369,7 @@ def verdict_on(experiment: AnyExperiment) -> Verdict:
         clips=family._clips,
         is_relative=settings.is_relative,
         control=question._control,
-        edge=edge,
+        edge=math.expm1(edge) if settings.is_relative else edge,
         arm_name=listed([experiment.headings.arm or "arm"]),
         labels=tuple(experiment.labels),
         n_samples=comparer.n_samples,
@@ -310,40 +398,19 @@ def verdict_on(experiment: AnyExperiment) -> Verdict:
         beaten_by={} if experiment.withheld else comparer.goal.reasons(),
         statistic=weakest.statistic,
         threshold=weakest.threshold,
-        p_value=weakest.p_value,
         estimates=comparer.estimates(),
-        intervals=np.where(counts[:, None] > 0, widest(experiment, Experiment.intervals), math.nan),
-        rating_intervals=_rating_intervals(experiment),
-        behind=behind,
-        margins=margins,
-        ranks=rank_intervals(experiment) if comparer.has_ranks and readings else None,
-        differences=margins,
-        lifts=None,
-        are_lifts_tested=False,
-        wins=_wins(experiment, ranking),
         is_out_of_money=comparer.is_out_of_money(),
-        ending=ending(experiment, ahead.epsilon),
         may_raise_epsilon=experiment.may_raise_epsilon,
-        forecast=ahead,
-        forecast_groups=comparer.in_groups(further) if counts.any() else None,
     )
-    return verdict if margins is None else _with_both_kinds(verdict, experiment, margins)
+    verdict.hold(experiment)
+    return verdict
 
 
-def _with_both_kinds(verdict: Verdict, experiment: AnyExperiment, margins: Floats) -> Verdict:
-    """Add the lifts to margins that are differences, or the differences to those that are lifts."""
-    if verdict.control is None:
-        return (
-            replace(verdict, differences=margins * verdict.mark) if verdict.is_relative else verdict
-        )
-    other = np.full_like(margins, math.nan)
-    if verdict.has_lifts and not np.isnan(margins).all():
-        other = of_other_kind(experiment, margins)
-    if verdict.is_relative:
-        return replace(verdict, differences=other, lifts=margins, are_lifts_tested=True)
-    if not verdict.has_lifts:
-        return verdict
-    return replace(verdict, lifts=other, are_lifts_tested=bool(test_of_other_kind(experiment)))
+def _weakest(experiment: AnyExperiment) -> Findings:
+    """Return the findings of the reading that has the largest p-value."""
+    if len(readings := experiment.readings()) < 2:
+        return experiment.findings()
+    return max((each.findings() for each in readings), key=lambda found: found.p_value)
 
 
 def _statuses(experiment: AnyExperiment) -> tuple[str, ...]:
@@ -356,18 +423,3 @@ def _statuses(experiment: AnyExperiment) -> tuple[str, ...]:
     if settings.question._control is not None:
         found[settings.question._control] = CONTROL
     return tuple(found.get(arm, RULED_OUT) for arm in range(len(experiment.labels)))
-
-
-def _rating_intervals(experiment: AnyExperiment) -> Floats | None:
-    if experiment.comparer.words.table != "records":
-        return None
-    delta = experiment.settings.whole_delta
-    return widest(experiment, lambda each: each.comparer.rating_bounds(delta))
-
-
-def _wins(experiment: AnyExperiment, ranking: list[int]) -> dict[int, tuple[int, int, int]]:
-    if experiment.comparer.has_ranks:
-        return {}
-    mark = VALUE if experiment.settings.question._n_sides == 1 else experiment.reference()
-    arms = ranking[:MOST_ARMS] if experiment.comparer.counts_wins else ranking
-    return {arm: experiment.comparer.wins(arm, mark) for arm in arms if arm != mark}

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from toptwo._core.numerics.grouping import renumbered
 from toptwo._data.groups import Groups
 
 from .cells import Cells, clean_label
@@ -27,7 +28,7 @@ class Labels:
         """Read some more rows."""
         distinct, codes = cells.distinct()
         table = np.array([self._code(clean_label(cell)) for cell in distinct], np.int32)
-        self.codes.extend(table.take(codes))
+        self.codes.extend(renumbered(codes, table))
 
     def repeat(self, label: str, n_rows: int) -> None:
         """Add rows that all have one label."""

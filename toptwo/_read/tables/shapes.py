@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from toptwo._checks.source import Role
 from toptwo._data.groups import Groups
 from toptwo._model.families.base import _Family
+from toptwo._utils.progress import step, update_step
 from toptwo._utils.spelling import option, setting
 from toptwo._utils.validation import MAX_ARMS, MAX_ROWS, Floats, show
 
@@ -119,6 +120,7 @@ def find_headers(sheets: Sequence[Sheet], request: Request) -> list[Row]:
         raise
 
 
+@step("reading the rows")
 def read_rows(sheets: Sequence[Sheet], request: Request, family: _Family) -> Rows:
     """Return the rows of all the sheets together."""
     reader, headers = _RowReader(request, family), find_headers(sheets, request)
@@ -273,6 +275,7 @@ class _RowReader:
         kept = lines if has_gaps else range(lines[0], lines[-1] + 1)
         self.rows.origins.append((self.n_rows, sheet, kept))
         self.n_rows += len(lines)
+        update_step(f"{self.n_rows:,} rows read")
         if self.n_rows > MAX_ROWS:
             raise ValueError(f"{sheet}: there are more rows than the limit of {MAX_ROWS:,}.")
         if len(self.labels.index) > MAX_ARMS + 1:  # a blank label is not an arm
@@ -368,7 +371,9 @@ def _check_for_totals(sheet: Sheet, lines: NDArray[np.int32], cells: Cells) -> N
     rows = np.arange(len(lines))
     if len(rows) > _ROWS_INSPECTED:
         rows = np.append(rows[:10], rows[-10:])
-    distinct, codes = cells.take(rows).distinct()
+    if (cells := cells.take(rows)).plain_numbers(with_points=True) is not None:
+        return
+    distinct, codes = cells.distinct()
     labels = list(map(clean_label, distinct))
     marked = np.array([bool(totals.WORD.fullmatch(label)) for label in labels], bool)[codes]
     if 0 < marked.sum() < len(rows):

@@ -20,6 +20,7 @@ from toptwo._utils.validation import MAX_ROWS, Floats
 
 _BATCH = 2**20  # rows
 _MOST_FAILURES = 3
+_GLANCE = 2**12  # characters
 _SAMPLE = 20  # rows, for the hints
 
 
@@ -73,17 +74,21 @@ class ArrowCells(Cells):
             return None
         if len(arrays) > 1 and isinstance(pieces, list):  # once, since a take would do so each time
             arrays = [_decoded(each) for each in arrays]
-            if pa.types.is_string(arrays[0].type):
+            if pa.types.is_string(arrays[0].type) and sum(x.nbytes for x in arrays) >= 2**31 - 1:
                 arrays = [each.cast(pa.large_string()) for each in arrays]
             pieces[:] = [ArrowCells(pa.concat_arrays(arrays))]
         whole = pieces[0]
         assert isinstance(whole, ArrowCells)
         array = _decoded(whole.array[rows]) if isinstance(rows, slice) else whole.take(rows).array
-        if _is_text(array.type):
-            array = pc.utf8_trim_whitespace(array.fill_null("") if array.null_count else array)
-            if not pc.all(pc.string_is_ascii(array), min_count=0).as_py():
-                return None  # its accents may be encoded in several ways
+        if _is_text(array.type) and array.null_count:
+            array = array.fill_null("")
         encoded = pc.dictionary_encode(array, null_encoding="encode")
+        if _is_text(array.type):
+            labels = pc.utf8_trim_whitespace(encoded.dictionary)
+            if not labels.equals(encoded.dictionary):
+                encoded = pc.dictionary_encode(labels.take(encoded.indices))
+            if not pc.all(pc.string_is_ascii(labels), min_count=0).as_py():
+                return None  # its accents may be encoded in several ways
         return _ArrowLabels(encoded.dictionary), _as_numpy(encoded.indices, np.int32)
 
 
@@ -195,6 +200,31 @@ class _ParsedNumbers(Cells):
             return self.numbers
         return self.as_text().plain_numbers(with_points)
 
+    @classmethod
+    def number_labels(
+        cls, pieces: Sequence[Cells], rows: NDArray[np.intp] | slice
+    ) -> tuple[Sequence[str], NDArray[np.int32]] | None:
+        """Tell the cells apart by their numbers, as those of a frame are."""
+        arrows = (x if isinstance(x, cls | ArrowCells) else ArrowCells(_as_text(x)) for x in pieces)
+        parts = [each.plain_numbers(with_points=True) for each in arrows]
+        if len(found := [each for each in parts if each is not None]) < len(parts):
+            return None
+        numbers = np.concatenate(found)[rows]
+        array = pa.Array.from_buffers(pa.float64(), len(numbers), [None, pa.py_buffer(numbers)])
+        return ArrowCells.number_labels([ArrowCells(array)], slice(None))
+
+
+def _best_read_as_numbers(text: str, layout: Layout) -> set[int]:
+    """Return the columns of numbers, less those whose text would surely have to be read as well.
+
+    Where a point may separate thousands, only the text of a column shows that it has none.
+    """
+    lines = text[:_GLANCE].split("\n")[:-1]
+    rows = [line.split(layout.header.separator) for line in lines]
+    with_points = {at for row in rows for at, cell in enumerate(row) if "." in cell}
+    numbers = set(layout.numbers).difference(layout.labels)
+    return numbers & with_points if with_points else numbers
+
 
 class Splitter:
     """Splits the regular stretches of one file."""
@@ -202,6 +232,7 @@ class Splitter:
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
         self.n_failures = 0  # of reading columns straight as numbers, which is the quicker way
+        self._straight: set[int] | None = None  # the columns to read that way
 
     def split(self, text: str, first_line: int) -> Block | None:
         """Return the rows, if each line is one whole row that the csv module would split alike."""
@@ -212,7 +243,9 @@ class Splitter:
         if b'"' in data and (b' "' in data or last_line.count(b'"') % 2):
             return None
         wanted = {*layout.labels, *layout.numbers, *layout.optional}
-        numbers = set(layout.numbers if self.n_failures < _MOST_FAILURES else ()) - {*layout.labels}
+        if self._straight is None:
+            self._straight = _best_read_as_numbers(text, layout)
+        numbers = self._straight if self.n_failures < _MOST_FAILURES else set()
         if (arrays := self._read(data, wanted, numbers)) is None and numbers:
             self.n_failures += 1
             arrays = self._read(data, wanted, numbers := set())
