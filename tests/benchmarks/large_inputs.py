@@ -18,7 +18,6 @@ import numpy as np
 sys.path.append(str(Path(__file__).parents[1]))
 
 from exports import analyze, as_csv
-from timing import ratio, seconds
 
 TOOLS = Path(__file__).resolve().parents[1] / "data/tools"
 N_SAMPLES, TEXT = 10_000, "a long prompt " * 3600  # 500 MB in all
@@ -59,8 +58,6 @@ def groups(n_groups, seed=0):
 
 
 def many_groups(n_tries=20):
-    growth, time, _ = ratio(*(lambda n=n: seconds(lambda: groups(n)) for n in (1000, 100)), 1)
-    print(f"1,000 groups take {time:.1f} s, which is {growth:.1f} times as long as 100")
     n_wrong = sum(any(each["stopped"] for each in groups(1000, seed)) for seed in range(n_tries))
     print(f"At delta = 0.05, some group of equal arms is certified in {n_wrong} of {n_tries} tries")
 

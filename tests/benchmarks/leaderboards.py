@@ -4,7 +4,6 @@ The parts that compare with an arena need evalica. WORD picks the parts whose na
 """
 
 import sys
-import tempfile
 import warnings
 from pathlib import Path
 from unittest import mock
@@ -136,20 +135,6 @@ def speed(folder):
         env = PreferenceTable(wins_in(folder, name))
         found = ratio(whole_runs(env, 100, PreferenceRace), whole_runs(Data(folder).maize, 100))
         print(f"A simulated vote on {name} / a round on maize: {found[0]:.2f}")
-    rng = np.random.default_rng(0)
-    first, strengths = rng.integers(300, size=10**6), rng.normal(size=300)
-    second = (first + rng.integers(1, 300, size=10**6)) % 300
-    won = rng.random(10**6) < 1 / (1 + np.exp(strengths[second] - strengths[first]))
-    names = np.array([f"model-{n}" for n in range(300)])
-    log = {"question_id": range(10**6), "model_a": names[first], "model_b": names[second]}
-    log = pd.DataFrame(log | {"winner": np.where(won, "model_a", "model_b")})
-    with tempfile.TemporaryDirectory() as scratch:
-        log.to_csv(path := f"{scratch}/votes.csv", index=False)
-        found = ratio(
-            lambda: seconds(lambda: str(toptwo.analyze(path))),
-            lambda: seconds(lambda: pd.read_csv(path)),
-        )
-    print(f"A million votes among 300 arms / pandas.read_csv: {found[0]:.1f} ({found[1]:.2f} s)")
 
 
 def speed_of_ranks(folder):

@@ -4,7 +4,6 @@ CDNOW's customers are resampled, and one arm's spend gets a synthetic lift. It n
 """
 
 import sys
-import tempfile
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -19,7 +18,7 @@ from toptwo._data.results import Results
 from toptwo._designs.judge import judge
 from toptwo.families import Bounded
 
-from timing import ratio, seconds
+from timing import ratio
 
 CUSTOMERS = pd.read_csv(Path(sys.argv[1], "cdnow_customers.csv"))
 N_RUNS, MOST = 200, 150_000
@@ -104,31 +103,6 @@ def row(name):
     )
 
 
-def three_metrics(path):
-    rng = np.random.default_rng(0)
-    rows = CUSTOMERS.iloc[rng.integers(len(CUSTOMERS), size=10**6)]
-    rows = rows.assign(
-        arm=rng.choice(["old", "new"], 10**6), latency=rng.gamma(9, 20, 10**6).round(1)
-    )
-    rows.to_csv(path, index=False)
-    metrics = {
-        "spend": {"reward": "spend", "bounds": (0, 500), "covariate": "spend_before"},
-        "discs": {"reward": "discs", "per": "orders", "max_per": 20, "bounds": (0, 20)},
-        "latency": {"reward": "latency", "bounds": (0, 1000), "minimize": True, "within": "5%"},
-    }
-    found = ratio(
-        lambda: seconds(
-            lambda: str(toptwo.analyze(path, control="old", clip=True, metrics=metrics))
-        ),
-        lambda: seconds(lambda: pd.read_csv(path)),
-    )
-    print(
-        "Three metrics on a million users / pandas.read_csv: {:.1f} ({:.2f} s, {:.2f} s)".format(
-            *found
-        )
-    )
-
-
 def margin_in_percent(n_arms):
     rng = np.random.default_rng(0)
     arms = np.arange(n := 60_000) % n_arms
@@ -151,7 +125,5 @@ def margin_in_percent(n_arms):
 if __name__ == "__main__":
     for n_arms in 2, 30:
         margin_in_percent(n_arms)
-    with tempfile.TemporaryDirectory() as folder:
-        three_metrics(f"{folder}/users.csv")
     print("metric | toptwo, and its stops in 100 runs on equal arms | gbstats, and its | estimates")
     print(*Parallel(2, "multiprocessing")(delayed(row)(name) for name in CASES), sep="\n")

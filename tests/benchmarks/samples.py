@@ -121,6 +121,7 @@ def studies_in_batches(data):
     for name, env, n_runs in [
         ("Bernoulli .03 .033 .03", BernoulliArms([0.03, 0.033, 0.03]), 3000),
         ("maize, 4 arms", data.maize_4, 6000),
+        ("spend", data.read("hillstrom_spend.csv", (0, 499), "count"), 1500),
     ]:
         # The two take turns, so that a change in the machine's speed meets both.
         sizes, seconds = {1: [], "1%": []}, {1: 0.0, "1%": 0.0}

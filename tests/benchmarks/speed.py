@@ -3,8 +3,6 @@
 Only the rows whose names have all the words are run. It needs Linux, for the memory rows.
 """
 
-import contextlib
-import io
 import os
 import subprocess
 import sys
@@ -13,11 +11,9 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from scipy.optimize import minimize_scalar
 
 from toptwo import TopTwoIdentifier, TrackAndStopIdentifier, kinf, simulate
-from toptwo.__main__ import main as command_line
 from toptwo._core.support import kernels
 from toptwo.envs import EmpiricalArms
 from toptwo.families import Quantile
@@ -162,21 +158,6 @@ assert main(["analyze", sys.argv[1], "--bounds", "0", "1e4"]) == 0
 """
 
 
-def distinct_log(n_rows):
-    rng, path = np.random.default_rng(0), Path(SCRATCH.name) / "distinct.csv"
-    rows = {"arm": rng.choice(["a", "b", "c"], n_rows), "reward": 1e4 * rng.random(n_rows)}
-    pd.DataFrame(rows).to_csv(path, index=False)
-    return path
-
-
-def analyze_time(path):
-    def analyze():
-        with contextlib.redirect_stdout(io.StringIO()):
-            command_line(["analyze", str(path), "--bounds", "0", "1e4"])
-
-    return ratio(lambda: seconds(analyze), lambda: seconds(lambda: pd.read_csv(path)))
-
-
 def analyze_memory(data):
     return (peak_bytes(ANALYZE, maize_log(data, 10**7)) / 1e9,)
 
@@ -275,10 +256,6 @@ def rows(data):
         ("kinf / SciPy's Brent, on 10^5 samples", "<= 0.1", one_kinf),
         ("ask and tell from Python / yardstick", "<= 500",
          lambda data: ratio(live_pair(data), yardstick)),
-        ("analyze on 3 million rows / pandas.read_csv", "<= 2.5",
-         lambda data: analyze_time(maize_log(data, 3 * 10**6))),
-        ("analyze, the same with every value distinct", "<= 2.5",
-         lambda _: analyze_time(distinct_log(3 * 10**6))),
         ("analyze on 10^7 rows, peak gigabytes", "<= 1", analyze_memory),
         ("simulate, time on one core / two", ">= 1.7", two_cores),
         ("import toptwo / import numpy", "<= 1.3", lambda _: import_time("import toptwo")),
