@@ -38,7 +38,7 @@ from .runs import (
 from .workers import dispatch
 
 _MAX_RUNS, _MAX_POINTS = 10_000_000, 10_000
-_CHUNKS_A_WORKER = 16  # enough to even out the load and move the progress bar
+_CHUNKS_FOR_BALANCE, _CHUNKS_FOR_PROGRESS = 16, 64  # for each worker
 _LARGEST_CHUNK = 2000
 
 
@@ -184,7 +184,9 @@ def _study(
     needs_gil = any(needs_python(each, first_env) for each in templates.values())
     n_workers = joblib.effective_n_jobs(n_jobs)
     is_shown = is_watched() if progress is None else progress
-    n_chunks = _CHUNKS_A_WORKER * n_workers if is_shown or n_workers > 1 else 1
+    n_chunks = _CHUNKS_FOR_BALANCE * n_workers if n_workers > 1 else 1
+    if is_shown:
+        n_chunks = _CHUNKS_FOR_PROGRESS * n_workers
     size = min(math.ceil(n_runs / n_chunks), _LARGEST_CHUNK)
     chunks = [
         (name, templates[name], env, seed, range(start, min(start + size, n_runs)), schedule)

@@ -5,20 +5,20 @@ arms are wanted depends only on the steps taken: never on a score or a cost that
 """
 
 cimport cython
-from libc.math cimport INFINITY, isnan, sqrt
-from libc.stdlib cimport qsort
+from libc.math cimport INFINITY, fabs, isnan, sqrt
 from libc.string cimport memset
 
 from toptwo._core.goals.goal cimport IN, OPEN, Goal
 from .loop cimport RaceLoop
 from .paired cimport Slot
-from .standings cimport Standing, arms_allowed, best_first
+from .standings cimport Standing, arms_allowed, make_heap, take_best
 
 from toptwo._core.support.state import require
 
 cdef double PRIOR_ITEMS = 4  # imagined ones, so that a few equal scores do not look certain
 cdef double RETURN_HANDICAP = 0.5  # standard errors, since an arm that returns must catch up
 cdef double REVIEW_GROWTH = 1.02  # of the spending, between two choices that nothing else calls for
+cdef ptrdiff_t ARMS_A_CHANGE = 100  # among so many wanted arms, one more or less calls for a choice
 cdef double LAST_CENTRE = 1e300
 
 
@@ -33,6 +33,7 @@ cdef class PacedLoop(RaceLoop):
     cdef double next_review   # an amount spent
     cdef ptrdiff_t n_allowed  # arms, at the last review
     cdef ptrdiff_t n_open     # likewise
+    cdef ptrdiff_t n_reached  # items, when all the laggards were last ranked
     cdef char* is_wanted
     cdef Standing* standings
 
@@ -57,9 +58,12 @@ cdef class PacedLoop(RaceLoop):
 
     cdef void rank_laggards_last(self) noexcept nogil:
         # The mean of an arm that is behind is over other items, which may have been easier.
+        # While arms only catch up, no other arm falls behind.
+        cdef bint is_catching_up = self.n_reached == self.scores.n_reached
         cdef ptrdiff_t arm, i
-        for i in range(self.goal.n_listed):
-            arm = self.goal.listed[i]
+        self.n_reached = self.scores.n_reached
+        for i in range(self.n_in_step if is_catching_up else self.goal.n_listed):
+            arm = self.step[i] if is_catching_up else self.goal.listed[i]
             if 0 < self.scores.counts[arm] < self.scores.n_reached:
                 if self.goal.status[arm] == OPEN and self.scores.deficits[arm] != LAST_CENTRE:
                     self.scores.move_centre(arm, 0, -self.scores.sign * LAST_CENTRE)
@@ -86,7 +90,7 @@ cdef class PacedLoop(RaceLoop):
         # Whether each arm in the answer is already known to be within epsilon of this one.
         cdef double epsilon = self.scores.epsilon, level = self.goal.level
         cdef ptrdiff_t i
-        for i in range(n_inside - 1, -1, -1):
+        for i in range(self.n_open - n_inside, self.n_open):
             if self.evidence.statistic(self.standings[i].arm, arm, epsilon, level) <= level:
                 return False
         return True
@@ -98,19 +102,22 @@ cdef class PacedLoop(RaceLoop):
         cdef ptrdiff_t n_allowed = arms_allowed(
             self.scores.n_arms, self.n_places + 1, self.spent / self.budget
         )
+        cdef double change = fabs(n_allowed - self.n_allowed)
+        change = max(change, fabs(self.goal.n_open - self.n_open))
+        cdef bint has_changed = change > 0 and ARMS_A_CHANGE * change >= self.n_allowed
+        if self.goal.n_open != self.n_open and not has_changed:
+            RaceLoop.choose(self)
         for i in range(self.n_wanted):
             n_steppable += self.scores.counts[self.wanted[i]] < self.scores.n_items
-        if (
-            n_allowed != self.n_allowed or self.goal.n_open != self.n_open or not n_steppable
-            or self.spent >= self.next_review
-        ):
+        if has_changed or not n_steppable or self.spent >= self.next_review:
             self.n_allowed, self.n_open = n_allowed, self.goal.n_open
             self.next_review = REVIEW_GROWTH * self.spent
             self.review(self.scores.n_arms if self.can_pay_for_all() else n_allowed)
         return 0
 
     cdef ptrdiff_t rank_open_arms(self) noexcept nogil:
-        # Sorts them in `standings`, and returns how many of them are in the present answer.
+        # Returns how many of them are in the present answer. Those come last in `standings`, after
+        # a heap of the others.
         cdef ptrdiff_t n_open = 0, n_inside = self.n_places, arm, edge, i
         cdef Standing* standings = self.standings
         for arm in range(self.scores.n_arms):
@@ -119,12 +126,15 @@ cdef class PacedLoop(RaceLoop):
             if self.n_places == 1:
                 standings[n_open].merit = arm == self.evidence.leader()
             n_open += self.goal.status[arm] == OPEN
-        qsort(standings, n_open, sizeof(Standing), best_first)
-        edge = standings[max(n_inside - 1, 0)].arm
-        for i in range(n_inside, n_open):
+        make_heap(standings, n_open)
+        edge = standings[0].arm
+        n_inside = min(n_inside, n_open)
+        for i in range(n_inside):
+            edge = take_best(standings, n_open - i)
+        for i in range(n_open - n_inside):
             arm = standings[i].arm
             standings[i].merit = self.merit(arm, edge) - RETURN_HANDICAP * (not self.is_wanted[arm])
-        qsort(standings + n_inside, n_open - n_inside, sizeof(Standing), best_first)
+        make_heap(standings, n_open - n_inside)
         return n_inside
 
     cdef int review(self, ptrdiff_t n_allowed) except -1 nogil:
@@ -136,15 +146,17 @@ cdef class PacedLoop(RaceLoop):
         n_inside = self.rank_open_arms()
         memset(self.is_wanted, False, self.scores.n_arms)
         self.goal.update_level()
-        for i in range(self.n_open):
-            arm = self.standings[i].arm
-            if i < n_inside or (
-                n_rivals < n_allowed - self.n_places
-                and self.scores.counts[arm] < self.scores.n_items
-                and not (self.scores.epsilon and self.is_cleared(arm, n_inside))
+        for i in range(self.n_open - n_inside, self.n_open):
+            self.is_wanted[self.standings[i].arm] = True
+        for i in range(self.n_open - n_inside, 0, -1):
+            if n_rivals >= n_allowed - self.n_places:
+                break
+            arm = take_best(self.standings, i)
+            if self.scores.counts[arm] < self.scores.n_items and not (
+                self.scores.epsilon and self.is_cleared(arm, n_inside)
             ):
                 self.is_wanted[arm] = True
-                n_rivals += i >= n_inside
+                n_rivals += 1
         self.n_wanted = 0
         for arm in range(self.scores.n_arms if n_rivals else 0):
             self.wanted[self.n_wanted] = arm
@@ -158,6 +170,7 @@ cdef class PacedLoop(RaceLoop):
         self.plan()
 
     def start(self):
+        self.n_reached = 0
         if self.is_paced:
             self.rank_laggards_last()
         RaceLoop.start(self)
