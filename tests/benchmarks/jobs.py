@@ -215,6 +215,8 @@ def growth(name, data, scratch):
 
 def main(options, scratch):
     data = Data(options.data)
+    if not (options.at_scale or options.growth):
+        print(f"{'job':54} figure  goal    times")
     for name, job in JOBS.items():
         if not all(word in name for word in options.words):
             continue

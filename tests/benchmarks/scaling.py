@@ -1,10 +1,10 @@
-"""Print how time grows with the arms, and in short runs: python tests/benchmarks/scaling.py."""
+"""Print how time grows with the arms: python tests/benchmarks/scaling.py."""
 
 import warnings
 
 import numpy as np
 
-from toptwo import LUCBIdentifier, TopTwoIdentifier, UniformIdentifier, simulate
+from toptwo import LUCBIdentifier, TopTwoIdentifier, UniformIdentifier
 from toptwo.envs import BernoulliArms, ExponentialArms
 
 from instances import graded_gaussians
@@ -31,12 +31,6 @@ def first_batch(n_arms):
     return seconds(lambda: live.ask(1000))
 
 
-def short_runs():
-    env, found = BernoulliArms([0.8, 0.4]), []
-    total = seconds(lambda: found.append(simulate(TopTwoIdentifier(), env, 2000, random_state=0)))
-    return total / found[0].n_samples.sum()
-
-
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     for name, identifier, make in [
@@ -51,5 +45,3 @@ if __name__ == "__main__":
     for work in uniform_coins, first_batch:
         growth, time, _ = ratio(lambda w=work: w(100_000), lambda w=work: w(10_000), 1)
         print(f"{work.__name__}: 100,000 arms / 10,000: {growth:.1f} ({time:.2f} s)", flush=True)
-    share, *_ = ratio(short_runs, a_round(TopTwoIdentifier(), BernoulliArms([0.51, 0.5])))
-    print(f"A round in simulate's short runs / in one long run: {share:.1f}")
