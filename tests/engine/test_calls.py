@@ -222,7 +222,7 @@ def test_bad_arguments(bad):
 
 
 @pytest.mark.thorough(quick=0)
-def test_a_timeout_does_not_count_the_wait_in_a_clusters_queue(client):
+def test_a_timeout_does_not_count_the_wait_in_a_dask_queue(client):
     busy = client.map(time.sleep, [2.5, 2.6], pure=False)
     env = ScoreFunction(operator.mul, 2, 2)
     race = PairedRace().fit_stream(env, executor=client.get_executor(), n_jobs=4, timeout=1.5)
