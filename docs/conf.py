@@ -1,5 +1,6 @@
 """Sphinx settings."""
 
+import doctest
 import sys
 from pathlib import Path
 
@@ -13,24 +14,33 @@ copyright = "2026, the toptwo developers"
 release = toptwo.__version__
 
 extensions = ["sphinx.ext.autodoc", "sphinx.ext.autosummary", "sphinx.ext.doctest", "numpydoc"]
-extensions.append("proofs_table")
+extensions += ["sphinx_gallery.gen_gallery", "proofs_table"]
 templates_path = ["_templates"]
-exclude_patterns = ["_build"]
+exclude_patterns = ["_build", "gallery"]
 smartquotes = False  # it would curl the quotes of options such as "glr"
 autodoc_typehints = "none"
 numpydoc_show_class_members = False
+sphinx_gallery_conf = {
+    "examples_dirs": "gallery",
+    "gallery_dirs": "auto_examples",
+    "within_subsection_order": "FileNameSortKey",
+    "download_all_examples": False,
+    "write_computation_times": False,
+    "min_reported_time": 3600,
+    "abort_on_example_error": True,
+}
+doctest_default_flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 doctest_global_setup = """
-import contextlib, runpy, shlex
+import contextlib, shlex, tempfile
 import matplotlib
 from toptwo._cli import main
 
 matplotlib.use("agg")
 
-def run(name):
-    runpy.run_path(f"docs/examples/{name}")
-
-def command(words):
-    with contextlib.chdir("docs/examples"):
+def command(words, **frames):
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        for name, frame in frames.items():
+            frame.to_csv(f"{name}.csv", index=False)
         assert main(shlex.split(words)) == 0
 """
 

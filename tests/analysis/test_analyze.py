@@ -27,7 +27,7 @@ from helpers import private
 from same_results import FRAMES, differences, keywords_of
 
 ROOT = Path(__file__).parents[2]
-TOOLS, EXAMPLES = ROOT / "tests/data/tools", ROOT / "docs/examples"
+TOOLS, EXAMPLES = ROOT / "tests/data/tools", ROOT / "tests/data/tables"
 TABLES = exports.SOUND | exports.UNSOUND
 COMMANDS = [
     f"{EXAMPLES}/synthetic_days.csv {exports.COUNTS} --control current --split current=1 short=1",
@@ -66,7 +66,6 @@ def test_the_json_is_the_same_from_a_path_and_from_each_frame(name, tmp_path):
 
 
 @pytest.mark.thorough(quick=4)
-@pytest.mark.skipif(not EXAMPLES.exists(), reason="the manual is not here")
 @pytest.mark.parametrize("command", COMMANDS, ids=lambda each: Path(each.split()[0]).name)
 def test_the_same_holds_of_the_manuals_files_and_the_tools(command):
     assert differences(shlex.split(command.replace("\\", "/"))) == []
