@@ -39,7 +39,7 @@ print(found)
 # Beside the textbook
 # -------------------
 # The report shows the lift, which is the difference as a share of the control's rate.
-# ``to_frame()`` has the difference itself. The textbook's interval for it comes from the score test.
+# ``to_frame()`` has the difference itself. The textbook gets its interval from the score test.
 
 local = found.to_frame().loc["local"]
 counts = emails.groupby("sender").replied.agg(["sum", "size"])

@@ -63,7 +63,7 @@ plt.show()
 # %%
 # Conclusion
 # ----------
-# By the ratings, Bayern Munich is clear of every other club. Yet toptwo does not certify it, and the
+# By the ratings, Bayern Munich is clear of every other club. Yet toptwo does not certify it. The
 # report shows why: against Werder Bremen, Bayern won 21 matches and lost 20. Bayern's rating is
 # higher because it did better against the other clubs.
 #

@@ -33,7 +33,7 @@ run = TopTwoIdentifier(epsilon=0.5, random_state=0).fit_stream(env, trace=True)
 print(run.report())
 
 # %%
-# It tries every mix at first. Then it spends nearly all its plots on the few that could be the best.
+# It tries every mix at first. Then it spends nearly all its plots on the few that could be best.
 
 fig, (left, right) = plt.subplots(1, 2, figsize=(10, 4), layout="constrained")
 plot.allocation(run, left)
@@ -65,7 +65,7 @@ plt.show()
 # %%
 # Conclusion
 # ----------
-# With the paper's stopping rule, Top Two sampling needs under a third of the plots that equal shares
+# With the paper's stopping rule, Top Two sampling needs under a third as many plots as equal shares
 # do. The default stopping rule more than halves that again. With that rule, equal shares come
 # close to Top Two sampling, because they drop the losers.
 #
