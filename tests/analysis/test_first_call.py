@@ -84,7 +84,7 @@ def test_the_limit_that_is_offered_for_totals_is_that_of_a_total():
         ({"confidence": 0.9}, "Give delta=0.05 in its place.*90% confidence"),
         ({"confidence_level": 99}, "Give delta=0.005 in its place"),
         ({"baseline": "A"}, "Give control='A' in its place"),
-        ({"stopping": "gk16"}, "belongs to the estimators"),
+        ({"stopping": "gk16"}, "Only the estimators"),
         ({"json": True}, "to_dict"),
     ],
 )

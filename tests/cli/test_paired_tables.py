@@ -63,7 +63,7 @@ def test_it_is_not_suggested_for_units_of_their_own(cli):
         ("--paired-by question --wide", WIDE + "Mean,.5,.6,.6,.2\n", "looks like a totals row"),
         ("--paired-by item", LONG, "no column called 'item'"),
         ("--paired-by arm", LONG, "a column of its own"),
-        ("--paired-by question --stopping glr", LONG, "It belongs to the estimators"),
+        ("--paired-by question --stopping glr", LONG, "Only the estimators"),
         ("--paired-by question --family poisson", LONG, "no proof"),
         ("--paired-by question --mean reward --count n", LONG, "as --reward"),
         ("--wide", WIDE, "give --paired-by question"),

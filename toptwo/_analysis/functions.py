@@ -22,17 +22,17 @@ _Keywords = ParamSpec("_Keywords")
 def _with_keywords_of(
     declared: Callable[_Keywords, Options],
 ) -> Callable[[Callable[..., Analysis]], Callable[Concatenate[Any, _Keywords], Analysis]]:
-    """Give a function every option as a keyword: for `help`, and for type checkers."""
+    """Show every option as a keyword of a function, both to `help` and to type checkers."""
 
     def decorate(function: Any) -> Any:
         own, keywords = inspect.signature(function), inspect.signature(declared).parameters
-        first, *others = (names.split() for names in JOBS.values())
+        first, *others = JOBS.values()
         rest = [name for names in others for name in names]
         parameters = [own.parameters["data"], *(keywords[name] for name in first + rest)]
         function.__signature__ = own.replace(parameters=parameters)
         text = document_options(document_options(function.__doc__, first), rest, "{others}")
         jobs = (
-            f"- {job.capitalize()}: {', '.join(f'``{name}``' for name in names.split())}."
+            f"- {job.capitalize()}: {', '.join(f'``{name}``' for name in names)}."
             for job, names in list(JOBS.items())[1:]
         )
         margin = text.partition("{jobs}")[0].rpartition("\n")[2]
@@ -48,19 +48,21 @@ def analyze(
 ) -> Analysis:
     """Judge the results that you have, and say whether they are enough to decide.
 
-    For an A/B test with a row for each user, and results of 0 and 1, this is all that it needs::
+    For an A/B test with a row for each user, and results of 0 and 1, this is the whole call::
 
         toptwo.analyze(users, "variant", "converted", control="A")
 
     You may call it again whenever there are more results, with the same keywords. If the experiment
-    is over, ``final=True`` :doc:`finds smaller differences </looks>`. Each keyword is also a flag
-    of ``toptwo analyze``. A doubt about the data is raised as an :class:`AssumptionWarning`.
+    is over, and its size was fixed beforehand, ``final=True`` :doc:`finds smaller differences
+    </looks>`. Each keyword except ``metrics`` is also a flag of ``toptwo analyze``. If the data
+    contradict an assumption, toptwo issues an :class:`AssumptionWarning`.
 
     Parameters
     ----------
     data : frame, mapping of columns, path, or list of paths
         A pandas, Polars or Arrow table, a :ref:`lazy frame <engines>`, or :doc:`files </tables>`.
-        A folder stands for its logs of Inspect's. None plans a first batch of ``arms``.
+        If you give a folder, toptwo reads the Inspect logs in it. If you have no results yet, give
+        None with ``arms`` and ``next`` to plan a first batch.
     {options}
 
     Returns
@@ -89,7 +91,7 @@ def analyze(
         given, faults = sifted({"arm": arm, "reward": reward, **options})
         if options.get("maximize") is False and "minimize" not in options:
             faults.append(
-                ValueError("maximize=False says nothing. If lower is better, give minimize=True.")
+                ValueError("maximize=False has no effect. If lower is better, give minimize=True.")
             )
         raise_all(faults and faults + faults_in(data, given))
         analysis = run_analysis(data, given, spelling.call(paths_in(data) or [], given))

@@ -1,4 +1,4 @@
-"""From options to what they describe: how to read the table, the family and the parameters."""
+"""Turns the options into a request for reading the table, a family, and estimator parameters."""
 
 from __future__ import annotations
 
@@ -24,20 +24,23 @@ from toptwo._utils.validation import MAX_SAMPLES, several
 from .options.declared import DECLARED, Options
 
 _OF_METRICS = "per", "balance", "covariate"
-_OF_READING = (
-    "arm arms wide paired_by period unit by cost cumulative records decimal sheet encoding missing "
-    "per max_per balance covariate versus winner success failed combine"
-)
-_FOR_VOTES = (
-    "versus winner repeats no_count unit missing trust control within by delta epsilon arms where "
-    "records sheet decimal encoding spec report next min_share require plot seed maximize "
-    "success failed final planned_end "
-    "top beat cheapest"  # which the table of proofs refuses
-)
+_OF_READING = [
+    "arm", "arms", "wide", "paired_by", "period", "unit", "by", "cost", "cumulative", "records",
+    "decimal", "sheet", "encoding", "missing", "per", "max_per", "balance", "covariate", "versus",
+    "winner", "success", "failed", "combine",
+]  # fmt: skip
+# Votes allow only these options. The last three are let through here so that the table of proofs
+# can refuse them with its own reason.
+_FOR_VOTES = [
+    "versus", "winner", "repeats", "no_count", "unit", "missing", "trust", "control", "within",
+    "by", "delta", "epsilon", "arms", "where", "records", "sheet", "decimal", "encoding", "spec",
+    "report", "next", "min_share", "require", "plot", "seed", "maximize", "success", "failed",
+    "final", "planned_end", "top", "beat", "cheapest",
+]  # fmt: skip
 
 
 class NoBounds(ValueError):
-    """The options say nothing of what a result is."""
+    """Raised if the options give no bounds, family or quantile for the results."""
 
 
 def request_of(options: Options) -> Request:
@@ -45,11 +48,12 @@ def request_of(options: Options) -> Request:
     if options.no_count and options.count is not None:
         raise ValueError(f"Give either {option('count')} or {option('no_count')}, not both.")
     if options.versus:
-        for name, value in options.chosen(DECLARED.keys() - _FOR_VOTES.split()).items():
+        for name, value in options.chosen(DECLARED.keys() - _FOR_VOTES).items():
             if several(value) != [DECLARED[name].default]:
                 raise ValueError(
-                    f"{option(name)} is not for votes. They have no bounds or direction, and can "
-                    f"only say which arm no other beats, or which beat a {option('control')}."
+                    f"{option(name)} is not for votes, which have no bounds or direction. Votes "
+                    "can only show which arm no other beats, or which arms beat a "
+                    f"{option('control')}."
                 )
     where: dict[str, list[str]] = {}
     for column, values in (options.where or {}).items():
@@ -61,30 +65,36 @@ def request_of(options: Options) -> Request:
         columns,
         where=where,
         ignore_count=options.no_count,
-        may_weigh_by_arm=options.look != "any",  # the table of proofs then has the last word
-        **options.chosen(_OF_READING.split()),
+        # The table of proofs decides later whether this look really allows it.
+        may_weigh_by_arm=options.look != "any",
+        **options.chosen(_OF_READING),
     )
 
 
 def family_of(options: Options) -> _Family:
-    """Return what is known of a result, if there is a proof for all that the options ask."""
+    """Return the family of the results. Raise `NoProof` if the options ask for too much.
+
+    Too much is any combination of options for which the guarantee has no proof.
+    """
     try:
         family = Bounded() if options.versus else _named_family(options)
     except NoBounds:
-        require_proof(_traits(options, Bounded()))  # which no bounds would mend
+        # First report any error that bounds would not mend.
+        require_proof(_traits(options, Bounded()))
         raise
     require_proof(traits := _traits(options, family))
     if options.per is not None and options.max_per is None and not options.paired_by:
         raise ValueError(
-            f"{option('per')} needs {option('max_per')}: the denominator past which a result "
-            "weighs no more. Like the bounds it is never guessed from the data, since one unseen "
-            "unit could change the ratio at will. A loose one costs samples."
+            f"{option('per')} needs {option('max_per')}: a cap on the denominator, past which a "
+            "result gets no more weight. toptwo cannot guess it from the data, since one huge "
+            "unit that has not come yet could change the ratio by any amount. A cap that is "
+            "higher than needed is safe, but the test then takes more samples."
         )
     return family._with_margins("percent" in traits)
 
 
 def _traits(options: Options, family: _Family) -> set[str]:
-    """Return the words by which the table of proofs knows the question."""
+    """Return the question's traits, which are the words that `_model.proofs` looks it up by."""
     designs = {"votes": options.versus, "items": options.paired_by, "periods": options.period}
     found = {"new", next((name for name in designs if designs[name]), "independent")}
     found |= options.chosen([*_OF_METRICS, "successes", "unit", "population", "next"]).keys()
@@ -94,7 +104,7 @@ def _traits(options: Options, family: _Family) -> set[str]:
         found |= {"summaries", "written"}
     if options.combine not in (None, "mean"):
         found.add("combine")
-    if options.family == "bernoulli":  # though a unit's average is only bounded
+    if options.family == "bernoulli":  # with `unit` the family is Bounded, but the rows are 0 or 1
         found.add("bernoulli")
     return found | traits_of(parameters_of(options, family), family)
 
@@ -102,16 +112,20 @@ def _traits(options: Options, family: _Family) -> set[str]:
 def _named_family(options: Options) -> _Family:
     name, is_rate = options.family or "bounded", options.successes is not None
     if options.clip and (not options.bounds or name != "bounded" or is_rate):
-        raise ValueError(f"{option('clip')} goes with {option('bounds')}, and single results.")
+        raise ValueError(
+            f"{option('clip')} goes with {option('bounds')}, and works only on single results of "
+            "the bounded family."
+        )
     if options.quantile is not None:
         if others := options.chosen(["family", "bounds", "sigma"]):
             raise ValueError(
-                f"{option('quantile')} assumes nothing, so leave out {option(min(others))}."
+                f"{option('quantile')} needs no assumption about the results, so leave out "
+                f"{option(min(others))}."
             )
         return Quantile(options.quantile)
     if is_rate and (name not in ("bounded", "bernoulli") or options.sigma is not None):
         raise ValueError(
-            f"Successes are rewards of 0 or 1, so leave out {option('family')} and "
+            f"Successes are results of 0 or 1, so leave out {option('family')} and "
             f"{option('sigma')}."
         )
     if options.sigma == "common" and name != "gaussian":
@@ -135,7 +149,7 @@ def _named_family(options: Options) -> _Family:
 
 
 def family_with_no_results(options: Options) -> _Family:
-    """Do the same for the plan of a first batch, for which any bounds will do."""
+    """Return the family for planning a first batch. With no results yet, any bounds will do."""
     try:
         return family_of(options)
     except NoBounds:
@@ -145,11 +159,14 @@ def family_with_no_results(options: Options) -> _Family:
 
 
 def advice_on(options: Options) -> Iterator[str]:
-    """Say which options were probably not meant as they were given."""
+    """Yield a sentence on each option that has no effect, or was probably misunderstood."""
     if options.successes is not None and options.bounds not in (None, [0, 1]):
-        yield f"{option('successes')} has no use for {option('bounds')}: each result is 0 or 1."
+        yield (
+            f"With {option('successes')}, each result is 0 or 1, so {option('bounds')} has no "
+            "effect."
+        )
     elif options.bounds and options.family not in (None, "bounded") and options.successes is None:
-        yield f"{setting(family=options.family)} has no use for {option('bounds')}."
+        yield f"With {setting(family=options.family)}, {option('bounds')} has no effect."
     if options.expect is not None and (metric := options.chosen(_OF_METRICS)):
         yield f"{option('expect')} has no effect with {option(min(metric))}."
     if options.delta is not None and 0.5 < options.delta < 1:
@@ -166,16 +183,16 @@ def _goal(options: Options) -> Question | None:
     if options.cheapest:
         if options.within is None:
             raise ValueError(
-                f"{option('cheapest')} needs {option('within')}: how far behind the best is good "
-                "enough."
+                f"{option('cheapest')} needs {option('within')}, which says how much worse than "
+                "the best an arm may be and still be good enough."
             )
         return GOALS["cheapest"](options.within)
     if options.control is not None:
         return GOALS["control"](options.control, options.within or 0)
     if options.within is not None:
         raise ValueError(
-            f"{option('within')} goes with {option('control')} or {option('cheapest')}. For the "
-            f"best arm, see {option('epsilon')}."
+            f"{option('within')} goes with {option('control')} or {option('cheapest')}. To accept "
+            f"an arm that is nearly the best, give {option('epsilon')} instead."
         )
     return next((GOALS[name](value) for name, value in asked.items()), None)
 
@@ -187,7 +204,8 @@ def parameters_of(options: Options, family: _Family) -> dict[str, Any]:
     names = "delta", "epsilon", "expect", "prices", "split", "trust", "population"
     parameters = options.chosen(names) | {
         "goal": _goal(options),
-        # So that the same input gives the same report, however long it is.
+        # A fixed seed and no practical limit make the same input give the same report, however many
+        # rows it has.
         "max_samples": MAX_SAMPLES,
         "random_state": options.seed or 0,
     }
@@ -204,7 +222,10 @@ def parameters_of(options: Options, family: _Family) -> dict[str, Any]:
 
 
 def sampler_of(parameters: Mapping[str, Any], family: _Family) -> Sampler:
-    """Return what would choose more independent draws. It knows no split, and no ratio of means."""
+    """Return the sampling rule that would choose the next independent results.
+
+    There is none with a fixed split, or with a margin in percent on bounded means.
+    """
     traits = traits_of(parameters, family)
     if "split" in traits or ("percent" in traits and family._is_bounded):
         return NO_SAMPLER

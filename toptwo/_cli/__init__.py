@@ -18,7 +18,10 @@ from .spelling import Flags
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run a command. The status is 2 for bad input, 130 after Ctrl-C, and else 0 or --require's."""
+    """Run a command, and return its exit status.
+
+    The status is 2 for bad input and 130 after Ctrl-C. Otherwise it is 0, unless --require sets it.
+    """
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")  # labels may be in any script
     options = parse(argv)

@@ -11,7 +11,7 @@ from .output import deliver
 
 
 def main(arguments: Namespace) -> int:
-    """Test the rule once on all the results, and plan the next samples."""
+    """Judge the results in the files, print the report, and return the exit status."""
     if not (arguments.files or arguments.arms):
         raise ValueError(
             "Give a FILE of results before the flags, or --arms to plan a first batch."

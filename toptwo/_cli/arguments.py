@@ -1,4 +1,4 @@
-"""The commands' flags, in groups by what the user wants to say."""
+"""The flags of each command, and their help."""
 
 from __future__ import annotations
 
@@ -42,11 +42,11 @@ _EXAMPLES = {
     "run": "  toptwo run yields.csv --bounds 0 10000",
 }
 _ABOUT = {
-    "": "Find the best option, with a guaranteed error rate.",
-    "analyze": "Judge the results so far, and plan the next samples.",
+    "": "Find the best of several options, with a guaranteed limit on the chance of an error.",
+    "analyze": "Say whether the results that you have are enough to decide.",
     "plan": "Say how many samples a test will take, before it starts.",
-    "time": "Run commands in turns until the fastest is certain.",
-    "run": "Try the method out, by resampling a table or a synthetic crop instance.",
+    "time": "Run commands in turns until the timings show which is fastest.",
+    "run": "Try the method out on results drawn from your table, or from made-up crop yields.",
 }
 _NEEDED = {"plan": "--expect A B [SD]", "time": "COMMAND COMMAND ..."}
 _FILES = "CSV, a workbook, Parquet, JSON, a known tool's output, or - for standard input"
@@ -152,9 +152,10 @@ _TYPING: dict[kinds.Kind, dict[str, Any]] = {
 
 
 def _flag_for(name: str) -> dict[str, Any]:
-    """Return how one of the analysis's options is typed. A flag that is not given is None."""
+    """Return argparse's keywords for an option of the analysis. If not given, its value is None."""
     declared = DECLARED[name]
     kind, meaning = declared.metadata["kind"], meaning_of(name, Flags("analyze").option)
+    meaning = meaning.replace("%", "%%")  # argparse takes a single % for a placeholder
     found = {"help": meaning + (f" (default: {declared.default})" if declared.default else "")}
     if kind.choices is not None:
         return _one_of(kind.choices, found["help"])
@@ -177,77 +178,130 @@ def given_options(arguments: argparse.Namespace) -> dict[str, Any]:
     return checked(given)
 
 
-# The flags of the commands that run something, which are no options of an analysis.
+# The flags that are not options of an analysis.
 _OWN_FLAGS = {
     "json": _SWITCH | {"help": "print one JSON object in place of the report"},
-    "stopping": _one_of(STOPPING_RULES, "default: mixture; gk16 has no guarantee"),
-    "leader": _one_of(LEADERS, "how to pick the leader (default: EB)"),
-    "challenger": _one_of(CHALLENGERS, "how to pick its rival (default: TCI)"),
+    "stopping": _one_of(
+        STOPPING_RULES,
+        "the rule that says when to stop (default: mixture). gk16 has no guarantee",
+    ),
+    "leader": _one_of(
+        LEADERS,
+        "how to pick the leader, the arm that seems best (default: EB). EB takes the best so "
+        "far, TS uses Thompson sampling, and UCB an upper confidence bound",
+    ),
+    "challenger": _one_of(
+        CHALLENGERS,
+        "how to pick the challenger, the rival that is hardest to tell from the leader (default: "
+        "TCI)",
+    ),
     "beta": _flag(
         "SHARE",
-        "the leader's share, ids or auto (default: auto)",
+        "the chance of sampling the leader and not the challenger: a number between 0 and 1, ids "
+        "to adapt it as results come in, or auto (default: auto)",
         lambda x: _number_or_text(x.lower()),
     ),
-    "budget": _flag("AMOUNT", "give up, undecided, before spending more", float),
+    "budget": _flag("AMOUNT", "give up, undecided, before spending more than this", float),
     "max-samples": _flag(
         "N", f"give up, undecided, after N samples (default: {TopTwoIdentifier.max_samples})", int
     ),
     "per-day": _flag("N", "the samples that arrive each day, in all arms together", float),
     "power": _flag("CHANCE", "the chance of finding the difference (default: 0.8)", float),
     "paired": _SWITCH
-    | {"help": "the arms meet the same items, and the SD of --expect is that of a difference"},
-    "samples": _flag("N", "find the smallest difference that so many can show", int),
-    "save": _flag("FILE", "write the design as TOML, for toptwo analyze --spec"),
+    | {
+        "help": "every arm is tried on the same items. The SD in --expect is then that of the "
+        "difference between two arms on one item"
+    },
+    "samples": _flag(
+        "N",
+        "find the smallest difference that N samples in all can detect, or N items with --paired",
+        int,
+    ),
+    "save": _flag("FILE", "write the options to this TOML file, for toptwo analyze --spec"),
     "name": _flag("NAME", "a short name for each command", nargs="+", action="append"),
     "warmup": _flag("N", "first run each command N times, untimed", int),
     "prepare": _flag("COMMAND", "run this before each run, untimed"),
-    "timeout": _flag("SECONDS", "a command that runs for longer has failed", float),
+    "timeout": _flag("SECONDS", "treat a command that runs for longer than this as failed", float),
     "shell": _SWITCH | {"help": "run the commands in a shell, for pipes and the like"},
-    "max-rounds": _flag("N", "give up, undecided, after N rounds (default: 1000)", int),
-    "export": _flag("FILE", "save every timing as CSV: round,arm,reward, in seconds"),
+    "max-rounds": _flag(
+        "N",
+        "give up, undecided, after N rounds (default: 1000). A round runs each command once",
+        int,
+    ),
+    "export": _flag(
+        "FILE",
+        "save every timing in this CSV file, with the columns round, arm and reward (the seconds)",
+    ),
 }
+# Help that differs, for one command, from the option's usual help.
 _MEANINGS = {
     ("plan", "arms"): "the arms' names with the baseline first, or their number (default: 2)",
-    ("plan", "family"): "what kind of result it is (default: bernoulli, or bounded with --bounds)",
-    ("plan", "planned-end"): "plan a test that you look at along the way to a fixed end",
-    ("plan", "sigma"): "for the gaussian --family: the standard deviation, if known",
-    ("time", "epsilon"): "a difference that does not matter (default: 1%%, or a third of --within)",
-    ("time", "within"): "with --control: how much slower is good enough, such as 3%%",
+    ("plan", "family"): (
+        "what you assume about the results (default: bernoulli, for results of 0 and 1, or bounded"
+        " if you give --bounds)"
+    ),
+    ("plan", "planned-end"): (
+        "plan a test that has a fixed end, and whose results you also look at before that end"
+    ),
+    ("plan", "sigma"): (
+        "if --family is gaussian: the standard deviation of one result, if you know it"
+    ),
+    ("time", "control"): "the command that the others are compared with, by its name",
+    ("time", "epsilon"): (
+        "the largest gain in speed that you are willing to miss. The default is a third of "
+        "--within if you give it, and otherwise 1%%. In percent, the default is never above 1%%"
+    ),
+    ("time", "within"): (
+        "with --control: how much slower than the control a command may be and still pass, such as"
+        " 3%%"
+    ),
 }
 
-_ROWS = "successes trials mean sum count sd sum-squares repeats no-count cumulative wide"
-_RESULT = "success failed minimize maximize quantile clip family sigma"
-_FILE = "arms where records sheet decimal encoding"
-_METHOD = "stopping leader challenger beta seed"
+
+def _flags_of_analyze(options: list[str]) -> list[str]:
+    """Return the flags for these options. A shell gives several metrics by --spec only."""
+    flags = [name.replace("_", "-") for name in options if name != "metrics"]
+    if "plot" in flags:
+        flags.insert(flags.index("plot"), "json")
+    return flags
+
+
+# Each command's flags, under the headings that its help shows.
 _GROUPS = {
-    "analyze": {
-        job: names.replace("_", "-").replace("metrics ", "").replace("plot", "json plot")
-        for job, names in JOBS.items()
-    },
+    "analyze": {job: _flags_of_analyze(names) for job, names in JOBS.items()},
     "plan": {
-        "start here": "expect per-day power samples",
-        "the test": "arms split paired control within delta epsilon planned-end",
-        "what is known of a result": "minimize maximize bounds clip family sigma",
-        "output": "save json",
+        "start here": ["expect", "per-day", "power", "samples"],
+        "the test": [
+            "arms", "split", "paired", "control", "within", "delta", "epsilon", "planned-end",
+        ],
+        "what is known of a result": ["minimize", "maximize", "bounds", "clip", "family", "sigma"],
+        "output": ["save", "json"],
     },
     "time": {
-        "the commands": "name warmup prepare shell timeout",
-        "the question, if not which is fastest": "control within require",
-        "how sure to be": "delta epsilon max-rounds seed",
-        "output": "report export json",
+        "the commands": ["name", "warmup", "prepare", "shell", "timeout"],
+        "the question, if not which is fastest": ["control", "within", "require"],
+        "how sure to be": ["delta", "epsilon", "max-rounds", "seed"],
+        "output": ["report", "export", "json"],
     },
     "run": {
-        "start here": "arm reward bounds report",
-        "if a row is not one result": _ROWS,
-        "what is known of a result": _RESULT,
-        "the question, if not which arm is best": "control within cheapest top beat",
-        "how sure to be": "delta epsilon expect max-samples",
-        "money": "cost prices budget",
-        "which part of the file to read": _FILE,
-        "other output": "json plot",
-        "the method": _METHOD,
+        "start here": ["arm", "reward", "bounds", "report"],
+        "if a row is not one result": [
+            "successes", "trials", "mean", "sum", "count", "sd", "sum-squares", "repeats",
+            "no-count", "cumulative", "wide",
+        ],
+        "what is known of a result": [
+            "success", "failed", "minimize", "maximize", "quantile", "clip", "family", "sigma",
+        ],
+        "the question, if not which arm is best": ["control", "within", "cheapest", "top", "beat"],
+        "how sure to be": ["delta", "epsilon", "expect", "max-samples"],
+        "money": ["cost", "prices", "budget"],
+        "which part of the file to read": [
+            "arms", "where", "records", "sheet", "decimal", "encoding",
+        ],
+        "other output": ["json", "plot"],
+        "the method": ["stopping", "leader", "challenger", "beta", "seed"],
     },
-}
+}  # fmt: skip
 
 
 def _description(command: str) -> str:
@@ -255,7 +309,7 @@ def _description(command: str) -> str:
 
 
 def make_parser(wanted: Container[str] = _GROUPS) -> argparse.ArgumentParser:
-    """Return the parser of all the commands. Only those that are wanted get their flags."""
+    """Return the parser of all the commands. To save time, only those in `wanted` get flags."""
     parser = _Parser(prog="toptwo", description=_description(""))
     parser.add_argument("--version", action="version", version=f"toptwo {__version__}")
     commands = parser.add_subparsers(
@@ -270,12 +324,12 @@ def make_parser(wanted: Container[str] = _GROUPS) -> argparse.ArgumentParser:
         )
         own.set_defaults(files=[])
         if command == "time":
-            own.add_argument("files", nargs="*", metavar="COMMAND", help="each in quotes")
+            own.add_argument("files", nargs="*", metavar="COMMAND", help="a command, in quotes")
         elif command != "plan":
             own.add_argument("files", nargs="*", metavar="FILE", help=_FILES)
         for title, names in groups.items() if command in wanted else ():
             group = own.add_argument_group(title)
-            for name in names.split():
+            for name in names:
                 declared: dict[str, Any] = {"action": _Once}
                 declared |= _OWN_FLAGS.get(name) or _flag_for(name.replace("-", "_"))
                 flag = group.add_argument(f"--{name}", **declared)
@@ -284,7 +338,7 @@ def make_parser(wanted: Container[str] = _GROUPS) -> argparse.ArgumentParser:
 
 
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
-    """Return the arguments. A flag from another tool is refused with ours in its place."""
+    """Return the parsed arguments. For a flag of another tool, the error names toptwo's own."""
     parser = make_parser(sys.argv[1:] if argv is None else argv)
     found, unknown = parser.parse_known_args(argv)
     if not unknown:

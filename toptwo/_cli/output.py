@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def write(stream: TextIO, *lines: str) -> None:
-    """Print lines at once. A reader that has seen enough, as `head` does, is no error."""
+    """Print lines and flush them. It is no error if the reader, such as `head`, has gone."""
     try:
         stream.writelines(f"{line}\n" for line in lines)
         stream.flush()
@@ -44,7 +44,8 @@ def deliver(analysis: Analysis, is_json: bool) -> int:
     for remark in analysis.notes:
         if is_json or printable(remark) not in text:
             note(remark)
-    if is_json or not sys.stdout.isatty():  # or nobody might see them
+    # The report may go unread, so repeat its doubts on standard error.
+    if is_json or not sys.stdout.isatty():
         for warning in analysis.warnings:
             note(warning["message"])
     if analysis.exit_status and analysis.not_compared:

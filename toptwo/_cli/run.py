@@ -25,7 +25,7 @@ from .output import deliver, note
 
 
 def main(arguments: Namespace) -> int:
-    """Identify the best arm by resampling."""
+    """Run an identifier on results that are drawn from a table, or from made-up crop yields."""
     options = Options(**(given := given_options(arguments)))
     check_outputs(options, arguments.files)
     env: EmpiricalArms
@@ -40,8 +40,8 @@ def main(arguments: Namespace) -> int:
     else:
         if options.chosen(["mean", "sum"]):
             raise ValueError(
-                "run resamples single results, which means and sums do not give. To judge such a "
-                "table, use toptwo analyze."
+                "toptwo run draws single results from the table, and a table of means or sums "
+                "has none. To judge such a table, use toptwo analyze."
             )
         source = read_input(arguments.files, given, is_paired=False)
         if (options := source.options).by:

@@ -11,7 +11,7 @@ from toptwo._utils.validation import several
 
 
 class Flags(Keywords):
-    """The spelling of the command line."""
+    """Spells options in messages as flags, such as --paired-by item."""
 
     def __init__(self, command: str) -> None:
         self.command = command

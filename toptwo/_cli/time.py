@@ -40,7 +40,7 @@ _USUAL_ROUNDS, _MOST_ROUNDS = 1000, 1_000_000
 
 
 def main(arguments: Namespace) -> int:
-    """Time commands in rounds, until the answer is certain."""
+    """Time commands in rounds, until the answer is certified or the rounds run out."""
     names, texts = _names_and_commands(arguments)
     options = Options(**given_options(arguments))
     n_rounds = _USUAL_ROUNDS if arguments.max_rounds is None else arguments.max_rounds
@@ -93,7 +93,8 @@ def main(arguments: Namespace) -> int:
 
 def _make_race(options: Options) -> PairedRace:
     epsilon, within = options.epsilon, options.within
-    if epsilon is None:  # with one as large as --within, equal commands could fail
+    # The default stays well under --within. If it were as large, equally fast commands could fail.
+    if epsilon is None:
         epsilon = "1%"
         if isinstance(within, str) and as_shift("--within", within):
             epsilon = f"{min(float(within.strip('% ')) / 3, 1):.3g}%"
@@ -119,7 +120,10 @@ def _terminating_as_interrupt() -> Iterator[None]:
 
 
 def _names_and_commands(arguments: Namespace) -> tuple[list[str], list[str]]:
-    """Return them apart: --name takes all the words after it, which may include commands."""
+    """Return the names and the commands as two lists.
+
+    argparse gives --name all the words after it, so those words may include commands.
+    """
     lists, texts = arguments.name or [], list(arguments.files)
     if len(lists) == 1:
         n_names = len(lists[0]) if texts else len(lists[0]) // 2

@@ -10,21 +10,27 @@ from typing import Any
 from toptwo._utils.spelling import option, setting
 
 _OUR_NAMES = {
-    "arm": "variant variants variation variant_col treatment treatment_col group_col model",
-    "reward": "metric metric_col outcome outcome_col target value score response y",
-    "control": "baseline reference control_group control_variant control_name",
-    "unit": "user user_id unit_id cluster cluster_col randomization_unit",
-    "by": "segment segments groupby group_by dimension breakdown",
-    "per": "denominator denom",
-    "covariate": "cuped pre_period",
-    "within": "margin non_inferiority_margin",
-    "minimize": "lower_is_better",
-    "seed": "random_state",
-}
-_OURS = {theirs: ours for ours, names in _OUR_NAMES.items() for theirs in names.split()}
+    "arm": [
+        "variant", "variants", "variation", "variant_col", "treatment", "treatment_col",
+        "group_col", "model",
+    ],
+    "reward": [
+        "metric", "metric_col", "outcome", "outcome_col", "target", "value", "score", "response",
+        "y",
+    ],
+    "control": ["baseline", "reference", "control_group", "control_variant", "control_name"],
+    "unit": ["user", "user_id", "unit_id", "cluster", "cluster_col", "randomization_unit"],
+    "by": ["segment", "segments", "groupby", "group_by", "dimension", "breakdown"],
+    "per": ["denominator", "denom"],
+    "covariate": ["cuped", "pre_period"],
+    "within": ["margin", "non_inferiority_margin"],
+    "minimize": ["lower_is_better"],
+    "seed": ["random_state"],
+}  # fmt: skip
+_OURS = {theirs: ours for ours, names in _OUR_NAMES.items() for theirs in names}
 _ERROR_RATES = "alpha", "significance", "significance_level"
 _LEVELS = "confidence", "confidence_level", "conf_level", "ci", "level"
-_OF_ESTIMATORS = "It belongs to the estimators, such as TopTwoIdentifier, and to toptwo run."
+_OF_ESTIMATORS = "Only the estimators, such as TopTwoIdentifier, and toptwo run take it."
 _OTHERS = dict.fromkeys(["leader", "challenger", "beta", "stopping"], _OF_ESTIMATORS) | {
     "json": "Call to_dict() on the result.",
     "alternative": "Both directions are always tested, each at the level of delta.",
@@ -33,7 +39,7 @@ _OTHERS = dict.fromkeys(["leader", "challenger", "beta", "stopping"], _OF_ESTIMA
 
 
 def advice_for(name: str, value: Any, known: Collection[str]) -> tuple[str, dict[str, Any]]:
-    """Return what to say of a keyword that we do not have, and any options that it stands for."""
+    """Return advice on a keyword that toptwo lacks, and the options that it stands for, if any."""
     if name in _OURS:
         ours = {_OURS[name]: value}
         is_short = isinstance(value, str | Real)

@@ -25,7 +25,11 @@ from toptwo._utils.validation import (
 
 
 class Kind(NamedTuple):
-    """`check` takes the option's name and a value, and returns None for one that says nothing."""
+    """A kind of value that options can have, such as a column or a number.
+
+    `check` takes the option's name and a value, and returns the value in its standard form. It
+    returns None if the value is the same as leaving the option out, as an empty list is.
+    """
 
     description: str
     check: Callable[[str, Any], Any]
@@ -131,7 +135,7 @@ def _list_of(check: Callable[[str, Any], Any]) -> Callable[[str, Any], Any]:
 
 
 def choice(choices: Collection[str]) -> Kind:
-    """Return the kind that is one of these words."""
+    """Return the kind whose value must be one of these words."""
     description = "{" + ", ".join(f'"{each}"' for each in choices) + "}"
     return Kind(description, lambda name, value: check_option(name, value, choices), None, choices)
 

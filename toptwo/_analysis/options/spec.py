@@ -1,4 +1,4 @@
-"""A TOML file of options: the design that was fixed before the data."""
+"""Reads and writes a spec: a TOML file of the options that were fixed before the data."""
 
 from __future__ import annotations
 
@@ -18,15 +18,15 @@ from toptwo._utils.validation import show
 from . import kinds
 from .declared import DECLARED, checked
 
-# These are about the whole analysis.
-_NOT_OF_A_METRIC = (
-    "delta by metrics spec records sheet encoding report next min_share require plot "
-    "final planned_end"
-)
+# These options apply to the whole analysis, so a single metric cannot set them.
+_NOT_OF_A_METRIC = [
+    "delta", "by", "metrics", "spec", "records", "sheet", "encoding", "report", "next", "min_share",
+    "require", "plot", "final", "planned_end",
+]  # fmt: skip
 
 
 def with_spec(given: Mapping[str, Any]) -> dict[str, Any]:
-    """Return checked options with those of their spec, which they must not contradict."""
+    """Add the options of any spec file to the given ones, and refuse a contradiction."""
     if (path := given.get("spec")) is None:
         return dict(given)
     try:
@@ -34,20 +34,20 @@ def with_spec(given: Mapping[str, Any]) -> dict[str, Any]:
         if isinstance(metrics := written.get("metrics"), dict):
             written["metrics"] = {name: _with_underscores(x) for name, x in metrics.items()}
         if "spec" in written:
-            raise ValueError("a spec cannot name another.")
+            raise ValueError("a spec cannot name another spec.")
         fixed = checked(written)
         own = options_of_metrics(fixed).values()
     except (TypeError, ValueError) as error:
         raise ValueError(f"{path}: {error}") from None
     for name, value in given.items():
-        # Where only some metrics set it, the flag would change the others.
+        # If only some metrics set this option, giving it here would change the other metrics.
         is_set = any(each.get(name) != value for each in own) and any(name in each for each in own)
-        is_set = is_set and name not in [*_NOT_OF_A_METRIC.split(), "where"]
+        is_set = is_set and name not in [*_NOT_OF_A_METRIC, "where"]
         is_off = written.get(name) is False and value is True
         if fixed.get(name, value) != value or is_off or (is_set and name not in fixed):
             raise ValueError(
-                f"{option(name)} contradicts {path}, which is the design that was fixed before the "
-                "data. Leave it out."
+                f"{option(name)} contradicts {path}, which holds the options that were fixed "
+                "before the data. Leave it out."
             )
     return {**fixed, **given}
 
@@ -68,7 +68,7 @@ def options_of_metrics(given: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
     delta, shown = given.get("delta", SharedParameters.delta), shown_only(metrics)
     for name, written in metrics.items():
         own = {each: value for each, value in written.items() if each != "show_only"}
-        if whole := own.keys() & _NOT_OF_A_METRIC.split():
+        if whole := own.keys() & _NOT_OF_A_METRIC:
             raise ValueError(
                 f"{option(min(whole))} is for the whole analysis, not for the metric {show(name)}."
             )
@@ -83,7 +83,7 @@ def options_of_metrics(given: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
 
 
 def shown_only(metrics: Mapping[str, Mapping[str, Any]]) -> set[str]:
-    """Return the metrics that have no say in the decision."""
+    """Return the names of the metrics that are reported, but do not affect the decision."""
     check = partial(kinds.SWITCH.check, option("show_only"))
     found = {name for name, own in metrics.items() if check(own.get("show_only") or False)}
     if metrics and len(found) == len(metrics):

@@ -1,4 +1,4 @@
-"""When the rule for any look would stop, by simulation."""
+"""Simulates when a test would stop if it were looked at all the time."""
 
 from __future__ import annotations
 
@@ -33,9 +33,11 @@ from toptwo._utils.validation import MAX_ROWS, MAX_SAMPLES, Floats
 from .scenario import Law, Scenario
 
 _MOST_RUNS, _LEAST_RUNS = 400, 40
-_GROWTH = 0.025  # of the samples, from one look to the next
-_MOST_DRAWN = 5000  # differences, past which only their mean and their spread matter
-MORE_FOR_POWER = 4  # times the runs, which leaves a standard error of 0.01 on a power
+_GROWTH = 0.025  # the share by which the samples grow from one look to the next
+# If a test needs more differences than this, only their mean and their spread matter.
+_MOST_DRAWN = 5000
+# Estimating a power takes this many times the usual runs, for a standard error of about 0.01.
+MORE_FOR_POWER = 4
 
 
 def usual_runs(scenario: Scenario) -> int:
@@ -46,9 +48,12 @@ def usual_runs(scenario: Scenario) -> int:
 def stopping_sizes(
     scenario: Scenario, per_day: float, n_runs: int, limit: float = MAX_SAMPLES / 2
 ) -> Floats:
-    """Simulate logs that grow in fixed shares. A run that is undecided at the limit is infinite."""
+    """Return the size at which each of `n_runs` simulated tests stops.
+
+    The arms get fixed shares of the samples. A test that is undecided at `limit` gets infinity.
+    """
     if scenario.is_paired:
-        n_parts = len(scenario.comparisons)  # each item gives so many differences
+        n_parts = len(scenario.comparisons)  # each item gives one difference for each comparison
         settings_of_run, source = _of_differences(scenario)
         shares = [1 / n_parts] * n_parts
     else:
@@ -80,7 +85,11 @@ def _of_two_values(laws: list[Law]) -> Source:
 
 
 def _of_differences(scenario: Scenario) -> tuple[Callable[[], Settings], Source]:
-    """Treat each comparison's differences as an arm that must beat a value."""
+    """Set up the simulation of a paired test.
+
+    Each comparison's differences are treated as the results of one arm, which must beat a fixed
+    value.
+    """
     real, claims, sd = scenario.settings, scenario.comparisons, float(scenario.sds[0])
     gaps, family = [claim.lead - claim.shift for claim in claims], real.family
     source: Source
@@ -96,7 +105,7 @@ def _of_differences(scenario: Scenario) -> tuple[Callable[[], Settings], Source]
         bets, source = family._bets, GaussianSource(gaps, scenario.sds[1:])
     given = {"goal": BeatValue(-claims[0].shift), "random_state": 0}
     settings = Settings.check(given, [*range(len(claims))], family, bets, {"independent"})
-    threshold = thresholds.mixture(real.delta, real.n_claims)  # as shared items have it
+    threshold = thresholds.mixture(real.delta, real.n_claims)  # the real paired test's threshold
 
     def settings_of_run() -> Settings:
         own = replace(settings)

@@ -49,19 +49,21 @@ class PlannedTest:
     Attributes
     ----------
     low, median, high : int or None
-        The 10th, 50th and 90th percentiles of the samples in all, or None if there is no end.
-        With ``paired``, these and the other sizes count items.
+        The 10th, 50th and 90th percentiles of the number of samples, in all arms together, at which
+        the test stops. One is None if too few simulated tests stopped. With ``paired``, these and
+        the other sizes count items.
     size : int or None
-        How many give the planned test its ``power``. With ``planned_end``, it is that end.
+        The number of samples that gives the test its ``power``. With ``planned_end``, this is the
+        size at which to end it.
     difference : float
-        By how much the other arm is better than the baseline, in a test that has that power.
+        How much better than the baseline the other arm must be for the test to have that power.
         With a margin such as ``within``, it may be 0 or less.
     fixed_size : int or None
-        How many would give a single look, with ``final``, that power for that difference.
+        The number of samples that you would need if you looked only once, with ``final``.
     days : int or None
-        The median, in days of ``per_day`` samples.
+        The number of days that it takes to collect ``median`` samples, if you gave ``per_day``.
     command : str
-        What to run at each look.
+        The call or command to run at each look.
     """
 
     low: int | None
@@ -111,8 +113,9 @@ def plan(
 ) -> PlannedTest:
     """Say how many samples and days a test will take, by simulating it.
 
-    Results are successes or failures, unless you give ``bounds`` or a ``family``. The plan compares
-    the :doc:`three ways of looking </looks>` at one power. Its figures are approximate.
+    Results are successes or failures, unless you give ``bounds`` or a ``family``. The plan also
+    says what each of the :doc:`three ways of looking </looks>` would need for the same power. Its
+    figures are approximate.
 
     Parameters
     ----------
@@ -121,15 +124,16 @@ def plan(
     power : float, default=0.8
         The chance of finding the difference, from 0.1 to 0.99.
     paired : bool, default=False
-        Every arm meets the same items, and sizes count items. The third number of ``expect`` is
-        then the standard deviation of the difference between two arms on one item.
+        Whether every arm is tried on the same items. Sizes then count items, and the third number
+        of ``expect`` is the standard deviation of the difference between two arms on one item.
     samples : int, default=None
-        Find the smallest difference that so many samples in all, or items, can show. ``expect``
-        then needs only the baseline's mean. A second mean only tells which direction is better.
+        The number of samples that you will have in all arms together, or of items with ``paired``.
+        The plan then finds the smallest difference that they can detect, and ``expect`` needs only
+        the baseline's mean. If you give a second mean, it only says which direction is better.
     arms : sequence of labels, or int, default=None
-        The arms with the baseline first, or their number. None is two.
+        The arms' names with the baseline first, or the number of arms. By default there are two.
     save : str or path-like, default=None
-        Write the design to this TOML file, which ``analyze`` takes as its ``spec``.
+        Write the options to this TOML file, which ``analyze`` takes as its ``spec``.
     {options}
 
     Returns
@@ -201,14 +205,14 @@ def _expected(options: Options, paired: bool, samples: int | None) -> list[float
     if len(expect) not in (2, 3):
         raise ValueError(
             f"A plan needs {option('expect')}: the baseline's mean, the mean to detect, and "
-            "perhaps the standard deviation of a result."
+            "optionally the standard deviation of a result."
         )
     hint = "" if samples is None else " The second number may repeat the first."
     if len(expect) == 2 and paired:
         raise ValueError(
             f"With {option('paired')}, the third number of {option('expect')} is the standard "
             "deviation of the difference between two arms on one item. For results of 0 and 1, it "
-            f"is about the root of the share of items on which the arms differ.{hint}"
+            f"is about the square root of the share of items on which the arms differ.{hint}"
         )
     if len(expect) == 2 and options.family == "gaussian" and not isinstance(options.sigma, float):
         raise ValueError(
@@ -244,9 +248,9 @@ def _completed(options: Options, expect: list[float], n_arms: int, paired: bool)
 
 
 def _command(options: Options, save: str | os.PathLike[str] | None) -> str:
-    """Return what to run at each look, and save the design if that was asked for."""
+    """Return what to run at each look, and save the options in a spec if that was asked for."""
     columns, design = options.chosen(_COLUMNS), options.chosen(_REPEATED)
-    if save is not None:  # the columns' names are not known yet
+    if save is not None:  # the spec leaves out the columns, whose names are not known yet
         save_spec(os.fspath(save), design)
         design = {"spec": os.fspath(save)}
     return current_spelling().call([], columns | design)

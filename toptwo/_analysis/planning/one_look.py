@@ -19,7 +19,8 @@ from toptwo._utils.validation import MAX_SAMPLES
 
 from .scenario import Comparison, Law, Scenario
 
-_SCORES = ndtri((np.arange(1000) + 0.5) / 1000)  # evenly likely errors of the hub's mean
+# Equally likely errors, in standard errors, of the mean of the arm that is in every comparison.
+_SCORES = ndtri((np.arange(1000) + 0.5) / 1000)
 
 
 def power_at(scenario: Scenario, size: float, delta: float) -> float:
@@ -50,7 +51,10 @@ def size_for(scenario: Scenario, power: float, delta: float) -> float:
 def _needed(
     scenario: Scenario, claim: Comparison, size: float, level: float
 ) -> tuple[float, float]:
-    """Return the lead that a claim needs, and its variance if that depends on the spread seen."""
+    """Return the lead that a comparison needs to succeed, and the variance of that lead.
+
+    The variance is 0 unless the test estimates the spread from the results, as a t test does.
+    """
     family, noises = scenario.settings.family, np.array(scenario.noises(claim, size))
     error = math.sqrt(noises.sum())
     if family._is_bounded:
@@ -70,7 +74,7 @@ def _needed(
 def _bounded_strength(
     scenario: Scenario, claim: Comparison, size: float, level: float, lead: float
 ) -> float:
-    """Return the test's strength on the likeliest results that show this lead."""
+    """Return the exact test's evidence on the likeliest bounded results that show this lead."""
     low, high = scenario.settings.family._mean_range()
     change = lead - claim.lead
 

@@ -28,20 +28,20 @@ class Outline(NamedTuple):
     has_planned_end: bool
     size: float
     difference: float
-    percentiles: list[float]  # the 10th, 50th and 90th, of the size at the stop
-    sizes: Ways  # for this difference
-    differences: Ways | None  # for this size, if it was given
+    percentiles: list[float]  # the 10th, 50th and 90th percentiles of the size at the stop
+    sizes: Ways  # what each way of looking needs for this difference
+    differences: Ways | None  # what each way can detect, if the user gave a size
     per_day: float | None
 
     def days(self, size: float) -> int | None:
-        """Return how long so many take."""
+        """Return the days that it takes to collect this many samples, or None if unknown."""
         if self.per_day is None or size == math.inf:
             return None
         return math.ceil(round(size / self.per_day, 2))
 
 
 def expecting(options: Options, expect: list[float]) -> Options:
-    """Return options that expect this effect, if their rule can be tuned to one."""
+    """Return the options with `expect` set, or cleared if their test cannot be tuned by it."""
     has_no_tuning = options.paired_by or (options.family == "gaussian" and options.sigma is None)
     return replace(options, expect=None if has_no_tuning else expect)
 
@@ -91,7 +91,7 @@ def for_size(
     power: float,
     per_day: float | None,
 ) -> tuple[Outline, list[float]]:
-    """Return the plan, and `expect` with the mean that it can detect."""
+    """Return the plan for a given size, and `expect` with the mean that this size can detect."""
     baseline, _, *sd = expect
     sign, (low, high) = -1 if options.minimize else 1, family_of(options)._mean_range()
     margin = options.epsilon if options.control is None else options.within
@@ -100,7 +100,7 @@ def for_size(
     def with_lead(lead: float) -> list[float]:
         return [baseline, baseline + sign * (lead - head_start), *sd]
 
-    # A mean may not reach a bound, where some families have no spread.
+    # Keep the mean just inside the bounds, since some families have no spread at a bound.
     most = (head_start + (high - baseline if sign > 0 else baseline - low)) * (1 - 1e-6)
     at = partial(_scenario, options, labels)
     found = leads(lambda lead: at(with_lead(lead)), most, size, power, per_day or 1)

@@ -26,14 +26,17 @@ def in_units(margin: float | str, baseline: float) -> float:
 
 
 class Law(NamedTuple):
-    """A few bounded values and their chances."""
+    """A distribution that has only a few values, each with its chance."""
 
     values: Floats
     chances: Floats
 
     @classmethod
     def of_two_values(cls, mean: float, sd: float, low: float, high: float) -> Self:
-        """Return the two bounds, drawn in towards the mean until they have this spread."""
+        """Return a distribution of two values that has this mean, and this sd if the bounds allow.
+
+        The values start at the bounds, and move towards the mean until the spread is small enough.
+        """
         reach = sd / max(math.sqrt((mean - low) * (high - mean)), 1e-300)
         inset, chance = 0 if reach > 1 - 1e-9 else 1 - reach, (mean - low) / (high - low)
         values = [low + inset * (mean - low), high - inset * (high - mean)]
@@ -54,12 +57,15 @@ class Comparison(NamedTuple):
     high: int
     low: int
     shift: float
-    lead: float  # by which that is true
+    lead: float  # the amount by which the claim is true
 
 
 @dataclass(frozen=True)
 class Scenario:
-    """The first arm is the baseline. If the arms are paired, each sd is that of a difference."""
+    """The true arms that a plan assumes. The first arm is the baseline.
+
+    If the arms are paired, each of `sds` is that of the difference between two arms on one item.
+    """
 
     settings: Settings
     means: Floats
@@ -88,13 +94,14 @@ class Scenario:
                 raise ValueError(f"The standard deviation in {option('expect')} must be positive.")
             return cls(settings, means, np.full(len(labels), sd[0]), is_paired)
         sds = np.array([usual_sd(family, mean, labels) for mean in means])
-        if sd and sd[0] and (family._is_bounded or family._is_scale_free):  # the others fix it
+        # The other families fix the standard deviation themselves.
+        if sd and sd[0] and (family._is_bounded or family._is_scale_free):
             sds = np.fmin(sds, sd[0])
         return cls(settings, means, sds, is_paired)
 
     @cached_property
     def shares(self) -> Floats:
-        """Each arm's results, for each sample in all, or for each item."""
+        """Each arm's share of the samples. If the arms are paired, each has 1 result per item."""
         if self.is_paired:
             return np.ones(len(self.means))
         split = self.settings.split_shares
@@ -110,7 +117,7 @@ class Scenario:
 
     @cached_property
     def comparisons(self) -> list[Comparison]:
-        """For each other arm, the easiest claim that settles it."""
+        """For each arm other than the hub, the claim that would settle it most easily."""
         settings, found = self.settings, []
         within = settings.question._within
         for arm in np.delete(range(len(self.means)), self.hub).tolist():
@@ -132,20 +139,20 @@ class Scenario:
         return high, low
 
     def rough_size(self, z: float) -> float:
-        """Return the size at which every lead is so many standard errors."""
+        """Return the size at which every comparison's lead is at least `z` standard errors."""
         return max(
             z * z * sum(self.noises(claim, 1)) / claim.lead**2 if claim.lead > 0 else math.inf
             for claim in self.comparisons
         )
 
     def law_of(self, arm: int) -> Law:
-        """Return the results of a bounded arm."""
+        """Return the distribution of a bounded arm's results."""
         return Law.of_two_values(
             self.means[arm], self.sds[arm], *self.settings.family._mean_range()
         )
 
     def differences(self, claim: Comparison) -> Law:
-        """Return the differences between two bounded arms on one item."""
+        """Return the distribution of the difference between two bounded arms on one item."""
         gap, sd = claim.lead - claim.shift, float(self.sds[0])
         if not isinstance(self.settings.family, Bernoulli):
             low, high = self.settings.family._mean_range()

@@ -1,4 +1,4 @@
-"""The three ways of looking at a test, compared at one power."""
+"""Compares the three ways of looking at a test: at any time, up to a planned end, or once."""
 
 from __future__ import annotations
 
@@ -16,12 +16,16 @@ from toptwo._utils.bisection import last_rejected
 from . import any_look
 from .scenario import Scenario
 
-_N_CORRECTIONS = 3  # of a difference, each by a simulation
-_USUAL_PRICE = 1.35  # about how much larger a difference must be, for any look than for one
+_N_CORRECTIONS = 3  # how many simulations refine the guess at a detectable difference
+# Looking at any time needs a difference about this many times as large as looking once does.
+_USUAL_PRICE = 1.35
 
 
 class Ways(NamedTuple):
-    """A size for each way, or the difference that each can show. Infinity stands for none."""
+    """For each way of looking, the size that it needs or the difference that it can detect.
+
+    A figure is infinite if no size or difference is enough.
+    """
 
     any_look: float
     planned_end: float
@@ -29,12 +33,12 @@ class Ways(NamedTuple):
 
 
 def has_one_look_test(scenario: Scenario) -> bool:
-    """Tell whether there is one. If not, the figure for one look is that of a z test."""
+    """Tell whether toptwo has a test at one look here. If not, the plan shows a z test's figure."""
     return obstacle_to_one_look(scenario.settings.traits) is None
 
 
 def sizes(scenario: Scenario, power: float, unplanned: float) -> Ways:
-    """Return each way's size, given that of the rule for any look."""
+    """Return the size that each way needs. `unplanned` is the simulated size for any look."""
     from .one_look import size_for  # which imports SciPy
 
     delta = scenario.settings.delta
@@ -47,7 +51,7 @@ def sizes(scenario: Scenario, power: float, unplanned: float) -> Ways:
 def leads(
     at: Callable[[float], Scenario], most: float, size: float, power: float, per_day: float
 ) -> Ways:
-    """Return the least lead that each way can show. `at` gives the scenario with a lead."""
+    """Return the least lead that each way can detect. `at(lead)` gives the scenario for a lead."""
     from .one_look import power_at
 
     def at_one_look(share: float) -> float:
@@ -74,7 +78,11 @@ def _at_any_look(
     power: float,
     per_day: float,
 ) -> float:
-    """Correct a guess by as many standard errors as its simulated power is off."""
+    """Return the lead that has this power when the test is looked at all the time.
+
+    It starts from the guess `lead`. Each step simulates the power, and moves the guess by the
+    number of standard errors that would make up the shortfall.
+    """
     score = NormalDist().inv_cdf
     for n_left in reversed(range(_N_CORRECTIONS)):
         scenario = at(lead)

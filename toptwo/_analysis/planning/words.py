@@ -1,4 +1,4 @@
-"""A plan in words."""
+"""Writes a plan as the sentences that the user reads."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator
 
 from toptwo._data.labels import Label
-from toptwo._utils.spelling import setting
+from toptwo._utils.spelling import option, setting
 from toptwo._utils.text import counted, listed
 from toptwo._utils.validation import round_up
 
@@ -43,7 +43,10 @@ def lines(found: Outline, command: str) -> Iterator[str]:
 
     low, median, high = found.percentiles
     if found.size == math.inf:
-        yield f"No size gives a power of {power}. If the best arms tie, only a margin ends a test."
+        yield (
+            f"No size gives a power of {power}. If the best arms tie, a test can end only with a "
+            f"margin such as {option('epsilon')}."
+        )
     elif found.differences is None:
         whole = amount(found.size)
         yield f"Plan for {whole}. That finds the difference in {power} of tests."
@@ -67,7 +70,7 @@ def lines(found: Outline, command: str) -> Iterator[str]:
 
 def _comparison(found: Outline, power: str, unit: str) -> Iterator[str]:
     if found.differences is None:
-        yield f"For a power of {power}, each way of looking needs about so many {unit}:"
+        yield f"For a power of {power}, each way of looking needs about this many {unit}:"
         figures = list(map(_count, found.sizes))
     else:
         yield f"With a power of {power}, each way of looking can show about this difference:"
