@@ -30,7 +30,7 @@ def test_a_withheld_report_opens_with_the_cause_and_promises_nothing():
     first, text = str(found).splitlines()[0], str(found)
     assert (found.stopped, found.accepted, found.exit_status) == (False, [], 3)
     assert [(x["kind"], x["withholds"]) for x in found.warnings] == [("repeated_units", True)]
-    assert all(words in first for words in ("withheld", "'b' has 0.6", "unit='user'"))
+    assert all(words in first for words in ("withheld", "0.6 for 'b'", "unit='user'"))
     assert not any(words in text for words in ("interval", "probability", "p-value", "epsilon"))
     assert found.confidence_intervals == found.differences == [[None, None]] * 2
 

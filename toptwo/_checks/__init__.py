@@ -1,4 +1,6 @@
-"""The checks on a log of results. Each is a sign, and a safe reading. docs/trust.rst lists them.
+"""Checks of whether the data contradict an assumption. docs/trust.rst lists them.
 
-A check can only withhold a certificate, so none of this needs a proof.
+A check yields a `Sign` if they do. The sign may offer safe readings, which analyze the same data
+again without that assumption. A check can withhold a certificate but never give one, so none of
+this needs a proof.
 """

@@ -22,11 +22,17 @@ from toptwo._utils.validation import Floats
 from .source import Column, Role, Source
 
 _LOOSER_FOR_SUMS = 5
-_SAMPLED_PER_ROOT = 40  # of n rows, this times the root of n keeps enough pairs of a unit's rows
+# A sample of n rows has this times sqrt(n) of them, so that enough units keep two of their rows.
+_SAMPLED_PER_ROOT = 40
 
 
 class Sign(NamedTuple):
-    """Evidence that an assumption fails. A claim stands only if each safe reading makes it too."""
+    """A finding that the data contradict an assumption.
+
+    `reread` returns the safe readings, which repeat the analysis without that assumption. A claim
+    is certified only if every safe reading makes it too. `reading` opens the sentence on what they
+    found. With no safe reading, nothing is certified.
+    """
 
     kind: str
     problem: str
@@ -36,7 +42,7 @@ class Sign(NamedTuple):
 
 
 class Mix(NamedTuple):
-    """What is tested in each row: so much of its result, plus so much of its covariate."""
+    """The number that a check tests in each row: a weighted sum of its result and covariate."""
 
     result: float
     covariate: float
@@ -60,12 +66,12 @@ class Case:
 
     @property
     def is_finite(self) -> bool:
-        """Whether the claim is about these items alone. Its evidence then allows for any gap."""
+        """Whether the claim is about these items alone, which already allows for missing scores."""
         return self.rows.item is not None and self.settings.given.get("population") == "finite"
 
     @cached_property
     def means(self) -> Floats:
-        """Each row's result as it counts, or its mean."""
+        """Each row's result after any clipping, or its mean if the row is a summary."""
         if self.rows.are_summaries:
             return np.where(self.rows.count > 0, self.rows.value, 0)
         return np.asarray(self.family._as_counted(self.rows.value))
@@ -80,7 +86,7 @@ class Case:
 
     @cached_property
     def linear(self) -> Floats:
-        """Numbers whose plain mean moves as the metric does: `means`, weighted or adjusted."""
+        """Each row's `means`, weighted or adjusted so that their plain mean follows the metric."""
         if self.mix != _RESULTS and self.rows.covariate is not None:
             return self.mix.result * self.means + self.mix.covariate * self.rows.covariate
         if self.weights is None or self.rows.item is not None:
@@ -94,7 +100,7 @@ class Case:
 
     @cached_property
     def sample(self) -> Selection:
-        """Some rows at random, if there are many. They are the same every time."""
+        """A random sample of the rows if they are many, or else all. It is the same every time."""
         n_rows = len(self.rows)
         if (size := int(_SAMPLED_PER_ROOT * n_rows**0.5)) > n_rows // 4:
             return ALL
@@ -108,11 +114,17 @@ class Case:
         return bool(found.accepted) or len(found.candidates) + n_others < self.n_arms
 
     def level(self, usual: float) -> float:
-        """Return a test's level. An engine's sums show less than rows do, so it is then looser."""
+        """Return a test's significance level.
+
+        It is looser for an engine's sums, since they reveal less than single rows do.
+        """
         return usual * _LOOSER_FOR_SUMS if self.source.is_tally else usual
 
     def with_adjustments(self, and_covariate: bool = False) -> list[Case]:
-        """Return it, and if there is a covariate, the case of the results as it adjusts them."""
+        """Return this case, and if there is a covariate, a case for the adjusted results.
+
+        With `and_covariate`, add a case that tests the covariate itself.
+        """
         if self.rows.covariate is None:
             return [self]
         moments = Moments.of(self.rows.arm, self.n_arms, self.rows, self.family._mean_range())
@@ -124,9 +136,10 @@ class Case:
         return [column for column in self.source.columns if column.role in roles]
 
     def tallies(self, *roles: Role) -> Iterator[tuple[Case, Column]]:
-        """Yield the other columns in the order of these roles, each with a case that has it.
+        """Yield each unused column that has one of these roles, with a case in which it is at hand.
 
-        An engine is asked only if there is a claim to withhold.
+        The columns come in the order of the roles. A lazy frame's engine must run a query for each,
+        so it is asked only if there is a claim to withhold.
         """
         if self.source.is_tally and not self.has_claims:
             return
@@ -148,7 +161,7 @@ class Case:
             names.append("look")
         if results.item is not None:
             names.append("population")
-        elif family in (None, self.family):  # these suit that family alone
+        elif family in (None, self.family):  # `expect` and `stopping` suit only the original family
             names += ["expect"] if results.period is not None else ["expect", "stopping"]
         parameters = {name: given[name] for name in names if name in given}
         parameters |= {"family": family or self.family, "random_state": 0}

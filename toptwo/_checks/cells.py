@@ -1,4 +1,7 @@
-"""How a column sorts the rows into cells, and the safe reading in which each cell is one result."""
+"""Sorts the rows into cells by a column, and judges each cell as one result.
+
+A cell is the rows that share an arm and a value of the column, such as one user's rows.
+"""
 
 from __future__ import annotations
 
@@ -20,13 +23,14 @@ from .case import Case
 from .source import Column, Role
 from .variation import chi_square_tail, shared_part
 
-LARGE_CELL = 20  # results, whose mean is about normal
+LARGE_CELL = 20  # the mean of this many results is about normal
 
 
 def family_of_means(cells: Results) -> _Family:
-    """Take the means of large cells as normal, with a spread that their own is unlikely to hide.
+    """Return a normal family for the means of large cells, with a cautious standard deviation.
 
-    A few cells could show nothing at all if that spread had to be learnt as they came.
+    That is the upper 99% confidence bound from the cells' own spread. It is treated as known, since
+    a few cells could certify nothing if the test had to learn their spread as well.
     """
     from scipy.special import chdtri
 
@@ -36,14 +40,14 @@ def family_of_means(cells: Results) -> _Family:
     freedom = len(cells.arm) - np.count_nonzero(sizes)
     sigma = float(np.sqrt(scatter / chdtri(freedom, 0.99)))
     if not MIN_MAGNITUDE <= sigma <= MAX_MAGNITUDE:
-        raise NoProof("The means of the cells have no spread to go by.")
+        raise NoProof("The cells' means vary too little or too much to estimate their spread.")
     return Gaussian(sigma)
 
 
 def as_cells(
     case: Case, values: Codes, is_paired: bool, are_large: bool = False, any_look: bool = False
 ) -> list[AnyExperiment]:
-    """Judge each arm's mean for each value as one result."""
+    """Return the safe reading in which each arm's mean for each value counts as one result."""
     rows = replace(case.rows, value=case.means, weight=case.weights, stratum=None, row=None)
     cells = replace(rows, item=None).combined(values)
     family = family_of_cells(case.family)
@@ -76,7 +80,7 @@ def family_of_cells(family: _Family) -> _Family:
 
 
 def units_in(values: Groups) -> Codes:
-    """Return the codes, with a new one for each blank."""
+    """Return each row's code, treating each row with a blank label as a unit of its own."""
     labels, codes = values
     if "" not in labels:
         return codes
@@ -113,7 +117,7 @@ def is_crossed(arms: Codes, values: Codes) -> bool:
 
 
 def segments_of(case: Case) -> list[Column]:
-    """Return the columns, other than times, for whose every value each arm has its own rows."""
+    """Return the columns that divide every arm into the same segments. Times are left out."""
     others = (column for column in case.source.columns if column.role is not Role.TIME)
     return [each for each in others if is_crossed(case.rows.arm, each.values().codes)]
 

@@ -1,4 +1,4 @@
-"""Whether the arms, and the machine that timed them, stay as they are."""
+"""Checks whether a change over time could be mistaken for a difference between the arms."""
 
 from __future__ import annotations
 
@@ -20,12 +20,14 @@ from .source import Column, Role
 from .variation import LEVEL, chance_of_shares, chance_of_variation, residuals_of, shared_part
 
 _SLOWDOWN = 1.1
-_CLEAR_BIAS = 2.6  # standard errors. Adaptive sampling moves the shares, and passes it once in 200.
-_LEAST_DAYS_APART = 3  # for each arm, or the column may be a fact about the arm
+# In standard errors. Adaptive sampling also moves the shares, and passes this once in 200 runs.
+_CLEAR_BIAS = 2.6
+# With fewer days than this for each arm, the column may describe the arm, as a release date does.
+_LEAST_DAYS_APART = 3
 
 
 def periods(case: Case) -> Iterator[Sign]:
-    """Test whether both the arms' shares and the results move along a column of times."""
+    """Test whether both the arms' shares and the results change over a column of times."""
     if case.rows.item is not None or case.n_arms < 2:
         return
     for tallied, column in case.tallies(Role.TIME):
@@ -46,19 +48,21 @@ def _drift_along(case: Case, column: Column) -> Sign | None:
         return _one_after_another(case, spans, name)
     if not any(_results_move(x, spans.codes) for x in case.with_adjustments(and_covariate=True)):
         return None
-    # The remedy has no use for a stopping rule of the user's own.
+    # The advice does not depend on which stopping rule the user chose.
     by_period = has_proof({"periods", *case.settings.traits} - {"independent", "stopping"})
     keyword = "period" if by_period else "paired_by"
     remedy = f"Give {setting(**{keyword: name})}."
     if case.weights is not None:
-        remedy = f"Keep a stretch in which the shares were fixed, with {option('where')}."
+        remedy = (
+            f"Use {option('where')} to keep a stretch of time in which the arms' shares were fixed."
+        )
     elif not (are_periods and by_period):
         shorter = "day, hour or stage" if case.rows.period is None else "hour or stage"
         remedy = f"Give {option(keyword)} a column that names each {shorter}."
     return Sign(
         "period",
-        f"Both the arms' shares and the results move along {show(name)}, so an arm may look "
-        "better only for when it ran.",
+        f"Both the arms' shares and the results change over {show(name)}, so an arm may look "
+        "better only because of when it ran.",
         remedy,
         "With the arms compared at the same times",
         partial(_within, case, spans, by_period),
@@ -77,13 +81,16 @@ def _shares_move(
 
 
 def _one_after_another(case: Case, spans: Groups, name: str) -> Sign | None:
-    """Doubt arms that never ran at one time. If they took turns, each turn is a unit instead."""
+    """Return a sign if the arms ran one after another.
+
+    If they took several turns each, `independence` tests the turns as units instead.
+    """
     n_turns = np.count_nonzero(np.diff(of_cells(spans.codes, case.rows.arm))) + 1
     if n_turns >= 2 * case.n_arms or len(spans.labels) < _LEAST_DAYS_APART * case.n_arms:
         return None
     return Sign(
         "period",
-        f"Going by {show(name)}, the arms ran one after another, so a difference between them "
+        f"According to {show(name)}, the arms ran one after another, so a difference between them "
         "cannot be told from a change over time.",
         f"Run them side by side. If you know that nothing changed, give {setting(trust='period')}.",
     )
@@ -117,7 +124,7 @@ def _within(case: Case, spans: Groups, by_period: bool) -> list[AnyExperiment]:
 
 
 def blocked_timings(case: Case) -> Iterator[Sign]:
-    """Doubt all the timings that a tool took one arm after another."""
+    """Yield a sign if a benchmark tool took all of one arm's timings before the next arm's."""
     if not case.source.is_timed_in_blocks:
         return
 
@@ -129,10 +136,10 @@ def blocked_timings(case: Case) -> Iterator[Sign]:
     yield Sign(
         "blocked_timings",
         "These timings were taken in blocks, one arm after another, so a change in the machine's "
-        "speed looks like a difference. It is assumed, not proven, to be under "
-        f"{_SLOWDOWN - 1:.0%}.",
-        "To take turns, run the commands with toptwo time. Or on a quiet machine, give "
-        f"{setting(trust='blocked_timings')}.",
-        f"With the winner {_SLOWDOWN - 1:.0%} slower",
+        "speed would look like a difference between the arms. toptwo assumes, without proof, "
+        f"that any such change was under {_SLOWDOWN - 1:.0%}.",
+        "To time the commands in turns, run them with toptwo time. If you know that the "
+        f"machine's speed was steady, give {setting(trust='blocked_timings')}.",
+        f"If the winner were {_SLOWDOWN - 1:.0%} slower",
         lambda: map(slowed, case.favoured()),
     )

@@ -1,4 +1,4 @@
-"""Whether the results fit their family, and each is a single result."""
+"""Checks that the results fit their family, and that each is a single result and not a mean."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from .source import Role
 from .variation import LEVEL, chi_square_tail
 
 _MANY_REPEATS = 100
-_LEAST_EXCESS = 1.2  # of a variance over its family's: less does a test no harm
+_LEAST_EXCESS = 1.2  # a variance up to this times the family's does a test no harm
 
 
 def excess_spread(case: Case) -> Iterator[Sign]:
@@ -36,7 +36,8 @@ def excess_spread(case: Case) -> Iterator[Sign]:
     if not len(arms):
         return
     ratios, freedom = (scatters / (counts - 1) / assumed)[arms], counts[arms] - 1.0
-    if isinstance(family, Poisson):  # these two have longer tails than a normal variance has
+    # The sample variance of Poisson or exponential results is noisier than that of normal ones.
+    if isinstance(family, Poisson):
         freedom /= 1 + 0.5 / means[arms]
     elif isinstance(family, Exponential):
         freedom /= 4
@@ -52,13 +53,17 @@ def excess_spread(case: Case) -> Iterator[Sign]:
             f"Arm {show(labels[arm])} has a standard deviation of "
             f"{expected * np.sqrt(ratios[worst]):.3g}, where {family!r} assumes {expected:.3g}.",
             f"Give {setting(family='gaussian')}, or bounds.",
-            "As normal results of any variance",
+            "With the results taken as normal, of any variance",
             lambda: [case.reread(rows, Gaussian())] if np.isfinite(scatters).all() else [],
         )
 
 
 def means_as_results(case: Case) -> Iterator[Sign]:
-    """Doubt repeats of a value that no other arm has. The results of a true tally recur."""
+    """Yield a sign if values that were given with `repeats` look like means.
+
+    True repeated results take the same few values in every arm. A mean is usually a fraction that
+    no other arm has.
+    """
     family, rows = case.family, case.rows
     if (
         not case.source.has_repeats
@@ -71,7 +76,7 @@ def means_as_results(case: Case) -> Iterator[Sign]:
     series = rows.arm if case.rows.groups is None else numbered(rows.arm, case.rows.groups[1])
     for column in *case.columns_of(Role.TIME), *segments_of(case):
         codes = column.values().codes
-        if numbered(codes, values).max() > codes.max():  # or it only gives each result a name
+        if numbered(codes, values).max() > codes.max():  # otherwise it only names each result
             series = numbered(series, codes)
     is_alone = np.bincount(series, rows.count > 0)[series] == 1
     is_own = np.bincount(of_cells(numbered(values, rows.arm), values))[values] == 1
@@ -93,7 +98,10 @@ def means_as_results(case: Case) -> Iterator[Sign]:
 
 
 def ties(case: Case) -> Iterator[Sign]:
-    """Take up the experiment's own doubt that its results, being mostly equal, are not normal."""
+    """Turn the experiment's own doubt about mostly equal results into a sign.
+
+    Such results are not normal, so the safe reading uses bounds instead.
+    """
     if (doubt := case.comparer.tie_doubt(case.judged.reference())) is None:
         return
     low, high = float(case.means.min()), float(case.means.max())
@@ -101,6 +109,6 @@ def ties(case: Case) -> Iterator[Sign]:
         "ties",
         doubt.problem,
         doubt.remedy,
-        "With bounds at the least and the greatest result",
+        "With the least and the greatest result taken as bounds",
         lambda: [case.reread(case.rows, Bounded(low, high))] if high - low > 1e-305 else [],
     )

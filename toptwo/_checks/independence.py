@@ -1,4 +1,4 @@
-"""Are the results independent? If those of one user, city or run are alike, they count as one."""
+"""Checks that the results are independent, and not alike within one user, city or run."""
 
 from __future__ import annotations
 
@@ -27,8 +27,9 @@ from .variation import (
 )
 
 _LEVEL_OF_UNITS = 0.01  # few sound tables have such a column at all, so this can be looser
-_MOSTLY_IN_ONE_ARM = 0.9  # of the rows whose value is repeated
-_MANY_VALUES = 12  # of an arm, from which a measurement can be told from an identifier
+_MOSTLY_IN_ONE_ARM = 0.9  # a column names units if this share of its repeated rows stay in one arm
+# With this many values in each arm, a measurement can be told from an identifier.
+_MANY_VALUES = 12
 _SAME_SHARE = 0.06  # how far two arms' shares of one segment may be apart
 _LEAST_ITEMS = 5
 _IDENTIFIERS = Role.PERSON, Role.ITEM
@@ -37,7 +38,11 @@ _ALL_ROLES = *_IDENTIFIERS, Role.OTHER, Role.TIME, Role.STATUS, Role.MEASURE
 
 
 def identifiers(case: Case) -> Iterator[Sign]:
-    """Test whether each column names something that was assigned whole, or is measured again."""
+    """Test whether the results that share a value of some column are alike.
+
+    The column may name a cluster that was assigned to one arm as a whole, or something that was
+    measured several times.
+    """
     if case.is_finite:
         return
     for tallied, column in case.tallies(*_ALL_ROLES):
@@ -74,13 +79,15 @@ def _is_assigned_whole(case: Case, units: Codes, rows: Selection) -> bool:
     is_whole = is_repeated & (n_arms_of == 1)
     if sizes @ is_whole < _MOSTLY_IN_ONE_ARM * (sizes @ is_repeated):
         return False
-    # An arm with only one value shows nothing, as a control of one city among many would not.
+    # An arm with only one value shows nothing, so two arms must have several. The others need not:
+    # a control may be a single city.
     n_values = np.bincount(of_cells(units, arms)[is_whole], minlength=case.n_arms)
     if np.count_nonzero(n_values > 1) < min(case.n_arms, 2):
         return False
     if case.n_arms == 1:  # then nothing tells a unit from a segment
         return False
-    # The chance that so many rows would join their value's arm, were they assigned one by one.
+    # The chance that this many rows would land in their value's arm, if rows were assigned one by
+    # one.
     shares = np.bincount(arms, n_rows) / n_rows.sum()
     n_joined, n_tried = (sizes - 1) @ is_whole, (sizes - 1) @ is_repeated
     usual = shares @ shares
@@ -89,7 +96,10 @@ def _is_assigned_whole(case: Case, units: Codes, rows: Selection) -> bool:
 
 
 def _tries(case: Case, units: Codes) -> list[Selection]:
-    """Return the rows to test. A sample shows small units. A few large ones need every row."""
+    """Return the selections of rows to test, in turn.
+
+    A sample is enough to reveal many small units. A few large units need every row.
+    """
     is_few = units.max() < min(len(case.rows) / LARGE_CELL, len(units) / 2)
     return [case.sample, ALL] if is_few and case.sample is not ALL else [case.sample]
 
@@ -104,7 +114,7 @@ def _any_are_alike(case: Case, column: Column, units: Codes, level: float) -> bo
 
 
 def _alike_anyway(case: Case, role: Role, values: Groups, rows: Selection) -> Codes:
-    """Return groups of values that may be alike together, though every row was assigned alone."""
+    """Group the values whose results may be alike even if each row was assigned on its own."""
     arms, units = case.rows.arm[rows], units_in(values)
     if role in (*_IDENTIFIERS, Role.TIME):
         return units
@@ -160,8 +170,8 @@ def _whole_days(case: Case, column: Column) -> Iterator[Sign]:
     if len(days) == len(case.rows) and _are_alike(case, days, days, ALL, _LEVEL_OF_UNITS):
         yield Sign(
             "repeated_units",
-            f"Going by {show(column.name)}, the arms took turns, and the results of one turn are "
-            "more alike than independent results would be.",
+            f"According to {show(column.name)}, the arms took turns, and the results of one turn "
+            "are more alike than independent results would be.",
             f"Add a column that names each turn, such as its day, and give {setting(unit=COLUMN)}.",
             "With each turn as one result",
             partial(as_cells, case, days, False),
@@ -169,7 +179,10 @@ def _whole_days(case: Case, column: Column) -> Iterator[Sign]:
 
 
 def _are_alike_across_items(case: Case, column: Column, rows: Selection) -> bool:
-    """Test the leader's lead on each item, if each item is in one unit."""
+    """Test whether the leader's lead is alike on the items of one unit.
+
+    The test applies only if each item belongs to a single unit.
+    """
     assert case.rows.groups is not None
     units = units_in(column.values(rows))
     items, counts = case.rows.groups[1], case.rows.count
@@ -211,7 +224,8 @@ def _sign_of(case: Case, tallied: Case, column: Column, is_shared: bool) -> Sign
             remedy += " Fill in its blank cells."
     if not (is_shared or column.role in _IDENTIFIERS):
         problem = (
-            f"Each {show(name)} is in one arm, so it seems to have been assigned whole. {problem}"
+            f"Each {show(name)} is in one arm, so it seems to have been assigned as a whole, like "
+            f"a cluster. {problem}"
         )
         remedy += (
             f" If rows were assigned one by one, and the arm itself decides the {show(name)}, give "
@@ -247,7 +261,10 @@ def _keywords(case: Case, name: str, is_shared: bool) -> str:
 
 
 def runs(case: Case) -> Iterator[Sign]:
-    """Test each column that tells apart the rows of one arm and item, as a seed or a run does."""
+    """Test whether an arm's scores differ between runs, as they may between seeds.
+
+    A column names runs if it tells apart the rows that share an arm and an item.
+    """
     if case.rows.item is None or case.is_finite or case.source.ratios is not None:
         return
     arms, cells = case.rows.arm, numbered(case.rows.item.codes, case.rows.arm)
@@ -277,7 +294,7 @@ def runs(case: Case) -> Iterator[Sign]:
 
 
 def _chance_of_runs(arms: Codes, values: Codes, residuals: Floats) -> float:
-    """Test that an arm's runs are alike, after what each value does to all the arms."""
+    """Return a p-value for an arm's runs being alike, allowing for effects that all arms share."""
     cells = numbered(values, arms)
     between = sum(
         sign * np.sum(np.bincount(codes, residuals) ** 2 / np.bincount(codes).clip(1))
@@ -294,7 +311,10 @@ def _by_runs(case: Case, values: Codes) -> list[AnyExperiment]:
 
 
 def column_to_pair_by(case: Case) -> str | None:
-    """Return a column of items that the arms share, if nothing more urgent is to be said."""
+    """Return a column of items that the arms share, to suggest for `paired_by`.
+
+    Return None if there is any doubt, since that is the more urgent advice.
+    """
     if case.sample is not ALL or case.comparer.doubts.by_kind or not case.are_independent:
         return None
     for column in case.columns_of(Role.ITEM, Role.PERSON) if case.source.is_in_order else ():

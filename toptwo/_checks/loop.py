@@ -30,7 +30,8 @@ from . import (
 from .case import Case, Sign
 from .source import Source
 
-# A report opens with the first that withholds, so a cause comes before what it may cause.
+# A report opens with the first doubt that withholds the certificate. So a check for a cause comes
+# before the checks that the same cause could set off.
 _CHECKS = (
     repetition.overlapping_files,
     repetition.running_totals,
@@ -53,7 +54,7 @@ _CHECKS = (
     normality.unequal_spreads,
 )
 _CHECKS_OF_VOTES = repetition.overlapping_files, votes.blanks, votes.identifiers, votes.position
-_ABSURD = 1000  # times the largest estimate
+_ABSURD = 1000  # an estimate this many times the largest real one is not shown
 
 
 class _Claims(NamedTuple):
@@ -74,7 +75,7 @@ class _Claims(NamedTuple):
 
 
 def apply_checks(judged: AnyExperiment, source: Source) -> None:
-    """Note every doubt on the experiment that has judged the source's results."""
+    """Run every check on the source, and note the doubts on the experiment that judged it."""
     if not judged.comparer.counts().any():
         return
     case, doubts = Case(judged, source), judged.comparer.doubts
@@ -87,7 +88,10 @@ def apply_checks(judged: AnyExperiment, source: Source) -> None:
 
 
 def check_later_repeats(judged: AnyExperiment, results: Results) -> None:
-    """Check a batch that follows others. Those are no longer at hand, so it has no safe reading."""
+    """Check a later batch of results with repeats.
+
+    The earlier batches are no longer at hand, so there can be no safe reading.
+    """
     signs = family.means_as_results(Case(judged, Source(results, has_repeats=True)))
     _weigh(judged, [sign._replace(reread=None) for sign in signs])
 
@@ -103,8 +107,10 @@ def check_failures(judged: Experiment[LiveRace], failed: Sequence[Place], score:
 
 
 def _weigh(experiment: AnyExperiment, signs: Iterable[Sign]) -> None:
-    """Let each sign withhold the claims that its safe readings do not make."""
-    doubts = dict[str, Doubt]()  # noted only at the end, since one that withholds hides the claims
+    """Turn the signs into doubts. A doubt withholds unless its safe readings confirm the claims."""
+    # The doubts are noted only at the end, since one that withholds would hide the claims from the
+    # rest.
+    doubts = dict[str, Doubt]()
     for sign in signs:
         if sign.kind in experiment.comparer.doubts.trusted:
             doubts.setdefault(sign.kind, Doubt(sign.kind, sign.problem))
@@ -144,8 +150,9 @@ def _figures(experiment: AnyExperiment, judged: AnyExperiment) -> str:
         np.abs(judged.comparer.estimates())
     ):
         arms = []  # a missing result was taken as infinite
-    figures = " and ".join(f"{show(labels[arm])} has {estimates[arm]:,.4g}" for arm in arms)
-    outcome = "it is undecided"
+    figures = " and ".join(f"{estimates[arm]:,.4g} for {show(labels[arm])}" for arm in arms)
+    outcome = "the verdict is undecided"
     if experiment.stopped:
-        outcome = "the answer is another" if judged.stopped else "there is an answer"
-    return f"{outcome}: {figures}" if figures else outcome
+        outcome = "the answer is different" if judged.stopped else "there is an answer"
+    estimated = "estimates of" if len(arms) > 1 else "an estimate of"
+    return f"{outcome}, with {estimated} {figures}" if figures else outcome

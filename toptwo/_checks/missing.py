@@ -1,4 +1,7 @@
-"""Has what is missing nothing to do with the result? If it may have, it counts against a claim."""
+"""Checks whether results are missing at random.
+
+If they may not be, the safe reading fills them in with the values that are worst for the claim.
+"""
 
 from __future__ import annotations
 
@@ -22,11 +25,16 @@ from .case import Case, Sign
 from .source import Failures
 from .variation import LEVEL, chance_of_shares
 
-_CLEAR_Z = 3.3  # which chance passes once in 1,000
-_CLEAR_CORRELATION = 0.5  # for a dropped arm, since later items may well differ from earlier ones
-_FEW_GAPS = 1.1  # items reached, for each one scored
-_MOST_CHECKED = 20  # arms with gaps, whose items are set against the fullest arm's scores
-_MOST_CELLS = 20_000_000  # of arms by items, past which gaps get no safe reading
+_CLEAR_Z = 3.3  # a z score that chance passes once in 1,000
+# An arm that was dropped early needs this much, since later items may well differ from earlier
+# ones.
+_CLEAR_CORRELATION = 0.5
+# An arm may have been dropped early if it reached under this many items for each that it scored.
+# score on.
+_FEW_GAPS = 1.1
+# At most this many arms have their gaps compared with the scores of the arm that has the most.
+_MOST_CHECKED = 20
+_MOST_CELLS = 20_000_000  # past this many arms times items, gaps get no safe reading
 _FAR = 1e6  # times the results' size, which is as good as infinite to a quantile
 _READING = "With the missing results counted against the winner"
 
@@ -44,7 +52,7 @@ def _extremes(case: Case, counts: Floats, n_rows: Floats) -> str:
 
 
 def worst_and_best(case: Case) -> tuple[float, float] | None:
-    """Return what a missing result may be. A mean without bounds could be anything."""
+    """Return the worst and the best value of a missing result, or None if it has no bounds."""
     low, high = case.family._mean_range()
     if isinstance(case.family, Quantile):
         high = min(_FAR * float(np.abs(case.means).max()) + 1, MAX_MAGNITUDE)
@@ -55,7 +63,11 @@ def worst_and_best(case: Case) -> tuple[float, float] | None:
 
 
 def _against_the_claims(case: Case, lost: Failures) -> list[AnyExperiment]:
-    """Give the winner's missing results the worst value, and each rival's excess the best."""
+    """Return the safe readings in which the missing results count against the winner.
+
+    All of the winner's missing results get the worst value. If a rival has a larger share of
+    missing results, its extra ones get the best value.
+    """
     if (ends := worst_and_best(case)) is None:
         return []
     readings = []
@@ -102,8 +114,8 @@ def failures_in_race(
         yield Sign(
             "gaps",
             problem,
-            "If the failures are not the arms' fault, mend their cause, and run the race without "
-            "missing. It then tries those samples again.",
+            "If the failures are not the arms' fault, fix their cause, and run the race again "
+            "without the parameter missing. It then tries those samples again.",
             "With each failure counted against its own arm",
             lambda: [case.judged],
         )
@@ -118,15 +130,18 @@ def failures_in_race(
     yield Sign(
         "gaps",
         problem,
-        "Give missing the worst score, so that a failure counts against its arm. If the failures "
-        "have nothing to do with any score, give the estimator trust='gaps'.",
+        "Set the parameter missing to the worst score, so that a failure counts against its arm. "
+        "If the failures have nothing to do with any score, give the estimator trust='gaps'.",
         _READING,
         None if ends is None else reread,
     )
 
 
 def gaps(case: Case) -> Iterator[Sign]:
-    """Test whether a paired log's gaps differ between arms, or go with the other arms' scores."""
+    """Test the items that have no score in paired results.
+
+    It is a sign if their share differs between the arms, or depends on how another arm scored.
+    """
     if case.rows.item is None or case.is_finite:
         return
     (names, items), arms = case.rows.item, case.rows.arm
@@ -173,7 +188,7 @@ def gaps(case: Case) -> Iterator[Sign]:
             added = replace(added, weight=added.count)
         return case.rows.followed_by(added)
 
-    cause = "goes with the other arms' scores" if is_tied_to_scores else "differs between the arms"
+    cause = "depends on the other arms' scores" if is_tied_to_scores else "differs between the arms"
     yield Sign(
         "gaps",
         f"The share of items with no score {cause}: {_extremes(case, n_gaps, n_reached)}.",

@@ -1,4 +1,4 @@
-"""Whether results suit the t tests, which lean on normality more than the other rules do."""
+"""Checks for the t tests of `final`, which rely on normality more than the other tests do."""
 
 from __future__ import annotations
 
@@ -19,9 +19,9 @@ from toptwo._utils.validation import Floats, show
 from .case import Case, Sign
 
 _LEVEL = 1e-3  # how often the test of the spreads raises a sign on sound data
-_CLEAR_Z = 3.3  # which chance passes as often
-_HARMLESS_SKEW = 0.05  # of a difference of means
-_LEAST_FOR_A_SPREAD = 4  # results of one arm
+_CLEAR_Z = 3.3  # a z score that chance passes about as often
+_HARMLESS_SKEW = 0.05  # a difference of means may have this much skewness without harm
+_LEAST_FOR_A_SPREAD = 4  # an arm needs this many results for its spread to be tested
 
 
 def _applies(case: Case) -> bool:
@@ -74,7 +74,7 @@ class _Shapes(NamedTuple):
 
 
 def _is_clear(skews: Floats, sizes: Floats | float, n_tests: int = 1) -> NDArray[np.bool_]:
-    """Tell which skews are beyond what chance gives to any of so many samples."""
+    """Tell which skews are too large for chance, allowing for `n_tests` such tests."""
     least = np.sqrt(_CLEAR_Z**2 + 2 * np.log(n_tests))
     return np.asarray(np.abs(skews) * np.sqrt(np.divide(sizes, 6)) > least)
 
@@ -130,10 +130,10 @@ def skewness(case: Case) -> Iterator[Sign]:
     yield Sign(
         "skewness",
         f"The {what if are_paired else 'results'} are not normal: they have a skewness of "
-        f"{skew:.2g}. With these numbers of results, a t test then errs more often than it says.",
+        f"{skew:.2g}. At these sample sizes, a t test then makes more errors than its stated rate.",
         f"Give {setting(bounds=BOUNDS)} in place of {option('family')}, with {option('clip')} if a "
         "result may pass them.",
-        "With bounds at the least and the greatest result",
+        "With the least and the greatest result taken as bounds",
         lambda: [case.reread(case.rows, Bounded(low, high))] if high - low > 1e-305 else [],
     )
 
@@ -172,13 +172,16 @@ def unequal_spreads(case: Case) -> Iterator[Sign]:
             "The arms do not have one variance: the mean distance of a result from its arm's "
             f"median is {most} and {least}.",
             f"Leave out {option('sigma')}.",
-            "With each pair's own variances",
+            "Without assuming one variance",
             lambda: [case.reread(case.rows, Gaussian())],
         )
 
 
 def _distances_from_median(values: Floats, counts: Floats) -> tuple[float, float, float]:
-    """Return their number, their mean and their scatter, for increasing values."""
+    """Return the number, the mean and the sum of squares of the distances from the median.
+
+    The values must be in increasing order. The squares are taken around the mean distance.
+    """
     ends, size = np.cumsum(counts), float(counts.sum())
     median = values[np.searchsorted(ends, [size / 2, size // 2 + 1])].mean()
     mean = float(counts @ (distances := np.abs(values - median))) / size

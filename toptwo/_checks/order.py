@@ -1,4 +1,4 @@
-"""Whether results that are near one another in an arm's rows are independent."""
+"""Checks that results which are near one another in an arm's rows are independent."""
 
 from __future__ import annotations
 
@@ -19,12 +19,12 @@ from .cells import family_of_means, ranks_of_numbers
 from .source import Role
 from .variation import LEVEL, Residuals, chance_of_variation, shared_part, sides
 
-_FINEST, _STRETCHES = 48, (6, 12, 48)  # of an arm's rows
-_MOST_ARMS_IN_ORDER = 100  # the fullest, since the test takes a step for each
+_FINEST, _STRETCHES = 48, (6, 12, 48)  # numbers of stretches into which an arm's rows are cut
+_MOST_ARMS_IN_ORDER = 100  # only the arms with the most rows are tested, to save time
 
 
 def rows_in_order(case: Case) -> Iterator[Sign]:
-    """Test stretches of each arm's rows as cells."""
+    """Cut each arm's rows into stretches, and test whether a stretch's results are alike."""
     if case.source.is_in_order and not case.source.is_timed_in_blocks and case.are_independent:
         for each in case.with_adjustments():
             yield from _stretches(each)
@@ -56,7 +56,7 @@ def _stretches(case: Case) -> Iterator[Sign]:
         "Results that are near one another in an arm's rows are more alike than independent "
         "results would be, as those of one run or one user are.",
         f"Add a column that names each run or user, and give {setting(unit=COLUMN)}.",
-        f"With each arm's rows as {min(scales)} results",
+        f"With each arm's rows cut into {min(scales)} stretches that each count as one result",
         lambda: [_as_stretches(case, columns, n) for n in sorted(set(scales))],
     )
 

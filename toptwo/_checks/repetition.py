@@ -1,4 +1,4 @@
-"""Is each row new? Running totals and overlapping files count results more than once."""
+"""Checks that no result is counted twice, as it is in running totals or overlapping files."""
 
 from __future__ import annotations
 
@@ -22,8 +22,8 @@ from .source import Role
 from .variation import LEVEL, chi_square_tail, variances_of
 
 _REVISED = 0.15  # the share of the steps of a running total that may fall
-_CLEAR_GROWTH = 1.5  # of a short series, from its first count to its last
-_LONG_SERIES = 8  # rows, which seldom all rise by chance
+_CLEAR_GROWTH = 1.5  # the factor by which a short series must grow from first to last
+_LONG_SERIES = 8  # this many rows seldom all rise by chance
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -35,7 +35,8 @@ def running_totals(case: Case) -> Iterator[Sign]:
     times = [column.values() for column in case.columns_of(Role.TIME)]
     times += [case.rows.groups] if case.rows.groups is not None else []
     orders = [np.argsort(natural_order(labels))[codes] for labels, codes in times]
-    # With no times, a name for each of an arm's rows says that they are not one series.
+    # If there are no times and each of an arm's rows has its own name, the rows are segments and
+    # not one series.
     segments = [column.values() for column in segments_of(case)]
     is_named = any(
         ranks_of_numbers(each) is None and numbered(rows.arm, each.codes).max() + 1 == len(rows)
@@ -52,7 +53,7 @@ def running_totals(case: Case) -> Iterator[Sign]:
                 "must not be added up.",
                 f"Give {setting(cumulative=True)}, or if each row has only new results, "
                 f"{setting(cumulative=False)}.",
-                "On the last rows alone",
+                "With only the last row of each series",
                 partial(_on_last_rows, case, series),
             )
             return
@@ -79,7 +80,10 @@ def _steps(series: Codes, order: Codes) -> tuple[Codes, Codes]:
 
 
 def _may_be_totals(case: Case, series: Codes, before: Codes, after: Codes) -> bool:
-    """Tell whether the counts rise over these steps, and the sums never fall, but for a few."""
+    """Tell whether these steps fit a running total: counts rise, and sums do not fall.
+
+    A few exceptions are allowed, since totals are sometimes revised.
+    """
     counts, low = case.rows.count, case.family._mean_range()[0]
     allowed = max(_REVISED * len(before), min(len(before) // 4, 2))
     rises = counts[after] - counts[before]
@@ -130,7 +134,7 @@ def overlapping_files(case: Case) -> Iterator[Sign]:
             f"{names[files[is_repeat.argmax()]]} repeats {is_repeat.sum():,} rows of an earlier "
             "file, so their results count twice.",
             "Give each row in one file only.",
-            "With those rows once",
+            "With those rows counted once",
             lambda: [case.reread(case.rows.take(np.flatnonzero(~is_repeat)))],
         )
 
@@ -156,13 +160,15 @@ def _repeated_rows(case: Case, files: Codes) -> Codes:
     for column in case.means, case.rows.count:
         keys = _mixed(keys, column[order].astype(float).view(np.uint64))
     series = numbered(case.rows.arm[order], files[order])
-    # Equal results in a row are one token, or sorted and rare results would match anywhere.
+    # A run of equal results becomes one token. Otherwise sorted or rare results would match
+    # anywhere.
     starts = np.flatnonzero(np.append(True, (keys[1:] != keys[:-1]) | (np.diff(series) != 0)))
     lengths = np.diff(starts, append=len(keys))
     tokens, series = _mixed(keys[starts], lengths.astype(np.uint64)), series[starts]
     sizes = np.unique(_mixed(tokens, series.astype(np.uint64)), return_counts=True)[1]
     totals = np.bincount(series).astype(float)
-    # Twice the chance that two tokens of one file agree, since those of a coin must alternate.
+    # This is twice the chance that two tokens of one file agree. It is doubled because runs of 0
+    # and runs of 1 must alternate, which makes a match likelier.
     match = 2 * (sizes @ (sizes - 1.0) + 2) / (totals @ (totals - 1) + 2)
     is_repeat = np.zeros(len(keys), bool)
     if match >= 1 or (width := _width(match, len(tokens))) > len(tokens):

@@ -16,7 +16,7 @@ from toptwo._utils.validation import Floats
 
 
 class Role(Enum):
-    """What a column seems to hold. That may add a test, and never spares a column one."""
+    """What a column seems to hold. A role can add a test of the column, but never removes one."""
 
     PERSON = auto()
     ITEM = auto()
@@ -37,7 +37,10 @@ class Column(Protocol):
         """Return the labels of these rows."""
 
     def spans(self, rows: Selection = ALL) -> tuple[Groups, bool] | None:
-        """Return these rows' times in days or shorter spans, and whether `period` reads them so."""
+        """Group these rows' times into days or shorter spans.
+
+        Also return whether the option `period` would group this column in the same way.
+        """
 
 
 class Failures(NamedTuple):
@@ -47,7 +50,8 @@ class Failures(NamedTuple):
     remedy: str
     counts: Floats
     n_rows: Floats
-    # Returns all the results, with so many of each arm's failures given these values, if it can.
+    # Takes a number and a value for each arm. Returns all the results, with that many of the arm's
+    # failures filled in with that value, or None if that cannot be done.
     fill: Callable[[Floats, Floats], Results | None]
 
 
@@ -70,12 +74,12 @@ class Source:
     results: Results
     _: KW_ONLY
     columns: list[Column] = field(default_factory=list)  # those at hand for each row
-    is_in_order: bool = False  # whether single results stand as they were written
+    is_in_order: bool = False  # whether single results are in the order of the user's table
     has_repeats: bool = False
     has_units: bool = False  # whether the user has said what was randomised
     has_sds: bool = False  # whether the user has given each summary's standard deviation
     is_tally: bool = False  # whether an engine has summed up single rows
-    n_rows: Floats | None = None  # that each of its sums has, if it has summed up by a column
+    n_rows: Floats | None = None  # the rows behind each sum, if an engine summed by a column
     may_be_totals: bool = False
     is_timed_in_blocks: bool = False
     is_cut_short: bool = False  # whether a tool says that its run did not finish
@@ -84,7 +88,8 @@ class Source:
     identical_files: tuple[int, int] | None = None
     ratios: Floats | None = None  # each arm's successes over its trials, if rates were averaged
     blank_votes: Results | None = None
-    has_one_order: NDArray[np.bool_] | None = None  # of each vote, if it is a voter's mean
+    # If each vote is a voter's mean, this says whether that voter saw the pair in only one order.
+    has_one_order: NDArray[np.bool_] | None = None
 
     def other_columns(self) -> Mapping[str, Role]:
         """Return the columns that no option names, whether or not they are at hand."""
@@ -98,7 +103,7 @@ class Source:
         return self
 
     def plain_metrics(self) -> Iterable[PlainMetric]:
-        """Return the metrics that were changed by averaging units, a cap on weights or clipping."""
+        """Return the metric as it would be without averaging units, capped weights or clipping."""
         return ()
 
     def failures(self, sign: int) -> Sequence[Failures]:

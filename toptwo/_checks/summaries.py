@@ -21,16 +21,16 @@ from .cells import LARGE_CELL, as_cells, days_of, segments_of
 from .source import Role
 from .variation import LEVEL, chance_of_variation, chi_square_tail, residuals_of, shared_part
 
-_LEAST_DAYS = 6  # from which to judge how much the days vary
-_LEAST_COUNT = 30  # a smaller one is likelier to be a design's own than to be a count of users
-_MOST_GROUPS = 50  # that may each hold all the units
-_MOST_SEARCHED = 15  # groups, among which every subset is tried
-_PASSES = 10  # of taking out each effect in turn, which comes close to least squares
-_NEARLY_EQUAL = 0.002  # of a count, since a metric may lack a few units
+_LEAST_DAYS = 6  # the fewest days from which to judge how much the days vary
+_LEAST_COUNT = 30  # equal counts below this are more likely to be by design
+_MOST_GROUPS = 50  # a column with more values than this is not tested for overlap
+_MOST_SEARCHED = 15  # with up to this many groups, every subset of them is tried
+_PASSES = 10  # taking out each effect in turn this often comes close to least squares
+_NEARLY_EQUAL = 0.002  # counts may differ by this share, since a metric may lack a few units
 
 
 def rows_vary(case: Case) -> Iterator[Sign]:
-    """Test each row as a cell, after what its segment and its day explain."""
+    """Test whether summary rows vary more than chance allows, given their segments and days."""
     rows = case.rows
     if not rows.are_summaries:
         return
@@ -53,7 +53,8 @@ def rows_vary(case: Case) -> Iterator[Sign]:
         return
     yield Sign(
         "repeated_units",
-        "The rows vary more than independent results would, as when one user gives many of them.",
+        "The rows vary more than they would if their results were independent, as happens when "
+        "one user gives many results.",
         f"Give a row for each user, and name their column with {setting(unit=COLUMN)}.",
         f"With each {'day' if is_paired else 'row'} as one result",
         partial(as_cells, case, values, is_paired and rows.period is None, are_large),
@@ -92,15 +93,17 @@ def standard_errors(case: Case) -> Iterator[Sign]:
         residuals = residuals - centres[codes]
     freedom = len(kept) - 1 - sum(int(codes.max()) for codes in effects)
     scatter = np.sum(residuals**2 / variances)
-    # Means of so many single results would have a scatter that is smaller by their count.
+    # If the column were the sd of single results, this scatter would be smaller by a factor of the
+    # count.
     is_of_means = freedom >= 2 and max(0.2, 10 / counts.min()) < scatter / freedom < 5
     if is_of_a_rate or is_of_means:
         yield Sign(
             "standard_error",
             f"The column given as {option('sd')} looks like a standard error: the spread of each "
             "mean, and not that of single results.",
-            "Multiply it by the square root of the count, or with bounds, leave it out.",
-            "With it as a standard error",
+            "Multiply it by the square root of the count. If you give bounds, you may leave it "
+            "out instead.",
+            "With that column read as a standard error",
             lambda: [case.reread(replace(rows, variance=rows.variances * rows.count.clip(1)))],
         )
 
@@ -145,7 +148,7 @@ def _overlap(case: Case, groups: Groups, name: str | None, may_have_total: bool)
             "overlap",
             f"{which} have the same count, so they seem to be about the same units.",
             remedy,
-            "With each of them alone",
+            "With each of them judged alone",
             partial(_each_alone, case, codes, range(len(labels))),
         )
     whole = int(counts.sum(axis=1).argmax())
@@ -183,7 +186,10 @@ def _agree(counts: Floats) -> bool:
 
 
 def _parts_of(counts: Floats, whole: int) -> list[int]:
-    """Return groups that add up to this one in every arm, if chance would not give any."""
+    """Return groups whose counts add up to this group's in every arm.
+
+    Return none if such a match could easily be chance.
+    """
     others = [each for each in range(len(counts)) if each != whole and counts[each].any()]
     if (n_others := len(others)) < 2:
         return []

@@ -13,16 +13,20 @@ from toptwo._utils.validation import Floats
 from .case import Case
 
 LEVEL = 1e-3  # how often a test raises a sign on sound data
-_MOST_DEVIATIONS = 5  # one result counts for no more, so that a long tail raises no sign
+# Results are clipped at this many standard deviations, so that a long tail raises no sign.
+_MOST_DEVIATIONS = 5
 _ENOUGH_FOR_A_SPREAD = 30  # results
 
 
 def chi_square_tail(statistic: float, freedom: float, is_lower: bool = False) -> float:
-    """Return the chance of so large a value, or so small a one."""
+    """Return the chance that a chi-square is this large, or with `is_lower`, this small.
+
+    It returns 0.5 for any value that is far from significant.
+    """
     if not (freedom > 0 and np.isfinite(statistic)):
         return 1.0
     if statistic >= freedom if is_lower else statistic <= freedom + 1.5 * freedom**0.5:
-        return 0.5  # far from any level, which spares most runs the import
+        return 0.5  # clearly not significant, so most runs need not import SciPy
     from scipy.special import chdtr, chdtrc
 
     return float((chdtr if is_lower else chdtrc)(freedom, statistic))
@@ -37,7 +41,7 @@ def shared_part(arms: Codes, values: Codes) -> float:
 def chance_of_shares(
     first: Codes, second: Codes, counts: Floats | None, given: Codes | None = None
 ) -> float:
-    """Test that two ways of sorting some counts are independent, by the likelihood ratio.
+    """Return the p-value of a G-test that two ways of sorting some counts are independent.
 
     With `given`, the test is within each of its values.
     """
@@ -62,7 +66,10 @@ def _dependence(first: Codes, second: Codes, counts: Floats | None) -> tuple[flo
 
 
 class Residuals(NamedTuple):
-    """Results less their stratum's mean, in its standard deviations. A row may hold several."""
+    """Results minus their stratum's mean, divided by its standard deviation.
+
+    A row may stand for several results, so it has their count, sum and sum of squares.
+    """
 
     strata: Codes
     counts: Floats
@@ -72,7 +79,7 @@ class Residuals(NamedTuple):
 
     @classmethod
     def of(cls, strata: Codes, counts: Floats, means: Floats, variances: Floats) -> Residuals:
-        """Take rows with these moments."""
+        """Return the residuals of rows that have these counts, means and variances."""
         sizes = np.bincount(strata, counts).clip(1)
         means = means / (scale := np.abs(means).max(initial=0) or 1.0)
         variances = variances / scale / scale
@@ -146,19 +153,19 @@ def sides(results: Floats, quantiles: Floats | float) -> Floats:
 
 
 def chance_of_variation(residuals: Residuals, cells: Codes, shared: Codes | None = None) -> float:
-    """Test that the results of one cell are no more alike than any others.
+    """Return a p-value for the hypothesis that results in one cell are no more alike than others.
 
-    The cells that have one value of `shared` may be alike together. The statistic adds up products
-    of two results, so it has the mean 0 whatever their law. Its tail is that of a chi-square with
-    the same variance and at least its skew.
+    Cells with the same value of `shared` may have a common effect, such as that of a day. The
+    statistic adds up products of two results, so its mean is 0 whatever their distribution. Its
+    tail is approximated by a chi-square with the same variance and at least as much skew.
     """
     n, sums, squares = (np.bincount(cells, each).astype(float) for each in residuals[1:4])
     strata = of_cells(cells, residuals.strata)
     groups = np.arange(len(n)) if shared is None else of_cells(cells, shared)
     total, group_sums, group_squares = (np.bincount(groups, each) for each in (n, sums, squares))
     is_shared = np.bincount(groups, n > 0) > 1
-    across = is_shared / total.clip(1)  # less this is the weight of a pair from two cells,
-    within = 1 / n.clip(1) - across[groups]  # and this is that of a pair from one
+    across = is_shared / total.clip(1)  # a pair from two cells has minus this weight
+    within = 1 / n.clip(1) - across[groups]  # a pair from one cell has this weight
     terms = np.bincount(groups, (sums**2 - squares) / n.clip(1)).astype(float)
     terms -= across * (group_sums**2 - group_squares)
     # A busy day is a noisy one for every arm.

@@ -1,4 +1,4 @@
-"""The checks on votes: repeated comparisons, a liking for one position, and missing winners."""
+"""The checks on votes: repeated comparisons, position bias, and votes with no winner."""
 
 from __future__ import annotations
 
@@ -103,8 +103,9 @@ def position(case: Case) -> Iterator[Sign]:
         if not has_both[own].any():
             yield Sign(
                 "position",
-                f"{show(case.judged.labels[arm])} met each opponent in one order only, so a liking "
-                "for one position cannot be told from strength.",
+                f"{show(case.judged.labels[arm])} met each opponent in one order only, so a "
+                "preference for one position cannot be told from a real difference between the "
+                "arms.",
                 "Show each pair in both orders. If the order shown was random, and the columns "
                 f"only name the arms, give {setting(trust='position')}.",
             )
@@ -163,6 +164,6 @@ def blanks(case: Case) -> Iterator[Sign]:
         "gaps",
         "The share of votes that have no winner differs between the arms.",
         f"Say what such a vote counts as, with {setting(missing=Placeholder('VALUE'))}.",
-        "With those votes as the worst for the claim",
+        "With those votes counted against the winner",
         lambda: [case.reread(filled)],
     )

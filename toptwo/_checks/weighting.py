@@ -1,4 +1,4 @@
-"""Whether the metric is the one that was meant, and its covariate came before the arms."""
+"""Checks that the metric is the intended one, and that the covariate predates the assignment."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from toptwo._utils.validation import Floats, show
 from .case import Case, Sign
 from .variation import LEVEL, Residuals, chance_of_variation
 
-_CLEAR_Z = 2  # standard errors. The claim points the other way, so this is seldom chance.
+_CLEAR_Z = 2  # In standard errors. That is enough, since the certified claim points the other way.
 
 
 def late_covariate(case: Case) -> Iterator[Sign]:
@@ -36,27 +36,30 @@ def late_covariate(case: Case) -> Iterator[Sign]:
             "The covariate differs between the arms by more than chance, as if it was measured "
             "after they were assigned.",
             f"Leave out {option('covariate')}.",
-            "Without it",
+            "Without the covariate",
             lambda: [case.reread(rows.without_covariate())],
         )
 
 
 def plain_metrics(case: Case) -> Iterator[Sign]:
-    """Doubt a claim that the plain metric turns round, since the user may have meant that one."""
+    """Yield a sign if a plainer metric reverses a claim, since the user may have meant it."""
     if not case.has_claims:
         return
     if (ratios := case.source.ratios) is not None and (arms := _turned(case, ratios, 0 * ratios)):
         yield Sign(
             "weighting",
-            "The mean of the rates gives another answer than the totals, whose ratio is "
-            f"{_figures(case, ratios, arms)}.",
+            "The mean of the rates gives a different answer from the ratio of the totals, which "
+            f"is {_figures(case, ratios, arms)}.",
             f"For that ratio, give the successes as {option('reward')} and the trials as "
             f"{option('per')}. For the mean of the rates, give {setting(trust='weighting')}.",
         )
     for metric in case.source.plain_metrics():
         figures, errors = _with_errors(case, metric.results)
         if arms := _turned(case, figures, errors, metric.is_on_another_scale):
-            problem = f"By {metric.name}, the answer is another: {_figures(case, figures, arms)}."
+            problem = (
+                f"If the arms are compared by {metric.name}, the answer is different: "
+                f"{_figures(case, figures, arms)}."
+            )
             yield Sign("weighting", problem, metric.remedy)
 
 
@@ -82,7 +85,7 @@ def _with_errors(case: Case, rows: Results) -> tuple[Floats, Floats]:
 
 
 def _turned(case: Case, figures: Floats, errors: Floats, is_rescaled: bool = False) -> list[int]:
-    """Return a settled arm that these figures put on the other side of its mark, and that mark."""
+    """Return a settled arm whose claim these figures clearly reverse, and the reference arm."""
     settings, found, own = case.settings, case.judged.findings(), case.comparer.estimates()
     question, mark = settings.question, case.judged.reference()
     allowed = question._within * settings.sign if question._has_mark else 0

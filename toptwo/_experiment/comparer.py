@@ -1,4 +1,4 @@
-"""What each design supplies: its results, the evidence in them, and its own words."""
+"""`Comparer`, the base class of the designs: independent, paired, by periods, and votes."""
 
 from __future__ import annotations
 
@@ -27,7 +27,8 @@ from toptwo._utils.validation import MAX_SAMPLES, Floats
 from .doubts import Doubts
 from .forecasting import MIXING_LOSS, Forecasting
 
-# From two arms and the first one's head start, to about how far the evidence is over the threshold.
+# A function of two arms and the first one's head start. It returns roughly how far the evidence is
+# above the threshold.
 MarginTest: TypeAlias = Callable[[int, int, float], float]
 
 
@@ -39,9 +40,9 @@ class Vocabulary(NamedTuple):
     group: str = ""  # what the arms have in common, such as "item"
     groups: str = ""  # the plural, which is also a key in the JSON
     measure: str = ""  # what an estimate is, if it is not the family's mean or quantile
-    claim_ending: str = ""  # of a claim with no control
+    claim_ending: str = ""  # ends a claim that has no control, as " within periods" does
     own_figure: str = ""  # follows the measure, for an arm's figure that is not adjusted
-    normal: str = "rewards"  # what Gaussian() takes to be normal
+    normal: str = "results"  # what Gaussian() takes to be normal
     difference: str = "difference"
     margin_ending: str = ""  # follows the size of a margin
     table: Literal["figures", "records"] = "figures"  # what a report shows of each arm
@@ -55,7 +56,7 @@ class Method(NamedTuple):
 
 
 class Coverage(NamedTuple):
-    """Which arms have met the shared items."""
+    """How completely the arms have been tried on the shared items."""
 
     total: int
     shared: int  # the items that every arm has
@@ -83,8 +84,8 @@ class Saves(Protocol):
 class Comparer(Forecasting):
     """Holds results in the form that one design needs, and gives the goal their evidence.
 
-    Only the abstract methods must be written. The others have what suits most designs. Results that
-    come after the stop are counted, but never become evidence.
+    A subclass must write the abstract methods. The other methods have defaults that suit most
+    designs. Results that come after the stop are counted, but never become evidence.
     """
 
     words: Vocabulary
@@ -151,7 +152,7 @@ class Comparer(Forecasting):
 
     @abstractmethod
     def estimates(self) -> Floats:
-        """Return the best guess for each arm on a common footing, or NaN if there is none."""
+        """Return the best guess for each arm, adjusted so that arms can be compared, or NaN."""
 
     @abstractmethod
     def arm_bounds(self, level: float) -> Floats:
@@ -159,29 +160,38 @@ class Comparer(Forecasting):
 
     @abstractmethod
     def difference_bounds(self, reference: int, n_claims: int) -> Floats:
-        """Return bounds on each arm less this one, if so many ends share delta."""
+        """Return bounds on each arm minus the reference. `n_claims` ends of bounds share delta."""
 
     def lift_bounds(self, reference: int, n_claims: int) -> Floats:
-        """Do the same for each arm over this one, less 1. The divisor has half of delta."""
+        """Return bounds on each arm's lift over the reference.
+
+        Half of delta goes to the bounds on the differences, and half to those on the reference.
+        """
         base = self.reference_bounds(reference, self.level(2 * n_claims))
         assert base is not None
         lifts = as_lifts(self.difference_bounds(reference, 2 * n_claims), base)
         return lifts.clip(-1) if self.settings.family._mean_range()[0] >= 0 else lifts
 
     def reference_bounds(self, reference: int, level: float) -> Floats | None:
-        """Return bounds on this arm as it counts against each arm, if not its usual interval."""
+        """Return bounds on the reference as the divisor of each arm's lift, or None.
+
+        A design that uses the default `lift_bounds` must return them.
+        """
         return None
 
     def ranks_test(self, n_claims: int) -> Callable[[int, int], bool]:
-        """Return a test that one arm is better than another, for one of so many such claims."""
+        """Return a test that one arm is better than another, as one of `n_claims` such tests."""
         raise ValueError("This experiment has no ranks.")
 
     def margin_test(self, is_ratio: bool) -> MarginTest | None:
-        """Return the goal's own test of bounded means, but for margins of the other kind."""
+        """Return the goal's test of bounded means for a ratio or a difference, or None.
+
+        A report uses it to bound lifts when the goal's own margin is a difference, and the reverse.
+        """
         return None
 
     def least_shift(self, first: int, second: int, is_ratio: bool) -> float | None:
-        """Return the least head start that certifies a comparison, or None to have it bisected."""
+        """Return the least head start that certifies a comparison, or None if it needs a search."""
         return None
 
     def in_order(self, leading: list[int]) -> list[int]:
@@ -197,7 +207,7 @@ class Comparer(Forecasting):
         return None
 
     def level(self, n_claims: int) -> float:
-        """Return the evidence that each of so many claims needs."""
+        """Return the evidence that each claim needs, if `n_claims` claims share delta."""
         return thresholds.union_level(self.settings.delta, n_claims)
 
     def threshold_at(self, delta: float) -> Threshold:
@@ -258,7 +268,7 @@ class Comparer(Forecasting):
     # The next results, and their cost
 
     def allocation(self, shares: Floats, leader: int | None) -> Floats:
-        """Return the next results' shares on any scale, given those of the arms in play."""
+        """Return the next results' shares on any scale. `shares` is 0 for arms not in play."""
         return shares
 
     def choose_next(self, n_samples: int) -> NDArray[np.intp] | None:
@@ -280,11 +290,11 @@ class Comparer(Forecasting):
         return self.spending.left(budget, self.paid_counts(), n_pending)
 
     def pace(self, budget: float) -> bool:
-        """Let the schedule go by this budget from now on, and say whether that is a change."""
+        """Fit the next results to this budget from now on, and say whether that is a change."""
         return False
 
     def is_out_of_money(self) -> bool:
-        """Tell whether it has paced itself to a budget, which can pay for no more."""
+        """Tell whether the results were planned to fit a budget, and it can pay for no more."""
         return False
 
     # Saving
@@ -316,7 +326,7 @@ class Comparer(Forecasting):
         raise ValueError("This experiment cannot be saved.")
 
     def rebuilt(self, given: Mapping[str, Any], family: _Family, state: State) -> Self:
-        """Do the same, with anything else that this one was made with."""
+        """Return a comparer as `restore` does, keeping anything else that this one was given."""
         return self.restore(given, family, state)
 
 

@@ -10,7 +10,7 @@ from toptwo._model.doubt import Doubt
 
 
 class Doubts:
-    """It keeps one doubt of each kind."""
+    """An experiment's doubts, with at most one of each kind."""
 
     def __init__(self, trusted: Collection[str]) -> None:
         self.trusted = frozenset(trusted)  # the kinds that the user has overruled
@@ -18,7 +18,7 @@ class Doubts:
         self._withholds = self.has_open = False
 
     def withhold(self, has_stopped: bool) -> bool:
-        """Tell whether there may be no certificate. An open doubt forbids it once it is due."""
+        """Tell whether a certificate is forbidden. An open doubt forbids it only at the stop."""
         return self._withholds or (self.has_open and has_stopped)
 
     def note(self, doubt: Doubt | None) -> None:

@@ -30,25 +30,25 @@ _Comparer = TypeVar("_Comparer", bound=Comparer, covariant=True)
 
 
 class Headings(NamedTuple):
-    """What the user calls the arms and the results, as a table's columns do. Any may be blank."""
+    """The user's names for the arms and the results, such as two columns'. Either may be ""."""
 
     arm: str = ""
     result: str = ""
-    is_rate: bool = False  # whether that counts successes
+    is_rate: bool = False  # whether the results are successes and failures
 
     @classmethod
     def of(cls, arms: object, results: object, is_rate: bool = False) -> Self:
-        """Take two columns' names, unless they are not text, or say nothing."""
+        """Take two columns' names. Leave one blank if it is not text, or is "arm" or "reward"."""
         names = (each if isinstance(each, str) else "" for each in (arms, results))
         arm, result = ("" if each.lower() in ("arm", "reward") else each for each in names)
         return cls(arm, result, is_rate)
 
 
 class Experiment(Generic[_Comparer]):
-    """What is claimed from a comparer's evidence, once the doubts have had their say.
+    """The claims that follow from a comparer's evidence, unless a doubt withholds them.
 
     It is not thread-safe: hold `lock` to touch it or its comparer. New arms or a larger epsilon
-    replace the comparer, so keep no reference to it once the lock is released.
+    replace the comparer, so keep no reference to the comparer once the lock is released.
     """
 
     def __init__(self, comparer: _Comparer) -> None:
@@ -61,7 +61,8 @@ class Experiment(Generic[_Comparer]):
         self.comparer = comparer
         self._is_in_core = False
         self._findings: Findings | None = None
-        # As of so many samples. None means that some doubt has no safe reading.
+        # The safe readings, after the number of samples at which they were made. It is None if some
+        # doubt has no safe reading.
         self._safe_readings: tuple[float, list[AnyExperiment]] | None = (0, [])
 
     @property
@@ -119,7 +120,7 @@ class Experiment(Generic[_Comparer]):
         return found
 
     def forget_findings(self) -> None:
-        """Work them out afresh, since the arms in play have changed."""
+        """Drop the cached findings. Call this when the arms in play have changed."""
         self._findings = None
 
     def answer(self) -> list[Label]:
@@ -165,7 +166,7 @@ class Experiment(Generic[_Comparer]):
         return self.comparer.index[label]
 
     def intervals(self) -> Floats:
-        """Return bounds on every arm, which hold together."""
+        """Return bounds on every arm, which all hold together with the chance 1 - delta."""
         if (found := self.findings()).intervals is None:
             level = self.comparer.level(2 * self.settings.most_arms)
             found.intervals = self.comparer.arm_bounds(level)
@@ -192,7 +193,10 @@ class Experiment(Generic[_Comparer]):
                 warnings.warn(AssumptionWarning(doubt.message, doubt.kind), stacklevel=stacklevel)
 
     def keep_safe_readings(self, readings: list[AnyExperiment]) -> None:
-        """Let these widen every figure, while there are no more results. None leaves no figure."""
+        """Report intervals that cover those of these safe readings too, until more results come.
+
+        An empty list means that a doubt has no safe reading, and then no interval is reported.
+        """
         if self._safe_readings is None:
             return
         # Figures in percent cannot be widened by figures in the results' units.
@@ -201,7 +205,10 @@ class Experiment(Generic[_Comparer]):
         self._safe_readings = both if readings and are_alike else None
 
     def readings(self) -> list[AnyExperiment]:
-        """Return it with its safe readings, or none if a doubt leaves its figures unfounded."""
+        """Return the experiment and its safe readings, all of which a reported figure must cover.
+
+        The list is empty if a doubt leaves no figure that can be trusted.
+        """
         if self.withheld or self._safe_readings is None:
             return []
         n_samples, safe = self._safe_readings
@@ -225,7 +232,7 @@ class Experiment(Generic[_Comparer]):
         return self.comparer.spending.total(self.comparer.paid_counts())
 
     def room(self, max_samples: int, n_pending: float) -> int:
-        """Return how many more results may be asked for, if any may."""
+        """Return how many more results may be asked for. If none may, raise ExperimentFinished."""
         if self.withheld:
             raise ExperimentFinished(next(d.message for d in self.doubts() if d.withholds))
         if self.stopped:
@@ -235,7 +242,8 @@ class Experiment(Generic[_Comparer]):
         room = int(max_samples - self.comparer.n_samples - n_pending)
         if room <= 0:
             raise ExperimentFinished(
-                f"Samples and pending pulls have reached max_samples={max_samples:,}, undecided."
+                f"Samples and pending pulls have reached max_samples={max_samples:,}, and the "
+                "experiment is still undecided."
             )
         return room
 
@@ -269,7 +277,7 @@ class Experiment(Generic[_Comparer]):
                 "epsilon cannot be raised with Cheapest or with the RS challenger, nor from a "
                 "number to a percentage or back. Change it back, or start afresh."
             )
-        if self.has_ended:  # its verdict is the stronger one
+        if self.has_ended:  # the verdict at the smaller epsilon already says more
             return False
         state = self.comparer.get_state()
         state["shifts"]["epsilon"] = new.epsilon

@@ -15,15 +15,18 @@ from toptwo._core.support.state import require
 from toptwo._core.thresholds import Threshold
 from toptwo._utils.bisection import last_rejected
 
-_LEAST_LOG_DELTA = -744.0  # that of the smallest float
-_HALVINGS = 56  # which leave 14 digits
+_LEAST_LOG_DELTA = -744.0  # the logarithm of the smallest float
+_HALVINGS = 56  # enough for 14 digits of a p-value
 _STORED = ("statistic", "threshold", "p_value", "candidates", "answer", "accepted", "intervals")
 
 
 class Findings:
-    """Arms go by index. It is out of date after one more result becomes evidence."""
+    """What the evidence shows, with each arm as its index.
 
-    intervals: Any = None  # the experiment keeps them here
+    It is out of date as soon as one more result becomes evidence.
+    """
+
+    intervals: Any = None  # a cache for `Experiment.intervals`
     _is_withheld = False
 
     def __init__(self, goal: Goal, arms: Arms, threshold_at: Callable[[float], Threshold]) -> None:
@@ -65,11 +68,11 @@ class Findings:
 
     @cached_property
     def accepted(self) -> list[int]:
-        """Those that are certain to stay in it."""
+        """The arms that are certified to be in the answer."""
         return self.answer if self._goal.winner >= 0 else self._goal.accepted()
 
     def is_current(self, withheld: bool) -> bool:
-        """Tell whether no result has become evidence since, and the doubts allow the same."""
+        """Tell whether these findings still hold: no new evidence, and no change in `withheld`."""
         return self.n_samples == self._arms.n_samples and self._is_withheld == withheld
 
     def withhold(self, left_out: Collection[int | None]) -> None:
@@ -79,7 +82,10 @@ class Findings:
         self._is_withheld = True
 
     def restore(self, saved: dict[str, Any]) -> None:
-        """Take the figures that an earlier format stored. It kept late results with the rest."""
+        """Take the figures that an earlier file format stored at the stop.
+
+        They cannot be worked out again, since that format mixed later results with the evidence.
+        """
         self.stored = {name: saved[name] for name in _STORED if name in saved}
         n_arms = self._arms.n_arms
         for name in "candidates", "answer", "accepted":

@@ -1,4 +1,4 @@
-"""What a forecast needs of a design. None of it has a guarantee."""
+"""What a design must supply for a forecast of the samples needed. None of it has a guarantee."""
 
 from __future__ import annotations
 
@@ -24,24 +24,30 @@ class Forecasting(ABC):
 
     @abstractmethod
     def target(self, n_samples: float) -> float:
-        """Return about what `best_evidence` must add up to, to stop at so many samples."""
+        """Return roughly the sum of `best_evidence` that is needed to stop at `n_samples`."""
 
     def future_shares(self, allocation: Floats) -> tuple[Floats | None, bool]:
-        """Return the arms' shares, or None if they adapt; and whether settled arms drop out."""
+        """Return the arms' future shares, and whether a settled arm gets no more samples.
+
+        The shares are None if they adapt to the results.
+        """
         return allocation, True
 
     def rate_of_evidence(self, first: int, second: int, shift: float) -> tuple[float, float] | None:
-        """Return the log-evidence and what a sample adds, if no two comparisons share samples."""
+        """Return a comparison's evidence, and how much one more sample adds to it.
+
+        Return None unless each comparison has samples of its own, as votes do.
+        """
         return None
 
     def without_replacement(self, counts: Floats, in_play: list[int]) -> Floats:
-        """Return the counts that, in this design, are worth as much as so many fresh draws."""
+        """Return the counts that this design needs in place of `counts` independent draws."""
         return counts
 
     def normal_cost(self, first: int, second: int) -> float:
-        """Return z^2 / 2 for these arms' bounded rewards, or 0 if it is not known."""
+        """Return z^2 / 2 for two bounded arms, as if they were normal, or 0 if it is unknown."""
         return 0.0
 
     def in_groups(self, further: Floats) -> float | None:
-        """Return so many more samples of each arm as items or periods, if the design has those."""
+        """Turn each arm's further samples into a number of items or periods, if there are any."""
         return None

@@ -21,9 +21,9 @@ class Trace:
     n_samples : ndarray of shape (n_points,)
         The number of samples at each point.
     counts, means : ndarray of shape (n_points, n_arms)
-        The identifier's ``counts_`` and ``means_`` then.
+        The identifier's ``counts_`` and ``means_`` at each point.
     statistic, threshold : ndarray of shape (n_points,)
-        Its ``statistic_`` and ``threshold_`` then.
+        Its ``statistic_`` and ``threshold_`` at each point.
 
     Examples
     --------

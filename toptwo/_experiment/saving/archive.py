@@ -1,4 +1,4 @@
-"""The saved file."""
+"""Writes and reads a saved experiment, which is a zip file of JSON and arrays."""
 
 from __future__ import annotations
 
@@ -41,9 +41,9 @@ class Saved(NamedTuple):
         if self.class_name != other.class_name:
             return "classes"
         for name, value in self.parameters.items():
-            # A generator moves on, so the same line may not give the same state.
+            # A generator's state changes as it is used, so the same code may not give the same one.
             is_free = name in (*Limits._fields, "epsilon") or isinstance(value, np.random.Generator)
-            if name == "population":  # which only a live race has here, and "auto" is then finite
+            if name == "population":  # only a live race has this, and for it "auto" is finite
                 is_free = "infinite" not in (value, other.parameters[name])
             is_free = is_free or leaves_rule_as_saved(name, value, other.parameters[name])
             if not is_free and encode(name, value) != encode(name, other.parameters[name]):
@@ -123,7 +123,7 @@ def explaining_damage(name: str) -> Iterator[None]:
 def _without_arrays(
     state: dict[str, Any], arrays: dict[str, Floats], folder: str = ""
 ) -> dict[str, Any]:
-    """Return the rest of the state, having put its arrays in `arrays` by their paths."""
+    """Return the state without its arrays, which are put in `arrays` under their paths."""
     rest = {}
     for key, value in state.items():
         if isinstance(value, np.ndarray):

@@ -50,7 +50,7 @@ def encode(name: str, value: Any) -> Any:
 def decode(value: Any) -> Any:
     """Return the parameter that `encode` was given."""
     match value:
-        case []:  # as a default is
+        case []:  # the parameters' empty defaults are tuples
             return ()
         case list():
             return [decode(each) for each in value]

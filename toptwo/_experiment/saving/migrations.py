@@ -11,7 +11,7 @@ from toptwo._model.margins import as_shift
 
 
 def from_format_1(header: dict[str, Any]) -> None:
-    """Make it format 2. Its rule had no pool, and ruled nothing out for good."""
+    """Turn format 1 into format 2. Format 1's rule had no pool, and ruled no arm out for good."""
     if state := header["state"]:
         state |= {"pooling": None, "backlog": None, "retired": []}
         if verdict := state["verdict"]:
@@ -19,14 +19,15 @@ def from_format_1(header: dict[str, Any]) -> None:
 
 
 def from_format_2(header: dict[str, Any]) -> None:
-    """Make it format 3, in which every design saves its goal in the same way."""
+    """Turn format 2 into format 3, in which every design saves its goal in the same way."""
     if header["parameters"].get("population") == "finite":
-        del header["parameters"]["population"]  # or `fit` would now take it as asked for
+        # It was the default, and `fit` would now take it as the user's choice.
+        del header["parameters"]["population"]
     if not (state := header["state"]):
         return
     zeros = np.zeros(len(state["arms"]))
     spending = {"prices": None, "costs": zeros, "n_costed": zeros.copy(), "n_unanswered": zeros}
-    if n_known := state.get("n_known"):  # which were free, and of no arm in particular
+    if n_known := state.get("n_known"):  # these scores cost nothing, and their arms were not saved
         spending["n_costed"] = n_known * np.ones(len(zeros)) / len(zeros)
     state |= {"spending": spending | {"n_timed_out": 0}, "doubts": [], "n_clipped": 0}
     state |= {"leading": None}
@@ -87,7 +88,10 @@ def _standing(state: dict[str, Any], header: dict[str, Any]) -> dict[str, Any]:
 
 
 def from_format_3(header: dict[str, Any]) -> None:
-    """Make it format 4, which names the rule, and saves what it made of delta and the margins."""
+    """Turn format 3 into format 4.
+
+    Format 4 names the rule, and saves how many claims share delta, and the margins as shifts.
+    """
     if not (state := header["state"]):
         return
     parameters = header["parameters"]

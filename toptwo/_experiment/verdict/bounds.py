@@ -19,12 +19,16 @@ from toptwo._utils.bisection import Crossing, last_rejected
 from toptwo._utils.validation import Floats, show
 
 _LARGEST_LOG_RATIO = 700.0
-_HALVINGS = 16  # of a bracket whose ends differ by a factor of 4, which leaves four digits
-MOST_ARMS = 60  # that get bounds
+# The search starts from two ends that differ by a factor of 4, so this gives four digits.
+_HALVINGS = 16
+MOST_ARMS = 60  # only this many of the best arms get bounds
 
 
 class ShiftSearch:
-    """Finds the head starts at which comparisons become certain. Rounding only widens a bound."""
+    """Finds the head start that one arm needs to be certified as ahead of another.
+
+    That head start is a confidence bound on their difference. The search errs on the wide side.
+    """
 
     def __init__(
         self,
@@ -32,7 +36,10 @@ class ShiftSearch:
         n_halvings: int = _HALVINGS,
         other: MarginTest | None = None,
     ) -> None:
-        """Search among the goal's own kind of margin, or with `other`, among the other kind."""
+        """Search among margins of the goal's own kind: differences, or else ratios.
+
+        If the test `other` is given, search among margins of the other kind.
+        """
         self.experiment, self.n_halvings = experiment, n_halvings
         self.excess = other or experiment.comparer.goal.evidence.excess
         is_relative = experiment.settings.is_relative != (other is not None)
@@ -65,7 +72,7 @@ class ShiftSearch:
         return min(found, self.widest) if found < math.inf else found
 
     def least_or_handicap(self, first: int, second: int) -> float:
-        """Do the same from any start: the result is negative if the arm is ahead with no help."""
+        """Return the least head start, which is negative if the arm is ahead without one."""
         settings = self.experiment.settings
         certifies = Crossing(partial(self.excess, first, second))
         if not certifies(0):
@@ -112,7 +119,7 @@ def behind_the_best(experiment: AnyExperiment, ranking: Sequence[int]) -> Floats
 
 
 def differences_from_mark(experiment: AnyExperiment, ranking: Sequence[int]) -> Floats:
-    """Return bounds on each arm less the control or value, each end at the verdict's threshold."""
+    """Return bounds on each arm minus the control or value, at the verdict's own threshold."""
     settings, findings, counts = (
         experiment.settings,
         experiment.findings(),
@@ -125,7 +132,8 @@ def differences_from_mark(experiment: AnyExperiment, ranking: Sequence[int]) -> 
         if arm == mark or not counts[arm] or arm in experiment.comparer.retired:
             continue
         low, high = -search.least_or_handicap(arm, mark), search.least_or_handicap(mark, arm)
-        # A claim stays certified though its evidence may fall back, and an open one is only open.
+        # Make the bounds agree with the verdict. A certified arm stays certified even if its
+        # evidence has since fallen, and an open arm's interval must not look decided.
         is_in, edge = arm in findings.accepted, settings.epsilon - within
         low = max(low, math.nextafter(-within, 1)) if is_in else min(low, -within)
         if arm not in findings.candidates:  # an exact tie puts an arm out too
@@ -147,7 +155,7 @@ def _n_ends(settings: Settings, reference: int) -> int:
 
 
 def difference_intervals(experiment: AnyExperiment, reference: int, relative: bool) -> Floats:
-    """Return bounds on every arm less this one, or over it less 1, which all hold together."""
+    """Return bounds that hold together on each arm's difference from the reference, or lift."""
     comparer, n_ends = experiment.comparer, _n_ends(experiment.settings, reference)
     is_mean = not isinstance(experiment.settings.family, Quantile)
     means = comparer.means() if is_mean else comparer.estimates()
@@ -165,7 +173,10 @@ def difference_intervals(experiment: AnyExperiment, reference: int, relative: bo
 
 
 def test_of_other_kind(experiment: AnyExperiment) -> MarginTest | None:
-    """Return the goal's test for a margin in percent if its own are plain, or the reverse."""
+    """Return the goal's test for the other kind of margin, if it has a proof.
+
+    The other kind is a percentage if the goal's margins are differences, and the reverse.
+    """
     settings = experiment.settings
     traits = {"percent", *settings.traits} - {"estimator"}
     if not (settings.family._is_bounded and has_proof(traits)):
@@ -176,9 +187,12 @@ def test_of_other_kind(experiment: AnyExperiment) -> MarginTest | None:
 def of_other_kind(experiment: AnyExperiment, margins: Floats) -> Floats:
     """Return bounds on the lifts if the margins are differences from the control, or the reverse.
 
-    They invert the goal's own test, so they have the margins' level and the margins' signs. With no
-    such test, they are the bounds that hold together with the chance 1 - delta. Cutting those at 0
-    where the margins exclude it errs only if a margin does, which adds one more delta.
+    If the goal's own test works for that kind, the bounds come from inverting it. They then have
+    the same confidence level as `margins`, and exclude 0 exactly where `margins` do.
+
+    Otherwise they are the comparer's general bounds, which hold together with the chance 1 - delta.
+    They are cut at 0 where `margins` exclude 0. That cut is wrong only if `margins` are, so it adds
+    one more delta to the chance of an error.
     """
     control, is_ratio = experiment.reference(), not experiment.settings.is_relative
     arms = np.flatnonzero(~np.isnan(margins[:, 0])).tolist()

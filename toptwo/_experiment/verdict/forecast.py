@@ -15,8 +15,9 @@ from toptwo._utils.spelling import setting
 from toptwo._utils.validation import Floats
 
 _Z = -1.2816, 0.0, 1.2816  # of the 10th, 50th and 90th percentiles
-_TIE = 1e-18  # a cost that only rounding has made positive
-_CLEARLY_APART = 3  # times the threshold, if the rewards were normal
+_TIE = 1e-18  # a transportation cost this small is only rounding noise
+# Arms are far apart if normal results would give them this many times the evidence needed.
+_CLEARLY_APART = 3
 
 
 class Claim(NamedTuple):
@@ -41,14 +42,17 @@ class Forecast(_Percentiles):
     ----------
     low, median, high : float
         The 10th, 50th and 90th percentiles of the further samples needed, if the present means
-        are the true ones. They are 0 once stopped, infinite for a tie with no ``epsilon``, and
-        NaN if an arm has no result, the certificate is withheld, or ``stopping`` is None.
+        are the true ones. They are 0 once the experiment has stopped, and infinite if the arms tie
+        and there is no ``epsilon``. They are NaN if an arm in play has no result, if the
+        certificate is withheld, or if ``stopping`` is None.
     epsilon : float
-        About the least ``epsilon`` with which the present evidence is enough. For the best arm,
-        that is the most that choosing the leader now can lose, and this has the guarantee. It
-        is a fraction, such as 0.03 for "3%", if the margins are relative.
+        About the least ``epsilon`` with which the experiment could stop now, or infinity if none
+        is known. If you ask for the best arm, it is the most that you can lose by choosing the
+        leader now, and unlike the other figures it has the guarantee. If the margins are in
+        percent, it is a fraction, such as 0.03 for "3%".
     cost : tuple of three floats
-        What those samples would cost, at the prices or else at the mean costs so far.
+        What ``low``, ``median`` and ``high`` samples would cost. It uses the ``prices``, or else
+        each arm's mean cost so far.
     note : str
         Advice, if loose bounds seem to be the cause of the delay.
 
@@ -87,9 +91,8 @@ def forecast(experiment: AnyExperiment) -> tuple[Forecast, Floats]:
         epsilon, note = _closing_epsilon(experiment, needs), loose_bounds_note(experiment)
         if experiment.readings() != [experiment]:  # a safe reading may need a larger one
             epsilon = math.inf
-        if (
-            experiment.leader() != experiment.comparer.goal.evidence.current_leader()
-        ):  # by a user's rule
+        # A user's own rule may recommend an arm that the evidence is not about.
+        if experiment.leader() != experiment.comparer.goal.evidence.current_leader():
             epsilon = math.inf
     found = Forecast(*np.ceil(further.sum(axis=1)).tolist())
     found.epsilon = experiment.settings.epsilon_of(epsilon)
@@ -161,17 +164,24 @@ def _further_samples(experiment: AnyExperiment, needs: list[list[Claim]]) -> Flo
     lack = max(
         experiment.comparer.target(total) - least, min(found.threshold - found.statistic, 2), 0.01
     )
-    lack *= lack / (lack + 1)  # the threshold is first crossed before the trend gets there
+    # Noise makes the evidence cross the threshold somewhat before its trend does.
+    lack *= lack / (lack + 1)
     return np.array([further(least + gain) for gain in _gains_to_cover(lack)])
 
 
 def _gains_to_cover(lack: float) -> Floats:
-    """Return each percentile's mean gain. Evidence that gains t on average has the variance 2 t."""
+    """Return the expected gain in evidence by which 10%, 50% and 90% of runs have gained `lack`.
+
+    Evidence whose expected gain is t has a variance of about 2 t.
+    """
     return np.array([(z + math.sqrt(z * z + 2 * lack)) ** 2 / 2 for z in _Z])
 
 
 def _further_for_each(experiment: AnyExperiment, needs: list[list[Claim]]) -> Floats:
-    """Add up the samples of comparisons that share none, under the arm that is not in them all."""
+    """Return the further samples if each comparison has samples of its own, as votes do.
+
+    A comparison's samples are listed under its arm that is not the reference.
+    """
     found, hub = np.zeros((3, len(experiment.labels))), experiment.reference()
     threshold, epsilon = experiment.findings().threshold, experiment.settings.epsilon
     for claims in needs:
@@ -212,7 +222,8 @@ def loose_bounds_note(experiment: AnyExperiment) -> str:
     if not is_clear or experiment.comparer.counts()[experiment.in_play()].min() < 10:
         return ""
     return (
-        f"The bounds {family.low:g} to {family.high:g} are loose: the results vary far less, but "
-        "a rare one near a bound could reverse the order. Give tighter bounds if you know them, "
-        f"or if the results are about normal, use {setting(family='gaussian')}."
+        f"The bounds {family.low:g} to {family.high:g} are loose. The results vary far less than "
+        "that, but toptwo must allow for a rare result near a bound, which could reverse the "
+        "order. Give tighter bounds if you know them, or if the results are about normal, use "
+        f"{setting(family='gaussian')}."
     )

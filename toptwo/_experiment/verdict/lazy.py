@@ -14,7 +14,10 @@ _Figure = TypeVar("_Figure")
 
 
 class HasLazyFigures:
-    """It holds an experiment, which must not change, until `complete` is called."""
+    """A value whose figures are worked out from an experiment when they are first needed.
+
+    The experiment must not change until `complete` has been called.
+    """
 
     def hold(self, experiment: AnyExperiment) -> None:
         """Work the figures out from this experiment, with options spelt as they are now."""
@@ -34,7 +37,7 @@ class HasLazyFigures:
 
 
 class when_asked(Generic[_Figure]):
-    """Makes an attribute of a method that takes the experiment. An array becomes read-only.
+    """Turns a method that takes the experiment into a cached attribute. Arrays become read-only.
 
     Unlike `functools.cached_property`, it takes no lock but the experiment's, so two threads that
     ask for figures which need each other cannot deadlock.

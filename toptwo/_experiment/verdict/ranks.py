@@ -12,12 +12,18 @@ from toptwo._utils.validation import Floats
 
 from .bounds import widest
 
-_TESTS_AN_ARM = 14  # on average. Leaving a pair out only widens a range.
-_LEAP = 3  # places above the nearest arm that the last one beat, where the next one's tests begin
+# The average number of tests for each arm. Skipping a pair is safe, as it only widens a range.
+_TESTS_AN_ARM = 14
+# With many arms, an arm's tests begin this many places above the best arm that has been beaten so
+# far.
+_LEAP = 3
 
 
 def rank_intervals(experiment: AnyExperiment) -> NDArray[np.int64]:
-    """Return ranges that hold under every safe reading. A doubt that has none leaves any rank."""
+    """Return each arm's range of ranks, which holds under every safe reading.
+
+    If a doubt has no safe reading, every arm may have any rank.
+    """
     found = widest(experiment, _ranges)
     return np.where(np.isnan(found), [1, len(found)], found).astype(np.int64)
 
@@ -60,7 +66,10 @@ def _apart_by_intervals(intervals: Floats) -> tuple[NDArray[np.intp], NDArray[np
 def _apart_in_pairs(
     beats: Callable[[int, int], bool], is_seen: Sequence[bool]
 ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Do the same by tests of pairs, for arms that seem to be in order, best first."""
+    """Return how many arms are shown to be above each arm, and how many below, by testing pairs.
+
+    The arms must be numbered in their apparent order, best first.
+    """
     n_arms = len(is_seen)
     is_above = np.zeros((n_arms, n_arms), bool)
     nearest, n_spare = n_arms, 4 * _TESTS_AN_ARM

@@ -62,13 +62,13 @@ class Verdict(HasLazyFigures):
     design: Vocabulary
     parameters: Mapping[str, Any]  # as they were given
     family: str
-    goal: str  # its name
+    goal: str  # the goal's name
     goal_argument: Any
     question: Question
-    measure: str  # of each arm's own results
+    measure: str  # what an arm's figure is, such as "mean"
     compares_means: bool
     counts_wins: bool  # whether the claim is about wins on shared items, and not about `measure`
-    has_order: bool  # which arms that are compared by wins or votes may lack
+    has_order: bool  # False for wins and votes, where arms may beat each other in a circle
     maximize: bool
     look: Look
     method: Method | None  # if a test at one look has judged it
@@ -77,7 +77,7 @@ class Verdict(HasLazyFigures):
     assumes_normality: bool
     is_rate: bool
     clips: bool
-    is_relative: bool  # whether the margins are, and so `behind` and `margins` are fractions
+    is_relative: bool  # if margins are in percent, `behind` and `margins` are fractions
     control: int | None
     edge: float  # the difference from the control or value that puts an arm in the answer
 
@@ -121,7 +121,7 @@ class Verdict(HasLazyFigures):
             if isinstance(value, np.ndarray):
                 value.flags.writeable = False
 
-    # By how much, and what next. Each of these takes a search.
+    # The sizes of the differences, and what to do next. Each is slow, so it is found on demand.
 
     @when_asked
     def p_value(self, experiment: AnyExperiment) -> float:
@@ -154,7 +154,7 @@ class Verdict(HasLazyFigures):
 
     @when_asked
     def margins(self, experiment: AnyExperiment) -> Floats | None:
-        """Bounds on each arm against the control or value, of the goal's own kind."""
+        """Bounds on each arm against the control or value: lifts if `is_relative`, else gaps."""
         if not self.question._has_mark:
             return None
         if not self._has_bounds:
@@ -165,7 +165,7 @@ class Verdict(HasLazyFigures):
 
     @when_asked
     def differences(self, experiment: AnyExperiment) -> Floats | None:
-        """The same in the results' units."""
+        """The bounds of `margins`, always as differences in the results' units."""
         if self.margins is None or not self.is_relative:
             return self.margins
         if self.control is None:
@@ -174,7 +174,7 @@ class Verdict(HasLazyFigures):
 
     @when_asked
     def lifts(self, experiment: AnyExperiment) -> Floats | None:
-        """The same as shares of the control, if it is positive."""
+        """The bounds of `margins` as shares of the control, if the control is positive."""
         if self.margins is None or self.control is None:
             return None
         if self.is_relative:
@@ -239,7 +239,7 @@ class Verdict(HasLazyFigures):
 
     @property
     def forecast_groups(self) -> float | None:
-        """The same in items or periods."""
+        """The forecast's median as a number of items or periods, if the design has those."""
         return self._ahead[1]
 
     @property
@@ -302,13 +302,13 @@ class Verdict(HasLazyFigures):
 
     @property
     def best_differences(self) -> Floats:
-        """The best guess at each arm less the control or value."""
+        """The best guess at each arm minus the control or value."""
         is_known = self.has_order & ~np.isin(range(len(self.labels)), self.retired)
         return np.where(is_known, self.estimates - self.mark, math.nan)
 
     @property
     def best_lifts(self) -> Floats:
-        """The same as a share of the control or value."""
+        """The best guess at each arm's difference, as a share of the control or value."""
         is_known = self.has_lifts or (self.is_relative and self.control is None)
         return self.best_differences / (self.mark if is_known else math.nan)
 
@@ -338,7 +338,10 @@ class Verdict(HasLazyFigures):
 
 
 def verdict_on(experiment: AnyExperiment) -> Verdict:
-    """Return the verdict. The caller holds the lock, and calls `complete` before any change."""
+    """Return the verdict on an experiment.
+
+    The caller must hold the experiment's lock, and call `complete` before the experiment changes.
+    """
     settings, findings, comparer = experiment.settings, experiment.findings(), experiment.comparer
     counts, spending, asked = comparer.counts(), comparer.spending, settings.goal
     family, question, ranking = settings.family, settings.question, experiment.ranking()

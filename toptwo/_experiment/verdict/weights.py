@@ -1,4 +1,4 @@
-"""The fewest samples that give each of some comparisons a cost of 1."""
+"""Finds the fewest samples that give each of some comparisons a transportation cost of 1."""
 
 from __future__ import annotations
 
@@ -17,16 +17,17 @@ class Comparisons(NamedTuple):
     """
 
     arms: NDArray[np.intp]  # (n, 2)
-    noises: Floats  # likewise
+    noises: Floats  # (n, 2)
 
     @classmethod
     def fit(cls, arms: NDArray[np.intp], parts: Floats, counts: Floats) -> Self:
         """Return the model, from each arm's part of the positive costs at these counts."""
-        arms = np.where(arms < 0, arms[:, ::-1], arms)  # a value has no part, and needs no samples
+        # A negative index stands for a fixed value, which has no noise and needs no samples.
+        arms = np.where(arms < 0, arms[:, ::-1], arms)
         return cls(arms, counts[arms] * parts.clip(0) / parts.sum(axis=1, keepdims=True) ** 2)
 
     def loads(self, counts: Floats) -> Floats:
-        """Return each 1 / W."""
+        """Return 1 / W for each comparison, at these counts."""
         return np.asarray((self.noises / counts[self.arms]).sum(axis=1))
 
     def least_counts(

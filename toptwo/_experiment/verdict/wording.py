@@ -68,7 +68,10 @@ def wording(experiment: AnyExperiment, answer: Sequence[int], epsilon: float) ->
 
 
 def ending(experiment: AnyExperiment, least: float) -> Ending | None:
-    """Return the least epsilon that ends the experiment, rounded up, if it is fair to offer it."""
+    """Return the least epsilon that would end the experiment, rounded up, or None.
+
+    It is None if no epsilon would, or if one would fail an arm that may well be good enough.
+    """
     settings, found = experiment.settings, experiment.findings()
     if experiment.stopped or not (experiment.may_raise_epsilon and 0 < least < math.inf):
         return None
