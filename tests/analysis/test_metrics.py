@@ -73,7 +73,8 @@ def test_the_report_says_what_a_covariate_really_saved(look):
     rows, options = spending(np.random.default_rng(0), 400), UNIT | {"control": 0} | look
     found, plain = (analyze(rows, **options, covariate=each) for each in ("before", None))
     ratio = np.ptp(found.margins[1]) / np.ptp(plain.margins[1])
-    assert f"interval {1 - ratio:.0%} narrower, as about {ratio**-2:.1f}" in str(found)
+    saved = f"{1 - ratio:.0%} narrower. Without it, that would take about {ratio**-2:.1f}"
+    assert f"interval {saved}" in str(found)
     noise = rows.assign(before=np.random.default_rng(1).random(len(rows)))
     assert "The covariate saved nothing" in str(analyze(noise, **options, covariate="before"))
 

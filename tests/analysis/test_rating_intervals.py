@@ -93,7 +93,7 @@ def test_a_perfect_record_has_one_limit():
     assert np.isfinite(frame[ENDS]).sum().tolist() == [5, 5]
     assert frame.loc["top", "estimate"] - frame.loc["top", "rating_low"] > 200
     assert found.rating_intervals[found.arms.index("top")][1] is None
-    assert "lacks a limit" in str(found)
+    assert "has no limit" in str(found)
 
 
 def test_few_votes_give_a_wide_interval_and_no_chain_gives_none():
@@ -139,7 +139,7 @@ def test_every_format_shows_them_with_no_guarantee(tmp_path):
     frame = found.to_frame().loc[found.arms, ENDS]
     assert json.loads(json.dumps(found.to_dict()))["rating_intervals"] == frame.to_numpy().tolist()
     assert "approximate 95% interval" in str(found)
-    assert "It and its interval have no guarantee" in str(found)
+    assert "Ratings and their intervals have no guarantee" in str(found)
     for low, high in frame.to_numpy():
         assert f"{np.floor(low):,.0f} to {np.ceil(high):,.0f}" in str(found)
     found.report().save(tmp_path / "report.html")

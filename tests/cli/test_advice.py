@@ -85,7 +85,7 @@ def test_the_epsilon_that_is_offered_for_a_saved_experiment(cli):
 def test_one_group_alone_has_the_verdict_that_it_had_among_the_rest(cli):
     log = "land,arm,n,won\nuk,a,900,400\nuk,b,900,470\nfr,a,900,400\nfr,b,900,405\n"
     text = cli(f"analyze log.csv {WON} --by land", log)[1]
-    assert "the groups are the same at every look" in text
+    assert "needs the same groups at every look" in text
     (offer,) = re.findall(r"--delta [\d.]+", text)
     alone = cli(f"analyze log.csv {WON} --where land=uk {offer} --json", log)[1]
     among = cli(f"analyze log.csv {WON} --by land --json", log)[1]["groups"][0]

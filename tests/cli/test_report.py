@@ -32,7 +32,7 @@ def test_run_takes_a_goal(cli):
 @pytest.mark.parametrize(
     ("flags", "claim"),
     [
-        ("", "bare is worse than now. Its rate of won is about 33.3% lower."),
+        ("", "bare is worse than now. Its rate of won is about 33.3% (1.000 points) lower."),
         ("--within 0.001", "bare is at least 0.001 worse than now."),
     ],
 )

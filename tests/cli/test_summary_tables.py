@@ -59,7 +59,7 @@ def test_sums(cli):
 
 def test_rounding_alone_can_withhold_a_verdict(cli):
     command = "analyze log.csv --mean m --count n --family bernoulli"
-    assert "Rounding alone" in cli(command, "arm,m,n\na,.10,200000\nb,.11,200000\n")[1]
+    assert "Only rounding" in cli(command, "arm,m,n\na,.10,200000\nb,.11,200000\n")[1]
     assert "Certified" in cli(command, "arm,m,n\na,.1000,200000\nb,.1100,200000\n")[1]
 
 

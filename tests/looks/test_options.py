@@ -234,7 +234,7 @@ def test_the_report_says_which_look_it_is(cli, flags, look, said):
     assert f"{look} look" in text
     assert said in text
     assert found["look"] == look
-    assert (found["forecast"] is None) == (look != "early") == ("A guess, if" not in text)
+    assert (found["forecast"] is None) == (look != "early") == ("it may take about" not in text)
 
 
 @pytest.mark.parametrize("split", [{"by": "size"}, {"metrics": {"a": {}, "b": {"within": 0.1}}}])

@@ -91,6 +91,34 @@ def test_the_report_of_a_plain_test_is_short(rate, options):
     assert not re.search("evidence|threshold", " ".join(lines))
 
 
+def test_a_report_tells_a_lift_from_points_and_samples_from_successes():
+    def report(**rates):
+        return str(analyze(counts(**rates), **COUNTS, control="a"))
+
+    assert "20.0% (6.00 points) higher" in report(a=0.3, b=0.36)
+    assert "than a. The percentages are relative." in report(a=0.3, b=0.3)
+    assert "A lift is relative" in report(a=0.3, b=0.36, c=0.2)
+    assert "The samples are the 'n', not the 'k'." in report(a=0.3, b=0.36)
+
+
+@pytest.mark.parametrize(
+    ("options", "is_named"),
+    [
+        ({}, True),
+        ({"by": "land"}, True),
+        ({"metrics": {"sales": {}}}, True),
+        ({"epsilon": 0.5}, False),  # certified
+        ({"final": True}, False),
+        ({"next": 10}, False),  # which `final` refuses
+        ({"period": "day"}, False),  # which `final` does not help
+    ],
+)
+def test_an_undecided_report_names_final_where_that_could_help(options, is_named):
+    rows = users(n_users=600, rates=(0.3, 0.3))
+    found = analyze(rows, "variant", "bought", control="A", **options)
+    assert ("Was the size fixed beforehand? See final=True." in str(found)) == is_named
+
+
 def test_an_open_verdict_says_what_has_been_excluded():
     found = analyze(counts(a=0.3, b=0.305), **COUNTS, control="a")
     words = re.match(r"Undecided: b is between (.*)% worse and (.*)% better than a", str(found))

@@ -1,1 +1,1 @@
-"""`analyze` and `plan`: from data and options to verdicts. Nothing here prints."""
+"""`analyze` and `plan`, which turn data and options into verdicts. Nothing here prints."""

@@ -1,4 +1,4 @@
-"""The image of one verdict."""
+"""Draws the image that the option `plot` asks for."""
 
 from __future__ import annotations
 
@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
 def check_image_path(path: str) -> None:
     """Refuse an image that could not be written, before any work is done."""
-    importlib.import_module("toptwo.plot")  # which says how to get matplotlib, if it is missing
+    # If matplotlib is missing, this import says how to install it.
+    importlib.import_module("toptwo.plot")
     from matplotlib.backend_bases import FigureCanvasBase
 
     kinds = sorted(FigureCanvasBase.get_supported_filetypes().keys() - {"pgf"})  # pgf needs TeX
@@ -31,7 +32,11 @@ def check_image_path(path: str) -> None:
 
 
 def save_figure(path: str, judged: Judged) -> None:
-    """Draw the intervals, the margins and any distributions, over any history."""
+    """Save an image of one verdict.
+
+    The upper row shows each arm's interval, the comparisons, and the distributions of the results.
+    The lower row shows the periods, the prices and the history of the run, if there are any.
+    """
     from matplotlib.figure import Figure
 
     from toptwo._envs.independent import tallies_of

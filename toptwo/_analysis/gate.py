@@ -1,4 +1,4 @@
-"""Whether a required arm is in the answer, as an exit status."""
+"""Works out the exit status for the option `require`."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ IN_THE_ANSWER, OUT_OF_IT, OPEN = 0, 1, 3
 
 
 def required_arm(label: str, labels: Sequence[Label], control: object) -> Label:
-    """Return the arm that is required."""
+    """Return the label of the arm that `require` names. Refuse an unknown arm or the control."""
     found = next((each for each in labels if str(each) == label), None)
     if found is None:
         raise ValueError(f"{setting(require=label)} is not among the arms, {show(list(labels))}.")

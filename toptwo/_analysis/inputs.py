@@ -44,16 +44,20 @@ _OF_FILES = "records", "sheet", "encoding"
 
 @dataclass
 class Input:
-    """Data that have been read, and the options in force: the user's, over any tool's."""
+    """Data that have been read, and the options that apply to them.
+
+    If a known tool wrote the data, the options are that tool's defaults, with the user's on top.
+    """
 
     options: Options
     request: Request
     family: _Family
     sources: Sequence[tuple[dict[str, str], TableSource]]  # each with its values of `by`
-    name: str  # for a sentence
+    name: str  # what a sentence calls the data, such as "a frame"
     tool: Tool | None = None
     left_out: Sequence[str] = ()
-    # By column, or under "" for the arms: each label as the frame has it, where that is not text.
+    # The frame's own value for each label that is not text there, such as a number or a date. The
+    # outer key is the column's name, or "" for the arms.
     values: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
     def origin(self, table: Table, command: str) -> Origin:
@@ -64,6 +68,7 @@ class Input:
             is_all_in_command=self.options.spec is None and self.tool is None,
             left_out=[*self.left_out, *filter(None, [table.skipped]), *table.remarks],
             command=command,
+            note_on_samples=self._note_on_samples(),
         )
         if (tool := self.tool) is None:
             return origin
@@ -75,6 +80,14 @@ class Input:
             how_to_get_more=tool.preset.more,
         )
 
+    def _note_on_samples(self) -> str:
+        """Say that the samples are the trials, since readers take them for the successes."""
+        request = self.request
+        if request.kind != "successes" or request.unit is not None or request.paired_by:
+            return ""
+        trials, successes = (show(request.columns[role]) for role in ("trials", "successes"))
+        return f"The samples are the {trials}, not the {successes}."
+
 
 def paths_in(data: Any) -> list[str] | None:
     """Return the paths, if the data are files."""
@@ -85,7 +98,7 @@ def paths_in(data: Any) -> list[str] | None:
 
 
 def read_input(data: Any, given: Mapping[str, Any], is_paired: bool = True) -> Input:
-    """Read any data. Unless `is_paired`, a tool's items are ignored."""
+    """Read files, a frame or a lazy frame. Unless `is_paired`, ignore a tool's items."""
     options = Options(**given)
     request = request_of(options)
     if (paths := paths_in(data)) == []:
@@ -134,23 +147,22 @@ def _read_files(
 
 
 def _race_beside(path: str) -> str:
-    """Point to the checkpoint of a race that Inspect ran, if the folder has one."""
+    """Return a sentence that points to a saved race in the same folder, or "" if there is none."""
     if not os.path.isfile(race := os.path.join(os.path.dirname(path), RACE_FILE)):
         return ""
     return (
-        "These logs seem to be of a race, whose own verdict knows their order, and so may be "
-        f"stronger. To see it, analyze {race}."
+        "These logs seem to come from a race that toptwo ran. The saved race knows the order of "
+        f"the results, so its verdict may be stronger. To see it, analyze {race}."
     )
 
 
 def read_inputs(data: Any, several: Sequence[Mapping[str, Any]]) -> Iterator[Input]:
-    """Yield the data as each set of options reads them. A file is read only once."""
+    """Yield the data as each set of options reads them. A plain table's file is read only once."""
     requests = [request_of(Options(**given)) for given in several]
     with ExitStack() as files:
         sheets = open_sheets(paths, requests[0], files) if (paths := paths_in(data)) else []
-        if not paths or any(
-            isinstance(sheet, ToolFile) for sheet in sheets
-        ):  # options change those
+        # The options decide which rows a tool's file gives, so it is read again for each set.
+        if not paths or any(isinstance(sheet, ToolFile) for sheet in sheets):
             yield from (read_input(data, given) for given in several)
             return
         sheets = [KeptSheet(sheet, requests) for sheet in sheets]
@@ -158,14 +170,19 @@ def read_inputs(data: Any, several: Sequence[Mapping[str, Any]]) -> Iterator[Inp
 
 
 def _with_sides(sheet: Sheet, given: Mapping[str, Any]) -> Mapping[str, Any]:
-    """Add the columns of a vote's two arms, if they have usual names and no other is named."""
+    """Add `versus` to the options if the table has the usual columns of votes.
+
+    This is done only if the user has named no column of arms or results.
+    """
     request = request_of(options := Options(**given))
     is_open = request.may_be_a_tool and not isinstance(sheet, ToolFile)
     is_open = is_open and [*request.arm, request.columns["reward"]] == ["arm", "reward"]
     if is_open and (sides := usual_sides(sheet, options.winner or "winner")):
         return {**given, "versus": sides}
     if options.winner is not None and not options.versus:
-        raise ValueError(f"{option('winner')} needs {option('versus')}, the two arms' columns.")
+        raise ValueError(
+            f"{option('winner')} needs {option('versus')}, which names the columns of the two arms."
+        )
     return given
 
 
@@ -202,20 +219,23 @@ def _read_sheets(
 def _family_for(
     sheets: Sequence[Sheet], options: Options, request: Request
 ) -> tuple[_Family, Request]:
-    """Return the family. If the options give none, the request asks for results of 0 and 1."""
+    """Return the family and the request.
+
+    If the options name no family or bounds, the request is changed to accept only 0 and 1.
+    """
     try:
         return family_of(options), request
     except NoBounds:
         if request.kind == "reward" and request.per is None:
             return family_of(replace(options, bounds=[0, 1])), replace(request, is_binary=True)
-        headers = find_headers(sheets, request)  # a file that cannot be read is a greater fault
+        headers = find_headers(sheets, request)  # if the columns are wrong, report that first
         raise refusal_without_bounds(
             first_results(sheets[0], headers[0], request), request
         ) from None
 
 
 def _amounts_in(rows: Rows, request: Request) -> Iterator[ValueError]:
-    """Yield the error for results that should be 0 or 1, and are not."""
+    """Yield an error if the results must be 0 or 1, and some are not."""
     if not request.is_binary:
         return
     values = rows.numbers["reward"]
@@ -238,7 +258,7 @@ def _unknown_control(labels: Sequence[Label], options: Options) -> Iterator[Valu
 
 
 def faults_in(data: Any, given: Mapping[str, Any]) -> list[Exception]:
-    """Return what is wrong with reading the data by these options, so that a caller can add it."""
+    """Return the errors that reading the data would raise, to report them with other errors."""
     if given.keys() & {"metrics", "spec"} or any(map(is_saved_experiment, paths_in(data) or ())):
         return []
     try:
@@ -250,7 +270,10 @@ def faults_in(data: Any, given: Mapping[str, Any]) -> list[Exception]:
 
 
 def _in_engine(engine: Engine, options: Options, request: Request) -> Input | None:
-    """Return the input, unless the rows are few or the question needs each of them."""
+    """Let a lazy frame's engine sum up the rows, or return None if they must be fetched.
+
+    They are fetched if they are few, or if the question needs the single rows.
+    """
     from toptwo._read.aggregates import Aggregates, needs_rows
     from toptwo._read.engine_source import EngineSource
 

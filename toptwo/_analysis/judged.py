@@ -1,4 +1,4 @@
-"""One verdict with what the analysis knows besides, and its JSON."""
+"""One verdict together with the data that it came from, and its JSON."""
 
 from __future__ import annotations
 
@@ -21,22 +21,25 @@ from toptwo._utils.validation import Floats, rounded
 
 @dataclass
 class Judged:
-    """An experiment that nothing else is running."""
+    """An experiment that will get no more results, with its verdict and its data's origin."""
 
     experiment: AnyExperiment
     origin: Origin
     table: Table = field(default_factory=Table)
     group: dict[str, str] = field(default_factory=dict)
-    resampled: EmpiricalArms | None = None  # the arms that it drew from, if it ran on any
+    resampled: EmpiricalArms | None = None  # the environment, if `toptwo run` drew the results
     is_synthetic: bool = False
-    has_a_say: bool = True  # in the decision, if it is one of several metrics
+    has_a_say: bool = True  # False for a metric with `show_only`
 
     def __post_init__(self) -> None:
         self.verdict: Verdict = verdict_on(self.experiment)
 
     @cached_property
     def _against_reference(self) -> tuple[Floats, Floats | None]:
-        """The bounds on differences, and on any lifts. Only the JSON has them."""
+        """Bounds on each arm's difference from the reference arm, and on its lift if it has one.
+
+        Only the JSON shows these.
+        """
         verdict = self.verdict
         if not verdict.has_figures:
             return verdict.intervals, None
@@ -44,11 +47,14 @@ class Judged:
         return find(False), find(True) if verdict.has_lifts else None
 
     def __getstate__(self) -> dict[str, Any]:
-        """Keep all that is read of the experiment, which itself has locks and compiled parts."""
+        """Pickle the figures and not the experiment, which has locks and compiled parts."""
         return {**vars(self), "_against_reference": self._against_reference, "experiment": None}
 
     def as_json(self, values: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
-        """Return one object, with labels as `values` has them. docs/reports.rst has its keys."""
+        """Return the verdict as one JSON object, whose keys docs/reports.rst explains.
+
+        `values` turns the labels back into the values that the user's frame had.
+        """
         verdict, means, own = self.verdict, self.verdict.means, values.get("", {})
         labels = [own.get(str(label), label) for label in verdict.labels]
 
@@ -60,7 +66,7 @@ class Judged:
         plan = self.origin.plan
         ahead, units, coverage = verdict.forecast, verdict.forecast_groups, verdict.coverage
         estimates = verdict.estimates
-        if self.table.has_means:  # as typed, without the last bit of our arithmetic
+        if self.table.has_means:  # show the means as they were typed, without rounding noise
             means, estimates = rounded(means, 14), rounded(estimates, 14)
         tool = self.origin.preface[:1] if self.origin.how_to_get_more else []
         fields = {

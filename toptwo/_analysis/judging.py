@@ -1,4 +1,4 @@
-"""From one source to its verdict."""
+"""Judges the results of one table or group, and applies the checks to them."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from toptwo._designs.judge import judge
 from toptwo._experiment.experiment import AnyExperiment
 from toptwo._experiment.verdict.bounds import ShiftSearch
 from toptwo._model.families.base import _Family
+from toptwo._model.proofs import obstacle_to_one_look
 from toptwo._read.row_source import TableSource
 from toptwo._read.table import Table
 from toptwo._report.document import Origin
@@ -50,6 +51,9 @@ def judge_source(found: Input, source: TableSource, options: Options, command: s
             f"{setting(paired_by=name)}, which usually needs fewer results."
         )
     origin = found.origin(table, command)
+    if options.look == "any" and options.next is None:
+        has_test = obstacle_to_one_look(experiment.settings.traits) is None
+        origin = replace(origin, may_be_final=has_test)
     if table.has_means and table.is_typed and not (experiment.stopped or experiment.withheld):
         exact = replace(table, results=replace(table.results, rounding=None))
         is_held = _judge_table(exact, options, found.family).stopped
@@ -62,7 +66,10 @@ def judge_source(found: Input, source: TableSource, options: Options, command: s
 def _on_covariate(
     experiment: AnyExperiment, table: Table, options: Options, family: _Family
 ) -> list[str]:
-    """Say what the covariate saved, by judging the closest comparison without it."""
+    """Say how much the covariate narrowed an interval, by judging the results again without it.
+
+    The interval is that of the best other arm against the control or the leader.
+    """
     plain = _judge_table(replace(table, results=table.results.without_covariate()), options, family)
     base = experiment.reference()
     arm = next(arm for arm in experiment.ranking() if arm != base)
@@ -73,11 +80,13 @@ def _on_covariate(
     if not (0 < width < math.inf and 0 < plain_width < math.inf):
         return []
     if (ratio := width / plain_width) > 0.995:
-        wider = f": it made the comparison's interval {ratio - 1:.0%} wider" * (ratio > 1.005)
+        wider = ""
+        if ratio > 1.005:
+            wider = f": it made the comparison's interval {ratio - 1:.0%} wider"
         return [f"The covariate saved nothing{wider}."]
     return [
-        f"The covariate made the comparison's interval {1 - ratio:.0%} narrower, as about "
-        f"{ratio**-2:.1f} times as many samples would."
+        f"The covariate made the comparison's interval {1 - ratio:.0%} narrower. Without it, that "
+        f"would take about {ratio**-2:.1f} times as many samples."
     ]
 
 

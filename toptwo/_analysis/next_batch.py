@@ -14,7 +14,7 @@ from toptwo._utils.validation import Floats
 
 
 def plan_next(experiment: AnyExperiment, n_samples: int, min_share: float) -> dict[Label, int]:
-    """Return each arm's number of samples, or nothing once the rule has stopped."""
+    """Return each arm's number of next samples, or {} if the verdict is final or withheld."""
     if experiment.stopped or experiment.withheld:
         return {}
     labels, shares = experiment.labels, experiment.allocation()
@@ -30,14 +30,20 @@ def plan_next(experiment: AnyExperiment, n_samples: int, min_share: float) -> di
     else:
         counts = _apportion(n_samples, shares, ranks)
     floor = least * np.isin(np.arange(len(labels)), in_play)
-    if np.any(counts < floor):  # the others give way, in proportion to what they have to spare
+    # Raise the arms that are under the least share. The others give up samples in proportion to
+    # what they have above it.
+    if np.any(counts < floor):
         spare = (counts - floor).clip(0)
         counts = floor + _apportion(n_samples - floor.sum(), spare / spare.sum(), ranks)
     return dict(zip(labels, counts.tolist(), strict=True))
 
 
 def _apportion(total: int, shares: Floats, ranks: NDArray[np.intp]) -> NDArray[np.int64]:
-    """Return whole numbers in these proportions: by the largest remainders, and then by rank."""
+    """Divide a total into whole numbers with these shares.
+
+    What is left after rounding down goes to the largest remainders, and in a tie to the better
+    rank.
+    """
     counts: NDArray[np.int64] = np.floor(exact := total * shares).astype(np.int64)
     counts[np.lexsort([ranks, counts - exact])[: total - counts.sum()]] += 1
     return counts

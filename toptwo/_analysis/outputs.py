@@ -1,4 +1,4 @@
-"""The files that an analysis is asked to write."""
+"""Checks and writes the files that the options `report` and `plot` ask for."""
 
 from __future__ import annotations
 

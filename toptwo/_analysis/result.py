@@ -41,27 +41,31 @@ _ONLY_WHEN_ASKED = (
 class Analysis:
     """The read-only result of :func:`analyze`. Print it, or show it in a notebook, for the report.
 
-    Every key of :ref:`the JSON <json>` is an attribute. These are the ones most used.
+    Every key of :ref:`the JSON <json>` is an attribute. These are the most useful ones.
 
     Attributes
     ----------
     stopped : bool
-        Whether the answer is certified. With ``by``, whether every group's is. With ``metrics``,
-        whether each arm is in the answer of every metric or out of one.
+        Whether the answer is certified. With ``by``, it is true if every group's answer is. With
+        ``metrics``, it is true if each arm has either passed every metric or failed at least one.
     answer : list of labels
-        The arms in the answer. It is a guess unless ``stopped``.
+        The arms that meet the goal, such as the best arm, or those that beat the control. This is
+        only a guess unless ``stopped`` is true.
     best_arm : label
-        The arm that leads.
+        The arm that seems best so far.
     verdicts : list of str, or None
         With ``control`` or ``beat``, a word for each arm, such as "better", "worse" or "open".
     arms, counts, means, estimates, confidence_intervals, statuses : list
-        An entry for each arm.
+        Each list has one entry for each arm, in the order of ``arms``.
     warnings : list of dict
-        Each doubt about the data, with its ``kind``, its ``message``, and whether it ``withholds``.
+        Each doubt about the data, with its ``kind`` and its ``message``. Its ``withholds`` is true
+        if the doubt prevents a certificate.
     groups : list of Analysis, or None
-        With ``by`` or ``metrics``, a result for each, which its ``group`` names.
+        With ``by`` or ``metrics``, a result for each group or metric. The attribute ``group`` of
+        each result says which one it is.
     exit_status : int or None
-        With ``require``: 0 if that arm is in the answer, 1 if it is out, and 3 if that is open.
+        With ``require``: 0 if that arm is certified to be in the answer, 1 if it is ruled out, and
+        3 if that is undecided.
 
     Examples
     --------
@@ -81,7 +85,7 @@ class Analysis:
 
     _verdicts: Sequence[Judged]
     _options: Options
-    _whole: Origin | None  # what is said of all the groups, if there are any
+    _whole: Origin | None  # the origin of the whole table, if there are groups or metrics
     _values: Mapping[str, Mapping[str, Any]]
 
     def __init__(
@@ -113,7 +117,7 @@ class Analysis:
 
     @cached_property
     def groups(self) -> tuple[Analysis, ...] | None:
-        """With ``by``, a result for each group."""
+        """With ``by`` or ``metrics``, a result for each group or metric."""
         if self._whole is None:
             return None
         with spelt_as(self._spelling):
@@ -134,7 +138,7 @@ class Analysis:
         Returns
         -------
         dict
-            A new one. A label that JSON cannot hold, such as a date, is text.
+            A copy, which you may change. A label that JSON cannot hold, such as a date, is text.
         """
         found: dict[str, Any] = _for_json(self._fields)
         return found
@@ -165,7 +169,8 @@ class Analysis:
         Returns
         -------
         pandas.DataFrame
-            Indexed by any group and by arm, best first. :doc:`/reports` explains the columns.
+            It has a row for each arm, best first. The index is the arm, after the group and the
+            metric if there are any. :doc:`/reports` explains the columns.
         """
         import pandas as pd
 
@@ -182,7 +187,7 @@ class Analysis:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        if name == "exit_status":  # which the command line asks for, with no use for the rest
+        if name == "exit_status":  # answered without working out the other fields, which is slow
             return self._shared.get(name)
         if name in self._shared or name in self._fields:
             return copy.deepcopy((self._shared if name in self._shared else self._fields)[name])
@@ -207,7 +212,7 @@ class Analysis:
 
 
 def warn_of_doubts(analysis: Analysis) -> None:
-    """Raise a warning, in the code that called `analyze`, for each doubt that is not overruled."""
+    """Issue a warning at the caller of `analyze` for each doubt that `trust` has not overruled."""
     for doubt in grouped.doubts_of(_as_groups(analysis._verdicts)):
         if not doubt.is_overruled:
             warnings.warn(AssumptionWarning(doubt.message, doubt.kind), stacklevel=3)

@@ -63,7 +63,7 @@ def run_analysis(data: Any, given: Mapping[str, Any], command: str) -> Analysis:
 
 def _with_plan(judged: Judged, options: Options) -> Judged:
     if options.next is not None:
-        judged.verdict.complete()  # before the planned samples become pending
+        judged.verdict.complete()  # work out its figures before planning changes the experiment
         plan = plan_next(judged.experiment, options.next, options.min_share or 0.0)
         judged.origin = replace(judged.origin, plan=plan)
     return judged
@@ -71,7 +71,9 @@ def _with_plan(judged: Judged, options: Options) -> Judged:
 
 def _of_saved(paths: list[str], given: Mapping[str, Any], command: str) -> Judged:
     if len(paths) > 1:
-        raise ValueError("A saved experiment is reported on alone, so give just that file.")
+        raise ValueError(
+            "A saved experiment cannot be combined with other files, so give just that file."
+        )
     require_proof({"saved", *given.keys() & {"final", "planned_end"}})
     if extra := given.keys() - _FOR_SAVED:
         raise ValueError(
@@ -93,10 +95,15 @@ def _of_saved(paths: list[str], given: Mapping[str, Any], command: str) -> Judge
 def _of_metrics(
     data: Any, given: Mapping[str, Any], command: str
 ) -> tuple[list[Judged], Origin, dict[str, Any]]:
-    """Return a verdict for each metric, what is said of them all, and the labels' own values."""
+    """Judge each metric.
+
+    Return the verdicts, the origin that they share, and the frame's own values for the labels.
+    """
     check_fraction("delta", given.get("delta", 0.5))
     for name in sorted(given.keys() & {"next", "plot"}):
-        raise ValueError(f"{option(name)} is for one metric. Judge each on its own.")
+        raise ValueError(
+            f"{option(name)} is for one metric. Analyze each metric on its own to use it."
+        )
     metrics, verdicts, values = options_of_metrics(given), list[Judged](), dict[str, Any]()
     inputs, shown = read_inputs(data, list(metrics.values())), shown_only(given["metrics"])
     origins, spelling = dict[str, Origin](), current_spelling()
@@ -131,15 +138,18 @@ def _of_rows(judged: Judged) -> tuple[str, ...]:
 
 
 def _of_input(found: Input, command: str) -> tuple[list[Judged], Origin | None]:
-    """Return the verdicts, and if they are those of groups, what is said of them all."""
+    """Judge the data, or each group if `by` is given.
+
+    Return the verdicts, and with `by`, the origin that the groups share.
+    """
     options = found.options
     if not options.by:
         judged = judge_source(found, found.sources[0][1], options, command)
         return [_with_plan(judged, options)], None
     for name in options.chosen(["next", "plot"]):
         raise ValueError(
-            f"{option(name)} is for one verdict. Choose a group with {option('where')}, or save a "
-            f"{option('report')}."
+            f"{option(name)} is for one verdict, and {option('by')} gives several. Choose one "
+            f"group with {option('where')}, or save a {option('report')} on them all."
         )
     least = 1 if options.beat is not None else (options.top or 1) + 1
     needed = set() if options.control is None else {options.control}

@@ -1,4 +1,4 @@
-"""The arms against the control over time, for the chart in a page."""
+"""Compares the arms with the control over time, for a chart in the HTML report."""
 
 from __future__ import annotations
 
@@ -22,7 +22,10 @@ _MOST_TIMES, _MOST_ARMS = 14, 4
 
 
 class OverTime:
-    """Judges the results up to each of some times, when it is first called."""
+    """A chart over time, which is worked out when it is first called.
+
+    It picks some times, and judges the results that had come in by each.
+    """
 
     def __init__(
         self,
@@ -31,8 +34,8 @@ class OverTime:
         labels: list[Label],
         parameters: Mapping[str, Any],
     ) -> None:
-        """Take the results' own periods if `times` is None."""
-        # A band must hold at every time at once, so the rule for any look draws it.
+        """Keep the inputs. If `times` is None, the results' own periods serve as the times."""
+        # The band must hold at every time at once, so it always comes from the rule for any look.
         given = {
             name: x for name, x in parameters.items() if name not in ("look", "prices", "split")
         }
@@ -49,7 +52,7 @@ class OverTime:
         return self._found
 
     def __getstate__(self) -> dict[str, Any]:
-        """Keep the chart, and not the column of the user's table."""
+        """Pickle the finished chart, and not the column of the user's table."""
         return {"_found": self(), "_find": None}
 
     def _trend(
@@ -75,8 +78,8 @@ class OverTime:
                     each.best_lifts if is_lift else each.best_differences,
                 )
         axis = (
-            f"The {'lift' if is_lift else 'difference'} on all the results up to each time. Its "
-            "band holds at every time at once"
+            f"The line is the {'lift' if is_lift else 'difference'} on all the results up to each "
+            "time. Its band holds at every time at once"
         )
         axis += ", so it differs from the interval above." if self._is_final else "."
         names = [times.labels[end] for end in ends.tolist()]
@@ -84,7 +87,7 @@ class OverTime:
 
 
 def _spans(column: Column) -> Groups | None:
-    """Return each row's day, or else its part of the whole time."""
+    """Return each row's day, or if the times give no days, its stretch of the whole time."""
     if (found := column.spans()) is None:
         return None
     spans, are_named = found

@@ -1,1 +1,1 @@
-"""Reports. A verdict becomes a `Document`, which each format then only lays out."""
+"""Reports. A verdict becomes a `Document` of plain sentences, which each format lays out."""

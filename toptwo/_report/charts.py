@@ -18,7 +18,7 @@ ARMS_SHOWN = 30
 
 
 class Mark(NamedTuple):
-    """One arm. An end may be infinite, and any figure may be NaN."""
+    """One arm's interval in a chart. An end may be infinite, and any figure may be NaN."""
 
     label: Label
     status: str
@@ -38,10 +38,10 @@ class Chart(NamedTuple):
     line: float = math.nan  # a value to draw across the chart
     is_relative: bool = False
     shows_prices: bool = False
-    least_step: float = 0.0  # between the ticks of its axis
+    least_step: float = 0.0  # the least distance between two ticks of the axis
 
     def limits(self) -> tuple[float, float]:
-        """Return the ends of an axis that holds all that is finite, with room for the rest."""
+        """Return the ends of an axis that holds every finite value, with room for infinite ends."""
         values = np.array([self.line, *(x for mark in self.marks for x in mark[2:5])])
         finite = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
         low, high = float(finite.min()), float(finite.max())
@@ -53,7 +53,10 @@ class Chart(NamedTuple):
 
 
 class Trend(NamedTuple):
-    """Some arms against the control, on all the results up to each of some times."""
+    """A chart of some arms against the control over time.
+
+    Each point uses all the results up to its time.
+    """
 
     times: Sequence[str]
     bands: Mapping[Label, Floats]  # a row for each time: the low end, the best guess, the high end
@@ -85,7 +88,7 @@ def estimate_chart(verdict: Verdict, max_arms: int = ARMS_SHOWN) -> Chart:
 
 
 def margin_chart(verdict: Verdict, max_arms: int = ARMS_SHOWN) -> Chart | None:
-    """Return the bounds on which the verdict rests, if the goal has any."""
+    """Return the chart of the comparisons that the verdict rests on, if the goal has any."""
     if verdict.margins is not None:
         title = "Against " + ("the value" if verdict.control is None else "the control")
         axis = f"{verdict.design.difference}, with its {confidence(verdict.delta)} interval"

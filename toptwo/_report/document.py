@@ -12,27 +12,30 @@ from .charts import Chart, Trend
 
 
 def no_trend() -> None:
-    """Stand in for a chart over time, where there are no times."""
+    """Return no chart. This is the default for results that have no times."""
 
 
 @dataclass(frozen=True)
 class Origin:
-    """What is known of a verdict besides the experiment: mostly where its data came from."""
+    """What a report needs besides the verdict, which is mostly where the data came from."""
 
     preface: Sequence[str] = ()  # sentences that come before the decision
-    source: str = ""  # one on where the results came from
-    reading: str = ""  # and one on how they were read
+    source: str = ""  # a sentence on where the results came from
+    reading: str = ""  # a sentence on how they were read
     left_out: Sequence[str] = ()  # sentences on the rows or arms that the verdict does not cover
     uncompared: Sequence[str] = ()  # the names of any such groups or arms
     is_all_in_command: bool = False  # whether `command` shows the input and every setting
     can_judge_again: bool = True  # whether the same results can be judged with other options
-    time_unit: str | None = None  # the results', if they are timings
-    how_to_get_more: str = ""  # results from the tool that wrote the file
+    time_unit: str | None = None  # the unit of the results, if they are timings
+    how_to_get_more: str = ""  # a sentence on how to get more results from the same tool
     plan: Mapping[Label, int] | None = None  # each arm's next samples
-    is_held_by_rounding: bool = False
-    command: str | None = None  # that made the report, if one did
-    remarks: Sequence[str] = ()  # on the metric
-    trend: Callable[[], Trend | None] = no_trend  # which takes time, so only a page asks for it
+    is_held_by_rounding: bool = False  # whether exact means would have given a certificate
+    may_be_final: bool = False  # whether `final` was not given, and would bring in another test
+    note_on_samples: str = ""  # what the column "samples" counts, where that could be misread
+    command: str | None = None  # the call or command that made the report, if any
+    remarks: Sequence[str] = ()  # sentences on the metric
+    # This makes the chart over time. It is slow, so only the HTML report calls it.
+    trend: Callable[[], Trend | None] = no_trend
 
 
 class Bar(NamedTuple):
@@ -56,7 +59,7 @@ BAR = "0"  # the header of a column of bars, which stands over their zero
 
 
 class Document(NamedTuple):
-    """Plain text throughout: each format escapes it in its own way."""
+    """The parts of a report, all as plain text. Each format escapes the text in its own way."""
 
     preface: Sequence[str]
     decision: str
@@ -67,7 +70,7 @@ class Document(NamedTuple):
     grounds: Sequence[str]  # how sure the decision is, and what it applies to
     next_steps: Sequence[str]
     footer: Sequence[str]
-    details: Sequence[str]  # more for the footer, which a terminal can do without
+    details: Sequence[str]  # more lines for the footer, which the text for a terminal leaves out
     charts: Sequence[Chart]
     trends: Sequence[tuple[str, Callable[[], Trend | None]]] = ()  # each with its title
-    n_names: int = 1  # the first columns, which together name a row
+    n_names: int = 1  # how many columns, from the left, together name a row

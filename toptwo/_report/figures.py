@@ -1,4 +1,4 @@
-"""What a report shows of arms that each have a figure of their own, such as a mean."""
+"""Lays out the arms of a report when each has a figure of its own, such as a mean."""
 
 from __future__ import annotations
 
@@ -17,11 +17,12 @@ from toptwo._utils.validation import Floats
 from . import charts
 from .numbers import PERCENT, Scale, confidence, money
 
+NOTE_ON_LIFTS = "A lift is relative: a rise from 10% to 11% is a lift of 10%, or 1 point."
 _MOST_SENTENCES = 10  # of one kind
 
 
 class Change(NamedTuple):
-    """Each arm against the control or value, in the one way that a report shows it."""
+    """Each arm's change from the control or value, as a lift or as a difference."""
 
     name: str
     guesses: Floats
@@ -46,7 +47,7 @@ class Layout:
                 self.scale = Scale.of_rates(verdict.estimates, high - low)
 
     def change(self) -> Change:
-        """Return the lifts, or the differences if only those agree with the verdict's margins."""
+        """Return the lifts, or the differences where lifts might not agree with the verdict."""
         verdict = self.verdict
         assert verdict.margins is not None
         if verdict.is_relative:
@@ -65,12 +66,12 @@ class Layout:
         return verdict.measure
 
     def _shows_behind(self) -> bool:
-        """Tell whether that column would add anything to the headline."""
+        """Tell whether the column "at most behind" would add anything to the headline."""
         behind = self.verdict.behind
         return behind is not None and len(behind) > 2 and np.isfinite(behind).sum() > 1
 
     def _is_adjusted(self, arms: list[int]) -> bool:
-        """Tell whether allowing for items, periods or a covariate changes a mean, as written."""
+        """Tell whether adjusting for items, periods or a covariate changes a mean as printed."""
         verdict, scale = self.verdict, self.scale
         if not verdict.compares_means:
             return False
@@ -115,48 +116,57 @@ class Layout:
                 shown = [
                     "" if a == verdict.control else x for a, x in zip(arms, column, strict=True)
                 ]
-                found[heading + " " * (heading in found)] = shown
+                # A metric may itself be called "lift". A space then keeps the two headings apart.
+                found[f"{heading} " if heading in found else heading] = shown
         elif verdict.ranks is not None and len(verdict.labels) > 2:
             spans = (dict.fromkeys(f"{rank:,}" for rank in verdict.ranks[arm]) for arm in arms)
             found["rank"] = list(map(" to ".join, spans))
         return found
 
     def notes(self, arms: list[int]) -> Iterable[str]:
-        """Explain those columns."""
+        """Return the notes that explain the table's columns."""
         verdict, notes = self.verdict, []
         if self._is_adjusted(arms):
             what = (
-                f"which {groups} each arm met"
+                f"the {groups} that each arm had"
                 if (groups := verdict.design.groups)
                 else "the covariate"
             )
-            notes.append(f'"adjusted" allows for {what}. It is a best guess, with no guarantee.')
+            notes.append(
+                f'"adjusted" is the mean after allowing for {what}. It is a best guess, with no '
+                "guarantee."
+            )
         if verdict.counts_wins:
             leader = listed([verdict.labels[verdict.reference]])
             opponent = leader if verdict.margins is None else verdict.words.mark
             notes.append(
-                f'"won" and "lost" are against {opponent}. '
-                'Half of an arm\'s results are at most its "typical result", which may rank the '
-                "arms otherwise than their wins do."
+                f'"won" and "lost" are against {opponent}. An arm\'s "typical result" is the '
+                "middle one of its results. It may rank the arms differently from their wins."
             )
         if verdict.margins is not None:
+            # With two arms, the headline says that its percentages are relative.
+            if len(verdict.labels) > 2 and verdict.compares_means and self.change().is_lift:
+                notes.append(NOTE_ON_LIFTS)
             if verdict.counts_wins and verdict.has_figures:
-                notes.append("The interval is on the change that half of the items reach.")
+                notes.append(
+                    "The interval is for the typical change on one item, which half of the items "
+                    "reach."
+                )
             if verdict.edge and verdict.has_figures:
                 side, gap = "above" if verdict.maximize else "below", self.change().scale
                 edge = gap._replace(decimals=None)(verdict.edge)
-                if verdict.is_relative and verdict.has_lifts:  # which is easily taken for points
+                if verdict.is_relative and verdict.has_lifts:  # a lift is easily misread as points
                     edge += (
                         f" of the control, about {self.scale.of_gaps(verdict.edge * verdict.mark)}"
                     )
                 notes.append(f"To pass, the whole interval must be {side} {edge}.")
         elif self._shows_behind():
             notes.append(
-                '"at most behind" is an allowance with which that arm surely wins more than it '
-                "loses."
+                '"at most behind" is a head start with which that arm is certified to win more '
+                "often than it loses."
                 if verdict.counts_wins
-                else '"at most behind" is the most that choosing that arm now could lose against '
-                "the best."
+                else '"at most behind" is the most that you could lose, compared with the best '
+                "arm, by choosing that arm now."
             )
         if verdict.stopped and verdict.answer and verdict.margins is None:
             low, high = verdict.intervals.T
@@ -164,7 +174,8 @@ class Layout:
             overlap = (low < high[inside].max()) & (high > low[inside].min())
             if np.delete(overlap, [*verdict.answer, *verdict.retired]).any():
                 notes.append(
-                    "The intervals may overlap, since each needs more data than a comparison does."
+                    "The intervals may overlap, since comparing two arms takes less data than "
+                    "measuring each one."
                 )
         return notes
 
@@ -175,9 +186,9 @@ class Layout:
             yield from _records(verdict, verdict.design.group)
         for arm, winner in list(verdict.beaten_by.items())[:_MOST_SENTENCES]:
             loser, better = (listed([verdict.labels[each]]) for each in (arm, winner))
-            yield f"{loser} is cheaper, but is out: {better} is certainly too far ahead of it."
+            yield f"{loser} is cheaper, but is ruled out, because {better} is too far ahead of it."
         if (n_more := len(verdict.beaten_by) - _MOST_SENTENCES) > 0:
-            yield f"The table says what put out the other {n_more:,}."
+            yield f"The table says which arm ruled out each of the other {n_more:,}."
         if apart := _apart(verdict):
             shared = verdict.design.group or verdict.design.result
             verb = "shares" if len(apart) == 1 else "share"
@@ -193,7 +204,7 @@ class Layout:
     def tolerance(self, margin: str, epsilon: float | str) -> str:
         """Return a clause that says what a user accepts with this epsilon, written as `margin`."""
         if self.verdict.has_lifts and not isinstance(epsilon, str):
-            margin += f" ({PERCENT(epsilon / self.verdict.mark)})"
+            margin += f" (lift of {PERCENT(epsilon / self.verdict.mark)})"
         return f"a difference of {margin} does not matter"
 
     def range_of(self, arm: int) -> str:
@@ -208,14 +219,16 @@ class Layout:
     def next_batch(self, plan: Mapping[Label, int]) -> Iterator[str]:
         """Say how to get the planned results."""
         verdict = self.verdict
-        yield f'Spend the next {counted(sum(plan.values()), "sample")} as under "next".'
+        yield (
+            f'Divide the next {counted(sum(plan.values()), "sample")} as the column "next" says.'
+        )
         if verdict.prices is not None:
             cost = float(verdict.prices @ [plan[each] for each in verdict.labels])
             yield f"They will cost about {money(cost)}."
         if any(plan.values()) and not all(map(plan.get, verdict.named(verdict.in_play))):
             yield (
-                "An arm in play gets none while closer comparisons need the samples more. To keep "
-                f"every one in the batch, add {option('min_share')}."
+                "An arm that is not ruled out may get no samples, because closer comparisons "
+                f"need them more. To give some to every such arm, add {option('min_share')}."
             )
 
     def note_on_groups(self) -> str:
@@ -223,21 +236,24 @@ class Layout:
         figure = f"Each arm's figure is its {self.verdict.measure}."
         if self.verdict.counts_wins:
             return (
-                f"{figure} The verdict is about wins on shared items, and the record is that of "
-                "the best other arm, against the control or the leader."
+                f'{figure} The verdict is about wins on shared items. "won and lost" is the '
+                "record against the control or the leader, for the best of the other arms."
             )
-        return f"{figure} The change is that of the best other arm, and is only a guess."
+        return (
+            f"{figure} The change compares the arm in its heading with the best of the other "
+            "arms, and is only a guess."
+        )
 
     def estimate_chart(self) -> charts.Chart:
         """Return the chart of each arm alone."""
         return charts.estimate_chart(self.verdict)
 
     def margin_chart(self) -> charts.Chart | None:
-        """Return that of the bounds on which the verdict rests, if there is one."""
+        """Return the chart of the comparisons that the verdict rests on, if there is one."""
         return charts.margin_chart(self.verdict)
 
     def price_chart(self) -> charts.Chart | None:
-        """Return that of the arms by price, if there is one."""
+        """Return the chart of the arms in order of price, if they have prices."""
         return charts.price_chart(self.verdict)
 
     def data(self) -> dict[str, list[Any]]:

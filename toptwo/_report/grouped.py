@@ -17,7 +17,7 @@ from .document import Cell, Document, Origin
 from .layouts import layout_of
 from .numbers import PERCENT, confidence
 from .scorecard import MOST_ROWS, Group
-from .sentences import how_sure, other_doubts
+from .sentences import how_sure, other_doubts, suggests_final
 
 _MOST_ARM_COLUMNS = 4
 _MOST_CHARTS = 12
@@ -36,7 +36,7 @@ def document(groups: Sequence[Group], origin: Origin) -> Document:
         warnings=other_doubts(doubts_of(groups)),
         header=header,
         rows=rows,
-        notes=notes,
+        notes=[*notes, *filter(None, [printable(origin.note_on_samples)])],
         grounds=[*grounds(groups, delta, "in any group"), *map(printable, origin.left_out)],
         next_steps=list(filter(None, _next_steps(groups, origin))),
         footer=lines,
@@ -48,7 +48,7 @@ def document(groups: Sequence[Group], origin: Origin) -> Document:
 
 
 def _chart_of(group: Group, delta: float) -> Chart:
-    """Return the chart of a group's arms, which names the level of all the groups together."""
+    """Return the chart of a group's arms, labelled with the confidence of all groups together."""
     chart = layout_of(group.verdict).estimate_chart()
     axis = chart.axis.replace(confidence(group.verdict.delta), confidence(delta))
     return chart._replace(title=printable(group.name), axis=axis)
@@ -90,13 +90,16 @@ def _decision(groups: Sequence[Group]) -> str:
 
 
 def grounds(groups: Sequence[Group], delta: float, of_all: str) -> Iterator[str]:
-    """Say how sure some verdicts are, which share this delta. `of_all` says which they are."""
+    """Say how sure some verdicts are, given the delta that they share.
+
+    `of_all` is a phrase that covers them all, such as "in any group".
+    """
     verdicts = [group.verdict for group in groups]
     if all(each.withheld for each in verdicts):
         return
     yield from how_sure(verdicts, delta, f" {of_all}" if len(groups) > 1 else "")
     if "group" in of_all and verdicts[0].look.name != "only":
-        yield "Repeated looks are covered only if the groups are the same at every look."
+        yield "If you look more than once, the guarantee needs the same groups at every look."
     yield from looks.which_look(verdicts)
     if all(each.assumes_normality for each in verdicts):
         yield "This assumes normality."
@@ -108,10 +111,12 @@ def _next_steps(groups: Sequence[Group], origin: Origin) -> Iterator[str]:
         forecast = "" if look.is_final else ", and how many more results it needs"
         yield from looks.steps_if_open([group.verdict for group in groups])
         yield (
-            f"For one group's full report{forecast}, pick it with "
-            f"{option('where')}. To keep its share of the error rate, give "
-            f"{setting(delta=_rounded_down(groups[0].verdict.delta))} too."
+            f"For one group's full report{forecast}, pick it with {option('where')}. Give "
+            f"{setting(delta=_rounded_down(groups[0].verdict.delta))} too, which is that group's "
+            "share of the error rate."
         )
+        if any(suggests_final(group.verdict, group.origin) for group in groups):
+            yield looks.hint_of_final()
         if not look.is_final:
             yield origin.how_to_get_more
 

@@ -38,7 +38,7 @@ def decision(verdict: Verdict, time_unit: str | None = None) -> str:
     if verdict.withheld:
         cause = next(doubt.cause for doubt in verdict.doubts if doubt.withholds)
         return f"Undecided, and the certificate is withheld. {printable(cause)}"
-    aside = ", leaving aside the retired arms" * bool(verdict.retired)
+    aside = ", leaving aside the retired arms" if verdict.retired else ""
     opening = _OPENINGS.get(verdict.outcome, "Undecided: ")
     if verdict.is_out_of_money and not verdict.stopped:
         after = f"after {counted(verdict.n_samples, verdict.design.result)}"
@@ -46,6 +46,8 @@ def decision(verdict: Verdict, time_unit: str | None = None) -> str:
     if verdict.verdicts is not None:
         first, *others = _against_the_mark(verdict, time_unit)
         sentences = [f"{opening}{first}{aside}.", *(f"{each}." for each in others)]
+        if _has_ranges_of_lifts(verdict, time_unit):
+            sentences.append("The percentages are relative.")
         return " ".join([*sentences, *_size(verdict, time_unit)])
     claim = verdict.claim() + verdict.design.claim_ending + aside
     if verdict.stopped:
@@ -60,7 +62,7 @@ def _are(verdict: Verdict, arms: Sequence[int]) -> str:
 
 
 def _against_the_mark(verdict: Verdict, time_unit: str | None) -> list[str]:
-    """Return a clause for the arms of each verdict, the best first."""
+    """Return clauses that compare the arms with the control or value, the best verdict first."""
     assert verdict.verdicts is not None
     words, layout, clauses = verdict.words, layout_of(verdict, time_unit), dict[str, list[int]]()
     mark = words.mark if verdict.control is None else listed([verdict.labels[verdict.control]])
@@ -86,8 +88,19 @@ def _against_the_mark(verdict: Verdict, time_unit: str | None) -> list[str]:
     return found
 
 
+def _has_ranges_of_lifts(verdict: Verdict, time_unit: str | None) -> bool:
+    """Tell whether the headline gives a range in percent that could be misread as points."""
+    assert verdict.verdicts is not None
+    layout = layout_of(verdict, time_unit)
+    arms = [arm for arm in verdict.ranking if arm not in verdict.retired]
+    open_arms = [arm for arm in arms if verdict.verdicts[arm] == OPEN]
+    if not verdict.compares_means or len(open_arms) > _MOST_RANGES:
+        return False
+    return any(map(layout.range_of, open_arms)) and layout.change().is_lift
+
+
 def _phrase(verdict: Verdict, word: str) -> str:
-    """Return the words for a verdict, which "than" may follow."""
+    """Return the words for an arm's verdict, in a form that "than" can follow."""
     words = verdict.words
     if word == NO_WORSE:
         return f"less than {words.within} worse"
@@ -98,12 +111,12 @@ def _phrase(verdict: Verdict, word: str) -> str:
 
 
 def _size(verdict: Verdict, time_unit: str | None) -> Iterator[str]:
-    """Give the best guess at the difference, if one comparison is all that there is to say."""
+    """Say how large the certified difference seems, if one comparison sums up the verdict."""
     if verdict.verdicts is None and verdict.goal == "best":
         arm, rival = verdict.ranking[:2]
-        base, than = verdict.estimates[rival], f" than {listed([verdict.labels[rival]])}'s"
+        base, other = verdict.estimates[rival], f"{listed([verdict.labels[rival]])}'s"
     elif verdict.verdicts is not None and len(verdict.labels) == 1 + (verdict.control is not None):
-        arm, base, than = int(verdict.control == 0), verdict.mark, ""
+        arm, base, other = int(verdict.control == 0), verdict.mark, ""
     else:
         return
     gap = float(verdict.estimates[arm] - base)
@@ -115,15 +128,16 @@ def _size(verdict: Verdict, time_unit: str | None) -> Iterator[str]:
     ):
         size = layout_of(verdict, time_unit).scale.of_gaps(abs(gap))
         if base > 0 and np.nanmin(verdict.estimates) >= 0 and verdict.goal != "beat":
-            size = PERCENT(abs(gap) / base)
-        is_plain = verdict.compares_means and not verdict.is_rate
-        subject = (
-            "That"
-            if than
-            else f"Its {(is_plain and verdict.words.metric) or verdict.words.measure}"
-        )
+            lift = PERCENT(abs(gap) / base)
+            # The difference beside a lift keeps a reader from taking the lift for points.
+            size = f"{lift} ({size})" if verdict.compares_means else lift
         about = "" if verdict.is_exact else "about "
-        yield f"{subject} is {about}{size} {'higher' if gap > 0 else 'lower'}{than}."
+        if other:
+            yield f"That is {about}{size} {'above' if gap > 0 else 'below'} {other}."
+        else:
+            is_plain = verdict.compares_means and not verdict.is_rate
+            subject = (is_plain and verdict.words.metric) or verdict.words.measure
+            yield f"Its {subject} is {about}{size} {'higher' if gap > 0 else 'lower'}."
 
 
 def _leader(verdict: Verdict, time_unit: str | None) -> str:
@@ -138,19 +152,19 @@ def _leader(verdict: Verdict, time_unit: str | None) -> str:
 
 
 def _settled(verdict: Verdict) -> Iterator[str]:
-    """Name the arms that are already sure to be in or out of an answer that is still open."""
+    """Name the arms that are already certified or ruled out, while the rest is undecided."""
     if verdict.accepted:
-        yield f"{_are(verdict, verdict.accepted)} certain to be in the answer."
+        yield f"{_are(verdict, verdict.accepted)} certified to be in the answer."
     if out := [arm for arm in verdict.ranking if verdict.statuses[arm] == RULED_OUT]:
         yield f"{_are(verdict, out)} ruled out."
 
 
 def _exact_tie(verdict: Verdict) -> list[str]:
-    """Return a sentence on any arms that are left out, though exactly level with the answer."""
+    """Return a sentence on any arms that tie exactly with the answer, but are left out of it."""
     if not (verdict.is_exact and verdict.has_order):
         return []
     last = next(arm for arm in reversed(verdict.ranking) if arm in verdict.answer)
-    ends = verdict.intervals  # which meet, once an arm's every score is known
+    ends = verdict.intervals  # an arm's two ends are equal once all its scores are known
     is_level = np.isclose(ends, verdict.estimates[last], rtol=1e-12, atol=0).all(axis=1)
     if not (level := [arm for arm in np.flatnonzero(is_level) if arm not in verdict.answer]):
         return []
@@ -159,7 +173,7 @@ def _exact_tie(verdict: Verdict) -> list[str]:
 
 
 def _for_the_money(verdict: Verdict) -> Iterator[str]:
-    """Give the best guess, the most that it can lose, and the price of a certificate."""
+    """With the budget spent, give the best guess, its largest loss, and the cost of going on."""
     most = f"{round_up(verdict.forecast.epsilon):g}" if verdict.ending else ""
     if verdict.verdicts is not None:
         yield from (f"{each}." for each in _against_the_mark(verdict, None))
@@ -171,7 +185,7 @@ def _for_the_money(verdict: Verdict) -> Iterator[str]:
         loss = layout_of(verdict).most_lost(most) if most else "which could be far behind the best"
         yield f"The best guess is {verdict.words.names}, {loss}."
     if 0 < (cost := verdict.forecast.cost[1]) < math.inf:
-        yield f"A guess at what a certificate would cost is {money(round_up(cost))} more."
+        yield f"A certificate would cost about {money(round_up(cost))} more, but that is a guess."
 
 
 def of_each_arm(groups: Sequence[Group], where: str) -> list[str]:
@@ -192,4 +206,6 @@ def of_each_arm(groups: Sequence[Group], where: str) -> list[str]:
         clauses = (f"{said} {where} {listed(names)}" for said, names in own.items())
         joint = "; and " if any(len(names) > 1 for names in own.values()) else ", and "
         sentences.append(f"{listed([label])} is {joint.join(clauses)}.")
-    return sentences + ["The table has the other arms."] * (len(found) > _MOST_ARMS)
+    if len(found) > _MOST_ARMS:
+        sentences.append("The table has the other arms.")
+    return sentences

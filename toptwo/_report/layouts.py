@@ -1,4 +1,4 @@
-"""The two ways to show a verdict's arms. Each design's vocabulary names the one that suits it."""
+"""Chooses how a report shows the arms: by their own figures, or by their records in votes."""
 
 from __future__ import annotations
 

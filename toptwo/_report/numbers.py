@@ -1,4 +1,4 @@
-"""Numbers as a person reads them."""
+"""Writes numbers with as many digits as a reader needs."""
 
 from __future__ import annotations
 
@@ -16,13 +16,17 @@ SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
 class Scale(NamedTuple):
     """How the figures of one kind are written."""
 
-    decimals: int | None  # None for significant digits
+    decimals: int | None  # None means six significant digits instead
     factor: float = 1.0
     suffix: str = ""
 
     @classmethod
     def of(cls, values: Any, widths: Any, time_unit: str | None = None) -> Self:
-        """Return a scale that gives the narrowest width three digits, or the values four."""
+        """Return a scale for these values, given the widths of their intervals.
+
+        It has enough decimals to show three digits of the narrowest width. With no widths, it shows
+        four digits of a typical value.
+        """
         values, widths = (np.abs(np.ravel(each)) for each in (values, widths))
         values, widths = (each[np.isfinite(each) & (each > 0)] for each in (values, widths))
         factor, suffix, size = 1.0, "", statistics.median(values.tolist()) if len(values) else 1.0
@@ -39,7 +43,7 @@ class Scale(NamedTuple):
 
     @classmethod
     def of_rates(cls, values: Any, widths: Any) -> Self:
-        """Do the same for shares, which are written in percent."""
+        """Return the scale that `of` would choose, for rates, which are written in percent."""
         return cls(cls.of(100 * np.asarray(values), 100 * np.asarray(widths)).decimals, 100.0, "%")
 
     @property
@@ -74,7 +78,7 @@ class Scale(NamedTuple):
         if self.decimals is None or not 1e-300 < abs(value) < 1e15:
             return value
         unit = 10.0**-self.decimals / self.factor
-        if abs(value) < unit / 2:  # which is written with two digits of its own
+        if abs(value) < unit / 2:  # so small a value is written with two significant digits
             unit = 10.0 ** (math.floor(math.log10(abs(value) * self.factor)) - 1) / self.factor
         return math.ceil(value / unit - 1e-9) * unit or value
 
@@ -100,12 +104,12 @@ def money(amount: float) -> str:
 
 
 def level(chance: float) -> str:
-    """Write a confidence level, with what it leaves rounded up to three digits."""
+    """Write a confidence level. The chance of error is rounded up, to three digits."""
     return f"{100 - 100 * round_up(float(f'{1 - chance:.6g}'), 3) if chance < 1 else 100:.10g}%"
 
 
 def confidence(delta: float) -> str:
-    """Write the one level that every interval of a report has."""
+    """Write 1 - 2 delta, which is the confidence level that a report states for its intervals."""
     return level(max(1 - 2 * delta, 0))
 
 

@@ -1,4 +1,4 @@
-"""The object that users hold."""
+"""`Report`, which users print or save, and the functions that make one."""
 
 from __future__ import annotations
 
@@ -25,13 +25,13 @@ class Report:
     >>> from toptwo import SequentialTest
     >>> test = SequentialTest().fit_summary(["old", "new"], [0.3, 0.4], counts=[2000, 2000])
     >>> print(str(test.report()).splitlines()[0])
-    Certified: new has the highest mean. That is about 33.3% higher than old's.
+    Certified: new has the highest mean. That is about 33.3% (0.1000) above old's.
     """
 
     def __init__(
         self, document: Document, records: Callable[[], Mapping[str, Sequence[Any]]]
     ) -> None:
-        self._document, self._records = document, records  # which only a CSV file needs
+        self._document, self._records = document, records  # only a CSV file calls `records`
 
     @status_line("Writing the report")
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -63,7 +63,7 @@ class Report:
     __repr__ = __str__
 
     def __format__(self, style: str) -> str:
-        """Return the text, which the command line asks to have in "colour" on a terminal."""
+        """Return the text. With the style "colour", the verdicts have a terminal's colour codes."""
         return formats.as_text(self._document, in_colour=style == "colour")
 
     def _repr_html_(self) -> str:

@@ -1,4 +1,4 @@
-"""The table of arms against a control or a value: an interval around 0, and a word for each."""
+"""The table that compares arms with a control or a value, with a bar and a verdict for each."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from toptwo._utils.progress import counting
 from toptwo._utils.text import printable, shorten
 
 from .document import BAR, Bar, Cell, Origin, Word
-from .figures import Change
+from .figures import NOTE_ON_LIFTS, Change
 from .layouts import layout_of
 from .numbers import confidence
 
@@ -23,16 +23,16 @@ MOST_ROWS = 1000
 
 
 class Group(NamedTuple):
-    """One metric, or one value of the columns that split the table, or one of each."""
+    """One of a report's several verdicts: for a metric, for a value of `by`, or for both."""
 
     key: Mapping[str, str]
     verdict: Verdict
     origin: Origin
-    has_a_say: bool = True  # in the decision
+    has_a_say: bool = True  # False for a metric with `show_only`
 
     @property
     def name(self) -> str:
-        """Its values, as one label."""
+        """The values of its key, joined into one label."""
         return " / ".join(self.key.values())
 
 
@@ -47,7 +47,7 @@ def word_for(verdict: Verdict, arm: int) -> Word:
 
 
 def reach(changes: Sequence[tuple[Change, Sequence[int]]]) -> float:
-    """Return the largest finite figure of these arms, at which their shared axis ends."""
+    """Return where these arms' shared axis ends, which is at their largest finite figure."""
     figures = [np.append(x.bounds[list(arms)], x.guesses[list(arms)]) for x, arms in changes]
     sizes = np.abs(np.concatenate([*figures, [0]]))
     return float(sizes[np.isfinite(sizes)].max()) or 1.0
@@ -78,7 +78,10 @@ def _arms_of(verdict: Verdict) -> list[int]:
 def table(
     groups: Sequence[Group], delta: float, has_rules: bool
 ) -> tuple[list[str], list[list[Cell]], list[str]]:
-    """Return the header, a row for each group and arm, and the notes. They all share `delta`."""
+    """Return the header, a row for each group and arm, and the notes.
+
+    The groups share `delta`. With `has_rules`, a column says what each metric needs to pass.
+    """
     first, shown = groups[0].verdict, groups[: MOST_ROWS // len(_arms_of(groups[0].verdict))]
     layouts = [layout_of(group.verdict, group.origin.time_unit) for group in shown]
     changes = [None if x.verdict.margins is None else x.change() for x in counting(layouts, "row")]
@@ -120,13 +123,21 @@ def table(
         "verdict",
     ]
     is_cut = len(shown) < len(groups) or any(len(x.verdict.labels) > _MOST_ARMS + 1 for x in shown)
-    return header, rows, list(_notes(len(groups), is_mixed, is_cut))
+    return header, rows, list(_notes(len(groups), "lift" in names, is_mixed, is_cut))
 
 
-def _notes(n_groups: int, is_mixed: bool, is_cut: bool) -> Iterator[str]:
+def _notes(n_groups: int, has_lifts: bool, is_mixed: bool, is_cut: bool) -> Iterator[str]:
     if n_groups > 1:
-        yield "The intervals all hold together, so each is wider than it would be alone."
+        yield (
+            "The confidence level is for all the intervals together, so each is wider than it "
+            "would be alone."
+        )
     if is_mixed:
-        yield "A change in percent is a lift. Any other is a difference, with a scale of its own."
+        yield (
+            "A change in percent is a lift. Any other change is a difference, and its bar has a "
+            "scale of its own."
+        )
+    if has_lifts:
+        yield NOTE_ON_LIFTS
     if is_cut:
         yield "There are more rows, which the JSON and CSV reports list."

@@ -20,13 +20,16 @@ from .numbers import chance, money
 
 
 def other_doubts(doubts: Sequence[Doubt]) -> list[str]:
-    """Return the doubts' messages, but for the one that the first line has."""
+    """Return the doubts' messages, except for the one that the headline already gives."""
     first = next((doubt for doubt in doubts if doubt.withholds), None)
     return [printable(doubt.message) for doubt in doubts if doubt is not first]
 
 
 def how_sure(verdicts: Sequence[Verdict], delta: float, of_all: str = "") -> Iterator[str]:
-    """State the error rate of the claims that are made. `of_all` says which verdicts share it."""
+    """State the chance that the verdicts' claims are wrong.
+
+    `of_all` is a phrase that covers all the verdicts, such as " in any group".
+    """
     first, words = verdicts[0], {word for each in verdicts for word in each.verdicts or ()}
     size = f"{'about' if any(x.is_approximate for x in verdicts) else 'at most'} {chance(delta)}"
     when = "at this one look" if first.look.name == "only" else "however often you look"
@@ -35,13 +38,12 @@ def how_sure(verdicts: Sequence[Verdict], delta: float, of_all: str = "") -> Ite
         is_plain = all(each.goal == "best" and not each.words.epsilon for each in verdicts)
         wrong = "an arm that another beats" if is_plain else "a wrong answer"
         yield f"The chance of certifying {wrong}{of_all} is {size}, {when}."
-    good = " or ".join(word for word in (BETTER, NO_WORSE) if word in words)
-    bad = " or ".join(word for word in (WORSE, NO_GAIN) if word in words)
+    good = " or ".join(f'"{word}"' for word in (BETTER, NO_WORSE) if word in words)
+    bad = " or ".join(f'"{word}"' for word in (WORSE, NO_GAIN) if word in words)
     if good or bad:
-        calling = f"wrongly calling any {first.arm_name} {good or bad}"
-        yield f"The chance of {calling}{of_all} is {size}, {when}."
+        yield f"The chance of wrongly calling any arm {good or bad}{of_all} is {size}, {when}."
     if good and bad:
-        yield f"So is the chance of wrongly calling any {bad}."
+        yield f"The chance of wrongly calling any arm {bad} is also {size}."
 
 
 def grounds(verdict: Verdict, origin: Origin) -> Iterator[str]:
@@ -86,7 +88,10 @@ def next_steps(verdict: Verdict, origin: Origin) -> Iterator[str]:
     if verdict.stopped:
         return
     if verdict.withheld:
-        yield "Deal with the doubt in the first line before you go on."
+        yield (
+            "The first line says why there is no certificate. Fix that before you collect more "
+            "results."
+        )
     elif verdict.look.is_final:
         yield from looks.steps_if_open([verdict])
     elif verdict.leader is not None and verdict.stopping:
@@ -98,18 +103,25 @@ def next_steps(verdict: Verdict, origin: Origin) -> Iterator[str]:
             )
         if _has_quantiles_of_zero(verdict):
             yield (
-                f"So many results are 0 that each arm's {verdict.measure} is 0 too, which cannot "
-                "tell the arms apart. To compare means, choose limits for one result, and give "
-                f"{setting(bounds=BOUNDS, clip=True)} instead."
+                f"So many results are 0 that each arm's {verdict.measure} is 0 too, so it cannot "
+                "tell the arms apart. To compare means instead, choose bounds for one result, "
+                f"and give {setting(bounds=BOUNDS, clip=True)}."
             )
         else:
             yield from _outlook(verdict, origin)
             yield from _margin_that_ends_it(verdict, origin)
-        yield "To go on, raise the budget and resume." * verdict.is_out_of_money
+        if verdict.is_out_of_money:
+            yield "To go on, raise the budget and resume."
         yield from looks.steps_if_open([verdict])
         yield origin.how_to_get_more
     if origin.plan is not None and not verdict.withheld:
         yield from layout_of(verdict).next_batch(origin.plan)
+
+
+def suggests_final(verdict: Verdict, origin: Origin) -> bool:
+    """Tell whether the verdict is undecided, and the test that `final` brings might decide it."""
+    is_undecided = verdict.leader is not None and not (verdict.stopped or verdict.withheld)
+    return is_undecided and origin.may_be_final
 
 
 def _has_quantiles_of_zero(verdict: Verdict) -> bool:
@@ -123,17 +135,20 @@ def _outlook(verdict: Verdict, origin: Origin) -> Iterator[str]:
     ahead = verdict.forecast
     if origin.is_held_by_rounding:
         yield (
-            "Rounding alone withholds a verdict: each mean may be off by half its last digit. "
-            "Give more digits, or counts of successes."
+            "Only rounding prevents a certificate: each mean may be off by half of its last "
+            "digit. Give more digits, or counts of successes."
         )
     elif unseen := [arm for arm in verdict.in_play if not verdict.counts[arm]]:
         yield f"There is no result yet for {listed(verdict.named(unseen))}."
     elif verdict.statistic <= 0 and any(each.kind == "ties" for each in verdict.doubts):
-        yield "Equal results cannot say how many more are needed."
+        yield "So many results are equal that toptwo cannot guess how many more are needed."
     elif _is_lasting_tie(verdict):
-        yield "The closest arms are level so far. If they stay so, only a margin can end this."
+        yield (
+            "The closest arms are level so far. If they stay level, only a margin can end the "
+            "experiment."
+        )
     elif math.isinf(ahead.median):
-        yield "The results of the closest arms cannot yet say how many more are needed."
+        yield "toptwo cannot yet guess how many more results the closest arms need."
     elif not math.isnan(ahead.median):
         low, median, high = (round_up(max(each, 1)) for each in ahead)
         also, unit = "", verdict.design.group
@@ -142,8 +157,9 @@ def _outlook(verdict: Verdict, origin: Origin) -> Iterator[str]:
         if verdict.prices is not None:
             also += f", at a cost of about {money(round_up(ahead.cost[1]))}"
         yield (
-            f"A guess, if the results go on as they are: about "
-            f"{counted(median, 'more ' + verdict.design.result)} ({low:,.0f} to {high:,.0f}){also}."
+            "If results stay like this, it may take about "
+            f"{counted(median, 'more ' + verdict.design.result)} ({low:,.0f} to "
+            f"{high:,.0f}){also}."
         )
     yield ahead.note
 
@@ -161,7 +177,10 @@ def _margin_that_ends_it(verdict: Verdict, origin: Origin) -> Iterator[str]:
             f"{ends}{f' in favour of {names}' if names else ', with no winner'}."
         )
         if ending.words.names != verdict.words.names and ending.words.names:
-            yield "That answer leaves out every arm that is still open, even one that seems ahead."
+            yield (
+                "That answer would leave out every arm that is still open, even one that seems "
+                "ahead."
+            )
     elif verdict.may_raise_epsilon and not verdict.words.epsilon and _is_lasting_tie(verdict):
         yield f"If a small difference does not matter, {option('epsilon')} ends a near tie."
 

@@ -17,7 +17,10 @@ _MOST_GROUPS = 10  # that get sentences of their own
 
 
 class Standing(NamedTuple):
-    """The arms that are in a list of every verdict that has a say."""
+    """Where the arms stand on all the deciding metrics together.
+
+    An arm is in one of these lists only if it is in that list for every such metric.
+    """
 
     answer: list[Label]
     accepted: list[Label]
@@ -36,12 +39,12 @@ class Standing(NamedTuple):
 
     @property
     def is_settled(self) -> bool:
-        """Whether each arm is in the answer of every metric, or out of one."""
+        """Whether each arm has either passed every metric or failed at least one."""
         return set(self.candidates) <= set(self.accepted)
 
 
 def by_group(groups: Sequence[Group]) -> dict[str, list[Group]]:
-    """Return the metrics that have a say, by their group of rows, or under "" if there is none."""
+    """Return the deciding metrics for each group of rows. Without `by`, the only key is ""."""
     found: dict[str, list[Group]] = {}
     for group in (group for group in groups if group.has_a_say):
         name = " / ".join(value for key, value in group.key.items() if key != METRIC)
@@ -57,13 +60,14 @@ def _decision(metrics: Sequence[Group]) -> str:
     undecided = f"{listed(waiting)} {'is' if len(waiting) == 1 else 'are'} undecided."
     if standing.accepted:
         opening = f"Ship {listed(standing.accepted)}: certified on every metric."
-        opening += f" For the other arms, {undecided}" * bool(open_arms)
+        if open_arms:
+            opening += f" For the other arms, {undecided}"
     elif open_arms:
         opening = (
             f"{'Not certified' if metrics[0].verdict.look.is_final else 'Not yet'}: {undecided}"
         )
     else:
-        opening = f"Do not ship: no {metrics[0].verdict.arm_name} passes every metric."
+        opening = "Do not ship: no arm passes every metric."
     return " ".join([opening, *headlines.of_each_arm(metrics, "on")])
 
 
@@ -86,7 +90,10 @@ def _remarks(groups: Sequence[Group]) -> Iterator[str]:
         if own:
             yield f"{group.name}: {' '.join(own)}"
     if not all(group.has_a_say for group in groups):
-        yield "A metric that is shown only has no say, and its interval is outside the joint level."
+        yield (
+            'A metric that is "shown only" does not affect the decision. Its interval has its '
+            "own confidence level, apart from the others."
+        )
 
 
 def _next_steps(parts: dict[str, list[Group]]) -> list[str]:
@@ -96,12 +103,17 @@ def _next_steps(parts: dict[str, list[Group]]) -> list[str]:
     verdicts = [group.verdict for own in unsettled.values() for group in own]
     if verdicts[0].look.is_final:
         return list(looks.steps_if_open(verdicts))
-    return [
+    steps = [
         f"{name and f'{name} / '}{group.name}: {step}"
         for name, own in list(unsettled.items())[:_MOST_GROUPS]
         for group in own
         for step in filter(None, sentences.next_steps(group.verdict, group.origin))
     ]
+    if any(
+        sentences.suggests_final(x.verdict, x.origin) for own in unsettled.values() for x in own
+    ):
+        steps.append(looks.hint_of_final())
+    return steps
 
 
 def document(groups: Sequence[Group], origin: Origin, delta: float) -> Document:
@@ -114,7 +126,7 @@ def document(groups: Sequence[Group], origin: Origin, delta: float) -> Document:
     header, rows, notes = scorecard.table(groups, delta, True)
     readings = {x.key[METRIC]: x.origin.reading for x in groups} if "" in parts else {}
     lines, details = single.footer(None, origin, [f"{n}: {x}" for n, x in readings.items()])
-    of_all = "on any metric" + " in any group" * ("" not in parts)
+    of_all = "on any metric" if "" in parts else "on any metric in any group"
     grounds = [*grouped.grounds(deciding, delta, of_all), *_remarks(groups), *origin.left_out]
     return Document(
         preface=list(map(printable, origin.preface)),

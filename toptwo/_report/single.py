@@ -13,7 +13,7 @@ from toptwo._utils.text import counted, listed, printable, shorten
 from toptwo._utils.validation import show
 from toptwo._version import __version__
 
-from . import charts, headlines, scorecard, sentences
+from . import charts, headlines, looks, scorecard, sentences
 from .document import BAR, Cell, Document, Origin, Word
 from .layouts import layout_of
 
@@ -48,7 +48,10 @@ def _settings(verdict: Verdict) -> str:
 def footer(
     verdict: Verdict | None, origin: Origin, readings: Sequence[str]
 ) -> tuple[list[str], list[str]]:
-    """Return what is needed to repeat the report, and then any of it that the command implies."""
+    """Return the lines of the footer, and the details that the text for a terminal leaves out.
+
+    The source and the settings are only details if the command already shows them.
+    """
     details = [origin.source, "" if verdict is None else _settings(verdict)]
     lines = [*readings, f"toptwo {__version__}" + (f": {origin.command}" if origin.command else "")]
     if not origin.is_all_in_command:
@@ -87,8 +90,12 @@ def document(verdict: Verdict, origin: Origin) -> Document:
         columns.append(("verdict", [scorecard.word_for(verdict, arm) for arm in arms]))
     if plan:
         columns.append(("next", [f"{plan[verdict.labels[arm]]:,}" for arm in arms]))
-    lines, details = footer(verdict, origin, [origin.reading])
+    reading = origin.reading
+    if sentences.suggests_final(verdict, origin):  # on this line, to keep a plain report short
+        reading = f"{reading} {looks.hint_of_final()}".strip()
+    lines, details = footer(verdict, origin, [reading])
     notes = [*_hidden(len(verdict.labels) - len(arms)), *layout.notes(arms)]
+    notes.append(printable(origin.note_on_samples))
     grounds = list(verdict.remarks) if verdict.n_samples else []
     if verdict.leader is not None:
         notes, grounds = [*layout.sizes(), *notes], list(sentences.grounds(verdict, origin))

@@ -22,7 +22,7 @@ _MOST_RECORDS = 10  # in sentences
 
 
 class Records(Layout):
-    """An arm has no figure of its own here, so its record stands in for one."""
+    """The layout for votes. An arm has no mean, so the table has its rating and its record."""
 
     def __init__(self, verdict: Verdict, time_unit: str | None) -> None:
         self.verdict, self.scale = verdict, RATING
@@ -56,13 +56,14 @@ class Records(Layout):
         """See `Layout`."""
         verdict = self.verdict
         yield (
-            "A \"rating\" is Bradley-Terry's estimate from all of an arm's votes, on the Elo "
-            "scale. It and its interval have no guarantee. The verdict rests on the direct votes."
+            'A "rating" is the Bradley-Terry estimate from all of an arm\'s votes, on the Elo '
+            "scale. Ratings and their intervals have no guarantee. The verdict uses only the "
+            "direct votes between two arms."
         )
         if np.isinf(_intervals(verdict)[arms]).any():
             yield (
-                "An interval lacks a limit if the votes set none, as when an arm won all its "
-                "votes, lost them all, or had only one voter."
+                "An interval has no limit if the votes cannot set one, as when an arm won all "
+                "its votes, lost them all, or had only one voter."
             )
         if verdict.margins is not None and not np.isnan(verdict.margins).all():
             yield (
@@ -91,7 +92,10 @@ class Records(Layout):
 
     def most_lost(self, margin: str) -> str:
         """See `Layout`."""
-        return f"against which an unbeaten arm wins at most {PERCENT.at_most(0.5 + float(margin))}"
+        return (
+            f"against which an unbeaten arm wins at most {PERCENT.at_most(0.5 + float(margin))} "
+            "of its votes"
+        )
 
     def tolerance(self, margin: str, epsilon: float | str) -> str:
         """See `Layout`."""
@@ -112,8 +116,8 @@ class Records(Layout):
     def note_on_groups(self) -> str:
         """See `Layout`."""
         return (
-            "Each arm's figure is its rating, a guess with no guarantee. The record is that of the "
-            "best other arm, against the control or the leader."
+            'Each arm\'s figure is its rating, a guess with no guarantee. "won and lost" is the '
+            "record against the control or the leader, for the best of the other arms."
         )
 
     def estimate_chart(self) -> charts.Chart:
@@ -182,7 +186,10 @@ def record(verdict: Verdict, arm: int) -> tuple[int, int, int] | None:
 
 
 def planned_pairs(verdict: Verdict, plan: Mapping[Label, int]) -> Iterator[tuple[int, int, int]]:
-    """Yield each first arm, second arm and number of votes. Each position is held half the time."""
+    """Yield the next votes as (first arm, second arm, number of votes).
+
+    Each arm is shown first in half of its votes, as nearly as whole numbers allow.
+    """
     is_first = False
     for arm in verdict.ranking:
         half, odd = divmod(plan[verdict.labels[arm]], 2)

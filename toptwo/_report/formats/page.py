@@ -17,7 +17,7 @@ from toptwo._report.document import Bar, Cell, Document, Word
 from toptwo._report.numbers import money
 from toptwo._utils.text import shorten
 
-_MOST_TICKS = 4  # which fit on a phone
+_MOST_TICKS = 4  # no more fit on a phone's screen
 _MOST_TRENDS = 12
 
 
@@ -63,7 +63,8 @@ def _bands(title: str, trend: Trend) -> Iterator[dict[str, Any]]:
     """Yield a chart for each arm, with each point as percentages of the width and the height."""
     for name, band in zip(shorten(trend.bands, 32), trend.bands.values(), strict=True):
         known = np.flatnonzero(~np.isnan(band).any(axis=1))
-        later = np.append(band[known[len(known) // 3 :]], 0)  # the first bands would dwarf the rest
+        # Scale the axis to the later bands, since the first ones are wide enough to dwarf the rest.
+        later = np.append(band[known[len(known) // 3 :]], 0)
         low, high = later[np.isfinite(later)].min(), later[np.isfinite(later)].max()
         if len(known) < 2 or not high > low:
             continue

@@ -1,4 +1,4 @@
-"""A report as text, Markdown or CSV. Users' text stays text in each."""
+"""A report as text, Markdown or CSV. A user's label is never taken for markup or a formula."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ def _joined(paragraphs: Iterable[Iterable[str]], separator: str = "\n") -> str:
 
 
 def _drawn(bar: Bar, blank: str) -> str:
-    """Draw an interval. It touches the mark for 0 only if it holds 0."""
+    """Draw an interval in characters. It touches the mark for 0 only if it includes 0."""
 
     def place(value: float) -> int:
         steps = math.ceil(min(abs(value), 1) * _HALF_BAR)
@@ -71,7 +71,7 @@ def _table(document: Document, in_colour: bool) -> str:
 
 
 def as_text(document: Document, in_colour: bool = False) -> str:
-    """Return it for a terminal."""
+    """Return the report as text for a terminal."""
     return _joined(
         [
             document.preface,
@@ -95,7 +95,7 @@ def _markdown_cell(cell: Cell) -> str:
 
 
 def as_markdown(document: Document) -> str:
-    """Return it for a pull request."""
+    """Return the report as Markdown, as for a pull request."""
     rule = [":--", *(":-:" if name == BAR else "--:" for name in document.header[1:])]
     rows = [map(_escaped, document.header), rule, *(map(_markdown_cell, x) for x in document.rows)]
     after = document.notes, document.grounds, document.next_steps
