@@ -27,10 +27,11 @@ if TYPE_CHECKING:
 
 @document_shared_parameters
 class BaseIdentifier(Sequential, Streaming[Draws], ABC):
-    """What every identifier has: a stopping rule, and a way to choose the next sample.
+    """The base class of the identifiers, which choose what to sample and say when to stop.
 
-    Run it against an environment with :meth:`fit_stream`, or drive a live experiment with
-    :meth:`start`, :meth:`ask` and :meth:`tell`. Calls from several threads are safe.
+    To let an identifier draw its own results from an environment, call :meth:`fit_stream`. To run a
+    live experiment, call :meth:`start`, and then :meth:`ask` and :meth:`tell` in a loop. It is safe
+    to call these methods from several threads.
 
     Parameters
     ----------
@@ -52,7 +53,7 @@ class BaseIdentifier(Sequential, Streaming[Draws], ABC):
     @property
     @abstractmethod
     def _sampler(self) -> type[Sampler]:  # type: ignore[override]
-        """What chooses its samples."""
+        """The class that builds this identifier's sampling rule."""
 
     def _begin_on(self, env: Any) -> Experiment[Draws]:
         return self._begin(check_env(env), env)
@@ -67,7 +68,8 @@ class BaseIdentifier(Sequential, Streaming[Draws], ABC):
     def _quick_run(
         self, experiment: Experiment[Draws], env: Any, in_parallel: bool
     ) -> QuickRun | None:
-        # The core knows prices, but not what a call really costs.
+        # The compiled loop makes one call at a time and knows only the arms' prices. So it cannot
+        # serve a user's function if calls run in parallel, or if their real costs use up a budget.
         is_slow = not is_compiled(env) and (in_parallel or self.budget is not None)
         draws = experiment.comparer
         if is_slow or (draws.backlog and draws.backlog.arms):
@@ -82,26 +84,29 @@ class BaseIdentifier(Sequential, Streaming[Draws], ABC):
     def ask(self, n: int) -> list[Label]: ...
 
     def ask(self, n: int | None = None) -> Label | list[Label]:
-        """Choose what to sample next. The pulls are pending until told or cancelled.
+        """Choose the arm, or the batch of arms, to sample next.
 
-        Pending pulls count as if they had reported, so a batch spreads over the arms that need
-        it. While some arms have no result yet, the pulls are shared evenly, those arms first.
+        Each pull is pending until you report its result with :meth:`tell`, or give it up with
+        :meth:`cancel`. The sampling rule counts pending pulls as samples, so a batch is spread over
+        the arms that need it. While some arms have no result yet, the pulls are shared evenly,
+        starting with those arms.
 
         Parameters
         ----------
         n : int, default=None
-            The size of a batch, or None for one pull.
+            The number of pulls in the batch. None asks for one pull, and returns its label alone.
 
         Returns
         -------
         label, or list of labels
-            The list is shorter than ``n`` only where ``max_samples`` or ``budget`` cuts it.
+            The arm of each pull. The list has fewer than ``n`` entries only if ``max_samples`` or
+            ``budget`` leaves no room for more.
 
         Raises
         ------
         ExperimentFinished
-            If the rule has stopped, or with the pending pulls has reached ``max_samples`` or
-            ``budget``.
+            If the experiment has stopped, if a doubt withholds its certificate, or if the results
+            and the pending pulls together have reached ``max_samples`` or ``budget``.
         """
         experiment, max_samples = self._experiment or self._started(), self.max_samples
         with experiment.lock:
@@ -120,15 +125,16 @@ class BaseIdentifier(Sequential, Streaming[Draws], ABC):
         return asked[0] if n is None else asked
 
     def cancel(self, arm: Label | ArrayLike) -> None:
-        """Release pending pulls that will never report.
+        """Give up pending pulls whose results will never come.
 
-        The guarantee needs the loss of a result to have nothing to do with its value: tell a
-        failed harvest as a zero, and cancel only a plot that was never sown.
+        The guarantee holds only if the reason for losing a result has nothing to do with its value.
+        For example, you may cancel a plot that was never sown, but you must report a failed harvest
+        as a zero.
 
         Parameters
         ----------
         arm : label, or sequence of labels
-            One entry for each pull.
+            The arm of each pull. To cancel two pulls of one arm, name that arm twice.
         """
         with self._locked() as experiment:
             experiment.comparer.cancel(as_labels("arm", [arm] if is_label(arm) else arm))

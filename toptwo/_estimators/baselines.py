@@ -1,4 +1,4 @@
-"""The algorithms that the paper compares with."""
+"""The algorithms with which the paper "Top Two Algorithms Revisited" compares its own."""
 
 from __future__ import annotations
 
@@ -36,12 +36,16 @@ class UniformIdentifier(BaseIdentifier):
 @document_shared_parameters
 @dataclass(eq=False, repr=False)
 class FixedAllocationIdentifier(BaseIdentifier):
-    """Samples the arms in fixed proportions. With the optimal ones it is the paper's oracle.
+    """Samples the arms in proportions that you fix beforehand.
+
+    With the weights from :func:`optimal_allocation`, this is the "oracle" of the Top Two paper: a
+    benchmark that already knows the best proportions.
 
     Parameters
     ----------
     weights : sequence of float, or mapping from label to float
-        Positive, one for each arm. Only their ratios matter.
+        A positive number for each arm. Only their ratios matter, so ``[2, 1]`` gives the first arm
+        twice as many samples as the second.
     {shared parameters}
 
     Examples
@@ -62,16 +66,19 @@ class FixedAllocationIdentifier(BaseIdentifier):
 @document_shared_parameters
 @dataclass(eq=False, repr=False)
 class LUCBIdentifier(BaseIdentifier):
-    """Samples the leader and its most optimistic rival, until their intervals separate.
+    """Samples the leader and its most promising rival, until their confidence intervals separate.
 
-    It stops by that rule of its own, so ``stopping`` only names the threshold, and
-    ``"mixture"`` is refused. ``statistic_`` is the level at which the intervals just separate.
+    The rival is the other arm whose interval reaches the best value. LUCB has its own stopping
+    rule, so here ``stopping`` only chooses the threshold that sets the intervals' width. Its
+    default is ``"glr"``, and ``"mixture"`` and None are refused. ``statistic_`` is the threshold at
+    which the intervals would just separate.
 
     Parameters
     ----------
     index : {"kinf", "kl"}, default="kinf"
-        The divergence that the intervals invert: Kinf, or for bounded arms the Bernoulli
-        divergence between means, which ignores their spread. In other families they are equal.
+        How the intervals are computed. ``"kinf"`` uses :func:`kinf`. ``"kl"`` uses the
+        Kullback-Leibler divergence between Bernoulli distributions, which looks only at an arm's
+        mean and ignores its spread. The two differ only for the family ``Bounded``.
     {shared parameters}
 
     Examples
@@ -90,10 +97,14 @@ class LUCBIdentifier(BaseIdentifier):
 
 @document_shared_parameters
 class DKMIdentifier(BaseIdentifier):
-    """Kinf-DKM: learns the allocation by playing AdaHedge against the cheapest alternative.
+    """Samples by Kinf-DKM, which learns the best allocation by playing a game.
 
-    The sampling is the paper's heuristic, with forced exploration in place of optimism. The
-    guarantee, which is the stopping rule's, is not affected.
+    One player is the online learner AdaHedge, which proposes the allocation. The other replies with
+    the most plausible way in which the leader could fail to be the best arm.
+
+    This is the heuristic version from the Top Two paper. It explores by forcing samples of
+    neglected arms, where the original uses optimistic estimates. The guarantee still holds, because
+    it comes from the stopping rule.
 
     Parameters
     ----------
@@ -112,9 +123,10 @@ class DKMIdentifier(BaseIdentifier):
 
 @document_shared_parameters
 class TrackAndStopIdentifier(BaseIdentifier):
-    """Tracks the optimal allocation for the samples so far, solved anew after each one.
+    """Follows the allocation that would be optimal if the results so far were the truth.
 
-    The D-tracking of Garivier and Kaufmann (2016), for bounded arms as well.
+    That allocation is computed again after every result. This is Track-and-Stop with the D-tracking
+    of Garivier and Kaufmann (2016), and it also works for the family ``Bounded``.
 
     Parameters
     ----------

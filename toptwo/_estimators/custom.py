@@ -18,16 +18,22 @@ from .base import BaseIdentifier
 @document_shared_parameters
 @dataclass(eq=False, repr=False)
 class CustomIdentifier(BaseIdentifier):
-    """Samples as your own function says. The stopping rule keeps its guarantee whatever that does.
+    """Samples the arms that your own function chooses.
+
+    The guarantee comes from the stopping rule, so it holds whichever arms your function chooses.
 
     Parameters
     ----------
     rule : callable
-        ``rule(state, rng)`` takes a :class:`RuleState`, and returns an arm's index or an array of
-        them, which are pulled in order before it is called again. Each arm is pulled once before
-        the first call. Arms that have been ruled out are skipped, and if that leaves none, the
-        least sampled arm in play is pulled. If the rule has ``recommend(state)``, the index that
-        this returns is ``best_arm_`` until there is a certificate.
+        ``rule(state, rng)`` takes a :class:`RuleState` and a random generator. It returns the index
+        of an arm, or an array of indices. Those arms are pulled in order, and then the rule is
+        called again. Every arm is pulled once before the first call.
+
+        Arms that have been ruled out are skipped. If all the arms that the rule returned are
+        skipped, the least sampled arm in play is pulled instead.
+
+        The rule may also have a method ``recommend(state)``, which returns an index. That arm is
+        then ``best_arm_`` until the experiment stops.
     {shared parameters}
 
     Examples

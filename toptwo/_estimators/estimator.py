@@ -1,4 +1,4 @@
-"""What every design shows: its verdict and evidence, and how it is saved and copied."""
+"""The base of all estimators, which shows the verdict and evidence, and saves and copies them."""
 
 from __future__ import annotations
 
@@ -39,14 +39,15 @@ _Comparer = TypeVar("_Comparer", bound=Comparer)
 
 
 NOT_GIVEN: Any = ...
-OF_AN_ESTIMATOR = frozenset({"estimator", "new"})  # see `proofs`
+# The traits, as `_model/proofs.py` defines them, of any new experiment that an estimator begins.
+OF_AN_ESTIMATOR = frozenset({"estimator", "new"})
 
 
 class Estimator(SharedParameters, Parameters, Generic[_Comparer]):
-    """Holds only its parameters and, once started, an experiment."""
+    """An estimator holds only its parameters and, once it has started, an `Experiment`."""
 
     _experiment: Experiment[_Comparer] | None = None
-    _sampler: ClassVar[type[Sampler]] = Sampler  # for independent draws
+    _sampler: ClassVar[type[Sampler]] = Sampler  # only estimators of independent draws use it
 
     def _restore(
         self, parameters: Mapping[str, Any], family: _Family, state: State
@@ -55,7 +56,7 @@ class Estimator(SharedParameters, Parameters, Generic[_Comparer]):
         return restore(parameters, family, state, self._sampler.of(parameters))
 
     def _parameters(self) -> dict[str, Any]:
-        """Return a record of the parameters, including any that a subclass's constructor hides."""
+        """Return a copy of the parameters, including any that a subclass's constructor hides."""
         values = {name: getattr(self, name) for name in self._defaults()}
         return {
             name: copy.copy(value) if hasattr(value, "__setitem__") else value
@@ -63,13 +64,13 @@ class Estimator(SharedParameters, Parameters, Generic[_Comparer]):
         }
 
     def _start_once(self, experiment: Experiment[_Comparer]) -> bool:
-        """Take the experiment, unless another thread has just started one. Say which."""
+        """Keep this experiment unless another thread has started one. Return True if it is kept."""
         return vars(self).setdefault("_experiment", experiment) is experiment
 
     def _fitted(
         self, experiment: Experiment[_Comparer], source: Source, X: object, y: object
     ) -> Self:
-        """Keep an experiment that was begun from these columns, check it, and warn of doubts."""
+        """Check an experiment that was fitted to X and y, keep it, and warn of any doubts."""
         apply_checks(experiment, source)
         experiment.headings = Headings.of(getattr(X, "name", ""), getattr(y, "name", ""))
         self._experiment = experiment
@@ -101,8 +102,10 @@ class Estimator(SharedParameters, Parameters, Generic[_Comparer]):
     def set_params(self, **params: Any) -> Self:
         """Set parameters for the next experiment.
 
-        An experiment under way keeps the ones that it began with, as its guarantee requires.
-        Only ``max_samples``, ``budget`` and a larger ``epsilon`` take effect at once.
+        An experiment that is under way keeps the parameters that it began with, because its
+        guarantee depends on them. The exceptions are ``max_samples``, ``budget`` and a larger
+        ``epsilon``, which also apply to it. If that experiment cannot take the new ``epsilon``, it
+        keeps the old one.
 
         Parameters
         ----------
@@ -117,7 +120,8 @@ class Estimator(SharedParameters, Parameters, Generic[_Comparer]):
         experiment = self._experiment
         if "epsilon" in params and experiment and experiment.run_lock.acquire(blocking=False):
             try:
-                # One that is refused may be meant for the next experiment.
+                # If the running experiment refuses this epsilon, that is no error: the user may
+                # have meant it for the next experiment.
                 with experiment.lock, suppress(TypeError, ValueError):
                     experiment.raise_epsilon(self.epsilon)
             finally:
@@ -132,7 +136,7 @@ class Estimator(SharedParameters, Parameters, Generic[_Comparer]):
             and experiment.comparer.n_samples + len(experiment.labels) <= max_samples
         ):
             limit, name = f"budget={budget:,g}", "budget"
-        advice = f"Raise {name}, and go on with resume=True or from the checkpoint."
+        advice = f"Raise {name} and run again, with resume=True or with the same checkpoint."
         if experiment.may_raise_epsilon:
             advice += (
                 " If the arms may be tied or nearly so, raise epsilon to the largest difference "
@@ -143,15 +147,20 @@ class Estimator(SharedParameters, Parameters, Generic[_Comparer]):
         return f"Reached {limit} undecided, so {answer} is not certified. {advice}"
 
     def confidence_intervals(self) -> Floats:
-        """Return bounds on all the means.
+        """Return a confidence interval for each arm's mean.
 
-        With probability 1 - delta, every interval holds its mean at every time, whatever the
-        stopping rule. They are wider than the rule needs, so they may overlap at a stop.
+        With probability at least 1 - delta, all the intervals contain their true means, however
+        often you look and whichever stopping rule you use. With the family ``Quantile``, the
+        intervals are for the quantiles.
+
+        It takes fewer results to show that one arm beats another than to separate their intervals.
+        So the intervals may still overlap when the answer is certified.
 
         Returns
         -------
         ndarray of shape (n_arms, 2)
-            Lower and upper bounds, in the rewards' units, aligned with ``arms_``.
+            The lower and the upper end of each interval, in the rewards' units. The rows are in the
+            order of ``arms_``.
         """
         with self._locked() as experiment:
             return experiment.intervals()
@@ -159,53 +168,65 @@ class Estimator(SharedParameters, Parameters, Generic[_Comparer]):
     def difference_intervals(
         self, reference: Label | None = None, *, relative: bool = False
     ) -> Floats:
-        """Return bounds on each mean less a reference's.
+        """Return a confidence interval for each arm's mean minus that of a reference arm.
 
-        With probability 1 - delta, all of them hold at every time. Against any arm but the goal's
-        control they hold for every choice of reference, so they may still include 0 at a stop.
+        With probability at least 1 - delta, all the intervals contain their true differences,
+        however often you look.
+
+        If the reference is not the goal's control, the intervals are made wider, so that they hold
+        even if you choose the reference after seeing the results. They may then still include 0
+        when the answer is certified.
 
         Parameters
         ----------
         reference : label, default=None
-            None is the goal's control, or else ``best_arm_``.
+            The arm to compare with. None means the goal's control if it has one, and otherwise
+            ``best_arm_``.
         relative : bool, default=False
-            Whether to bound the lift, mean / reference - 1. The means must be positive. In a
-            race by wins, it is the lift that half of the items reach.
+            Whether to give intervals for the lift, mean / reference - 1, in place of the
+            difference. The means must be positive. If a race compares arms by their wins on items,
+            the interval is for the median of the lifts on single items.
 
         Returns
         -------
         ndarray of shape (n_arms, 2)
-            Lower and upper bounds, aligned with ``arms_``. The reference's are 0.
+            The lower and the upper end of each interval, in the order of ``arms_``. Both ends are 0
+            for the reference itself.
         """
         with self._locked() as experiment:
             arm = experiment.reference(reference)
             return difference_intervals(experiment, arm, bool(relative))
 
     def rank_intervals(self) -> NDArray[np.int64]:
-        """Return each arm's best and worst possible rank, from 1.
+        """Return the best and the worst rank that each arm could have, where 1 is the best.
 
-        With probability 1 - 2 delta, every range holds its arm's rank at every time. Arms that are
-        compared by their wins or by votes have no ranks, since wins may go round in a circle.
+        With probability at least 1 - 2 delta, all the ranges contain their arms' true ranks,
+        however often you look.
+
+        If arms are compared by their wins on items or by votes, this raises a ``ValueError``. Such
+        arms need not have ranks: A may beat B, B beat C, and C beat A.
 
         Returns
         -------
         ndarray of shape (n_arms, 2)
-            Aligned with ``arms_``.
+            The best and the worst rank of each arm, in the order of ``arms_``.
         """
         from toptwo._experiment.verdict.ranks import rank_intervals
 
         with self._locked() as experiment:
             if not experiment.comparer.has_ranks:
                 raise ValueError(
-                    "Wins and votes may go round in a circle, so they give no ranks. Compare each "
-                    "arm with one other, by difference_intervals."
+                    "Wins and votes give no ranks, because they may go round in a circle: A may "
+                    "beat B, B beat C, and C beat A. Use difference_intervals to compare each arm "
+                    "with one reference arm."
                 )
             return rank_intervals(experiment)
 
     def forecast(self) -> Forecast:
         """Estimate how many more samples are needed, if the present means are the true ones.
 
-        This has **no guarantee**. It changes neither the experiment nor its random numbers.
+        The estimate has **no guarantee**. Asking for it does not change the experiment or its later
+        random choices.
 
         Returns
         -------
@@ -220,7 +241,8 @@ class Estimator(SharedParameters, Parameters, Generic[_Comparer]):
         Returns
         -------
         Report
-            Its ``str`` is the command line's text, and ``save(path)`` writes HTML, Markdown or CSV.
+            Print it to see the same text as the command line shows. Its ``save(path)`` writes HTML,
+            Markdown or CSV.
         """
         from toptwo._report.document import Origin
         from toptwo._report.report import report_on
@@ -233,9 +255,9 @@ class Estimator(SharedParameters, Parameters, Generic[_Comparer]):
         Returns
         -------
         pandas.DataFrame
-            Indexed by arm, best first. ``estimate`` is from ``estimates_``, and ``low`` and
-            ``high`` from :meth:`confidence_intervals`. :doc:`/reports` explains ``count``,
-            ``status`` and the columns that depend on the goal.
+            It has a row for each arm, with the best first. The column ``estimate`` comes from
+            ``estimates_``, and ``low`` and ``high`` come from :meth:`confidence_intervals`.
+            :doc:`/reports` explains ``count``, ``status`` and the columns that depend on the goal.
         """
         import pandas as pd
 
@@ -249,8 +271,9 @@ class Estimator(SharedParameters, Parameters, Generic[_Comparer]):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the experiment to a file that :func:`toptwo.load` opens.
 
-        The file holds data only. It replaces an older one in a single step, so a crash leaves
-        that one whole. Callable parameters are refused.
+        The file holds only data, and no code, so an estimator that has a function as a parameter
+        cannot be saved. An older file at the same path is replaced in a single step, so a crash
+        during saving leaves that file whole.
 
         Parameters
         ----------
@@ -276,14 +299,14 @@ class Estimator(SharedParameters, Parameters, Generic[_Comparer]):
         name = type(self).__name__
         if experiment is None:
             return Saved(name, self.get_params(), None, None)
-        self._limits()  # they are checked, or the file would not load
+        self._limits()  # this checks the limits, since a file with invalid ones would not load
         limits = {name: getattr(self, name) for name in Limits._fields}
         parameters = {**experiment.settings.given, **limits}
         return Saved(name, parameters, experiment.settings.family, experiment.get_state())
 
     @property
     def arms_(self) -> list[Label]:
-        """The labels, in the order given or first seen."""
+        """The arms' labels, in the order that you gave them, or in which they first appeared."""
         return list(self._started().labels)
 
     @property
@@ -300,41 +323,52 @@ class Estimator(SharedParameters, Parameters, Generic[_Comparer]):
 
     @property
     def estimates_(self) -> Floats:
-        """The best guess for each arm, on a common footing. It has **no guarantee**.
+        """The best guess at each arm's mean or quantile. It has **no guarantee**.
 
-        That is the mean or the quantile, adjusted in a race for which items or periods the arm met.
-        It is NaN for an arm with no result, or with no chain of shared items to the others.
+        In a race on items or periods, it is adjusted for which items or periods the arm was tried
+        on, so that arms can be compared fairly. It is NaN for an arm with no result. It is also NaN
+        for an arm that shares no items with the main group of arms, either directly or through
+        other arms.
         """
         with self._locked() as experiment:
             return experiment.comparer.estimates()
 
     @property
     def pending_(self) -> NDArray[np.int64]:
-        """Each arm's pulls that were asked for and are neither told nor cancelled."""
+        """Each arm's number of pulls that were asked for and are not yet reported or cancelled."""
         with self._locked() as experiment:
             return experiment.comparer.pending()
 
     @property
     def best_arm_(self) -> Label | None:
-        """The leader, or None before any result. With no ``goal``, ``stopped_`` certifies it."""
+        """The arm that seems best so far, or None before the first result.
+
+        It is certified to be the best only if ``stopped_`` is true and no ``goal`` was given.
+        """
         with self._locked() as experiment:
             return experiment.best()
 
     @property
     def answer_(self) -> list[Label]:
-        """The present answer to the ``goal``, certified only if ``stopped_``. It may be empty."""
+        """The arms that seem to meet the ``goal``. The list may be empty.
+
+        It is certified if ``stopped_`` is true, and until then it is a guess.
+        """
         with self._locked() as experiment:
             return experiment.answer()
 
     @property
     def accepted_(self) -> list[Label]:
-        """The arms that are already certain to be in the answer."""
+        """The arms that have already been shown, with the guarantee, to be in the answer."""
         with self._locked() as experiment:
             return [experiment.labels[arm] for arm in experiment.findings().accepted]
 
     @property
     def stopped_(self) -> bool:
-        """Whether the answer is certified: the rule has stopped, and nothing withholds it."""
+        """Whether the answer is certified.
+
+        That is so if the stopping rule has stopped, and no doubt withholds the certificate.
+        """
         return self._started().stopped
 
     @property
@@ -346,31 +380,42 @@ class Estimator(SharedParameters, Parameters, Generic[_Comparer]):
 
     @property
     def spent_(self) -> float:
-        """What the results have cost: real costs where they were told, else prices, else 1 each."""
+        """The total cost of the results so far.
+
+        Each result counts at its real cost if you reported one, and otherwise at its arm's price.
+        With no prices, it counts as 1.
+        """
         with self._locked() as experiment:
             return experiment.spent()
 
     @property
     def statistic_(self) -> float:
-        """The least evidence among the comparisons that the answer needs."""
+        """The evidence for the weakest of the comparisons that the answer needs."""
         with self._locked() as experiment:
             return experiment.findings().statistic
 
     @property
     def threshold_(self) -> float:
-        """What ``statistic_`` must exceed for the rule to stop."""
+        """The value that ``statistic_`` must exceed for the experiment to stop."""
         with self._locked() as experiment:
             return experiment.findings().threshold
 
     @property
     def p_value_(self) -> float:
-        """The least delta at which the rule would stop now. Heuristic if the threshold is."""
+        """The smallest ``delta`` at which the results so far would be enough to stop.
+
+        It has no guarantee if the stopping rule has none, as with ``stopping="gk16"``.
+        """
         with self._locked() as experiment:
             return experiment.findings().p_value
 
     @property
     def candidates_(self) -> list[Label]:
-        """The arms not ruled out of the answer. The best stays with probability 1 - delta."""
+        """The arms that have not been ruled out of the answer.
+
+        When you look for the best arm, it stays in this list with probability at least 1 - delta.
+        If several arms tie for best, that holds for each of them, but not for all at once.
+        """
         with self._locked() as experiment:
             return [experiment.labels[arm] for arm in experiment.findings().candidates]
 
@@ -398,7 +443,7 @@ class Estimator(SharedParameters, Parameters, Generic[_Comparer]):
 
 
 def experiment_of(estimator: Estimator[_Comparer]) -> Experiment[_Comparer]:
-    """Return the state behind an estimator: the way in for the layers above this one."""
+    """Return an estimator's experiment. The layers above this one get at it only in this way."""
     return estimator._started()
 
 
@@ -419,7 +464,9 @@ def samples_of(estimator: Estimator[Any]) -> list[tuple[Floats, Floats]]:
 
 
 def either_name(reward: Any, score: Any) -> Any:
-    """Return the value that `tell` was given, under whichever of its two names."""
+    """Return the result that `tell` was given, either as `reward` or as `score`."""
     if (reward is NOT_GIVEN) == (score is NOT_GIVEN):
-        raise TypeError("tell needs the result once: as `reward`, or as `score`.")
+        raise TypeError(
+            "tell needs the result once: give it as `reward`, or as `score`, but not both."
+        )
     return score if reward is NOT_GIVEN else reward

@@ -1,4 +1,4 @@
-"""`toptwo.load`."""
+"""`toptwo.load`, which opens a saved estimator or a checkpoint."""
 
 from __future__ import annotations
 
@@ -43,8 +43,8 @@ _CLASSES: dict[str, type[Estimator[Any]]] = {
 def load(path: str | os.PathLike[str]) -> Any:
     """Open a file written by ``save``, or a checkpoint, from this or any earlier release.
 
-    The file holds data only, so opening it runs no code. Nothing is written, so a checkpoint may
-    be in use, or in a read-only folder.
+    The file holds only data, so opening it runs no code. Nothing is written to it, so you can open
+    a checkpoint that a run is still using, or one in a read-only folder.
 
     Parameters
     ----------
@@ -54,7 +54,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     Returns
     -------
     identifier, test or race
-        Of the class that was saved, ready to go on.
+        An estimator of the class that was saved. You can go on with its experiment.
 
     Raises
     ------

@@ -46,24 +46,33 @@ _Race = Experiment[SharedItems]
 @document_shared_parameters
 @dataclass(eq=False, repr=False, kw_only=True)
 class PairedRace(Streaming[SharedItems]):
-    """Scores every arm on the same items, and drops each arm as soon as it has lost.
+    """Scores the arms on the same items, and stops scoring an arm once it is ruled out.
 
-    The items may be questions, seasons, instances or splits. What they have in common cancels
-    out, and a finite set of them runs out, so this needs far fewer scores than independent draws
-    do. See :doc:`/evaluation`. ``n_samples_`` counts every score received, and ``means_`` are over
-    the items that each arm was scored on.
+    The items may be questions, seasons, problem instances or folds of a data set. An item that is
+    hard for every arm does not affect the differences between them, and a finite set of items
+    cannot need more scores than it has. So a race often needs far fewer scores than independent
+    results would. See :doc:`/evaluation`.
 
-    With a ``budget``, a race for the best arm or the top k paces itself. It sets the weakest arms
-    aside as the money runs down, and brings them back if some is left.
+    ``n_samples_`` counts every score received. Each entry of ``means_`` is the mean over the items
+    on which that arm was scored, and these may differ between the arms.
+
+    If you give a ``budget`` and look for the best arm or the top k, the race plans how to spend it.
+    It pauses the weakest arms as the money runs down, and brings them back if some is left. A race
+    with the family ``Quantile`` does not plan, and just ends when the money runs out.
 
     Parameters
     ----------
     population : {"auto", "finite", "infinite"}, default="auto"
-        With ``"finite"``, the claim is about the mean over exactly these items. When they run
-        out the answer is exact, and a tie leaves all the tied arms in ``candidates_``. With
-        ``"infinite"``, the items are a sample, and the claim is about more like them. When they
-        run out, the race is undecided. ``"auto"`` is finite in a race, and infinite for a log
-        that is given to :meth:`fit`.
+        Which items the conclusion is about.
+
+        With ``"finite"``, it is about the mean over exactly these items. If the race uses them all,
+        the answer is exact, and arms that tie for best all stay in ``candidates_``.
+
+        With ``"infinite"``, the items are a random sample, and the conclusion is about new items
+        like them. If they run out before the race stops, it ends undecided.
+
+        ``"auto"`` means ``"finite"`` for :meth:`start` and :meth:`fit_stream`, and ``"infinite"``
+        for :meth:`fit`.
     {shared parameters}
 
     Examples
@@ -112,8 +121,9 @@ class PairedRace(Streaming[SharedItems]):
             return super()._undecided(experiment)
         margin = " A larger epsilon may be enough too." if experiment.may_raise_epsilon else ""
         return (
-            "The items ran out undecided, so best_arm_ is not certified. Race on more items, or if "
-            f"the claim is about just these items, use population='finite'.{margin}"
+            "The items ran out undecided, so best_arm_ is not certified. Race on more items. Or, "
+            "if you only need a conclusion about these very items, use "
+            f"population='finite'.{margin}"
         )
 
     def start(self, arms: int | ArrayLike, items: int | ArrayLike) -> Self:
@@ -122,7 +132,8 @@ class PairedRace(Streaming[SharedItems]):
         Parameters
         ----------
         arms, items : sequence of str or int, or int
-            The labels. An int n means 0 to n - 1. The race takes the items in a random order.
+            The labels of the arms and of the items. An integer n stands for the labels 0 to n - 1.
+            The race takes the items in a random order.
 
         Returns
         -------
@@ -138,27 +149,31 @@ class PairedRace(Streaming[SharedItems]):
     def ask(self, n: int) -> list[tuple[Label, Label]]: ...
 
     def ask(self, n: int | None = None) -> tuple[Label, Label] | list[tuple[Label, Label]]:
-        """Choose what to score next. Each pair is pending until told or cancelled.
+        """Choose which arm to score next, and on which item.
 
-        After :meth:`fit`, these are the scores that the log lacks, and then those of any items
-        from :meth:`add_items`.
+        Each pair of an arm and an item is pending until you report its score with :meth:`tell`, or
+        give it up with :meth:`cancel`.
+
+        After :meth:`fit`, the race first asks for the scores that are missing from the log. Then it
+        asks for scores on any items that you have added with :meth:`add_items`.
 
         Parameters
         ----------
         n : int, default=None
-            The most pairs to return, or None for one.
+            The largest number of pairs to return. None asks for one pair, and returns it alone.
 
         Returns
         -------
         (arm, item), or list of them
-            The list is empty if all that is left is pending.
+            The list is empty if every score that the race still needs is already pending.
 
         Raises
         ------
         ExperimentFinished
-            If the race has stopped, has run out of items or has reached a limit.
+            If the race has stopped, has run out of items, or has reached ``max_samples`` or
+            ``budget``, or if a doubt withholds its certificate.
         RuntimeError
-            If one pair was asked for, and all that is left is pending.
+            If ``n`` is None, and every score that the race still needs is already pending.
         """
         size = 1 if n is None else check_integer("n", n, 0, MAX_ASK)
         with self._locked() as experiment:
@@ -186,19 +201,22 @@ class PairedRace(Streaming[SharedItems]):
     ) -> None:
         """Record scores, in any order.
 
-        An item becomes evidence in its turn, once every arm in play has it. A call with one bad
-        entry is refused whole, as is a pair that has been told before.
+        A live race judges the items in its own order. It uses the scores on an item once it has
+        finished the earlier items, and has this item's score for every arm that it is waiting for.
+
+        If any entry is invalid, or repeats an arm and item that already have a score, the call
+        raises an error and records nothing.
 
         Parameters
         ----------
         arm, item : label, or sequence of labels
-            The pair of each score. A single label stands for all of them.
+            The arm and the item of each score. A single label applies to all the scores.
         score : float, or sequence of float
             The scores.
         reward : float, or sequence of float
             Another name for ``score``.
         cost : float, or sequence of float, default=None
-            What each score really cost, if not its arm's price.
+            What each score really cost. None counts each at its arm's price.
         """
         score = either_name(reward, score)
         experiment = self._started()
@@ -224,12 +242,12 @@ class PairedRace(Streaming[SharedItems]):
                 experiment.warn()
 
     def cancel(self, arm: Label | ArrayLike, item: Label | ArrayLike) -> None:
-        """Release pending pairs, which are then asked for again.
+        """Give up pending pairs. :meth:`ask` returns them again if the race still needs them.
 
         Parameters
         ----------
         arm, item : label, or sequence of labels
-            The pairs.
+            The arm and the item of each pair.
         """
         with self._locked() as experiment:
             race = experiment.comparer
@@ -242,12 +260,14 @@ class PairedRace(Streaming[SharedItems]):
     def fit(
         self, X: ArrayLike, y: ArrayLike, *, items: ArrayLike, arms: int | ArrayLike | None = None
     ) -> Self:
-        """Judge a log of scores, in any order.
+        """Start afresh from scores that you already have, in any order, and judge them.
 
-        The items are a sample of more like them, unless you gave ``population="finite"``. Each
-        pair of arms is compared on the items that it shares, and rows of one arm and item
-        are averaged. Gaps, other than those of an arm that was dropped, may
-        :doc:`withhold the certificate </trust>`.
+        The items are taken to be a random sample, unless you gave ``population="finite"``. Any two
+        arms are compared on the items that both have. If an arm has several rows for one item, they
+        are averaged.
+
+        Missing scores may :doc:`withhold the certificate </trust>`, unless they are missing because
+        their arm was dropped from the race.
 
         Parameters
         ----------
@@ -274,14 +294,15 @@ class PairedRace(Streaming[SharedItems]):
         return self._fitted(Experiment(LoggedRace.of(scores, settings)), Source(scores), X, y)
 
     def add_items(self, items: ArrayLike) -> Self:
-        """Name new items after :meth:`fit`, so that :meth:`ask` plans their scores.
+        """Add new items after :meth:`fit`, so that :meth:`ask` asks for scores on them.
 
-        Only the arms that are still in play are asked for.
+        It asks only for scores of the arms that are still in play.
 
         Parameters
         ----------
         items : sequence of str or int
-            Items like those of the log, drawn without regard to any arm's scores.
+            The new items. They must come from the same source as those of the log, and must be
+            chosen without looking at any arm's scores.
 
         Returns
         -------
@@ -293,13 +314,16 @@ class PairedRace(Streaming[SharedItems]):
 
     @property
     def scores_(self) -> dict[tuple[Label, Label], float]:
-        """Every score so far, by ``(arm, item)``, as a ``ScoreFunction``'s ``known`` takes them."""
+        """Every score so far, as a mapping from ``(arm, item)`` to the score.
+
+        To use them again in a new race, pass this to a ``ScoreFunction`` as ``known``.
+        """
         with self._locked() as experiment:
             return experiment.comparer.scores()
 
     @property
     def n_calls_(self) -> int:
-        """How many of the scores were not known beforehand."""
+        """The number of scores that had to be computed, leaving out those given as ``known``."""
         with self._locked() as experiment:
             return experiment.comparer.n_samples - experiment.comparer.n_known
 
@@ -311,11 +335,12 @@ def _scored(env: object) -> _ScoredEnvironment:
 
 
 def live_race(experiment: _Race) -> LiveRace:
-    """Return the race, unless it began with a log."""
+    """Return the experiment's `LiveRace`, or raise an error if it was fitted to a log."""
     if not isinstance(race := experiment.comparer, LiveRace):
         raise ValueError(
-            "A log has no order of items to go on with. Call fit again with all the rows, or "
-            "begin a race, with known=race.scores_ for the scores that you have."
+            "A race that was fitted to a log cannot be resumed, because a log has no order of "
+            "items to go on with. Call fit again with all the rows. Or begin a new race, and pass "
+            "the scores that you have to its ScoreFunction, as known=race.scores_."
         )
     return race
 

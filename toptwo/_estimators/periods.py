@@ -32,12 +32,15 @@ _MISSING = {"", "None", "nan", "NaT", "<NA>"}
 @document_shared_parameters
 @dataclass(eq=False, repr=False)
 class PeriodRace(SplitParameters, Estimator[Periods]):
-    """Compares the arms within each period, so that days may differ.
+    """Compares the arms within each period, so that differences between days do not mislead.
 
-    Within a period, units go to the arms at random, in shares fixed before it began. Between
-    periods, the means may move at will. An arm that is best in every period is ruled out with
-    probability at most ``delta``. See :ref:`periods`. The family is ``Bounded`` or ``Bernoulli``.
-    ``means_`` are pooled over the periods, so they may mislead where the shares have moved.
+    Within a period, units must be assigned to the arms at random, in shares that were fixed before
+    the period began. From one period to the next, the arms' means may change in any way. If an arm
+    is the best in every period, the chance that it is ruled out is at most ``delta``. See
+    :ref:`periods`.
+
+    The family must be ``Bounded`` or ``Bernoulli``. ``means_`` are taken over all the periods
+    together, so they can mislead if the shares have changed. ``estimates_`` are adjusted for that.
 
     Parameters
     ----------
@@ -45,7 +48,7 @@ class PeriodRace(SplitParameters, Estimator[Periods]):
 
     Examples
     --------
-    B wins on both days, though A has the higher pooled rate:
+    B wins on both days, though A has the higher rate over both days together:
 
     >>> from toptwo import PeriodRace
     >>> race = PeriodRace().fit_summary(
@@ -69,7 +72,7 @@ class PeriodRace(SplitParameters, Estimator[Periods]):
         Parameters
         ----------
         arms : sequence of str or int, or int
-            The labels of all the arms. An int n means 0 to n - 1.
+            The labels of all the arms. An integer n stands for the labels 0 to n - 1.
 
         Returns
         -------
@@ -86,14 +89,16 @@ class PeriodRace(SplitParameters, Estimator[Periods]):
         arms: int | ArrayLike | None = None,
         repeats: ArrayLike | None = None,
     ) -> Self:
-        """Add one whole period, all of whose results are in, and test the rule.
+        """Add all the results of one finished period, and test whether to stop.
 
-        A race that has reached ``max_samples`` or ``budget`` undecided keeps the period, and warns.
+        If the race is undecided and has reached ``max_samples`` or ``budget``, it still records the
+        period, and gives an :class:`UndecidedWarning`.
 
         Parameters
         ----------
         X, y, arms, repeats
-            As for :meth:`fit`. Without :meth:`start`, the first call fixes the arms.
+            As for :meth:`fit`. If you have not called :meth:`start`, the first call fixes the set
+            of arms.
 
         Returns
         -------
@@ -127,7 +132,7 @@ class PeriodRace(SplitParameters, Estimator[Periods]):
         repeats: ArrayLike | None = None,
         arms: int | ArrayLike | None = None,
     ) -> Self:
-        """Start afresh from a log of closed periods, in any order, and test the rule once.
+        """Start afresh from the rows of finished periods, in any order, and test whether to stop.
 
         Parameters
         ----------
@@ -136,7 +141,8 @@ class PeriodRace(SplitParameters, Estimator[Periods]):
         y : sequence of float
             The reward of each row.
         periods : sequence
-            The period of each row, such as a date. They are compared as text.
+            The period of each row, such as a date. Two rows are in the same period if their entries
+            are the same as text.
         repeats : sequence of int, default=None
             How many times each row's exact result came up.
         arms : sequence of labels, or int, default=None
@@ -164,7 +170,7 @@ class PeriodRace(SplitParameters, Estimator[Periods]):
         arms: int | ArrayLike | None = None,
         cumulative: bool | None = None,
     ) -> Self:
-        """Start afresh from rows of means, and test the rule once.
+        """Start afresh from each arm's mean and count in each period, and test whether to stop.
 
         Parameters
         ----------
@@ -173,8 +179,9 @@ class PeriodRace(SplitParameters, Estimator[Periods]):
         periods, arms
             As for :meth:`fit`.
         cumulative : bool, default=None
-            Whether the rows are running totals, so that each less the one before is a period. With
-            None they are not, but rows that look like totals may withhold the certificate.
+            Whether the rows are running totals. If True, a period's results are the difference
+            between its row and the arm's previous row. If False or None, each row covers only its
+            own period. With None, rows that look like running totals may withhold the certificate.
 
         Returns
         -------
@@ -185,7 +192,9 @@ class PeriodRace(SplitParameters, Estimator[Periods]):
         race, groups = experiment.comparer, _check_periods(periods, rows)
         results = check_summaries(rows, means, counts, sds, race.index, race.settings.family)
         results = replace(results, period=groups)
-        if cumulative:  # the rows are exact, so their variances are the least too, but for rounding
+        # These rows are exact, so each variance is also the least that its row could have. The
+        # factor allows for floating-point rounding.
+        if cumulative:
             least = np.nan_to_num(results.variances, posinf=0) * (1 - 1e-12)
             results = increments(results, least, (race.low, race.high), "Entry {}".format)[0]
         race.tell(results)
@@ -194,7 +203,10 @@ class PeriodRace(SplitParameters, Estimator[Periods]):
 
     @property
     def allocation_(self) -> Floats:
-        """The shares for the next period, aligned with ``arms_``. An arm that is out has 0."""
+        """The share of the next period's units that each arm should get, in the order of ``arms_``.
+
+        An arm of which no more results are needed has the share 0.
+        """
         with self._locked() as experiment:
             return experiment.allocation()
 

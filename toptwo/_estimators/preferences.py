@@ -38,28 +38,34 @@ from .streaming import QuickRun, Streaming
 class PreferenceRace(Streaming[VoteRace]):
     """Finds the arm that no other beats, from votes between two arms at a time.
 
-    Each arm in play meets the leader in turn. The claim is that **if some arm is beaten by no
-    other, it is the answer**, and it assumes no model of ratings. See :doc:`/leaderboards`.
+    The race puts the leader against each of the other arms in play, in turn. Its conclusion is that
+    **if some arm is beaten by no other, that arm is the answer**. This does not assume that the
+    votes follow a model such as Elo. See :doc:`/leaderboards`.
 
-    ``n_samples_`` counts votes, and ``counts_`` and ``pending_`` count each for both of its arms.
-    ``estimates_`` are Bradley-Terry ratings on the Elo scale, with a mean of 1,000 and no
-    guarantee. ``means_`` are the arms' mean scores, which depend on whom they met.
-    :meth:`difference_intervals` bounds each arm's chance of beating the reference, less 1/2.
+    ``n_samples_`` is the number of votes. In ``counts_`` and ``pending_``, each vote counts for
+    both of its arms. ``estimates_`` are Bradley-Terry ratings on the Elo scale, which average 1,000
+    and have no guarantee. ``means_`` are the arms' mean scores, which depend on which opponents
+    they met. :meth:`difference_intervals` gives an interval for each arm's chance of beating the
+    reference arm, minus 1/2.
 
     Parameters
     ----------
     delta : float, default=0.01
         The largest allowed probability of stopping on a wrong answer.
     epsilon : float, default=0.0
-        An answer is right if the unbeaten arm's chance of beating it is under 1/2 + ``epsilon``.
-        Tied arms never stop without it. It may be raised while the race runs.
+        How small an advantage you are willing to miss. An answer counts as right if the unbeaten
+        arm beats it with a chance under 1/2 + ``epsilon``. If the best arms are tied, the race
+        needs an ``epsilon`` above 0 to stop. You may raise it while the race runs.
     goal : BeatControl, default=None
-        Asks instead which arms beat a control. Its ``within`` is also a distance from 1/2.
+        Give this to ask which arms beat a control. Like ``epsilon``, its ``within`` is measured
+        from an even chance of winning, so 0.02 lets an arm pass if it wins over 48% of its votes
+        against the control.
     max_samples : int, default=10000000
-        The votes at which ``fit_stream`` and ``ask`` give up, undecided.
+        The number of votes at which ``fit_stream`` and ``ask`` give up, undecided.
     budget : float, default=None
-        No vote begins that would take ``spent_`` past this. With no ``goal``, the weakest arms are
-        set aside as it runs down. Raise it and resume to go on.
+        The most that you want to spend. No vote is started if its expected cost would take
+        ``spent_`` past this. With no ``goal``, the race pauses the weakest arms as the money runs
+        down. To go on after it has run out, raise it and resume.
     trust : str or sequence of str, default=()
         The :doc:`kinds of doubt </trust>` that you know do not apply.
     random_state : int, SeedSequence or Generator, default=None
@@ -76,7 +82,8 @@ class PreferenceRace(Streaming[VoteRace]):
     'ash'
     """
 
-    # A vote says which arm is better, and has one price, so these are no parameters here.
+    # A vote itself says which arm is better, and all votes have the same price. So this class does
+    # not take these three parameters.
     family: ClassVar[None] = None  # type: ignore[misc]
     direction: ClassVar[str] = "maximize"  # type: ignore[misc]
     prices: ClassVar[None] = None  # type: ignore[misc]
@@ -108,7 +115,7 @@ class PreferenceRace(Streaming[VoteRace]):
         Parameters
         ----------
         arms : sequence of str or int, or int
-            The labels. An int n means 0 to n - 1.
+            The labels of the arms. An integer n stands for the labels 0 to n - 1.
 
         Returns
         -------
@@ -124,25 +131,30 @@ class PreferenceRace(Streaming[VoteRace]):
     def ask(self, n: int) -> list[tuple[Label, Label]]: ...
 
     def ask(self, n: int | None = None) -> tuple[Label, Label] | list[tuple[Label, Label]]:
-        """Choose what to put to the vote. Each pair is pending until told or cancelled.
+        """Choose the two arms that should meet in the next vote.
 
-        Show the two arms in the order given. It is random, so a liking for one position favours
-        no arm.
+        Each pair is pending until you report its vote with :meth:`tell`, or give it up with
+        :meth:`cancel`.
+
+        Show the two arms to the voter in the order that is returned. That order is random, so a
+        voter who prefers one position does not favour any arm.
 
         Parameters
         ----------
         n : int, default=None
-            The size of a batch, or None for one pair.
+            The number of pairs in the batch. None asks for one pair, and returns it alone.
 
         Returns
         -------
         (first, second), or list of them
-            The list is shorter than ``n`` only where ``max_samples`` or ``budget`` cuts it.
+            The list has fewer than ``n`` pairs only if ``max_samples`` or ``budget`` leaves no room
+            for more.
 
         Raises
         ------
         ExperimentFinished
-            If the race has stopped, or with the pending votes has reached a limit.
+            If the race has stopped, if a doubt withholds its certificate, or if the votes and the
+            pending votes together have reached ``max_samples`` or ``budget``.
         """
         size = 1 if n is None else check_integer("n", n, 0, MAX_ASK)
         with self._locked() as experiment:
@@ -160,21 +172,23 @@ class PreferenceRace(Streaming[VoteRace]):
         reward: float | ArrayLike = NOT_GIVEN,
         cost: float | ArrayLike | None = None,
     ) -> None:
-        """Record votes, asked for or not, and test the stopping rule once.
+        """Record votes, and then test whether to stop.
 
-        A call with one bad entry is refused whole. After a stop, votes still reach ``counts_`` and
-        ``means_``, but the verdict and its evidence stay as they were.
+        You may report votes that :meth:`ask` did not ask for. If any entry is invalid, the call
+        raises an error and records nothing. Votes that come after the race has stopped are added to
+        ``counts_`` and ``means_``, but do not change the verdict or its evidence.
 
         Parameters
         ----------
         first, second : label, or sequence of labels
-            The two arms of each vote. A single label stands for all of them.
+            The two arms of each vote. A single label applies to all the votes.
         score : float, or sequence of float
-            1 if the first arm won, 0 if it lost, 0.5 for a tie, or its share of the win.
+            1 if the first arm won, 0 if it lost, and 0.5 for a tie. Any other number from 0 to 1 is
+            the first arm's share of the win.
         reward : float, or sequence of float
             Another name for ``score``.
         cost : float, or sequence of float, default=None
-            What each vote cost, if not 1.
+            What each vote cost. None counts each as 1.
         """
         score = either_name(reward, score)
         with self._locked() as experiment:
@@ -192,7 +206,10 @@ class PreferenceRace(Streaming[VoteRace]):
                 experiment.warn()
 
     def cancel(self, first: Label | ArrayLike, second: Label | ArrayLike) -> None:
-        """Release pending votes that will never come, for a reason that is not their result.
+        """Give up pending votes that will never come.
+
+        The guarantee holds only if the reason for losing a vote has nothing to do with who would
+        have won it.
 
         Parameters
         ----------
@@ -222,9 +239,12 @@ class PreferenceRace(Streaming[VoteRace]):
         *,
         arms: int | ArrayLike | None = None,
     ) -> Self:
-        """Judge a log of independent votes, in any order. Asking and telling may go on from it.
+        """Start afresh from independent votes that you already have, in any order, and judge them.
 
-        If several votes come from one voter or one question, use :func:`analyze` with ``unit``.
+        You can then go on with :meth:`ask` and :meth:`tell`.
+
+        Votes that come from the same voter or the same question are not independent. For those, use
+        :func:`analyze` with ``unit``.
 
         Parameters
         ----------
@@ -248,10 +268,11 @@ class PreferenceRace(Streaming[VoteRace]):
         return self._fitted(experiment, Source(votes), None, None)
 
     def confidence_intervals(self) -> NoReturn:
-        """Refuse, since an arm has no mean of its own. Use :meth:`difference_intervals`."""
+        """Raise an error, since votes give an arm no mean. Use :meth:`difference_intervals`."""
         raise ValueError(
-            "Votes give an arm no mean of its own. difference_intervals bounds each arm's chance "
-            "of beating the leader, or any other arm, less 1/2."
+            "Votes give an arm no mean of its own. Use difference_intervals, which gives an "
+            "interval for each arm's chance of beating the leader (or an arm that you name), minus "
+            "1/2."
         )
 
 

@@ -1,4 +1,4 @@
-"""Recording independent draws: all that does not involve choosing arms."""
+"""The part of an estimator that records independent results. It does not choose arms."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ from toptwo._utils.validation import is_number, show, to_float
 
 from .estimator import NOT_GIVEN, OF_AN_ESTIMATOR, Estimator, either_name
 
-_ENDED = 2  # from `Loop.tell_plainly`
+_ENDED = 2  # what `Loop.tell_plainly` returns if this result made the rule stop
 
 
 @dataclass(eq=False, repr=False)
@@ -48,7 +48,7 @@ class Sequential(RuleParameters, Estimator[Draws]):
         Parameters
         ----------
         arms : sequence of str or int, or int
-            The labels of all the arms. An int n means 0 to n - 1.
+            The labels of all the arms. An integer n stands for the labels 0 to n - 1.
 
         Returns
         -------
@@ -65,11 +65,14 @@ class Sequential(RuleParameters, Estimator[Draws]):
         score: float | ArrayLike = NOT_GIVEN,
         cost: float | ArrayLike | None = None,
     ) -> None:
-        """Record results, asked for or not, and test the stopping rule once.
+        """Record results, and then test whether to stop.
 
-        Each result releases one pending pull of its arm, if there is one. A call with one bad
-        entry is refused whole. After a stop, results still reach ``counts_`` and ``means_``, but
-        the verdict and its evidence stay as they were.
+        You may report results that were not asked for. If a result's arm has pending pulls, the
+        result ends one of them. If any entry is invalid, the call raises an error and records
+        nothing.
+
+        Results that come after the experiment has stopped are added to ``counts_`` and ``means_``,
+        but do not change the verdict or its evidence.
 
         Parameters
         ----------
@@ -80,7 +83,7 @@ class Sequential(RuleParameters, Estimator[Draws]):
         score : float, or sequence of float
             Another name for ``reward``.
         cost : float, or sequence of float, default=None
-            What each result really cost, if not its arm's price.
+            What each result really cost. None counts each at its arm's price.
         """
         if score is not NOT_GIVEN or reward is NOT_GIVEN:
             reward = either_name(reward, score)
@@ -105,7 +108,10 @@ class Sequential(RuleParameters, Estimator[Draws]):
                 experiment.warn()
 
     def add_arms(self, labels: ArrayLike) -> Self:
-        """Let more arms join, up to ``arm_limit`` in all. Any verdict is open again.
+        """Add arms to the experiment, up to ``arm_limit`` arms in all.
+
+        You must have set ``arm_limit`` at the start. If the experiment had stopped, it is undecided
+        again, because a new arm could change the answer.
 
         Parameters
         ----------
@@ -131,14 +137,15 @@ class Sequential(RuleParameters, Estimator[Draws]):
         return self
 
     def retire(self, arm: Label) -> Self:
-        """Take an arm out of play for good. The claim is then about the others.
+        """Take an arm out of the experiment for good, so that the answer is about the others.
 
-        An arm with no result can always be retired, and any other needs ``arm_limit``.
+        To retire an arm that has results, you must have set ``arm_limit`` at the start. You cannot
+        retire the control, or an arm without which too few would be left to answer the goal.
 
         Parameters
         ----------
         arm : label
-            The arm. Its pending pulls are released.
+            The arm to retire. Its pending pulls are cancelled.
 
         Returns
         -------
@@ -151,7 +158,7 @@ class Sequential(RuleParameters, Estimator[Draws]):
             if experiment.comparer.counts()[index] and settings.arm_limit is None:
                 raise ValueError(
                     f"Arm {show(arm)} has results, so it can be retired only if arm_limit was set "
-                    "at the start: it may have ruled out others."
+                    "at the start. Otherwise, other arms may have been ruled out for losing to it."
                 )
             n_left = experiment.comparer.arms.n_in_play - 1
             n_needed = max(settings.question._least_arms - 1, 1)
@@ -169,7 +176,7 @@ class Sequential(RuleParameters, Estimator[Draws]):
         arms: int | ArrayLike | None = None,
         repeats: ArrayLike | None = None,
     ) -> Self:
-        """Start afresh from logged results, and test the stopping rule once, on all of them.
+        """Start afresh from results that you already have, and test once whether to stop.
 
         Parameters
         ----------
@@ -204,11 +211,12 @@ class Sequential(RuleParameters, Estimator[Draws]):
         arms: int | ArrayLike | None = None,
         cumulative: bool | None = None,
     ) -> Self:
-        """Start afresh from rows of means, and test the stopping rule once.
+        """Start afresh from means and counts, and test once whether to stop.
 
-        The evidence is that of the least favourable results that fit the rows, so the guarantee
-        is the same as with the results themselves. An arm's rows add up, and more results may
-        be told later.
+        The guarantee is the same as with single results. To keep it, toptwo assumes the least
+        favourable results that could have given these summaries, so it may need somewhat more data.
+        If an arm has several rows, they are combined. You can add more results later, with
+        :meth:`tell`.
 
         Parameters
         ----------
@@ -220,14 +228,15 @@ class Sequential(RuleParameters, Estimator[Draws]):
         counts : sequence of int
             The number of results behind each row.
         sds : sequence of float, default=None
-            Their standard deviations, with divisor n - 1: not standard errors. Where one is
-            missing or NaN, the largest that the bounds allow is assumed.
+            The standard deviation of the results behind each row, computed with the divisor n - 1.
+            Do not give standard errors. If one is missing or NaN, the largest that the bounds allow
+            is assumed. ``Gaussian()`` with no sigma needs them.
         arms : sequence of labels, or int, default=None
             As for :meth:`fit`.
         cumulative : bool, default=None
-            Whether the rows are running totals, of which each arm's last is used. With None they
-            are added up, but rows that look like totals bring a warning, and may
-            :doc:`withhold the certificate </trust>`.
+            Whether the rows are running totals. If True, only each arm's last row is used. If False
+            or None, an arm's rows are combined. With None, rows that look like running totals also
+            bring a warning, and may :doc:`withhold the certificate </trust>`.
 
         Returns
         -------
@@ -250,12 +259,13 @@ class Sequential(RuleParameters, Estimator[Draws]):
         arms: int | ArrayLike | None = None,
         repeats: ArrayLike | None = None,
     ) -> Self:
-        """Add logged results to those so far, and test the stopping rule once.
+        """Add more results to those so far, and then test whether to stop.
 
         Parameters
         ----------
         X, y, arms, repeats
-            As for :meth:`fit`. The first call fixes the arms.
+            As for :meth:`fit`. If the experiment has not started, the first call fixes the set of
+            arms.
 
         Returns
         -------
@@ -290,11 +300,12 @@ def _arms_told(arm: Any, reward: Any) -> list[Label]:
 
 
 def arms_of_log(rows: list[Label], arms: Any, family: object) -> list[Label]:
-    """Return the arms given, or else those that the rows name."""
+    """Return the arms that the user gave, or else those in the rows, in the order first seen."""
     if arms is not None:
         return check_arms(arms)
     labels = check_arms(list(dict.fromkeys(rows)), "X")
-    # Matching sigmas to the order of a log's rows by accident would void the guarantee.
+    # A sequence of sigmas is matched to the arms by position. If the order of the arms is only an
+    # accident of the log, an arm could get the wrong sigma, which would void the guarantee.
     by_position = isinstance(family, Gaussian) and isinstance(family.sigma, tuple)
     if by_position and labels != sorted(labels, key=sort_key):
         raise ValueError(
@@ -307,10 +318,10 @@ def arms_of_log(rows: list[Label], arms: Any, family: object) -> list[Label]:
 @document_shared_parameters
 @dataclass(eq=False, repr=False)
 class SequentialTest(SplitParameters, Sequential):
-    """The stopping rule alone, for people who bring their own sampling.
+    """Tells you when to stop an experiment in which you choose the arms yourself.
 
-    The guarantee holds however the arms are chosen, and however often you look. There is no
-    sampling here, so ``max_samples`` and ``budget`` have no effect.
+    The guarantee holds however often you look, and even if you use earlier results to choose the
+    next arm. This class never asks for samples, so ``max_samples`` and ``budget`` have no effect.
 
     Parameters
     ----------

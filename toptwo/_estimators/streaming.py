@@ -30,7 +30,8 @@ if TYPE_CHECKING:
     from toptwo._running.journal import Journal
     from toptwo._running.plan import Plan
 
-# Takes the limits, a monitor, and a function that says when to give up.
+# Runs an experiment in the compiled loop. It takes the limits, a monitor, and a function that
+# returns True once the run is cancelled.
 QuickRun: TypeAlias = Callable[[Limits, Monitor, Callable[[], bool]], None]
 
 _Comparer = TypeVar("_Comparer", bound=Comparer)
@@ -46,7 +47,7 @@ class Streaming(Estimator[_Comparer]):
     def _check_same_env(self, experiment: Experiment[_Comparer], env: Any) -> None: ...
 
     def _plan(self, experiment: Experiment[_Comparer], env: Any) -> Plan:
-        """Return the experiment's side of a run by slow calls."""
+        """Return the `Plan` that chooses the driver's slow calls, and records their results."""
         from toptwo._running.saved import plan_for
 
         return plan_for(experiment, env)
@@ -55,7 +56,7 @@ class Streaming(Estimator[_Comparer]):
     def _quick_run(
         self, experiment: Experiment[_Comparer], env: Any, in_parallel: bool
     ) -> QuickRun | None:
-        """Return a way to run in the core, if there is one."""
+        """Return a function that runs the experiment in the compiled loop, or None if none can."""
 
     def fit_stream(
         self,
@@ -70,39 +71,51 @@ class Streaming(Estimator[_Comparer]):
         retries: int = 0,
         timeout: float | None = None,
     ) -> Self:
-        """Sample an environment until the rule stops.
+        """Draw results from an environment until the answer is certified.
 
-        At ``max_samples`` or ``budget`` it ends undecided, with a warning. After Ctrl-C or an error
-        in the environment, every result so far is kept. The last five arguments are for
-        :ref:`slow calls <slow-calls>`.
+        If the run reaches ``max_samples`` or ``budget`` first, it ends undecided, with a warning.
+        If you press Ctrl-C, or the environment raises an error, the estimator keeps every result so
+        far.
+
+        ``n_jobs``, ``executor``, ``checkpoint``, ``retries`` and ``timeout`` are for environments
+        whose :ref:`calls are slow <slow-calls>`.
 
         Parameters
         ----------
         env : environment
-            One from :mod:`toptwo.envs`. An identifier takes any object with ``arms`` and
-            ``pull(arm, rng)``, and a race needs a ``ScoreFunction`` or a ``ScoreTable``.
+            One from :mod:`toptwo.envs`. An identifier also takes any object that has ``arms`` and
+            ``pull(arm, rng)``. A ``PairedRace`` needs a ``ScoreFunction`` or a ``ScoreTable``. A
+            ``PreferenceRace`` needs a ``PreferenceFunction`` or a ``PreferenceTable``.
         resume : bool, default=False
-            Whether to go on from the samples so far. ``max_samples`` and ``budget`` may have
-            changed, and ``epsilon`` may be larger. Any other change is refused.
+            Whether to keep the results so far and go on from them. You may have changed
+            ``max_samples`` or ``budget``, or raised ``epsilon``. Any other change to the parameters
+            is refused.
         progress : bool, default=False
             Whether to show a progress bar on standard error.
         trace : bool, default=False
-            Whether to keep a thinned history in ``trace_``.
+            Whether to record the run's history in ``trace_``. It is recorded at intervals, and not
+            after every result.
         n_jobs : int, default=None
-            The number of calls in flight: on threads, on the ``executor``, or awaited at once if
-            the function is ``async``. None is 1, or the executor's number of workers if it has
-            one, and otherwise 8. As in joblib, -1 is all the cores, and -2 all but one.
+            How many calls may run at the same time. They run on the ``executor`` if you give one,
+            and otherwise on threads. Calls of an ``async`` function are awaited together. As in
+            joblib, -1 means all the cores, and -2 all but one.
+
+            With no executor, None means 1. With an executor, None means its number of workers, or 8
+            if that is not known.
         executor : concurrent.futures.Executor, default=None
-            Where to run the calls: processes, or a Dask client's ``get_executor()``.
+            Where to run the calls, such as a ``ProcessPoolExecutor``, or what a Dask client's
+            ``get_executor()`` returns.
         checkpoint : str or path-like, default=None
-            A file that keeps every result as it comes. The same line, run again, goes on from
-            there. A file of another experiment is refused.
+            A file in which every result is saved as it comes. If you run the same code again, it
+            goes on from the results in the file. A file that belongs to another experiment is
+            refused.
         retries : int, default=0
-            How often a call that fails is tried again, after a pause that doubles from 0.1 s.
-            A call that still fails ends the run: skipping it would bias the verdict.
+            How many more times to try a call that fails. The pause before the first retry is 0.1 s,
+            and it doubles each time, up to a minute. If the call still fails, the run ends with an
+            error, because skipping it could bias the verdict.
         timeout : float, default=None
-            The seconds after which a call counts as failed. With ``retries``, the claim is then
-            about the results that come in time.
+            The number of seconds after which a call counts as failed. With ``retries``, slow calls
+            are replaced by new ones, so the conclusion is only about results that come in time.
 
         Returns
         -------
@@ -131,10 +144,10 @@ class Streaming(Estimator[_Comparer]):
         retries: int = 0,
         timeout: float | None = None,
     ) -> Self:
-        """Do as :meth:`fit_stream` does, with an ``async`` function run on the caller's own loop.
+        """Run :meth:`fit_stream` from ``async`` code, awaiting the calls on your own event loop.
 
-        Use it when the function needs something that belongs to that loop, such as an open client.
-        Cancelling it keeps every finished result.
+        Use it when the environment's ``async`` function needs something that belongs to your loop,
+        such as an open HTTP client. If you cancel it, the estimator keeps every finished result.
 
         Parameters
         ----------
@@ -157,7 +170,7 @@ class Streaming(Estimator[_Comparer]):
             self._report_end(await asyncio.shield(run))
         finally:
             cancelled.set()
-            await asyncio.wait([run])  # which stores the results that have come
+            await asyncio.wait([run])  # this lets the run store the results that have come
         return self
 
     def _run(
@@ -213,7 +226,10 @@ class Streaming(Estimator[_Comparer]):
     def _run_quietly(
         self, env: Any, stops: Sequence[int], cancelled: Callable[[], bool]
     ) -> Iterator[Experiment[_Comparer]]:
-        """Run once for a study, with no warning, and yield the experiment at so many samples."""
+        """Run once for a simulation, with no warnings, and yield the experiment at each pause.
+
+        `stops` are the numbers of samples at which to pause.
+        """
         experiment, budget = self._begin_on(env), self._limits().budget
         monitor = Monitor(experiment, False, None)
         for stop in stops:
@@ -226,7 +242,11 @@ class Streaming(Estimator[_Comparer]):
     def _attach(
         self, journal: Journal, experiment: Experiment[_Comparer], env: Any, is_resumed: bool
     ) -> Plan:
-        """Return the plan of the experiment that goes on: the checkpoint's, or the one given."""
+        """Join the run to a checkpoint, and return the plan of the experiment that goes on.
+
+        That is the checkpoint's experiment if it has one and the estimator is not being resumed.
+        Otherwise it is the experiment given.
+        """
         from toptwo._experiment.saving.archive import explaining_damage
 
         plan, (theirs, earlier, entries, _) = self._plan(experiment, env), journal.contents
@@ -252,7 +272,8 @@ class Streaming(Estimator[_Comparer]):
                     f"{difference}. Name another file, or delete this one to start afresh."
                 )
         budget = self._limits().budget
-        # The file's results are taken in by the file's own budget, before any new one applies.
+        # The file's results were replayed above under the file's own budget. Only now do a new
+        # budget and epsilon apply.
         if stored is plan and (
             plan.experiment.comparer.pace(budget) | plan.experiment.raise_epsilon(self.epsilon)
         ):
@@ -265,7 +286,8 @@ class Streaming(Estimator[_Comparer]):
                     experiment.comparer, stored.experiment.comparer, journal.name
                 )
             experiment.comparer.pace(budget)
-            # The experiment may have changed in ways that no call records, by `tell` or `retire`.
+            # `tell` and `retire` change an experiment without leaving an entry in the journal, so
+            # its whole state is written.
             journal.add_snapshot(self._saved(experiment))
         plan.record = journal.record
         return plan
@@ -280,7 +302,7 @@ class Streaming(Estimator[_Comparer]):
 
 
 def refuse_overrides(estimator: object) -> None:
-    """Refuse to run an estimator whose own methods the run would ignore."""
+    """Refuse a user's subclass that overrides `ask` or `tell`, since a run never calls them."""
     for name in "ask", "tell":
         method = getattr(estimator, name, None)
         if method and not getattr(method, "__module__", "").startswith("toptwo."):
@@ -295,9 +317,9 @@ def _check_nothing_is_lost(ours: Comparer, theirs: Comparer, name: str) -> None:
     counts = theirs.paid_counts()
     if np.any(ours.paid_counts()[: len(counts)] < counts):
         raise ValueError(
-            f"The checkpoint {name} has results that this estimator cannot take in, since the two "
-            "have gone on apart. Leave out resume=True to go on from the file, or name another "
-            "file."
+            f"The checkpoint {name} has results that this estimator cannot take in, because the "
+            "two have gone on apart since they last agreed. Leave out resume=True to go on from "
+            "the file, or name another file."
         )
 
 

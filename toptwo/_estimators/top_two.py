@@ -1,4 +1,4 @@
-"""The paper's Top Two algorithms."""
+"""The algorithms of the paper "Top Two Algorithms Revisited"."""
 
 from __future__ import annotations
 
@@ -14,33 +14,51 @@ from .base import BaseIdentifier
 @document_shared_parameters
 @dataclass(eq=False, repr=False)
 class TopTwoIdentifier(BaseIdentifier):
-    """Samples either a leader or its closest challenger, until the leader is certified.
+    """Samples either the leader or its closest rival, until the answer is certified.
 
-    The algorithms of Jourdan, Degenne, Baudry, de Heide and Kaufmann, "Top Two Algorithms
-    Revisited" (NeurIPS 2022). The guarantee comes from the stopping rule, so every choice of
-    leader and challenger has it. See :doc:`/choosing`.
+    The leader is the arm that seems best. The challenger is the rival that is hardest to tell from
+    it. These are the algorithms of Jourdan, Degenne, Baudry, de Heide and Kaufmann, "Top Two
+    Algorithms Revisited" (NeurIPS 2022).
+
+    The guarantee comes from the stopping rule, so it holds for every choice of leader and
+    challenger. That choice only affects how many samples are needed. See :doc:`/choosing`.
 
     Parameters
     ----------
     leader : {"EB", "TS", "UCB"} or callable, default="EB"
-        The empirical best arm, the best in a Thompson sample, or the best by the upper
-        confidence bound of TTUCB, which needs bounded or Gaussian rewards. A callable is
-        ``leader(state, rng) -> index``, with a :class:`RuleState`.
+        How the leader is chosen.
+
+        - ``"EB"`` (empirical best) takes the arm whose results are the best so far.
+        - ``"TS"`` (Thompson sampling) draws a plausible mean for each arm, and takes the best.
+        - ``"UCB"`` takes the arm with the most optimistic confidence bound, as the algorithm TTUCB
+          does. It needs bounded or Gaussian rewards.
+        - A function ``leader(state, rng)`` takes a :class:`RuleState`, and returns an arm's index.
     challenger : {"TCI", "TC", "RS"} or callable, default="TCI"
-        ``"TC"`` is the arm that is cheapest to swap with the leader; **with the EB leader it
-        can stall**. ``"TCI"`` adds a penalty on much-sampled arms, which cures that. ``"RS"``
-        draws Thompson samples until another arm wins, and needs ``epsilon=0``. A callable is
-        ``challenger(state, leader, rng) -> index``.
+        How the challenger is chosen.
+
+        - ``"TC"`` (transportation cost) takes the arm with the least evidence of being worse than
+          the leader. **With the EB leader it can stall**, because it may neglect an arm that was
+          unlucky early on.
+        - ``"TCI"`` adds a penalty for arms that already have many samples, which prevents that.
+        - ``"RS"`` (resampling) draws plausible means until an arm other than the leader is best.
+          It needs ``epsilon=0``.
+        - A function ``challenger(state, leader, rng)`` returns an arm's index.
     beta : float, "ids" or "auto", default="auto"
-        The probability of sampling the leader, in (0, 1). ``"ids"`` adapts it, which is proven
-        optimal for Gaussian arms only. ``"auto"`` is a quicker form of that with the default
-        ``stopping``, and 0.5 with any other. A ``goal`` always adapts it, and so do ``prices``
-        unless it is a number other than 0.5.
+        The probability of sampling the leader rather than the challenger, strictly between 0 and 1.
+        ``"ids"`` (information-directed selection) adapts it to the results, which is proven to be
+        optimal only for Gaussian arms. With the default ``stopping``, ``"auto"`` is a version of
+        ``"ids"`` that takes less computing. With any other, ``"auto"`` is 0.5.
+
+        With a ``goal`` or with ``prices``, 0.5 is replaced by an adaptive choice too. Any other
+        number is used as it is with ``prices``, and is refused with a ``goal``.
     tracking : bool, default=False
-        Whether to keep to ``beta`` by counting, in place of a coin. The rounds are counted for
-        each leader with ``"UCB"``, and otherwise for each pair.
+        If False, a random draw chooses between the leader and the challenger. If True, the rule
+        counts its past choices, and keeps the leader's share of them close to ``beta``. It counts
+        separately for each leader with ``"UCB"``, and otherwise for each pair of leader and
+        challenger.
     forced_exploration : float, default=None
-        An exponent alpha in (0, 1): any arm with fewer than n^alpha samples is pulled first.
+        An exponent alpha, strictly between 0 and 1. After n samples in all, any arm that has fewer
+        than n^alpha is pulled first. None forces no pulls.
     {shared parameters}
 
     Examples
