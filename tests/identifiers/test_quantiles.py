@@ -111,7 +111,7 @@ def test_a_paired_race_within_a_percentage(factor, answer):
             "(?i)quantile",
         ),
         (lambda: PairedRace(family=Quantile(0.9)).start(2, 5), "which arm wins"),
-        (lambda: LUCBIdentifier(family=Quantile()).start(2), "which LUCBIdentifier does not have"),
+        (lambda: LUCBIdentifier(family=Quantile()).start(2), "LUCBIdentifier cannot use that rule"),
         (lambda: TopTwoIdentifier("TS", family=Quantile()).start(2), "EB"),
         (lambda: TopTwoIdentifier(epsilon="3%").start(2), "Quantile"),
         (lambda: fit_columns([[1], [0]], family=Quantile(), epsilon="3%"), "above 0|positive"),

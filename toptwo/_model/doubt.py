@@ -1,4 +1,4 @@
-"""What a check has found."""
+"""A doubt, which is what a check reports when the data contradict an assumption."""
 
 from __future__ import annotations
 
@@ -38,46 +38,48 @@ def check_trust(trust: object, name: str = "trust") -> list[str]:
 
 
 class Doubt(NamedTuple):
-    """A sign that an assumption is broken. If it `withholds`, nothing is certified."""
+    """A warning that the data contradict an assumption. If it `withholds`, nothing is certified."""
 
     kind: str
     problem: str
     remedy: str = ""
     withholds: bool = False
-    is_open: bool = False  # whether a later stop would have no safe reading behind it
+    # Whether the doubt withholds any certificate that comes later. A safe reading covers only the
+    # results that the check saw, so it could not confirm a later stop.
+    is_open: bool = False
     is_overruled: bool = False
-    where: str = ""  # such as "In France: ", if only some groups have it
+    where: str = ""  # a prefix such as "In France: ", if only some groups have the doubt
 
     @property
     def cause(self) -> str:
-        """The message, for a sentence that has said that there is no certificate."""
+        """The problem and the remedy, for a text that has already said there is no certificate."""
         return self.where + " ".join(filter(None, [self.problem, self.remedy]))
 
     @property
     def message(self) -> str:
-        """All that is said of it."""
+        """The whole text of the doubt, which also says if it withholds the certificate."""
         opening = _NO_CERTIFICATE if self.withholds else ""
         return self.where + opening + self._replace(where="").cause
 
     def as_json(self) -> dict[str, str | bool]:
-        """Return it as the JSON has it."""
+        """Return the doubt's entry in the JSON output."""
         return {"kind": self.kind, "message": self.message, "withholds": self.withholds}
 
     def as_saved(self) -> list[str | bool]:
-        """Return it as a saved file has it."""
+        """Return the doubt's entry in a saved file."""
         return [self.kind, self.message, self.withholds, self.is_open]
 
     @classmethod
     def from_saved(cls, kind: str, message: str, withholds: bool, is_open: bool = False) -> Doubt:
-        """Undo `as_saved`."""
+        """Rebuild a doubt from what `as_saved` returned."""
         problem = str(message).removeprefix(_NO_CERTIFICATE)
         return cls(str(kind), problem, withholds=bool(withholds), is_open=bool(is_open))
 
     def withholding(self) -> Doubt:
-        """Return the same doubt, as one that withholds the certificate."""
+        """Return a copy of the doubt that withholds the certificate."""
         return self._replace(withholds=True, is_open=False)
 
     def overruled(self) -> Doubt:
-        """Return the same doubt, as one that the user knows not to apply."""
+        """Return a copy of the doubt that is marked as overruled by the user's `trust`."""
         problem = f"This doubt was overruled by {option('trust')}: {self.problem}"
         return Doubt(self.kind, problem, self.remedy, is_overruled=True)

@@ -1,4 +1,4 @@
-"""Results that are given to an estimator, checked as a whole before any of them is recorded."""
+"""Checks on the results given to an estimator. A batch is checked before any of it is recorded."""
 
 from __future__ import annotations
 
@@ -60,12 +60,12 @@ def check_batch(
 
 
 def are_counts(counts: Floats) -> NDArray[np.bool_]:
-    """Tell which are whole numbers within the limit."""
+    """Tell which entries are whole numbers from 0 to `MAX_SAMPLES`."""
     return np.asarray(counts == np.floor(counts.clip(0, MAX_SAMPLES)))
 
 
 def check_counts(name: str, counts: Floats, labels: Sequence[Label]) -> None:
-    """Refuse anything but numbers of results."""
+    """Raise an error that names the first entry that is not a valid count."""
     if (bad := first_failure(are_counts(counts))) is not None:
         raise ValueError(
             f"{name} must be whole numbers from 0 to the limit of {MAX_SAMPLES:,}, but entry "
@@ -74,7 +74,7 @@ def check_counts(name: str, counts: Floats, labels: Sequence[Label]) -> None:
 
 
 def check_samples(name: str, samples: Any, family: _Family) -> Floats:
-    """Return one arm's samples, if there are some and all are in the family's support."""
+    """Return one arm's results as an array. Refuse an empty one, or any that the family forbids."""
     values = as_floats(name, samples)
     if not len(values):
         raise ValueError(f"{name} is empty: at least one sample is needed.")

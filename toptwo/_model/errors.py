@@ -1,10 +1,13 @@
-"""The exceptions and warnings of our own."""
+"""The exceptions and warnings that toptwo defines."""
 
 from typing import NoReturn
 
 
 class ExperimentFinished(RuntimeError):
-    """Raised by ``ask`` once the rule has stopped, or has reached ``max_samples`` or ``budget``.
+    """Raised by ``ask`` when there is nothing more to ask for.
+
+    That is so if the experiment has stopped, has reached ``max_samples`` or ``budget``, or has run
+    out of items, or if a doubt withholds its certificate.
 
     Examples
     --------
@@ -21,9 +24,9 @@ class ExperimentFinished(RuntimeError):
 
 
 class NotStartedError(ValueError, AttributeError):
-    """Raised when results are told or read before ``start``, ``fit`` or ``fit_stream``.
+    """Raised when you use an estimator before calling ``start``, ``fit`` or ``fit_stream``.
 
-    It has the same bases as scikit-learn's ``NotFittedError``.
+    Like scikit-learn's ``NotFittedError``, it is both a ``ValueError`` and an ``AttributeError``.
 
     Examples
     --------
@@ -37,7 +40,10 @@ class NotStartedError(ValueError, AttributeError):
 
 
 class UndecidedWarning(UserWarning):
-    """A run has reached its limit on samples, money or items with no verdict.
+    """Warns that a run has used up its samples, money or items without certifying an answer.
+
+    A ``PairedRace`` also gives it if many of your scores cannot be used yet, because the race is
+    waiting for one that you have not asked for.
 
     Examples
     --------
@@ -51,14 +57,15 @@ class UndecidedWarning(UserWarning):
 
 
 class AssumptionWarning(UserWarning):
-    """The data seem to break an assumption that the guarantee rests on. See :doc:`/trust`.
+    """Warns that the data seem to contradict an assumption of the guarantee. See :doc:`/trust`.
 
     Parameters
     ----------
     message : str
         What was seen, and what to do about it.
     kind : str
-        The assumption, such as ``"split"`` or ``"ties"``. It is an attribute too.
+        The kind of doubt, such as ``"split"`` or ``"ties"``. You can read it from the warning's
+        attribute ``kind``.
 
     Examples
     --------
@@ -82,7 +89,8 @@ class NoProof(ValueError):
 
 
 def raise_over_budget(budget: float) -> NoReturn:
-    """End a call of `ask` that can pay for nothing."""
+    """Raise the error of an `ask` whose budget cannot pay for even one more result."""
     raise ExperimentFinished(
-        f"The next result would take the spending past budget={budget:,g}, undecided."
+        "The experiment is undecided, and the next result would take the spending past "
+        f"budget={budget:,g}."
     )

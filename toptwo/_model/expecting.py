@@ -17,25 +17,30 @@ from toptwo._model.families.parametric import Exponential, Gaussian
 from toptwo._model.margins import Margin
 from toptwo._utils.validation import as_floats, show
 
-BELL_WEIGHT = 0.75  # the rest stays where it was, so a wrong guess loses at most log(4)
+# The share of the mixture's weight that moves to bets near the best one for the expected effect.
+# The other quarter stays where it was, so a wrong guess loses at most log(4) of evidence.
+BELL_WEIGHT = 0.75
 
 
 class Effect(NamedTuple):
-    """A checked `expect`, in the rewards' units."""
+    """The parameter `expect` after it has been checked, in the rewards' units."""
 
     baseline: float
     target: float
     sd: float
-    gap: float  # between the target and the edge of the answer
+    gap: float  # the distance from the target to the mean at which the answer would change
 
     def slope(self, family: _Family) -> float:
-        """Return the best bet of an arm against a known mean, before any factor u or 1 - u."""
+        """Return the best bet of an arm against a known mean u.
+
+        For bounded results, the bet is this times u or 1 - u, and the caller applies that factor.
+        """
         low, high = family._mean_range()
         unit = self.sd if isinstance(family, Gaussian | Exponential) else 1.0
         return self.gap / self.sd * ((high - low if family._is_bounded else unit) / self.sd)
 
     def lone_bet(self, family: _Family) -> float:
-        """Return the best bet of an arm at the target, against a value at the baseline."""
+        """Return the best bet of an arm whose mean is the target, against the fixed baseline."""
         low, high = family._mean_range()
         room = self.baseline - low if self.target > self.baseline else high - self.baseline
         return self.slope(family) * (max(room / (high - low), 1e-9) if family._is_bounded else 1)
@@ -53,10 +58,13 @@ def usual_sd(family: _Family, mean: float, labels: Sequence[Label]) -> float:
 def check_expect(
     expect: Any, family: _Family, labels: Sequence[Label], head_start: Margin
 ) -> Effect:
-    """Return the effect. `head_start` is what the goal gives the target."""
+    """Check `expect`, and return it as an `Effect`. `head_start` is the goal's `within`, signed."""
     values = as_floats("expect", expect)
     if len(values) not in (2, 3) or not np.isfinite(values).all():
-        raise ValueError(f"expect must be (a, b) or (a, b, sd), got {show(expect)}.")
+        raise ValueError(
+            "expect must be (a, b) or (a, b, sd), where a is the baseline's mean and b is the mean "
+            f"to detect, got {show(expect)}."
+        )
     a, b, *given = values.tolist()
     if not family._unclipped()._accepts_mean(values[:2]).all():
         raise ValueError(
@@ -88,7 +96,10 @@ def check_expect(
 
 
 def aimed_at(bets: Bets, best: float) -> Bets:
-    """Return the bets of a design that has one for each comparison, with more weight near this."""
+    """Return the same bets, with most of their weight moved near the bet `best`.
+
+    This is for designs in which a comparison has one bet, and not one for each of its two arms.
+    """
     bell = bell_weights(min(len(bets.sizes), N_RUNGS), bets.sizes[0] / best)
     weights = (1 - BELL_WEIGHT) * np.array(bets.weights)
     weights[: len(bell)] += BELL_WEIGHT * np.array(bell)

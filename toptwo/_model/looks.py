@@ -7,9 +7,9 @@ from typing import NamedTuple, Self
 
 from .proofs import Limit, obstacle_to_one_look
 
-EARLY_SHARE = 0.2  # of delta, for all the looks before a planned end
+EARLY_SHARE = 0.2  # the share of delta that all the looks before a planned end have together
 
-# By name, the words by which the table of proofs knows each look.
+# The traits of each kind of look in the table of proofs, `_model/proofs.py`.
 TRAITS = {
     "any": {"any look"},
     "early": {"planned_end"},
@@ -26,10 +26,10 @@ def name_of_look(final: bool, planned_end: bool) -> str:
 
 
 class Look(NamedTuple):
-    """A look at one question."""
+    """The kind of look, and whether a test at one look can judge it."""
 
     name: str = "any"
-    obstacle: Limit | None = None  # to a test at one look, if one was asked for
+    obstacle: Limit | None = None  # why there is no test at one look, if the user asked for one
 
     @classmethod
     def of(cls, name: str, traits: Set[str]) -> Self:
@@ -48,6 +48,6 @@ class Look(NamedTuple):
 
     @property
     def share(self) -> float:
-        """The share of delta that the rule for any look has."""
+        """The share of delta that goes to the stopping rule that is valid at any look."""
         is_shared = "planned_end" in TRAITS[self.name] and self.obstacle is None
         return EARLY_SHARE if is_shared else 1.0

@@ -13,19 +13,22 @@ from toptwo._utils.validation import MAX_MAGNITUDE, check_real, show
 GivenMargin: TypeAlias = float | str
 
 _PERCENT = re.compile(r"\s*((?:\d+\.?\d*|\.\d+)(?:e-?\d{1,2})?)\s*%\s*")
-_LARGEST_FACTOR = 1e6  # a smaller one than was asked for only lowers the evidence
+_LARGEST_FACTOR = 1e6  # a cap is safe, since a smaller factor can only lower the evidence
 
 
 class Margin(NamedTuple):
-    """A head start for the first arm of a comparison: a difference, or the logarithm of a ratio."""
+    """An advantage, or head start, that is given to the first arm of a comparison.
+
+    `shift` is a difference in the rewards' units or, if `is_ratio`, the logarithm of a ratio.
+    """
 
     shift: float = 0.0
     is_ratio: bool = False
 
     def head_start(self, low: float, high: float) -> tuple[float, float]:
-        """Return a factor on the higher arm's results, and a sum to add to them.
+        """Return the margin as a factor that multiplies the HIGH arm's results, and a term to add.
 
-        Both are for results that have been scaled from these bounds to [0, 1].
+        Both apply to results that have been scaled from these bounds to [0, 1].
         """
         if not self.is_ratio:
             return 1.0, self.shift / (high - low)
@@ -34,7 +37,7 @@ class Margin(NamedTuple):
 
 
 def as_shift(name: str, margin: object) -> float:
-    """Return a margin as a difference: in the rewards' units, or if relative, in logarithms."""
+    """Return a user's margin as a shift: the number itself, or log(1 + x / 100) for "x%"."""
     allowed = 'a number, at least 0, or a percentage such as "3%"'
     if not isinstance(margin, str):
         return check_real(name, margin, allowed, lambda x: 0 <= x < math.inf)
@@ -54,12 +57,12 @@ def lag_as_shift(lag: float, sign: int) -> float:
 
 
 def shift_as_lag(shift: float, sign: int) -> float:
-    """Undo `lag_as_shift`."""
+    """Return the share of the control by which an arm is worse. It inverts `lag_as_shift`."""
     return -sign * math.expm1(-sign * max(min(shift, 700), -700))
 
 
 def are_ratios(epsilon: object, within: object) -> bool:
-    """Tell whether the margins are in percent. One of 0 has no unit, so it does not count."""
+    """Tell whether the margins are percentages. A margin of 0 has no unit, so it is ignored."""
     margins = {"epsilon": epsilon, "within": within}
     kinds = {isinstance(each, str) for name, each in margins.items() if as_shift(name, each)}
     if len(kinds) > 1:
@@ -70,7 +73,7 @@ def are_ratios(epsilon: object, within: object) -> bool:
 
 
 def check_margin(name: str, margin: object, family: _Family) -> float:
-    """Return the shift, if two means of the family could be so far apart."""
+    """Return a margin as a shift. Refuse one that is as wide as the family's range of means."""
     if not (shift := as_shift(name, margin)):
         return shift
     low, high = family._mean_range()

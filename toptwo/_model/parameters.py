@@ -41,14 +41,17 @@ def check_budget(budget: object) -> float:
 
 
 class Limits(NamedTuple):
-    """Where a run gives up. They may be raised at any time."""
+    """The limits at which a run gives up. The user may raise them at any time."""
 
     max_samples: int
     budget: float
 
 
 def leaves_rule_as_saved(name: str, given: Any, saved: Any) -> bool:
-    """Tell whether the user has left beta to us, and the experiment began when we chose 0.5."""
+    """Tell whether this is beta="auto" in an experiment that was saved with beta=0.5.
+
+    The default used to be 0.5, so this is not a change by the user. The saved value stays in force.
+    """
     return name == "beta" and given == "auto" and saved == 0.5
 
 
@@ -71,7 +74,11 @@ def _check_stopping(stopping: object) -> object:
 
 
 def _about(kind: str, meaning: str, check: Callable[[Any], Any] | None = None) -> dict[str, Any]:
-    """Describe a parameter. One with no check needs the others, and is checked where it is used."""
+    """Return a parameter's type and meaning for the docstrings, and its check.
+
+    A parameter has no check here if it can be checked only together with others. That happens where
+    it is used.
+    """
     return {"kind": kind, "meaning": meaning, "check": check}
 
 
@@ -91,18 +98,20 @@ class SharedParameters:
         default=0.0,
         metadata=_about(
             "float or str",
-            "An arm within ``epsilon`` of the best, in the rewards' units, is a right answer. "
-            "Tied best arms never stop without it. With ``Quantile``, it may be relative, as in "
-            '``"1%"``. It may be raised while the experiment runs, unless the goal is '
-            "``Cheapest``.",
+            "How small a gain you are willing to miss, in the rewards' units. Any arm within "
+            "``epsilon`` of the best counts as a right answer. If the best arms are tied, the "
+            "experiment needs an ``epsilon`` above 0 to stop, unless it can use up a finite set of "
+            'items. With ``Quantile``, it may be a percentage, such as ``"1%"``. You may raise it '
+            "while the experiment runs, except with the goal ``Cheapest`` or the challenger RS.",
         ),
     )
     family: _Family | None = field(
         default=None,
         metadata=_about(
             "instance from :mod:`toptwo.families`",
-            "None takes the environment's, or else ``Bounded(0, 1)``. Bounds are never guessed "
-            "from data.",
+            "What you assume about the results, such as their bounds. None takes the environment's "
+            "family if it has one, and otherwise ``Bounded(0, 1)``. Bounds are never guessed from "
+            "the data.",
         ),
     )
     direction: str = field(
@@ -117,29 +126,34 @@ class SharedParameters:
         default=None,
         metadata=_about(
             "instance from :mod:`toptwo.goals`",
-            "What is asked, if not the best arm. The answer is in ``answer_``.",
+            "The question to answer. None asks which arm is best. Read the answer from "
+            "``answer_``.",
         ),
     )
     max_samples: int = field(
         default=10_000_000,
         metadata=_about(
-            "int", "Where ``fit_stream`` and ``ask`` give up, undecided.", check_max_samples
+            "int",
+            "The number of samples at which ``fit_stream`` and ``ask`` give up, undecided.",
+            check_max_samples,
         ),
     )
     prices: Mapping[Any, float] | None = field(
         default=None,
         metadata=_about(
             "mapping from label to float",
-            "The expected price of one result of each arm, above 0 and in any unit. Sampling then "
-            "saves money rather than samples.",
+            "What one result of each arm is expected to cost, above 0 and in any unit. Prices "
+            "count towards ``spent_`` and ``budget``. ``TopTwoIdentifier`` also uses them to save "
+            "money rather than samples.",
         ),
     )
     budget: float | None = field(
         default=None,
         metadata=_about(
             "float",
-            "No call begins that would take ``spent_``, with the calls in flight at their prices, "
-            "past this. Raise it and resume to go on.",
+            "The most that you want to spend. No call is started if its expected cost, with that "
+            "of the pending calls, would take ``spent_`` past this. To go on after the money has "
+            "run out, raise it and resume.",
             check_budget,
         ),
     )
@@ -147,7 +161,8 @@ class SharedParameters:
         default=(),
         metadata=_about(
             "str or sequence of str",
-            "The :doc:`kinds of doubt </trust>` that you know do not apply. They withhold nothing.",
+            "The :doc:`kinds of doubt </trust>` that you know do not apply to your data. A doubt "
+            "of these kinds does not withhold the certificate.",
             check_trust,
         ),
     )
@@ -155,54 +170,59 @@ class SharedParameters:
         default=None,
         metadata=_about(
             "int, SeedSequence or Generator",
-            "Seeds the algorithm and the environment's draws, on separate streams.",
+            "The seed of the algorithm's random choices and of the environment's draws. The two "
+            "get separate random streams.",
         ),
     )
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class PlannedParameters(SharedParameters):
-    """With the effect that a test is planned for."""
+    """The shared parameters, with `expect`: the effect that a test is planned for."""
 
     expect: Sequence[float] | None = field(
         default=None,
         metadata=_about(
             "(float, float) or (float, float, float)",
-            "The baseline's mean, the mean that the test is built to detect, and a result's "
-            "standard deviation where the family does not fix it (by default, the largest that the "
-            "bounds allow). Fix it before the data. A wrong guess costs samples, never the "
-            "guarantee.",
+            "The effect that you expect, for which the test is tuned. Give the baseline's mean and "
+            "the mean that you want to detect, as in ``(0.10, 0.12)``. If the family does not fix "
+            "a result's standard deviation, you may give that as a third number. By default, it is "
+            "the largest that the bounds allow. Choose these numbers before you see the data. A "
+            "wrong guess costs samples, but the guarantee still holds.",
         ),
     )
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class SplitParameters(PlannedParameters):
-    """For the estimators whose units are assigned by something else."""
+    """The parameters of estimators that do not assign units to arms themselves. It adds `split`."""
 
     split: Mapping[Any, float] | None = field(
         default=None,
         metadata=_about(
             "mapping from label to float",
-            "The shares in which units are assigned to the arms, on any scale. If the counts "
-            "contradict them, the certificate is withheld, with a warning.",
+            "The shares in which units are assigned to the arms, on any scale, such as 50 and 50. "
+            "If the arms' counts contradict them (a sample ratio mismatch), the certificate is "
+            "withheld, with a warning.",
         ),
     )
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class RuleParameters(PlannedParameters):
-    """With those that only independent draws have."""
+    """The shared parameters, with those that only estimators of independent draws have."""
 
     stopping: str | ThresholdFunction | None = field(
         default="mixture",
         metadata=_about(
             '{"mixture", "glr", "gk16"}, callable or None',
-            '``"mixture"`` is proven, and needs the fewest samples among proven rules. ``"glr"`` '
-            'is the paper\'s. ``"gk16"`` is a heuristic with **no guarantee**. A callable '
-            "``c(n, delta, n_arms)`` is your own threshold for the GLR statistic, and its "
-            "guarantee is yours to prove. None never stops and rules nothing out: the run "
-            "spends ``max_samples``, with no warning and no certificate.",
+            'The stopping rule. ``"mixture"`` has the guarantee, and usually needs the fewest '
+            'samples among the rules that do. ``"glr"`` is the generalised likelihood ratio rule '
+            'of the Top Two paper, which also has the guarantee. ``"gk16"`` is a heuristic with '
+            "**no guarantee**. A function ``c(n, delta, n_arms)`` is your own threshold for the "
+            "GLR statistic, and toptwo makes no guarantee for it. With None, the run never stops "
+            "early or rules out an arm. It takes ``max_samples`` samples, and ends with no warning "
+            "and no certificate.",
             _check_stopping,
         ),
     )
@@ -210,8 +230,9 @@ class RuleParameters(PlannedParameters):
         default="newton",
         metadata=_about(
             '{"newton", "brent"}',
-            "How bounded arms' costs are found. ``\"brent\"`` is the paper's nested method, which "
-            "is far slower. The other families have closed forms.",
+            "The numerical method that finds transportation costs for the family ``Bounded``. "
+            '``"brent"`` is the nested search of the Top Two paper, which is far slower. The other '
+            "families do not use this parameter.",
             check_solver,
         ),
     )
@@ -219,8 +240,9 @@ class RuleParameters(PlannedParameters):
         default=None,
         metadata=_about(
             "int",
-            "Allows ``add_arms`` up to so many arms in all, and ``retire``. The claim is then "
-            "about the arms in play, and takes more samples.",
+            "The largest number of arms that the experiment may ever have. Set it if you want to "
+            "call ``add_arms``, or to ``retire`` an arm that has results. The conclusion is then "
+            "about the arms that have not been retired, and it takes more samples.",
             lambda limit: None if limit is None else check_integer("arm_limit", limit, 1, MAX_ARMS),
         ),
     )

@@ -1,8 +1,8 @@
-"""The one table of what has a proof. The manual's table is made from it.
+"""The one table of which questions have a proof. The manual's table is made from it.
 
 A question is described by its traits, which are words from the sets below. It has a proof unless
-some entry of `LIMITS` applies to it. If an entry of `WITHOUT_ONE_LOOK` does, it has no test at one
-look, and a finished experiment is judged as a running one is.
+some entry of `LIMITS` applies to it. If an entry of `WITHOUT_ONE_LOOK` applies, the question has no
+test at one look. A finished experiment is then judged in the same way as a running one.
 """
 
 from __future__ import annotations
@@ -20,27 +20,29 @@ GOALS = {"best", "top", "control", "beat", "cheapest"}
 FAMILIES = {
     "bounded",
     "bernoulli",
-    "gaussian",  # with no sigma
-    "sigma",
+    "gaussian",  # normal results with an unknown sigma
+    "sigma",  # normal results with a known sigma
     "poisson",
     "exponential",
     "median",
-    "quantile",  # any other
+    "quantile",  # any quantile but the median
 }
-# It may have any of these. Most are the names of options.
+# A question may also have any of these traits. Most are the names of options.
 OTHERS = {
     "summaries",  # rows of means or sums
-    "written",  # the summaries are the user's own. An engine clips and adjusts before it sums.
+    # The user wrote the summaries. A database engine's are different, since it clips and adjusts
+    # each result before it sums them.
+    "written",
     "successes",
     "clip",
     "negative",  # the lower bound is under 0
     "unit",
-    "combine",  # in another way than by the mean
+    "combine",  # a unit's rows are combined in another way than by their mean
     "per",
     "balance",
     "covariate",
-    "weights",  # of a live race's items
-    "percent",  # a margin is
+    "weights",  # a live race's items have weights
+    "percent",  # a margin is a percentage
     "within",
     "expect",
     "split",
@@ -48,15 +50,15 @@ OTHERS = {
     "stopping",  # a rule other than the default
     "never stops",
     "estimator",  # the experiment may go on sample by sample, unlike that of `analyze`
-    "new",  # it is not from a saved file
-    "saved",  # `analyze` was given one
+    "new",  # the experiment does not come from a saved file
+    "saved",  # `analyze` was given a saved experiment
     "next",
     "final",
     "planned_end",
-    "any look",  # neither of those two
-    "common",  # the sigma is
-    "finite",  # the population is
-    "many arms",  # more than two
+    "any look",  # neither `final` nor `planned_end` was given
+    "common",  # all the arms share one unknown sigma
+    "finite",  # the population of items is finite
+    "many arms",  # there are more than two arms
     "weights by arm",  # an item's weight differs between the arms
 }
 
@@ -66,9 +68,10 @@ _FIXED_END = {"final", "planned_end"}
 
 
 class Limit(NamedTuple):
-    """There is no proof for a question that has a trait from each of these sets.
+    """Says that there is no proof for a question that has a trait from each of these sets.
 
-    In the two sentences, {name} is an option, and {NAME} is one of `_settings`.
+    In the reason and the remedy, {name} stands for an option's name, and {NAME} for an option with
+    its value, from `_settings`.
     """
 
     sets: list[Set[str]]
@@ -80,18 +83,21 @@ LIMITS = [
     # Votes
     Limit(
         [{"votes"}, GOALS - {"best", "control"}],
-        "Votes have no proof for this goal, since wins may go round in a circle.",
+        "Votes have no proof for this goal, since wins may go round in a circle: A may beat B, B "
+        "beat C, and C beat A.",
         "Ask for the best arm, or for the arms that beat a control.",
     ),
     Limit(
         [{"votes"}, (FAMILIES - {"bounded"}) | _METRICS | {"summaries", "successes", "percent"}],
-        "A vote is a win, a loss or a share of a win, so it has no other family or metric.",
+        "A vote is a win, a loss or a share of a win, so votes take no other family or metric, no "
+        "summaries, and no margin in percent.",
         "Give any margin as a distance from an even chance of winning, such as 0.02.",
     ),
     # Periods
     Limit(
         [{"periods"}, _QUANTILES],
-        "Only the means of each period are kept, and they have no quantile.",
+        "Periods cannot be compared by a quantile, because toptwo keeps only a summary of each "
+        "period, which does not tell its quantiles.",
         "Compare means, or make each period one shared item, with {paired_by} or a PairedRace.",
     ),
     Limit(
@@ -153,13 +159,14 @@ LIMITS = [
     ),
     Limit(
         [DESIGNS - {"items"}, {"population"}],
-        "{population} is that of the items, so it goes with {paired_by}.",
+        "{population} says which items the conclusion is about, so it goes with {paired_by}.",
         "Name the items' column with {paired_by}, or leave out {population}.",
     ),
     # Rows that stand for several results
     Limit(
         [_QUANTILES, {"summaries", "successes"}],
-        "Summaries have no quantile: a mean and a count do not tell where the results lay.",
+        "Summaries have no quantile, because a mean and a count do not tell how the results were "
+        "spread.",
         "Give one row for each result, or compare means.",
     ),
     Limit(
@@ -170,8 +177,9 @@ LIMITS = [
     ),
     Limit(
         [{"unit"}, {"items", "summaries"}],
-        "{unit} averages single results or counts of successes. With {paired_by}, the rows of one "
-        "arm and item are averaged already.",
+        "{unit} averages single results or counts of successes, so it does not go with summaries. "
+        "With {paired_by} it is not needed, since the rows of one arm and item are averaged "
+        "already.",
         "Leave out {unit}, or give each result as a row of {reward}.",
     ),
     Limit(
@@ -200,10 +208,15 @@ LIMITS = [
         "Ratios, weights and covariates have a proof only for means with bounds.",
         "Give {BOUNDS}, with {clip} if a result may pass them.",
     ),
-    Limit([{"per"}, {"bernoulli"}], "A ratio is not 0 or 1.", "With {per}, give {BOUNDS}."),
+    Limit(
+        [{"per"}, {"bernoulli"}],
+        "A ratio is not 0 or 1, so it cannot have the Bernoulli family.",
+        "With {per}, give {BOUNDS}.",
+    ),
     Limit(
         [{"covariate"}, {"beat"}],
-        "{covariate} keeps only the differences between arms, so it does not go with {beat}.",
+        "Adjusting by {covariate} keeps only the differences between arms, and not their own "
+        "means, so it does not go with {beat}.",
         "Leave out {covariate}, or compare with a {control}.",
     ),
     # Margins in percent
@@ -213,30 +226,32 @@ LIMITS = [
             FAMILIES - _QUANTILES,
             (FAMILIES - _BOUNDED) | (GOALS - {"control"}) | {"negative", "estimator"},
         ],
-        "A margin such as 3% needs quantiles, as with {MEDIAN}, or in analyze a control and "
-        "bounds of at least 0.",
-        "Otherwise, give it in the rewards' units.",
+        "A margin such as 3% needs quantiles, as with {MEDIAN}. For means, it works only in "
+        "analyze, with a control and with bounds of at least 0.",
+        "Otherwise, give the margin in the rewards' units.",
     ),
     # Other rules than the default
     Limit(
         [{"stopping"}, (DESIGNS - {"independent"}) | _METRICS],
-        "The other stopping rules are for independent draws and plain means.",
+        "The other stopping rules are for independent draws and plain means. Only the default rule "
+        "works with items, periods, votes, ratios, weights or covariates.",
         "Leave out {stopping}.",
     ),
     Limit(
         [{"stopping"}, {"percent"}, _BOUNDED],
-        "The other stopping rules are for margins in the rewards' units.",
+        "The other stopping rules are for margins in the rewards' units. Only the default rule "
+        "works with a margin in percent.",
         "Leave out {stopping}.",
     ),
     Limit(
         [{"stopping"}, {"gaussian"}],
         "Any stopping rule but the default needs a known sigma.",
-        "Give sigma, or use the default stopping rule, which LUCBIdentifier does not have.",
+        "Give sigma, or use the default stopping rule. LUCBIdentifier cannot use that rule.",
     ),
     Limit(
         [{"stopping"}, _QUANTILES],
         "Any stopping rule but the default works with means, not quantiles.",
-        "Use the default stopping rule, which LUCBIdentifier does not have.",
+        "Use the default stopping rule. LUCBIdentifier cannot use that rule.",
     ),
     Limit(
         [{"stopping", "never stops"}, {"exponential"}, {"within"}],
@@ -253,7 +268,7 @@ LIMITS = [
         [_FIXED_END, {"next"}],
         "{final} and {planned_end} need sizes that do not depend on the results, and {next} "
         "chooses the next samples by the results.",
-        "Leave out {next}, or leave out those two at every look.",
+        "Leave out {next}, or leave out {final} and {planned_end} at every look.",
     ),
     Limit(
         [_FIXED_END, {"saved"}],
@@ -263,23 +278,24 @@ LIMITS = [
     ),
     Limit(
         [_FIXED_END, {"stopping", "never stops"}],
-        "{final} and {planned_end} have tests of their own, and choose no samples.",
+        "{final} and {planned_end} have tests of their own, so they do not go with another "
+        "stopping rule.",
         "Leave out {stopping}.",
     ),
     Limit(
         [{"common"}, {"any look"}],
         "{COMMON} has a proof only for an experiment whose size was fixed beforehand.",
-        "If this one is over, add {FINAL}. Otherwise, leave out {sigma}.",
+        "If this experiment is over, add {FINAL}. Otherwise, leave out {sigma}.",
     ),
     Limit(
         [{"weights by arm"}, {"any look", "planned_end", "finite"}],
-        "If an item's denominator differs between the arms, as in F1, the ratios have a proof only "
-        "at a single look, and for new items like these.",
+        "An item's denominator differs between the arms, as it does in F1. Such ratios have a "
+        "proof only at a single look, and only for a conclusion about new items like these.",
         "Give {FINAL}, and leave out {planned_end} and {population}.",
     ),
 ]
 
-# Here the remedy says what would have a test at one look.
+# In these entries, the remedy says which similar question does have a test at one look.
 WITHOUT_ONE_LOOK = [
     Limit(
         [{"periods"}],
@@ -289,32 +305,33 @@ WITHOUT_ONE_LOOK = [
     Limit(
         [{"finite"}],
         "A claim about these items alone needs no test.",
-        "A claim about new items like them has one, with {INFINITE}.",
+        "A claim about new items like them has such a test, with {INFINITE}.",
     ),
     Limit(
         [{"balance"}],
         "A macro average has no test for a single look.",
-        "The plain mean over the items has one, without {balance}.",
+        "The plain mean over the items has such a test, without {balance}.",
     ),
     Limit(
         [{"independent"}, _QUANTILES],
         "Quantiles of independent results have no test for a single look.",
-        "Means have one, with {BOUNDS}.",
+        "Means have such a test, with {BOUNDS}.",
     ),
     Limit(
         [{"poisson", "exponential"}],
         "Poisson and exponential results have no test for a single look.",
-        "Results with {BOUNDS} have one.",
+        "Results with {BOUNDS} have such a test.",
     ),
     Limit(
         [{"summaries"}, _BOUNDED],
-        "Means of bounded results have no test for a single look.",
-        "The single rows have one, and so do counts of successes, and summaries with {GAUSSIAN}.",
+        "Bounded results that are given only as means have no test for a single look.",
+        "There is such a test for single rows, for counts of successes, and for summaries with "
+        "{GAUSSIAN}.",
     ),
     Limit(
         [{"votes"}, {"best"}, {"many arms"}],
         "Votes among three or more arms have no test for a single look.",
-        "They have one against a {control} that was chosen before the votes were seen.",
+        "There is such a test against a {control} that was chosen before the votes were seen.",
     ),
 ]
 
@@ -345,7 +362,7 @@ def require_proof(traits: Set[str]) -> None:
 
 
 def explain(limit: Limit) -> str:
-    """Return its reason and its remedy, with each option spelt as the caller types it."""
+    """Return a limit's reason and remedy, with each option spelt as the caller types it."""
     return f"{limit.reason} {limit.remedy}".format_map(_Options(_settings()))
 
 

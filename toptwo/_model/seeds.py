@@ -1,4 +1,4 @@
-"""From `random_state` to independent streams."""
+"""Turns `random_state` into independent streams of random numbers."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ ALGORITHM, ENVIRONMENT, INSTANCE = range(3)
 
 
 def seed_sequence(random_state: object) -> np.random.SeedSequence:
-    """Return the root of a run's streams. A Generator gives fresh entropy, and so moves on."""
+    """Return the seed of all of a run's streams. A Generator is drawn from, so its state moves."""
     if type(random_state) is int and random_state >= 0:
         return np.random.SeedSequence(random_state)
     if isinstance(random_state, np.random.SeedSequence):
@@ -36,8 +36,8 @@ def seed_sequence(random_state: object) -> np.random.SeedSequence:
 
 
 def child(seed: np.random.SeedSequence, index: int) -> np.random.SeedSequence:
-    """Return one of the children that `spawn` would give next, but leave the seed as it is."""
-    index += seed.n_children_spawned  # the earlier ones are the caller's
+    """Return the child with this index among those `spawn` would give next, without spawning."""
+    index += seed.n_children_spawned  # the children that were spawned earlier belong to the user
     return np.random.SeedSequence(
         seed.entropy, spawn_key=(*seed.spawn_key, index), pool_size=seed.pool_size
     )
@@ -49,7 +49,7 @@ def stream(seed: np.random.SeedSequence, purpose: int) -> np.random.Generator:
 
 
 def as_code(seed: np.random.SeedSequence) -> str:
-    """Return the expression that rebuilds a seed that has not spawned."""
+    """Return Python code that rebuilds a seed, provided that it has spawned no children."""
     entropy = np.asarray(seed.entropy, object)  # as a numeric array, it could turn into floats
     words = [int(word) for word in entropy.flat] if entropy.ndim else int(entropy.item())
     pool = "" if seed.pool_size == 4 else f", pool_size={seed.pool_size}"

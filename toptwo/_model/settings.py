@@ -39,14 +39,14 @@ from toptwo._utils.validation import Floats, check_positive, show
 
 
 def positive_by_arm(name: str, values: Any, labels: Sequence[Label], may_grow: bool) -> Floats:
-    """Return a positive number for each arm. If more arms may come, a mapping may name them."""
+    """Return a positive number for each arm. If `may_grow`, a mapping may name future arms too."""
     listed = align(name, only(values, labels) if may_grow else values, labels)
     names = (f"{name} for arm {show(label)}" for label in labels)
     return np.array(list(map(check_positive, names, listed)))
 
 
 def traits_of(given: Mapping[str, Any], family: _Family) -> set[str]:
-    """Return the words by which the table of proofs knows these parameters."""
+    """Return these parameters' traits in the table of proofs, `_model/proofs.py`."""
     goal, stopping = check_goal(given.get("goal")), given.get("stopping", "mixture")
     holds = {
         "percent": are_ratios(given.get("epsilon", 0), goal._within),
@@ -62,8 +62,13 @@ def traits_of(given: Mapping[str, Any], family: _Family) -> set[str]:
 
 
 def _is_relative(margins: Sequence[Any], traits: set[str], family: _Family) -> bool:
-    """Tell whether margins are ratios. A lone "0%" asks for differences in percent, if possible."""
-    if "percent" in traits or isinstance(family, Quantile):  # which would refuse a result of 0
+    """Tell whether the margins are ratios.
+
+    If all the margins are 0 and one is written "0%", the user wants differences in percent. That is
+    granted where it has a proof.
+    """
+    # "0%" is ignored for quantiles, because relative margins would make them refuse a result of 0.
+    if "percent" in traits or isinstance(family, Quantile):
         return "percent" in traits
     are_zero = not any(as_shift("margin", each) for each in margins)
     return are_zero and str in map(type, margins) and has_proof({*traits, "percent"})
@@ -74,7 +79,7 @@ class Settings(SplitParameters, RuleParameters):
     """The checked parameters, which an experiment keeps from its start."""
 
     family: _Family = field()
-    epsilon: float = field()  # as a shift
+    epsilon: float = field()  # the margin as a shift, as in `Margin`
     is_relative: bool  # whether the margins are ratios, so that a shift is a logarithm
     given: Mapping[str, Any]  # the parameters as the user gave them
     labels: list[Label]
@@ -84,9 +89,9 @@ class Settings(SplitParameters, RuleParameters):
     price_list: Floats | None
     split_shares: Floats | None
     look: Look
-    whole_delta: float  # as it was given. `delta` is less, if some is kept for a planned end.
+    whole_delta: float  # the user's delta. `delta` is smaller if some is kept for a planned end.
     effect: Effect | None = None
-    n_claims: int = 0  # the comparisons that share delta
+    n_claims: int = 0  # the number of comparisons that share delta
 
     @classmethod
     def check(
@@ -98,9 +103,10 @@ class Settings(SplitParameters, RuleParameters):
         traits: Collection[str],
         usual_prices: Any = None,
     ) -> Self:
-        """Check some parameters. Those that are left out have their defaults.
+        """Check the parameters in `given`, and use the defaults for those that it lacks.
 
-        `traits` describe the design and the results. `usual_prices` serve if none are given.
+        `traits` describe the design and the results, as in `proofs`. `usual_prices` are used if
+        `given` has no prices.
         """
         values: dict[str, Any] = {}
         for name, each in DECLARED.items():
@@ -161,7 +167,7 @@ class Settings(SplitParameters, RuleParameters):
             self.question = BeatControl(self.question._control or 0, within)
 
     def margin(self, shift: float) -> Margin:
-        """Return a shift of the kind that this experiment's margins are."""
+        """Return a shift as a `Margin`, which is a ratio if this experiment's margins are."""
         return Margin(shift, self.is_relative)
 
     def reference(self, leader: int | None) -> int:
@@ -184,7 +190,10 @@ class Settings(SplitParameters, RuleParameters):
         return self.margin_of(within) - self.margin_of(within - shift)
 
     def get_state(self) -> dict[str, Any]:
-        """Return what the rule has made of the parameters, which a later release may not."""
+        """Return the values derived from the parameters, which a later release may derive anew.
+
+        They are saved so that a loaded experiment keeps the rule that it began with.
+        """
         return {
             "bets": self.bets._asdict(),
             "n_claims": self.n_claims,
@@ -211,7 +220,7 @@ class Settings(SplitParameters, RuleParameters):
 
     @property
     def most_arms(self) -> int:
-        """The number of arms that there may come to be."""
+        """The largest number of arms that the experiment may ever have."""
         return self.arm_limit or len(self.labels)
 
     @cached_property
@@ -225,7 +234,7 @@ class Settings(SplitParameters, RuleParameters):
         return self.rule.rules_out and self.question._is_best_arm and self.arm_limit is None
 
     def make_arms(self) -> Arms:
-        """Return the core's record of the arms, empty."""
+        """Return an empty compiled store for the arms' results."""
         brent = self.solver == "brent"
         arms = self.family._make_arms(self.labels, self.maximize, self.epsilon, self.bets, brent)
         if self.price_list is not None:
@@ -233,7 +242,10 @@ class Settings(SplitParameters, RuleParameters):
         return arms
 
     def make_two_sided(self) -> TwoSided:
-        """Return an empty record for the stopping rule, in which each role has its own samples."""
+        """Return an empty store that keeps two sets of samples for each arm, one for each role.
+
+        The stopping rule uses it for summaries, whose least favourable samples depend on the role.
+        """
         labels = self.labels
         family, brent = self.family._by_label(labels), self.solver == "brent"
         store = family._make_arms([*labels, *labels], True, self.epsilon, self.bets, brent)

@@ -18,7 +18,7 @@ class Risk(NamedTuple):
     """What a threshold may depend on, besides the number of samples."""
 
     delta: float
-    n_claims: int  # that share delta
+    n_claims: int  # the number of claims that share delta
     n_arms: int
     family: _Family
 
@@ -29,7 +29,7 @@ class Stopping(NamedTuple):
     rule: Callable[..., StoppingRule]
     threshold: Callable[[Risk], Threshold]
     proven: bool
-    rules_out: bool = False  # arms may be ruled out for good, and evidence pooled
+    rules_out: bool = False  # whether arms may be ruled out for good, and evidence pooled
 
 
 STOPPING_RULES = {

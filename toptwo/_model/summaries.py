@@ -1,6 +1,6 @@
 """Rows of means and counts, and the least favourable samples that fit them.
 
-docs/stopping.rst proves that a stop on those samples is a stop on the real ones.
+docs/stopping.rst proves that if the rule stops on those samples, it would stop on the real ones.
 """
 
 from __future__ import annotations
@@ -28,7 +28,9 @@ from toptwo._utils.validation import (
     show,
 )
 
-_SD_TOLERANCE = 0.02  # an excess over the largest possible, which is used in its place
+# A standard deviation may be this share above the largest that the bounds allow, as after rounding.
+# The largest is then used in its place.
+_SD_TOLERANCE = 0.02
 
 
 def variance_of(sds: Floats, counts: Floats) -> Floats:
@@ -46,7 +48,7 @@ def check_summaries(
     index: Mapping[Label, int],
     family: _Family,
 ) -> Results:
-    """Return the rows given from Python, or raise an error that names the first bad one."""
+    """Return the arguments of `fit_summary` as rows, or raise an error that names a bad one."""
     means, counts = as_floats("means", means), as_floats("counts", counts)
     sds = np.full(len(labels), math.nan) if sds is None else as_floats("sds", sds)
     check_lengths(labels, means=means, counts=counts, sds=sds)
@@ -70,7 +72,7 @@ def check_possible(
     if (bad := first_failure(family._accepts_mean(rows.value) | empty)) is not None:
         raise ValueError(
             f"{place(bad)}: {family!r} cannot have the mean {show(rows.value[bad])}. Bounds are "
-            "those of a single result, in the same units as the mean."
+            "the least and the greatest value of a single result, in the same units as the mean."
         )
     if family._is_scale_free and (bad := first_failure(np.isfinite(rows.variances))) is not None:
         raise ValueError(
@@ -91,7 +93,10 @@ def check_possible(
 
 
 def _largest_variance(rows: Results, low: float, high: float) -> Floats:
-    """Return m (1 - m) on the scale of [0, 1], at the worst mean that rounding allows."""
+    """Return the largest possible variance m (1 - m) of results scaled to [0, 1].
+
+    Of the means m that could have been rounded to the row's mean, it takes the nearest to 1/2.
+    """
     means, roundings = (rows.value - low) / (high - low), rows.roundings / (high - low)
     worst = np.clip(0.5, means - roundings, means + roundings)
     return np.asarray(worst * (1 - worst))
@@ -125,7 +130,10 @@ def add_up(rows: Results, family: _Family) -> Results:
 
 
 def stand_ins(totals: Results, family: _Family) -> Results:
-    """Return whole samples with each arm's mean and about its spread, to guide the sampling."""
+    """Return made-up samples with each arm's count and mean, and roughly its spread.
+
+    They only guide the sampling rule. The stopping rule uses `least_favourable` instead.
+    """
     arms, counts, means, variances = totals.arm, totals.count, totals.value, totals.variances
     if not isinstance(family, Bounded):
         return Results(arms, means, counts)
@@ -142,14 +150,18 @@ def stand_ins(totals: Results, family: _Family) -> Results:
 
 
 def least_favourable(totals: Results, family: _Family, n_arms: int) -> Results:
-    """Return samples for 2K arms: each arm as it is hardest to show high, and then low."""
+    """Return the samples that fit the summaries and give the least evidence, for each role.
+
+    With K arms, indices 0 to K - 1 have the samples that make it hardest to show an arm to be high.
+    Indices K to 2K - 1 have those that make it hardest to show it to be low.
+    """
     arms, counts = np.append(totals.arm, totals.arm + n_arms), np.tile(totals.count, 2)
     lowest, highest = totals.value - totals.roundings, totals.value + totals.roundings
     if not isinstance(family, Bounded):
         low, high = family._mean_range()
         floor = MIN_MAGNITUDE if isinstance(family, Exponential) else low
         return Results(arms, np.append(lowest, highest).clip(floor, high), counts)
-    # Distances from the bound that each role's bets lose at.
+    # Each role's means are measured from the bound at which its bets lose: 0 for HIGH, 1 for LOW.
     means = np.append(lowest, 1 - highest).clip(0, 1)
     with np.errstate(divide="ignore", invalid="ignore"):
         far = np.fmin(means + np.tile(totals.variances, 2) / means, 1)

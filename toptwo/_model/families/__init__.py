@@ -1,1 +1,1 @@
-"""The families of rewards: the support, threshold, bets and compiled class of each."""
+"""The families. Each has its allowed results, its threshold, its bets and its compiled class."""

@@ -19,20 +19,20 @@ from toptwo._utils.validation import Floats, show
 
 
 class _Family(ABC):
-    """Joins a family's compiled mathematics to its support, threshold and bets."""
+    """Joins a family's compiled mathematics to its allowed results, its threshold and its bets."""
 
-    _name: ClassVar[str]  # as an option, and in a saved file
+    _name: ClassVar[str]  # its name as the value of an option, and in a saved file
     _bets: ClassVar[Bets]
     _posterior: ClassVar[type[Posterior]]
 
     @property
     def _traits(self) -> set[str]:
-        """The words by which the table of proofs knows it."""
+        """The family's traits in the table of proofs, `_model/proofs.py`."""
         return {self._name}
 
     @property
     def _is_scale_free(self) -> bool:
-        """Whether it assumes normal rewards of unknown variance."""
+        """Whether the family assumes normal rewards of unknown variance."""
         return False
 
     @property
@@ -46,25 +46,25 @@ class _Family(ABC):
         return False
 
     def _unclipped(self) -> _Family:
-        """Return the family of the results as they count."""
+        """Return the family to which the results belong after any clipping."""
         return self
 
     def _as_counted(self, rewards: Any) -> Any:
-        """Return valid rewards as the core must be given them: within the bounds, if it clips."""
+        """Return valid rewards ready for the core: clipped to the bounds, if the family clips."""
         return np.clip(rewards, *self._mean_range()) if self._clips else rewards
 
     @property
     def _on_logs(self) -> bool:
-        """Whether the core compares the results' logarithms, as quantiles do for ratios."""
+        """Whether the core compares logarithms, as it does for quantiles with relative margins."""
         return False
 
     def _with_margins(self, are_ratios: bool) -> _Family:
-        """Return the family that results must belong to, with margins of that kind."""
+        """Return the family to use with such margins. Relative ones may need positive results."""
         return self
 
     @property
     def _is_parametric(self) -> bool:
-        """Whether it has the posterior and the divergence that most sampling rules need."""
+        """Whether the family has a posterior and a Kinf, which most sampling rules need."""
         return not self._is_scale_free
 
     @property
@@ -73,12 +73,13 @@ class _Family(ABC):
         return "clipped mean" if self._clips else "mean"
 
     def _need_parametric(self, what: str) -> None:
-        """Refuse something that has no meaning, or no proof, unless the family is parametric."""
+        """Refuse the feature that `what` names, unless the family `_is_parametric`."""
         if self._is_scale_free:
             raise ValueError(
-                f"{what} needs a known sigma. Gaussian() with none serves SequentialTest, the EB "
-                "leader with TC or TCI, uniform and fixed allocations and PairedRace, all with "
-                "the default stopping rule."
+                f"{what} needs a known sigma. Without one, Gaussian() works only with the default "
+                "stopping rule, in SequentialTest, PairedRace, UniformIdentifier, "
+                "FixedAllocationIdentifier, CustomIdentifier, and TopTwoIdentifier with the EB "
+                "leader and the TC or TCI challenger."
             )
 
     @abstractmethod
@@ -87,7 +88,7 @@ class _Family(ABC):
 
     @abstractmethod
     def _accepts(self, rewards: Any) -> Any:
-        """Tell whether a float is in the support, or each one of an array."""
+        """Tell whether the family allows a reward. For an array, tell this for each entry."""
 
     @abstractmethod
     def _glr_threshold(self, delta: float, n_claims: int) -> Threshold: ...
@@ -101,7 +102,10 @@ class _Family(ABC):
         return 0.0, math.inf
 
     def _scale_of_margins(self) -> float:
-        """Return a size beside which a margin is small or large. With none known, any is large."""
+        """Return the scale against which a margin counts as small or large.
+
+        If the family has no known scale, this is tiny, so that every margin counts as large.
+        """
         low, high = self._mean_range()
         return 1.0 if self._on_logs else high - low if self._is_bounded else 1e-300
 
@@ -114,30 +118,30 @@ class _Family(ABC):
         return None
 
     def _by_label(self, labels: Sequence[Label]) -> _Family:
-        """Return the same assumption in a form that does not depend on the arms' order."""
+        """Return the same family, with any values for single arms keyed by label, not position."""
         return self
 
     def _only(self, labels: Sequence[Label]) -> _Family:
-        """Return the assumption about these arms alone."""
+        """Return the same family, with any values for single arms kept only for these arms."""
         return self
 
     def _for_pool(self, labels: Sequence[Label]) -> tuple[_Family, list[float]]:
-        """Return the family of a pool of these arms, and what a result of each is worth in it."""
+        """Return the family of these arms' pool, and the weight of each arm's results in it."""
         return self, [1.0] * len(labels)
 
     def _agrees_with(self, other: _Family, labels: Sequence[Label]) -> bool:
-        """Tell whether both assume the same of these arms."""
+        """Tell whether the two families assume the same about these arms."""
         return self == other
 
     def _refusal(self, reward: float, whose: str) -> ValueError:
-        """Return the error for a reward outside the support. `whose` says where it was."""
+        """Return the error for a reward that the family forbids. `whose` names that reward."""
         problem = f"{whose} is {show(reward)}, but rewards of {self!r} must be {self._support()}."
         if not math.isfinite(reward):
             return ValueError(problem)
         # One reward cannot show that another family fits, so none is suggested.
         return ValueError(
             f"{problem} If it is a rate, mean or total of several results, give it as a summary, "
-            f"with {current_spelling().for_summaries()}. "
-            "If it is one result, give bounds that hold for every possible one. Or, with "
-            f"{setting(bounds=BOUNDS, clip=True)}, a result past a bound counts as that bound."
+            f"with {current_spelling().for_summaries()}. If it is one result, give bounds that "
+            f"hold for every possible result. Or give {setting(bounds=BOUNDS, clip=True)}, to "
+            "count a result past a bound as that bound."
         )

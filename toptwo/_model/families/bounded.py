@@ -26,11 +26,13 @@ class Bounded(_Family):
     Parameters
     ----------
     low, high : float, default=0.0, 1.0
-        Bounds that no reward can cross, known before the experiment. Bounds read off the data
-        void the guarantee. Loose ones cost some samples.
+        The least and the greatest value that one reward can have. You must know them before the
+        experiment: if you take them from the data, the guarantee does not hold. Bounds that are
+        wider than necessary are safe, but need somewhat more samples.
     clip : bool, default=False
-        Whether a result past a bound counts as that bound, as suits revenue with a long tail. The
-        claim is then about the mean of the clipped results.
+        Whether to count a result that lies outside the bounds as the nearest bound. This suits
+        results with a long tail, such as revenue. The conclusion is then about the mean of the
+        clipped results.
 
     Examples
     --------
@@ -102,7 +104,9 @@ class Bounded(_Family):
 
 @dataclass(frozen=True)
 class Bernoulli(_Family):
-    """Rewards of 0 or 1. The same results as ``Bounded(0, 1)``, in closed form.
+    """Rewards of 0 or 1, such as conversions.
+
+    On such rewards it finds the same evidence as ``Bounded(0, 1)``, but by direct formulas.
 
     Examples
     --------

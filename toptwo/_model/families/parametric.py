@@ -37,15 +37,18 @@ def _check_sigma(name: str, value: object) -> float:
 
 @dataclass(frozen=True)
 class Gaussian(_Family):
-    """Normal rewards, with standard deviations that are known or not.
+    """Normal rewards, whose standard deviations may be known or unknown.
 
     Parameters
     ----------
     sigma : float, sequence of float, or mapping from label to float, default=None
-        One for all arms or one for each, known before the experiment. Too large a value costs
-        samples, and too small a value voids the guarantee. With None, each arm has a variance of
-        its own that is :ref:`not known <unknown-variance>`. In a ``PairedRace``, that means that
-        the differences between arms are normal.
+        The standard deviation of one reward, either for all the arms or for each. You must know it
+        before the experiment. Too large a value costs samples, and with too small a value the
+        guarantee does not hold.
+
+        None means that each arm has its own :ref:`unknown variance <unknown-variance>`. A
+        ``PairedRace`` takes only None, and then assumes that the differences between two arms'
+        scores on an item are normal.
 
     Examples
     --------
@@ -109,7 +112,7 @@ class Gaussian(_Family):
         if self.sigma is None:
             return super()._scale_of_margins()
         sigmas = self.sigma.values() if isinstance(self.sigma, Mapping) else np.ravel(self.sigma)
-        return 2 * float(min(sigmas))  # the width of the bounds that allow so much spread
+        return 2 * float(min(sigmas))  # the width of the narrowest bounds that allow this sigma
 
     def _for_pool(self, labels: Sequence[Label]) -> tuple[_Family, list[float]]:
         least = min(sigmas := self._sigmas(labels))
@@ -144,7 +147,7 @@ class Gaussian(_Family):
 
 
 class CommonVariance(Gaussian):
-    """Normal results that share one unknown variance. Only a test at one look makes use of that."""
+    """Normal results that share one unknown variance. Only the tests at one look can use this."""
 
     def __repr__(self) -> str:
         return "Gaussian(sigma='common')"
@@ -152,7 +155,10 @@ class CommonVariance(Gaussian):
 
 @dataclass(frozen=True)
 class Poisson(_Family):
-    """Counts of independent events. Counts that vary more than their mean void the guarantee.
+    """Counts of independent events, such as faults in a day.
+
+    A Poisson count's variance equals its mean. If your counts vary more than that (overdispersion),
+    the guarantee does not hold.
 
     Examples
     --------
@@ -192,7 +198,9 @@ class Poisson(_Family):
 
 @dataclass(frozen=True)
 class Exponential(_Family):
-    """Waiting times with no memory. A reward of exactly 0 is refused.
+    """Exponentially distributed rewards, such as the waiting times between random events.
+
+    The rewards must be positive, so a reward of exactly 0 is refused.
 
     Examples
     --------

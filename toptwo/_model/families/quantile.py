@@ -18,20 +18,22 @@ from .base import _Family
 
 @dataclass(frozen=True)
 class Quantile(_Family):
-    """Compares the arms by a quantile, such as the median. It needs no bounds and no distribution.
+    """Compares the arms by a quantile, such as the median, and assumes no bounds or distribution.
 
-    ``confidence_intervals()`` and ``estimates_`` are then of the quantiles, and ``means_`` stay
-    means. With positive results, ``epsilon`` and ``within`` may be relative, as in ``"3%"``. Arms
-    whose quantiles are equal, as whole numbers often are, need an ``epsilon``.
+    ``confidence_intervals()`` and ``estimates_`` then describe the quantiles, but ``means_`` are
+    still means. If all results are positive, ``epsilon`` and ``within`` may be percentages, such as
+    ``"3%"``. If arms have equal quantiles, as often happens with whole numbers, the experiment
+    needs an ``epsilon`` to stop.
 
-    A :class:`~toptwo.PairedRace` takes only the median. There, one arm is better than another if it
-    wins on more items than it loses.
+    A :class:`~toptwo.PairedRace` accepts only the median, and uses it differently: one arm is
+    better than another if it wins on more items than it loses.
 
     Parameters
     ----------
     q : float, default=0.5
-        In (0, 1). The q-quantile is the least x that a result is at or under with a probability of
-        at least q.
+        Which quantile to compare, strictly between 0 and 1. For example, 0.9 is the 90th
+        percentile. Precisely, it is the least x such that a result is at most x with a probability
+        of at least q.
 
     Examples
     --------
@@ -70,9 +72,10 @@ class Quantile(_Family):
 
     def _need_parametric(self, what: str) -> None:
         raise ValueError(
-            f"{what} works with means, not quantiles. Quantile serves SequentialTest, the EB "
-            "leader with TC or TCI, uniform and fixed allocations and PairedRace, all with the "
-            "default stopping rule."
+            f"{what} works with means, not quantiles. Quantile works only with the default "
+            "stopping rule, in SequentialTest, PairedRace, UniformIdentifier, "
+            "FixedAllocationIdentifier, CustomIdentifier, and TopTwoIdentifier with the EB leader "
+            "and the TC or TCI challenger."
         )
 
     @property

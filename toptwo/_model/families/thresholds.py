@@ -1,4 +1,8 @@
-"""The stopping thresholds. docs/stopping.rst gives their sources."""
+"""The stopping thresholds. docs/stopping.rst gives their sources.
+
+In the formulas, L is the `union_level`, n is the number of samples, and "the paper" is "Top Two
+Algorithms Revisited".
+"""
 
 from __future__ import annotations
 
@@ -11,12 +15,12 @@ from toptwo._utils.validation import check_real
 
 ThresholdFunction = Callable[[int, float, int], float]
 
-_PAIR = 2  # the sources bound a sum over any number of arms, and a comparison has two
+_PAIR = 2  # the sources bound a sum over any number of arms, and one comparison has two arms
 _EPOCH = 1.5  # the growth of the counts from one of Kaufmann and Koolen's epochs to the next
 
 
 def union_level(delta: float, n_claims: int) -> float:
-    """Return the evidence that one comparison needs, if so many could be false: log(n / delta)."""
+    """Return log(n_claims / delta), the evidence that each of the claims sharing delta needs."""
     return math.log(n_claims) - math.log(delta)
 
 
@@ -26,7 +30,7 @@ def mixture(delta: float, n_claims: int) -> Threshold:
 
 
 def student(delta: float, n_claims: int) -> Threshold:
-    """Return the x that two Exp(1) variables add up to with the chance delta / n_claims."""
+    """Return the x that a sum of two Exp(1) variables exceeds with the chance delta / n_claims."""
     return LogThreshold(_inverse_of_h(1 + union_level(delta, n_claims)) - 1)
 
 
@@ -53,7 +57,7 @@ def exponential_family_glr(delta: float, n_claims: int) -> Threshold:
 
 
 def from_function(function: ThresholdFunction, delta: float, n_arms: int) -> Threshold:
-    """Return a user's threshold."""
+    """Return a threshold that calls the user's function, and checks what it returns."""
 
     def at(n: int) -> float:
         value = function(n, delta, n_arms)

@@ -1,1 +1,1 @@
-"""What can be asked. Each is the public side of a goal in the core."""
+"""The goals that users can ask for. Each has a compiled counterpart in `_core/goals`."""

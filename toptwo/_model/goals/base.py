@@ -17,37 +17,38 @@ from toptwo._data.labels import Label
 from toptwo._model.families.base import _Family
 from toptwo._utils.validation import Floats, show
 
-VALUE = -1  # in place of an arm: the goal's own value
+# In a comparison, this index stands for the goal's fixed value in place of an arm.
+VALUE = -1
 
 
-Mask: TypeAlias = NDArray[np.bool_]  # by arm
+Mask: TypeAlias = NDArray[np.bool_]  # one entry for each arm
 
 
 class Contest(NamedTuple):
-    """What a goal is asked of."""
+    """The arms, family, margin and prices of the experiment to which a goal is applied."""
 
     labels: Sequence[Label]
     family: _Family
     epsilon: float = 0.0
     prices: Floats | None = None
-    prices_are_estimated: bool = False  # from the same rows as the scores
+    prices_are_estimated: bool = False  # whether the prices come from the same rows as the scores
 
 
 class Wording(NamedTuple):
     """The words from which a goal's claim is made."""
 
-    names: str  # of the arms in the answer, or "" for none
+    names: str  # the names of the arms in the answer, or "" if it has none
     is_plural: bool
     has_others: bool  # whether any arm is left out of the answer
     only_other: str  # the name of that arm if there is just one, or else ""
     maximize: bool
     measure: str  # such as "mean", or "" if the arms are compared by their wins
     metric: str  # what the results are called, or ""
-    epsilon: str  # or "" for 0
-    within: str  # likewise
-    edge: str  # the size of within less epsilon, likewise
-    mark: str  # the control or value
-    is_edge_behind: bool  # whether within is the larger
+    epsilon: str  # the margin as text, or "" if it is 0
+    within: str  # the other margin as text, or "" if it is 0
+    edge: str  # the absolute value of within - epsilon as text, or "" if it is 0
+    mark: str  # the control or the value with which each arm is compared
+    is_edge_behind: bool  # whether within is larger than epsilon
 
     @property
     def best(self) -> str:
@@ -60,7 +61,7 @@ class Wording(NamedTuple):
         return "higher" if self.maximize else "lower"
 
     def wins(self, opponent: str, allowance: str, may_tie: bool = True) -> str:
-        """Return the claim that the answer wins against an opponent as often as it loses."""
+        """Return the claim that the answer wins against an opponent no less often than it loses."""
         worse = "lower" if self.maximize else "higher"
         subject = f"each of {self.names}" if self.is_plural else self.names
         metric = self.metric and f" in {self.metric}"
@@ -70,50 +71,53 @@ class Wording(NamedTuple):
 
 
 class Question(ABC):
-    """Knows how delta is divided, and whether an answer is right.
+    """A goal. It knows how many claims share delta, and whether an answer is right.
 
-    All methods but `_by_index` are for the goal that it returns.
+    `_by_index` checks the user's goal against the arms, and returns a goal that refers to arms by
+    index. Methods that deal with arms or margins must be called on that returned goal.
     """
 
     _name: ClassVar[str]  # its flag, and its key in JSON
-    _n_sides = 2  # the arms in one comparison
+    _n_sides = 2  # the number of arms in one comparison
     _takes_one_rival = False  # whether a race should score only two arms at a time
     _ends_with_epsilon = True  # whether its proof allows epsilon to be chosen after the data
-    _is_best_arm = False  # whether only one arm's claims can be false, so that they may be pooled
+    # Whether the goal is the best arm. Then the only possible error is to rule out that one arm, so
+    # the evidence against an arm may be pooled over its rivals.
+    _is_best_arm = False
     _has_mark = False  # whether each arm is compared with a control or a value
 
     @property
     def _trait(self) -> str:
-        """The word by which the table of proofs knows it."""
+        """The goal's trait in the table of proofs, `_model/proofs.py`."""
         return self._name
 
     @property
     def _n_places(self) -> int:
-        """How many of the best arms the answer is, or 0 if it is something else."""
+        """The k of a goal that asks for the k best arms, or 0 for any other goal."""
         return 0
 
     @property
     def _control(self) -> int | None:
-        """The arm that is in every comparison, and never in the answer."""
+        """The control, if any: the arm that is in every comparison, and never in the answer."""
         return None
 
     @property
     def _value(self) -> float:
-        """What VALUE stands for."""
+        """The number that `VALUE` stands for, or NaN if the goal has none."""
         return math.nan
 
     @property
     def _within(self) -> Any:
-        """The goal's own margin: as it was given, or after `_by_index`, as a shift."""
+        """The goal's `within`, as the user gave it. After `_by_index`, it is a `Margin.shift`."""
         return 0.0
 
     @property
     def _least_arms(self) -> int:
-        """How many must be in play for there to be anything to ask."""
+        """The least number of arms for which the goal makes sense."""
         return 2
 
     def _by_index(self, contest: Contest) -> Question:
-        """Return the goal for these arms, if it makes sense for them."""
+        """Check the goal against these arms, and return a version that refers to them by index."""
         if len(contest.labels) < self._least_arms:
             least = "two" if self._least_arms == 2 else self._least_arms
             raise ValueError(
@@ -122,7 +126,10 @@ class Question(ABC):
         return self
 
     def _rank_limits(self, is_in: Mask, is_out: Mask, epsilon: float) -> NDArray[np.intp]:
-        """Return the best and worst ranks that follow from the claims made with no margin."""
+        """Return each arm's best and worst rank, given the arms certified to be in and out.
+
+        A claim that was certified only with a margin says nothing about ranks, and is not used.
+        """
         return np.tile([1, len(is_in)], (len(is_in), 1))
 
     @abstractmethod
@@ -131,11 +138,14 @@ class Question(ABC):
 
     @abstractmethod
     def _n_claims(self, n_arms: int, may_change: bool) -> int:
-        """Return how many comparisons could be false. If the arms may change, more could."""
+        """Return how many comparisons could be falsely certified, and so must share delta.
+
+        There can be more if `may_change`, which means that arms may be added or retired.
+        """
 
     @abstractmethod
     def _compile(self, evidence: Evidence, arms: Arms) -> Goal:
-        """Return its side in the core, which serves every design."""
+        """Return the goal's compiled counterpart, which works with the evidence of any design."""
 
     @abstractmethod
     def _is_right(self, answer: Sequence[int], means: Floats, sign: int, epsilon: float) -> bool:

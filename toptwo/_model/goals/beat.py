@@ -20,7 +20,11 @@ from .base import VALUE, Contest, Mask, Question, Wording
 
 
 class Beat(Question):
-    """Each arm against one mark, either way. Only one of an arm's two claims can be false."""
+    """Compares each arm with one mark, which is a control or a value.
+
+    An arm can be certified to beat the mark, or not to beat it. Only one of those two claims can be
+    false, so each arm needs only one share of delta.
+    """
 
     _has_mark = True
 
@@ -80,18 +84,19 @@ class Beat(Question):
 class BeatControl(Beat):
     """The arms that are better than a control.
 
-    The answer is wrong if an arm in it is no better than the control, or if one left out is
-    better by more than ``epsilon``. An arm that is tied with the control needs an ``epsilon``.
+    The answer counts as wrong if it includes an arm that is no better than the control. It also
+    counts as wrong if it leaves out an arm that is better by more than ``epsilon``. If an arm is
+    tied with the control, the experiment needs an ``epsilon`` to stop.
 
     Parameters
     ----------
     control : label
-        One of the arms.
+        The arm that the others are compared with.
     within : float or str, default=0
-        Asks instead for the arms that trail the control by less than this: those that are no worse
-        than what you have. The answer is then wrong if an arm in it trails by ``within`` or more,
-        or if one left out trails by less than ``within - epsilon``. A margin such as ``"3%"`` is a
-        share of the control's value.
+        How much worse than the control an arm may be and still pass, as in a non-inferiority test.
+        The answer then counts as wrong if it includes an arm that is worse by ``within`` or more,
+        or leaves out an arm that is worse by less than ``within - epsilon``. A percentage, such as
+        ``"3%"``, is a share of the control's value.
 
     Examples
     --------
@@ -139,15 +144,16 @@ class BeatControl(Beat):
 
 @dataclass(frozen=True)
 class BeatValue(Beat):
-    """The arms whose means are better than a value. One arm is enough to ask.
+    """The arms whose means are better than a fixed value. This also works with a single arm.
 
-    The answer is wrong if an arm in it is no better than the value, or if one left out is better
-    by more than ``epsilon``.
+    The answer counts as wrong if it includes an arm that is no better than the value. It also
+    counts as wrong if it leaves out an arm that is better by more than ``epsilon``.
 
     Parameters
     ----------
     value : float
-        In the rewards' units, and strictly between any bounds.
+        The value to beat, in the rewards' units. If the rewards have bounds, it must lie strictly
+        between them.
 
     Examples
     --------

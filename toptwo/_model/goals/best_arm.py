@@ -16,7 +16,7 @@ from .base import Mask, Question, Wording
 
 
 class BestArm(Question):
-    """One arm within epsilon of the best."""
+    """Asks for one arm that is within epsilon of the best."""
 
     _name = "best"
     _is_best_arm = True

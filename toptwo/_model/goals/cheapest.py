@@ -21,17 +21,20 @@ from .base import Contest, Question, Wording
 
 @dataclass(frozen=True)
 class Cheapest(Question):
-    """The cheapest arm that is nearly as good as the best. It needs ``prices``.
+    """The cheapest arm that is nearly as good as the best.
 
-    The answer is wrong if it trails the best by more than ``within``, or if a cheaper arm trails
-    the best by at most ``within - epsilon``. The prices are taken as given. It serves
-    :class:`~toptwo.PairedRace`, :class:`~toptwo.TopTwoIdentifier` and
-    :class:`~toptwo.SequentialTest`.
+    The answer counts as wrong if it is worse than the best arm by more than ``within``. It also
+    counts as wrong if a cheaper arm is worse than the best by at most ``within - epsilon``.
+
+    This goal needs ``prices``, or a ``ScoreTable`` with costs. The prices are treated as exact. You
+    can use it with :class:`~toptwo.PairedRace`, :class:`~toptwo.SequentialTest`,
+    :class:`~toptwo.TopTwoIdentifier`, and the uniform, fixed and custom identifiers.
 
     Parameters
     ----------
     within : float or str
-        How far behind the best is good enough. It must be at least ``epsilon``.
+        How much worse than the best an arm may be and still be good enough. It must be at least
+        ``epsilon``.
 
     Examples
     --------
@@ -47,7 +50,7 @@ class Cheapest(Question):
 
     within: GivenMargin
 
-    _contest: ClassVar[Contest]  # which `_by_index` sets
+    _contest: ClassVar[Contest]  # `_by_index` sets it
     _name = "cheapest"
     _takes_one_rival = True
     _ends_with_epsilon = False
@@ -68,8 +71,8 @@ class Cheapest(Question):
             )
         if (within := check_margin("within", self.within, contest.family)) < contest.epsilon:
             raise ValueError(
-                "For Cheapest, epsilon must be at most within: it is the part of that margin in "
-                "which either answer is right."
+                "For Cheapest, epsilon must be at most within. An arm that is behind the best by "
+                "between within - epsilon and within may count as good enough or not."
             )
         object.__setattr__(found := Cheapest(within), "_contest", contest)
         return found

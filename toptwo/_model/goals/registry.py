@@ -21,7 +21,7 @@ GOALS: dict[str, Callable[..., Question]] = {
 
 
 def check_goal(goal: object) -> Question:
-    """Return the goal given, or else the best arm."""
+    """Return the user's goal, or `BestArm` if that is None."""
     if goal is None:
         return BestArm()
     if not isinstance(goal, Question):

@@ -19,14 +19,15 @@ from .best_arm import BestArm
 
 @dataclass(frozen=True)
 class TopK(Question):
-    """The k best arms, in no certified order.
+    """The k best arms. Their order among themselves is not certified.
 
-    The answer is wrong if an arm left out beats one in it by more than ``epsilon``.
+    The answer counts as wrong if an arm that it leaves out is better, by more than ``epsilon``,
+    than an arm that it includes.
 
     Parameters
     ----------
     k : int
-        At least 1, and fewer than the arms.
+        How many arms to find. It must be at least 1, and less than the number of arms.
 
     Examples
     --------

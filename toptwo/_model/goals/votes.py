@@ -1,4 +1,7 @@
-"""The goals as a race by votes asks them. Their truth is a table of expected scores."""
+"""The versions of the goals for a race by votes.
+
+Here the `means` that `_is_right` takes are a table of each arm's expected score against each other.
+"""
 
 from __future__ import annotations
 
@@ -20,7 +23,11 @@ def _chance(margin: str, sign: int = 1) -> str:
 
 
 class Unbeaten(BestArm):
-    """An arm that no other beats. Only that arm's claims can be false, and they are one claim."""
+    """Asks for an arm that no other beats.
+
+    The only possible error is to rule out that arm. All the evidence against it is combined in one
+    test, so delta is not divided.
+    """
 
     def _claim(self, words: Wording) -> str:
         if words.only_other and words.epsilon:
@@ -66,7 +73,7 @@ class BeatControlInVotes(BeatControl):
 
 
 def in_votes(question: Question) -> Question:
-    """Return the goal as votes ask it: against a control, or else for the best arm."""
+    """Return the goal's version for votes: beating the control, or else the unbeaten arm."""
     if isinstance(question, BeatControl):
         return BeatControlInVotes(question.control, question.within)
     return Unbeaten()
