@@ -1,1 +1,1 @@
-"""The ways to compare arms, and `judge`, which picks the one that suits some results."""
+"""The designs, each with its way to compare arms, and `judge`, which picks one for some results."""

@@ -7,9 +7,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-SLOPES = 0.0, 0.25, 0.5, 0.75, 1.0  # of the covariate, each with an equal share of the weight
+# The multiples of the covariate that are tried as a correction to the results. Each gets an equal
+# share of the mixture's weight.
+SLOPES = 0.0, 0.25, 0.5, 0.75, 1.0
 
 
 def average_evidence(found: Sequence[float]) -> float:
-    """Return the logarithm of the average wealth."""
+    """Combine several pieces of evidence, by taking the logarithm of their average wealth."""
     return float(np.logaddexp.reduce(found)) - math.log(len(found))

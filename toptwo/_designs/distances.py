@@ -1,6 +1,7 @@
-"""Evidence on weighted results, each as its distance from the bound at which a bet on it loses.
+"""Evidence about the mean of weighted results.
 
-docs/metrics.rst has the proofs.
+Each result is given as its distance from the bound at which a bet on it loses. docs/metrics.rst has
+the proofs.
 """
 
 from __future__ import annotations
@@ -18,7 +19,7 @@ _EDGE = 1e-12  # the least distance that is tested, as a share of the range
 
 
 class Distances(NamedTuple):
-    """Aligned arrays. A distance is at least 0, and a weight is from 0 to 1."""
+    """Arrays with an entry for each result. A distance is at least 0, and a weight is 0 to 1."""
 
     distances: Floats
     weights: Floats
@@ -26,7 +27,7 @@ class Distances(NamedTuple):
 
     @classmethod
     def least_favourable(cls, count: float, mean: float, variance: float) -> Distances:
-        """Return the results with this mean and variance that show the least."""
+        """Return the results that have this mean and variance, and give the least evidence."""
         far = mean + variance / mean if mean > 0 else 0.0
         n_far = count * mean / far if far else 0.0
         return cls(np.array([0.0, far]), np.ones(2), np.array([count - n_far, n_far]))
@@ -37,9 +38,9 @@ class Distances(NamedTuple):
         return float((self.weights * self.counts) @ self.distances) / total if total else 0.0
 
     def evidence(self, mean: float, bets: Bets = BOUNDED_BETS) -> float:
-        """Return the log-evidence that the true mean is above this."""
+        """Return the evidence that the true mean is above `mean`."""
         return evidence_above(WeightedArms([self], bets), 0, max(mean, _EDGE))
 
     def least_mean(self, level: float, bets: Bets = BOUNDED_BETS) -> float:
-        """Return a lower bound on the true mean."""
+        """Return a lower confidence bound on the true mean, which fails with chance exp(-level)."""
         return least_mean(WeightedArms([self], bets), 0, level)

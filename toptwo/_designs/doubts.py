@@ -1,4 +1,4 @@
-"""The doubts that a running experiment can see for itself: ties, and a circle of wins."""
+"""The doubts that need no separate check, and can arise in a live run: ties, and circles."""
 
 from __future__ import annotations
 
@@ -11,26 +11,30 @@ from toptwo._model.doubt import Doubt
 from toptwo._utils.spelling import BOUNDS, setting
 from toptwo._utils.validation import Floats, show
 
-_ENOUGH_FOR_TIES = 5  # values
-_LEAST_DIFFERENT = 4  # LEAST_DIFFERENT, in _core/numerics/variety.pxd
+_ENOUGH_FOR_TIES = 5  # the fewest values among which ties can raise a doubt
+_LEAST_DIFFERENT = 4  # must equal LEAST_DIFFERENT in _core/numerics/variety.pxd
 
 
 def is_mostly_tied(n_commonest: float, n_values: float) -> bool:
-    """Tell whether one value is the majority."""
+    """Tell whether there are enough values to judge, and more than half of them are equal."""
     return n_values >= _ENOUGH_FOR_TIES and 2 * n_commonest > n_values
 
 
 def wins_throughout(differences: Floats, n_commonest: int) -> bool:
     """Tell whether one arm wins on every item, by amounts that vary enough to count as evidence.
 
-    Equal differences then come from rounding the results, and do not make the claim.
+    If so, any equal differences come from rounding the results. The claim does not rest on them, so
+    they raise no doubt.
     """
     is_varied = len(differences) - n_commonest >= _LEAST_DIFFERENT
     return is_varied and bool(differences.min() > 0 or differences.max() < 0)
 
 
 def commonest_count(values: Floats) -> int:
-    """Return how many of the values equal their median, as any majority does, but for rounding."""
+    """Return how many of the values equal their median, up to rounding.
+
+    If more than half of the values are equal, they are the median, so this counts them.
+    """
     if not len(values):
         return 0
     middle = np.partition(values, len(values) // 2)[len(values) // 2]
@@ -43,19 +47,19 @@ def ties(what: str, tied: Sequence[Label]) -> Doubt | None:
         return None
     return Doubt(
         "ties",
-        f"Most {what} the arms {show(list(tied))} are equal, which normal values are not. A few "
-        "equal values cannot show a difference.",
+        f"Most {what} the arms {show(list(tied))} are equal, which normal values would not be. A "
+        "few equal values cannot show a difference, because they give no estimate of the spread.",
         f"Choose limits for one result, and give {setting(bounds=BOUNDS, clip=True)}.",
     )
 
 
 def circle(inside: Label, outside: Label) -> Doubt:
-    """Return the doubt about an answer by wins, one of whose arms has lost to an arm outside."""
+    """Return the doubt for an answer by wins that includes an arm beaten by one left out."""
     return Doubt(
         "circle",
-        f"The arms beat one another in a circle: {show(outside)} is out, yet it wins more items "
-        f"than it loses against {show(inside)}. So they have no order. Compare each with a "
-        "control, or compare their means.",
+        f"The arms beat one another in a circle: {show(outside)} is not in the answer, yet it wins "
+        f"more items than it loses against {show(inside)}, which is. So the arms have no order. "
+        "Compare each with a control, or compare their means.",
     ).withholding()
 
 

@@ -1,4 +1,4 @@
-"""From results to an experiment. The results' columns choose its design."""
+"""Makes an experiment from results. The columns that the results have decide its design."""
 
 from __future__ import annotations
 
@@ -39,12 +39,14 @@ def judge(
     traits: Set[str] = frozenset(),
     bins: Bins | None = None,
 ) -> Experiment[Any]:
-    """Test the rule once on checked results, in the design that their columns call for.
+    """Test the stopping rule once on checked results, in the design that their columns call for.
 
-    `parameters` are an estimator's. `sampler` would choose any more plain independent draws.
-    `traits` are any words of `proofs` that the results and the parameters do not show. It raises
-    `NoProof` if there is none for this question. If the results are summaries, `bins` may tally the
-    single results behind them, for a test at one look.
+    `parameters` are those of an estimator. `sampler` chooses any further samples, and is used only
+    for independent draws with no weights or covariate. `traits` are any traits from `proofs` that
+    cannot be read off the results or the parameters. If the results are summaries, `bins` may give
+    a histogram of the single results behind them, for a test at one look.
+
+    It raises `NoProof` if the question has no proof.
     """
     family, traits = _check_family(parameters.get("family")), {"new", *traits, *_traits(results)}
     if bins is not None:
@@ -90,7 +92,8 @@ def _independent(results: Results, settings: Settings, sampler: Sampler) -> Comp
         )
     if results.are_summaries:
         return Draws.of(replace(results, arm=results.arm.astype(np.intp)), settings, sampler)
-    # A tally is quick to take in, and nothing can then depend on the order of the rows.
+    # Reduce the rows to each arm's distinct values and their counts. That is quick to record, and
+    # nothing can then depend on the order of the rows.
     tally = Results.of_distributions(results.distributions(len(settings.labels)))
     return Draws.of(tally, settings, sampler)
 

@@ -34,10 +34,14 @@ from .tournament import Tournament, as_merits
 
 MAX_TALLIES = 10_000_000  # periods times arms
 
-_CENTRES = np.linspace(0, 1, 5)  # about which one arm's spread is measured, each with its share
+# One arm's spread is measured about each of these points, and each gets an equal share of the
+# mixture's weight.
+_CENTRES = np.linspace(0, 1, 5)
 _BISECTIONS = 45
-_FAR_AHEAD = 3  # times the other arm's mean. A larger factor would only add to the spread.
-_FEW_ARMS = 200  # for which a direct solve is quicker than iterations
+# A relative margin is capped where it would put an arm at this many times the other arm's mean. A
+# larger factor would only add to the spread.
+_FAR_AHEAD = 3
+_FEW_ARMS = 200  # up to this many arms, a direct solve is quicker than iterating
 
 
 class Tallies(NamedTuple):
@@ -49,7 +53,11 @@ class Tallies(NamedTuple):
     variances: Floats  # with divisor n
 
     def spread(self, matches: Floats) -> Floats:
-        """Return the variance of a group's mean, when the results make so many groups."""
+        """Return the variance of a group's mean, if a period's results form `matches` groups.
+
+        To compare arms with unequal counts, each result of the smaller arm is matched with the mean
+        of a group of the larger arm's results.
+        """
         groups = matches.clip(1)
         size, n_larger = np.divmod(np.maximum(self.counts, groups), groups)
         inverse = (n_larger / (size + 1) + (groups - n_larger) / size) / groups
@@ -58,12 +66,12 @@ class Tallies(NamedTuple):
 
 
 class Sums(NamedTuple):
-    """What the periods add up to, for each of some comparisons."""
+    """Sums over the periods, with an entry for each comparison. docs/races.rst has the symbols."""
 
-    weight: Floats  # m
-    gain: Floats
+    weight: Floats  # m, the number of matched differences
+    gain: Floats  # G, the sum of those differences
     slack: Floats  # the most by which rounding may have moved the gain
-    spread: Floats  # V
+    spread: Floats  # V, the sum of their squares, averaged over the ways to match
 
 
 def add_periods(matches: Floats, gaps: Floats, roundings: Floats, spreads: Floats) -> Sums:
@@ -103,20 +111,23 @@ class Periods(Comparer):
         super().__init__(settings)
         self.tournament, labels = Tournament(self, settings), self.labels
         self.arms, self.goal = self.tournament.arms, self.tournament.goal
-        self._covariates: Moments | None = None  # of shape (periods, arms). They are never saved.
+        # The moments of the results and the covariate, of shape (periods, arms). They are never
+        # saved.
+        self._covariates: Moments | None = None
         self.low, self.high = settings.family._mean_range()
         self.width, self.sign = self.high - self.low, settings.sign
         self.names: list[str] = []
-        self.n_judged = 0  # periods: all of them, but for any that came after the stop
+        self.n_judged = 0  # the number of periods that are evidence: all but any after the stop
         self._table = np.zeros((4, 0, len(labels)))  # with room to grow
         self._totals = np.zeros((2, len(labels)))  # each arm's count and scaled sum
-        self._rows: dict[int, tuple[int, Sums]] = {}  # by arm: its pairs, as of so many periods
+        # A cache of `pairs`. For each arm, it has the number of periods covered, and their sums.
+        self._rows: dict[int, tuple[int, Sums]] = {}
         self._bets, self._log_priors = np.array(settings.bets.sizes), np.log(settings.bets.weights)
         self._psi = -np.log1p(-self._bets) - self._bets
 
     @classmethod
     def of(cls, results: Results, settings: Settings) -> Self:
-        """Return one that has tested the rule once on all these periods."""
+        """Return a race that has tested the stopping rule once on all these periods."""
         race = cls(settings)
         if results.covariate is not None:
             assert results.period is not None
@@ -137,7 +148,7 @@ class Periods(Comparer):
         return race
 
     def tallies(self, start: int = 0, arms: Any = slice(None)) -> Tallies:
-        """Return the periods that are evidence, from one on."""
+        """Return the tallies of the periods that are evidence, from the period `start` on."""
         return Tallies._make(self._table[:, start : self.n_judged, arms])
 
     def tell(self, rows: Results) -> None:
@@ -148,7 +159,7 @@ class Periods(Comparer):
             raise NoProof(f"The periods times the arms are over the limit of {MAX_TALLIES:,}.")
         self.check_limit(rows.count.sum())
         rows, variances = self.clipped(rows), rows.variance
-        if isinstance(self.settings.family, Bernoulli):  # whose means fix their variances
+        if isinstance(self.settings.family, Bernoulli):  # a Bernoulli mean fixes the variance
             variances = np.full(len(rows), math.inf)
         cells = periods.astype(np.intp) * n_arms + rows.arm
         rows = Results(cells, rows.value, rows.count, variance=variances, rounding=rows.rounding)
@@ -165,7 +176,7 @@ class Periods(Comparer):
                 self.test_again()
 
     def tell_period(self, results: Results) -> None:
-        """Do the same for the next period, which is named by its number."""
+        """Add one whole period, named by its number, and test the stopping rule once."""
         period = Groups([str(len(self.names) + 1)], np.zeros(len(results), np.intp))
         self.tell(replace(results, period=period))
 
@@ -191,7 +202,7 @@ class Periods(Comparer):
         self.names += names
 
     def pairs(self, arm: int) -> Sums:
-        """Return the sums for this arm less each arm."""
+        """Return the sums for the difference between this arm and each arm."""
         start, before = self._rows.get(arm, (0, Sums._make(np.zeros((4, len(self.labels))))))
         if start < self.n_judged:
             own, others = self.tallies(start, [arm]), self.tallies(start)
@@ -211,10 +222,14 @@ class Periods(Comparer):
         return np.asarray(np.logaddexp.reduce(exponents + self._log_priors, axis=-1))
 
     def _gains(self, first: int, second: int, margin: Margin) -> list[tuple[Any, Any]]:
-        """Return a comparison's G, with any rounding against it, and its V, for each slope."""
+        """Return a comparison's G and V, as in `Sums`, for each slope of the covariate.
+
+        G includes the head start, and is lowered by the most that rounding could have added to it.
+        """
         if self._covariates is not None or (margin.is_ratio and margin.shift):
             return self._adjusted_gains(first, second, margin)
-        # From the side that is in many comparisons, so that they all take one row.
+        # Take the sums from the side of the arm that is in many comparisons, such as the control,
+        # so that one cached call of `pairs` serves them all.
         is_turned = second in self._rows or second == self.settings.question._control
         row, other = (second, first) if is_turned else (first, second)
         weight, gain, slack, spread = (each[other] for each in self.pairs(row))
@@ -228,7 +243,7 @@ class Periods(Comparer):
         return Moments(counts, means, zeros := 0 * means, variances, zeros, zeros, roundings)
 
     def _adjusted_gains(self, first: int, second: int, margin: Margin) -> list[tuple[Any, Any]]:
-        """Do the same where the sums of `pairs` will not do: with a factor, or a covariate."""
+        """Return what `_gains` does, for a relative margin or a covariate, which `pairs` lacks."""
         high, low = map(self._moments, (first, second)[:: self.sign])
         matches, found = np.minimum(high.counts, low.counts), []
         factor, extra = margin.head_start(self.low, self.high)
@@ -299,7 +314,7 @@ class Periods(Comparer):
         return adjusted_means(rows, len(self.labels), by_size=True)
 
     def allocation(self, shares: Floats, leader: int | None) -> Floats:
-        """See `Comparer`. One arm is in every comparison, and so gets more."""
+        """See `Comparer`. The leader or control is in every comparison, so it gets more units."""
         question = self.settings.question
         hub = leader if question._is_best_arm else question._control
         if hub is not None and self.settings.split_shares is None:
@@ -310,7 +325,7 @@ class Periods(Comparer):
         """See `Comparer`."""
         yield (
             f"The arms are compared within each of {counted(self.n_judged, 'period')}, and the "
-            "claim needs them to rank alike in every one."
+            "claim assumes that their true order is the same in every one."
         )
 
     def period_means(self) -> PeriodMeans:
@@ -324,7 +339,10 @@ class Periods(Comparer):
         return float(np.ceil(np.ceil(further.sum()) * len(self.names) / self.n_samples))
 
     def _radius(self, sums: Sums, spreads: Floats, level: float) -> Floats:
-        """Return how far a weighted mean may be off. Each row of `spreads` has an equal share."""
+        """Return how far a weighted mean may be from the truth, at this level of evidence.
+
+        The wealth is averaged over the rows of `spreads`.
+        """
         near, far = np.zeros_like(sums.weight), 2 * sums.weight
         for _ in range(_BISECTIONS):
             wealth = np.logaddexp.reduce(self._log_wealth(middle := (near + far) / 2, spreads))

@@ -1,4 +1,7 @@
-"""Do the counts agree with the shares in which units were assigned? (Lindon and Malek, 2020)."""
+"""The check for a sample ratio mismatch, in which the counts contradict the declared split.
+
+It is the sequential test of Lindon and Malek (2020).
+"""
 
 from __future__ import annotations
 
@@ -14,8 +17,12 @@ from toptwo._model.doubt import Doubt
 from toptwo._utils.validation import Floats, show
 
 _CONCENTRATION = 100
-_LOG_LIMIT = math.log(1000)  # which a sound experiment reaches once in 1,000, however it looks
-_NEVER_EMPTY = 14  # an arm that expects so many results in a period has none once in a million
+# If the split is right, the evidence reaches this in at most 1 experiment in 1,000, however often
+# it is checked.
+_LOG_LIMIT = math.log(1000)
+# If an arm should get this many results in a period, the chance that it gets none is under one in a
+# million.
+_NEVER_EMPTY = 14
 
 
 def _log_beta(values: Floats) -> float:
@@ -47,12 +54,16 @@ def _doubt(
 
 
 class SplitCheck:
-    """For independent draws. When an arm is stopped on purpose, it starts again on the rest."""
+    """Checks the split of independent draws.
+
+    When an arm is stopped on purpose, the check keeps its evidence so far, and starts counting
+    afresh among the arms that are left.
+    """
 
     def __init__(self, shares: Floats, labels: Sequence[Label]) -> None:
         self.shares, self.labels = shares, labels
-        self.earlier = 0.0  # the log-evidence from before the last such stop,
-        self.start = np.zeros(len(shares))  # and the counts then
+        self.earlier = 0.0  # the evidence from before an arm was last stopped
+        self.start = np.zeros(len(shares))  # the counts at that moment
         self.is_running = np.ones(len(shares), bool)
 
     def _evidence(self, counts: Floats) -> float:
@@ -60,7 +71,7 @@ class SplitCheck:
         return self.earlier + log_evidence(new, self.shares[self.is_running])
 
     def doubt(self, counts: Floats) -> Doubt | None:
-        """Judge the counts so far."""
+        """Return a doubt if the counts so far contradict the split."""
         arms = np.flatnonzero(self.is_running).tolist()
         names = [self.labels[arm] for arm in arms]
         return _doubt(self._evidence(counts), (counts - self.start)[arms], self.shares[arms], names)
@@ -84,7 +95,11 @@ class SplitCheck:
 
 
 def split_by_period(counts: Floats, shares: Floats, labels: Sequence[Label]) -> Doubt | None:
-    """Judge counts of shape (periods, arms). An arm with no result in a busy period was stopped."""
+    """Return a doubt if counts of shape (periods, arms) contradict the split.
+
+    If an arm has no result in a period in which it should have had many, it is taken to have been
+    stopped on purpose, and is left out for that period.
+    """
     expected = counts.sum(axis=1, keepdims=True) * shares / shares.sum()
     patterns, places = np.unique(
         (counts > 0) | (expected < _NEVER_EMPTY), axis=0, return_inverse=True

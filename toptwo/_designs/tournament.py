@@ -1,4 +1,7 @@
-"""Gives a goal the evidence of a design that works it out with arrays, and is tested seldom."""
+"""Connects a compiled goal to a design whose evidence is computed in Python, with arrays.
+
+That is slow, so it suits only designs that are tested seldom, such as a log or periods.
+"""
 
 from __future__ import annotations
 
@@ -18,23 +21,25 @@ from toptwo._model.margins import Margin
 from toptwo._model.settings import Settings
 from toptwo._utils.validation import Floats
 
-_N_LEADING = 8  # arms whose comparisons are pooled. Leaving the others out is always valid.
+# The evidence against an arm includes its losses to this many leading arms. Leaving out the others
+# is always valid.
+_N_LEADING = 8
 
 
 class Pairwise(Protocol):
-    """What a design must know of two arms. Either may be the goal's `VALUE`."""
+    """What a design must compute for two arms. Either may be the goal's `VALUE`."""
 
     def log_evidence(self, first: int, second: int, margin: Margin) -> float:
         """Return the evidence that the first arm, with this head start, is the better."""
 
     def lead(self, first: int, second: int, margin: Margin) -> float:
-        """Return a number that is positive if that seems to be so."""
+        """Return a number that is positive if the first arm, with this head start, seems better."""
 
     def merits(self) -> Floats:
         """See `Comparer`."""
 
     def judged_counts(self) -> Floats:
-        """Return each arm's results that are evidence."""
+        """Return each arm's number of results that count as evidence."""
 
     @property
     def withheld(self) -> bool:
@@ -42,10 +47,11 @@ class Pairwise(Protocol):
 
 
 class Tournament:
-    """The source of a `CallableEvidence`.
+    """Supplies a `CallableEvidence` with the evidence and the leader, from a `Pairwise` design.
 
-    `adds` says whether an arm's losses to several others may be added up. `is_tied` tells whether
-    two arms are known to be exactly level. `in_order` may reorder the few arms of highest merit.
+    `adds` says whether the wealth from an arm's losses to several others may be added up. If not,
+    only the largest counts. `is_tied` tells whether two arms are known to be exactly level.
+    `in_order` may reorder the few arms of highest merit.
     """
 
     def __init__(
@@ -68,7 +74,7 @@ class Tournament:
         self._known: dict[tuple[int, int], float] = {}  # the evidence with no head start
 
     def statistic(self, first: int, second: int, shift: float, enough: float) -> float:
-        """Return a pair's log-evidence, with the second arm's losses to any leading arms."""
+        """Return a pair's evidence, combined with the second arm's losses to the leading arms."""
         found = [self.pairs.log_evidence(first, second, self.settings.margin(shift))]
         for arm in self._leading:
             if arm not in (first, second):
@@ -78,7 +84,7 @@ class Tournament:
         return float(np.logaddexp.reduce(found)) if self._adds else max(found)
 
     def rough_statistic(self, first: int, second: int, shift: float, level: float) -> float:
-        """Return a number that is above the level just if the statistic is."""
+        """Return a number that is above the level if and only if the statistic is."""
         return self.statistic(first, second, shift, level)
 
     def lead(self, first: int, second: int, shift: float) -> float:
@@ -123,7 +129,7 @@ class Tournament:
         return True
 
     def test(self) -> None:
-        """Settle what can be settled, on the results that are evidence."""
+        """Find the leader, and let the goal accept or rule out the arms that it can."""
         if self.rank() and not self.pairs.withheld:
             self.goal.test_now()
 
@@ -132,7 +138,10 @@ class Tournament:
         return {"leading": [self.evidence.named_leader, *self._leading]}
 
     def restore(self, state: State) -> bool:
-        """Take the saved leaders, after the goal. Say whether the results had been judged."""
+        """Restore the saved leaders, and return whether the results had already been judged.
+
+        Call it after the goal has been restored.
+        """
         if state["leading"]:
             require("leading", set(state["leading"]) <= set(range(self.arms.n_arms)))
             self.evidence.named_leader, *self._leading = state["leading"]
@@ -142,7 +151,10 @@ class Tournament:
 
 
 def as_merits(estimates: Floats, origin: float, sign: int) -> Floats:
-    """Return estimates as merits, rounded so that the order of the rows cannot matter."""
+    """Turn estimates into merits, by which the arms are ranked: higher is better.
+
+    They are rounded, so that floating-point error from the order of the rows cannot break a tie.
+    """
     effects = (estimates - origin) * sign
     size = np.abs(np.nan_to_num(effects)).max() or 1
     return np.where(np.isnan(effects), -np.inf, np.round(effects / size, 10))

@@ -40,11 +40,13 @@ from toptwo._utils.spelling import option
 from toptwo._utils.validation import Floats, check_real
 
 _N_VOTES, _FIRST_POINT = 0, 4  # columns of a tally
-_VOTES_FROM_RATINGS = 20  # what a forecast takes the ratings to be worth, beside a pair's own votes
+# A forecast blends a pair's own votes with what the ratings predict. The ratings count as this many
+# votes.
+_VOTES_FROM_RATINGS = 20
 
 
 def check_settings(given: Mapping[str, Any], labels: list[Label], traits: Set[str]) -> Settings:
-    """Return the settings of a race by votes, with the goal as votes ask it."""
+    """Return the settings of a race by votes, with the goal replaced by its version for votes."""
     check_number_of_arms(len(labels))
     margins = {"epsilon": given.get("epsilon", 0), "within": check_goal(given.get("goal"))._within}
     for name, margin in margins.items():
@@ -57,7 +59,10 @@ def check_settings(given: Mapping[str, Any], labels: list[Label], traits: Set[st
 
 
 class VoteRace(Comparer):
-    """The tally of each pair. A pair is one number, as `VoteLoop` has it."""
+    """Keeps a tally of the votes between each pair of arms.
+
+    A pair is coded as one number, first * n_arms + second, as it is in `VoteLoop`.
+    """
 
     saved_as = "votes"
     words = Vocabulary(
@@ -86,11 +91,13 @@ class VoteRace(Comparer):
         )
         self.goal = settings.question._compile(self.evidence, self.arms)
         self.loop = VoteLoop(self.goal, self.rng)
-        self.backlog: Backlog | None = None  # of slow calls
+        self.backlog: Backlog | None = None  # slow calls that are not evidence yet
         self.late = LateResults(len(self.labels), "arm", "value", "count", "opponent")
         self.budget = math.inf
-        self._ratings: tuple[float, Ratings] | None = None  # as of so many samples
-        self._by_voter: tuple[float, Results] | None = None  # likewise, a log that names its voters
+        # A cache of the ratings, with the number of samples that they were fitted to.
+        self._ratings: tuple[float, Ratings] | None = None
+        # The log, if it names its voters, with the number of samples when it was recorded.
+        self._by_voter: tuple[float, Results] | None = None
 
     @classmethod
     def begin(cls, settings: Settings, budget: float) -> Self:
@@ -103,7 +110,7 @@ class VoteRace(Comparer):
 
     @classmethod
     def of(cls, votes: Results, settings: Settings) -> Self:
-        """Return one that has judged a log. Nothing depends on the order of its rows."""
+        """Return a race that has judged a log. Nothing depends on the order of the log's rows."""
         race = cls(settings, seeds.seed_sequence(settings.random_state), votes.voter is not None)
         race.arms.set_precedence(label_ranks(race.labels))
         race._record(tallied(votes, len(race.labels)))
@@ -141,7 +148,7 @@ class VoteRace(Comparer):
             self.test_again()
 
     def tell_one(self, pair: int, score: float) -> None:
-        """Do the same for one."""
+        """Record one valid vote, and test the stopping rule."""
         first, second = divmod(pair, len(self.labels))
         if self.goal.winner >= 0:
             self.tell(Results.of([first], [score], opponent=np.array([second])))
@@ -233,7 +240,11 @@ class VoteRace(Comparer):
         return MEAN_RATING + ELO * self.ratings().values
 
     def rating_bounds(self, delta: float) -> Floats:
-        """See `Comparer`. A saved file has no voters, so votes that depend on them get NaN."""
+        """See `Comparer`. If votes share voters, the bounds need the log that names them.
+
+        They are NaN if that log is missing, as it is from a saved file, or if more votes have come
+        since.
+        """
         n_arms, by_voter = len(self.labels), None
         if self.are_dependent:
             if self._by_voter is None or self._by_voter[0] != self.arms.n_samples:
@@ -249,7 +260,7 @@ class VoteRace(Comparer):
 
     @property
     def largest_gap(self) -> float:
-        """See `Comparer`. It is from an even chance of winning."""
+        """See `Comparer`. For votes, a gap is a distance from an even chance of winning."""
         return 0.5
 
     def arm_bounds(self, level: float) -> Floats:

@@ -1,4 +1,4 @@
-"""The sampling rules that the paper compares with, and a user's own."""
+"""The sampling rules that the Top Two paper compares with its own, and a user's own rule."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ from .weighting import LeaderRatio
 
 
 class _BestArmOnly(Sampler):
-    name: ClassVar[str]  # of its identifier
+    name: ClassVar[str]  # the name of its identifier, for messages
 
     def rule_for_goal(self, parts: Components, goal: Goal) -> SamplingRule:
         raise ValueError(
@@ -177,6 +177,7 @@ class Custom(Sampler):
             raise TypeError(f"rule must be a callable rule(state, rng), got {show(self.rule)}.")
         if hasattr(self.rule, "recommend") and not parts.settings.question._is_best_arm:
             raise ValueError(
-                f"recommend names one best arm, so it cannot serve {parts.settings.goal!r}."
+                "recommend names one best arm, so a rule that has it cannot be used with the goal "
+                f"{parts.settings.goal!r}."
             )
         return CallableRule(parts.arms, _Chooser(self.rule, parts))

@@ -1,4 +1,4 @@
-"""Researchers' own leaders and challengers, and what they get to see."""
+"""Support for users' own leaders and challengers, and the state that they are shown."""
 
 from __future__ import annotations
 
@@ -19,12 +19,15 @@ _Scalar = TypeVar("_Scalar", bound=np.generic)
 
 
 class RuleState:
-    """The read-only view of an experiment that a callable rule, leader or challenger gets.
+    """A read-only view of the experiment, for your own sampling rule, leader or challenger.
 
-    Arms go by index, in the order of ``arms_``. Every arm has a sample by the time a rule is
-    called. With ``direction="minimize"``, ``means`` are still as measured, and ``costs`` follow
-    the direction. An arm that has been ruled out gets no more samples: if a rule returns one,
-    the best arm in play takes the leader's place, and the least sampled the challenger's.
+    Arms are identified by their index in ``arms_``. Every arm has at least one sample by the time
+    your function is called. With ``direction="minimize"``, ``means`` keep their own sign, but
+    ``costs`` take lower to be better.
+
+    An arm that has been ruled out gets no more samples. If your leader function returns such an
+    arm, the best arm in play is used instead. If your challenger function does, the least sampled
+    arm in play, other than the leader, is used.
 
     Examples
     --------
@@ -53,7 +56,7 @@ class RuleState:
 
     @property
     def max_samples(self) -> int:
-        """The identifier's ``max_samples``, which is the budget of a rule that plans for one."""
+        """The identifier's ``max_samples``, for a rule that plans for a fixed number of samples."""
         self._horizon.was_read = True
         return self._horizon.max_samples
 
@@ -69,7 +72,7 @@ class RuleState:
 
     @property
     def pending(self) -> NDArray[np.int64]:
-        """Each arm's pulls that have yet to report."""
+        """Each arm's number of pulls whose results have not come yet."""
         return _read_only(np.array(self._arms.get_pending(), np.int64))
 
     @property
@@ -78,12 +81,15 @@ class RuleState:
         return _read_only(np.array(self._arms.get_in_play()))
 
     def costs(self, leader: int) -> Floats:
-        """Return the transportation cost W from one arm to each, with pending pulls counted.
+        """Return the transportation cost W from one arm to each of the others.
+
+        A small cost means that an arm is hard to tell from the leader. Pending pulls count as
+        samples here.
 
         Parameters
         ----------
         leader : int
-            The arm's index.
+            The index of the arm to take as the leader.
 
         Returns
         -------
@@ -98,12 +104,12 @@ class RuleState:
         return costs
 
     def sample_means(self, rng: np.random.Generator) -> Floats:
-        """Draw a plausible mean for each arm, from the sampler that TS and RS use.
+        """Draw a plausible mean for each arm from its posterior, as the TS and RS rules do.
 
         Parameters
         ----------
         rng : Generator
-            The one that the rule was called with.
+            The generator that your function was called with.
 
         Returns
         -------

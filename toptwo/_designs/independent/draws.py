@@ -1,4 +1,4 @@
-"""Independent draws of plain results, which the compiled loop holds and judges."""
+"""Independent draws with no weights or covariate, which the compiled loop stores and judges."""
 
 from __future__ import annotations
 
@@ -78,7 +78,7 @@ class Draws(Comparer):
         self.threshold = settings.threshold(settings.delta)
         self.horizon = Horizon(settings.max_samples)
         self.goal, self.sampling, self.loop = self.assemble(self.arms, self.judged, self.rng)
-        self.backlog: Backlog | None = None  # of slow calls
+        self.backlog: Backlog | None = None  # slow calls that are not evidence yet
         self.source: tuple[object, Source] | None = None  # an environment and its unused draws
         self.late = LateResults(len(self.labels), "arm", "value", "count")
         self._ranking_rules: dict[int, StoppingRule] = {}  # by the number of claims
@@ -90,7 +90,7 @@ class Draws(Comparer):
     def assemble(
         self, arms: Arms, judged: Arms, rng: np.random.Generator
     ) -> tuple[Goal, SamplingRule | None, Loop]:
-        """Build the core around these arms. A study does so for each of its runs."""
+        """Build the compiled goal, sampling rule and loop. A simulation does this for each run."""
         table, shared = PairTable(arms, self.sampler.is_exhaustive), (self.weighting, self.horizon)
         parts = Components(self.settings, arms, judged, table, rng, self.threshold, *shared)
         goal, sampling = self.sampler.assemble(parts)
@@ -105,12 +105,14 @@ class Draws(Comparer):
         is_logged: bool = False,
         has_summaries: bool = False,
     ) -> Self:
-        """Return one with no results."""
+        """Return a comparer that has no results yet."""
         labels, family = settings.labels, settings.family
         weighting = Weighting.choose(settings, is_logged, sampler.leader_ratio(settings))
         if settings.effect is not None and settings.question._n_sides == 1:
             settings.bets = aimed_at(settings.bets, settings.effect.lone_bet(family))
-        is_two_sided = has_summaries and not family._is_scale_free  # which keeps rounding itself
+        # Summaries need separate samples for each role. The store for an unknown variance does not,
+        # since it allows for the rounding of summaries itself.
+        is_two_sided = has_summaries and not family._is_scale_free
         seed = seeds.seed_sequence(settings.random_state)
         draws = cls(settings, sampler, weighting, seed, is_two_sided)
         at_random = draws.rng.permutation(len(labels)).tolist()
@@ -120,7 +122,7 @@ class Draws(Comparer):
 
     @classmethod
     def of(cls, results: Results, settings: Settings, sampler: Sampler) -> Self:
-        """Return one that has tested the rule once on a log."""
+        """Return a comparer that has tested the stopping rule once on a log."""
         draws = cls.begin(settings, sampler, is_logged=True, has_summaries=results.are_summaries)
         if results.are_summaries:
             draws._begin_with_summaries(results)
@@ -209,7 +211,7 @@ class Draws(Comparer):
         return self._readable(np.clip(found, *self.settings.family._mean_range()))
 
     def _readable(self, values: Any) -> Floats:
-        """Undo the rounding of a logarithm and its inverse."""
+        """Round away the floating-point error that taking a logarithm and its inverse leaves."""
         return rounded(values, 14) if self.settings.family._on_logs else np.asarray(values)
 
     def difference_bounds(self, reference: int, n_claims: int) -> Floats:
@@ -219,7 +221,7 @@ class Draws(Comparer):
     def lift_bounds(self, reference: int, n_claims: int) -> Floats:
         """See `Comparer`."""
         found = self._bounds_against(reference, n_claims, relative=True)
-        if self.settings.family._mean_range()[0] < 0:  # the core stops at a mean of 0
+        if self.settings.family._mean_range()[0] < 0:  # the core does not search below a mean of 0
             found[found[:, 0] <= -1, 0] = -math.inf
         return found
 
@@ -235,7 +237,8 @@ class Draws(Comparer):
 
     def ranks_test(self, n_claims: int) -> Callable[[int, int], bool]:
         """See `Comparer`. It is the mixture with no pool, whichever rule stops the run."""
-        if n_claims not in self._ranking_rules:  # whose memory lasts as long as the arms do
+        # The rules are cached, because each one's memory is not freed until the arms are.
+        if n_claims not in self._ranking_rules:
             settings, mixture = self.settings, find_stopping("mixture", self.settings.family)
             threshold = mixture.threshold(Risk(settings.delta, n_claims, 2, settings.family))
             self._ranking_rules[n_claims] = (
@@ -278,8 +281,8 @@ class Draws(Comparer):
             level -= math.log(1 + self.weighting.pool * (n_arms - 2))
         if settings.stopping != "mixture":
             return level
-        # Matched bets save about half of the second mixture's loss, and an expected effect the
-        # rest.
+        # Each of the two arms' mixtures loses about MIXING_LOSS of evidence. Matched bets save
+        # about half of the second loss, and an expected effect saves the rest.
         saved = self.weighting.matched * 0.6 + self.weighting.expected * 1.5
         is_one = settings.question._n_sides == 1
         return level + MIXING_LOSS * (1 if is_one else 2 - saved * settings.family._is_parametric)
@@ -315,7 +318,7 @@ class Draws(Comparer):
         self.test_afresh()
 
     def test_afresh(self) -> None:
-        """Drop any verdict, since the arms in play have changed."""
+        """Drop any verdict and test again, now that the arms in play have changed."""
         self.goal.set_winner(-1)
         late = self.late.results()
         self.loop.record_many(late.arm, late.value, late.count, releases=False)
@@ -340,7 +343,7 @@ class Draws(Comparer):
         return arms
 
     def choose_next(self, n_samples: int) -> NDArray[np.intp] | None:
-        """See `Comparer`. They are then pending."""
+        """See `Comparer`. The pulls that it returns are marked as pending."""
         return None if self.sampling is None else self._ask(n_samples)
 
     def tell_one(self, label: Label, reward: float) -> None:
@@ -400,7 +403,7 @@ class Draws(Comparer):
         self._test()
 
     def cancel(self, labels: Sequence[Label]) -> None:
-        """Release pending pulls: all of those named, or none."""
+        """Release these pending pulls. If any of them is not pending, raise and release none."""
         released = np.bincount(to_indices(labels, self.index), minlength=len(self.labels))
         pending = self.pending()
         if (arm := first_failure(released <= pending)) is not None:

@@ -1,4 +1,4 @@
-"""How the rules of independent draws are built. Each identifier has a sampler of its own."""
+"""Samplers, which build the stopping and sampling rules. Each identifier has its own."""
 
 from __future__ import annotations
 
@@ -24,7 +24,10 @@ from .weighting import LeaderRatio, Weighting
 
 @dataclass
 class Horizon:
-    """The cap on samples as a user's rule sees it, which follows any change in the parameter."""
+    """The `max_samples` that a user's rule sees, which is updated if the parameter changes.
+
+    `was_read` tells a simulation that the rule's choices may depend on it.
+    """
 
     max_samples: int
     was_read: bool = False
@@ -35,7 +38,9 @@ class Components(NamedTuple):
 
     settings: Settings
     arms: Arms
-    judged: Arms  # what the stopping rule sees: the same arms, unless they came as summaries
+    # The arms as the stopping rule sees them. They are `arms`, unless the results came as
+    # summaries.
+    judged: Arms
     table: PairTable
     rng: np.random.Generator
     threshold: Threshold
@@ -45,13 +50,17 @@ class Components(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Sampler:
-    """The base class chooses no samples. A subclass's fields are its identifier's parameters."""
+    """Builds the rules for independent draws. This base class builds no sampling rule.
 
-    is_exhaustive: bool = False  # whether every pair is solved every round, as tests' reference
+    A subclass's fields have the same names as its identifier's parameters.
+    """
+
+    # Whether every pair is solved in every round. That is slow, and is a reference for the tests.
+    is_exhaustive: bool = False
 
     @classmethod
     def of(cls, parameters: Mapping[str, Any]) -> Self:
-        """Take its own parameters from among others."""
+        """Build a sampler from those of an estimator's parameters that are its fields."""
         return cls(**{x.name: parameters[x.name] for x in fields(cls) if x.name in parameters})
 
     def shares(self, settings: Settings) -> Floats | None:
@@ -59,7 +68,7 @@ class Sampler:
         return settings.split_shares
 
     def leader_ratio(self, settings: Settings) -> LeaderRatio:
-        """Return what the sampling does for the leader, so that the bets can be matched to it."""
+        """Return the sampling rule's `LeaderRatio`, so that the bets can be matched to it."""
         return None
 
     def stopping_rule(self, parts: Components) -> StoppingRule:
@@ -70,11 +79,11 @@ class Sampler:
         return parts.weighting.mixture_rule(settings, judged, threshold, self.shares(settings))
 
     def sampling_rule(self, parts: Components) -> SamplingRule | None:
-        """Check its own parameters, and build the rule that looks for the best arm."""
+        """Check the sampler's parameters, and build the rule that looks for the best arm."""
         return None
 
     def rule_for_goal(self, parts: Components, goal: Goal) -> SamplingRule | None:
-        """Do the same for any other goal."""
+        """Build the sampling rule for a goal other than the best arm."""
         return self.sampling_rule(parts)
 
     def assemble(self, parts: Components) -> tuple[Goal, SamplingRule | None]:

@@ -137,18 +137,21 @@ class TopTwo(Sampler):
         is_usual = self.leader == "EB" and self.challenger in ("TC", "TCI") and not self.tracking
         if not (is_usual and self._beta(parts.settings) in _ADAPTABLE):
             raise ValueError(
-                f"{parts.settings.goal!r} chooses its own pairs, and each arm's share of a pair. "
-                "Leave leader, challenger, beta and tracking as they are by default."
+                f"{parts.settings.goal!r} chooses its own pairs of arms to sample, and each arm's "
+                "share of a pair. Leave leader, challenger, beta and tracking as they are by "
+                "default."
             )
-        self._make_challenger(parts, _NO_POSTERIOR)  # which sets any penalty
+        # The challenger is not used. Building it sets the table's penalty, if it is TCI.
+        self._make_challenger(parts, _NO_POSTERIOR)
         return GoalDirected(goal, parts.table, self._exploration())
 
     def shares(self, settings: Settings) -> Floats | None:
         """See `Sampler`."""
         prices = settings.price_list
-        if isinstance(settings.prices, EstimatedPrices):  # bets may not depend on the data
+        # Estimated prices come from the data, and the bets' weights must not depend on the data.
+        if isinstance(settings.prices, EstimatedPrices):
             return None
-        # Two arms of equal spread cost the least at shares that go with 1 / sqrt(price).
+        # For two arms of equal spread, the cheapest shares are proportional to 1 / sqrt(price).
         return None if prices is None or self._beta(settings) not in _ADAPTABLE else prices**-0.5
 
     def leader_ratio(self, settings: Settings) -> LeaderRatio:

@@ -30,12 +30,18 @@ from toptwo._utils.validation import Floats
 
 from .draws import WORDS
 
-_GRID, _FINE_GRID = 48, 96  # points, for each of two columns or for one alone
+# Results are spread over a grid to save time. It has this many points along each of two columns, or
+# along one column alone.
+_GRID, _FINE_GRID = 48, 96
 _REMEMBERED = 512
 
 
 class WeightedDraws(Comparer):
-    """Results and covariates are scaled to [0, 1]. Only `analyze` makes one, so none is saved."""
+    """Compares independent units that have weights (for a ratio) or a covariate.
+
+    Results, x, and covariates, c, are scaled to [0, 1]. Only `analyze` makes this comparer, so it
+    is never saved.
+    """
 
     words = WORDS
     comparisons_a_report = 30
@@ -109,7 +115,7 @@ class WeightedDraws(Comparer):
         return Distances._make(on_grid(distance(x, other), np.ones(len(x)), counts, _FINE_GRID))
 
     def _find_evidence(self, high: int, low: int, factor: float, extra: float) -> float:
-        """Return the log-evidence that factor times a scaled mean, plus extra, is above another."""
+        """Return the evidence that factor * high's scaled mean + extra is above low's."""
         if VALUE in (high, low):
             value = (self.settings.question._value - self.low) / self.width
             own = self._distances(max(high, low), low == VALUE)
@@ -117,7 +123,11 @@ class WeightedDraws(Comparer):
         return average_evidence([self._at_slope(high, low, factor, extra, s) for s in self.slopes])
 
     def _at_slope(self, high: int, low: int, factor: float, extra: float, slope: float) -> float:
-        """Do the same for factor x - slope c and x - slope c, each scaled to [0, 1] in its turn."""
+        """Return the evidence of `_find_evidence` for one slope of the covariate.
+
+        It compares factor x - slope c of the high arm with x - slope c of the low arm, after
+        scaling each of them to [0, 1].
+        """
         above = self._distances(high, True, slope / (factor + slope))
         below = self._distances(low, False, slope / (1 + slope))
         ratio, shift = (factor + slope) / (1 + slope), extra / (1 + slope)

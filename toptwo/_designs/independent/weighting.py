@@ -23,21 +23,25 @@ from toptwo._utils.validation import Floats
 LeaderRatio: TypeAlias = float | Literal["optimal"] | None
 
 _MATCHED = 0.8
-# Under adaptive sampling, the more arms there are, the less is known of any two arms' shares, and
-# so of which bets match. The weight on matched bets falls with this power of the rivals' number.
+# Two arms' bets are matched if their sizes suit the arms' shares of the samples. Under adaptive
+# sampling, the more arms there are, the less is known of any two arms' shares, and so of which bets
+# match. The weight on matched bets is therefore divided by this power of the number of rivals.
 _FALL_WITH_ARMS, _FALL_IF_OPTIMAL = 0.3, 0.1
-# The optimal ratio is near 1 with one close rival, and the root of their number with many. Which it
-# will be is not known, so with many arms half of the matched bets suit each case.
+# The optimal `LeaderRatio` is near 1 with one close rival, and is the square root of their number
+# with many. We cannot know beforehand which case holds, so with many arms, half of the matched bets
+# suit each.
 _OPTIMAL_RATIO, _MANY_ARMS, _EXTRA_RUNGS = 1.15, 10, 2
-# The pool cannot tell the leader from an arm within epsilon of it, which may be all that is left.
+# The pool's share of delta, without an epsilon and with a large one. The pool cannot tell the
+# leader from an arm within epsilon of it, and such arms may be the only rivals left.
 _POOL, _POOL_WITH_EPSILON = 0.95, 0.15
 _HALFWAY_EPSILON = 0.002  # see `share_for_leader`
 
 
 def share_for_leader(usual: float, halfway: float, settings: Settings) -> float:
-    """Return w, which falls from its usual value as epsilon grows.
+    """Return w, the share of delta for the comparison with the pool.
 
-    It is halfway down when epsilon is the share `halfway` of the width of the bounds.
+    It is `usual` with no epsilon, and falls towards `_POOL_WITH_EPSILON` as epsilon grows. It is
+    halfway down when epsilon is the share `halfway` of the width of the bounds.
     """
     if not settings.epsilon:
         return usual
@@ -46,35 +50,40 @@ def share_for_leader(usual: float, halfway: float, settings: Settings) -> float:
 
 
 class Weighting(NamedTuple):
-    """Shares of delta. A share s that is of no help loses log(1 / (1 - s)) of the evidence."""
+    """How the mixture rule divides delta among its ways of gathering evidence.
+
+    If a way gets the share s and turns out to be of no help, the evidence is lower by log(1 / (1 -
+    s)).
+    """
 
     rules_out: bool  # whether an arm that has lost is out for good
-    pool: float  # w
-    matched: float  # for matched bets, by their usual weights,
-    expected: float = 0.0  # and near the expected effect
-    equal_bets: bool = False  # format 2 matched equal bets, whatever the means and the shares
+    pool: float  # w, the share for the comparison with the pool
+    matched: float  # the share for matched bets, spread by their usual weights
+    expected: float = 0.0  # the share for matched bets near the expected effect
+    # Whether to match bets of equal size, whatever the means and the shares. Files of format 2 did.
+    equal_bets: bool = False
     leader_ratio: float = 1.0  # with a pool: the leader's samples over those of its closest rival
     extra_rungs: int = 0  # half of the matched bets suit a ratio that is 1.5 to this power larger
 
     @classmethod
     def choose(cls, settings: Settings, is_logged: bool, leader_ratio: LeaderRatio) -> Self:
-        """Return those for a new experiment."""
+        """Return the weighting for a new experiment."""
         n_arms = len(settings.labels)
         # Pooling needs to know which arm led before each result, and a log does not say.
         has_pool = settings.rules_out and n_arms > 2 and not is_logged
-        pool = has_pool * share_for_leader(_POOL, _HALFWAY_EPSILON, settings)
-        expected = BELL_WEIGHT * (settings.effect is not None)
+        pool = share_for_leader(_POOL, _HALFWAY_EPSILON, settings) if has_pool else 0.0
+        expected = 0.0 if settings.effect is None else BELL_WEIGHT
         matched = (1 - expected) * _MATCHED
         is_optimal = has_pool and leader_ratio == "optimal"
         if leader_ratio is not None and not is_logged:
             matched /= max(n_arms - 1, 1) ** (_FALL_IF_OPTIMAL if is_optimal else _FALL_WITH_ARMS)
-        usual = _OPTIMAL_RATIO if n_arms > 3 else 1.0  # of two rivals, seldom both are close
+        usual = _OPTIMAL_RATIO if n_arms > 3 else 1.0  # two rivals are seldom both close
         ratio = usual if leader_ratio == "optimal" else leader_ratio or 1.0
-        extra_rungs = _EXTRA_RUNGS * (is_optimal and n_arms >= _MANY_ARMS)
+        extra_rungs = _EXTRA_RUNGS if is_optimal and n_arms >= _MANY_ARMS else 0
         return cls(settings.rules_out, pool, matched, expected, False, ratio, extra_rungs)
 
     def check(self, settings: Settings, is_summarized: bool) -> None:
-        """Refuse shares from a file, unless they are fair."""
+        """Refuse a weighting from a saved file, unless the guarantee holds with it."""
         shares = self.pool, self.matched, self.expected
         require("weighting", min(shares) >= 0 and max(self.pool, sum(shares[1:])) < 1)
         require("weighting", settings.rules_out or not (self.rules_out or self.pool))
@@ -89,7 +98,7 @@ class Weighting(NamedTuple):
         threshold: Threshold,
         shares: Floats | None,
     ) -> MixtureRule:
-        """Return the rule, with an empty pool. `shares` are those of the samples, if known."""
+        """Return the mixture rule, with an empty pool. `shares` is the allocation, if known."""
         family, labels = settings.family, settings.labels
         if self.equal_bets:
             shares = None

@@ -1,7 +1,8 @@
 """What every test at one look supplies.
 
-A test's evidence is -log p. Unlike the evidence of the other designs, it must never be pooled,
-averaged or multiplied. A level is the evidence that a claim needs.
+A test's evidence is -log p. Unlike the evidence of the other designs, it is not the logarithm of a
+wealth, so it must never be pooled, averaged or multiplied. A level is the evidence that a claim
+needs.
 """
 
 from __future__ import annotations
@@ -14,15 +15,15 @@ from toptwo._model.margins import Margin
 from toptwo._utils.bisection import first_above
 from toptwo._utils.validation import Floats
 
-MOST_EVIDENCE = 750.0  # no float is as small as the p-value that this stands for
-_LARGEST_LOG_RATIO = 14.0  # `Margin` goes no further
+MOST_EVIDENCE = 750.0  # a cap on evidence: exp(-750) is less than the smallest float
+_LARGEST_LOG_RATIO = 14.0  # about the logarithm of the largest factor that `Margin` allows
 
 
 class Gap(NamedTuple):
     """How far one arm seems to be above another, in the results' units."""
 
     size: float
-    error: float  # about its standard error, which only tells a search where to begin
+    error: float  # roughly its standard error, which only tells a search where to begin
 
 
 class Figures(NamedTuple):
@@ -43,8 +44,8 @@ class PairTest(ABC):
     has_ratios = False  # whether a margin may be a ratio
     is_smooth = True  # whether the evidence moves with the margin, and not in jumps
     largest_gap = math.inf
-    figures: Figures | None = None  # if they differ from those of the rule for any look
-    remarks: list[str] | None = None  # likewise
+    figures: Figures | None = None  # set if they differ from those of the rule for any look
+    remarks: list[str] | None = None  # set if they differ from those of the rule for any look
 
     @abstractmethod
     def gap(self, high: int, low: int, margin: Margin) -> Gap:
@@ -52,9 +53,10 @@ class PairTest(ABC):
 
     @abstractmethod
     def strength(self, high: int, low: int, margin: Margin, level: float) -> float:
-        """Return a number that is above the level just if the claim holds at that level.
+        """Return a number that is above the level if and only if the claim holds at that level.
 
-        It is close to the evidence when that is close to the level.
+        It may be quicker to find than the evidence. It is close to the evidence when that is close
+        to the level.
         """
 
     @abstractmethod
@@ -87,13 +89,13 @@ class PairTest(ABC):
         )
 
     def difference_bounds(self, arm: int, reference: int, level: float) -> tuple[float, float]:
-        """Return bounds on one arm less another."""
+        """Return confidence bounds on the difference, arm minus reference."""
         ends = (self.least_shift(*x, level, False) for x in ((arm, reference), (reference, arm)))
         below, above = (min(end, self.largest_gap) for end in ends)
         return -below, above
 
     def lift_bounds(self, arm: int, reference: int, level: float) -> tuple[float, float]:
-        """Return bounds on one arm over another, less 1, if the test `has_ratios`."""
+        """Return confidence bounds on the lift, arm / reference - 1. It needs `has_ratios`."""
         below, above = (
             self.least_shift(*x, level, True) for x in ((arm, reference), (reference, arm))
         )

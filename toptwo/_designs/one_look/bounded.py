@@ -23,12 +23,14 @@ from toptwo._utils.validation import Floats
 from .base import Figures, Gap, PairTest
 from .samples import ABOVE, BELOW, Sample, UnknownMean, highest_level, strength_of, strength_of_two
 
-_SLOPE = 0.5  # of a covariate. A p-value cannot be averaged over several.
+# The multiple of a covariate that is subtracted from the results. There is only one, since p-values
+# cannot be averaged over several slopes as wealth can.
+_SLOPE = 0.5
 _NAME = "an exact test for bounded results"
 
 
 class BoundedMeans(PairTest):
-    """Independent arms. `samples` are their own results, scaled to [0, 1]."""
+    """Tests the bounded means of independent arms. `samples` are their results, from 0 to 1."""
 
     name = _NAME
 
@@ -53,7 +55,7 @@ class BoundedMeans(PairTest):
 
     @classmethod
     def of_bins(cls, bins: Bins, settings: Settings) -> BoundedMeans:
-        """Return the test that takes each result to be at the end of its bin that hurts a claim."""
+        """Return the test of binned results. Each counts as its bin's worse end for the claim."""
         test = cls(settings)
         rows = Results(bins.arm, bins.least, bins.counts)
         columns = test.by_arm(rows, test.scaled(bins.least), test.scaled(bins.most))
@@ -61,11 +63,11 @@ class BoundedMeans(PairTest):
         return test
 
     def scaled(self, values: Floats) -> Floats:
-        """Return results as they count, from 0 to 1."""
+        """Return the results scaled to [0, 1], after any clipping."""
         return np.asarray((self.family._as_counted(values) - self.low) / self.width)
 
     def by_arm(self, results: Results, *columns: Floats) -> list[tuple[Floats, ...]]:
-        """Return each arm's counts, and its part of these columns, where a count is not 0."""
+        """Split the counts and these columns by arm, leaving out the rows whose count is 0."""
         kept = slice(None) if results.count.all() else results.count > 0
         arms = results.arm[kept].astype(np.int32)
         parts = (split_by_arm(arms, x[kept], self.n_arms) for x in (results.count, *columns))
@@ -105,7 +107,7 @@ class BoundedMeans(PairTest):
         least, most = (self.samples[arm].bound(side, level) for side in (ABOVE, BELOW))
         return self.low + self.width * least, self.low + self.width * most
 
-    _needs_range = True  # of an unknown mean
+    _needs_range = True  # whether comparing two arms takes a search over an `UnknownMean`
 
     def _gap_of_arms(self, high: int, low: int, factor: float, extra: float) -> Gap:
         return _gap_of_two(self.samples[high], self.samples[low], factor, extra)
@@ -190,7 +192,7 @@ class PairedRatios(BoundedMeans):
         if results.has_weights_by_arm:
             means = np.array([each.mean if each.total else math.nan for each in self.samples])
             self.figures = Figures(*[self.low + self.width * means] * 2)
-        self.remarks = []  # the usual one is about later looks
+        self.remarks = []  # the usual remark is about later looks, and there are none
 
     def _find_pair(self, high: int, low: int) -> list[Sample]:
         """Return the two arms' samples on the items that both have."""
@@ -221,7 +223,9 @@ class PairedRatios(BoundedMeans):
             return strength_of([(block, 1, 0)], max(1 - extra, 0), level)
 
         unknown = UnknownMean(own, other, factor, extra)
-        if not slopes.any():  # unseen items may still have other weights, so the cost remains
+        # The terms do not depend on u. The cost of its range is still paid, because the two arms'
+        # weights may differ on items that were not seen.
+        if not slopes.any():
             return max(strength_at(0) - unknown.cost, 0)
         return unknown.weakest(strength_at, level)
 
@@ -232,7 +236,7 @@ def _weights(sample: Sample) -> Floats:
 
 
 class Votes(PairTest):
-    """The votes between two arms are results from 0 to 1, whose mean is set against a half."""
+    """Tests whether an arm's mean score in its votes against another, from 0 to 1, is over 1/2."""
 
     name, largest_gap = _NAME, 0.5
 

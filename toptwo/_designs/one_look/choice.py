@@ -15,7 +15,7 @@ from .signs import Signs
 
 
 def at_one_look(usual: Comparer, results: Results, bins: Bins | None) -> Comparer:
-    """Return the comparer for the final look, given the one that has judged them for any look."""
+    """Return the comparer for a final look. `usual` has judged the same results for any look."""
     kind = LastLook if usual.settings.look.name == "last" else OneLook
     return kind(usual, _test_for(usual, results, bins))
 

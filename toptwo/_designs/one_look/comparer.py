@@ -21,7 +21,7 @@ from .base import PairTest
 
 
 class _Unpooled(Tournament):
-    """Each comparison stands alone, and its p-value is worked out only if it is needed."""
+    """A tournament that pools no evidence, and works out a p-value only when it is needed."""
 
     pairs: OneLook
 
@@ -37,13 +37,13 @@ class _Unpooled(Tournament):
 
 
 class OneLook(Comparer):
-    """Takes all its evidence from a test at one look.
+    """A comparer that takes all its evidence from a test at one look.
 
-    `usual` is the comparer that would judge the same results at any look. It describes them, so
-    that each design's counts, estimates and words are written only once.
+    `usual` is the comparer that would judge the same results at any look. This class asks it to
+    describe the results, so that each design's counts, estimates and words are written only once.
     """
 
-    cost = 0.0  # is taken from the evidence, if the test has only a share of delta
+    cost = 0.0  # what is subtracted from the evidence, if the test has only a share of delta
 
     def __init__(self, usual: Comparer, test: PairTest) -> None:
         super().__init__(replace(usual.settings, delta=usual.settings.whole_delta))
@@ -100,7 +100,7 @@ class OneLook(Comparer):
             self.doubts.note(self._circle())
 
     def _circle(self) -> Doubt | None:
-        """Return a doubt if an arm outside the answer surely wins more often than one inside."""
+        """Return a doubt if an arm outside the answer is shown to beat one inside it."""
         answer = self.goal.answer()
         for inside, outside in product(answer, set(range(len(self.labels))).difference(answer)):
             if self.goal.evidence.certifies(outside, inside, -self.settings.epsilon):

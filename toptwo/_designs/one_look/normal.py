@@ -22,14 +22,18 @@ from toptwo._utils.validation import Floats
 
 from .base import MOST_EVIDENCE, Gap, PairTest
 
-_ROUNDING = 1e-14  # of the results' size. A spread that is smaller than this is no spread.
+# A spread under this share of the results' size is only floating-point error, and counts as none.
+_ROUNDING = 1e-14
 
 
 class Estimate(NamedTuple):
-    """A mean or a difference, whose error over `error` has Student's distribution."""
+    """An estimated mean or difference, with its standard error and degrees of freedom.
+
+    (size - truth) / error has Student's t distribution.
+    """
 
     size: float
-    error: float = math.inf  # which it is if the results show no spread
+    error: float = math.inf  # infinite if the results show no spread
     freedom: float = math.inf
     slack: float = 0.0  # the most by which rounding may have moved the size
 
@@ -42,7 +46,7 @@ class Estimate(NamedTuple):
         return cls(float(values.mean()), sd / math.sqrt(len(values)), len(values) - 1)
 
     def reach(self, level: float) -> float:
-        """Return how far from the size a bound is, if it may fail with the chance exp(-level)."""
+        """Return the distance from `size` to a bound that fails with the chance exp(-level)."""
         if self.error == math.inf:
             return math.inf
         return self.slack - self.error * float(special.stdtrit(self.freedom, math.exp(-level)))
@@ -63,7 +67,7 @@ class _NormalTest(PairTest):
 
     @abstractmethod
     def _difference(self, high: int, low: int) -> Estimate:
-        """Return that of one arm's mean less another's."""
+        """Return the estimate of the high arm's mean minus the low arm's."""
 
     def _estimate(self, high: int, low: int) -> Estimate:
         if VALUE not in (high, low):
@@ -93,7 +97,7 @@ class _NormalTest(PairTest):
 
 
 class NormalMeans(_NormalTest):
-    """Independent arms, whose variances are their own, common to them all, or known."""
+    """Tests independent normal arms. Their variances may be separate, common or known."""
 
     def __init__(self, results: Results, settings: Settings) -> None:
         super().__init__(settings)
@@ -135,7 +139,7 @@ class NormalMeans(_NormalTest):
         if not 0 < (noise := noises.sum()) < math.inf:
             return Estimate(size)
         freedom = self._freedoms[high]
-        if not self.is_exact:  # Welch and Satterthwaite's
+        if not self.is_exact:  # the Welch-Satterthwaite degrees of freedom
             freedom = 1 / np.sum((noises / noise) ** 2 / self._freedoms[arms])
         return Estimate(size, math.sqrt(noise), freedom, self._slacks[arms].sum())
 
@@ -159,9 +163,10 @@ class NormalPairs(_NormalTest):
 
 
 class NormalBlocks(NormalPairs):
-    """Shared items as blocks: each score is an arm's effect, plus an item's, plus one noise.
+    """Treats items as blocks: a score is an arm's effect, plus an item's effect, plus noise.
 
-    An arm's own mean varies with the items too, so that keeps the arm's own variance.
+    The noise has one variance for all the arms. An arm's own mean also varies with the items, so
+    the bounds on it still use that arm's own variance.
     """
 
     def __init__(self, log: LoggedRace) -> None:
@@ -180,7 +185,8 @@ class NormalBlocks(NormalPairs):
         shared = (met @ met.T).toarray()
         information = np.diag(np.bincount(arms, minlength=n_arms)) - shared
         n_islands, self._islands = connected_components(shared, directed=False)
-        # Each island's effects are free to move together, and this term holds their sum at 0.
+        # An island is a set of arms that are linked by shared items. Its effects are determined
+        # only up to a constant, so this term fixes their sum at 0.
         self._covariances = np.linalg.inv(information + np.equal.outer(*[self._islands] * 2))
         scores = within_items(log.row_scores)
         self._effects: Floats = self._covariances @ np.bincount(arms, scores, n_arms).astype(float)

@@ -18,9 +18,10 @@ _EARLY_COST = -math.log(EARLY_SHARE)
 
 
 class LastLook(OneLook):
-    """Makes each claim that either the early looks' rule or the test at one look makes.
+    """Certifies a claim if either the early looks' rule or the test at one look certifies it.
 
-    The settings of `usual` already have only the early looks' share of delta.
+    The two divide delta between them. The settings of `usual` already have only the early looks'
+    share.
     """
 
     cost = -math.log1p(-EARLY_SHARE)
@@ -59,7 +60,7 @@ class LastLook(OneLook):
         return lambda *claim: math.inf if own(*claim) > 0 or early(*claim) > 0 else -math.inf
 
     def least_shift(self, first: int, second: int, is_ratio: bool) -> float | None:
-        """See `Comparer`. It is the test's own, unless the early looks' rule does better."""
+        """See `Comparer`. It is None if the early looks' rule might need a smaller head start."""
         found, early = super().least_shift(first, second, is_ratio), self._early_test(is_ratio)
         if found is None or found == math.inf or early is None:
             return None
@@ -82,12 +83,13 @@ class LastLook(OneLook):
     def lift_bounds(self, reference: int, n_claims: int) -> Floats:
         """See `Comparer`."""
         own = super().lift_bounds(reference, n_claims)
-        if not self.test.has_ratios:  # then it comes from differences, which have both parts
+        # Such a lift is derived from `difference_bounds`, which has already combined the two rules.
+        if not self.test.has_ratios:
             return own
         return _common_part(own, self.usual.lift_bounds(reference, n_claims))
 
 
 def _common_part(own: Floats, early: Floats) -> Floats:
-    """Intersect two intervals for each arm. If they do not meet, it is the gap between them."""
+    """Intersect each arm's two intervals. If they do not overlap, return the gap between them."""
     ends = np.fmax(own[:, 0], early[:, 0]), np.fmin(own[:, 1], early[:, 1])
     return np.sort(np.column_stack(ends))

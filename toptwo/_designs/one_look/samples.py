@@ -1,4 +1,8 @@
-"""Gaffke's test of a bounded mean, and the device of Berger and Boos for two of them."""
+"""Gaffke's test of a bounded mean, extended to two means by the method of Berger and Boos.
+
+That method first finds a confidence range for the unknown common mean, and then takes the largest
+p-value over that range.
+"""
 
 from __future__ import annotations
 
@@ -19,10 +23,14 @@ ABOVE, BELOW = 1, -1  # the side of a value on which a mean is claimed to be
 Terms: TypeAlias = tuple[Block, float, float]  # as `log_tail` takes them
 
 _LEAST_SHARE, _MOST_SHARE = 1 / 50, 1 / 10  # see `UnknownMean`
-_RUNG = 0.5  # a range is found at multiples of this level, so that its ends can be kept
-_ROUGH = 0.05  # a range's ends may have so much more evidence than they need
-_N_STEPS = 16  # across a range, if its middle is weaker than its ends suggest
-_FAR_AHEAD = 2.0  # of a level, past which a lower bound on the evidence will do
+# The range of an unknown mean is found only at levels that are multiples of this, so that its ends
+# can be cached.
+_RUNG = 0.5
+_ROUGH = 0.05  # the tolerance: a range's ends may have this much more evidence than they need
+# The number of steps in a scan across a range. It is scanned if its middle has less evidence than
+# its ends suggest.
+_N_STEPS = 16
+_FAR_AHEAD = 2.0  # once the evidence is this far above the level, a lower bound on it will do
 
 
 class Sample:
@@ -75,7 +83,7 @@ class Sample:
         return strength_of([self.terms(side, value)], self.floor(side, value), level)
 
     def bound(self, side: int, level: float, tolerance: float = 1e-6) -> float:
-        """Return the nearest value that the mean is surely on that side of."""
+        """Return a lower confidence bound on the mean for ABOVE, or an upper one for BELOW."""
         if (side, level) not in self._bounds:
             room = self.floor(side, self.mean)
             found = first_above(
@@ -101,10 +109,11 @@ def _rung_of(level: float) -> int:
 
 
 class UnknownMean(NamedTuple):
-    """If factor * the high mean + extra is at most the low mean, then some u lies between them.
+    """The unknown value u at which two means would meet, if the claim about them were false.
 
-    That is, the high mean is at most u, and the low one is at least factor * u + extra. The u meant
-    here is the one at which the larger sample's mean is met exactly.
+    The claim is false if factor * the high mean + extra is at most the low mean. Then there is a u
+    such that the high mean is at most u, and the low mean is at least factor * u + extra. There may
+    be many. The one meant here makes the larger sample's inequality an equality.
     """
 
     high: Sample
@@ -114,9 +123,9 @@ class UnknownMean(NamedTuple):
 
     @property
     def share(self) -> float:
-        """That of the chance of an error which goes to the range of u.
+        """The share of the chance of an error that is spent on the range of u.
 
-        A larger one narrows the range, which matters only to small samples.
+        A larger share narrows the range, which matters only for small samples.
         """
         return min(max(1 / min(self.high.size, self.low.size), _LEAST_SHARE), _MOST_SHARE)
 
@@ -167,7 +176,10 @@ def strength_of_two(high: Sample, low: Sample, factor: float, extra: float, leve
 
 
 def highest_level(strength: Callable[[float], float], z: float) -> float:
-    """Return the evidence of a test whose range widens with its level. `z` is a normal score."""
+    """Return the highest level at which a claim holds, when the range of u depends on the level.
+
+    `z` is the gap divided by its standard error, and only gives the first level to try.
+    """
     found, least, most = 0.0, 0, _rung_of(MOST_EVIDENCE)
     rung = _rung_of(min(z, 100) ** 2 / 2 + 1)
     for n_tries in range(most):

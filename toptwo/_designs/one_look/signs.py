@@ -45,7 +45,7 @@ class Signs(PairTest):
         return self._log.scoring.gains(self._log.differences_on_items(high, low), margin.shift)
 
     def gap(self, high: int, low: int, margin: Margin) -> Gap:
-        """See `PairTest`. It is the number of wins less that of losses."""
+        """See `PairTest`. The gap is the number of wins minus the number of losses."""
         signs = self._signs(high, low, margin)
         return Gap(float(signs.sum()), math.sqrt(len(signs)))
 
@@ -65,7 +65,7 @@ class Signs(PairTest):
         return _median_bounds(differences, -math.inf, math.inf, level)
 
     def lift_bounds(self, arm: int, reference: int, level: float) -> tuple[float, float]:
-        """See `PairTest`. A lift is one that half of the items reach."""
+        """See `PairTest`. The bounds are on the median of the lifts on single items."""
         own, other = self._log.shared(arm, reference)
         if not (np.all(own > 0) and np.all(other > 0)):
             raise ValueError("A lift on each item needs positive scores.")

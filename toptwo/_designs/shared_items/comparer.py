@@ -33,7 +33,8 @@ from toptwo._utils.validation import MAX_ROWS, Floats, check_option, rounded, sh
 
 from .scoring import Scoring
 
-Place: TypeAlias = tuple[int, int]  # of one score: its item's turn in the race, and its arm
+# Identifies one score: its item's turn (its position in the race's order), and its arm.
+Place: TypeAlias = tuple[int, int]
 
 
 _WORDS = Vocabulary("shared items", group="item", groups="items", normal="differences")
@@ -54,7 +55,7 @@ def check_settings(
 
 
 def saved_settings(given: Mapping[str, Any], family: _Family, state: State) -> Settings:
-    """Return those that a saved race began with."""
+    """Return the settings that a saved race began with."""
     labels, prices = check_arms(state["arms"]), state["spending"]["prices"]
     settings = check_settings(given, labels, family, {"estimator"}, usual_prices=prices)
     settings.set_state(state, has_bounded_bets=True)
@@ -62,14 +63,16 @@ def saved_settings(given: Mapping[str, Any], family: _Family, state: State) -> S
 
 
 class SharedItems(Comparer):
-    """All that follows from each pair's scores on the items that both have.
+    """Compares each pair of arms by their scores on the items that both have.
 
-    The scores come from a live race, which takes the items in order, or from a log, which has gaps.
+    The scores come from a live race, which takes the items in order, or from a log, which may have
+    gaps.
     """
 
     no_more_items = "The items have run out, undecided."
-    n_known = 0  # scores that cost no call
-    _scores: tuple[int, dict[tuple[Label, Label], float]] = (0, {})  # as of so many
+    n_known = 0  # the number of scores that came from `known`, and so needed no call
+    # A cache of `scores`, with the number of samples that it covers.
+    _scores: tuple[int, dict[tuple[Label, Label], float]] = (0, {})
 
     def __init__(
         self, settings: Settings, items: Sequence[Label], is_finite: bool, scoring: Scoring
@@ -106,7 +109,7 @@ class SharedItems(Comparer):
 
     @abstractmethod
     def tell_all(self, places: list[Place], scores: list[float], costs: Floats | None) -> None:
-        """Keep valid scores that are new, and make evidence of all that may be."""
+        """Record scores that are valid and new, and judge all those that can be judged now."""
 
     def ask(self, n: int, budget: float, in_play: Callable[[], list[int]]) -> list[Place]:
         """Return the next n places, or as many as the budget allows, and make them pending."""
@@ -121,7 +124,7 @@ class SharedItems(Comparer):
         return asked
 
     def waiting(self) -> str:
-        """Say what many scores are waiting for, if it is something that nobody has asked for."""
+        """Return a message if many scores are held up by one that nobody has asked for, or ""."""
         return ""
 
     def release(self, place: Place) -> None:
@@ -157,9 +160,10 @@ class SharedItems(Comparer):
         """Return two arms' scores on the items that both have."""
 
     def differences_on_items(self, first: int, second: int, as_margins: bool = True) -> Floats:
-        """Return the first arm's scores less the second's. Either may be the goal's value.
+        """Return the first arm's scores minus the second's. Either may be the goal's value.
 
-        Where margins are relative, so are these, unless told otherwise: they are logs of ratios.
+        If the margins are relative and `as_margins` is true, it returns the logarithms of their
+        ratios instead.
         """
         own: Any
         other: Any
@@ -197,10 +201,11 @@ class SharedItems(Comparer):
         return int(np.sum(leads > 0)), int(np.sum(leads < 0)), len(leads)
 
     def check_for_circle(self) -> None:
-        """Withhold an answer by wins, if an arm outside it is certain to beat one inside."""
+        """Withhold an answer by wins, if an arm outside it is shown to beat one inside it."""
         if not self.scoring.on_signs or self.withheld:
             return
-        if limit := limit_on({"new", *self.settings.traits}):  # a saved race may still ask for it
+        # A race that an older release saved may ask a question that new races refuse.
+        if limit := limit_on({"new", *self.settings.traits}):
             self.doubts.note(Doubt("circle", explain(limit)).withholding())
         if self.goal.winner < 0 or self.settings.question._has_mark:
             return
@@ -238,7 +243,7 @@ class SharedItems(Comparer):
     def bounds(
         self, values: Floats, low: float, high: float, level: float, weights: Floats | None = None
     ) -> tuple[float, float]:
-        """Return bounds on the mean over the population. The weights are a log's."""
+        """Return bounds on the mean over the population. Only a log passes `weights`."""
         if not self.is_whole_population(values):
             return self.scoring.bounds(values, low, high, level, weights)
         if self.scoring.on_signs:
@@ -265,7 +270,7 @@ class SharedItems(Comparer):
         return np.array([self._difference_bounds(arm, reference, level) for arm in arms])
 
     def lift_bounds(self, reference: int, n_claims: int) -> Floats:
-        """See `Comparer`. By wins, a lift is one that half of the items reach."""
+        """See `Comparer`. If arms are compared by wins, it is the median lift on single items."""
         if not self.scoring.on_signs:
             return super().lift_bounds(reference, n_claims)
         if not np.all(self.rows().value > 0):
@@ -319,7 +324,10 @@ class SharedItems(Comparer):
             return
         yield f"The claim is about which arm wins more {item}s, and not about by how much."
         if question._within or self.settings.epsilon:
-            yield "An allowance improves each of an arm's results before they are compared."
+            yield (
+                "An allowance is a head start: it improves each of an arm's results before they "
+                "are compared."
+            )
         if not question._has_mark and len(self.labels) > 2:
             yield "Wins could go round in a circle. The claim assumes that the arms have an order."
 

@@ -38,13 +38,13 @@ from .scoring import RULES, Scoring, rule_for
 
 # The share of delta for the comparison with the leader (w in docs/races.rst).
 _LEADER_WEIGHT, _HALFWAY_EPSILON = 0.8, 0.025
-_MANY_WAITING = 100  # scores that are not evidence, past which a user is told why
+_MANY_WAITING = 100  # once this many scores are waiting to be judged, the user is told why
 
 
 class RaceRule(NamedTuple):
     """All that a race keeps of the rule that it began with, besides its settings."""
 
-    name: str  # of its scoring
+    name: str  # the name of its entry in `RULES`
     leader_weight: float
     may_pace: bool  # whether a budget makes it set arms aside
 
@@ -57,7 +57,11 @@ class RaceRule(NamedTuple):
 
 
 class LiveRace(SharedItems):
-    """It chooses its own order of items, and an arm's scores are those of the first so many."""
+    """A race that takes the items in its own random order.
+
+    An arm's evidence is always its scores on the first so many items of that order. A score that
+    comes early waits in `aside` until its turn.
+    """
 
     saved_as = "paired"
     arms: Scores
@@ -74,7 +78,8 @@ class LiveRace(SharedItems):
         by_turn = None if weights is None else weights[order]
         scoring = Scoring(settings, rule.name, len(items) if is_finite else math.inf, True, by_turn)
         super().__init__(settings, items, is_finite, scoring)
-        self.order, self.weights = order, weights  # the weights are by item, with the largest 1
+        # `order` gives the item at each turn. The weights are by item, and the largest is 1.
+        self.order, self.weights = order, weights
         self.arms = Scores(
             len(labels),
             settings.maximize,
@@ -104,11 +109,11 @@ class LiveRace(SharedItems):
         )
         self.loop.start()
         self.aside: dict[Place, float] = {}  # scores that are not evidence, or not yet
-        self.costs_aside: dict[Place, float] = {}  # of those, where they are known
-        self.known: dict[Place, float] = {}  # scores that the race may never come to
+        self.costs_aside: dict[Place, float] = {}  # the costs of those scores, where known
+        self.known: dict[Place, float] = {}  # scores given beforehand, which it may never reach
         self.notes: list[str] = []  # for the report, from whatever makes the calls
-        self._queue: list[Place] = []  # a heap, of each wanted arm's next place to consider
-        self._queued_for = -1  # the loop's `n_changes` then
+        self._queue: list[Place] = []  # a heap with the next place to consider for each wanted arm
+        self._queued_for = -1  # the loop's `n_changes` when the queue was built
         self._missing: list[int] = []  # arms of the step that may have no score yet
 
     @classmethod
@@ -139,7 +144,10 @@ class LiveRace(SharedItems):
         return race
 
     def replayed(self, changes: Mapping[Place, float]) -> Self:
-        """Return the race as it would have gone, as far as it can, with some scores changed."""
+        """Return a new race that has been told the same scores, but with these ones changed.
+
+        The new race goes as far as those scores take it.
+        """
         rule = RaceRule(self.scoring.name, self.leader_weight, isinstance(self.loop, PacedLoop))
         race = type(self)(self.settings, self.items, self.order, rule, self.weights)
         race.pace(self.budget)
@@ -234,7 +242,7 @@ class LiveRace(SharedItems):
         return Results.of(arms, scores, item=Groups((), turns))
 
     def learn_of(self, known: Mapping[tuple[Label, Label], Any]) -> None:
-        """Keep scores that are paid for, to inform the estimates. They are not evidence."""
+        """Keep scores that the user already has. They inform estimates, and are not evidence."""
         family, items = self.settings.family, set(self.items if known else ())
         for (arm, item), score in known.items():
             score = score.score if isinstance(score, Result) else score
@@ -403,7 +411,10 @@ class LiveRace(SharedItems):
                 self.check_for_circle()
 
     def run(self, table: Floats, costs: Floats | None, limit: float, duration: float) -> bool:
-        """Take steps from arrays (items, arms). Return False if time is all that is up."""
+        """Take steps with the scores in a table of shape (items, arms).
+
+        Return False if it paused only because `duration` seconds have passed.
+        """
         self._missing, before = [], self.arms.get_counts()
         try:
             return self.loop.run(table, costs, self.order, limit, duration)
@@ -440,7 +451,7 @@ class LiveRace(SharedItems):
         )
 
     def set_state(self, state: State) -> None:
-        """See `Saves`. The scores are played again, but arms go out when the record says."""
+        """See `Saves`. The scores are replayed, but each arm's status comes from the file."""
         accepts = self.settings.family._accepts
         counts = state.counts("counts", len(self.labels)).astype(np.intp)
         scores = state.numbers("scores", int(counts.sum()))

@@ -33,14 +33,14 @@ from toptwo._utils.validation import Floats, show
 from .comparer import Place, SharedItems, saved_settings
 from .scoring import Scoring, rule_for
 
-_ROUNDING = 1e-13  # of a scaled mean that has been weighted, or multiplied by a factor
+_ROUNDING = 1e-13  # the most floating-point error in a scaled mean that has weights or a factor
 
 
 class LoggedRace(SharedItems):
-    """An item's turn is its place in `items`.
+    """Compares arms on a log of scores. An item's turn is its position in `items`.
 
-    The arrays named `row_*` have an entry for each arm and item with a score, in that order. Only
-    `analyze` gives the items weights or strata, so those are never saved.
+    The arrays named `row_*` have an entry for each arm and item that has a score, sorted by arm and
+    then by item. Only `analyze` gives the items weights or strata, so those are never saved.
     """
 
     saved_as = "log"
@@ -61,7 +61,7 @@ class LoggedRace(SharedItems):
 
     @classmethod
     def of(cls, scores: Results, settings: Settings) -> Self:
-        """Return one that has tested the rule once on a log."""
+        """Return a race that has tested the stopping rule once on a log."""
         assert scores.item is not None
         items, turns = scores.item
         log = cls(settings, items, settings.given.get("population") == "finite", rule_for(settings))
@@ -82,7 +82,7 @@ class LoggedRace(SharedItems):
         return log
 
     def keep(self, rows: Results) -> None:
-        """Make these all the scores. The rows of one arm and item are averaged."""
+        """Replace all the scores with these. Several rows for one arm and item are averaged."""
         assert rows.item is not None
         places = numbered(rows.arm, rows.item.codes)
         self.row_arms, self.row_items = (
@@ -139,7 +139,11 @@ class LoggedRace(SharedItems):
 
     @property
     def _fills_gaps(self) -> bool:
-        """Whether a missing score could be anything. With trust, the others are a random sample."""
+        """Whether each missing score is taken to be the worst possible for the claim.
+
+        That is so for a finite population, unless the user trusts "gaps". That trust says that the
+        scores at hand are a random sample of all of them.
+        """
         return self.is_finite and "gaps" not in self.doubts.trusted
 
     def bounds(
@@ -179,7 +183,11 @@ class LoggedRace(SharedItems):
         return np.asarray(self.counts() + n_missing * np.isin(range(len(counts)), in_play))
 
     def _exact_lead(self, first: int, second: int, margin: Margin) -> float | None:
-        """Return the least possible lead over a finite population: 0 if it is only rounding."""
+        """Return the first arm's least possible lead over a finite population.
+
+        A lead that could be only floating-point error is returned as 0. It returns None if the
+        scores are a sample, so that the lead must be tested.
+        """
         if not self.is_finite:
             return None
         scoring, gains = self.scoring, self.scoring.gains(*self._leads(first, second, margin))
@@ -219,10 +227,13 @@ class LoggedRace(SharedItems):
         gaps = f"The claim is about these items, and {n_gaps:,} of their scores are missing."
         if not self._fills_gaps:
             return [Doubt("gaps", gaps).overruled()]
-        doubt = Doubt("gaps", f"{gaps} Each is taken to be the worst for the claim.")
+        doubt = Doubt("gaps", f"{gaps} Each is taken to be the worst possible score for the claim.")
         if self.goal.winner >= 0 and not self.withheld:
             return [doubt]
-        remedy = f"Score them, or if the rest were drawn at random, give {setting(trust='gaps')}."
+        remedy = (
+            "Score them, or if the scores that you have were chosen at random, give "
+            f"{setting(trust='gaps')}."
+        )
         doubt = doubt._replace(remedy=remedy)
         return [doubt.withholding() if self._would_stop_on_trust() else doubt]
 
@@ -253,7 +264,10 @@ class LoggedRace(SharedItems):
         return self.tournament.margin_test(is_ratio)
 
     def normal_cost(self, first: int, second: int) -> float:
-        """See `Comparer`. Weights and ratios have no proof without bounds, so none is suggested."""
+        """See `Comparer`. It is 0 with weights or ratios, which have no proof for normal results.
+
+        The report then does not suggest that family.
+        """
         is_plain = self.weights is None and self.strata is None and not self.settings.is_relative
         return super().normal_cost(first, second) if is_plain else 0.0
 
@@ -271,7 +285,10 @@ class LoggedRace(SharedItems):
 
     @cached_property
     def _effects(self) -> Floats:
-        """Each arm's part in the scores, or by wins, in the scores' ranks on their items."""
+        """Each arm's merit: its effect in a fit of arms and items to the scores.
+
+        If arms are compared by wins, the fit is to each score's rank on its item.
+        """
         rows, items, sign = self.rows(), self.row_items, self.settings.sign
         if not self.scoring.on_signs:
             return as_merits(self._estimates, rows.value[:1].sum(), sign)
@@ -280,7 +297,8 @@ class LoggedRace(SharedItems):
         below = np.searchsorted(ordered, levels) - np.searchsorted(ordered, items * len(items))
         above = np.searchsorted(ordered, (items + 1) * len(items))
         above -= np.searchsorted(ordered, levels, "right")
-        # A share of the arms met, or a win at a crowded site would count for more.
+        # Divide by the number of rivals on the item, or an item with many arms would count for
+        # more.
         shares = (below - above) / (np.bincount(items)[items] - 1).clip(1)
         ranks = Results.of(rows.arm, shares, item=rows.item)
         return as_merits(adjusted_means(ranks, len(self.labels)), 0, sign)
@@ -299,7 +317,7 @@ class LoggedRace(SharedItems):
             self.check_for_circle()
 
     def in_order(self, leading: list[int]) -> list[int]:
-        """See `Comparer`. On signs, one that beats each of the others goes first."""
+        """See `Comparer`. If arms are compared by wins, those that lose to the fewest go first."""
         if not self.scoring.on_signs:
             return leading
         return sorted(
@@ -330,7 +348,7 @@ class LoggedRace(SharedItems):
         if self.is_finite or (self.weights is None and self.strata is None):
             return []
         return [
-            "The claim is about items of these weights, and covers later looks only while the "
+            "The claim is about items with these weights. It holds at later looks only if the "
             "weights stay the same."
         ]
 
@@ -371,7 +389,10 @@ class LoggedRace(SharedItems):
     def add_items(self, items: list[Label]) -> None:
         """See `SharedItems`."""
         if self.is_finite:
-            raise ValueError("A finite population has only its own items. Call fit again with all.")
+            raise ValueError(
+                "A finite population has only its own items. To add some, call fit again with all "
+                "the rows."
+            )
         check_distinct("items, with those of the log,", [*self.items, *items])
         self.items = [*self.items, *items]
         vars(self).pop("_turns", None)

@@ -19,15 +19,16 @@ from toptwo._model.settings import Settings
 from toptwo._utils.bisection import last_rejected
 from toptwo._utils.validation import Floats
 
-_BLOCK = 4096  # values at a time, which stay in the cache
-_GRID = 128  # points, over which many weighted scores are spread
-_ROUNDING = 4e-16  # of a score, in proportion to the largest
+_BLOCK = 4096  # the number of values taken at a time, so that they stay in the cache
+_GRID = 128  # the number of grid points over which weighted scores are spread, to save time
+_ROUNDING = 4e-16  # the floating-point error of a score, as a share of the largest
 
 
 class Rule(NamedTuple):
-    """How scores become evidence. A saved race has its name, and replays its scores through it.
+    """A way in which scores become evidence.
 
-    So a rule must never change. A better one gets a new name, and the old one stays.
+    A saved race stores the rule's name, and loading replays its scores through that rule. So a rule
+    must never change. A better one gets a new name, and the old one stays.
     """
 
     duel: str  # what a pair's evidence is made of
@@ -54,7 +55,11 @@ def rule_for(settings: Settings) -> str:
 
 
 class Scoring:
-    """Scores times `scale` have differences of at least -1 if bounded, and higher is better."""
+    """Turns the scores on shared items into evidence and bounds, by one of the `RULES`.
+
+    After scores are multiplied by `scale`, higher is better. If they are bounded, their differences
+    are then at least -1.
+    """
 
     def __init__(
         self,
@@ -85,15 +90,16 @@ class Scoring:
                 self.duel = WeightedDuel(settings.bets, population, 2 * rounding, weights)
 
     def first_weights(self, values: Floats) -> Floats:
-        """Return the weights of the items that have these values, which are the first so many."""
+        """Return the weights of the race's first items, one for each of these values."""
         return np.ones(len(values)) if self.weights is None else self.weights[: len(values)]
 
     def evidence(
         self, differences: Floats, weights: Floats | None = None
     ) -> Callable[[float], float]:
-        """Return the log-evidence that scaled differences have a mean above -shift, by shift.
+        """Return a function from a shift to the evidence that the mean difference is above -shift.
 
-        The weights are a log's. A live race's duel has its own.
+        The differences are scaled. Only a log passes `weights`, since a live race's duel has its
+        own.
         """
         if weights is not None:
             rows = np.maximum(1 + differences, 0), weights, np.ones(len(weights))
@@ -111,7 +117,8 @@ class Scoring:
         return np.sign(gains) * (np.abs(gains) > 1e-12 * abs(shift)) if self.on_signs else gains
 
     def _order_free(self, differences: Floats) -> Callable[[float], float]:
-        # Sums of logarithms do not depend on the order, as the core's capped products do.
+        # The core caps its running products, so they depend on the order of the items. These sums
+        # of logarithms do not.
         values, counts = np.unique(np.maximum(1 + differences, 0), return_counts=True)
 
         def at(shift: float) -> float:
@@ -159,7 +166,7 @@ class Scoring:
         return float(points[n_rejected - 1]) if n_rejected else low
 
     def best_evidence(self, gains: Floats) -> float:
-        """Return about the log-evidence that the best bet in hindsight has in these differences."""
+        """Estimate the evidence that the best bet, chosen in hindsight, would have won."""
         total, squares = float(gains.sum()), float(gains @ gains)
         if not total > 1e-12 * math.sqrt(squares):
             return 0.0
