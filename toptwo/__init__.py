@@ -4,5 +4,5 @@ import lazy_loader
 
 # The names are in __init__.pyi. Each is imported on first use.
 __getattr__, __dir__, _names = lazy_loader.attach_stub(__name__, __file__)
-# These need optional packages, so a star must not import them.
+# Three modules need optional packages, so `from toptwo import *` must not import them.
 __all__ = [name for name in _names if name not in ("integrations", "model_selection", "plot")]

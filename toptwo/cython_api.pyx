@@ -11,7 +11,8 @@ from ._estimators.estimator import experiment_of
 from ._estimators.top_two import TopTwoIdentifier
 from ._model.families.bounded import Bounded
 
-# Cython has no try without the GIL. Called through this type, a function's -1 comes back to us.
+# Cython cannot catch an exception without the GIL. If a function is called through this type,
+# Cython does not propagate its exception, and we can test for its error value of -1 ourselves.
 ctypedef Py_ssize_t (*Unchecked)(PyObject* loop, Py_ssize_t arm, double reward) noexcept nogil
 
 

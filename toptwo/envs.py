@@ -1,11 +1,16 @@
-"""Environments: arms that can be sampled on demand.
+"""Environments, which supply the arms' results on demand.
 
-An environment is any object with ``arms``, a sequence of labels, and ``pull(arm, rng)``, which
-returns one reward. It may also have ``family`` and ``means``. The ones here hold no random state.
-All but :class:`DistributionArms`, :class:`FunctionArms` and :class:`ScoreFunction` run in the
-compiled loop, without the GIL. The two with scores are for a :class:`~toptwo.PairedRace`; an
-identifier draws a random item for each pull. The two with preferences are for a
-:class:`~toptwo.PreferenceRace` alone.
+An environment for an identifier is any object with ``arms``, a sequence of labels, and
+``pull(arm, rng)``, which returns one reward. It may also have ``family`` and ``means``. The
+environments here keep no random state: the run supplies the random numbers.
+
+:class:`ScoreFunction` and :class:`ScoreTable` are meant for a :class:`~toptwo.PairedRace`. If you
+give one to an identifier, each pull scores the arm on a random item. :class:`PreferenceFunction`
+and :class:`PreferenceTable` work only with a :class:`~toptwo.PreferenceRace`.
+
+:class:`DistributionArms`, :class:`FunctionArms`, :class:`ScoreFunction` and
+:class:`PreferenceFunction` call Python for their results. The others can run entirely in compiled
+code, without Python's global interpreter lock (GIL), which is much faster.
 """
 
 from ._data.spending import Result

@@ -1,4 +1,4 @@
-"""What is assumed about the rewards. The guarantee holds only if the assumption does."""
+"""Families, which say what you assume about the rewards. The guarantee needs that to be true."""
 
 from toptwo._model.families.bounded import Bernoulli, Bounded
 from toptwo._model.families.parametric import Exponential, Gaussian, Poisson

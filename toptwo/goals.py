@@ -1,4 +1,7 @@
-"""Questions other than which arm is best. Pass one as ``goal``, and read ``answer_``."""
+"""Goals other than finding the best arm. Pass one to an estimator as ``goal``.
+
+The estimator's ``answer_`` then lists the arms that meet the goal.
+"""
 
 from ._model.goals.beat import BeatControl, BeatValue
 from ._model.goals.cheapest import Cheapest

@@ -1,4 +1,4 @@
-"""A search over parameters for scikit-learn, which the extra ``sklearn`` installs."""
+"""A hyperparameter search for scikit-learn. To install that too, use ``toptwo[sklearn]``."""
 
 from ._integrations.search.race_search import RaceSearchCV
 

@@ -1,7 +1,7 @@
-"""Plots of experiments and studies. They need matplotlib, which the extra ``plot`` installs.
+"""Plots of experiments and simulations. They need matplotlib, which ``toptwo[plot]`` installs.
 
-Each function draws on the Axes given, or on a new figure, and returns the Axes. Labels are drawn
-as plain text.
+Each function draws on the Axes that you give it, or else on a new figure, and returns the Axes.
+Labels are drawn as plain text, so a dollar sign does not start a formula.
 """
 
 from ._plots.arms import differences, distributions, intervals, prices

@@ -20,19 +20,21 @@ from toptwo._model.families.registry import _check_family
 from toptwo._running.environment import _CompiledEnvironment, _Distributions, _Environment
 from toptwo._utils.validation import MAX_MAGNITUDE, Floats, check_real, show
 
-_RESOLUTION = 2.0**50  # the counts that stand for a probability of 1
+_RESOLUTION = 2.0**50  # the count that stands for a probability of 1, in a table of counts
 
 
 class EmpiricalArms(_CompiledEnvironment):
     """Arms that resample recorded rewards, with replacement.
 
-    The best arm is the best in the data. To judge the data themselves as the results of an
-    experiment, use an identifier's ``fit`` instead.
+    This simulates new experiments in which the recorded rewards are the whole truth, so the best
+    arm is the one with the best recorded mean. To ask what the recorded experiment itself shows,
+    use :func:`~toptwo.analyze` or an identifier's ``fit`` instead.
 
     Parameters
     ----------
     samples : mapping from label to sequence of float, DataFrame, or list of sequences
-        Each arm's rewards. A DataFrame has a column for each arm, and a list is numbered from 0.
+        Each arm's rewards. A DataFrame has a column for each arm. The arms of a list are labelled
+        0, 1, 2 and so on.
     bounds : (float, float), default=(0, 1)
         Bounds on every possible reward.
 
@@ -101,18 +103,19 @@ class EmpiricalArms(_CompiledEnvironment):
         arm, reward : str, default="arm", "reward"
             The names of those columns, in any letter case.
         count : False, default=None
-            False says that a column called "count" is not ``repeats``.
+            Give False if the table has a column called "count" that should not be read as
+            ``repeats``.
         repeats : str, default=None
             The column that says how many times each row's exact result came up.
         wide : bool, default=False
             Whether each arm has a column of its own.
         where : mapping from column to value, or to a list of values, default=None
-            Keeps only those rows.
+            Only the rows that have these values in these columns are read.
         arms : sequence of str, default=None
-            All the arms. With ``wide`` it picks the columns. An arm named here is never taken
-            for a row of totals.
+            The labels of all the arms. With ``wide``, they choose which columns to read. An arm
+            that you name here is never mistaken for a row of totals, even if it is called "Total".
         decimal : {".", ","}, default=None
-            The decimal mark, for a column that does not settle it.
+            The decimal mark of a column whose numbers could be read either way, as "1,234" can.
         sheet : str, default=None
             The sheet of a workbook.
         encoding : str, default="utf-8"
@@ -181,7 +184,7 @@ class BernoulliArms(_ParametricEnvironment):
     Parameters
     ----------
     means : sequence of float, or mapping from label to float
-        Each arm's probability of 1. A sequence is numbered from 0.
+        Each arm's probability of giving 1. The arms of a sequence are labelled from 0.
 
     Examples
     --------
@@ -207,7 +210,7 @@ class GaussianArms(_ParametricEnvironment):
     Parameters
     ----------
     means : sequence of float, or mapping from label to float
-        A sequence is numbered from 0.
+        Each arm's mean. The arms of a sequence are labelled from 0.
     sigma : float, sequence of float, or mapping from label to float, default=1.0
         The standard deviation of all arms, or of each.
 
@@ -243,7 +246,7 @@ class PoissonArms(_ParametricEnvironment):
     Parameters
     ----------
     means : sequence of float, or mapping from label to float
-        From 0 to 1e12. A sequence is numbered from 0.
+        Each arm's mean, from 0 to 1e12. The arms of a sequence are labelled from 0.
 
     Examples
     --------
@@ -270,7 +273,8 @@ class ExponentialArms(_ParametricEnvironment):
     Parameters
     ----------
     means : sequence of float, or mapping from label to float
-        The means, not the rates, from 1e-40 to 1e40. A sequence is numbered from 0.
+        Each arm's mean waiting time (not its rate), from 1e-40 to 1e40. The arms of a sequence are
+        labelled from 0.
 
     Examples
     --------
@@ -292,14 +296,18 @@ class ExponentialArms(_ParametricEnvironment):
 
 
 class DistributionArms(_Environment):
-    """Arms that follow frozen ``scipy.stats`` distributions, which are drawn in blocks.
+    """Arms whose rewards follow ``scipy.stats`` distributions, such as ``stats.beta(2, 3)``.
+
+    For speed, a run draws each arm's rewards many at a time.
 
     Parameters
     ----------
     distributions : sequence of distributions, or mapping from label to distribution
-        A sequence is numbered from 0.
+        Each arm's frozen distribution, which is one whose parameters have been given. The arms of a
+        sequence are labelled from 0.
     family : instance from :mod:`toptwo.families`, default=None
-        What identifiers may assume. With None they take their own, or else ``Bounded(0, 1)``.
+        What an identifier assumes about the rewards, unless it has a ``family`` of its own. If
+        neither is given, it assumes ``Bounded(0, 1)``.
 
     Examples
     --------
@@ -324,7 +332,7 @@ class DistributionArms(_Environment):
 
     @property
     def means(self) -> Floats:
-        """The true means, aligned with ``arms``."""
+        """The true means, in the order of ``arms``."""
         return np.array([float(frozen.mean()) for frozen in self._frozen])
 
     def _quantiles(self, q: float) -> Floats:
@@ -360,7 +368,8 @@ class DistributionArms(_Environment):
 
 
 def _draw(frozen: Any, size: int | None, rng: np.random.Generator) -> Any:
-    if hasattr(frozen, "xk"):  # a list of values, which needs no freezing
+    # a distribution given by a list of values, which users need not freeze
+    if hasattr(frozen, "xk"):
         frozen = frozen()
     if hasattr(frozen, "pmf") and hasattr(frozen, "dist"):
         # SciPy cuts a discrete draw to an integer, even if `loc` or the listed values are not.
@@ -379,13 +388,15 @@ class FunctionArms(_Environment):
     Parameters
     ----------
     function : callable
-        ``function(arm, rng)`` returns one reward of the arm with that label. Its results must be
-        independent, so draw anything random, such as a question, from ``rng`` on each call. It may
-        return a :class:`Result` with the call's cost, and it may be ``async``.
+        ``function(arm, rng)`` takes an arm's label and a random generator, and returns one reward.
+        The rewards must be independent, so draw anything random, such as a question, from ``rng``
+        on each call. To report what the call cost, return a :class:`Result`. The function may be
+        ``async``.
     arms : sequence of str or int, or int
-        The labels. An int n means 0 to n - 1.
+        The labels of the arms. An integer n stands for the labels 0 to n - 1.
     family : instance from :mod:`toptwo.families`, default=None
-        What identifiers may assume. With None they take their own, or else ``Bounded(0, 1)``.
+        What an identifier assumes about the rewards, unless it has a ``family`` of its own. If
+        neither is given, it assumes ``Bounded(0, 1)``.
 
     Examples
     --------
@@ -412,7 +423,7 @@ class FunctionArms(_Environment):
 
 
 def from_tallies(labels: list[Label], tallies: _Distributions, family: _Family) -> EmpiricalArms:
-    """Return arms that resample checked values, which came up so many times each."""
+    """Return arms that resample from tallies: each arm's checked values, and their counts."""
     return EmpiricalArms._from_distributions(labels, tallies, family)
 
 

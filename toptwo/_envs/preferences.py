@@ -19,9 +19,10 @@ class PreferenceFunction(_PreferenceEnvironment):
     Parameters
     ----------
     function : callable
-        ``function(first, second)`` takes two labels, and returns 1 if the first won, 0 if it lost,
-        and 0.5 for a tie, or any share between, or a :class:`Result` with its cost. It may be
-        ``async``. Each call must be a new vote, such as on a question drawn at random.
+        ``function(first, second)`` takes the labels of two arms. It returns 1 if the first won, 0
+        if it lost, and 0.5 for a tie. Any other number from 0 to 1 is the first arm's share of the
+        win. To report what the call cost, return a :class:`Result`. The function may be ``async``.
+        Each call must be a new, independent vote, for example on a question drawn at random.
     arms : sequence of str or int, int, or mapping
         As for :class:`ScoreFunction`.
 
@@ -48,13 +49,14 @@ class PreferenceFunction(_PreferenceEnvironment):
 
 
 class PreferenceTable(_PreferenceEnvironment):
-    """Simulated votes. A race on them needs no Python.
+    """Arms whose votes are simulated from a table of their chances of beating each other.
 
     Parameters
     ----------
     wins : array of shape (n_arms, n_arms), or DataFrame
-        ``wins[i, j]`` is the chance that i beats j. What that and ``wins[j, i]`` leave is the
-        chance of a tie. The diagonal is ignored. A DataFrame's rows and columns name the arms.
+        ``wins[i, j]`` is the chance that arm i beats arm j. The chance of a tie is
+        ``1 - wins[i, j] - wins[j, i]``. The diagonal is ignored. In a DataFrame, the labels of the
+        rows and the columns name the arms.
 
     Examples
     --------

@@ -27,19 +27,23 @@ class ScoreFunction(_ScoredEnvironment):
     Parameters
     ----------
     function : callable
-        ``function(arm, item)`` takes two labels, and returns the score, or a :class:`Result` with
-        its cost. It may be ``async``.
+        ``function(arm, item)`` takes the labels of an arm and an item, and returns the score. To
+        report what the call cost, return a :class:`Result`. The function may be ``async``.
     arms : sequence of str or int, int, or mapping
-        The labels. An int n means 0 to n - 1. If it maps each label to an object, such as a
-        configuration, the function gets that object.
+        The labels of the arms. An integer n stands for the labels 0 to n - 1. You may also map each
+        label to an object, such as a configuration. The function then gets that object in place of
+        the label.
     items : sequence of str or int, or int
-        The labels, or their number.
+        The labels of the items, or the number of items.
     bounds : (float, float), default=(0, 1)
         Bounds on every possible score. A race's own ``family`` overrides them.
     known : mapping from (arm, item) to float, or DataFrame, default=None
-        Scores that are paid for already. A race takes each in its turn, without a call. A frame has
-        a column for each arm, and NaN for a score that is not known. Its items are a pandas index,
-        or else one more column, or else its rows are all the items in order.
+        Scores that you already have. When the race needs one of them, it uses it without calling
+        the function.
+
+        A frame has a column for each arm, with NaN where a score is not known. The items are named
+        by its pandas index, or by one more column. If it has neither, it must have a row for every
+        item, in order.
     weights : sequence of float, or mapping from item to float, default=None
         A positive weight for each item. The race is then about the weighted mean.
 
@@ -73,21 +77,24 @@ class ScoreFunction(_ScoredEnvironment):
 
 
 class ScoreTable(_ScoredEnvironment, _CompiledEnvironment):
-    """Arms whose scores on shared items are all in a table. A race on it needs no Python.
+    """Arms whose scores on shared items are all in a table already.
 
-    It shows how many scores a race would have taken. To judge the table as a sample of items, use
-    :meth:`PairedRace.fit <toptwo.PairedRace.fit>`.
+    Run a race on it to see how many of the scores the race would have needed. To ask what the whole
+    table shows about new items like these, use :meth:`PairedRace.fit <toptwo.PairedRace.fit>`
+    instead.
 
     Parameters
     ----------
     scores : mapping from arm to scores, DataFrame, or array of shape (n_items, n_arms)
-        With no gaps. A DataFrame has a column for each arm.
+        The score of every arm on every item. None may be missing. A DataFrame has a column for each
+        arm.
     bounds : (float, float), default=(0, 1)
         Bounds on every possible score. A race's own ``family`` overrides them.
     costs : as ``scores``, default=None
-        What each score cost. The arms' mean costs serve as ``prices`` where none are given.
+        What each score cost. If the race has no ``prices``, it uses each arm's mean cost.
     weights : sequence of float, or mapping from item to float, default=None
-        A positive weight for each item. A race on it, and its ``means``, are then weighted.
+        A positive weight for each item. A race then compares weighted means, and the table's
+        ``means`` are weighted too.
 
     Examples
     --------
@@ -115,7 +122,8 @@ class ScoreTable(_ScoredEnvironment, _CompiledEnvironment):
         if (bad := first_failure(np.isfinite(self._table).ravel())) is not None:
             raise ValueError(
                 f"{self._describe(bad)} is {self._table.flat[bad]}. A ScoreTable needs every "
-                "score: drop such items, or judge a log with gaps by PairedRace.fit."
+                "score. Drop the items that lack one, or use PairedRace.fit, which accepts missing "
+                "scores."
             )
         self._weights = _item_weights(weights, self._items)
         self._means = np.average(self._table, axis=0, weights=self._weights)
@@ -142,7 +150,9 @@ class ScoreTable(_ScoredEnvironment, _CompiledEnvironment):
 
     def _distributions(self, rng: np.random.Generator | None = None) -> _Distributions:
         if self._weights is not None:
-            raise ValueError("A ScoreTable with weights is for a PairedRace.")
+            raise ValueError(
+                "A ScoreTable with weights is for a PairedRace. An identifier cannot use weights."
+            )
         tallies = (np.unique(column, return_counts=True) for column in self._table.T)
         return [(values, counts.astype(float)) for values, counts in tallies]
 
@@ -151,7 +161,7 @@ class ScoreTable(_ScoredEnvironment, _CompiledEnvironment):
 
 
 def _item_weights(weights: Any, items: Sequence[Label]) -> Floats | None:
-    """Return a weight for each item, of which the largest is 1."""
+    """Return a weight for each item, scaled so that the largest is 1."""
     if weights is None:
         return None
     if is_mapping(weights):

@@ -1,4 +1,4 @@
-"""A synthetic crop instance for the demonstration. Its numbers are made up."""
+"""An environment of crop yields for the demonstration. Its numbers are made up."""
 
 from __future__ import annotations
 

@@ -1,1 +1,1 @@
-"""Simulations, and the quantities that they are judged by."""
+"""Simulation studies, and the theoretical quantities with which their results are compared."""

@@ -34,7 +34,9 @@ from toptwo._utils.validation import Floats, check_fraction, show
 _PRECISION = 1e-9
 _MOST_FITS = 40
 _LARGEST_FALL = 10
-_LEAST_SHARE = 1e-14  # for an arm that needs next to no samples, since 0 has no cost to fit
+# The least share of an arm that needs almost no samples. At a share of exactly 0, its comparisons
+# would have no transportation cost to fit the model to.
+_LEAST_SHARE = 1e-14
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,11 +48,13 @@ class Allocation:
     arms : list of labels
         The environment's arms.
     weights : ndarray of shape (n_arms,)
-        w*, the share of the samples that each arm should get.
+        The share of the samples that each arm should get. The literature calls it w*.
     characteristic_time : float
-        T*, the number of samples that this allocation needs for each nat of evidence.
+        How hard the problem is: the number of samples that this allocation needs for each nat of
+        evidence. The literature calls it T*. For a small ``delta``, a certificate takes at least
+        about T* log(1 / delta) samples.
     characteristic_cost : float
-        What those samples cost, at 1 each if there are no prices.
+        What those T* samples cost. If there are no prices, each costs 1.
 
     Examples
     --------
@@ -69,8 +73,9 @@ class Allocation:
     def lower_bound(self, delta: float) -> float:
         """Return the fewest samples that any algorithm with this guarantee needs on average.
 
-        With ``beta`` or ``prices``, the bound is for algorithms that sample in these shares. With
-        ``epsilon``, it holds only in the limit of small ``delta`` (Degenne and Koolen 2019).
+        If you gave ``beta`` or ``prices`` to :func:`optimal_allocation`, the bound applies only to
+        algorithms that sample in these shares. If you gave ``epsilon``, it holds only in the limit
+        as ``delta`` goes to 0 (Degenne and Koolen 2019).
 
         Parameters
         ----------
@@ -80,7 +85,8 @@ class Allocation:
         Returns
         -------
         float
-            T* kl(delta, 1 - delta).
+            T* kl(delta, 1 - delta), where kl is the Kullback-Leibler divergence between two
+            Bernoulli distributions.
         """
         delta = check_fraction("delta", delta)
         return self.characteristic_time * (1 - 2 * delta) * (math.log1p(-delta) - math.log(delta))
@@ -97,30 +103,34 @@ def optimal_allocation(
     prices: Any = None,
     epsilon: float = 0.0,
 ) -> Allocation:
-    """Return the best proportions in which to sample known arms, and how hard they are.
+    """Return the best shares in which to sample known arms, and how hard the problem is.
 
     Parameters
     ----------
     env : environment
-        A built-in one other than ``FunctionArms``. With a family other than ``Bounded``, any
-        environment that has ``means`` will do.
+        An environment whose distributions are known. That is any of :mod:`toptwo.envs` except
+        ``FunctionArms``, ``ScoreFunction`` and the two for votes. With a family other than
+        ``Bounded``, any environment that has ``means`` will do.
     beta : float, default=None
-        The best arm's share, in (0, 1). None chooses it too.
+        Fixes the best arm's share of the samples, strictly between 0 and 1. With None, that share
+        is optimised along with the others.
     family : instance from :mod:`toptwo.families`, default=None
-        None takes the environment's, or else ``Bounded(0, 1)``.
+        None takes the environment's family if it has one, and otherwise ``Bounded(0, 1)``.
     direction : {"maximize", "minimize"}, default="maximize"
         Whether the best mean is the highest or the lowest.
     goal : instance from :mod:`toptwo.goals`, default=None
-        What is asked, if not the best arm. It takes no ``beta``.
+        The question to answer. None asks which arm is best. A goal cannot be combined with
+        ``beta``.
     random_state : int, SeedSequence or Generator, default=None
-        Seeds the stratified sample that stands for a continuous distribution, which makes the
-        result an estimate.
+        A continuous distribution in ``DistributionArms`` is approximated by a stratified sample,
+        and this is that sample's seed. The result is then an estimate.
     prices : mapping from label to float, default=None
-        The price of one result of each arm. The weights then spend the least money, not the fewest
-        samples. None takes a ``ScoreTable``'s mean costs, if it has any. It takes no ``beta``.
+        The price of one result of each arm. With prices, the weights minimise the money spent
+        rather than the number of samples. None takes a ``ScoreTable``'s mean costs, if it has any.
+        Prices cannot be combined with ``beta``.
     epsilon : float, default=0.0
-        An arm this close to the best is a right answer. The result is for the right answer that
-        is cheapest to certify. It takes no ``goal``.
+        Any arm within ``epsilon`` of the best counts as a right answer. The allocation is for
+        whichever right answer is cheapest to certify. It cannot be combined with ``goal``.
 
     Returns
     -------
@@ -151,10 +161,15 @@ def optimal_allocation(
     question = check_goal(goal)._by_index(Contest(labels, family, prices=prices))
     means = known_measures(env, labels, family)
     if means is None:
-        raise ValueError(f"The means of {type(env).__name__} are not known, so neither is w*.")
+        raise ValueError(
+            f"The means of {type(env).__name__} are not known, so the optimal allocation cannot be "
+            "computed."
+        )
 
     if (epsilon := check_margin("epsilon", epsilon, family)) and not question._is_best_arm:
-        raise ValueError(f"epsilon is for the best arm here, and not for {goal!r}.")
+        raise ValueError(
+            f"In optimal_allocation, epsilon is for the best arm, and not for {goal!r}."
+        )
     arms = family._make_arms(labels, maximize, epsilon, NO_BETS, False)
     _fill(arms, env, labels, means, family, seed)
     if prices is not None and share is not None:
@@ -173,7 +188,8 @@ def optimal_allocation(
     if len(tied) > 1:
         raise ValueError(
             f"The best arms {show([labels[arm] for arm in tied])} are tied, at a mean of "
-            f"{show(best)}. No number of samples tells them apart, so T* is infinite."
+            f"{show(best)}. No number of samples tells them apart, so the characteristic time T* "
+            "is infinite."
         )
     weights, time = Oracle(arms, _PRECISION, share).allocation(arms.best())
     return Allocation(labels, np.array(weights), time, time)
@@ -188,7 +204,11 @@ def _within_epsilon(
     share: float | None,
     prices: Floats | None,
 ) -> Allocation:
-    """Try each right answer. One with a lower mean and less spread can be the cheapest."""
+    """Return the allocation for the right answer that is cheapest to certify.
+
+    Each arm within epsilon of the best is tried, since one with a worse mean but less spread can be
+    the cheapest.
+    """
     merits, everyone = sign * means, range(len(means))
     order, found = np.argsort(-merits, kind="stable").tolist(), None
     unit_prices = np.ones(len(means)) if prices is None else prices
@@ -223,7 +243,7 @@ def _least_counts(
     sign: int,
     prices: Floats | None,
 ) -> Floats:
-    """Return the cheapest samples that give each of the goal's comparisons a nat of evidence."""
+    """Return the cheapest counts that give each of the goal's comparisons one nat of evidence."""
     marks = sign * np.append(means, question._value)
     needs = question._compile(Evidence(arms, LogThreshold(math.inf)), arms).needs(True)
     claims = [max(each, key=lambda one: marks[one[0]] - marks[one[1]] + one[2]) for each in needs]
@@ -231,7 +251,8 @@ def _least_counts(
         if marks[first] - marks[second] + shift <= 1e-14 * abs(marks[first]):
             raise ValueError(
                 f"Arm {show(labels[max(first, second)])} is tied at the edge of the answer. No "
-                "number of samples settles it, so T* is infinite."
+                "number of samples shows whether it is in or out, so the characteristic time T* is "
+                "infinite."
             )
     if question._n_sides == 1:
         value = question._value
@@ -240,7 +261,10 @@ def _least_counts(
 
 
 def _counts_for(claims: list[tuple[int, int, float]], arms: Arms, prices: Floats | None) -> Floats:
-    """Do the same for these comparisons: two arms, and the first one's head start."""
+    """Return the cheapest counts that give each of these comparisons one nat of evidence.
+
+    A comparison is two arms, and the first one's head start.
+    """
     counts, multipliers, pairs = np.ones(arms.n_arms), None, [claim[:2] for claim in claims]
     for _ in range(_MOST_FITS):
         parts = [arms.cost_parts(i, j, counts[i], counts[j], shift) for i, j, shift in claims]
@@ -273,8 +297,9 @@ def _fill(
     distributions = known_distributions(env, seeds.stream(seed, seeds.ENVIRONMENT))
     if distributions is None:
         raise ValueError(
-            f"Under {family!r}, w* depends on the arms' whole distributions, and those of "
-            f"{type(env).__name__} are not known to be bounded. Pass samples in EmpiricalArms."
+            f"Under {family!r}, the optimal allocation depends on the arms' whole distributions, "
+            f"and those of {type(env).__name__} are not known to be bounded. Pass samples in "
+            "EmpiricalArms."
         )
     for label, (values, _) in zip(labels, distributions, strict=True):
         check_samples(f"Arm {show(label)}", values, family)

@@ -1,4 +1,4 @@
-"""The samples between a study's decisions."""
+"""How many samples a simulated run takes between one decision and the next."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from toptwo._utils.validation import MAX_ROWS, check_integer, show
 
 
 class BatchSize(NamedTuple):
-    """A number of samples, or a share of those so far."""
+    """A batch's size: a fixed number of samples, or a share (`growth`) of the samples so far."""
 
     size: int = 1
     growth: float = 0.0
@@ -42,7 +42,10 @@ ONE_AT_A_TIME = BatchSize()
 
 
 def may_tally(source: Source, env: Any, family: _Family) -> bool:
-    """Tell whether one draw of a batch's sums gives the family all that its rewards would."""
+    """Tell whether a batch's sums can be drawn at once, in place of its single rewards.
+
+    That is so if the source can draw such sums, and the family needs nothing else of the rewards.
+    """
     if isinstance(source, BernoulliSource):
         return bool(family._accepts(np.array([0.0, 1.0])).all()) and not family._clips
     return isinstance(source, ParametricSource) and type(env.family) is type(family)

@@ -1,4 +1,4 @@
-"""The paper's quantities, for any samples."""
+"""The quantities of the paper "Top Two Algorithms Revisited", computed for any samples."""
 
 from __future__ import annotations
 
@@ -40,28 +40,33 @@ def kinf(
     weights: ArrayLike | None = None,
     solver: str = "newton",
 ) -> Any:
-    """Return the least divergence from the samples to a distribution with its mean beyond u.
+    """Return Kinf, which measures how hard it is to reconcile the samples with a true mean of u.
+
+    It is the least Kullback-Leibler divergence from the samples to any distribution of the family
+    whose mean is at or beyond ``u``.
 
     Parameters
     ----------
     samples : sequence of float
-        In any order.
+        One arm's results, in any order.
     u : float or array of float
         The mean to reach, in the samples' units.
     side : {"upper", "lower"}, default="upper"
-        Kinf+, for means of at least ``u``, or Kinf-, for means of at most ``u``.
+        ``"upper"`` gives Kinf+, for means of at least ``u``. ``"lower"`` gives Kinf-, for means of
+        at most ``u``.
     family : instance from :mod:`toptwo.families`, default=None
         The distributions to choose from. None is ``Bounded(0, 1)``.
     weights : sequence of float, default=None
         Each sample's weight, at least 0. Only their ratios matter.
     solver : {"newton", "brent"}, default="newton"
-        How the dual of bounded samples is maximised.
+        The numerical method for the family ``Bounded``, whose Kinf is found by maximising its dual.
 
     Returns
     -------
     float, or ndarray with the shape of ``u``
-        Per sample, in nats. It is 0 if the samples' mean is already beyond ``u``, and infinite
-        if the family has no way to get there.
+        The divergence per sample, in nats. It is 0 if the samples' mean is already at or beyond
+        ``u``. It is infinite if no distribution of the family with such a mean could have given the
+        samples.
 
     Examples
     --------
@@ -83,14 +88,15 @@ def kinf(
         values, shares = _apply_weights(check_samples("samples", values, family), weights)
 
     if isinstance(family, Bounded):
-        # The core's one pass over the samples also tells whether they need a closer look.
+        # The core returns False if there are no samples or one is out of bounds. Only then are they
+        # checked here, to raise an error that names the entry.
         found = np.empty(len(points))
         if not kinf_at_points(values, shares, family.low, family.high, upper, brent, points, found):
             check_samples("samples", values, family)
     else:
         family._need_parametric("kinf")
         if isinstance(family, Gaussian) and not isinstance(family.sigma, float):
-            raise ValueError(f"kinf is of one arm, so it needs one sigma, got {family!r}.")
+            raise ValueError(f"kinf describes one arm, so it needs one sigma, got {family!r}.")
         mean = np.average(check_samples("samples", values, family), weights=shares)
         arms = family._make_arms([0], True, 0, NO_BETS, False)
         assert isinstance(arms, ParametricStore)
@@ -123,9 +129,11 @@ def transportation_cost(
     epsilon: float = 0.0,
     solver: str = "newton",
 ) -> float:
-    """Return W, the evidence that the mean behind ``x``, plus ``epsilon``, exceeds that of ``y``.
+    """Return W, which measures how clearly the samples ``x`` have a higher mean than ``y``.
 
-    It is the least, over u, of ``len(x) Kinf-(x, u) + len(y) Kinf+(y, u + epsilon)``.
+    Precisely, the claim is that the true mean of ``x``, plus ``epsilon``, exceeds the true mean of
+    ``y``. W is the least, over u, of ``len(x) Kinf-(x, u) + len(y) Kinf+(y, u + epsilon)``. See
+    :func:`kinf`.
 
     Parameters
     ----------
@@ -136,12 +144,13 @@ def transportation_cost(
     epsilon : float, default=0.0
         The difference that does not matter, in the samples' units.
     solver : {"newton", "brent"}, default="newton"
-        For bounded samples: one concave problem, or the paper's nested searches.
+        The numerical method for the family ``Bounded``. ``"newton"`` solves one concave problem,
+        and ``"brent"`` is the slower nested search of the Top Two paper.
 
     Returns
     -------
     float
-        In nats. It is 0 when ``mean(x) + epsilon <= mean(y)``.
+        W, in nats. It is 0 when ``mean(x) + epsilon <= mean(y)``.
 
     Examples
     --------
@@ -171,12 +180,13 @@ def glr_threshold(n: int, delta: float, n_arms: int, *, family: _Family | None =
     n_arms : int
         The number of arms.
     family : instance from :mod:`toptwo.families`, default=None
-        None is ``Bounded(0, 1)``, for which this is the paper's equation (4).
+        None is ``Bounded(0, 1)``. Its threshold is equation (4) of the Top Two paper.
 
     Returns
     -------
     float
-        What the least transportation cost from the best arm must exceed.
+        The threshold. The rule stops once the :func:`transportation_cost` from the leader to every
+        other arm exceeds it.
 
     Examples
     --------

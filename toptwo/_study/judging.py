@@ -14,14 +14,14 @@ from toptwo._running.environment import known_measures
 
 
 class Grade(NamedTuple):
-    """What is known of one answer."""
+    """Whether an answer is right (None if the truth is not known), and its regret."""
 
     correct: bool | None
     regret: float  # how far a single arm is behind the best, in the rewards' units
 
 
 def grader(experiment: AnyExperiment, env: Any) -> Callable[[tuple[int, ...]], Grade]:
-    """Return a function that grades the answers of such experiments."""
+    """Return a function that grades the answer of any run with this experiment's settings."""
     settings = experiment.settings
     means = marks = known_measures(env, experiment.labels, settings.family)
     if experiment.comparer.counts_wins:

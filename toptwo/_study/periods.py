@@ -1,4 +1,4 @@
-"""A period race that draws its own periods, for studies."""
+"""A `PeriodRace` that draws its own periods from an environment, for simulations."""
 
 from __future__ import annotations
 

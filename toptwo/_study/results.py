@@ -15,7 +15,10 @@ from toptwo._utils.validation import show
 
 
 class _SeedList:
-    """A field that may be given a function, since making a seed takes a tenth of a short run."""
+    """The field `seeds`, which may be set to a function that makes the list on first use.
+
+    Making a seed takes a tenth as long as a short run, and most users never read them.
+    """
 
     def __get__(self, study: Simulation | None, _: type) -> list[np.random.SeedSequence]:
         if study is None:
@@ -30,36 +33,42 @@ class _SeedList:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Simulation:
-    """The result of :func:`simulate`, with one entry a run in each array.
+    """The result of :func:`simulate`. Most of its arrays have one entry for each run.
 
     Attributes
     ----------
     n_samples : ndarray of shape (n_runs,)
-        The samples that each run took.
+        The number of samples that each run took.
     best_arm : ndarray of shape (n_runs,)
-        The label that it recommended.
+        The label of the arm that each run recommended.
     stopped : ndarray of shape (n_runs,)
-        False where it reached ``max_samples`` undecided.
+        Whether each run ended with a certificate. It is False if the run ran out of samples, money
+        or items, or if a doubt withheld its certificate.
     correct : ndarray of shape (n_runs,), or None
-        Whether the answer is right to within ``epsilon``, stopped or not. None if the
-        environment's means or quantiles are unknown.
+        Whether each run's answer is right to within ``epsilon``, whether or not it was certified.
+        It is None if the right answer is not known, as when the environment has no ``means``.
     counts : ndarray of shape (n_runs, n_arms)
-        Each arm's samples. If runs differ in their number of arms, the rest of a row is 0.
+        Each arm's number of samples in each run. If some runs have fewer arms than others, their
+        rows are padded with 0.
     seeds : list of SeedSequence
-        Pass one as ``random_state`` to repeat that run alone.
+        Each run's seed. Pass one as ``random_state`` to repeat that run alone.
     lower_bound : float
-        T* kl(delta, 1 - delta), averaged over the runs' instances. NaN if it is unknown, if best
-        arms are tied, or if ``epsilon`` is not 0.
+        The fewest samples that any algorithm with the guarantee needs on average, as in
+        :meth:`Allocation.lower_bound`. If each run has its own environment, it is their average. It
+        is NaN if the distributions are unknown or the best arms are tied. It is also NaN for a
+        race, and with ``epsilon``, ``prices`` or ``stopping=None``.
     answer : list of lists of labels
         Each run's ``answer_``.
     spent : ndarray of shape (n_runs,)
         Each run's ``spent_``.
     at, error_rates, regrets : ndarray of shape (n_points,)
-        At each of those numbers of samples: the share of runs whose answer was wrong by more than
-        ``epsilon``, and the mean by which the recommended arm was behind the best. The regrets are
-        NaN for votes, and for a goal other than the best arm.
+        ``at`` has the numbers of samples that you gave to :func:`simulate`. At each of them,
+        ``error_rates`` has the share of runs whose answer was wrong by more than ``epsilon``, and
+        ``regrets`` has the mean amount by which the recommended arm was worse than the best. The
+        regrets are NaN for votes, and for a goal other than the best arm.
     drops_arms : bool or None
-        For a uniform or fixed allocation, whether it stops sampling the arms that are ruled out.
+        Whether a uniform or fixed allocation stops sampling the arms that are ruled out. It is None
+        for other estimators.
 
     Examples
     --------
@@ -90,13 +99,17 @@ class Simulation:
         Returns
         -------
         dict
-            ``n_runs``. Of the samples a run: ``mean`` and its ``standard_error``, ``median``,
-            ``q90`` and ``q99``, in which a capped run counts as the cap. ``error_rate``, the
-            share of runs that stopped on a wrong arm, with ``error_low`` and ``error_high``, its
-            exact 95% interval (Clopper-Pearson). ``capped``, the share that ended undecided, and
-            ``capped_wrong``, the share that did so with a wrong recommendation.
-            ``ratio_to_bound``, the mean over ``lower_bound``. ``spent``, the mean spending.
-            Unknown figures are NaN.
+            It has these keys. A figure that is not known is NaN.
+
+            - ``n_runs`` is the number of runs.
+            - ``mean``, its ``standard_error``, ``median``, ``q90`` and ``q99`` describe the number
+              of samples in a run. An undecided run counts with the samples that it had taken.
+            - ``error_rate`` is the share of runs that certified a wrong answer. ``error_low`` and
+              ``error_high`` are the ends of its exact (Clopper-Pearson) 95% interval.
+            - ``capped`` is the share of runs that ended undecided. ``capped_wrong`` is the share
+              that ended undecided with a wrong answer.
+            - ``ratio_to_bound`` is ``mean`` divided by ``lower_bound``.
+            - ``spent`` is the mean amount that a run spent.
         """
         n_runs, mean = len(self.n_samples), float(self.n_samples.mean())
         spread = float(self.n_samples.std(ddof=1)) if n_runs > 1 else math.nan
@@ -123,7 +136,7 @@ class Simulation:
         }
 
     def to_frame(self) -> Any:
-        """Return the runs as a pandas DataFrame, one a row. It needs pandas.
+        """Return a pandas DataFrame with a row for each run. It needs pandas.
 
         Returns
         -------
@@ -172,8 +185,10 @@ class Comparison(Mapping[str, Simulation]):
         Returns
         -------
         dict
-            By name. Each also has ``ratio_to_first``, its mean over the first identifier's, and
-            ``ratio_standard_error``, which allows for their sharing seeds and instances.
+            The summaries, by name. Each has two more keys. ``ratio_to_first`` is the identifier's
+            mean number of samples, divided by that of the first identifier.
+            ``ratio_standard_error`` is the standard error of that ratio. It allows for the pairing
+            of runs that have the same seed and environment.
         """
         first = next(iter(self.values())).n_samples
         return {name: each.summary() | _ratio(each.n_samples, first) for name, each in self.items()}

@@ -40,13 +40,13 @@ _GROUP_SECONDS, _LARGEST_GROUP = 0.005, 32
 
 
 class Schedule(NamedTuple):
-    """When a study decides, and when it notes a run's recommendation."""
+    """How often a run decides (`batch`), and at which sample counts its answer is noted (`at`)."""
 
     at: tuple[int, ...] = ()
     batch: BatchSize = ONE_AT_A_TIME
 
     def stops(self, template: Runnable) -> list[int]:
-        """Return the numbers of samples at which a run pauses, and last that at which it ends."""
+        """Return the numbers of samples at which a run pauses, followed by its `max_samples`."""
         return [*self.at, template._limits().max_samples]
 
 
@@ -58,13 +58,13 @@ class Record(NamedTuple):
     best_arm: Label | None
     answer: list[Label]
     stopped: bool
-    grades: list[Grade]  # at each stop of the schedule
+    grades: list[Grade]  # one for each entry of `Schedule.stops`
     lower_bound: float
     spent: float
 
 
 def is_factory(env: Any) -> bool:
-    """Tell whether it makes an environment for each run."""
+    """Tell whether `env` is a function that makes a new environment for each run."""
     return callable(env) and (isinstance(env, type) or not hasattr(env, "pull"))
 
 
@@ -126,7 +126,8 @@ def each_run(
         for found in stages_of_run(template, instance, own_seed, schedule, cancelled):
             grades.append(_grade(found, instance))
         if isinstance(found.comparer, Draws) and found.comparer.horizon.was_read:
-            # The rule has planned for its budget, so each smaller one needs a run of its own.
+            # The user's rule has read `max_samples`, so its choices may depend on that limit. Each
+            # entry of `at` therefore needs a run of its own, with that entry as the limit.
             for point, budget in enumerate(schedule.at):
                 shorter, whole = template._clone(max_samples=budget), schedule._replace(at=())
                 instance = instance_of(env, own_seed)
@@ -153,7 +154,10 @@ def _compiled_runs(
     schedule: Schedule,
     cancelled: Cancelled,
 ) -> Iterator[Record]:
-    """Do as `fit_stream` does, but check the parameters once, and build only the core for each."""
+    """Yield the same runs as `fit_stream` would give, but faster.
+
+    The parameters are checked only once, and each run builds only the compiled objects.
+    """
     first = (experiment := template._begin_on(env)).comparer
     labels, settings = first.labels, first.settings
     source, grade = source_for(env, first.env_rng, first), grader(experiment, env)

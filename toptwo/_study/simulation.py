@@ -56,35 +56,43 @@ def simulate(
 ) -> Simulation:
     """Run an identifier many times, independently.
 
-    The results depend on ``random_state`` alone, not on ``n_jobs`` or the joblib backend.
+    The same ``random_state`` gives the same results, whatever ``n_jobs`` and the joblib backend
+    are.
 
     Parameters
     ----------
     identifier : BaseIdentifier, PairedRace, PreferenceRace or PeriodRace
-        Only its parameters are used, not any results that it holds. Each run gets a seed of its
-        own in place of ``random_state``, and a deep copy of each callable parameter.
+        Only its parameters are used, and not any results that it holds. Each run gets its own seed
+        in place of the identifier's ``random_state``, and its own deep copy of any parameter that
+        is a function.
     env : environment, or callable
-        A callable ``rng -> environment`` draws a new instance for each run.
+        The environment of every run. You may instead give a function that takes a random generator
+        and returns an environment. It is called for each run.
     n_runs : int
         The number of runs.
     n_jobs : int, default=None
-        As in joblib: None is 1 unless a ``parallel_config`` says otherwise, and -1 is all cores.
-        The workers are threads if the runs need no Python, and otherwise processes.
+        The number of workers. As in joblib, -1 means all the cores, and None means 1 unless a
+        ``parallel_config`` says otherwise. The workers are threads if the runs stay in compiled
+        code, and processes if they call Python for each sample.
     random_state : int, SeedSequence or Generator, default=None
-        Run i is seeded by child i of its ``SeedSequence``.
+        The seed of the whole study. Run i is seeded by child i of its ``SeedSequence``.
     progress : bool, default=None
         True shows a progress bar on standard error, and False shows nothing. By default, a terminal
         or a notebook shows a count of the runs once the study has taken two seconds.
     period_size : int, default=None
-        For a ``PeriodRace``, which needs it: the results in each period, of all arms together.
+        The number of results in each period, over all the arms. A ``PeriodRace`` needs it, and no
+        other estimator takes it.
     at : sequence of int, default=None
-        Increasing numbers of samples, at which to note each run's recommendation for
-        ``error_rates`` and ``regrets``. A run that has stopped keeps its answer. With
-        ``stopping=None`` and the default ``max_samples``, runs end at the last of them. A rule
-        that reads ``state.max_samples`` is run again for each, with that as its budget.
+        Increasing numbers of samples at which to note each run's answer, for ``error_rates`` and
+        ``regrets``. A run that has already stopped keeps its final answer.
+
+        With ``stopping=None`` and the default ``max_samples``, the runs end at the last of these
+        numbers. If your own sampling rule reads ``state.max_samples``, it is run again for each
+        number, with that number as its ``max_samples``.
     batch_size : int or str, default=1
-        The samples between an identifier's decisions: a number, or a share of the samples so far
-        such as ``"1%"``. The stopping rule is tested after each batch, and at each of ``at``.
+        How many samples an identifier takes between one decision and the next. Give a number, or a
+        share of the samples so far, such as ``"1%"``. The stopping rule is tested after each batch,
+        and at each entry of ``at``.
 
     Returns
     -------
@@ -114,12 +122,12 @@ def compare(
     at: Sequence[int] | None = None,
     batch_size: int | str = 1,
 ) -> Comparison:
-    """Simulate several identifiers, on the same seeds and the same instances.
+    """Simulate several identifiers, on the same seeds and the same environments.
 
     Parameters
     ----------
     identifiers : mapping from str to identifier
-        By the names that the summary should show.
+        The identifiers, by the names that the summary should show.
     env, n_runs, n_jobs, random_state, progress, period_size, at, batch_size
         As for :func:`simulate`.
 
@@ -214,12 +222,12 @@ def _study(
 
 
 def _template(identifier: object, period_size: int | None, schedule: Schedule) -> Runnable:
-    """Return an unfitted copy, if it can keep to the schedule."""
+    """Return an unfitted copy of the estimator. Refuse one that cannot follow the schedule."""
     template: Runnable
     if isinstance(identifier, PeriodRace):
         if period_size is None:
             raise TypeError(
-                "To simulate a PeriodRace, give period_size: the results in each period."
+                "To simulate a PeriodRace, give period_size: the number of results in each period."
             )
         size = check_integer("period_size", period_size, 1, MAX_ROWS)
         refuse_overrides(identifier)
@@ -246,7 +254,11 @@ def _template(identifier: object, period_size: int | None, schedule: Schedule) -
 
 
 def _try_out(template: Runnable, env: Any, schedule: Schedule) -> bool | None:
-    """Check the parameters before any worker starts. Say whether a fixed allocation drops arms."""
+    """Begin one run, so that bad parameters are refused before any worker starts.
+
+    Return whether a uniform or fixed allocation drops arms that are ruled out, or None for any
+    other estimator.
+    """
     if isinstance(template, Streaming):
         refuse_overrides(template)
     begun = next(stages_of_run(template, env, 0, schedule, cancelled=lambda: True))

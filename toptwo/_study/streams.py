@@ -22,7 +22,7 @@ _Words: TypeAlias = NDArray[np.uint32]
 # Each pair is the start and the factor of a sequence of multipliers.
 _FOR_INPUT, _FOR_OUTPUT = (0x43B0D7E5, 0x931E8875), (0x8B51F9DD, 0x58F38DED)
 _OLD_FACTOR, _NEW_FACTOR = np.uint32(0xCA01F9DD), np.uint32(0x4973F715)
-_STATE_WORDS = 8  # that PCG64 asks for
+_STATE_WORDS = 8  # the number of 32-bit words of state that PCG64 asks for
 
 
 class _Hashed(ISeedSequence):

@@ -14,7 +14,10 @@ _Result = TypeVar("_Result")
 
 
 class _LocalFlag:
-    """Ends worker threads, which joblib cannot. It kills processes, so their copies stay unset."""
+    """A flag that tells worker threads to end, since joblib cannot end them.
+
+    joblib does kill worker processes, so the copy that a process gets is never set.
+    """
 
     def __init__(self) -> None:
         self._event = threading.Event()
