@@ -8,12 +8,14 @@ from .support.memory cimport Arena
 
 cdef enum:
     VALUE = -1  # in a comparison, stands for the goal's value in place of an arm
-    ARMS_FOR_TWINS = 32  # from here on, arms with the same samples are solved only once
+    # With this many arms or more, arms that have the same samples (twins) are solved only once.
+    ARMS_FOR_TWINS = 32
 
 
 cdef struct Cursor:
-    # Where the search for the least planned arm left off. `level` is that least number of pulls,
-    # and every arm before `arm` has more. A negative level calls for a new search.
+    # Where the last search for the arm with the fewest planned pulls left off. `level` is that
+    # fewest number, and every arm before `arm` has more. A negative level means that the search
+    # must start afresh.
     ptrdiff_t arm
     double level
 
@@ -22,8 +24,10 @@ cdef class Arms:
     # What has been observed of the K arms, in any design. For independent draws, a subclass for
     # each family supplies the mathematics, and the rules know nothing else of the family.
     #
-    # Rewards arrive in the user's units. Centres, epsilon and every u are in the family's, which
-    # `scaled` converts to.
+    # Rewards arrive in the user's units. Centres, epsilon and every candidate mean u are in the
+    # family's units, to which `scaled` converts.
+    #
+    # W is the transportation cost. A bet's log-product is the logarithm of its wealth.
     cdef Arena arena
     cdef readonly ptrdiff_t n_arms
     cdef int sign                    # HIGH to maximise, LOW to minimise: the leader's role
@@ -33,20 +37,20 @@ cdef class Arms:
     cdef bint on_logs                # whether the family's units are logarithms of rewards
     cdef double value                # what VALUE stands for
     cdef double* prices              # of one result of each arm; NULL if they are all alike
-    cdef double lowest               # the range of possible means
+    cdef double lowest               # the least and the greatest possible mean
     cdef double highest
     cdef bint convex_in_rate         # whether the log-products are convex in 1 / u rather than u
     cdef bint is_stepwise            # whether they change only where u passes a sample
     cdef bint has_sample_gain        # whether the family supplies `sample_gain`
-    cdef bint is_pool                # whether it is only bet on, so that its centre may be left 0
+    cdef bint is_pool                # whether this is the pool, whose centre may be left at 0
     cdef Bets bets
     cdef Pacer pacer
 
     cdef readonly double n_samples   # counts are whole doubles, which are exact to 2^53
     cdef readonly double n_pending
     cdef readonly ptrdiff_t n_in_play
-    cdef readonly ptrdiff_t n_unseen  # of those in play
-    cdef char* in_play               # an arm that is not keeps its samples, and no rule picks it
+    cdef readonly ptrdiff_t n_unseen  # the arms in play that have no sample yet
+    cdef char* in_play               # an arm out of play keeps its samples, but is never picked
     cdef double* counts
     cdef double* pending
     cdef double* planned             # counts + pending: what the sampling rules go by
@@ -57,7 +61,7 @@ cdef class Arms:
     cdef double unit                 # a power of two near 1 / width
 
     cdef double* deficits            # -sign * centre, and infinity if unseen or out of play
-    cdef ptrdiff_t* precedence       # settles what means and counts leave tied, least first
+    cdef ptrdiff_t* precedence       # breaks ties in both mean and count: the least goes first
     cdef ptrdiff_t* top              # the arms that find_top found
     cdef double rival_deficit        # no arm but top[0] has a smaller deficit
     cdef ptrdiff_t known_best        # the recommended arm, or -1 if that takes a search
@@ -67,20 +71,26 @@ cdef class Arms:
     # Makes room for n_entries calls of add on this arm, of which one has this reward.
     cdef int reserve(self, ptrdiff_t arm, double reward, ptrdiff_t n_entries) except -1 nogil
     cdef void add(self, ptrdiff_t arm, double reward, double count) noexcept nogil
-    # The same two for a batch, which a family may do faster than one at a time.
+    # These do `reserve` and `add` for a batch, which a family may do faster than one reward at a
+    # time.
     cdef int reserve_many(self, ptrdiff_t arm, const Batch* batch) except -1 nogil
     cdef void add_many(self, ptrdiff_t arm, const Batch* batch) noexcept nogil
     cdef int trim(self, ptrdiff_t arm) except -1 nogil  # gives back unused room
     cdef void update_centre(self, ptrdiff_t arm, double count) noexcept nogil
     cdef void move_centre(self, ptrdiff_t arm, double count, double centre) noexcept nogil
     cdef void change_pending(self, ptrdiff_t arm, double change) noexcept nogil
-    cdef void remove(self, ptrdiff_t arm) noexcept nogil  # from play, for good
+    cdef void remove(self, ptrdiff_t arm) noexcept nogil  # takes the arm out of play, for good
 
-    cdef ptrdiff_t find_top(self) noexcept nogil      # how many arms share the best mean
-    cdef ptrdiff_t recommended(self) noexcept nogil   # one of them, without drawing lots
-    cdef ptrdiff_t lightest(self, bint unseen_only) noexcept nogil  # the least planned
+    # Puts the arms that share the best mean in `top`, and returns how many there are.
+    cdef ptrdiff_t find_top(self) noexcept nogil
+    # Returns one of those arms. Ties go to the larger count and then by precedence, not at random.
+    cdef ptrdiff_t recommended(self) noexcept nogil
+    # Returns the arm in play with the fewest planned pulls.
+    cdef ptrdiff_t lightest(self, bint unseen_only) noexcept nogil
 
-    # W for the leader against the challenger, in the direction asked for. Either may be VALUE.
+    # Writes to `pair` the W for the leader against the challenger, whether the best mean is the
+    # highest or the lowest. Either arm may be VALUE. An arm's weight is the number of samples that
+    # it counts as.
     cdef int cost(self, ptrdiff_t leader, ptrdiff_t challenger, double leader_weight,
                   double challenger_weight, double epsilon, double tolerance,
                   Pair* pair) except -1 nogil
@@ -88,18 +98,20 @@ cdef class Arms:
     cdef int cost_to_value(self, ptrdiff_t arm, int role, double weight, double epsilon,
                            Pair* pair) except -1 nogil
 
-    # The rest is the family's, as are `get_samples` and `set_samples`.
-    # `role` is HIGH or LOW, and every arm named has samples.
+    # Each family supplies the methods below, and also `get_samples` and `set_samples`. In them,
+    # `role` is HIGH or LOW, and every arm that is named has samples.
 
     cdef bint accepts(self, double reward) noexcept nogil
-    # True only if it accepts each of them. A family with no quick way to tell returns False.
+    # Returns True only if the family accepts all n rewards. A family with no quick way to tell
+    # returns False, and the caller then checks each one.
     cdef bint surely_accepts(self, const double* rewards, ptrdiff_t n) noexcept nogil
 
-    # W with these weights, given means[high] + epsilon > means[low]. See Pair.
+    # Writes to `pair` the W with these weights. It needs means[high] + epsilon > means[low].
     cdef int swap_cost(self, ptrdiff_t high, ptrdiff_t low, double high_weight, double low_weight,
                        double epsilon, double tolerance, Pair* pair) except -1 nogil
 
-    # Kinf- (HIGH) or Kinf+ (LOW) at u, per sample, and the size of its derivative.
+    # Returns Kinf- (for HIGH) or Kinf+ (for LOW) at u, per sample. It writes the absolute value of
+    # the derivative to `slope`.
     cdef double kinf(self, ptrdiff_t arm, int role, double u, double* slope) except -1 nogil
 
     # An upper bound on what one more sample x adds to count * Kinf at u.
@@ -109,24 +121,24 @@ cdef class Arms:
     # A family in which W is quick to solve afresh has no need of it.
     cdef double sample_gain(self, int role, double u, double bet, double x) noexcept nogil
 
-    # Numbers such that, for 0 <= t <= 1 / (2 reach) and every u,
+    # Writes a `variance` and a `reach` such that, for 0 <= t <= 1 / (2 reach) and every u,
     #     Kinf(u) >= t role (mean - u) - t^2 variance / (2 (1 - t reach)).
     cdef int spread(self, ptrdiff_t arm, int role, double* variance,
                     double* reach) except -1 nogil
 
-    # The means of e^3 and e^4, for e = role (x - mean), if the last term of that bound comes from
-    # the mean of log(1 + t e). Returns whether it has set them.
+    # Let e = role (x - mean). If the last term of the bound in `spread` comes from the mean of
+    # log(1 + t e), this writes the means of e^3 and e^4. It returns whether it wrote them.
     cdef bint shape(self, ptrdiff_t arm, int role, double* third, double* fourth) noexcept nogil
 
     # The furthest point from u, towards the arm's centre, at which the evidence is still the same.
     cdef double tighten(self, ptrdiff_t arm, int role, double u) noexcept nogil
     # A point strictly between two, at which to split a search; NaN if there is none worth trying.
     cdef double point_between(self, ptrdiff_t arm, double start, double end) noexcept nogil
-    # Equal for two arms whose samples are the same, as far as the family can tell. It is asked
-    # for only if there are at least ARMS_FOR_TWINS.
+    # Returns a hash that is equal for two arms whose samples are the same, as far as the family can
+    # tell. It is called only if there are at least ARMS_FOR_TWINS arms.
     cdef uint64_t fingerprint(self, ptrdiff_t arm) noexcept nogil
 
-    # The bets' log-products against the mean u, which is inside the range of means.
+    # Writes each bet's log-product against the mean u, which must be inside the range of means.
     cdef int log_wealth(self, ptrdiff_t arm, int role, double u, LogWealth* out) except -1 nogil
 
     # Multiplies each bet's wealth by its factor for the sample x, or by slightly more.
@@ -145,7 +157,8 @@ cdef inline double challenger_part(const Pair* pair, int sign) noexcept nogil:
 cdef inline double leader_share(
     Arms arms, ptrdiff_t leader, ptrdiff_t challenger, const Pair* pair
 ) noexcept nogil:
-    # Of the pair's samples: its share of W (You, Qin, Wang and Yang 2023), for each unit of money.
+    # Returns the share of the pair's samples that the leader should get. It is the leader's share
+    # of W (You, Qin, Wang and Yang 2023), after each arm's part is divided by its price.
     cdef double own = arms.planned[challenger], other = arms.planned[leader]
     if pair.cost > 0:
         own, other = leader_part(pair, arms.sign), challenger_part(pair, arms.sign)

@@ -24,7 +24,7 @@ cdef inline bint is_eligible(Arms arms, ptrdiff_t arm, bint unseen_only) noexcep
 
 
 cdef inline bint goes_first(Arms arms, ptrdiff_t arm, ptrdiff_t other) noexcept nogil:
-    # Of two that are tied.
+    # Breaks a tie between two arms' means: the one with more samples goes first.
     if arms.counts[arm] != arms.counts[other]:
         return arms.counts[arm] > arms.counts[other]
     return arms.precedence[arm] < arms.precedence[other]
@@ -189,7 +189,8 @@ cdef class Arms:
             return self.cost_to_value(leader, self.sign, leader_weight, epsilon, pair)
         if leader == VALUE:
             return self.cost_to_value(challenger, -self.sign, challenger_weight, epsilon, pair)
-        # To minimise, the arms swap roles. Reflecting rewards would leave some families.
+        # To minimise, the arms swap roles. Negating the rewards would not do, since the negatives
+        # of Poisson or exponential rewards are not in their family.
         if self.sign == LOW:
             leader, challenger = challenger, leader
             leader_weight, challenger_weight = challenger_weight, leader_weight

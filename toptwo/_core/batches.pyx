@@ -21,7 +21,7 @@ cdef double LUMP = 0.03
 cdef double WORTH_A_REVIEW = 0.05
 
 cdef enum:
-    BATCHES_BETWEEN_READINGS = 16  # of the clock, if they are small
+    BATCHES_BETWEEN_READINGS = 16  # small batches between two readings of the clock
     LARGE_BATCH = 1000
 
 
@@ -106,7 +106,8 @@ cdef class Run:
         return 0
 
     cdef int choose(self, double size) except -1 nogil:
-        # The lump does not depend on the arm chosen, so a coin's shares stay as they are.
+        # One choice of the sampling rule stands for a lump of pulls. The lump's size does not
+        # depend on the arm chosen, so a rule that chooses at random keeps its expected shares.
         cdef ptrdiff_t arm, i
         cdef double lump
         self.n_parts = 0

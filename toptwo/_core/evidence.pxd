@@ -9,49 +9,54 @@ cdef class Evidence:
     # arm, given a head start of `shift`, is better than the second? Either may be VALUE. It knows
     # no goal.
     #
-    # An evidence that was built to *pool* serves only the best-arm goal. If its first arm is
-    # `leader`, it adds what the other leading arms have shown against the second.
+    # An Evidence that was built to *pool* serves only the best-arm goal. If the first arm is
+    # `leader`, its statistic includes what the other leading arms have shown against the second.
     cdef readonly Arms arms
     cdef Threshold threshold
     cdef Arena arena
-    cdef double level  # the threshold when last looked at
+    cdef double level  # the threshold's value when it was last worked out
     # Whether results come one at a time, so that a look at every arm after each would be too slow.
     cdef bint is_frequent
 
-    # Each call that tells results makes room for all of them first, and then has them observed.
+    # A caller that records results first calls `reserve` for all of them, and then `observe`. So if
+    # memory runs out, nothing has been recorded.
     cdef int reserve(self, ptrdiff_t arm, double reward, ptrdiff_t n_entries) except -1 nogil
     cdef int observe(self, ptrdiff_t arm, double reward, double count) except -1 nogil
-    # The same two for a batch.
+    # These do `reserve` and `observe` for a batch.
     cdef int reserve_many(self, ptrdiff_t arm, const Batch* batch) except -1 nogil
     cdef int observe_many(self, ptrdiff_t arm, const Batch* batch) except -1 nogil
     cdef ptrdiff_t leader(self) noexcept nogil
 
-    # The log-evidence. Never too high. It may be too low, if it is still above `enough`.
+    # Returns the evidence, or a lower bound on it. To save time, the bound may be loose, provided
+    # that it is still above `enough`.
     cdef double statistic(self, ptrdiff_t first, ptrdiff_t second, double shift,
                           double enough) except? -1 nogil
     # Positive if the comparison seems to hold, on the results so far.
     cdef double lead(self, ptrdiff_t first, ptrdiff_t second, double shift) except? -1 nogil
-    # Whether the two are known to be exactly level, which takes all of a finite population.
+    # Whether the two are known to be exactly level. That can be known only from all the items of a
+    # finite population.
     cdef int is_tied(self, ptrdiff_t first, ptrdiff_t second, double shift) except -1 nogil
-    # What to report for a comparison that was certified earlier, with the statistic `then`.
+    # Returns the statistic to report for a comparison that was certified earlier, when its
+    # statistic was `then`.
     cdef double settled_statistic(self, ptrdiff_t first, ptrdiff_t second, double shift,
                                   double then, double enough) except? -1 nogil
 
-    # The rest only saves time, and a subclass need not supply it.
+    # The methods below only save time, and a subclass need not supply them.
 
     # The statistic if it is above `level`, and otherwise only an estimate.
     cdef double rough_statistic(self, ptrdiff_t first, ptrdiff_t second, double shift,
                                 double level) except? -1 nogil
-    # Quick to find, and at least the statistic if nothing is pooled.
+    # Returns a quick upper bound on the statistic, leaving out anything that is pooled.
     cdef double cost_bound(self, ptrdiff_t first, ptrdiff_t second, double shift) except -1 nogil
     # The most that pooling adds to the `cost_bound` that was just found.
     cdef double excess_over_cost(self, ptrdiff_t second, double shift) except? -1 nogil
-    # A point such that a comparison is above `level` if, after the shift, the HIGH arm's point is
-    # above the LOW arm's.
+    # Returns a confidence bound on the arm. If, after the shift, the HIGH arm's bound is above the
+    # LOW arm's, their comparison is sure to be above `level`.
     cdef double sure_bound(self, ptrdiff_t arm, int role, double level) except? -1 nogil
-    # Whether the comparison is neither above `level` nor tied. If so, it is now *watched*.
+    # Whether the comparison is a blocker: neither above `level` nor tied. If so, it is now
+    # *watched*, which means that a cheap upper bound on its statistic is kept up to date.
     cdef int blocks(self, ptrdiff_t first, ptrdiff_t second, double shift) except -1 nogil
-    # True if the watched comparison still matters and is sure to be short of the threshold.
+    # Returns True if the watched comparison `still_matters` and is sure to be below the threshold.
     # Otherwise it brings `level` up to date, ready for calls of `blocks`.
     cdef int is_blocked(self, bint still_matters) except -1 nogil
 

@@ -17,7 +17,7 @@ cdef class Loop:
     cdef Arms arms
     cdef Arms mirror  # the evidence's arms if they are not the same, and otherwise None
     cdef PairTable table
-    cdef SamplingRule sampling  # None for a test alone
+    cdef SamplingRule sampling  # None if the user chooses the arms
     cdef Evidence evidence
     cdef Goal goal
     cdef object generator
@@ -25,19 +25,21 @@ cdef class Loop:
     cdef double least_reward      # a stream's rewards are clipped to these, if they are finite
     cdef double most_reward
     cdef public double n_clipped
-    cdef public double money      # that a stream may still spend
+    cdef public double money      # what a stream may still spend
     cdef readonly ptrdiff_t held  # the arm that a stream chose last and could not pay for, or -1
-    cdef ptrdiff_t n_changes      # the goal's, when the table was last told of them
-    cdef readonly ptrdiff_t refused_arm  # what ended the last `run` early, or -1
+    cdef ptrdiff_t n_changes      # the goal's n_changes when the table was last updated
+    cdef readonly ptrdiff_t refused_arm  # the arm whose refused reward ended the last run, or -1
     cdef readonly double refused_reward
-    cdef ptrdiff_t* tallies  # zeros between calls
+    cdef ptrdiff_t* tallies  # scratch space for counts by arm, all zero between calls
 
     cdef ptrdiff_t choose(self) except -1 nogil
-    # Clips a reward that came up so many times, or refuses it.
+    # Clips a reward that came up `count` times, if the family clips. Returns False if the family
+    # refuses it, and notes it in `refused_arm` and `refused_reward`.
     cdef bint admit(self, ptrdiff_t arm, double* reward, double count) noexcept nogil
     cdef int reserve(self, ptrdiff_t arm, double reward, ptrdiff_t n_entries) except -1 nogil
-    cdef int record(self, ptrdiff_t arm, double reward, double count) except -1 nogil  # reserved
-    # The same two for a batch.
+    # `reserve` must have been called for this reward.
+    cdef int record(self, ptrdiff_t arm, double reward, double count) except -1 nogil
+    # These do `reserve` and `record` for a batch.
     cdef int reserve_batch(self, ptrdiff_t arm, const Batch* batch) except -1 nogil
     cdef int record_batch(self, ptrdiff_t arm, const Batch* batch) except -1 nogil
     cdef void change_pending(self, ptrdiff_t arm, double change) noexcept nogil

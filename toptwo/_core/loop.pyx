@@ -8,16 +8,17 @@ from .support.rng cimport bit_generator
 
 from contextlib import suppress
 
-cdef double FAR_FROM_LIMIT = 1e14  # of samples
+cdef double FAR_FROM_LIMIT = 1e14  # a number of samples that is safely under MAX_SAMPLES
 
 cdef enum:
     # The clock is read after ever more rounds, up to this many, while they stay quick.
     LONGEST_STRIDE = 64
     # An arm that gets more entries than this in one batch gives back the room it did not need.
     LARGE_BATCH = 1024
-    # So many rows of one arm that stand together are recorded as a batch.
+    # This many consecutive rows of one arm are recorded as a batch.
     LONG_STRETCH = 4096
-    # Arms with no result get so many pulls more than the rest. Then all share, in case none comes.
+    # Arms with no result are pulled first, until they have this many more pulls than the others.
+    # After that, all the arms share the pulls, in case those results never come.
     HEAD_START = 16
 
 

@@ -25,12 +25,13 @@ cdef struct Slot:
 
 @cython.final
 cdef class PairTable:
-    # Finds the arms in play of least score against a leader. A score is W, with pending pulls
-    # counted, plus the penalty if a challenger has set one.
+    # Finds the arms in play that have the least score against a leader. An arm's score is its W,
+    # with pending pulls counted, plus the penalty if a challenger has set one.
     #
-    # The owner calls `forget` whenever an arm's samples, pending pulls or place in play change. In
-    # return, `find_cheapest` gives what solving every pair would, up to ties in the ninth digit.
-    # Everything here is a cache, so nothing is saved. The last six methods are private.
+    # The owner must call `forget` whenever an arm's samples or pending pulls change, or the arm
+    # leaves play. `find_cheapest` then gives the same arms as solving every pair would, except for
+    # scores that agree to nine digits. Everything here is a cache, so nothing is saved. The last
+    # six methods are private.
     cdef Arms arms
     cdef Arena arena
     cdef Penalty penalty        # NULL for none; set before the first search
@@ -51,20 +52,23 @@ cdef class PairTable:
     cdef uint64_t slot_mask
     cdef ptrdiff_t search
     cdef ptrdiff_t leader
-    # Since this search, the leader has been the same, and has only gained pending pulls. So no
-    # score that was worked out since can have fallen, unless its own arm has changed.
+    # The number of the search since which the leader has been the same, and has only gained pending
+    # pulls. No score that was worked out since then can have fallen, unless its own arm has
+    # changed.
     cdef ptrdiff_t steady_since
     cdef double leader_count
     cdef double leader_planned
     cdef double ceiling         # the least score is at most this
-    cdef ptrdiff_t ceiling_arm  # because of this arm
+    cdef ptrdiff_t ceiling_arm  # the arm whose score gives that ceiling
     cdef ptrdiff_t* cheapest    # what find_cheapest found, in order of index
 
     cdef void forget(self, ptrdiff_t arm) noexcept nogil
     # Does as `forget` for one more sample, but keeps the arm's tangent where it can.
     cdef void observe(self, ptrdiff_t arm, double reward) noexcept nogil
-    cdef void forget_removed(self) noexcept nogil  # the arms that have left play since last time
-    cdef ptrdiff_t find_cheapest(self, ptrdiff_t leader) except -1 nogil  # returns how many tie
+    # Calls `forget` for the arms that have left play since the last call.
+    cdef void forget_removed(self) noexcept nogil
+    # Puts the arms of least score in `cheapest`, and returns how many there are.
+    cdef ptrdiff_t find_cheapest(self, ptrdiff_t leader) except -1 nogil
     cdef const Pair* solved_pair(self, ptrdiff_t leader, ptrdiff_t arm) except NULL nogil
 
     cdef int solve(self, ptrdiff_t arm, double tolerance) except -1 nogil

@@ -51,7 +51,8 @@ cdef class PairTable:
             self.n_changed += 1
 
     cdef void observe(self, ptrdiff_t arm, double reward) noexcept nogil:
-        # The dual is a lower bound with any bet, so the old one still gives a line under the term.
+        # The dual is a lower bound with any bet, so the old bet still gives a line that lies under
+        # the arm's term of W.
         cdef Entry* entry = self.entries + arm
         cdef double n = self.arms.counts[arm], gain = -INFINITY, bet
         cdef int sign = self.arms.sign

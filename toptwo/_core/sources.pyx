@@ -134,10 +134,12 @@ cdef class ExponentialSource(ParametricSource):
 
 cdef enum:
     FEW_REPEATS = 8
-    WORTH_COUNTING = 2  # draws of one value, from which a binomial count is the quicker way
+    # If a value is expected to be drawn this many times, it is quicker to draw its count from a
+    # binomial.
+    WORTH_COUNTING = 2
 
 cdef struct Atom:
-    # Side by side, since a draw's time goes in cache misses.
+    # The two are stored side by side, since most of a draw's time goes in cache misses.
     double cumulative
     double value
 

@@ -368,7 +368,7 @@ class DistributionArms(_Environment):
 
 
 def _draw(frozen: Any, size: int | None, rng: np.random.Generator) -> Any:
-    # a distribution given by a list of values, which users need not freeze
+    # This is a distribution given by a list of values, which users need not freeze.
     if hasattr(frozen, "xk"):
         frozen = frozen()
     if hasattr(frozen, "pmf") and hasattr(frozen, "dist"):

@@ -12,7 +12,8 @@ cdef struct Side:
     # The moments of the distances from one bound. Most arms are only ever asked about in one role,
     # so a side is kept up to date only while it is being read.
     Summary summary
-    ptrdiff_t n_adds_left  # before it is left to go out of date, which it is at 0
+    # How many more samples will be added to the summary unless it is read. At 0 it is out of date.
+    ptrdiff_t n_adds_left
 
 cdef struct Samples:
     Buffer buffer
@@ -20,7 +21,8 @@ cdef struct Samples:
     double least
     double most
     double scatter  # the sum of squared deviations, in the family's units
-    double cubes    # and of their third and fourth powers, if there are rivals to choose among
+    # The sums of their third and fourth powers, which are needed only with over two arms.
+    double cubes
     double fourths
     uint64_t hash
 

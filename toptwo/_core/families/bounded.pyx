@@ -147,7 +147,8 @@ cdef class BoundedStore(Arms):
         cdef double origin = self.origin if role == HIGH else self.high
         if not side.n_adds_left:
             summary_rebuild(&side.summary, &samples.buffer, origin, role * self.scale)
-        # So the time spent on a side that is not read is never more than that of making it again.
+        # The side is kept up to date for as many more samples as a rebuild would go through. So the
+        # time spent on a side that is not read is never more than that of rebuilding it.
         side.n_adds_left = samples.buffer.n_entries
         return &side.summary
 

@@ -25,7 +25,7 @@ from .unit_interval cimport dirichlet_log_acceptance, distance
 
 cdef enum:
     FIRST_BLOCKS = 16  # the most blocks that a draw starts with
-    SPLIT = 4          # the most that one becomes
+    SPLIT = 4          # the most parts into which one block is split
     MAX_SOLVES = 20
 
 # Any feasible point gives an exact sampler, and the best one only saves proposals.
@@ -36,7 +36,7 @@ cdef double TILT_TOLERANCE = 0.05
 cdef double DEVIATIONS = 10
 
 cdef struct Prefix:
-    # Over the sorted entries before one.
+    # The totals over all the sorted entries that come before a given one.
     double count
     double sum
 
@@ -44,13 +44,13 @@ cdef struct Block:
     ptrdiff_t start
     ptrdiff_t end
     double mass
-    double least     # its expected mass * score is between these two,
+    double least     # its expected mass * score is between least and most
     double most
-    double variance  # and is sub-Gaussian about that, with this variance
+    double variance  # mass * score is sub-Gaussian about that expectation, with this variance
 
 cdef struct Whole:
     double mass
-    ptrdiff_t end  # of its parts in the batch
+    ptrdiff_t end  # where its parts end in the batch
 
 cdef struct Batch:
     # Blocks that are being split together, so that their random numbers come in vectors.
@@ -144,7 +144,8 @@ cdef double draw_parts(Batch* batch, Draw* draw, bitgen_t* rng) noexcept nogil:
     for j in range(batch.n_wholes):
         total = 0
         for i in range(start, batch.wholes[j].end):
-            # An exponential has no memory, so what one proposal leaves of it serves the next.
+            # An exponential variable has no memory, so what is left of the allowance after one
+            # proposal can serve for the next.
             allowance -= parts.losses[i]
             if allowance <= 0:
                 parts.masses[i], allowance = gamma(rng, parts.counts[i]), exponential(rng)

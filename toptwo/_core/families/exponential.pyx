@@ -35,8 +35,9 @@ cdef class ExponentialStore(ParametricStore):
         return mean * mean
 
     cdef int spread(self, ptrdiff_t arm, int role, double* variance, double* reach) except -1 nogil:
-        # Of the rate at the challenger's point, since Kinf is convex in rates. When that point is
-        # epsilon below the leader's, its rate is above a tangent that is `stretch` times as steep.
+        # These numbers describe the rate at the challenger's point, since Kinf is convex in rates.
+        # When that point is epsilon below the leader's, its rate is above a tangent that is
+        # `stretch` times as steep.
         cdef double mean = self.centres[arm], stretch = 1
         variance[0], reach[0] = 0, INFINITY
         if role == HIGH or mean > 2 * self.epsilon:

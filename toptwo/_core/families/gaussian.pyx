@@ -106,8 +106,8 @@ cdef class GaussianPosterior(Posterior):
     """Normal(mean, sigma^2 / count). A tilt shifts both centres to the meeting point."""
 
     cdef GaussianStore gaussian
-    cdef double* reaches     # each arm's deficit at the edge of the tail,
-    cdef double* reached_at  # when it had this count
+    cdef double* reaches     # each arm's deficit if its draw were at the edge of the tail
+    cdef double* reached_at  # the arm's count when its reach was worked out
     cdef ptrdiff_t n_in_play
     cdef double* drawn_in    # the last call in which each arm was drawn
     cdef double n_calls

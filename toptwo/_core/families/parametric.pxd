@@ -12,7 +12,7 @@ cdef class ParametricStore(Arms):
     cdef double divergence(self, ptrdiff_t arm, double mean, double u) noexcept nogil
     cdef double variance(self, ptrdiff_t arm, double mean) noexcept nogil
 
-    # The u of W, for arms with a common variance function.
+    # Returns the point u at which W is attained, for arms with a common variance function.
     cdef double meeting_point(self, ptrdiff_t high, ptrdiff_t low, double high_weight,
                               double low_weight, double epsilon) noexcept nogil
 
@@ -34,7 +34,7 @@ cdef inline double bernoulli_divergence(double mean, double u) noexcept nogil:
 
 
 cdef inline double exp_ceiling(double z) noexcept nogil:
-    # At least exp(z). Most bets are tiny, and for them this spares the call.
+    # Returns an upper bound on exp(z). Most bets are tiny, and for them it avoids calling exp.
     if -0.1 < z < 0.1:
         return 1 + z * (1 + z * (0.5 + z * (1.0 / 6 + z * 0.045)))
     return exp(z)

@@ -78,7 +78,7 @@ cdef class Posterior:
         while proposed < n_arms - 1 and self.chances[proposed] <= chance:
             proposed += 1
         if proposed == leader or not self.arms.in_play[proposed]:
-            return leader  # only by rounding
+            return leader  # only rounding error can lead here
         high, low = (leader, proposed) if self.arms.sign == HIGH else (proposed, leader)
         self.draw(high, HIGH, self.tilts + proposed, rng)
         self.draw(low, LOW, self.tilts + proposed, rng)
@@ -168,7 +168,7 @@ cdef class Posterior:
     cdef double log_acceptance(
         self, ptrdiff_t high, ptrdiff_t low, const Pair* tilt, double theta_high, double theta_low
     ) noexcept nogil:
-        # Right for every tilt that is exponential in theta.
+        # This formula is correct for every tilt that is exponential in theta.
         return tilt.slope * (theta_high - theta_low)
 
     def sample_means(self, generator):

@@ -25,13 +25,14 @@ import numpy as np
 
 from toptwo._core.support.state import require
 
-# W only guides the sampling, so its search leaves a stretch whose floor is this share of the best.
+# W only guides the sampling, so it need not be exact. The search skips a stretch once the lower
+# bound there is at least this share of the least cost found.
 cdef double CLOSE_ENOUGH = 0.7
 
 
 cdef struct Trial:
-    double rank  # among the LOW arm's samples,
-    double point  # and the HIGH arm's point that goes with it
+    double rank  # a rank among the LOW arm's samples
+    double point  # the HIGH arm's point that goes with that rank
     double high_part
     double low_part
 
@@ -115,7 +116,8 @@ cdef class QuantileStore(Arms):
         self, ptrdiff_t high, ptrdiff_t low, double high_weight, double low_weight,
         double epsilon, double tolerance, Pair* pair,
     ) except -1 nogil:
-        # Over the LOW arm's samples from its quantile to the HIGH arm's, by halving their ranks.
+        # Searches the LOW arm's samples, from its own quantile to the HIGH arm's, by bisecting
+        # their ranks.
         cdef double weights[2]
         weights[0], weights[1] = low_weight, high_weight
         cdef double last = count_below(self.ranks + low, self.centres[high] + epsilon, False) + 1

@@ -130,7 +130,9 @@ cdef class StudentStore(Arms):
         for arm in range(self.n_arms):
             if counts[arm]:
                 self.update_centre(arm, counts[arm])
-                if not self.scatters[arm] > 0:  # all that summaries and older files tell of ties
+                # Summaries and older files do not record ties. A scatter of 0 is the only sign that
+                # the rewards were all equal.
+                if not self.scatters[arm] > 0:
                     note_value(self.varieties + arm, 0, counts[arm])
         if "varieties" in state:
             size = VARIETY_SIZE * self.n_arms

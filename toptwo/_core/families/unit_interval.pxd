@@ -8,7 +8,7 @@ from toptwo._core.support.kernels cimport Cluster, kernels
 
 
 cdef inline double distance(double x, int role) noexcept nogil:
-    # From the bound that the arm's mean is pushed towards.
+    # Returns the distance of x from the bound that the arm's mean is pushed towards.
     return x if role > 0 else 1 - x
 
 
@@ -27,7 +27,8 @@ cdef inline void bounded_grow_wealth(
 cdef inline void start_log_wealth(
     const Bets* bets, double v, double* scaled, LogWealth* out
 ) noexcept nogil:
-    # A factor is 1 + scaled bet * (y - v). The caller adds its kernel sums to the three arrays.
+    # Each sample multiplies a bet's wealth by 1 + scaled bet * (y - v), where y and v are the
+    # `distance` of the sample and of u. The caller adds its kernel sums to the three arrays.
     cdef double inverse = 1 / v
     cdef int m
     for m in range(bets.n):
@@ -45,7 +46,8 @@ cdef inline void add_results(
 cdef inline void finish_log_wealth(
     const Bets* bets, int role, double v, double count, LogWealth* out
 ) noexcept nogil:
-    # A factor is also 1 - bet + bet y / v. `staked` sums the share of it that the last term has.
+    # A sample's factor can also be written 1 - bet + bet y / v. `staked` is the sum, over the
+    # samples, of the last term's share of that factor.
     cdef double inverse = 1 / v, bet, stretch, staked, squares
     cdef int m
     for m in range(bets.n):
@@ -62,7 +64,7 @@ cdef inline void finish_log_wealth(
 cdef inline double dirichlet_log_acceptance(
     const Pair* tilt, double high_count, double low_count, double theta_high, double theta_low
 ) noexcept nogil:
-    # The counts include the two bounds.
+    # The counts include the two bounds, which the Dirichlet sampler treats as samples.
     return (
         high_count * log_1p(tilt.slope / high_count * (theta_high - tilt.point))
         + low_count * log_1p(tilt.slope / low_count * (tilt.point - theta_low))

@@ -5,26 +5,29 @@ from toptwo._core.arms cimport Arms
 
 @cython.final
 cdef class Agenda:
-    # When to look whether an arm can be settled for good. Looking after every single result would
-    # take most of the time, and looking late can only delay it. It is saved, so that a loaded
-    # experiment goes on as the original would.
+    # Decides when to examine whether an arm can be accepted or ruled out for good. Examining every
+    # arm after every result would take most of the time, and examining one late can only delay its
+    # verdict. The agenda is saved, so that a loaded experiment goes on as the original would.
     cdef Arms arms
     cdef bint is_always_thorough
-    cdef double sweep_growth  # of all samples, between looks at the arms that get none
-    cdef double least_thorough_growth  # a batch that adds less than this share is not a large one
-    cdef double* due_counts   # an arm is looked at when its count gets here,
-    cdef double* due_costs    # and closely if its cost has got here
+    # A sweep examines every open arm, even those that get no samples. The total number of samples
+    # grows by this factor between two sweeps.
+    cdef double sweep_growth
+    # A batch must add more than this share to the samples to earn a thorough review.
+    cdef double least_thorough_growth
+    cdef double* due_counts   # an arm is examined when its count reaches this
+    cdef double* due_costs    # a quick review skips the statistic until the arm's W reaches this
     cdef ptrdiff_t* due
     cdef ptrdiff_t n_due
-    cdef double reviewed_at   # numbers of samples
+    cdef double reviewed_at   # this and next_sweep are total numbers of samples
     cdef double next_sweep
-    cdef bint is_thorough     # whether this review looks closely at every arm
+    cdef bint is_thorough     # whether this review examines every arm closely
 
-    # Starts a review, with so many arms not yet settled. Returns whether all of them are due. If
-    # not, the caller empties `due`.
+    # Starts a review, when n_open arms are not yet settled. Returns whether all of them are due to
+    # be examined. If not, the caller examines those in `due`, and empties it.
     cdef bint begin(self, ptrdiff_t n_open) noexcept nogil
-    # After a look at an arm with this cost, whose statistic was `lack` short of the threshold; or
-    # if that is negative, was not worked out.
+    # Sets when to examine an arm again. `cost` is its W, and `lack` is how far its statistic was
+    # below the threshold. A negative `lack` means that the statistic was not worked out.
     cdef void put_off(self, ptrdiff_t arm, double cost, double lack) noexcept nogil
 
 

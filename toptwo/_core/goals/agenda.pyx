@@ -6,7 +6,8 @@ from toptwo._core.support.memory cimport from_sequence, to_list
 
 import numpy as np
 
-cdef double PATIENCE = 0.4  # of the growth in its count that an arm seems to need
+# An arm is examined again after this share of the growth in its count that it seems to need.
+cdef double PATIENCE = 0.4
 cdef double LEAST_GROWTH = 0.01
 
 

@@ -24,7 +24,7 @@ cdef class BestArmGoal(Goal):
 
     cdef bint rules_out
     cdef bint exhaustive
-    cdef ptrdiff_t leader  # at the last test
+    cdef ptrdiff_t leader  # the leader at the last test
     cdef ptrdiff_t blocker
 
     def __init__(self, evidence, arms, bint rules_out, bint exhaustive):

@@ -18,10 +18,10 @@ cdef class CheapestGoal(Goal):
 
     cdef double within
     cdef ptrdiff_t* by_price
-    cdef ptrdiff_t place       # the candidate's, in that order
+    cdef ptrdiff_t place       # the candidate's position in by_price
     cdef char* is_cleared      # whether the candidate is known to be close enough to each arm
     cdef ptrdiff_t n_uncleared
-    cdef ptrdiff_t* beaten_by  # for each arm that was put out, and otherwise -1
+    cdef ptrdiff_t* beaten_by  # the arm that ruled out each arm, or -1
 
     def __init__(self, evidence, arms, double within, by_price):
         cdef ptrdiff_t i

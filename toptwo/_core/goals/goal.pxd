@@ -3,7 +3,7 @@ from toptwo._core.evidence cimport Evidence
 from .agenda cimport Agenda
 
 cdef enum:
-    OUT = -1  # of the answer
+    OUT = -1  # the arm is ruled out of the answer
     OPEN = 0
     IN = 1
     NO_ARM = -2
@@ -12,19 +12,20 @@ cdef enum:
 
 
 cdef struct Claim:
-    # That the first arm, given a head start of `shift`, is better than the second.
+    # The claim that the first arm, given a head start of `shift`, is better than the second.
     ptrdiff_t first
     ptrdiff_t second
     double shift
     bint has_epsilon   # whether epsilon is part of the shift
     bint allows_tie
-    int outcome        # the status that it gives an arm, once certified:
-    bint settles_hub   # the hub, or else the arm whose claim it is
+    int outcome        # the status that an arm gets once this claim is certified
+    bint settles_hub   # whether that arm is the hub, and not the arm whose claim this is
 
 
 cdef class Goal:
-    # Settles arms into the answer or out of it, for good, from the evidence of any design. A new
-    # goal needs only `claims`: the settling, the sampling and the forecast all follow from those.
+    # Uses the evidence of any design to *settle* arms, that is, to put them in the answer or out of
+    # it for good. A new goal needs to supply only `claims`. The settling, the sampling and the
+    # forecast all follow from those.
     cdef readonly Evidence evidence
     cdef Arms arms
     cdef Agenda agenda
@@ -41,21 +42,23 @@ cdef class Goal:
     cdef ptrdiff_t n_changes        # rises whenever any arm's claims change
     cdef ptrdiff_t n_upheavals      # rises whenever the evidence on many arms may have changed
 
-    # Writes the claims of which any one would settle the arm, and returns how many there are.
+    # Writes the arm's claims, and returns how many there are. Certifying any one of them settles
+    # the arm.
     cdef int claims(self, ptrdiff_t arm, Claim* out) noexcept nogil
 
     # Settles what can be settled, and sets `winner` if that answers the question.
     cdef int test(self) except -1 nogil
-    # The same, if the evidence against all but these arms is as it was at the last test.
+    # Does as `test`, when only the evidence against these arms has changed since the last test.
     cdef int test_some(self, const ptrdiff_t* arms, ptrdiff_t n_arms) except -1 nogil
     cdef int review(self) except -1 nogil
-    cdef int look_at(self, ptrdiff_t arm) except -1 nogil  # an open arm that has results
+    # Tries to settle an arm, which must be open and have results.
+    cdef int look_at(self, ptrdiff_t arm) except -1 nogil
     cdef void certify(self, ptrdiff_t arm, const Claim* claim, double statistic) noexcept nogil
     cdef void settle(self, ptrdiff_t arm, int status, double statistic) noexcept nogil
     cdef int is_answered(self) except -1 nogil
     cdef void observe(self, ptrdiff_t arm, double count) noexcept nogil
-    cdef void remove(self, ptrdiff_t arm) noexcept nogil  # from play
-    cdef void reopen(self) noexcept nogil                 # every arm in play
+    cdef void remove(self, ptrdiff_t arm) noexcept nogil  # takes the arm out of play
+    cdef void reopen(self) noexcept nogil                 # makes every arm in play open again
     cdef int update_level(self) except -1 nogil
     cdef bint has_results(self, const Claim* claim) noexcept nogil
     cdef tuple describe(self, const Claim* claim)

@@ -10,7 +10,7 @@ import numpy as np
 
 from toptwo._core.support.state import require
 
-cdef double MARGIN = 1e-9  # over the threshold, which a settled arm is known to have had
+cdef double MARGIN = 1e-9  # how far over the threshold a settled arm's statistic is known to be
 
 
 cdef class Goal:
@@ -146,7 +146,8 @@ cdef class Goal:
 
     def statistic(self):
         """Return the least evidence among the comparisons that the answer needs."""
-        # An open arm may be overdue for a look, and until then it stays under the threshold.
+        # An open arm may have passed the threshold without having been examined yet. Until it is,
+        # its statistic is reported as just under the threshold.
         cdef Claim claims[MOST_CLAIMS]
         cdef const Claim* claim
         cdef double least = INFINITY, found

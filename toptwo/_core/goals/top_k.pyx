@@ -12,8 +12,8 @@ from .goal cimport EACH_OUTSIDE, IN, OPEN, OUT, Claim, Goal
 from toptwo._core.support.state import require
 
 cdef enum:
-    MANY_PAIRS = 20_000    # past these, what is only reported comes from the closest pairs
-    WORTH_BOUNDING = 1000  # pairs: past these, a bound for each arm saves more than it takes
+    MANY_PAIRS = 20_000    # with more pairs than this, reports use only the closest pairs
+    WORTH_BOUNDING = 1000  # with more pairs than this, a bound for each arm saves time
 
 
 cdef struct Place:
@@ -24,7 +24,7 @@ cdef struct Place:
 
 cdef struct Bound:
     double point
-    double count  # the arm's when it was found, and negative if the arm was outside
+    double count  # the arm's count when the bound was found, negated if the arm was outside
 
 
 cdef int compare(const void* x, const void* y) noexcept nogil:
@@ -38,9 +38,11 @@ cdef int compare(const void* x, const void* y) noexcept nogil:
 @cython.final
 cdef class TopKGoal(Goal):
     cdef ptrdiff_t k
-    cdef ptrdiff_t n_places   # in the answer, for the open arms
+    cdef ptrdiff_t n_places   # the places in the answer that are left for the open arms
     cdef char* inside
-    cdef double worst_inside  # bounds on the two sides' deficits; they are sorted if these part
+    # Bounds on the deficits of the arms inside and outside. If the two sides may overlap, the arms
+    # are sorted again.
+    cdef double worst_inside
     cdef double best_outside
     cdef Place* places        # the open arms, best first, as of the last sort
     cdef Bound* bounds

@@ -4,7 +4,7 @@
 from libc.math cimport fabs, isinf
 
 cdef enum:
-    MAX_STEPS = 300  # bisection alone gains 90 digits in as many
+    MAX_STEPS = 300  # in this many steps, bisection alone gains 90 digits
 
 cdef struct Bracket:
     double low           # the root is in [low, high]; either may be infinite

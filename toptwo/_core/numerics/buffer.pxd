@@ -13,9 +13,11 @@ cdef struct Buffer:
 
 # Each function that can fail leaves the samples as they were.
 cdef int buffer_reserve(Buffer* self, ptrdiff_t n_more) except -1 nogil
-# The same, but it puts off merging for longer, which takes more memory and much less time.
+# Does as buffer_reserve, but puts off merging for longer, which takes more memory and much less
+# time.
 cdef int buffer_reserve_lazily(Buffer* self, ptrdiff_t n_more) except -1 nogil
-cdef void buffer_add(Buffer* self, double value, double count) noexcept nogil  # into reserved room
+# The room must have been reserved.
+cdef void buffer_add(Buffer* self, double value, double count) noexcept nogil
 cdef int buffer_merge(Buffer* self) except -1 nogil
 cdef void buffer_trim(Buffer* self) noexcept nogil
 cdef void buffer_free(Buffer* self) noexcept nogil

@@ -11,7 +11,8 @@ cdef struct Problem:
     double span  # 1 - epsilon
     double gap   # high.mean + low.mean - span, which must be positive
 
-# Starts from the pair's last solution, and ends with pair.slack <= tolerance * max(1, pair.cost).
+# Solves for W by Newton's method. It starts from the pair's last solution, and ends with pair.slack
+# <= tolerance * max(1, pair.cost).
 cdef void cost_newton(const Problem* problem, double tolerance, Pair* pair) noexcept nogil
 
 # The paper's method: a Brent search over u, around a Brent search for each Kinf.

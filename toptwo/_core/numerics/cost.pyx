@@ -175,7 +175,8 @@ cdef void cost_newton(const Problem* p, double tolerance, Pair* pair) noexcept n
     cdef Guess guess = gaussian_guess(p)
     cdef double fall, change, error, allowed
     cdef int _
-    # New samples move the solution much as they move the guess, whose error changes little.
+    # New samples move the solution about as much as they move the normal guess. So the start is the
+    # new guess, corrected by the error that the last guess had.
     if pair.slope_ratio > 0:
         start_at(p, guess.slope * pair.slope_ratio, guess.point + pair.point_offset, 0, &at)
     if not (pair.slope_ratio > 0 and at.value > 0):

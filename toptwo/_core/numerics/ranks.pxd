@@ -3,7 +3,8 @@ cdef enum:
 
 
 cdef struct Node:
-    # In a leaf, values and their counts. Above, each child's greatest value and its total count.
+    # A leaf has values and their counts. Any other node has each child's greatest value and total
+    # count.
     int n
     int children[FANOUT]
     double values[FANOUT]
@@ -17,11 +18,12 @@ cdef struct Ranks:
     ptrdiff_t n_nodes
     ptrdiff_t capacity
     int root
-    int height  # above the leaves
+    int height  # the number of levels above the leaves
 
 
 cdef int ranks_reserve(Ranks* self, ptrdiff_t n_more) except -1 nogil
-cdef void ranks_add(Ranks* self, double value, double count) noexcept nogil  # into reserved room
+# The room must have been reserved.
+cdef void ranks_add(Ranks* self, double value, double count) noexcept nogil
 cdef double count_below(const Ranks* self, double value, bint or_equal) noexcept nogil
 # The least value that at least `rank` of the counted values are at or under.
 cdef double value_at_rank(const Ranks* self, double rank) noexcept nogil

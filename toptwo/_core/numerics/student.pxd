@@ -14,9 +14,10 @@ cdef struct Student:
 
 
 cdef inline void student(double n, double gap, double scatter, Student* out) noexcept nogil:
-    # For n values whose mean is `gap` from the one tested, and whose squared deviations from
-    # their own mean sum to `scatter`. It rises with |gap|.
-    # Each c suits gaps of about 1 / c standard deviations: here 2, and then a quarter as much.
+    # Computes log T for n values whose mean is `gap` from the one tested, and whose squared
+    # deviations from their own mean sum to `scatter`. T rises with |gap|. It is a mixture over
+    # scales c, each of which suits gaps of about 1 / c standard deviations. The first suits a gap
+    # of 2, and each later one a quarter of the gap before.
     cdef double[N_SCALES] priors = [0.2, 0.3, 0.3, 0.1, 0.06, 0.04]
     cdef double explained = n * gap * gap, total = scatter + explained
     cdef double c_squared = 0.25, top = -INFINITY, mixed = 0, kept, lost

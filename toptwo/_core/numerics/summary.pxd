@@ -9,14 +9,16 @@ cdef struct Level:
     Panel upper  # those of them that are at least top / 2
 
 cdef struct Summary:
-    # Values in [0, 1], as moments on dyadic panels. All zeros is an empty summary.
+    # Summarises values in [0, 1] by their moments on panels, which are intervals that halve in
+    # width towards 0. A Summary whose bytes are all zero is empty.
     Level* levels
     int n_levels
     double zeros
     double least_reserved  # there are levels for all values from this one up, unless it is 0
 
 cdef int summary_deepen(Summary* self, double value) except -1 nogil
-cdef void summary_add(Summary* self, double value, double count) noexcept nogil  # once reserved
+# The value must have been passed to summary_reserve.
+cdef void summary_add(Summary* self, double value, double count) noexcept nogil
 # Adds each (value - origin) * scale. All of them have been reserved.
 cdef void summary_add_many(Summary* self, const Batch* batch, double origin,
                            double scale) noexcept nogil
@@ -28,7 +30,7 @@ cdef void summary_free(Summary* self) noexcept nogil
 # Adds the sums for e = value - centre. Needs bet >= 0 and bet * centre <= 1.
 cdef void summary_sums(const Summary* self, double centre, double bet, Sums* out) noexcept nogil
 
-# The same for n bets at once.
+# Does as summary_sums, for n bets at once.
 cdef void summary_bet_sums(const Summary* self, double centre, const double* bets, int n,
                            double* logs, double* first, double* second) noexcept nogil
 

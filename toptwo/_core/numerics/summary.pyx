@@ -15,7 +15,7 @@ cdef enum:
     # and it takes them as zero, which understates the sum of logarithms.
     LAST_LEVEL = 64
     CHUNK = 256  # values that go into the panels together
-    FEW_POINTS = 4  # so many are added more quickly one at a time
+    FEW_POINTS = 4  # up to this many values are added more quickly one at a time
 
 cdef struct Chunk:
     # With room for the kernel's padding.

@@ -16,14 +16,15 @@ cdef enum:
     MOST_PARTS = 2
     MOST_ITERATIONS = 100
     STRETCH = 1024  # values are added up so many at a time, which keeps the rounding small
-    FEW_VALUES = 3  # whose logarithms take no longer than a series does
+    FEW_VALUES = 3  # this many logarithms take no longer than a series does
 
 cdef double SERIES_ERROR = 1e-14  # the most that a block's series may be off
 cdef double FIRST_STEP = 0.3, LEAST_STEP = 0.01
-cdef double AGREEMENT = 2e-8  # of the sums with one step and with twice that step
+# The sums with one step and with twice that step must agree to this relative error.
+cdef double AGREEMENT = 2e-8
 cdef double ALLOWANCE = 1e-9  # is added to the logarithm, to cover the error that remains
 cdef double UNDERFLOW = -800  # no float is as small as the exponential of this
-cdef double WIDEST_RATIO = 1e100  # of the largest term to the floor
+cdef double WIDEST_RATIO = 1e100  # the largest allowed ratio of the largest term to the floor
 
 
 cdef struct Slopes:  # a function and its first two derivatives

@@ -1,5 +1,5 @@
-# Bounded samples in the caller's own array. These allocate nothing and need no GIL. Each returns
-# False if there are no samples or one is outside [low, high].
+# Kinf and W for bounded samples in the caller's own array. These functions allocate nothing and
+# need no GIL. Each returns False if there are no samples, or if one is outside [low, high].
 
 cdef bint kinf_unsorted(const double* samples, ptrdiff_t n, double low, double high, bint upper,
                         double u, double* result) noexcept nogil

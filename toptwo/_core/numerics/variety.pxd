@@ -5,9 +5,9 @@
 from libc.math cimport fabs
 
 cdef enum:
-    LEAST_DIFFERENT = 4  # values that must differ from the commonest,
-    ENOUGH_ANYWAY = 200  # unless there are so many in all
-    VARIETY_SIZE = 8     # doubles
+    LEAST_DIFFERENT = 4  # this many values must differ from the commonest one
+    ENOUGH_ANYWAY = 200  # a sample of this size counts as varied whatever its values are
+    VARIETY_SIZE = 8     # the size of a Variety, in doubles
 
 
 cdef struct Variety:
@@ -33,5 +33,6 @@ cdef inline double commonest_count(const Variety* self) noexcept nogil:
 
 
 cdef inline bint is_varied(const Variety* self, double n) noexcept nogil:
-    # The counts are exact until a fifth value comes, and then four do differ from the commonest.
+    # The counts are exact until a fifth distinct value comes. By then, at least four values do
+    # differ from the commonest, so the answer is still right.
     return n >= ENOUGH_ANYWAY or n - commonest_count(self) >= LEAST_DIFFERENT

@@ -6,10 +6,11 @@ from .summary cimport Summary, summary_sums
 
 
 cdef struct View:
-    # The values y = (reward - origin) * scale >= 0: distances from the bound that the mean is
-    # pushed towards. So Kinf+ is Kinf- of the other side, and only Kinf- needs solving.
+    # The values are y = (reward - origin) * scale >= 0, which are distances from the bound that the
+    # mean is pushed towards. Kinf+ is then Kinf- of the distances from the upper bound, so only
+    # Kinf- needs a solver.
     const Buffer* buffer
-    const Summary* summary  # of the same y; NULL to sum over the buffer
+    const Summary* summary  # a summary of the same y, or NULL to sum over the buffer
     double origin
     double scale
     bint padded             # whether y = 0 and y = 1 count as two more samples

@@ -16,16 +16,20 @@ from toptwo._core.numerics.variety cimport (
 from toptwo._core.support.kernels cimport kernels
 from toptwo._core.support.memory cimport from_sequence
 
-# Wealth is cut to this range, away from overflow and denormals. Both cuts only lower it.
+# Wealth is kept in this range, away from overflow and denormals: more is capped, and less becomes
+# 0. Both changes only lower it.
 cdef double LEAST_WEALTH = 1e-280
 cdef double MOST_WEALTH = 1e290
 
-# The least that 1 + m is taken to be. Raising m only lowers the wealth.
+# m is the mean that the remaining differences would have if the claim were false. This is the least
+# that 1 + m is taken to be. Raising m only lowers the wealth.
 cdef double LEAST_ROOM = 1e-9
 
 
 cdef enum:
-    FIRST_BET = 2  # in a tally, after the sum of the differences and the sum of their squares
+    # Where the bets start in a tally, after the sum of the differences and the sum of their
+    # squares.
+    FIRST_BET = 2
 
 
 cdef class Duel:
@@ -63,7 +67,7 @@ cdef class BettingDuel(Duel):
     cdef double sizes[MAX_BETS]
     cdef double priors[MAX_BETS]
     cdef double population  # infinite for draws with replacement
-    cdef double rounding    # of one difference
+    cdef double rounding    # the most rounding error in one difference
 
     def __init__(self, bets, double population, double rounding):
         sizes, priors = bets
@@ -96,7 +100,7 @@ cdef class BettingDuel(Duel):
         cdef double total = 0
         cdef int m
         if self.population < INFINITY and self.room(tally, shift, t) < 0:
-            return INFINITY  # even if it lost on all the items left
+            return INFINITY  # the claim holds even if the first arm loses on all the items left
         for m in range(FIRST_BET, self.size):
             total += tally[m]
         return total

@@ -14,11 +14,11 @@ cdef class RaceLoop:
     cdef readonly ptrdiff_t n_wanted
     cdef ptrdiff_t* step    # those of them that the next step needs
     cdef readonly ptrdiff_t n_in_step
-    cdef readonly ptrdiff_t turn       # the place in the race of that step's item
-    cdef readonly ptrdiff_t n_changes  # rises whenever `wanted` does
+    cdef readonly ptrdiff_t turn       # the position of that step's item in the race's order
+    cdef readonly ptrdiff_t n_changes  # rises whenever `wanted` changes
     cdef double* latest     # the step's scores, by arm
-    cdef double* costs      # and what they cost: NaN for an arm's price
-    cdef public double money  # that `run` may still spend
+    cdef double* costs      # what those scores cost, or NaN to use the arm's price
+    cdef public double money  # what `run` may still spend
 
     # Sets `wanted`. This class wants every open arm, and any hub.
     cdef int choose(self) except -1 nogil

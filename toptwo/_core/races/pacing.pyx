@@ -15,10 +15,13 @@ from .standings cimport Standing, arms_allowed, make_heap, take_best
 
 from toptwo._core.support.state import require
 
-cdef double PRIOR_ITEMS = 4  # imagined ones, so that a few equal scores do not look certain
+cdef double PRIOR_ITEMS = 4  # imagined items, so that a few equal scores do not look certain
 cdef double RETURN_HANDICAP = 0.5  # standard errors, since an arm that returns must catch up
-cdef double REVIEW_GROWTH = 1.02  # of the spending, between two choices that nothing else calls for
-cdef ptrdiff_t ARMS_A_CHANGE = 100  # among so many wanted arms, one more or less calls for a choice
+# The wanted arms are chosen again whenever the spending has grown by this factor.
+cdef double REVIEW_GROWTH = 1.02
+# They are also chosen again when the number of open or allowed arms changes by at least one for
+# every this many allowed arms.
+cdef ptrdiff_t ARMS_A_CHANGE = 100
 cdef double LAST_CENTRE = 1e300
 
 
@@ -27,13 +30,13 @@ cdef class PacedLoop(RaceLoop):
     """The answer has `n_places` arms. Until it is given a budget, it wants every open arm."""
 
     cdef readonly double budget
-    cdef double spent         # on the steps taken
+    cdef double spent         # what the steps taken so far have cost
     cdef ptrdiff_t n_places
     cdef bint is_paced        # whether it has ever had a budget
-    cdef double next_review   # an amount spent
-    cdef ptrdiff_t n_allowed  # arms, at the last review
-    cdef ptrdiff_t n_open     # likewise
-    cdef ptrdiff_t n_reached  # items, when all the laggards were last ranked
+    cdef double next_review   # the spending at which the next review is due
+    cdef ptrdiff_t n_allowed  # the number of arms allowed at the last review
+    cdef ptrdiff_t n_open     # the number of open arms at the last review
+    cdef ptrdiff_t n_reached  # the items reached when all the laggards were last ranked
     cdef char* is_wanted
     cdef Standing* standings
 

@@ -140,7 +140,8 @@ cdef class PooledPairedEvidence(PairedEvidence):
     cdef int n_leading
     cdef bint is_affordable[N_LEADING]
     cdef bint is_epsilon_affordable
-    cdef ptrdiff_t last_terms[N_LEADING]  # each leading arm and whether it was affordable, as one
+    # For each leading arm at the last step, 2 * arm + whether it was affordable.
+    cdef ptrdiff_t last_terms[N_LEADING]
     cdef double* against_leaders  # each arm's tally against whichever other arm led
     cdef Lead* leads              # by turn
     cdef ptrdiff_t n_leads
@@ -256,7 +257,7 @@ cdef class PooledPairedEvidence(PairedEvidence):
         cdef int k
         if self.exact_outcome(first, second, shift) != UNKNOWN:
             return PairedEvidence.statistic(self, first, second, shift, enough)
-        if first != self.leading[0]:  # one pair alone has only its part of 1 - weight
+        if first != self.leading[0]:  # one pair alone has only the share 1 - weight
             return log((1 - self.weight) * self.wealth(first, second, shift))
         if shift == self.arms.epsilon and not self.is_epsilon_affordable:
             shift = 0

@@ -14,7 +14,7 @@ from .paired cimport Slot
 from toptwo._core.support.state import require
 
 cdef double OPTIMISM = 1.5  # standard errors, by which a rival may be better than it seems
-cdef double PRIOR_ITEMS = 4  # imagined ones, so that a few equal scores do not look certain
+cdef double PRIOR_ITEMS = 4  # imagined items, so that a few equal scores do not look certain
 cdef ptrdiff_t STRETCH = 16  # items between choices, so that calls made ahead are seldom wasted
 
 
@@ -22,7 +22,7 @@ cdef ptrdiff_t STRETCH = 16  # items between choices, so that calls made ahead a
 cdef class RivalLoop(RaceLoop):
     cdef ptrdiff_t hub
     cdef ptrdiff_t rival
-    cdef ptrdiff_t until  # it is kept until the two share so many items
+    cdef ptrdiff_t until  # the rival is kept until it shares this many items with the hub
 
     cdef inline ptrdiff_t n_shared(self, ptrdiff_t arm) noexcept nogil:
         return <ptrdiff_t>min(self.scores.counts[arm], self.scores.counts[self.goal.hub])
@@ -32,7 +32,7 @@ cdef class RivalLoop(RaceLoop):
         cdef const Slot* slot = self.evidence.slot(claim.first, claim.second, claim.shift)
         cdef const double* prices = self.scores.prices
         cdef double n = slot.t, price = prices[self.goal.hub], lead, variance
-        if self.scores.counts[arm] <= n:  # or the rival's next scores are paid for already
+        if self.scores.counts[arm] <= n:  # otherwise the rival's next scores are already paid for
             price += prices[arm]
         if n < 2:
             return 1e100 / price

@@ -9,11 +9,11 @@ cdef class Scores(Arms):
     # Each arm's scores on the first so many items of the race's one order. They are added by
     # `reserve` and `add`, one at a time.
     cdef readonly ptrdiff_t n_items
-    cdef readonly ptrdiff_t n_reached  # the most that any arm has
+    cdef readonly ptrdiff_t n_reached  # the most scores that any arm has
     cdef double** columns
     cdef ptrdiff_t* capacities
-    cdef double scale    # from scores to differences in which higher is better
-    cdef double largest  # of the scores, in size
+    cdef double scale    # the factor that turns scores into differences in which higher is better
+    cdef double largest  # the largest absolute value of any score
     cdef double unscaled_value
     # The items' weights by turn, or NULL. The sums are of weighted scores, and the columns are not.
     cdef double* weights
@@ -32,5 +32,5 @@ cdef inline double difference_at(
 
 
 cdef inline double total_of(Scores scores, ptrdiff_t arm) noexcept nogil:
-    # In the units of differences.
+    # Returns the sum of the arm's scores, in the units of differences.
     return (scores.sums[arm] + scores.sum_errors[arm]) * (scores.scale / scores.unit)

@@ -41,6 +41,8 @@ cdef inline ptrdiff_t take_best(Standing* heap, ptrdiff_t n) noexcept nogil:
 
 
 cdef inline ptrdiff_t arms_allowed(double n_arms, double least, double share_spent) noexcept nogil:
-    # Each halving of the arms takes an equal part of the budget, and the last fifth has the least.
+    # Returns how many arms may still be scored once this share of the budget is spent. Each halving
+    # of the arms takes an equal part of the budget, and for the last fifth only `least` arms are
+    # left.
     cdef double progress = share_spent / 0.8
     return <ptrdiff_t>(n_arms * pow(least / n_arms, progress) + 0.5 if progress < 1 else least)

@@ -17,8 +17,10 @@ from .votes cimport Tallies, Tally, VoteEvidence, tally_of
 
 from toptwo._core.support.state import require
 
-cdef double ELECTION_SHARE = 0.5  # of the open arms: the votes between two choices of the leader
-cdef double FAVOURITE_SHARE = 0.5  # of the votes
+# The number of votes between two choices of the leader, as a share of the number of open arms.
+cdef double ELECTION_SHARE = 0.5
+# The share of the votes that go to the leader's most promising rival.
+cdef double FAVOURITE_SHARE = 0.5
 
 
 @cython.final
@@ -32,10 +34,10 @@ cdef class VoteLoop:
     cdef ptrdiff_t* open_arms  # in order
     cdef ptrdiff_t n_open
     cdef ptrdiff_t* following  # for every arm: the next open one that is not set aside, going round
-    cdef ptrdiff_t n_changes   # the goal's, when those were listed
-    cdef ptrdiff_t challenger  # the last that was asked for
-    cdef double next_election  # a number of votes
-    cdef bint is_test_due      # whatever the next vote is
+    cdef ptrdiff_t n_changes   # the goal's n_changes when the open arms were listed
+    cdef ptrdiff_t challenger  # the last challenger that was asked for
+    cdef double next_election  # the number of votes at which the leader is next chosen
+    cdef bint is_test_due      # whether the goal must be tested after the next vote
     cdef public double budget  # in votes. As it runs down, the weakest arms are set aside.
     cdef char* is_aside
     cdef Standing* standings

@@ -5,7 +5,7 @@ from toptwo._core.bets cimport MAX_BETS
 from toptwo._core.evidence cimport Evidence
 
 cdef enum:
-    N_POINTS = 17  # of the grid on which scores are tallied
+    N_POINTS = 17  # the number of points of the grid on which scores are tallied
 
 
 cdef struct Tally:
@@ -21,7 +21,10 @@ cdef struct Tally:
 cdef class Tallies(Arms):
     # Each vote is a sample of both of its arms. A score between two points of the grid is shared
     # between them, which keeps its mean and can only lower the evidence.
-    cdef int* places  # for each pair, the lower index first: its tally's, or 0 for an empty one
+
+    # For each pair of arms, with the lower index first, the index of its tally. Pairs with no tally
+    # have 0, which is the index of an empty one.
+    cdef int* places
     cdef Tally* tallies
     cdef int n_tallies
     cdef int capacity
@@ -52,15 +55,16 @@ cdef struct Look:
 @cython.final
 cdef class VoteEvidence(Evidence):
     cdef Tallies tallies
-    cdef ptrdiff_t control  # or -1, and then an arm's losses to all the others count together
-    cdef bint are_dependent  # whether votes on different pairs may be
+    # The control, or -1. With no control, an arm's losses to all the others count together.
+    cdef ptrdiff_t control
+    cdef bint are_dependent  # whether votes on different pairs may be dependent
     cdef Factors factors[3]  # for a shift under 0, of 0, and over 0
     cdef Look* looks         # two for each arm
     # A running guess at the ratings, on the scale of log-odds. It only chooses the leader.
     cdef double* ratings
     cdef double* precisions
     cdef ptrdiff_t named_leader
-    cdef ptrdiff_t favourite  # the other arm that may well be the best
+    cdef ptrdiff_t favourite  # the leader's most promising rival
 
     cdef int add(self, ptrdiff_t first, ptrdiff_t second, double score,
                  double count) except -1 nogil

@@ -16,11 +16,13 @@ cdef enum:
     LAST_POINT = N_POINTS - 1
     TALLY_SIZE = 4 + N_POINTS
 
-# The chances q with which each opponent counts are 1, this, and 1 / (K - 1). Their weights are r.
+# The evidence is a mixture in which each opponent counts with a chance q. The three values of q are
+# 1, MIDDLE_CHANCE and 1 / (K - 1). The first has the weight WEIGHT_OF_ALL, and the other two share
+# the rest. docs/races.rst calls those weights r.
 cdef double MIDDLE_CHANCE = 0.3
 cdef double WEIGHT_OF_ALL = 0.6
 
-cdef double FIRST_PRECISION = 2    # of a rating, before any vote
+cdef double FIRST_PRECISION = 2    # the precision of a rating before any vote
 cdef double OPTIMISM = 1.5         # standard errors, by which an arm may be better than it seems
 cdef double LARGE = 1e100          # a product is kept between this and its inverse
 cdef double LOG_LARGE = 230

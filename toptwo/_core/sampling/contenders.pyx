@@ -17,13 +17,14 @@ from .leaders cimport Leader
 
 from toptwo._core.support.state import require
 
-# The level is set so that about so many arms are drawn, and again when that has halved or doubled.
+# The level is set so that about this many arms are drawn. It is set again when that number has
+# halved or doubled.
 cdef double USUAL_DRAWS = 48
 cdef double PLAIN_COST = 0.7  # an arm whose tilt costs less is simply drawn
 cdef double FAR = 1e110  # past any mean that has no bound, and its inverse too
 
 cdef enum:
-    FEWEST_ARMS = 100  # in play, below which all are drawn
+    FEWEST_ARMS = 100  # with fewer arms in play than this, the usual Thompson draw is used
 
 MANY_ARMS = FEWEST_ARMS
 
@@ -35,8 +36,8 @@ cdef class ThompsonAmongMany(Leader):
     cdef double level       # 0 until it is first set
     cdef double n_draws     # the sum of the chances
     cdef ptrdiff_t n_in_play
-    cdef Pair* tilts        # to the level
-    cdef double* tilted_at  # each arm's count then
+    cdef Pair* tilts        # each arm's tilt to the level
+    cdef double* tilted_at  # each arm's count when its tilt was found
     cdef double* chances    # q, or 1 for an arm that is simply drawn
     cdef double* hazards    # -log(1 - q)
     cdef ptrdiff_t* drawn

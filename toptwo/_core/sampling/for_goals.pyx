@@ -14,10 +14,12 @@ from .top_two cimport Exploring
 
 import numpy as np
 
-# An arm keeps its hardest opponent for this share of that one's pulls, which spares most searches.
+# An arm keeps its hardest opponent for a number of turns, which is this share of that opponent's
+# pulls. That spares most searches.
 cdef double TURN_SHARE = 0.2
 cdef double MOST_TURNS = 12
-# Tight, so that a saved run, whose solves start cold, goes on as the original does.
+# The tolerance is tight so that a loaded run, whose solves have no earlier solution to start from,
+# goes on as the original does.
 cdef double TOLERANCE = 1e-9
 
 
@@ -28,7 +30,7 @@ cdef class GoalDirected(Exploring):
     # How near each arm was to being settled when last chosen: infinite if it has no claim. Working
     # out one arm's claims a round keeps the rounds quick, and only the sampling depends on it.
     cdef double* scores
-    cdef ptrdiff_t n_changes  # the goal's, when last followed
+    cdef ptrdiff_t n_changes  # the goal's n_changes at the last call of follow_goal
     cdef ptrdiff_t n_upheavals
     cdef char* opponents      # the goal's `outside`, as the table last knew it
     cdef double* partners     # the opponent that each arm was last sampled against,

@@ -15,7 +15,7 @@ from .rules cimport SamplingRule
 
 cdef double TOLERANCE = 1e-11
 cdef double TIE = 1e-9
-cdef double HEADROOM = 0.02  # by which the level may rise before every bound is worked out again
+cdef double HEADROOM = 0.02  # how far the level may rise before all the bounds are found again
 
 cdef enum:
     MANY_ARMS = 16
@@ -30,7 +30,7 @@ cdef class LUCB(SamplingRule):
     cdef ptrdiff_t* tied
     # Each arm's index at a slightly higher level, times its role, so that less is more optimistic.
     cdef double* bounds
-    cdef double* bounded_at    # its pulls and samples then
+    cdef double* bounded_at    # each arm's pulls and samples when its bound was found
     cdef double bounds_level
     cdef ptrdiff_t n_bounded
 

@@ -12,13 +12,14 @@ cdef class Oracle:
     cdef Arena arena
     cdef double precision
     cdef bint beta_is_fixed
-    cdef double beta       # if so, the best arm's share
+    cdef double beta       # the best arm's share, if that is fixed
     cdef Pair* pairs
     cdef double* ratios    # each arm's weight over the best arm's
     cdef double* shares    # w*
     cdef double time       # T*
 
-    # `best` has the best mean, alone unless epsilon > 0.
+    # `best` must be the only arm with the best mean. If epsilon > 0, it may be any arm within
+    # epsilon of the best.
     cdef int solve(self, ptrdiff_t best) except -1 nogil
 
     cdef double cost(self, ptrdiff_t best, ptrdiff_t arm) except -1 nogil

@@ -18,8 +18,8 @@ from toptwo._core.support.state import require
 
 # A pair is chosen anew when the challenger's pulls, or the leader's, have grown by these factors.
 cdef double CHALLENGER_GROWTH = 1.05, LEADER_GROWTH = 1.1
-# An arm with under half the root of the challenger's pulls goes first. After an unlucky start,
-# TCI alone can neglect the best arm for a million rounds.
+# An arm goes first if its pulls are under half the square root of the challenger's pulls. After an
+# unlucky start, TCI alone can neglect the best arm for a million rounds.
 cdef double NEGLECT = 4
 
 

@@ -10,7 +10,7 @@ cdef class Tracker(SamplingRule):
     # The arm furthest behind scale * targets.
     cdef ptrdiff_t track(self, const double* targets, double scale, bitgen_t* rng) noexcept nogil
 
-    # The same for shares that sum to 1. Those of the arms out of play go to the rest.
+    # Does as `track`, for shares that sum to 1. The shares of arms out of play go to the rest.
     cdef ptrdiff_t track_shares(self, const double* shares, bitgen_t* rng) noexcept nogil
 
     # The arm that forced exploration calls for, or -1.

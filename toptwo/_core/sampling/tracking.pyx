@@ -89,7 +89,8 @@ cdef class TrackAndStop(Tracker):
         if self.solved_at != self.arms.n_samples:
             n_top = self.arms.find_top()
             if n_top == 1 or self.arms.epsilon > 0:
-                # The shares' own noise is several times this.
+                # More precision would be wasted, since the sampling noise in the shares is several
+                # times this.
                 self.oracle.precision = min(1 / sqrt(self.arms.n_samples), 0.03)
                 self.oracle.solve(self.arms.recommended())
             else:

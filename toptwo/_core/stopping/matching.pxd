@@ -4,7 +4,7 @@ from toptwo._core.arms cimport Arms
 from toptwo._core.bets cimport MAX_BETS
 
 cdef enum:
-    N_RUNGS = 48  # the first bets, each 1.5 times the next
+    N_RUNGS = 48  # the number of bets on the ladder, each 1.5 times the next. They come first.
 
 
 cdef struct Band:
@@ -27,15 +27,15 @@ cdef class Matching:
     # The weights on pairs of bets. They depend only on the second arm's point, and on nothing that
     # was observed. A *piece* is a stretch of points over which they are constant.
     cdef Arms arms
-    cdef double product   # the weight on all pairs, as the product of their own weights;
-    cdef double plain     # on matched pairs, as the larger bet's own;
-    cdef double bell      # and on matched pairs near the expected effect
+    cdef double product   # the weight spread over all pairs, by the product of their own weights
+    cdef double plain     # the weight spread over matched pairs, by the larger bet's own weight
+    cdef double bell      # the weight spread over matched pairs near the expected effect
     cdef double slope     # that effect over a result's variance, in the units of bets
     cdef bint has_pieces  # whether the best pair depends on the point, as between two bounds
     cdef double base      # rungs that the LOW arm's bet is under the HIGH arm's, at equal shares
     cdef double* levels   # each arm's share of the samples, in rungs
     cdef int extra_rungs  # by which one band is moved, to suit a leader with many more samples
-    cdef double leader_level  # stands for the first arm's, unless it is NaN
+    cdef double leader_level  # used in place of the first arm's level, unless it is NaN
 
     # How many rungs the LOW arm's bet is under the HIGH arm's, at the point 1/2 if there are
     # pieces.

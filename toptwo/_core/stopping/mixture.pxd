@@ -5,24 +5,27 @@ from .rules cimport StoppingRule
 
 
 cdef enum:
-    FEW_RESULTS = 8  # for more at once, a new watch takes less time than updating the old one
+    # If more results than this come at once, starting a new watch is quicker than updating the old
+    # one.
+    FEW_RESULTS = 8
 
 
 cdef struct Search:
-    # For the least value of one comparison's objective. A point is the second arm's.
+    # The state of a search for the minimum of one comparison's objective. A point is a candidate
+    # mean of the second arm.
     ptrdiff_t first
     ptrdiff_t second
     double shift
-    double offset    # the first arm's point is the second's less this,
-    double stretch   # times this, which is 1 unless the margin is a ratio
+    double offset    # the first arm's point is (the second arm's point - offset) * stretch
+    double stretch   # 1, unless the margin is a ratio
     double balance   # see Matching
-    double short_of  # it may end once a value is under this,
-    double enough    # or the floor is over this
+    double short_of  # the search may end once it finds a value under this
+    double enough    # it may also end once the floor is over this
     double floor     # no value is below this
-    double value     # the least value seen,
-    double point     # where,
+    double value     # the least value seen
+    double point     # the point at which that value was seen
     int piece
-    double scale     # and that value's ratio to the product of the two arms' own mixtures
+    double scale     # the wealth there, over the product of the two arms' own mixtures
     double latest_point
     Curve product    # the log of that product, at the latest point
 
@@ -32,29 +35,32 @@ cdef struct Stakes:
     LogWealth latest          # at the last point evaluated, as log_mixture leaves it
     double best[MAX_BETS]     # at the best point of the search
     double watched[MAX_BETS]  # at the watched point, grown by the samples since; upper bounds
-    double total              # of those
+    double total              # the sum of `watched`
 
 
 cdef class MixtureRule(StoppingRule):
-    # When W is too large to show that the watched comparison is short of the threshold, each bet's
-    # wealth at one point does: it is short while `watched_value` is below the headroom.
+    # W is a cheap upper bound on the watched comparison's statistic. When W is too large to show
+    # that the statistic is below the threshold, the bets' wealth at one point is tracked instead.
+    # The statistic is below the threshold as long as `watched_value` is below `headroom`.
     cdef Matching matching
-    cdef double least_log_evidence  # that the matching can be sure of from an arm's zero bet
+    # The least evidence that an arm can contribute, which its zero bet and the matching assure.
+    cdef double least_log_evidence
     cdef Search search
     cdef Weights weights
-    cdef Stakes own    # the first arm's
-    cdef Stakes other  # the second's
+    cdef Stakes own    # the first arm's stakes
+    cdef Stakes other  # the second arm's stakes
     cdef Weights watched_weights
     cdef double watched_point
     cdef double watched_value  # as a multiple of its value when the watch began; -1 if out of date
     cdef double headroom
 
-    # The first arm's factor, which leaves each bet's share of it in `own.latest`. `opposite` is the
-    # second arm's point that goes with `point`.
+    # Writes the first arm's factor to `out`, and each bet's share of it to `own.latest`. `opposite`
+    # is the second arm's point that goes with `point`.
     cdef int first_factor(self, double point, double opposite, Curve* out) except -1 nogil
     # For exponential arms: the objective is convex in 1 / (u - this), for a shift of at least 0.
     cdef double rate_offset(self) noexcept nogil
-    # The function to minimise. To bound it, the first arm may be taken at another point's place.
+    # The function to minimise. The first arm is evaluated as if the point were `first_as_at`. That
+    # usually equals `point`. A different value gives a bound over the interval between the two.
     cdef int objective(self, double point, double first_as_at, Curve* out) except -1 nogil
     cdef int visit(self, double point, Curve* out) except -1 nogil
     cdef void keep_best(self) noexcept nogil
@@ -66,8 +72,8 @@ cdef class MixtureRule(StoppingRule):
     # `shift`. A ratio other than 1 needs means from 0 to 1, and no pool.
     cdef int minimize(self, ptrdiff_t first, ptrdiff_t second, double shift, double ratio,
                       double short_of, double enough) except -1 nogil
-    # Does the same for such means from a guess, with no need of W, and returns the floor. This
-    # shift is in the rewards' units.
+    # Does as `minimize` for means from 0 to 1, and returns the search's floor. It starts from a
+    # guess, so it does not need W. Here `shift` is in the rewards' units.
     cdef double floor_on_line(self, ptrdiff_t first, ptrdiff_t second, double shift, double ratio,
                               double short_of, double enough) except? -1 nogil
     cdef void use_piece(self, int piece) noexcept nogil

@@ -155,7 +155,8 @@ cdef class MixtureRule(StoppingRule):
         return self.search.floor if self.search.floor > level else min(self.search.value, level)
 
     cdef double sure_bound(self, ptrdiff_t arm, int role, double level) except? -1 nogil:
-        # At any point, one arm's evidence is above this level, and the other has its zero bet.
+        # If the two bounds are apart, then at any point one arm's evidence is above this level, and
+        # the other arm contributes at least what its zero bet assures.
         return confidence_bound(self.arms, arm, role, level - self.least_log_evidence)
 
     cdef int first_factor(self, double point, double opposite, Curve* out) except -1 nogil:
@@ -318,7 +319,8 @@ cdef class MixtureRule(StoppingRule):
     cdef double search_convex(
         self, double start, double least, double most, bint has_least, bint has_most
     ) except? -1 nogil:
-        # Newton's method, on the point or on a rate. An end that it `has` is allowed.
+        # Newton's method, on the point or on a rate. `has_least` and `has_most` say whether each
+        # end of the range may itself be visited.
         cdef Search* search = &self.search
         cdef bint in_rate = self.arms.convex_in_rate
         cdef double offset = self.rate_offset()

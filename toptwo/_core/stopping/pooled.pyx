@@ -33,7 +33,8 @@ cdef class PooledRule(MixtureRule):
     cdef ptrdiff_t giver       # the arm whose results go to the pool, or -1
     cdef Stakes pool_stakes
     cdef double own_shares[MAX_BETS]  # the leader's part of each bet's share, as last worked out
-    cdef bint merged           # the pool's stakes grow as the leader's do, and are kept with them
+    # Whether the pool's stakes grow as the leader's do, and are kept with them.
+    cdef bint merged
 
     def __init__(self, arms, threshold, matching, Arms pooled, double weight, precisions):
         MixtureRule.__init__(self, arms, threshold, matching)
@@ -42,7 +43,9 @@ cdef class PooledRule(MixtureRule):
         self.precisions = self.arena.doubles(self.arms.n_arms)
         from_sequence(self.precisions, self.arms.n_arms, precisions)
         pooled.is_pool = True
-        pooled.pacer.next_look = INFINITY  # the arms answer Ctrl-C, unless they are told not to
+        # The pool never looks for Ctrl-C. The real arms do that, unless the caller has turned it
+        # off.
+        pooled.pacer.next_look = INFINITY
 
     cdef bint gives(self, ptrdiff_t arm) noexcept nogil:
         # The proof needs the giver to be chosen here, before any of the call's results is seen.
@@ -64,7 +67,9 @@ cdef class PooledRule(MixtureRule):
         self.pooled.add(0, reward, count * precision)
         if arm != self.watched_first:
             self.drop_watch()
-        if self.watched_shift and self.ceiling < INFINITY:  # or else it gains as the leader does
+        # With no shift, the pool gains what the leader does, and the ceiling already allows for
+        # that.
+        if self.watched_shift and self.ceiling < INFINITY:
             self.ceiling = max(self.ceiling, before + count * self.arms.sample_ceiling(
                 arm, role, point_of(self.point, self.watched_shift, -role), x
             ))

@@ -4,12 +4,15 @@ from toptwo._core.support.common cimport Pair
 
 
 cdef class StoppingRule(Evidence):
-    # The evidence in independent draws. This class has the GLR statistic, W, and a subclass has a
-    # statistic of its own. It saves nothing, unless it holds more than caches.
-    cdef Pair* pairs  # by second arm, VALUE included. Pending pulls are no evidence, and left out.
+    # The evidence in independent draws. This class computes the GLR statistic, W, and each subclass
+    # computes a statistic of its own. A rule that holds only caches saves nothing.
 
-    # The watched comparison. At the point u, the sum of its arms' count * Kinf is still at most the
-    # ceiling, and so is its statistic.
+    # Each comparison's last solution, indexed by its second arm, which may be VALUE. Pending pulls
+    # are not evidence, so they are not counted.
+    cdef Pair* pairs
+
+    # The watched comparison, as `Evidence.blocks` defines it. The sum of its two arms' count * Kinf
+    # at `point` is at most `ceiling`, so its statistic is too.
     cdef ptrdiff_t watched_first
     cdef ptrdiff_t watched_second
     cdef double watched_shift

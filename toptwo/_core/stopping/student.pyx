@@ -56,8 +56,8 @@ cdef class StudentRule(StoppingRule):
     cdef StudentStore store
     cdef ptrdiff_t sides[2]    # the high arm and the low one
     cdef double gap
-    cdef double least          # the least value seen,
-    cdef double least_share    # and the high arm's share of the gap there
+    cdef double least          # the least value seen
+    cdef double least_share    # the high arm's share of the gap at that value
     cdef double short_of
     cdef double enough
     cdef double watched_share  # -1 for none

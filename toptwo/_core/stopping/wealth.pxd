@@ -2,13 +2,14 @@ from toptwo._core.arms cimport Arms
 from toptwo._core.bets cimport LogWealth
 from toptwo._core.support.kernels cimport Curve
 
-# log E(u) for one arm: the log of the bets' weighted wealth, with its derivatives. `bets` gets each
-# bet's derivatives, and in place of its value, its share of E.
+# Writes to `out` log E(u) for one arm, with its derivatives. E is the weighted sum of the bets'
+# wealth. `bets` gets each bet's derivatives, and its `values` get each bet's share of E.
 cdef int log_mixture(Arms arms, ptrdiff_t arm, int role, double u, Curve* out,
                      LogWealth* bets) except -1 nogil
 
-cdef double log_evidence(Arms arms, ptrdiff_t arm, int role, double u) except? -1 nogil  # alone
+# Returns log E(u) without its derivatives.
+cdef double log_evidence(Arms arms, ptrdiff_t arm, int role, double u) except? -1 nogil
 
-# The nearest mean to the arm's own at which log E was seen to reach the level, and failing that the
-# end of the range.
+# Returns the nearest mean to the arm's own at which the search saw log E reach the level. If it saw
+# none, it returns the end of the range of means.
 cdef double confidence_bound(Arms arms, ptrdiff_t arm, int role, double level) except? -1 nogil

@@ -19,10 +19,10 @@ cdef struct Pair:
     double slack       # cost + slack is never below W
     double point       # u
     double slope       # s, the multiplier that ties the two means; 0 where none is known
-    double high_part   # each arm's term of the dual at (slope, point),
-    double low_part    # which at the optimum is its weight times its Kinf
-    # How the last solution differed from that for normal arms. The next solve starts as far from
-    # it, unless the ratio is 0.
+    double high_part   # each arm's term of the dual at (slope, point)
+    double low_part    # at the optimum, a term is the arm's weight times its Kinf
+    # How the last solution differed from the solution for normal arms. The next solve starts from
+    # the new normal solution with the same corrections, unless `slope_ratio` is 0.
     double slope_ratio
     double point_offset
 

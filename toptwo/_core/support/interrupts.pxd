@@ -1,5 +1,6 @@
 cdef struct Pacer:
-    # Answers Ctrl-C during long scans, but seldom reads the clock and more seldom takes the GIL.
+    # Lets long scans answer Ctrl-C. It reads the clock only now and then, and takes the GIL even
+    # less often.
     ptrdiff_t countdown
     double next_look  # infinite for callers that must not be interrupted
 

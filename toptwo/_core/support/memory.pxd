@@ -1,4 +1,4 @@
-# realloc that raises MemoryError. On failure the block stays as it was.
+# Works like realloc, but raises MemoryError on failure, and the block then stays as it was.
 cdef void* resize(void* block, size_t n_items, size_t item_size) except NULL nogil
 
 

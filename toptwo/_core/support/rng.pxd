@@ -7,7 +7,7 @@ cdef extern from "numpy/random/bitgen.h" nogil:
         uint64_t next_uint64(void* state) noexcept nogil
         double next_double(void* state) noexcept nogil
 
-# The caller keeps the Generator alive, and other threads away from it.
+# The caller must keep the Generator alive, and must not let other threads use it.
 cdef bitgen_t* bit_generator(generator) except NULL
 
 cdef double normal(bitgen_t* rng) noexcept nogil
@@ -22,5 +22,6 @@ cdef inline double uniform(bitgen_t* rng) noexcept nogil:
 
 
 cdef inline ptrdiff_t pick(bitgen_t* rng, const ptrdiff_t* options, ptrdiff_t n) noexcept nogil:
-    # Draws nothing for a single option, so that a run's stream depends only on its real ties.
+    # Picks one of n options at random. It draws no random number if there is only one, so that a
+    # run's stream depends only on its real ties.
     return options[0] if n == 1 else options[<ptrdiff_t>(uniform(rng) * n)]

@@ -12,7 +12,7 @@ MAX_SAMPLES = 10**15  # counts are doubles in the core, exact up to 9e15
 
 
 def require(name: str, consistent: object) -> None:
-    """Refuse the entry of that name, unless it is consistent."""
+    """Raise an error that names a saved entry, unless `consistent` is true."""
     if not consistent:
         raise ValueError(f"its entry {name!r} does not agree with the rest")
 
@@ -33,7 +33,7 @@ class State(dict[str, Any]):
         return State(self[name], self.n_added, n_blocks)
 
     def numbers(self, name: str, length: int) -> NDArray[np.float64]:
-        """Return an entry that is so many finite numbers."""
+        """Return an entry, after checking that it is `length` finite numbers."""
         values = np.array(self[name], dtype=np.float64)
         require(name, values.shape == (length,) and np.isfinite(values).all())
         return values
