@@ -134,7 +134,7 @@ def test_a_cheap_rival_puts_candidates_out_before_the_dear_arm_is_called():
     race = PairedRace(goal=Cheapest(0.1), epsilon=0.03, random_state=0).fit_stream(table)
     assert (race.answer_, race.stopped_) == ([2], True)
     assert race.spent_ == race.counts_ @ [1, 2, 3, 100]
-    assert "0 is cheaper, but is out: 2 is certainly too far ahead" in str(race.report())
+    assert "0 is cheaper, but is ruled out, because 2 is too far ahead" in str(race.report())
 
 
 def test_cheapest_needs_prices():

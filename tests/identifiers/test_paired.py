@@ -222,7 +222,7 @@ def test_gaps_are_warned_of_unless_an_arm_was_dropped():
     PairedRace().fit(arms, values, items=items)
     scores[scores[:, 1] > 0.5, 0] = np.nan
     arms, values, items = log_of(scores)
-    with pytest.warns(UserWarning, match="no score goes with the other arms' scores"):
+    with pytest.warns(UserWarning, match="no score depends on the other arms' scores"):
         PairedRace().fit(arms, values, items=items)
 
 

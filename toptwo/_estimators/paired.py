@@ -51,7 +51,7 @@ class PairedRace(Streaming[SharedItems]):
     The items may be questions, seasons, problem instances or folds of a data set. An item that is
     hard for every arm does not affect the differences between them, and a finite set of items
     cannot need more scores than it has. So a race often needs far fewer scores than independent
-    results would. See :doc:`/evaluation`.
+    results would. See :doc:`/model_races`.
 
     ``n_samples_`` counts every score received. Each entry of ``means_`` is the mean over the items
     on which that arm was scored, and these may differ between the arms.
