@@ -1,1 +1,1 @@
-"""Files, frames and engines. Each becomes a source of checked results."""
+"""Reading files, frames and query engines into checked results."""

@@ -1,4 +1,8 @@
-"""Results that an engine sums up: a count, a mean and a variance for each arm and period."""
+"""Results that a query engine sums up, so that the rows never have to be fetched.
+
+The engine returns a count, a mean and a variance for each arm, group and period. Each such
+combination is called a cell.
+"""
 
 from __future__ import annotations
 
@@ -32,16 +36,22 @@ from .rows import check_labels, how_combined, refusal_of_result, results_of, tak
 from .table import Table, headings_of
 from .tables.hints import refusal_without_bounds
 
-# How far an engine's sum may be off, as a share of its terms' sizes. It counts against each claim.
+# The rounding error that we allow for in an engine's sum, as a share of the sizes of its terms. The
+# error is always taken in the direction that makes a conclusion harder to certify.
 _SUM_ERROR = 1e-10
-MOST_TALLIED = 20_000  # values of another column, in which to look for a sign
+MOST_TALLIED = 20_000  # the most values of another column that the checks look at
 
-Tables: TypeAlias = dict[tuple[str, ...], Table]  # by their groups' values
-Grain: TypeAlias = Literal["commonest", "all", "day", "minute"]  # of another column's values
+# The key has a group's values in the columns of `by`.
+Tables: TypeAlias = dict[tuple[str, ...], Table]
+# How to tally another column: by its commonest values, by all of them, or by day or minute.
+Grain: TypeAlias = Literal["commonest", "all", "day", "minute"]
 
 
 def needs_rows(engine: Engine, request: Request, family: _Family) -> bool:
-    """Tell whether aggregates would not do. Rows that are summaries already are few."""
+    """Tell whether the analysis needs the rows themselves, and not only the engine's sums.
+
+    Rows that are already summaries are usually fetched too, since there are few of them.
+    """
     is_of_units = request.kind == "successes" and request.unit is not None
     is_plain = request.kind == "reward" and not request.wide
     has_no_sums = request.per is not None or bool(request.covariate and request.unit)
@@ -65,14 +75,14 @@ class Aggregates:
         if request.unit is not None:
             query.check_units()
         sheet, sums = query.run()
-        self.values = sheet.values_of_labels(request)  # of the labels that are not text
+        self.values = sheet.values_of_labels(request)  # the originals of labels that are not text
         self.tables = _as_tables(sheet, sums, request, family)
         has_days = Role.TIME in self.other_columns.values() or request.period is not None
         for table in self.tables.values():
             table.reading += taken_for_granted(request, has_days)
             table.remarks += [] if query.outcomes is None else [query.outcomes.describe()]
         if request.period and not request.unit and engine.times(request.period, "day") is not None:
-            self.other_columns[request.period] = Role.TIME  # the arms may drift within a day
+            self.other_columns[request.period] = Role.TIME  # the results may drift within a day
         self._tallies: dict[tuple[str, Grain], Tables] = {}
 
     @cached_property
@@ -80,7 +90,7 @@ class Aggregates:
         return self._query.bins()
 
     def bins(self, group: Sequence[str], labels: Sequence[Label]) -> Bins:
-        """Return a fine tally of one group's bounded results, with its arms in this order."""
+        """Return a fine histogram of one group's bounded results, with the arms as in `labels`."""
         (sheet, (least, most, counts)), n_names = self._bins, len(self.request.arm)
         keys = [LabelColumn([sheet.cells(place)]).groups() for place in range(len(sheet.names))]
         (names, codes), index = name_arms(keys[:n_names]), index_of(labels)
@@ -91,7 +101,10 @@ class Aggregates:
         return Bins(arms[kept], least[kept], most[kept], counts[kept])
 
     def tallies(self, name: str, grain: Grain) -> Tables:
-        """Return the tables with a row for each value of another column, or none if too many."""
+        """Return the tables with a row for each value of another column.
+
+        Return no tables if the column has too many values, or cannot be cut to days or minutes.
+        """
         if (name, grain) not in self._tallies:
             column = nw.col(self.engine.name(name))
             other = self.engine.times(name, grain) if grain in ("day", "minute") else column
@@ -104,7 +117,11 @@ class Aggregates:
         return self._tallies[name, grain]
 
     def _commonest(self, query: Query, name: str) -> tuple[FrameSheet, dict[str, Floats]]:
-        """Save the search for the commonest values if there are few, as the first rows suggest."""
+        """Return the sums for the commonest values of another column.
+
+        Finding the commonest values takes extra work. So if the first rows suggest that there are
+        few values, first try to take them all.
+        """
         if 2 * len(set(labels := self.engine.first_labels(name))) <= len(labels):
             with suppress(TooManyRows):
                 return query.run(most_cells=MOST_TALLIED)
@@ -112,7 +129,7 @@ class Aggregates:
 
 
 def _check(sums: dict[str, Floats], arms: Groups, request: Request, family: _Family) -> None:
-    """Refuse what the rows would have been refused for."""
+    """Raise the errors that bad rows would raise if they were read one by one."""
     extremes = np.append(sums[LEAST], sums[MOST])
     if request.is_binary and (sums["bad_reward"].any() or np.any((extremes < 0) | (extremes > 1))):
         raise refusal_without_bounds(extremes, request)
@@ -133,7 +150,10 @@ def _check(sums: dict[str, Floats], arms: Groups, request: Request, family: _Fam
 def _as_tables(
     sheet: FrameSheet, sums: dict[str, Floats], request: Request, family: _Family
 ) -> Tables:
-    """Treat the cells as rows of means, in the order of their labels, since an engine has none."""
+    """Return a table for each group, in which each of the engine's cells is a row with a mean.
+
+    An engine returns its cells in no fixed order, so they are sorted by their labels.
+    """
     columns = [LabelColumn([sheet.cells(place)]) for place in range(len(sheet.names))]
     texts = [
         np.array(list(each.labels), str)[each.codes] for each in map(LabelColumn.groups, columns)
@@ -155,7 +175,7 @@ def _as_tables(
     named = dict(zip(sheet.names[len(request.arm) :], groups[len(request.arm) :], strict=True))
     rows = Rows(list(arms.labels), arms.codes, {"reward": means, "repeats": counts}, groups=named)
     rows.origins, rows.places = [(0, sheet, range(len(means)))], np.arange(len(means))
-    # Their labels go through the checks that a file's do.
+    # The arms' labels are validated in the same way as those of a file.
     n_rows, n_results = (np.bincount(arms.codes, sums[name]) for name in ("n_rows", "n_results"))
     check_labels(rows, n_rows, n_results, replace(request, columns={}, missing=None))
     plain = Request(arm=request.arm, arms=request.arms, period=request.period, by=request.by)
@@ -209,7 +229,7 @@ def _describe(table: Table, sums: dict[str, Floats], request: Request) -> None:
     if table.n_skipped:
         table.skipped = f"Left out {counted(table.n_skipped, 'row')} with no result."
     table.remarks.append(
-        "The rows stayed in their engine, so the checks on their order did not run."
+        "The rows stayed in their query engine, so the checks on their order did not run."
     )
     unit = how_combined(request, int(sums["weight"].sum()))
     table.reading = (

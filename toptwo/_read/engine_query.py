@@ -1,4 +1,4 @@
-"""The queries that make an engine sum up its rows into cells."""
+"""The queries that make an engine sum up its rows, with one cell for each arm, group and period."""
 
 from __future__ import annotations
 
@@ -19,8 +19,10 @@ from .frames import FrameSheet
 from .tables.numbers import Outcomes, outcome_key
 from .tables.request import Request
 
-_FAR_FROM_CENTRE = 1e4  # a second moment over the variance, past which rounding would matter
-_N_BINS = 2**16  # between the bounds, for a test at one look
+# If a cell's mean square about the centre is more than this many times its variance, rounding would
+# spoil the variance. The sums are then taken again, about the cell's own mean.
+_FAR_FROM_CENTRE = 1e4
+_N_BINS = 2**16  # of the histogram between the bounds, which a test at a single look uses
 LEAST, MOST = "least", "most"
 
 
@@ -33,9 +35,10 @@ def _where(condition: nw.Expr, amount: Any = 1.0) -> nw.Expr:
 
 
 class Query:
-    """Sums for each arm, group and period, and for each value of `other` if that is given.
+    """A query for the sums of each arm, group and period, and of each value of any `other`.
 
-    The columns of labels are renamed key0, key1 and so on, so that none clashes with ours.
+    The columns of labels are renamed key0, key1 and so on, so that a user's name cannot clash with
+    a column that the query adds.
     """
 
     def __init__(
@@ -81,12 +84,12 @@ class Query:
         return rows.with_columns(**tallies) if tallies else rows
 
     def _with_results(self, rows: nw.LazyFrame[Any]) -> nw.LazyFrame[Any]:
-        """Add each row's weight, its result as given, and its value as it counts."""
+        """Add columns for each row's weight, its `raw` result, and its `value` after clipping."""
         request, raw = self.request, nw.col(self.request.kind)
         weight = nw.col("repeats") if "repeats" in request.columns else None
         if request.kind == "successes":
             weight = nw.col("trials")
-            if request.missing is not None:  # a row with no trials either says nothing at all
+            if request.missing is not None:  # a row whose trials are blank too stays blank
                 rows = rows.with_columns(
                     nw.when(~weight.is_null())
                     .then(raw.fill_null(0.0))
@@ -111,7 +114,8 @@ class Query:
         if weight is not None:
             rows = rows.with_columns(weight=_where(is_there & (weight >= 0), weight))
         times = 1.0 if weight is None else nw.col("weight")
-        if request.unit is not None or self.family._clips:  # for the plain metrics
+        # The checks compare the answer with that of simpler metrics, such as the unclipped mean.
+        if request.unit is not None or self.family._clips:
             tallies["unclipped"] = _where(is_there, raw * times)
             tallies["unclipped_squares"] = _where(is_there, raw * raw * times)
         rows = self._tallied(rows, **tallies)
@@ -120,13 +124,14 @@ class Query:
         rows = self._as_counted(rows, times)
         if request.covariate is None:
             return rows
-        low, high = self.family._mean_range()  # about the lower bound, which leaves enough digits
+        # The covariate's moments are taken about the lower bound, which keeps enough digits.
+        low, high = self.family._mean_range()
         c = nw.col("covariate").fill_null(low).clip(low, high) - low
         terms = {"c": c, "cc": c * c, "xc": c * (nw.col("value") - low)}
         return self._tallied(rows, **{n: _where(is_there, x * times) for n, x in terms.items()})
 
     def _as_counted(self, rows: nw.LazyFrame[Any], times: Any) -> nw.LazyFrame[Any]:
-        """Add the values, as the family counts the results."""
+        """Add the column `value`, which is the result clipped to the bounds if the family clips."""
         raw = value = nw.col("raw")
         is_there = ~raw.is_null()
         if self.family._clips:
@@ -139,7 +144,7 @@ class Query:
     def _add_up(
         self, rows: nw.LazyFrame[Any], keys: list[str], centre: Any, lowest: Sequence[str] = ()
     ) -> nw.LazyFrame[Any]:
-        """Return the sums for each value of the keys, of rows or of such sums."""
+        """Return the sums for each value of the keys. `rows` may be single rows or earlier sums."""
         names, apart = rows.collect_schema().names(), nw.col("value") - centre
         weighted = apart * nw.col("weight") if "weight" in names else apart
         if "n_rows" in names:
@@ -156,7 +161,7 @@ class Query:
         )
 
     def _units(self) -> nw.LazyFrame[Any]:
-        """Return a row for each unit, in its first period, with its rows made into one result."""
+        """Combine each unit's rows into one result, which belongs to the unit's first period."""
         own = self.keys_of_units
         others = self.keys[len(own) :]
         seen = {name: nw.when(~nw.col("raw").is_null()).then(nw.col(name)) for name in others}
@@ -193,14 +198,15 @@ class Query:
         strays = places.filter((nw.col("len") > 1) | nw.col("unit").is_null()).head(1)
         if found := collect(strays, "")["unit"].to_pylist():
             raise ValueError(
-                f"A result has nothing in the column {show(self.request.unit)}."
+                f"A result has nothing in the column {show(self.request.unit)}, which names the "
+                "units. Fill it in on every row."
                 if found[0] is None
-                else f"The unit {show(found[0])} is in two arms. If units meet several arms on "
-                f"purpose, name their column with {option('paired_by')} instead."
+                else f"The unit {show(found[0])} is in two arms. If each unit was meant to try "
+                f"several arms, name their column with {option('paired_by')} instead."
             )
 
     def _most_repeated(self, rows: nw.LazyFrame[Any], n_values: int) -> nw.LazyFrame[Any]:
-        """Keep the rows with the commonest values of the other column, and those with none."""
+        """Keep the rows that have one of the other column's commonest values, or a blank in it."""
         other = self.keys[-1]
         sizes = rows.filter(~nw.col(other).is_null()).group_by(other).agg(n_alike=nw.len())
         top = sizes.sort("n_alike", other, descending=True).head(n_values)
@@ -210,9 +216,13 @@ class Query:
     def run(
         self, n_values: int | None = None, most_cells: int | None = None
     ) -> tuple[FrameSheet, dict[str, Floats]]:
-        """Return the labels and the sums of each cell. `first` and `second` are about `centre`."""
+        """Return the labels and the sums of each cell.
+
+        `first` is the sum of the differences from `centre`, and `second` is that of their squares.
+        """
         rows = self.results if n_values is None else self._most_repeated(self.results, n_values)
-        # Squares are taken about the first rows' mean, or if that is too far off, each cell's own.
+        # The centre is the median of the first rows. If that proves too far from the results of
+        # some cells, the query is run again with each cell's own mean as its centre.
         top = collect(self.rows.select("value").head(1000), "")["value"].to_numpy().astype(float)
         centre = float(np.median(top[np.isfinite(top)])) if np.isfinite(top).any() else 0.0
         cells = self._add_up(rows, self.keys, centre)
@@ -220,7 +230,8 @@ class Query:
         with np.errstate(invalid="ignore", over="ignore"):
             scatter = sums["second"] - sums["first"] ** 2 / sums["weight"].clip(1)
             is_far = (sums["second"] > _FAR_FROM_CENTRE * scatter) & (sums[LEAST] < sums[MOST])
-        # Among many small cells, a few have nearly equal results by chance.
+        # A tally by another column has many small cells, and a few of them have nearly equal
+        # results by chance. So it is run again only if such cells hold over 1% of the results.
         if not sums["weight"] @ is_far > 0.01 * ("" in self.names) * sums["weight"].sum():
             return sheet, sums
         count = nw.col("weight" if "weight" in cells.collect_schema() else "n_results")
@@ -245,7 +256,7 @@ class Query:
     def _collected(
         self, cells: nw.LazyFrame[Any], centre: float | None, most: int | None = None
     ) -> tuple[FrameSheet, dict[str, Floats]]:
-        table = collect(cells, "There is a row for each arm, group and period", most)
+        table = collect(cells, "The summary has a row for each arm, group and period", most)
         sheet = FrameSheet(self.names, table.num_rows, lambda at: table[self.keys[at]])
         sheet.unit = "aggregate"
         sums = {

@@ -1,4 +1,4 @@
-"""Rows that stay in their engine, as a source for the rule and the checks."""
+"""Rows that stay in their query engine, as a source for the stopping rule and the checks."""
 
 from __future__ import annotations
 
@@ -18,7 +18,10 @@ from .tables.times import LEAST_DAYS
 
 
 class EngineSource(RereadableSource):
-    """The results are the engine's sums for one group. It is asked again for any other column."""
+    """A source whose results are the engine's sums for one group.
+
+    When a check needs another column, the engine is queried again.
+    """
 
     def __init__(self, aggregates: Aggregates, group: tuple[str, ...]) -> None:
         self.aggregates, self.group, request = aggregates, group, aggregates.request
@@ -41,9 +44,14 @@ class EngineSource(RereadableSource):
         return self.aggregates.other_columns
 
     def tally(self, name: str, is_whole: bool = False) -> Source | None:
-        """See `Source`. Too many times are cut down to days, or if those are few, to minutes."""
+        """See `Source`.
+
+        If a column of times has too many values, they are cut down to days. They are cut down to
+        minutes instead if there are few days, or if the column is the one that names the periods.
+        """
         if not is_whole and self.other_columns()[name] is not Role.TIME:
-            return self._tally(name, "commonest", keeps_blanks=False)  # a blank names nothing
+            # A blank is not an identifier.
+            return self._tally(name, "commonest", keeps_blanks=False)
         found = self._tally(name, "commonest")
         if found is not None and found.results.count.sum() == self.results.count.sum():
             return found
@@ -93,7 +101,7 @@ class EngineSource(RereadableSource):
 
 
 def _filled(results: Results, wanted: Floats, values: Floats) -> Results | None:
-    if results.period is not None:  # the periods of the rows that failed are not at hand
+    if results.period is not None:  # we do not know the periods of the rows that failed
         return None
     zeros = 0 * values
     added = Results(np.arange(len(values)), values, wanted, variance=zeros, rounding=zeros)

@@ -20,18 +20,19 @@ from .tables.request import Request
 from .tables.roles import other_columns
 from .tables.times import are_times
 
-FETCHED_AS_ROWS = 1_000_000  # a frame of up to so many rows is treated as one in memory
-MOST_FETCHED = 5_000_000  # rows, for a question that sums cannot answer
+# A lazy frame with at most this many rows is fetched, and analyzed like a frame in memory.
+FETCHED_AS_ROWS = 1_000_000
+MOST_FETCHED = 5_000_000  # the most rows that are fetched when sums cannot answer the question
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([ T].*)?")
-_PATTERN = re.compile(r"\*|\^.*\$")  # engines take such a name for a choice of columns
+_PATTERN = re.compile(r"\*|\^.*\$")  # an engine reads such a name as a pattern for several columns
 
 
 class TooManyRows(ValueError):
-    """The engine has more rows than are fetched."""
+    """A query returned more rows than the limit on what is fetched."""
 
 
 def engine_of(data: Any) -> Engine | None:
-    """Return the data as an engine's, if they are a lazy frame."""
+    """Return the data as an `Engine` if they are a lazy frame, and otherwise None."""
     if isinstance(data, Mapping) or (hasattr(data, "iloc") and not hasattr(data, "dask")):
         return None
     frame = nw.from_native(data, pass_through=True)
@@ -39,19 +40,23 @@ def engine_of(data: Any) -> Engine | None:
 
 
 def collect(frame: nw.LazyFrame[Any], what: str, most: int | None = None) -> Any:
-    """Return a frame's rows as an Arrow table. `what` says why there might be too many."""
+    """Return a frame's rows as an Arrow table, or refuse if there are more than `most`.
+
+    `what` opens the error message, and says why the rows are needed.
+    """
     most = most or MOST_FETCHED
     table = frame.head(most + 1).collect(backend="pyarrow").to_native()
     if table.num_rows > most:
         raise TooManyRows(
-            f"{what}, and the engine has more than the limit of {most:,} that are fetched. "
-            f"Keep fewer with {option('where')}, or collect the frame yourself."
+            f"{what}. That would take more than the limit of {most:,} rows that toptwo fetches "
+            f"from a lazy frame. Keep fewer rows with {option('where')}, or collect the frame into "
+            "memory yourself."
         )
     return table.select(frame.collect_schema().names())  # Dask adds its index
 
 
 class Engine:
-    """A lazy frame. Its columns are found as a file's are, in any letter case."""
+    """A lazy frame. As in a file, the letter case of a column's name makes no difference."""
 
     def __init__(self, frame: nw.LazyFrame[Any]) -> None:
         self.frame, self.schema = frame, frame.collect_schema()
@@ -60,11 +65,11 @@ class Engine:
 
     @cached_property
     def top(self) -> FrameSheet:
-        """Its first rows."""
+        """The frame's first rows."""
         return FrameSheet.of(collect(self.frame.head(HEADER_SEARCH), ""))
 
     def name(self, wanted: str) -> str:
-        """Return a column's own name."""
+        """Return the name of a column as the frame spells it."""
         if wanted not in self.schema and sum(key(name) == key(wanted) for name in self.schema) > 1:
             raise ValueError(f"The frame has more than one column called {show(wanted)}.")
         if key(wanted) not in self.names:
@@ -73,7 +78,10 @@ class Engine:
                 f"{show(self.schema.names())}."
             )
         if _PATTERN.fullmatch(name := wanted if wanted in self.schema else self.names[key(wanted)]):
-            raise ValueError(f"An engine cannot pick out the column {show(name)}. Rename it.")
+            raise ValueError(
+                f"A query engine cannot pick out the column {show(name)}, because it reads that "
+                "name as a pattern for several columns. Rename the column."
+            )
         return name
 
     def first_labels(self, wanted: str) -> list[str]:
@@ -82,8 +90,11 @@ class Engine:
         return list(filter(None, (as_label(cells[code]) for code in codes)))
 
     def _listed(self, name: str, why: str) -> list[Any]:
-        """Return a column's values, so that they are matched here, just as a file's are."""
-        listed = collect(self.frame.select(name).unique(), f"{why} lists its column's values")
+        """Fetch a column's distinct values, so that they can be matched by the rules for files."""
+        listed = collect(
+            self.frame.select(name).unique(),
+            f"{why} needs a list of all the different values in its column",
+        )
         return sorted((each for each in listed[name].to_pylist() if each is not None), key=str)
 
     def outcomes(self, wanted: str, outcomes: Outcomes) -> nw.Expr:
@@ -127,7 +138,10 @@ class Engine:
         return frame
 
     def times(self, wanted: str, down_to: Literal["day", "minute"]) -> nw.Expr | None:
-        """Return a column's times without their finer parts, if it has times of day."""
+        """Return a column's times cut down to the day or the minute.
+
+        Return None if the column has no times of day.
+        """
         kind, column = self.schema[name := self.name(wanted)], nw.col(name)
         labels, is_daily = self.first_labels(name), down_to == "day"
         if kind == nw.Datetime:
@@ -135,7 +149,8 @@ class Engine:
         if not (labels and are_times(labels)):
             return None
         if kind.is_numeric() and (n_digits := len(str(int(float(labels[0]))))) >= 10:
-            step = (86_400 if is_daily else 60) * 1000 ** ((n_digits - 10) // 3)  # from seconds
+            # The number of digits shows whether the times are in s, ms, us or ns.
+            step = (86_400 if is_daily else 60) * 1000 ** ((n_digits - 10) // 3)
             cut: nw.Expr = column // step * step
             return cut
         if kind != nw.String or not any(":" in label for label in labels):
@@ -145,7 +160,7 @@ class Engine:
         return column.str.slice(0, 16) if _ISO_DATE.fullmatch(labels[0]) else column
 
     def periods(self, wanted: str) -> nw.Expr:
-        """Return a column of periods. Times that differ on most of the first rows become days."""
+        """Return a column of periods. If most of its first rows are different times, use days."""
         labels = self.first_labels(wanted)
         days = self.times(wanted, "day") if 2 * len(set(labels)) > len(labels) else None
         return nw.col(self.name(wanted)) if days is None else days
@@ -166,8 +181,9 @@ class Engine:
         return other_columns(self.top, header, places)
 
     def is_small(self, request: Request) -> bool:
-        """Tell whether the rows that pass the filters are few enough to treat as any others."""
-        # Rows that each stand for many results have checks that no sum allows.
+        """Tell whether the rows that pass the filters are few enough to fetch into memory."""
+        # If each row stands for many results, some checks need the rows and cannot use their sums.
+        # So the limit is higher for such rows.
         is_single = request.kind == "reward" and "repeats" not in request.columns
         most = FETCHED_AS_ROWS if is_single else MOST_FETCHED
         first = self.filtered(request.where).head(most + 1)

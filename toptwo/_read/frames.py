@@ -32,7 +32,7 @@ from .tables.request import Request
 
 
 class FrameSheet(Sheet):
-    """A column is converted only if it is read. Rows go by their position, from 0."""
+    """A frame as a sheet. A column is converted only when it is read. Rows are numbered from 0."""
 
     unit, may_have_title = "row", False
 
@@ -111,7 +111,10 @@ class FrameSheet(Sheet):
         yield Block(np.arange(self.n_rows, dtype=np.int32), columns)
 
     def values_of_labels(self, request: Request) -> dict[str, dict[str, Any]]:
-        """Return the labels that are not text, by column and by their text. The arms' is ""."""
+        """Return the original values of the labels that are not text, such as numbers and dates.
+
+        The outer key is a column of `by`, or "" for the arms. The inner key is the label as text.
+        """
         keys = [key(as_label(name)) for name in self.names]
         found = {name: self._values(keys.index(key(name))) for name in request.by}
         if request.wide:
@@ -133,7 +136,7 @@ class FrameSheet(Sheet):
 
 
 class _Unread(Cells):
-    """A column of which a check may want only some rows, or none."""
+    """A column that is converted only on demand, since the checks may need few rows or none."""
 
     def __init__(self, sheet: FrameSheet, place: int) -> None:
         # The column is taken now, since the user may go on to sort or change the frame.

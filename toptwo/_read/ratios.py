@@ -28,7 +28,10 @@ def take_ratios(
     family: _Family,
     place: Callable[[int], str],
 ) -> None:
-    """Turn the table's results into ratios, one for each cell."""
+    """Turn the table's results into ratios.
+
+    If `cells` is given, the rows of each cell, such as a unit, are added up into one ratio.
+    """
     rows = table.results
     arms, numerators, counts = rows.arm, rows.value, rows.count
     if (bad := first_failure((denominators >= 0) & np.isfinite(denominators))) is not None:
@@ -42,7 +45,8 @@ def take_ratios(
         )
         rows, arms, counts = rows.take(firsts), arms[firsts], np.ones(len(firsts))
     low, high = family._mean_range()
-    weightless = np.full(len(arms), low if np.isfinite(low) else 0.0)  # any valid ratio will do
+    # A result whose denominator is 0 has no weight, so any ratio within the bounds will do for it.
+    weightless = np.full(len(arms), low if np.isfinite(low) else 0.0)
     ratios = np.divide(numerators, denominators, weightless, where=denominators > 0)
     outside = ratios[rows_outside := np.flatnonzero((ratios < low) | (ratios > high))]
     is_rounding = np.abs(outside.clip(low, high) - outside) <= 1e-12 * np.abs(outside)
@@ -50,19 +54,20 @@ def take_ratios(
     if (bad := first_failure(family._accepts(ratios))) is not None:
         raise ValueError(
             f"{place(firsts[bad])}: the ratio is {ratios[bad]:g}, outside the bounds {low:g} to "
-            f"{high:g}. They are those of one result's ratio. Give bounds that hold for every "
-            f"one, or add {option('clip')}."
+            f"{high:g}. The bounds apply to each single ratio, such as one user's, and not only to "
+            "the overall ratio. Give bounds that hold for every single ratio, or add "
+            f"{option('clip')}."
         )
     most = request.max_per or float(denominators.max(initial=0)) or 1.0
     if n_heavy := counts[denominators > most].sum():
         table.remarks.append(
             f"{counted(n_heavy, 'result')} had more than {most:g} in {show(request.per)}, and "
-            f"weigh as if they had {most:g}."
+            f"weigh as if they had {most:g}. Their own ratios are not changed."
         )
     if n_lost := counts[(denominators == 0) & (numerators != 0)].sum():
         table.remarks.append(
-            f"{counted(n_lost, 'result')} had a reward but 0 in {show(request.per)}, and so no "
-            "weight."
+            f"{counted(n_lost, 'result')} had a reward but 0 in {show(request.per)}. Such a result "
+            "has no weight, so it does not count towards the ratio."
         )
     if rows.item is not None and not request.may_weigh_by_arm:
         names, items = rows.item
@@ -70,15 +75,19 @@ def take_ratios(
         if (bad := first_failure(np.isclose(sizes, denominators, rtol=1e-9, atol=0))) is not None:
             raise ValueError(
                 f"{place(firsts[bad])}: the arms differ in {show(request.per)} on the item "
-                f"{show(names[items[bad]])}. On shared items, the denominator must be the item's "
-                "own."
+                f"{show(names[items[bad]])}. When the arms share items, the denominator of an item "
+                "must be the same for every arm."
             )
     weights = np.minimum(denominators / most, 1)
     table.results = replace(rows, value=ratios, count=counts, weight=weights)
 
 
 def balanced(rows: Results, strata: Groups) -> Results:
-    """Return the rows with their strata. One name in two strata is two items."""
+    """Return the rows with the stratum of each.
+
+    A stratum is a value of the column `balance`. If two strata use the same name for an item, those
+    are two different items.
+    """
     items = rows.item
     assert items is not None
     keys = items.codes.astype(np.int64) * len(strata.labels) + strata.codes

@@ -1,4 +1,4 @@
-"""Rows that are in memory, as a source for the rule and the checks."""
+"""Rows that are in memory, as a source for the stopping rule and the checks."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ from .tables.times import as_spans
 from .tables.tools.defaults import Tool
 from .votes import votes_of
 
-_MOST_COMPARED = 100  # files, byte for byte
+_MOST_COMPARED = 100  # the most files that are compared byte for byte, to find duplicates
 ARE_BLANK = "are blank or failed"
 
 
@@ -47,14 +47,19 @@ def remedy_for_blanks() -> str:
 def failures_in(
     name: str, statuses: Groups, merits: Floats, counts: NDArray[Any]
 ) -> tuple[Codes, str, str] | None:
-    """Return the rows that a column marks as failed, what is said of them, and the remedy."""
+    """Return the rows that a column marks as failed, a phrase that describes them, and a remedy.
+
+    `merits` are the results, with their sign turned so that higher is better. Return None if no row
+    failed, if every row did, or if the failed rows have worse results on average than the others.
+    """
     labels, codes = statuses
     has_failed = np.array([means_failure(name, label) for label in labels])[codes]
     sides = [np.flatnonzero(side & (counts > 0)) for side in (has_failed, ~has_failed)]
     if not all(map(len, sides)):
         return None
     failed, fine = (np.average(merits[side], weights=counts[side]) for side in sides)
-    if failed < fine:  # a failure that already counts against its arm needs no more
+    # The failures already count against their arms, so there is no doubt to raise.
+    if failed < fine:
         return None
     others = setting(where={name: labels[codes[sides[1][0]]]})
     remedy = f"Give a failed call a bad result, or compare only the others, with {others}."
@@ -97,12 +102,13 @@ class OtherColumn:
             "" in times.labels
             and counts @ (times.codes == times.labels.index("")) > counts.sum() / 100
         ):
-            return None  # such as the date of a purchase, which is a result
+            # A time that is often blank, such as the date of a purchase, is itself an outcome.
+            return None
         return as_spans(times, self.results.arm[rows], counts, self.is_cut_down)
 
 
 class TableSource(Source):
-    """A source that was read from a table. This one has nothing besides its results."""
+    """A source that was read from a table. This base class has the results and nothing else."""
 
     def __init__(self, table: Table) -> None:
         super().__init__(table.results)
@@ -111,7 +117,7 @@ class TableSource(Source):
 
     @classmethod
     def with_no_results(cls, request: Request) -> TableSource:
-        """Return the source for the plan of a first batch."""
+        """Return an empty source, which is used to plan the first batch of an experiment."""
         nothing = Groups([""], np.empty(0, np.intp))
         results = Results.of(
             [],
@@ -123,12 +129,15 @@ class TableSource(Source):
         return TableSource(Table(list(request.arms), results))
 
     def bins(self) -> Bins | None:
-        """Return a tally of the single results, if the source has them but gave only summaries."""
+        """Return a histogram of the single results, if `results` has only their summaries.
+
+        Return None if the source cannot make one.
+        """
         return None
 
 
 class RereadableSource(TableSource, ABC):
-    """One whose rows can be read again in another way."""
+    """A source whose rows can be read again with other options, such as without clipping."""
 
     def __init__(self, table: Table, request: Request, family: _Family) -> None:
         super().__init__(table)
@@ -147,9 +156,12 @@ class RereadableSource(TableSource, ABC):
         if request.unit is not None and request.combine is None and request.per is None:
             each, as_now = show(request.unit), f"For the mean, give {setting(combine='mean')}."
             if isinstance(self.family, Quantile):
-                remedy = f"That has no proof, since the rows of one {each} are alike. {as_now}"
+                remedy = (
+                    f"toptwo cannot certify that quantile, since the rows of one {each} are not "
+                    f"independent. {as_now}"
+                )
                 yield PlainMetric("the quantile of the rows", remedy, read(unit=None))
-            remedy = f"For that, give {setting(combine='sum')}. {as_now}"
+            remedy = f"To compare those sums, give {setting(combine='sum')}. {as_now}"
             yield PlainMetric(f"the sum for each {each}", remedy, read(combine="sum"), True)
         if request.max_per is not None:
             remedy = f"Give a higher {option('max_per')}. {keep}"
@@ -160,7 +172,7 @@ class RereadableSource(TableSource, ABC):
 
 
 class RowSource(RereadableSource):
-    """Every other column is at hand."""
+    """A source that holds all its rows, so the checks can look at any other column."""
 
     def __init__(
         self,
@@ -175,7 +187,9 @@ class RowSource(RereadableSource):
         if tool is not None:
             self.is_timed_in_blocks, self.is_cut_short = tool.is_timed, tool.is_cut_short
         if request.cumulative and request.period is None:
-            return  # only the last rows are left, and the other columns are about them all
+            # Only the last total of each series was kept, so the other columns no longer line up
+            # with the results.
+            return
         is_plain = request.unit is None and not request.paired_by
         self.has_repeats = "repeats" in request.columns and request.unit is None
         self.is_in_order = is_plain and request.kind == "reward" and not self.has_repeats
@@ -188,7 +202,8 @@ class RowSource(RereadableSource):
             for name, cells in rows.others.items()
         ]
         if request.period is not None and request.unit is None and request.kind == "reward":
-            # Its times may have been grouped into days, within which the arms may still drift.
+            # The times in this column may have been grouped into days. The results may still drift
+            # within a day, so the checks get the original times too.
             times = rows.groups[request.period].of_rows(places)
             if self.results.period and len(times.labels) > len(self.results.period.labels):
                 self.columns.append(
@@ -209,10 +224,11 @@ class RowSource(RereadableSource):
         if self.request.versus or self.request.cumulative:
             return []
         blanks = self.table.blanks
-        if (sizes := self._sizes()) is not None:  # a summary of nothing has lost nothing
+        if (sizes := self._sizes()) is not None:  # a blank summary of 0 results is not a failure
             blanks = blanks[sizes[blanks] > 0]
         if len(blanks) and self.request.paired_by and self.tool is None:
-            blanks = before_the_last(self.rows, blanks)  # an arm may have been dropped
+            # Blanks after an arm's last result may only mean that the arm was dropped.
+            blanks = before_the_last(self.rows, blanks)
         found = [self._failures(blanks, ARE_BLANK, remedy_for_blanks())] if len(blanks) else []
         if self.tool is None and self.request.per is None and sizes is None:
             found += self._marked_as_failed(sign)

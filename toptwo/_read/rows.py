@@ -1,4 +1,4 @@
-"""From rows of any shape and format to checked results."""
+"""Turning rows of any shape and format into checked results."""
 
 from __future__ import annotations
 
@@ -46,7 +46,10 @@ _SAW_SEVERAL = {"__multiple__", "$multiple"}
 
 
 def read_table(paths: Sequence[str | os.PathLike[str]], request: Request, family: _Family) -> Table:
-    """Read one table from one or more files. A tool's file is read by the columns named."""
+    """Read one table from one or more files.
+
+    Even for a known tool's file, the columns that are read are those that the request names.
+    """
     with ExitStack() as files:
         sheets = open_sheets([os.fspath(path) for path in paths], request, files)
         given = {"reward": request.columns.get("reward"), "arm": request.arm, "maximize": True}
@@ -62,7 +65,7 @@ def results_of(rows: Rows, request: Request, family: _Family) -> Table:
         if not request.bounds_come_last and not family._accepts(request.missing):
             raise family._refusal(request.missing, option("missing"))
         filled = blanks
-        if request.kind == "successes":  # a row with no trials either says nothing at all
+        if request.kind == "successes":  # a row whose trials are blank too stays blank
             filled = blanks[~np.isnan(rows.numbers["trials"][blanks])]
         rewards, n_filled = rows.numbers[request.kind].copy(), len(filled)
         rewards[filled], missing[filled] = request.missing, False
@@ -102,7 +105,7 @@ def results_of(rows: Rows, request: Request, family: _Family) -> Table:
         if days is not None and len(days.labels) < len(shared.labels):
             shared, note = days, " Its times are grouped into days."
         shared = in_order(shared)
-    least = np.zeros(len(arms) if request.cumulative else 0)  # of the rows' variances
+    least = np.zeros(len(arms) if request.cumulative else 0)  # the least variance of each row
     if request.kind == "reward":
         rewards = numbers["reward"]
         is_valid = np.isfinite(rewards) if request.bounds_come_last else family._accepts(rewards)
@@ -140,11 +143,13 @@ def refusal_of_result(family: _Family, result: float, whose: str) -> ValueError:
     """Return the error for a result that the family does not allow. `whose` says where it is."""
     if not (looks_like_failure(result) and (family._is_bounded or result)):
         return family._refusal(result, whose)
-    # Wider bounds or clipping would turn each failure into a score, so neither comes first.
+    # The usual advice is to widen the bounds or to clip. That would turn each failure into a real
+    # result, so this message first suggests that the value marks a failure.
     return ValueError(
         f"{whose} is {result:.15g}, but rewards of {family!r} must be {family._support()}. That "
         f"looks like a code for a failure. If it is, give {setting(failed=int(result))}, and such "
-        "rows count as blank. If it is a real result, give bounds that hold for every possible one."
+        "rows count as blank. If it is a real result, give bounds that hold for every possible "
+        "result."
     )
 
 
@@ -171,14 +176,15 @@ def _take_metric(
     family: _Family,
     place: Callable[[int], str],
 ) -> None:
-    """Make units, ratios and covariates of the table's rows."""
+    """Apply the options that define the metric to the table: units, ratios and covariates."""
     rows, cells = table.results, None
     if rows.are_rates and (request.unit is not None or request.paired_by):
         totals = (
             np.bincount(rows.arm, numbers[x], len(table.labels)) for x in ("successes", "trials")
         )
         table.ratios = next(totals) / next(totals).clip(1)
-    if request.covariate is not None:  # any function of it will do, and this one is bounded
+    # Any function of a covariate is a valid covariate, so it may be clipped to the bounds.
+    if request.covariate is not None:
         low, high = family._mean_range()
         rows = replace(rows, covariate=np.nan_to_num(numbers["covariate"], nan=low).clip(low, high))
     if request.balance is not None:
@@ -216,7 +222,10 @@ def _checked_totals(
     labels: list[Label],
     place: Callable[[int], str],
 ) -> Results:
-    """Return the sum, the greatest or the least of each unit's rows, if the family allows it."""
+    """Return the sum, the greatest or the least of the rows of each unit, or of each arm and item.
+
+    Raise an error if the family does not allow one of the combined results.
+    """
     assert request.combine is not None
     found = rows.combined(by, request.combine)
     if (bad := first_failure(family._accepts(found.value))) is not None:
@@ -238,14 +247,19 @@ def _take_running_totals(
     family: _Family,
     place: Callable[[int], str],
 ) -> list[str]:
-    """Leave only new results in the table. Return the columns that have totals of their own."""
+    """Replace the table's running totals with results that are each counted once.
+
+    With periods, these are the new results of each period. Otherwise they are the last total of
+    each series. Return the columns whose values have running totals of their own.
+    """
     found = table.results
     kept = ALL if found.row is None else found.row
     others = {name: each.take(kept).groups() for name, each in rows.others.items()}
     series, segments = find_series(found.arm, found.period, others, rows.roles)
-    if "cost" in numbers:  # which is a running total too
+    if "cost" in numbers:  # the cost is a running total too, so only a series' largest counts
         np.maximum.at(latest := np.zeros(series.max(initial=0) + 1), series, numbers["cost"])
-        numbers["cost"] = np.minimum(numbers["cost"], 0)  # so that a bad one is still refused
+        # This keeps a negative or blank cost, which is refused later.
+        numbers["cost"] = np.minimum(numbers["cost"], 0)
         numbers["cost"][np.unique(series, return_index=True)[1]] += latest[: len(series)]
     if found.period is None:
         table.results = last_rows(found, series)
@@ -253,8 +267,8 @@ def _take_running_totals(
     table.results, n_late = increments(found, least_variances, family._mean_range(), place, series)
     if n_late:
         table.remarks.append(
-            f"Left out {counted(n_late, 'row')} whose running total starts after the others, "
-            "since it may cover several periods."
+            f"Left out {counted(n_late, 'row')} whose running total starts after the others, since "
+            "such a first total may cover several periods."
         )
     return segments
 
@@ -282,7 +296,10 @@ def check_groups(named: dict[str, Groups], place: Callable[[int], str]) -> Group
 def check_labels(
     rows: Rows, n_rows: NDArray[np.intp], n_results: NDArray[np.intp], request: Request
 ) -> list[bool]:
-    """Return which labels are arms. One that says "missing" is not, if it has no result."""
+    """Return which labels are arms, and refuse any that look like mistakes.
+
+    A label that means "missing", such as NA, is not an arm if none of its rows has a result.
+    """
     known, spellings, is_arm = set(request.arms), dict[str, int](), []
 
     def place(arm: int) -> str:
@@ -322,8 +339,8 @@ def check_labels(
         if (other := spellings.setdefault(key(label), arm)) != arm:
             raise ValueError(
                 f"{place(arm)}: the arms {show(label)} and {show(rows.labels[other])} "
-                f"({line(other)}) differ only in letter case, spacing or a "
-                "final stop. Spell them alike, or rename one."
+                f"({line(other)}) differ only in letter case, spacing or a full stop at the end. "
+                "Spell them alike, or rename one."
             )
     return is_arm
 
@@ -336,9 +353,9 @@ def _refusal_of_several(place: str, label: str, labels: list[str], request: Requ
         others = [each for each in labels if each != label and not is_missing(each)]
         remedy = f"To leave them out, give {setting(where={request.arm[0]: others})}."
     return ValueError(
-        f"{place}: {show(label)} is not an arm. It is where A/B platforms put the users who saw "
-        "several variants, and nobody was assigned to it. If they are many, the other arms may be "
-        f"biased too. {remedy}"
+        f"{place}: {show(label)} is not an arm. A/B platforms give this label to the users who saw "
+        "several variants, and nobody was assigned to it. If there are many such users, the other "
+        f"arms may be biased too. {remedy}"
     )
 
 
@@ -351,7 +368,11 @@ def before_the_last(rows: Rows, blanks: NDArray[np.intp]) -> NDArray[np.intp]:
 
 
 def _blanks(rows: Rows, missing: NDArray[np.bool_], request: Request) -> NDArray[np.intp]:
-    """Return the rows that lack a result. A column may simply be shorter, or a row have no arm."""
+    """Return the rows whose result is missing.
+
+    Two kinds of blank do not count: a row that has no arm either, and the end of a shorter column
+    in a wide table. The latter does count if the table is paired and `missing` is given.
+    """
     blanks = np.flatnonzero(missing)
     if len(blanks) and request.wide and not (request.paired_by and request.missing is not None):
         return before_the_last(rows, blanks)
@@ -369,7 +390,9 @@ def report_skipped(table: Table, rows: Rows, skipped: NDArray[np.intp], request:
     sheet, plural = origins[0][0], "s" * (len(skipped) > 1)
     lines = [str(line) for each, line in origins if each is sheet]
     file = f"{sheet}: " if rows.origins[0][1] is not rows.origins[-1][1] else ""
-    also = "" if request.failed is None else f" So does the failure {show(request.failed)}."
+    also = (
+        "" if request.failed is None else f" So does {show(request.failed)}, which marks a failure."
+    )
     table.n_skipped = len(skipped)
     table.skipped = (
         f"Left out {len(skipped):,} {'cell' if request.wide else 'row'}{plural} with an empty "
@@ -412,9 +435,12 @@ def _describe(
 
 
 def how_combined(request: Request, n_results: int) -> str:
-    """Return a clause on how several rows became one result, if they did, after a semicolon."""
+    """Return a clause that says how several rows became one result, or "" if they did not.
+
+    The clause starts with a semicolon, so that it can be added to a sentence.
+    """
     made = {"sum": "added up", "max": "reduced to their greatest", "min": "reduced to their least"}
-    when = ", each in its first period" * (request.period is not None)
+    when = "" if request.period is None else ", each in its first period"
     if request.combine in made:
         whose = show(request.unit) if request.unit else "arm and item"
         return f"; the rows of each {whose} {made[request.combine]}, as {n_results:,} results{when}"
@@ -424,7 +450,7 @@ def how_combined(request: Request, n_results: int) -> str:
 
 
 def taken_for_granted(request: Request, has_days: bool) -> str:
-    """Return any sentences on what no check can see, after a space."""
+    """Return sentences on the assumptions that no check can test. Each starts with a space."""
     found = []
     if has_days and request.kind != "reward" and request.unit is None and not request.paired_by:
         found.append("the people counted on different days are different people")
@@ -434,5 +460,8 @@ def taken_for_granted(request: Request, has_days: bool) -> str:
         found.append(f"new items have a {show(request.per)} no larger than those seen")
     sentences = f" It is taken for granted that {', and that '.join(found)}." if found else ""
     if request.combine == "sum" and request.unit is not None:
-        sentences += f" Any {show(request.unit)} with no row is not counted, and needs a row of 0."
+        sentences += (
+            f" Any {show(request.unit)} with no row is not counted. To count it, give it a row "
+            "with a result of 0."
+        )
     return sentences

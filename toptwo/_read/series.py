@@ -1,4 +1,4 @@
-"""Which rows of running totals belong to one series, such as one arm on one device."""
+"""Finding which rows of running totals belong to one series, such as one arm on one device."""
 
 from __future__ import annotations
 
@@ -29,10 +29,11 @@ def find_series(
     others: Mapping[str, Groups],
     roles: Mapping[str, Role],
 ) -> tuple[NDArray[np.intp], list[str]]:
-    """Return each row's series, and the columns that part an arm's rows into several."""
+    """Return each row's series, and the columns that divide an arm's rows into several series."""
     dates = [name for name in others if roles[name] is Role.TIME]
     series, segments = _refined(arms, 0 * arms), list[str]()
-    # A segment has several rows in an arm. A column with a new value on each row is no segment.
+    # A segment is a value, such as a device, that has running totals of its own. It has several
+    # rows in an arm, so a column with a new value on each row does not name segments.
     candidates = sorted(
         (name for name in others if roles[name] not in (Role.TIME, Role.MEASURE)),
         key=lambda name: len(others[name].labels),
@@ -42,8 +43,9 @@ def find_series(
             if series.max(initial=0) + 1 < _n_distinct(series, others[name].codes) < len(arms):
                 raise ValueError(
                     f"Does each value of the column {show(name)} have running totals of its own? "
-                    "With no column of dates, that cannot be told. Add the dates, or give a "
-                    f"verdict for each value with {option('by')}, or remove the column."
+                    "toptwo cannot tell, because the table has no column of dates. Add the dates, "
+                    f"or ask for a verdict for each value with {option('by')}, or remove the "
+                    "column."
                 )
         return series, segments
     times = periods.codes if periods else 0 * arms
@@ -55,9 +57,10 @@ def find_series(
             finer.max() + 1 < len(arms) or not times.any()
         ):
             series, segments = finer, [*segments, name]
-    if 3 * _n_distinct(series, times) <= 2 * len(arms):  # more than a few revised rows
+    if 3 * _n_distinct(series, times) <= 2 * len(arms):  # too many repeats to be only revisions
         raise ValueError(
-            "An arm has several running totals for one date, and no column tells them apart. Add "
-            "a column that names each series, or keep one row for each arm and date."
+            "An arm has several running totals for one date, and no column tells them apart. Add a "
+            "column that says what each total is for, such as a device or a country, or keep one "
+            "row for each arm and date."
         )
     return series, segments

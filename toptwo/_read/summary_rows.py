@@ -19,11 +19,12 @@ from toptwo._read.tables.request import Request
 from toptwo._utils.spelling import option
 from toptwo._utils.validation import MAX_MAGNITUDE, Floats, first_failure, show
 
-_FLOAT_ROUNDING = 1e-15  # in a sum of squares less the square of a sum, in proportion
+# The relative rounding error of a variance that comes from a sum of squares.
+_FLOAT_ROUNDING = 1e-15
 
 
 def rates(arms: NDArray[Any], numbers: dict[str, Floats], place: Callable[[int], str]) -> Results:
-    """Return counts of successes as exact means."""
+    """Return rows of successes and trials as means, which have no rounding error."""
     successes, trials = numbers["successes"], numbers["trials"]
     if (bad := first_failure(successes <= trials)) is not None:
         raise ValueError(
@@ -44,7 +45,11 @@ def summaries(
     family: _Family,
     place: Callable[[int], str],
 ) -> tuple[Results, Floats]:
-    """Return the rows with every rounding taken against them, and their least variances."""
+    """Return rows of means or sums as results, and the least variance that each row may have.
+
+    The figures in a table are rounded. So each row records how far its mean may be off, and has the
+    largest variance that its figures allow.
+    """
     counts, unknown = numbers["count"], np.full(len(arms), math.nan)
     divisors = np.maximum(counts, 1)
     with np.errstate(over="ignore", invalid="ignore"):
@@ -54,8 +59,9 @@ def summaries(
             if "sd" in numbers and sounds_like("not sd", request.columns["sd"]):
                 raise ValueError(
                     f"{option('sd')} needs standard deviations, and {show(request.columns['sd'])} "
-                    "sounds like something else. A standard error in their place would give false "
-                    f"certificates. Leave out {option('sd')}, or if they are, rename the column."
+                    "sounds like something else. If it holds standard errors, the results would "
+                    "seem less noisy than they are, and toptwo could certify a wrong answer. Leave "
+                    f"out {option('sd')}. If the column does hold standard deviations, rename it."
                 )
             impossible, problem = sds < 0, "the standard deviation is negative"
             most = variance_of(sds + slack, counts)
@@ -70,7 +76,7 @@ def summaries(
             most = squares + margin - np.maximum(np.abs(means) - rounding, 0) ** 2
             least = np.nan_to_num(squares - margin - (np.abs(means) + rounding) ** 2).clip(0)
             impossible = (most < 0) | ((counts == 0) & (sums != 0))
-            problem = "no results have that count, sum and sum of squares"
+            problem = "no results can have that count, sum and sum of squares"
             most = np.where(np.isnan(most), math.inf, most)
         if (bad := first_failure(~impossible)) is not None:
             raise ValueError(f"{place(bad)}: {problem}. Is it the right column?")

@@ -38,14 +38,16 @@ def headings_of(request: Request) -> Headings:
 
 @dataclass
 class Table:
-    """The checked results of one verdict, and what was noticed as they were read."""
+    """The checked results for one verdict, and what was noticed while they were read."""
 
     labels: list[Label] = field(default_factory=list)
     results: Results = field(default_factory=lambda: Results.of([], []))
     costs: Floats | None = None  # each arm's total
-    # For the checks. `Source` explains the last three.
-    blanks: Codes = field(default_factory=lambda: np.empty(0, np.intp))  # among the rows read
-    # If an engine has summed up by another column: its values, and each sum's rows or units.
+    # For the checks. `Source` explains `ratios`, `blank_votes` and `has_one_order`.
+    # The places of the blank rows, among all the rows that were read.
+    blanks: Codes = field(default_factory=lambda: np.empty(0, np.intp))
+    # If an engine has tallied the results by another column, this holds that column's value for
+    # each sum, and the number of rows or units in each sum.
     tallied_by: tuple[Groups, Floats] | None = None
     plain: dict[str, Results] = field(default_factory=dict)  # an engine's sums of other metrics
     n_blank: Floats | None = None  # by arm, if the rows stayed in an engine
@@ -55,15 +57,15 @@ class Table:
     # For the report
     reading: str = ""  # one line on how the table was read
     headings: Headings = Headings()  # noqa: RUF009
-    is_typed: bool = True  # whether any summaries have only the digits that someone wrote
+    is_typed: bool = True  # whether summaries were read as written, and so may have been rounded
     n_skipped: int = 0
     skipped: str = ""  # a sentence on the rows that have no result
-    remarks: list[str] = field(default_factory=list)  # on anything else that was changed
+    remarks: list[str] = field(default_factory=list)  # sentences on any other change to the data
     n_clipped: float = 0  # results that were clipped before they were averaged
 
     @property
     def has_means(self) -> bool:
-        """Whether the rows are means or sums, from which the single results cannot be told."""
+        """Whether the rows are means or sums, from which the single results cannot be recovered."""
         return self.results.are_summaries and not self.results.are_rates
 
     def counts(self) -> Floats:
@@ -75,12 +77,18 @@ class Table:
         return self.results.distributions(len(self.labels))
 
     def is_too_small_to_summarize(self, family: _Family) -> bool:
-        """Tell whether the family needs the single results, to see if they are all alike."""
+        """Tell whether an arm has so few results that a summary of them is not enough.
+
+        A family that estimates the spread then needs the single results, to see if they are tied.
+        """
         counts = self.counts()
         return family._is_scale_free and bool(np.any((counts > 0) & (counts < _ENOUGH_IF_TIED)))
 
     def with_arms(self, labels: Sequence[Label]) -> Table:
-        """Return the same table with its arms numbered as in a list that has them all, if any."""
+        """Return the same table with its arms numbered as in `labels`, which must have them all.
+
+        If `labels` is empty, the table is returned as it is.
+        """
         if not labels or list(labels) == self.labels:
             return self
         places = to_indices(self.labels, index_of(labels))

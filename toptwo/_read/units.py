@@ -20,7 +20,7 @@ def check_units(
     if (row := first_failure(rows.arm == rows.arm[firsts][codes])) is not None:
         raise ValueError(
             f"{place(row)}: the unit {show(units.labels[codes[row]])} is in the arms "
-            f"{show(labels[rows.arm[firsts[codes[row]]]])} and {show(labels[rows.arm[row]])}. "
-            f"If units meet several arms on purpose, name their column with {option('paired_by')} "
-            "instead."
+            f"{show(labels[rows.arm[firsts[codes[row]]]])} and {show(labels[rows.arm[row]])}. If "
+            "each unit was meant to try several arms, name their column with "
+            f"{option('paired_by')} instead."
         )

@@ -1,4 +1,4 @@
-"""From rows that name two arms and a winner to checked votes."""
+"""Turning rows that name two arms and a winner into checked votes."""
 
 from __future__ import annotations
 
@@ -82,7 +82,10 @@ def votes_of(rows: Rows, request: Request) -> Table:
 def _arms(
     rows: Rows, request: Request, labels: list[str], sides: NDArray[np.intp], scores: Floats
 ) -> tuple[list[str], NDArray[np.intp]]:
-    """Return the arms, and each side's place among them, or -1 in a row that is no vote."""
+    """Return the arms, and the place among them of each side of each vote.
+
+    The place is -1 where a side is not an arm, as in a blank row.
+    """
     places = np.arange(len(scores)) if rows.places is None else rows.places
     both = replace(rows, labels=labels, arms=sides.ravel(), places=np.tile(places, 2))  # type: ignore[arg-type]
     both.numbers = {request.kind: np.tile(scores, 2)}
@@ -127,10 +130,13 @@ def _are_failed(words: Sequence[str], request: Request) -> NDArray[np.bool_]:
 def _scores(
     rows: Rows, request: Request, labels: list[str], sides: NDArray[np.intp]
 ) -> tuple[Floats, str]:
-    """Return each row's score for its first arm, or NaN, and a clause on what any codes mean."""
+    """Return each row's score for its first arm, or NaN if the row has no winner.
+
+    Also return a clause for the report, which says how any numbers or codes were read.
+    """
     assert request.winner is not None
     words, codes = rows.groups[request.winner]
-    codes = codes.astype(np.intp)  # once, since NumPy would do so for each lookup
+    codes = codes.astype(np.intp)  # convert once, or NumPy would do so for each lookup
     keys, arms = list(map(value_key, words)), {value_key(x): at for at, x in enumerate(labels) if x}
     arms |= {label: at for at, label in enumerate(labels) if label}
     named = np.array([arms.get(x, arms.get(value_key(x), -1)) for x in words], np.intp)[codes]
@@ -156,13 +162,14 @@ def _scores(
     }
     if named.max(initial=-1) >= 0:
         readings["an arm"] = np.select([named == sides[0], named == sides[1]], [1.0, 0.0], math.nan)
-    if request.success is not None:  # which has said what a column's name means
+    if request.success is not None:  # `success` decides what a word means, even a column's name
         del readings["a column"]
     is_an_arm = ~np.isnan(readings["an arm"])
     is_tie = says_tie[codes] & (named < 0)
     is_blank = (says_blank[codes] & ~is_an_arm) | has_failed[codes]
     is_won = ~(is_tie | is_blank)
-    # A way of reading that explains every row is the file's own, though another fits some rows.
+    # The winner may be written as an arm, a column or a share. If one of these ways explains every
+    # row, it is taken to be the file's way, even if another way fits some of the rows.
     whole = {name: each for name, each in readings.items() if not (np.isnan(each) & is_won).any()}
     scores, others = (reduce(pick, (whole or readings).values()) for pick in (np.fmax, np.fmin))
     if (bad := first_failure(~is_won | (scores == others))) is not None:
@@ -170,24 +177,25 @@ def _scores(
         problem = f"{rows.place(bad)}: the winner {show(words[codes[bad]])}"
         if np.isnan(scores[bad]):
             raise ValueError(
-                f"{problem} is not one of the two arms, {first} and {second}, nor one of their "
-                f"columns, {' and '.join(map(show, request.versus))}, nor a tie or a draw, nor the "
-                "first arm's share of the win, from 0 to 1. If it marks a failed vote, give "
-                f"{setting(failed=words[codes[bad]])}. If the column has a code for each side, "
-                f"name that of the first with {option('success')}."
+                f"{problem} is not one of the two arms, {first} and {second}. A winner may also be "
+                f"one of their columns, {' and '.join(map(show, request.versus))}, or a tie or a "
+                "draw, or the first arm's share of the win, from 0 to 1. If this value marks a "
+                f"failed vote, give {setting(failed=words[codes[bad]])}. If the column has a code "
+                f"for each side, name the code of the first side with {option('success')}."
             )
         kinds = " or ".join(name for name, each in readings.items() if not np.isnan(each[bad]))
         raise ValueError(
-            f"{problem} could be {kinds}, and those give the vote between {first} and {second} to "
-            "different arms. Rename the arms, or write each winner as its column's name."
+            f"{problem} could be {kinds}. Depending on which it is, the vote between {first} and "
+            f"{second} goes to different arms. Rename the arms, or write each winner as its "
+            "column's name."
         )
     are_shares = is_won.any() and "a share" in whole
     if are_shares and request.success is None and np.isin(scores[is_won], (0, 1)).all():
         raise ValueError(
-            f"The column {show(request.winner)} holds only 0 and 1, or false and true. That can "
-            "say whether the first arm won, or which of the two won, and those are opposites. "
-            f"Give the value which means that {show(request.versus[0])} won, with "
-            f"{setting(success=1)} or {setting(success=0)}."
+            f"The column {show(request.winner)} holds only 0 and 1, or false and true. A 1 could "
+            "mean that the first arm won. It could also mean that the second arm won, if the two "
+            f"are numbered 0 and 1. Give the value which means that {show(request.versus[0])} won, "
+            f"with {setting(success=1)} or {setting(success=0)}."
         )
     scores = np.where(is_blank, math.nan, scores)
     scores[is_tie] = 0.5
@@ -204,8 +212,8 @@ def _coded(
     keys, success = list(map(outcome_key, words)), outcome_key(request.success)
     if len(set(compress(keys, is_won)) - {success}) > 1:
         raise ValueError(
-            f"With {setting(success=request.success)}, one other value in the column "
-            f"{show(request.winner)} can mean that the second arm won, but it holds "
+            f"With {setting(success=request.success)}, the column {show(request.winner)} may have "
+            "only one other value, which means that the second arm won. But it holds "
             f"{show(list(compress(words, is_won)))}. Write a tie as 'tie', and name the value of a "
             f"failed vote with {option('failed')}."
         )

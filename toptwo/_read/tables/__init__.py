@@ -1,4 +1,4 @@
-"""The one way in for users' tables. It refuses what it could only guess at.
+"""Reading users' tables. Where a table could be read in two ways, we refuse and do not guess.
 
-Readers yield cells, and shapes turn cells into rows of numbers.
+The modules in `readers` turn a file into cells, and `shapes` turns cells into rows of numbers.
 """

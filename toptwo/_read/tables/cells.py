@@ -1,4 +1,4 @@
-"""What every reader yields."""
+"""The cells, rows and sheets that every reader yields, whatever the file's format."""
 
 from __future__ import annotations
 
@@ -48,7 +48,10 @@ def as_cell(value: object) -> Cell:
 
 
 def key(cell: Cell) -> str:
-    """Return a name without letter case, spacing, invisible characters or a final stop."""
+    """Return a name in the form in which names are compared.
+
+    That form ignores letter case, extra spaces, invisible characters and a full stop at the end.
+    """
     words = " ".join(unicodedata.normalize("NFKC", str(cell)).casefold().split())
     return "".join(filter(str.isprintable, words)).rstrip(". ").lstrip()
 
@@ -70,7 +73,7 @@ def is_blank(cells: Sequence[Cell]) -> bool:
 
 
 class Cells(ABC):
-    """A stretch of one column."""
+    """The cells of one column, in some consecutive rows."""
 
     @abstractmethod
     def distinct(self) -> tuple[list[Cell], NDArray[np.int32]]:
@@ -88,7 +91,10 @@ class Cells(ABC):
     def number_labels(
         cls, pieces: Sequence[Cells], rows: NDArray[np.intp] | slice
     ) -> tuple[Sequence[str], NDArray[np.int32]] | None:
-        """Return the labels in some rows of a column, and their places, if there is a quick way."""
+        """Return the distinct labels in some rows of a column, and each row's place among them.
+
+        Return None if this kind of cell has no quick way to find them.
+        """
         return None
 
 
@@ -110,7 +116,7 @@ class ListedCells(Cells):
 
 
 class Block(NamedTuple):
-    """Some rows: their numbers in the file, and the columns asked for, by position."""
+    """Some rows of a sheet: their line numbers, and the columns asked for, by position."""
 
     lines: NDArray[np.int32]
     columns: dict[int, Cells]
@@ -137,12 +143,12 @@ class Layout(NamedTuple):
     header: Row
     labels: list[int]
     numbers: list[int]
-    optional: list[int]  # a row may end before these
+    optional: list[int]  # columns that a short row may lack
     has_words: bool = False  # whether a result may be a word, such as Y or N
 
 
 class Sheet(ABC):
-    """A file's table, or one of a workbook's."""
+    """One table: that of a file, or one sheet of a workbook."""
 
     unit = "line"
     may_have_title = True
@@ -162,7 +168,7 @@ class Sheet(ABC):
 
     @abstractmethod
     def tops(self) -> list[list[Row]]:
-        """Return the first rows that are not blank, in each way that they might be split."""
+        """Return the first rows that are not blank, once for each possible separator."""
 
     @abstractmethod
     def blocks(self, layout: Layout) -> Iterator[Block]:
@@ -185,7 +191,11 @@ def value_key(cell: object) -> str:
 
 
 def sheet_names(sheets: Sequence[Sheet]) -> list[str]:
-    """Name each sheet by itself or its file, and if that is not enough, by its whole path."""
+    """Return a name for each sheet, for use as the label of an arm.
+
+    It is the name of the file, or of the sheet if the file has several. If two such names are
+    alike, the whole paths are used.
+    """
     paths = Counter(sheet.path for sheet in sheets)
     stems = [Path(sheet.path.removesuffix(".gz")).with_suffix("") for sheet in sheets]
     names = [
@@ -198,5 +208,8 @@ def sheet_names(sheets: Sequence[Sheet]) -> list[str]:
             for sheet, stem, name in zip(sheets, stems, names, strict=True)
         ]
     if len(set(names)) < len(names):
-        raise ValueError("Two files differ only in their endings, so they would make one arm.")
+        raise ValueError(
+            "The names of two files differ only in their endings, so both would get the same arm's "
+            "name. Rename one of them."
+        )
     return list(map(clean_label, names))

@@ -88,7 +88,10 @@ def _as_rows(records: list[Any]) -> list[list[Any]]:
             row[by_name[name]] = value
         rows.append(row)
         if len(names) * len(records) > MOST_CELLS:
-            raise ValueError(f"its records by its keys are over the limit of {MOST_CELLS:,} cells.")
+            raise ValueError(
+                "with a row for each record and a column for each key, the table would be over the "
+                f"limit of {MOST_CELLS:,} cells."
+            )
     return [names, *([row.get(place, "") for place in range(len(names))] for row in rows)]
 
 

@@ -40,15 +40,17 @@ class Labels:
 
 
 class LabelColumn:
-    """Cells that are numbered only if they are needed, and only in the rows that are."""
+    """A column whose labels are numbered on demand, if possible only in the rows needed."""
 
     def __init__(self, pieces: list[Cells], rows: NDArray[np.intp] | slice = slice(None)) -> None:
         self.pieces, self.rows = pieces, rows
-        self._whole: list[Groups] = []  # shared with those that `take` returns
+        # The numbering of the whole column, once it is made. The columns that `take` returns share
+        # it.
+        self._whole: list[Groups] = []
 
     def take(self, rows: NDArray[np.intp] | slice) -> LabelColumn:
         """Return those rows alone."""
-        if isinstance(rows, slice):  # which is always all of them
+        if isinstance(rows, slice):  # a slice always means all the rows
             return self
         taken = LabelColumn(self.pieces, rows if isinstance(self.rows, slice) else self.rows[rows])
         taken._whole = self._whole
@@ -56,7 +58,8 @@ class LabelColumn:
 
     def groups(self) -> Groups:
         """Return its labels, in the order first seen."""
-        # A text file's first and last stretches may have been read cell by cell.
+        # The first and last pieces of a text file may have been read cell by cell. The middle piece
+        # is the likeliest to have a quick way to number the labels.
         middle = self.pieces[len(self.pieces) // 2] if self.pieces else None
         if middle and (found := middle.number_labels(self.pieces, self.rows)):
             return Groups(*found)
@@ -89,12 +92,18 @@ def combinations_of(columns: Sequence[Groups]) -> tuple[list[list[str]], NDArray
 
 
 def name_arms(columns: Sequence[Groups]) -> Groups:
-    """Return an arm for each combination of these columns. One with a blank part has no name."""
+    """Return an arm for each combination of these columns' labels.
+
+    A combination in which any label is blank gets a blank name.
+    """
     if len(columns) == 1:
         return columns[0]
     values, codes = combinations_of(columns)
     names = [" / ".join(parts) if all(parts) else "" for parts in values]
     index = {name: place for place, name in enumerate(dict.fromkeys(names))}
     if len(index) - ("" in index) < sum(map(bool, names)):
-        raise ValueError("Two combinations of the arms' columns have one name. Rename one of them.")
+        raise ValueError(
+            "Two combinations of the arms' columns have one name once their values are joined with "
+            "' / '. Rename one of the values."
+        )
     return Groups(list(index), np.array([index[name] for name in names], np.int32)[codes])

@@ -1,4 +1,4 @@
-"""A column that is read a stretch at a time."""
+"""An array that grows as a column is read, one piece at a time."""
 
 from __future__ import annotations
 
@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-_GROWTH = 4  # room that is never written takes no memory, so the copies may as well be few
+_GROWTH = 4  # space that is never written takes no memory, so we grow fast and copy seldom
 
 
 class GrowingArray:
-    """Quicker to fill than a bytearray, since NumPy asks the system for large pages."""
+    """An array that fills faster than a bytearray, since NumPy asks for large memory pages."""
 
     def __init__(self, dtype: type) -> None:
         self._room: NDArray[Any] = np.empty(0, dtype)
@@ -27,7 +27,7 @@ class GrowingArray:
         self.values = self._room[:end]
 
     def copy(self) -> GrowingArray:
-        """Return one with the same values, which grows apart from this one."""
+        """Return a copy that can be extended without changing this one."""
         other = GrowingArray(self._room.dtype.type)
         other.extend(self.values)
         return other

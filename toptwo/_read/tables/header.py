@@ -1,4 +1,4 @@
-"""Finding a sheet's header, under any title."""
+"""Finding a sheet's header, which may have a title above it."""
 
 from __future__ import annotations
 
@@ -55,7 +55,11 @@ def with_outcome_columns(sheet: Sheet, request: Request) -> Request:
 
 
 def find_header(sheet: Sheet, request: Request, needs_arm: bool) -> Row:
-    """Return the first of the fullest rows that name all the columns needed."""
+    """Return the sheet's header, which is a row that names all the columns needed.
+
+    If several rows do, prefer one that names the column of the arms, then one with enough other
+    names, and then the earliest.
+    """
     tops = [top for top in sheet.tops() if top]
     if not tops:
         raise ValueError(f"{sheet}: the file is empty.")
@@ -110,7 +114,10 @@ def _is_title(row: Row, below: Sequence[Row]) -> bool:
 
 
 def _comes_up_again(row: Row, places: Iterable[int], others: Sequence[Row]) -> bool:
-    """Tell whether a row shares a label with another, as titles and headers do not."""
+    """Tell whether a row has a label that another row has in the same column.
+
+    Rows of results repeat their labels, and titles and headers do not.
+    """
     filled = (at for at in places if key(row.cells[at]))
     return any(
         at < len(each.cells) and each.cells[at] == row.cells[at] for at in filled for each in others
@@ -134,6 +141,6 @@ def _check_title(sheet: Sheet, top: Sequence[Row], place: int, request: Request)
         if row.width >= header.width and is_result(row):
             raise ValueError(
                 f"{sheet.place(row.line)}: {show(list(map(str, row.cells)))} looks like a result, "
-                f"but the header is below it, on {sheet.unit} {header.line}. Move the header up, "
-                "or remove this title."
+                f"but the header is below it, on {sheet.unit} {header.line}. Move the header up. "
+                "If this row is a title, remove it."
             )

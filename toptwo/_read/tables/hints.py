@@ -49,7 +49,7 @@ def sounds_like(kind: str, name: Cell) -> bool:
 def missing_column(
     sheet: Sheet, absent: Sequence[str], header: Row, request: Request
 ) -> ValueError:
-    """Return the error for a header that lacks some columns. It lists those that it has."""
+    """Return the error for a header that lacks some columns. It lists the header's columns."""
     names = [str(cell).strip() for cell in header.cells if str(cell).strip()]
     listed = ", ".join(map(show, names[:_MOST_NAMES]))
     if len(names) > _MOST_NAMES:
@@ -97,7 +97,10 @@ def _round_limit(size: float) -> float:
 
 
 def refusal_without_bounds(values: Floats, request: Request) -> ValueError:
-    """Return the error for amounts that have no bounds. `values` are any that are known."""
+    """Return the error for results that are not all 0 or 1, when no bounds were given.
+
+    `values` are any results that have been seen. They are used to suggest bounds.
+    """
     values = values[np.isfinite(values)]
     name = request.columns.get(request.kind)
     subject = "The results need" if name is None else f"{show(name)} is an amount, so it needs"

@@ -11,7 +11,7 @@ from .shapes import MOST_BYSTANDERS
 
 
 class KeptSheet(Sheet):
-    """Keeps, from its first reading, every column that any of the requests may want."""
+    """A sheet that is read only once, and keeps every column that any of the requests may want."""
 
     def __init__(self, sheet: Sheet, requests: Sequence[Request]) -> None:
         super().__init__(sheet.path, sheet.name)

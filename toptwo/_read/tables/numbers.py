@@ -1,4 +1,8 @@
-"""Numbers as people write them. A column is read only if it allows one reading."""
+"""Reading numbers as people write them.
+
+A cell such as 1,234 has two readings, since its comma may be a decimal mark or a thousands
+separator. If the rest of its column does not show which is meant, the column is refused.
+"""
 
 from __future__ import annotations
 
@@ -30,12 +34,13 @@ _NUMBER = re.compile(
     rf"([+-]?) ?({_CURRENCY})? ?([+-]?)([\d.,][\d.,' ]*?)(?:e([+-]?\d{{1,4}}))? ?(%|{_CURRENCY})?",
     re.ASCII,
 )
-_PLAIN = re.compile(r"-?[0-9]+(?:\.([0-9]{1,2}|[0-9]{4,}))?")  # three decimals may be a group
+# Exactly three digits after a point are not plain, since the point may separate thousands.
+_PLAIN = re.compile(r"-?[0-9]+(?:\.([0-9]{1,2}|[0-9]{4,}))?")
 _SPELLINGS = str.maketrans("\u2212\u2019\xa0\u202f\u2009", "-'   ")
 
 
 def _digits(mark: str, other: str) -> re.Pattern[str]:
-    # Groups of three, with the pairs of the Indian system before the last.
+    # Digits come in groups of three. In the Indian system, the groups before the last are pairs.
     grouped = rf"[1-9]\d{{0,2}}(?:([{other}' ])\d{{3}})(?:\2\d{{3}})*|[1-9]\d?(?:,\d\d)+,\d{{3}}"
     return re.compile(rf"(\d*|{grouped})(?:[{mark}](\d*))?")
 
@@ -44,7 +49,7 @@ _DIGITS = {".": _digits(".", ","), ",": _digits(",", ".")}
 
 
 class Number(NamedTuple):
-    """A number, and half of its last digit."""
+    """A number, and how far rounding may have moved it, which is half a unit in its last digit."""
 
     value: float
     rounding: float = 0.0
@@ -99,7 +104,7 @@ def is_numeric(cell: Cell) -> bool:
 
 
 def likeliest_value(cell: Cell) -> float:
-    """Return a cell's number for a hint, or NaN. Unlike a column's, this may be a guess."""
+    """Return a cell's likeliest number, or NaN. Unlike `NumberColumn`, this guesses if in doubt."""
     found = next((each.value for each in _parse(cell).readings.values()), math.nan)
     return found if math.isfinite(found) else math.nan
 
@@ -156,22 +161,23 @@ def refusal_of_labels(where: str, cells: Sequence[Cell]) -> ValueError | None:
     return ValueError(
         f"{where}: the results are labels, such as {', '.join(map(show, labels[:_MOST_LABELS]))}, "
         f"and not numbers. Give {setting(success=Placeholder('LABEL'))}, to say which label counts "
-        "as 1. Any other then counts as 0."
+        "as 1. Any other label then counts as 0."
     )
 
 
 class NumberColumn:
-    """Collects a column under each decimal mark that it has not ruled out."""
+    """Collects a column of numbers, once for each decimal mark that is still possible."""
 
     def __init__(
         self, role: str, name: str, decimal: str | None, *, whole: bool, rounded: bool
     ) -> None:
         self.role, self.name, self.whole, self.rounded = role, name, whole, rounded
-        self.advice = ""  # for a cell that is not a number
+        self.advice = ""  # added to the error for a cell that is not a number
         self.is_result = False  # whether `success` and `failed` are about this column
         self.outcomes: Outcomes | None = None
         self.failed: str | float | None = None  # as `outcome_key` gives it
-        # The floats so far. The marks share them until their readings differ.
+        # The numbers so far, by decimal mark. Both marks share one array until their readings
+        # differ.
         self.blocks = dict.fromkeys(decimal or _DIGITS, GrowingArray(np.float64))
         self.settled_by = setting(decimal=decimal)
         self.first: dict[str, str] = {}  # the first cell of each kind, and where it is
@@ -212,7 +218,10 @@ class NumberColumn:
         self._extend(found)
 
     def _has_failed(self, cell: Cell) -> bool:
-        """Tell whether a cell is a failure. One like 9,999 waits until its column has been read."""
+        """Tell whether a cell holds the value that marks a failure.
+
+        A cell with two readings, such as 9,999, is judged later, once the decimal mark is known.
+        """
         is_clear = len({each.value for each in _parse(cell).readings.values()}) <= 1
         return is_clear and outcome_key(cell) == self.failed
 
@@ -239,7 +248,7 @@ class NumberColumn:
             self.blocks[mark].extend(values)
 
     def _weigh(self, cell: Cell, parsed: _Parsed, place: Callable[[], str]) -> None:
-        """Drop the marks that this cell rules out, and note what else it shows."""
+        """Drop any decimal mark that this cell rules out, and note how the cell is written."""
         text, readings = str(cell).strip(), parsed.readings
 
         def about() -> str:
@@ -266,7 +275,9 @@ class NumberColumn:
             elif "," in text:
                 kinds.append("comma")
             else:
-                kinds += ["point", *["padded"] * text.endswith("0")]
+                kinds.append("point")
+                if text.endswith("0"):
+                    kinds.append("padded")
         for kind in kinds:
             if kind not in self.first:
                 self.first[kind] = about()
@@ -283,7 +294,9 @@ class NumberColumn:
         if "dash" in self.first and signs and signs != ["%"]:
             raise ValueError(f"{self.first['dash']} may mean 0 or unknown. Write 0, or NA.")
         if len(self.blocks) == 2:
-            # 1.234 is a plain number, unless the file shows that it may come from where it is not.
+            # A cell such as 1.234 is read with a decimal point, unless there is a hint that the
+            # point separates thousands. The hints are a column of counts, semicolons between the
+            # cells, euro signs, or a cell such as 1.230 in a column where other cells have no mark.
             foreign = self.whole or separator == ";" or "€" in signs
             foreign = foreign or {"padded", "no mark"} <= self.first.keys()
             unsure = self.first.get("comma")
@@ -291,15 +304,16 @@ class NumberColumn:
                 unsure = self.first["point"]
             if unsure:
                 raise ValueError(
-                    f"{unsure} has two readings: its mark may be a decimal one or a thousands "
-                    f"separator. Name the decimal mark, with {setting(decimal='.')} or "
+                    f"{unsure} has two readings: its comma or point may be a decimal mark or a "
+                    f"thousands separator. Name the decimal mark, with {setting(decimal='.')} or "
                     f"{setting(decimal=',')}"
                 )
         return self._values(next(iter(self.blocks)))
 
     def _values(self, mark: str) -> Floats:
         values = self.blocks[mark].values.reshape((-1, 2) if self.rounded else -1)
-        if isinstance(self.failed, float):  # in plain numbers, and in cells like 9,999
+        # Blank the failures that `add` did not: those among plain numbers, and cells such as 9,999.
+        if isinstance(self.failed, float):
             values[(values[:, 0] if self.rounded else values) == self.failed] = math.nan
         return values
 

@@ -13,7 +13,8 @@ from toptwo._utils.validation import check_option, is_mapping, several, show
 
 from .cells import as_label, clean_label, key, value_key
 
-# Each kind of row: the columns that it needs, the first of which names it, and those it may have.
+# For each kind of row, the columns that it needs and the columns that it may have. The kind is
+# named after the first column that it needs.
 _KINDS = {
     "successes": (("successes", "trials"), ()),
     "mean": (("mean", "count"), ("sd",)),
@@ -35,13 +36,15 @@ def as_filters(name: str, where: Any) -> dict[str, list[str]]:
 class Request:
     """The options about the table. docs/tables.rst explains them."""
 
-    columns: dict[str, str] = field(default_factory=dict)  # of numbers, by role
+    # The columns of numbers, by what they hold.
+    columns: dict[str, str] = field(default_factory=dict)
     arm: Sequence[str] = ("arm",)  # the columns that together name an arm
     arms: Sequence[str] = ()
     wide: bool = False
     versus: Sequence[str] = ()  # the columns of a vote's two arms
     winner: str | None = None
-    # Columns of 0 and 1 that stand for `winner`: the first arm's, the second's, and any for a tie.
+    # Columns of 0 and 1 that take the place of `winner`. They mark a win for the first arm, a win
+    # for the second, and, if there is a third, a tie.
     outcome_columns: Sequence[str] = ()
     where: Mapping[str, Sequence[str]] = field(default_factory=dict)
     paired_by: Sequence[str] = ()  # the columns that together name an item
@@ -52,17 +55,18 @@ class Request:
     cost: str | None = None
     cumulative: bool | None = None
     records: str | None = None  # where the rows are in a JSON file
-    ignore_count: bool = False  # a column called "count" is something else
+    ignore_count: bool = False  # whether a column called "count" is not a count of results
     decimal: Literal[".", ","] | None = None
     sheet: str | None = None
     encoding: str = "utf-8"
-    may_have_totals: bool = True  # a tool writes none, and may well have a benchmark called "sum"
+    # Whether to look for rows of totals. A tool writes none, and may have a benchmark called "sum".
+    may_have_totals: bool = True
     per: str | None = None  # the column of the results' denominators
     max_per: float | None = None
     may_weigh_by_arm: bool = False  # whether a shared item's denominator may differ between arms
     balance: str | None = None  # the column whose values count equally
     covariate: str | None = None
-    missing: float | None = None  # the result of a blank row
+    missing: float | None = None  # the result that a blank row counts as
     success: str | None = None  # the label that counts as 1, or that gives a vote to the first arm
     failed: str | None = None  # the value that counts as a blank
     is_binary: bool = False  # whether no bounds were given, so that a result must be 0 or 1
@@ -107,8 +111,8 @@ class Request:
             if self.missing != 0 or self.cumulative:
                 raise ValueError(
                     f"With {option('successes')}, {option('missing')} can only be 0, which reads a "
-                    "blank count as no successes, and the rows cannot be running totals. Fill in "
-                    "the blank rows."
+                    "blank count as no successes. It cannot be used at all if the rows are running "
+                    "totals. Fill in the blank rows."
                 )
         elif self.missing is not None and self.kind != "reward":
             raise ValueError(
@@ -117,7 +121,7 @@ class Request:
             )
         if self.max_per is not None and not (self.per is not None and 0 < self.max_per < math.inf):
             raise ValueError(
-                f"{option('max_per')} is a number above 0, and goes with {option('per')}."
+                f"{option('max_per')} must be a number above 0, and it needs {option('per')}."
             )
         if self.wide:
             for name in "cost", "unit", "per", "covariate":
@@ -168,7 +172,10 @@ class Request:
 
     @property
     def bounds_come_last(self) -> bool:
-        """Whether the family describes what is made of the rows, and not each row's own value."""
+        """Whether the bounds apply after the rows are combined, as in a ratio or a unit's sum.
+
+        Otherwise they apply to each row's own value.
+        """
         return self.per is not None or self.combine not in (None, "mean")
 
     @property
@@ -188,7 +195,7 @@ class Request:
 
     @property
     def label_columns(self) -> list[str]:
-        """Those, and the other columns of labels besides that of the arms."""
+        """The columns of labels that the options name, besides `arm` and the filters."""
         is_named = key(self.balance or "") in map(key, self.paired_by)
         others = self.unit, None if is_named else self.balance
         winners = self.outcome_columns or [self.winner or ""]

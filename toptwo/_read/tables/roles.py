@@ -1,4 +1,7 @@
-"""What the columns that no option names seem to hold. That may add a check, and removes none."""
+"""Guessing what the columns that no option names hold, such as user ids or dates.
+
+A guess can only add a check. It never removes one.
+"""
 
 from __future__ import annotations
 
@@ -22,7 +25,8 @@ _NAMES = {
     Role.TIME: "date|day|week|month|year|period|hour|wave|stage|phase|dt|ds",
     Role.STATUS: "success|succeeded|successful|ok|error|failed|failure|status|timeout|exit",
 }
-# These are no identifiers even with "id" after them. They get the checks that every column gets.
+# A column with one of these names is not an identifier, even if "id" follows the name. It gets only
+# the checks that every column gets.
 _SEGMENTS = (
     "country|region|plan|segment|channel|category|browser|platform|os|language|lang|locale|market|"
     "city|state|campaign|source|tier|gender|sex|type|weekday|site|location"
@@ -35,7 +39,7 @@ _IS_FAULT = re.compile(r".*(err|fail|time.?out|timed.out|crash|abort).*|[45]\d\d
 
 
 def role_of(name: str, cells: Sequence[str]) -> Role:
-    """Tell by a column's name and its first cells."""
+    """Guess what a column holds, from its name and its first cells."""
     words, cells = words_of(name), [cell for cell in cells if cell]
     if cells and are_times(cells):
         return Role.TIME
@@ -57,7 +61,7 @@ def role_of(name: str, cells: Sequence[str]) -> Role:
 
 
 def other_columns(sheet: Sheet, header: Row, used: Sequence[int]) -> dict[str, Role]:
-    """Return every column that is not used, and that a name can pick out."""
+    """Return what each unused column seems to hold. Skip those with a blank or a repeated name."""
     top = next(top for top in sheet.tops() if header in top)
     body, keys = top[top.index(header) + 1 :], Counter(map(key, header.cells))
     found: dict[str, Role] = {}

@@ -26,13 +26,13 @@ from .request import WHOLE_ROLES, Request
 from .roles import other_columns
 
 _ROUNDED_ROLES = ("mean", "sd", "sum", "sum_squares")
-MOST_BYSTANDERS = 20  # other columns of a summary, in which to look for a row of totals
-_ROWS_INSPECTED = 50_000  # of a longer block, only the ends are
+MOST_BYSTANDERS = 20  # in a table of summaries, how many columns are searched for a totals row
+_ROWS_INSPECTED = 50_000  # in a longer block, only the first and last rows are searched for totals
 
 
 @dataclass
 class Rows:
-    """Aligned arrays, unchecked. A missing number is NaN."""
+    """The rows as read, in aligned arrays and not yet checked. A missing number is NaN."""
 
     labels: list[str] = field(default_factory=list)
     arms: NDArray[np.int32] = field(default_factory=lambda: np.empty(0, np.int32))
@@ -40,9 +40,10 @@ class Rows:
     roundings: dict[str, Floats] = field(default_factory=dict)
     groups: dict[str, Groups] = field(default_factory=dict)  # by the column that an option names
     others: dict[str, LabelColumn] = field(default_factory=dict)  # which the checks may look at
-    roles: dict[str, Role] = field(default_factory=dict)  # of those
-    places: NDArray[np.intp] | None = None  # among all the rows read, if these are only some
-    arms_from: str = ""  # in words
+    # What each of the other columns seems to hold.
+    roles: dict[str, Role] = field(default_factory=dict)
+    places: NDArray[np.intp] | None = None  # after `take`, the places among all the rows read
+    arms_from: str = ""  # a phrase for the report, on where the arms' names came from
     origins: list[tuple[int, Sheet, NDArray[np.int32] | range]] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)  # on how the cells became numbers
 
@@ -134,14 +135,14 @@ def read_rows(sheets: Sequence[Sheet], request: Request, family: _Family) -> Row
         for sheet, header in zip(sheets, headers, strict=True):
             reader.read_wide(sheet, header)
     elif all(has_arm):
-        if len(request.arm) > 1:  # one column gives its name to the report's table
+        if len(request.arm) > 1:  # a single column is named in the heading of the report's table
             reader.rows.arms_from = f"arms from {' and '.join(map(show, request.arm))}"
         for sheet, header in zip(sheets, headers, strict=True):
             reader.read_long(sheet, header, None)
     elif any(has_arm):
         raise ValueError(
             f"{sheets[has_arm.index(True)]} has a column {show(request.arm[0])}, and "
-            f"{sheets[has_arm.index(False)]} has none. Give it to all or to none."
+            f"{sheets[has_arm.index(False)]} has none. Give that column to all of them or to none."
         )
     else:
         reader.rows.arms_from = f"a {'file' if len(paths) == len(sheets) else 'sheet'} for each arm"
@@ -164,11 +165,12 @@ class _RowReader:
     def __init__(self, request: Request, family: _Family) -> None:
         self.request, self.family = request, family
         self.rows, self.n_rows = Rows(), 0
-        self.parts = [Labels() for _ in request.arm]  # of the arms' names
+        # One for each column that is part of an arm's name.
+        self.parts = [Labels() for _ in request.arm]
         self.labels = self.parts[0]
-        self.numbers: dict[str, list[Floats]] = {
-            role: [] for role in [*request.number_columns, *["reward"] * request.wide]
-        }
+        self.numbers: dict[str, list[Floats]] = {role: [] for role in request.number_columns}
+        if request.wide:
+            self.numbers["reward"] = []
         self.groups: dict[str, list[Cells]] = {name: [] for name in request.label_columns}
         self.others: dict[str, list[Cells]] = {}
         self.seen: dict[str, dict[str, str]] = {name: {} for name in request.where}
@@ -177,7 +179,10 @@ class _RowReader:
             self.outcomes = Outcomes(request.success, request.failed)
 
     def read_long(self, sheet: Sheet, header: Row, label: str | None) -> None:
-        """Read one result or summary a row. Its arm is in a column, or is the label given."""
+        """Read a sheet in which each row is one result or one summary.
+
+        If `label` is given, it is the arm of every row. Otherwise a column names each row's arm.
+        """
         request = self.request
         places = {
             role: _position(sheet, header, name) for role, name in request.number_columns.items()
@@ -204,7 +209,7 @@ class _RowReader:
             self.numbers[role].append(self._finish(column, header))
 
     def read_wide(self, sheet: Sheet, header: Row) -> None:
-        """Read a column an arm."""
+        """Read a sheet that has a column for each arm."""
         if self.request.arms:
             arms = {_position(sheet, header, name): name for name in self.request.arms}
         else:
@@ -236,7 +241,7 @@ class _RowReader:
         wide.check_last_row(sheet, list(columns.values()))
 
     def _group_columns(self, sheet: Sheet, header: Row, used: list[int]) -> dict[str, int]:
-        """Return where this sheet has the columns of labels: those asked for, and any suspected."""
+        """Return the positions of the columns of labels: those named, and those kept for checks."""
         request, names = self.request, list(map(key, header.cells))
         asked = {name: _position(sheet, header, name) for name in request.label_columns}
         if request.keeps_other_columns and not self.n_rows:
@@ -357,7 +362,8 @@ def _ask_about_count(sheet: Sheet, header: Row, request: Request, used: list[int
         if_means = ""
         if reward := request.columns.get("reward"):
             if_means = (
-                f"If each row is a mean of that many, give {setting(mean=reward, count='count')}. "
+                "If each row is a mean of that many results, give "
+                f"{setting(mean=reward, count='count')}. "
             )
         raise ValueError(
             f"{sheet.place(header.line)}: what does the column 'count' count? If each row's "
@@ -367,7 +373,7 @@ def _ask_about_count(sheet: Sheet, header: Row, request: Request, used: list[int
 
 
 def _check_for_totals(sheet: Sheet, lines: NDArray[np.int32], cells: Cells) -> None:
-    """Refuse a row that a column with no other use marks as a total."""
+    """Refuse a row that has a word such as "total" in a column that is not an arm or a number."""
     rows = np.arange(len(lines))
     if len(rows) > _ROWS_INSPECTED:
         rows = np.append(rows[:10], rows[-10:])

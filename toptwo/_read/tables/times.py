@@ -24,12 +24,12 @@ _PACKED = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\.0)?")  
 _LAYOUTS = "%d/%m/%Y", "%m/%d/%Y", "%Y/%m/%d", "%d/%m/%y", "%m/%d/%y", "%d/%b/%Y", "%b/%d/%Y"
 _DAY = 86_400  # seconds
 LEAST_DAYS, _N_SPANS = 6, 12
-_SMALL_PERIOD = 20  # results
-_MOSTLY_ALONE = 0.1  # of the results, in periods that no other arm has
+_SMALL_PERIOD = 20  # periods with fewer results than this, on average, may be too fine
+_MOSTLY_ALONE = 0.1  # the largest share of the results that may be in periods with only one arm
 
 
 def are_times(cells: Sequence[str]) -> bool:
-    """Tell whether these cells are dates, with or without a time of day, however they are typed."""
+    """Tell whether these cells are dates or times, written as text or as numbers."""
     return any(all(map(each.fullmatch, cells)) for each in (_DATE, _EPOCH, _PACKED))
 
 
@@ -56,7 +56,11 @@ def _numbers(labels: Sequence[str]) -> Floats | None:
 
 
 def _written_out(labels: Sequence[str]) -> Floats | None:
-    """Return dates such as 31/12/2024 18:30 in seconds, by the layout that spans the least time."""
+    """Return dates such as 31/12/2024 18:30 as seconds since 1970, or None if they are not dates.
+
+    If several layouts fit, such as day first and month first, use the one under which the dates
+    span the least time.
+    """
     matches = [_DATE.fullmatch(each) for each in labels]
     if any(label and not match for label, match in zip(labels, matches, strict=True)):
         return None
@@ -80,7 +84,10 @@ def _time_of_day(text: str) -> int:
 
 
 def in_order(times: Groups) -> Groups:
-    """Return them numbered from the earliest. Names that have no number stay as first seen."""
+    """Return the periods numbered from the earliest.
+
+    If some name has no number in it, the periods stay in the order first seen.
+    """
     if (keys := _numbers(times.labels)) is not None:
         order = np.argsort(keys, kind="stable")
     elif all(re.search(r"\d", each) for each in times.labels):
@@ -106,7 +113,7 @@ def are_too_fine(times: Groups, arms: NDArray[Any], counts: Floats) -> bool:
 
 
 def as_days(times: Groups) -> Groups | None:
-    """Return each row's day, if these are times. Those with a zone go by UTC."""
+    """Return each row's day, or None if these are not times. Times with a zone go by UTC."""
     if not are_times([each for each in times.labels[:3] if each]):
         return None
     if (seconds := _numbers(times.labels)) is not None:
@@ -119,7 +126,10 @@ def as_days(times: Groups) -> Groups | None:
 def as_spans(
     times: Groups, arms: NDArray[Any], counts: Floats, were_finer: bool = False
 ) -> tuple[Groups, bool]:
-    """Return stretches in which to compare the arms, in order, and if `period` reads them so."""
+    """Group the times into spans within which the arms can be compared, earliest first.
+
+    Also return whether the option `period` would group this column in the same way.
+    """
     if not (were_finer or are_too_fine(times, arms, counts)):
         return in_order(times), True
     days = as_days(times)

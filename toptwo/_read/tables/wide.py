@@ -15,7 +15,7 @@ from .hints import sounds_like
 from .numbers import is_numeric
 from .request import Request
 
-_LONG_RISE = 8  # results come in rising order once in 40,000 columns of this length
+_LONG_RISE = 8  # by chance, only 1 in about 40,000 columns of this length is in rising order
 
 
 def pick_arms() -> str:
@@ -24,14 +24,14 @@ def pick_arms() -> str:
 
 
 def arms_in(sheet: Sheet, header: Row, request: Request) -> dict[int, str]:
-    """Return, by position, the columns that no flag names."""
+    """Return the columns that are arms, by position. They are those that no option names."""
     taken = set(map(key, request.needed))
     names = enumerate(map(clean_label, header.cells[: header.width]))
     arms = {place: name for place, name in names if key(name) not in taken}
     if all(map(is_numeric, arms.values())):
         raise ValueError(
             f"{sheet.place(header.line)}: {show(list(arms.values()))} looks like results, not a "
-            f"header. Add one, or if these are names, {pick_arms()}"
+            f"header. Add a header. If these numbers really are the arms' names, {pick_arms()}"
         )
     for name in arms.values():
         if sounds_like("identifier", name) or totals.WORD.fullmatch(name):
@@ -58,9 +58,10 @@ def ask_about_numbering(sheet: Sheet, columns: Mapping[str, Floats]) -> None:
 def _question(sheet: Sheet, name: str, names: Sequence[str]) -> ValueError:
     others = [other for other in names if other != name]
     return ValueError(
-        f"{sheet}: is the column {show(name)} an arm? It looks like a row number, an identifier "
-        f"or a total. Either way, {pick_arms()} The others are {show(others)}. If each row is "
-        f"one item that all the arms share, give {setting(paired_by=name)}."
+        f"{sheet}: is the column {show(name)} an arm? It looks like a row number, an identifier or "
+        f"a total. Whether it is an arm or not, {pick_arms()} The other columns are "
+        f"{show(others)}. If each row is one item that all the arms share, give "
+        f"{setting(paired_by=name)}."
     )
 
 

@@ -72,7 +72,8 @@ class ArrowCells(Cells):
         arrays = [each.array if isinstance(each, ArrowCells) else _as_text(each) for each in pieces]
         if len({each.type for each in arrays}) > 1:
             return None
-        if len(arrays) > 1 and isinstance(pieces, list):  # once, since a take would do so each time
+        # Join the pieces once and keep the result, or each `take` would join them again.
+        if len(arrays) > 1 and isinstance(pieces, list):
             arrays = [_decoded(each) for each in arrays]
             if pa.types.is_string(arrays[0].type) and sum(x.nbytes for x in arrays) >= 2**31 - 1:
                 arrays = [each.cast(pa.large_string()) for each in arrays]
@@ -139,7 +140,7 @@ def _is_text(kind: Any) -> bool:
 
 
 def _decoded(array: Any) -> Any:
-    """Drop a dictionary, which may hold values that no row has."""
+    """Undo any dictionary encoding, since the dictionary may hold values that no row has."""
     return array.dictionary_decode() if pa.types.is_dictionary(array.type) else array
 
 
@@ -149,7 +150,7 @@ def plain_array(array: Any) -> Any:
     if getattr(array.type, "extension_name", "") == "arrow.uuid":
         return _texts(each and uuid.UUID(bytes=each) for each in array.storage.to_pylist())
     kind = (array := getattr(array, "storage", array)).type
-    if types.is_float16(kind):  # these two by their digits, so that 0.1 stays 0.1
+    if types.is_float16(kind):  # float16 and float32 go through text, so that 0.1 stays 0.1
         numbers = array.to_numpy(zero_copy_only=False).astype(str).astype(float)
         return pa.array(numbers, from_pandas=True)
     if types.is_float32(kind):
@@ -215,9 +216,10 @@ class _ParsedNumbers(Cells):
 
 
 def _best_read_as_numbers(text: str, layout: Layout) -> set[int]:
-    """Return the columns of numbers, less those whose text would surely have to be read as well.
+    """Return the columns that Arrow should parse straight as numbers.
 
-    Where a point may separate thousands, only the text of a column shows that it has none.
+    A point may be a thousands separator. If the text has points, a column that seems to have none
+    would have to be read as text as well, to make sure. Such columns are left out.
     """
     lines = text[:_GLANCE].split("\n")[:-1]
     rows = [line.split(layout.header.separator) for line in lines]
@@ -231,11 +233,15 @@ class Splitter:
 
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
-        self.n_failures = 0  # of reading columns straight as numbers, which is the quicker way
+        self.n_failures = 0  # how often the quick way, reading columns straight as numbers, failed
         self._straight: set[int] | None = None  # the columns to read that way
 
     def split(self, text: str, first_line: int) -> Block | None:
-        """Return the rows, if each line is one whole row that the csv module would split alike."""
+        """Return the rows of the text, or None if the csv module has to split them.
+
+        Arrow is used only if each line is one whole row, which the csv module would split in the
+        same way.
+        """
         layout, data = self.layout, text.encode(errors="surrogateescape")
         if layout.header.width < len(layout.header.cells):
             return None

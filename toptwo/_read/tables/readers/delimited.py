@@ -1,4 +1,7 @@
-"""Delimited text. The csv module splits it, and Arrow the regular stretches of a large file."""
+"""Reading CSV and other delimited text.
+
+The csv module splits the text. In a large file, Arrow splits the stretches whose rows are regular.
+"""
 
 from __future__ import annotations
 
@@ -14,10 +17,11 @@ from toptwo._read.tables.numbers import is_missing, is_numeric
 from toptwo._read.tables.totals import TOTAL
 from toptwo._utils.validation import show
 
-SEPARATORS = "\t,;|"  # a tab first, since that is the one to leave a single column whole
-LONGEST_LINE = 10_000_000  # characters, and those of a cell too
+SEPARATORS = "\t,;|"  # a tab comes first, since it leaves a file of one column unsplit
+LONGEST_LINE = 10_000_000  # the most characters in a line, and in a cell
 STRETCH = 2**22  # characters
-WORTH_ARROW = 2**20  # of them take the csv module about as long as importing Arrow does
+# The csv module takes about as long to split this many characters as Arrow takes to import.
+WORTH_ARROW = 2**20
 
 
 class DelimitedSheet(Sheet):
@@ -56,7 +60,8 @@ class DelimitedSheet(Sheet):
     def blocks(self, layout: Layout) -> Iterator[Block]:
         """See `Sheet`."""
         header = layout.header
-        names = list(map(str, header.cells))  # which are words, but no results
+        # These are words, and must not be mistaken for results.
+        names = list(map(str, header.cells))
         self._check_quotes(names, header.line, layout._replace(has_words=False), n_rows=1)
         line, text = header.last_line + 1, "".join(self.head[header.last_line :])
         splitter = None
@@ -126,7 +131,10 @@ class DelimitedSheet(Sheet):
             )
 
     def _check_quotes(self, cells: list[str], line: int, layout: Layout, n_rows: int = 2) -> None:
-        """Refuse a record of several lines, if so many of them look like rows of their own."""
+        """Refuse a record of several lines, if a stray quotation mark seems to be the cause.
+
+        That is so if at least `n_rows` of its lines, and at least half of them, look like rows.
+        """
         separator = layout.header.separator
         pieces = [each for each in separator.join(cells).split("\n") if each.strip()]
         n_like = sum(_looks_like_row(each.split(separator), cells, layout) for each in pieces)
@@ -153,7 +161,7 @@ def _looks_like_row(piece: list[str], record: list[str], layout: Layout) -> bool
             for cell in numbers
         )
         and any(cell.strip() for cell in numbers)
-        # A list of numbers in a model's answer has no label.
+        # A quoted answer from a model may hold lines of numbers. Unlike rows, those have no label.
         and all(
             is_numeric(record[place].split("\n")[0]) or not is_numeric(piece[place])
             for place in layout.labels[:1]

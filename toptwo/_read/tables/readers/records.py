@@ -1,4 +1,4 @@
-"""JSON: a list of records, one record a line, a list for each column, or a known tool's."""
+"""Reading JSON: a list of records, a record on each line, lists as columns, or a tool's file."""
 
 from __future__ import annotations
 
@@ -18,7 +18,8 @@ from toptwo._utils.validation import show
 
 LARGEST_JSON = 200_000_000  # bytes
 
-_LONGEST_LINE = 20_000_000  # characters, of a first line that may be one of many records
+# The most characters of the first line that are read to recognise a tool.
+_LONGEST_LINE = 20_000_000
 _NOT_SPACE = re.compile(r"\S")
 
 
@@ -44,7 +45,7 @@ def read_json(path: str, file: TextIO, records_at: str | None, may_be_a_tool: bo
 
 
 def records_of_archive(path: str, records_at: str) -> Sheet:
-    """Return records of an `.eval` log, which has the fields of the same log in JSON."""
+    """Return the records at a dotted path in an `.eval` log, as if it were the same log in JSON."""
     from toptwo._read.tables.tools.inspect_archive import as_document
 
     with _explaining(path):
@@ -68,7 +69,7 @@ def _explaining(path: str) -> Iterator[None]:
 
 
 def _records_at(values: list[Any], path: str) -> list[Any]:
-    """Return the records at a dotted path. A list on the way stands for all its entries."""
+    """Return the records at a dotted path. Where the path meets a list, it follows every entry."""
     for name in filter(None, path.split(".")):
         holders = [
             each for value in values for each in (value if isinstance(value, list) else [value])
@@ -81,7 +82,8 @@ def _records_at(values: list[Any], path: str) -> list[Any]:
                     else "It is not an object."
                 )
                 raise ValueError(
-                    f"there is no {show(name)} on the way to {option('records')} {path}. {found}"
+                    f"{option('records')} gives the path {path}, but there is no {show(name)} at "
+                    f"that step of the path. {found}"
                 )
         values = [each[name] for each in holders]
     return [record for value in values for record in _records_in(value)]

@@ -62,7 +62,10 @@ def read_workbook(path: str, request: Request) -> list[Sheet]:
 
 
 def _is_note(sheet: GridSheet, request: Request) -> bool:
-    """Tell whether the sheet is text alone, and more than a header that awaits its results."""
+    """Tell whether the sheet holds only text, such as notes.
+
+    A sheet that has a header and no results yet is not a note.
+    """
     columns = set(map(key, request.columns.values()))
     # Results that are labels are text too, so only a header tells them from a note.
     headers = sheet.tops()[0][: 1 if request.success is None else None]
@@ -87,14 +90,16 @@ def _check_cells(path: str, n_cells: int) -> None:
     if n_cells > MOST_CELLS:
         raise _refusal(
             path,
-            f"spans more than the limit of {MOST_CELLS:,} cells, counting those between values",
+            f"spans more than the limit of {MOST_CELLS:,} cells, counting the empty cells between "
+            "its values",
         )
 
 
 def _prepared(path: str, content: io.BytesIO) -> tuple[io.BytesIO, dict[str | None, int]]:
-    """Return the archive with its error cells as text, which the library would give as empty.
+    """Return a copy of the archive with its error cells as text, and the sizes of its sheets.
 
-    Also return each sheet's number of cells, under None for those that are built at once.
+    The library would read an error cell, such as #N/A, as empty. The sizes are numbers of cells, by
+    the sheet's name. The key None has the total for sheets that the library builds all at once.
     """
     with _explaining(path):
         archive = zipfile.ZipFile(content)

@@ -1,6 +1,7 @@
-"""How many cells a workbook's sheets would become. The library would abort finding out.
+"""Counting the cells that a workbook's sheets would take in memory, before they are read.
 
-It builds the whole rectangle from a sheet's first cell with a value to its last.
+The library builds the whole rectangle from a sheet's first cell with a value to its last. If that
+is too large, it aborts the process.
 """
 
 from __future__ import annotations
@@ -25,7 +26,7 @@ def _area(places: Iterable[tuple[int, int]]) -> int:
 
 
 def xlsx_cells(xml: bytes) -> int:
-    """Count one sheet's. A cell that has only a style is not built."""
+    """Return how many cells one .xlsx sheet spans. A cell with only a style is ignored."""
 
     def places() -> Iterator[tuple[int, int]]:
         row = column = 0
@@ -43,7 +44,7 @@ def xlsx_cells(xml: bytes) -> int:
 
 
 class _OpenDocument:
-    """Counts all the sheets, whose rows and cells may each say that they are repeated."""
+    """Counts the cells of all the sheets in an .ods file, where a row or a cell may be repeated."""
 
     def __init__(self) -> None:
         self.n_cells = 0
@@ -73,7 +74,7 @@ class _OpenDocument:
 
 
 def ods_cells(xml: bytes) -> int:
-    """Count the whole workbook's."""
+    """Return the number of cells that all the sheets of an .ods file span."""
     counter, parser = _OpenDocument(), expat.ParserCreate()
     parser.StartElementHandler, parser.CharacterDataHandler = counter.start, counter.text
     parser.Parse(xml, True)

@@ -1,1 +1,1 @@
-"""Other tools' files. Each becomes plain records, and the options that would read those."""
+"""Reading other tools' files. Each becomes plain records, with default options to analyze them."""

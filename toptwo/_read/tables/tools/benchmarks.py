@@ -49,7 +49,7 @@ BENCHMARKS = [
         columns={"benchmark": "run_name|name", "unit": "time_unit"},
         keeps_fields=True,
         leave_out=lambda row: row.get("run_type") == "aggregate",
-        # The tool's own marks are true. A user's counter of the same name is a number.
+        # The tool sets these fields to true. A user's counter with the same name would be a number.
         skipped=lambda row: row.get("skipped") is True,
         failed=lambda row: row.get("error_occurred") is True,
         arms=["benchmark"],

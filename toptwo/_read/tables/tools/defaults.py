@@ -1,4 +1,4 @@
-"""The options that a tool's files stand for."""
+"""Choosing the default options for a known tool's files, such as the arms and the bounds."""
 
 from __future__ import annotations
 
@@ -54,14 +54,15 @@ class Tool:
     """How a known tool's files are read."""
 
     preset: Preset
-    defaults: dict[str, Any] = field(default_factory=dict)  # which the user has not given
+    # Only for options that the user left out.
+    defaults: dict[str, Any] = field(default_factory=dict)
     is_cut_short: bool = False
     is_timed: bool = False  # whether its results depend on the machine's speed
     time_unit: str | None = None
     uncompared: list[str] = field(default_factory=list)  # arms that the tool did not run
 
     def describe(self) -> str:
-        """Name the tool, and the options that it stands for."""
+        """Return a sentence that names the tool and the default options chosen for it."""
         options = f", with {setting(**self.defaults)}" if self.defaults else "."
         return f"Read as the output of {self.preset.name}{options}"
 
@@ -74,7 +75,7 @@ def tool_of(sheets: Sequence[Sheet], given: Mapping[str, Any]) -> Tool | None:
     preset = files[0].preset
     if others := [each for each in sheets if getattr(each, "preset", None) is not preset]:
         if preset.has_one_arm_a_file or "reward" in given:
-            return None  # the columns may well agree
+            return None  # read them all as plain tables, since their columns may agree
         raise ValueError(
             f"{files[0]} is from {preset.name}, and {others[0]} is not. Give one tool's files."
         )
@@ -137,7 +138,7 @@ def _names_of_runs(files: Sequence[ToolFile]) -> list[str]:
             for path, file in zip(paths, files, strict=True)
             for benchmark in _combinations(file.records, [*preset.arms, *preset.by])
         ]
-        if len(set(runs)) == len(runs):  # or two runs of one benchmark would be pooled
+        if len(set(runs)) == len(runs):  # otherwise two runs of one benchmark would be merged
             return [path.parent.name for path in paths]
     return sheet_names(files)
 
@@ -154,7 +155,10 @@ def _headline(record: Record, score: str | None = None) -> Declared:
 
 
 def _keep_headlines(records: list[Record]) -> None:
-    """Leave each record the one score that its file reports first, if that has a proof."""
+    """Keep in each record only the score that its file reports first.
+
+    Raise an error if the file's first metric is not one that toptwo can certify.
+    """
     for record in records:
         if (headline := _headline(record)).refusal:
             raise ValueError(headline.refusal)
@@ -256,7 +260,10 @@ def _only_result(preset: Preset, records: list[Record]) -> str:
 
 
 def _give_one_score(records: list[Record], by: Sequence[str]) -> bool:
-    """If each task has one score, under a name of its own, put them all in the column "score"."""
+    """If each task has one score, copy it to the column "score", whatever its own name is.
+
+    Return whether that was done.
+    """
     if len(_combinations(records, [*by, METRICS])) > len(_combinations(records, by)):
         return False
     if any(len(record[METRICS]) != 1 for record in records):
@@ -298,8 +305,9 @@ def _comparison(
     if preset.timings and by and not arms and "arm" not in given:
         arms = [by.pop()]  # one function was timed on several inputs, so those are compared
     if preset.total and "arm" in given:
-        by += arms  # or the times of different functions would be pooled
-    # Options that read such files as plain tables make each file an arm, with one verdict.
+        by += arms  # otherwise the times of different functions would be merged
+    # If the user names the result and describes it, as for a plain table, then each file is an arm
+    # and there is one verdict.
     is_plain = "reward" in given and bool(given.keys() & _DESCRIBE_A_RESULT)
     if n_files > 1:
         places = [*arms, *by, preset.item or "", given.get("balance", "")]
@@ -339,7 +347,7 @@ def _match_items(item: str, records: list[Record]) -> None:
 
 
 def _in_one_unit(records: list[Record], columns: Sequence[str]) -> str:
-    """Convert the timings to the smallest of their units, and return that."""
+    """Convert the timings to the smallest of their units of time, and return that unit."""
     units = {unit: _TIME_UNIT.fullmatch(unit) for unit in _values(records, "unit")}
     parsed = {unit: (bool(match[1]), match[2]) for unit, match in units.items() if match}
     if len(units) == 1 and not parsed:

@@ -58,7 +58,10 @@ def _promptfoo_test(row: Scope) -> str:
 
 
 def _has_promptfoo_failed(row: Scope) -> bool:
-    """Tell whether the call gave an error, or nothing. Some releases say so only in words."""
+    """Tell whether the call gave an error or no output.
+
+    Some releases of promptfoo report a lack of output only in the text of the error.
+    """
     own = row["."]
     is_empty = find(own, "error") == "No output" and find(own, "response.output") is None
     is_error = str(find(own, "failureReason")) == _PROMPTFOO_ERROR or find(own, "response.error")
@@ -66,7 +69,10 @@ def _has_promptfoo_failed(row: Scope) -> bool:
 
 
 def _number_providers(records: list[Record], document: Any) -> list[Record]:
-    """Tell apart one provider's settings, which have only their place in the table to differ by."""
+    """Add a number to providers that share a name and a prompt, to make them different arms.
+
+    These are one provider with different settings. Only their place in the table tells them apart.
+    """
     places: dict[tuple[str, str], dict[str, None]] = {}
     for each in records:
         places.setdefault((each["provider"], each["prompt"]), {})[str(each.get("promptIdx"))] = None
@@ -110,7 +116,9 @@ EVALUATIONS = [
     Preset(
         name="lm-evaluation-harness",
         more=LM_EVAL.more,
-        marks=["results", "n-shot"],  # its summary, which is recognised only to say what is needed
+        # This is the harness's summary file. It is recognised so that the error can ask for the
+        # samples.
+        marks=["results", "n-shot"],
         rows="samples[]",
         arms=[],
         results=[],

@@ -44,10 +44,10 @@ class ToolFile(Sheet):
         failed = [each for each in records if FAILED in each]
         if failed and preset.timings:
             raise ValueError(
-                f"{show(failed[0][preset.arms[0]])} failed in some of its runs, and a failure is "
-                "not a fast run. Mend it, and time it again."
+                f"{show(failed[0][preset.arms[0]])} failed in some of its runs, and a run that "
+                "failed must not count as a fast run. Fix the failure, and time it again."
             )
-        self.lack = ""  # what is wrong with it, unless a retry replaces it
+        self.lack = ""  # the error to raise for this file, unless a retry replaces it
         if len(self.records) == len(failed):
             cause = ", since all failed" if records else ""
             self.lack = f"it has no single results{cause}. {preset.more}"
@@ -91,7 +91,11 @@ def _reading(path: str, preset: Preset) -> Iterator[None]:
 
 
 def without_retried(sheets: list[Sheet]) -> list[Sheet]:
-    """Return the sheets, but for any unfinished log that is empty or that a later try replaces."""
+    """Return the sheets, without any unfinished log that a retry replaces.
+
+    An empty log from a race is left out too, if other logs have results. Any other tool's file with
+    no results is refused.
+    """
     latest: dict[str, ToolFile] = {}
     attempts = {s: s.attempt for s in sheets if isinstance(s, ToolFile) and s.attempt is not None}
     for file in sorted(attempts, key=attempts.__getitem__):
@@ -166,7 +170,10 @@ def _refuse_total(path: str, preset: Preset, names: set[str], request: Request) 
 
 
 def refuse_totals(frame: Sheet, request: Request) -> None:
-    """Refuse such a total in a lazy frame too, whose engine would sum it up as it is."""
+    """Refuse a total of iterations as the result of a lazy frame, as `from_table` does for files.
+
+    The engine would otherwise sum up the totals as if each were one timing.
+    """
     for preset in (CRITERION, BENCHMARK_DOTNET) if request.may_be_a_tool else ():
         _refuse_total(str(frame), preset, set(map(key, frame.tops()[0][0].cells)), request)
 

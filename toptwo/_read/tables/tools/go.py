@@ -16,18 +16,19 @@ _FAILURE = re.compile(r"\s*(--- FAIL|FAIL\b|panic: )")
 
 
 def is_go_output(start: str) -> bool:
-    """Tell by a file's first lines."""
+    """Tell from a file's first lines whether it is the output of `go test -bench`."""
     return bool(_START.search(start.replace("\r", "\n")))
 
 
 def go_records(lines: Iterable[str]) -> list[Record]:
     """Return a record for each line of results, with a column for each of its units."""
     records, package, units = list[Record](), "", dict[tuple[str, str], list[str]]()
-    directions: dict[str, bool] = {}  # which all the records share
+    # Whether more of each unit is better; all the records share it.
+    directions: dict[str, bool] = {}
     for number, line in enumerate(lines, start=1):
         name, *fields = line.split() or [""]
         if _FAILURE.match(line) or (_NAME.match(name) and "FAIL:" in fields):
-            raise ValueError(f"line {number}: the run failed. Mend it, and run it again.")
+            raise ValueError(f"line {number}: the run failed. Fix the failure, and run it again.")
         if name == "Unit" and (stated := {"better=higher", "better=lower"} & set(fields[1:])):
             directions[fields[0]] = "better=higher" in stated
         if name == "pkg:":

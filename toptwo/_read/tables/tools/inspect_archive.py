@@ -15,7 +15,7 @@ from .inspect_logs import INSPECT
 from .preset import Record
 
 LARGEST_MEMBER = 200_000_000  # bytes, unpacked
-LARGEST_ARCHIVE = 4_000_000_000  # of the members that are read
+LARGEST_ARCHIVE = 4_000_000_000  # bytes, in all the members that are read
 
 _ZSTANDARD = 93  # its number in the ZIP format
 
@@ -86,7 +86,7 @@ def _load(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> Any:
 
     packed = copy.copy(info)
     packed.compress_type, packed.file_size = zipfile.ZIP_STORED, info.compress_size
-    del packed.CRC  # which is of the unpacked bytes
+    del packed.CRC  # the checksum is that of the unpacked bytes, and is tested below
     try:
         with pa.input_stream(pa.py_buffer(archive.read(packed)), "zstd") as stream:
             content = stream.read(info.file_size)

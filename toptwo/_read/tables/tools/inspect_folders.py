@@ -6,7 +6,7 @@ import os
 import re
 
 RACE_FILE = "race.toptwo"  # the checkpoint that a race keeps beside its logs
-RACE_MARK = "toptwo_race"  # the key in a log's metadata that says which arm of a race it is of
+RACE_MARK = "toptwo_race"  # the key in a log's metadata that names its arm in a race
 RACE_SUFFIX = "-partial-race"  # ends a raced task's name, in the viewer and in its logs' names
 
 # Inspect's own rule for the name of a log. Its folders also hold other JSON, such as logs.json.
@@ -16,7 +16,8 @@ _LOG = re.compile(r".*\.eval|\d{4}-\d\d-\d\dT\d\d[:-]\d\d[:-]\d\d.*\.json")
 def with_folders_opened(paths: list[str], takes_checkpoint: bool) -> list[str]:
     """Return the paths, with each folder replaced by the logs in it.
 
-    A lone folder that holds nothing but a race gives the race's checkpoint, if that will do.
+    There is one exception. If `takes_checkpoint` is set, and the only path is a folder whose logs
+    are all from a race, return the race's checkpoint.
     """
     found = []
     for path in paths:

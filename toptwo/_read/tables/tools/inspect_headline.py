@@ -1,4 +1,7 @@
-"""The metric that a task of Inspect's reports first, as the header of its log declares it."""
+"""Finding the headline of an Inspect task, which is the metric that the task reports first.
+
+It is read from the header of the task's log.
+"""
 
 from __future__ import annotations
 
@@ -17,9 +20,12 @@ class Headline(NamedTuple):
     scorer: str = ""
     field: str = ""  # if the scorer's value is a mapping
     metric: str = ""  # blank if the task declares none
-    is_mean: bool = True  # over the samples, or over their groups. Nothing else has a proof.
-    group_key: str | None = None  # the samples' metadata, if it is a macro average
-    reducer: str | None = None  # of the epochs
+    # Whether it is a mean over the samples or over their groups. toptwo can certify no other
+    # metric.
+    is_mean: bool = True
+    # For a macro average, the key in the metadata that names the group.
+    group_key: str | None = None
+    reducer: str | None = None  # the function that turns a sample's epochs into one score
 
     @property
     def score(self) -> str:
@@ -27,11 +33,11 @@ class Headline(NamedTuple):
         return f"{self.scorer}.{self.field}" if self.field else self.scorer
 
     def has_no_proof(self) -> str:
-        """Return the sentence that opens a refusal."""
+        """Return the sentences that open the error for a metric that toptwo cannot certify."""
         return (
-            f"The task's first metric is {self.metric!r}, of the score {self.score!r}. toptwo has "
-            "a proof only for a mean of the samples' scores, and this metric is not known to be "
-            "one."
+            f"The task's first metric is {self.metric!r}, of the score {self.score!r}. toptwo can "
+            "certify only a mean of the samples' scores, and this metric is not known to be such a "
+            "mean."
         )
 
 
@@ -61,7 +67,8 @@ def headline_of(header: Any, score: str | None = None) -> Headline:
         scorer, _, field = score.partition(".")
         found = found._replace(scorer=scorer, field=field)
     elif chosen and found.field and declared.get("score"):
-        found = found._replace(field=declared["score"])  # which a pattern may have stood for
+        # The metric may have named its field by a pattern. Use the field that the task declares.
+        found = found._replace(field=declared["score"])
     wanted = declared.get("reducer")
     return found._replace(reducer=wanted if wanted in reducers and wanted else reducers[0])
 
@@ -101,7 +108,7 @@ def _metrics(header: Any) -> Iterator[Headline]:
 
 
 def _read(score: Headline, name: str, options: dict[str, Any]) -> Headline:
-    """Describe one metric. Those that wrap another hold it among their options."""
+    """Describe one metric. A metric that wraps another has the inner one among its options."""
 
     def inner(key: str) -> Headline:
         wrapped = options.get(key)

@@ -104,8 +104,9 @@ def _declared(log: Any, score: str | None) -> Declared:
         found.score,
         stratum,
         f"{found.has_no_proof()} To compare the mean of that score, give "
-        f"{setting(reward=found.score)}. F1, precision and recall are ratios of sums, which "
-        f"{option('per')} compares with {option('final')}: the manual's page on Inspect shows how.",
+        f"{setting(reward=found.score)}. F1, precision and recall are ratios of sums. You can "
+        f"compare them by giving {option('per')} and {option('final')}, as the manual's page on "
+        "Inspect shows.",
     )
 
 
@@ -165,8 +166,8 @@ def _partial(log: Any) -> str:
     if find(log, f"eval.metadata.{RACE_MARK}") is None:
         return ""
     return (
-        "These logs hold only the samples that a race chose for each arm, so their own "
-        "accuracies are no leaderboard."
+        "These logs hold only the samples that a race chose for each arm. The arms may have had "
+        "different samples, so do not rank them by the accuracies in the logs."
     )
 
 
@@ -176,12 +177,12 @@ def _caveat(log: Any) -> str | None:
     remedy = "Run the race again." if _partial(log) else "Finish it with inspect eval-retry."
     return (
         f"its run did not finish (the status is {show(status)}), so the samples that it has may be "
-        f"the quick ones. {remedy}"
+        f"the quick ones, which may not be typical. {remedy}"
     )
 
 
 def _attempt(log: Any) -> Attempt | None:
-    """Inspect gives a retry the task_id of the log that failed."""
+    """Return the log as one try at a run. A retry has the task_id of the log that failed."""
     if (task_id := find(log, "eval.task_id")) is None:
         return None
     run = str([task_id, find(log, "eval.model")])

@@ -1,4 +1,4 @@
-"""What a preset says of a tool, and how that turns the tool's JSON into records."""
+"""Presets, each of which describes one tool's files and turns them into records."""
 
 from __future__ import annotations
 
@@ -16,12 +16,13 @@ Record: TypeAlias = dict[str, Any]
 
 # Keys of a record that are not columns. No tool's field has such a name.
 FAILED, SKIPPED = "\0failed", "\0skipped"
-METRICS, FRACTIONS = "\0metrics", "\0fractions"  # its scores, and those from 0 to 1
+# The names of all its scores, and of those from 0 to 1.
+METRICS, FRACTIONS = "\0metrics", "\0fractions"
 DIRECTIONS = "\0directions"  # by score, whether more is better, where the file says
 CLUSTER = "\0cluster"  # the column of items that belong together, where the file declares one
-HEADLINE = "\0headline"  # a `Declared` for each score, and under None for the one that is first
+HEADLINE = "\0headline"  # a `Declared` for each score, and under None that of the first metric
 ADDED = "\0added"  # the columns of labels that someone added to the tool's table
-QUESTION = "\0question"  # a digest of what its item asked
+QUESTION = "\0question"  # a digest of the question that the record's item asked
 
 _LONGEST_KEPT = 200  # characters: longer fields are prompts and answers
 _DEEPEST_KEPT = 2
@@ -42,7 +43,7 @@ def digest(content: Any) -> str:
 
 
 def find(value: Any, path: str) -> Any:
-    """Return what is at a dotted path, or None. A list stands for its first entry on the way."""
+    """Return what is at a dotted path, or None. At a list, the path takes the first entry."""
     for name in path.split("."):
         value = value[0] if isinstance(value, list) and value else value
         value = value.get(name) if isinstance(value, dict) else None
@@ -50,7 +51,7 @@ def find(value: Any, path: str) -> Any:
 
 
 class Attempt(NamedTuple):
-    """One try at a run. Of two with the same `run`, the greater replaces the other."""
+    """One try at a run. Of two tries with the same `run`, the one that sorts last is the retry."""
 
     run: str
     has_finished: bool
@@ -62,7 +63,7 @@ class Declared(NamedTuple):
 
     score: str = ""
     stratum: str | None = None  # the column whose values it averages over
-    refusal: str = ""  # if the metric has no proof
+    refusal: str = ""  # the error message, if toptwo cannot certify this metric
 
 
 class Scope:
@@ -72,7 +73,7 @@ class Scope:
         self.objects = objects
 
     def get(self, paths: str) -> Any:
-        """Return the first that is there of some paths with | between them, or None."""
+        """Return the value at the first of these paths that exists, or None. A | separates them."""
         if paths == ".":
             return self.objects[0]
         # A list that holds this row holds its siblings too, whose fields are not its own.
@@ -89,7 +90,11 @@ class Scope:
 
 @dataclass(frozen=True, kw_only=True)
 class Preset:
-    """One tool. A path is dotted, and in `rows`, [] stands for every entry of a list."""
+    """The description of one tool's files.
+
+    A path names nested fields, with dots between them. In `rows`, [] stands for every entry of a
+    list.
+    """
 
     name: str
     more: str  # how to get more results from the tool
@@ -103,31 +108,29 @@ class Preset:
     leave_out: Callable[[Scope], Any] = lambda row: False
     failed: Callable[[Scope], Any] = lambda row: False
     skipped: Callable[[Scope], Any] = lambda row: False  # an arm that the tool did not run
-    # What needs all of a file's records, or its document too.
+    # These are called with all of a file's records, or with its whole document.
     tidy: Callable[[list[Record], Any], list[Record]] = lambda records, document: records
     partial: Callable[[Any], str] = lambda document: ""  # a note, if it is one part of a run
     caveat: Callable[[Any], str | None] = lambda document: None  # a reason to doubt the file
     attempt: Callable[[Any], Attempt | None] = lambda document: None
 
-    # From records to options. A column that ends in * stands for all that begin so.
+    # From records to options. A name that ends in * stands for all the columns that start with it.
     arms: Sequence[str]  # those of these columns that vary name the arm
-    tells_apart: Sequence[str] = ()  # and these do too, where that leaves two runs one name
+    tells_apart: Sequence[str] = ()  # these are added where two runs would have the same name
     results: Sequence[str]  # if there are several such columns, the user must choose
     item: str | None = None
     cost: str | None = None
     by: Sequence[str] = ()  # a verdict for each value, if there are several
     choices: Sequence[str] = ()  # the user must choose a value, if there are several
     has_unit_bounds: Callable[[Record, str], Any] = lambda record, result: False
-    family: str | None = None  # that of a result with no such bounds, if one is usual
+    family: str | None = None  # the usual family, if any, of a result that is not from 0 to 1
     population: str | None = None
     timings: Sequence[str] = ()  # the columns that are in the record's "unit"
-    has_one_arm_a_file: bool = False  # whether files may each hold other arms, to be compared
-    total: tuple[str, str] | None = (
-        None  # a column that adds up iterations, and that of their number
-    )
-    usual_file: str | None = (
-        None  # a name that all its files have, so that the folder names the run
-    )
+    has_one_arm_a_file: bool = False  # whether different files may hold different arms to compare
+    # The column that has the total time of several iterations, and the column with their number.
+    total: tuple[str, str] | None = None
+    # The name that the tool gives to all its files, if it has one. The folder then names the run.
+    usual_file: str | None = None
     scope: str = ""  # what the claim is about, if that may surprise
 
     def recognises(self, document: Any) -> bool:
@@ -137,7 +140,7 @@ class Preset:
         )
 
     def check_version(self, document: Any) -> None:
-        """Refuse a format that may mean something else."""
+        """Refuse an unknown version of the format, whose fields may have other meanings."""
         if self.versions is not None:
             path, known = self.versions
             version = str(find(document, path))

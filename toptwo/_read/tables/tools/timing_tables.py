@@ -1,4 +1,4 @@
-"""The tables of timings that criterion and BenchmarkDotNet write, with a total in each row."""
+"""The tables that criterion and BenchmarkDotNet write. Each row has the time of many iterations."""
 
 from __future__ import annotations
 
@@ -52,8 +52,8 @@ BENCHMARK_DOTNET = Preset(
     timings=["Measurement_Value"],
     has_one_arm_a_file=True,
     scope=(
-        "Each launch of a benchmark is one result. If there was only one, each iteration is, and "
-        "the claim is about that process alone."
+        "Each launch of a benchmark is one result. If there was only one launch, each iteration is "
+        "one result, and the claim is about that process alone."
     ),
 )
 
@@ -120,8 +120,8 @@ def _timings(
             f"{_line(sheet, lines, bad)} has no time. It needs a number in "
             f"{show(preset.total[0])}, and at least 1 in {show(preset.total[1])}."
         )
-    # An added column may name runs, such as commits, which must not be pooled. A note on a row or
-    # its number is of no use.
+    # A column that the user added may name runs, such as commits, which must not be merged. If none
+    # of its values has enough rows to be a run, it holds notes or row numbers, and is dropped.
     for name in added:
         if max(Counter(filter(None, labels[name])).values(), default=0) < _LEAST_RUN:
             del labels[name]
