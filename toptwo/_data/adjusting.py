@@ -1,4 +1,4 @@
-"""Estimates that allow for which items or periods each arm met."""
+"""Estimates that allow for the items or periods in which each arm was tried."""
 
 from __future__ import annotations
 
@@ -23,10 +23,14 @@ def weighted_means(rows: Results, n_arms: int) -> Floats:
 
 
 def adjusted_means(rows: Results, n_arms: int, by_size: bool = False) -> Floats:
-    """Fit arm + group by weighted least squares, and return each arm at the average group.
+    """Return each arm's mean as it would be in an average item or period.
 
-    There is one row for each arm and group that met. With `by_size`, groups are averaged in
-    proportion to their results. An arm with no chain of shared groups to most others gets NaN.
+    A group is an item or a period, and there is one row for each arm in each group that it was
+    tried in. The model is an arm's effect plus a group's effect, fitted by weighted least squares.
+    With `by_size`, groups are averaged in proportion to their numbers of results.
+
+    Two arms are linked if they share a group, directly or through other arms. Only the largest set
+    of linked arms can be compared, so every other arm gets NaN.
     """
     estimates, groups = np.full(n_arms, np.nan), _groups_of(rows)
     if not len(groups):
@@ -46,7 +50,8 @@ def adjusted_means(rows: Results, n_arms: int, by_size: bool = False) -> Floats:
     ends = places[:n_rows], places[n_rows:]
     links = sparse.coo_matrix((np.ones(n_rows), ends), (n_unknowns, n_unknowns))
     islands = connected_components(links, directed=False)[1]
-    # The island with the most arms, and among those, the most results.
+    # An island is a set of linked arms and groups. Keep the island with the most arms, and if there
+    # is a tie, the one with the most results.
     weights = np.bincount(islands[arm_codes], rows.count) / (2 * rows.count.sum())
     is_linked = islands == np.argmax(np.bincount(islands[: len(arms)]) + weights)
 
@@ -66,7 +71,10 @@ def adjusted_means(rows: Results, n_arms: int, by_size: bool = False) -> Floats:
 
 
 def adjusted_means_of_table(counts: Floats, means: Floats) -> Floats:
-    """Do the same by size, for arrays (groups, arms) in which some group has every arm."""
+    """Return what `adjusted_means` does with `by_size`, for arrays of shape (groups, arms).
+
+    At least one group must have every arm.
+    """
     shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
     within = means - (shares * means).sum(axis=1, keepdims=True)
     totals = counts.sum(axis=0)
@@ -77,12 +85,18 @@ def adjusted_means_of_table(counts: Floats, means: Floats) -> Floats:
 
 
 def _without_noise(fitted: Floats, results: Floats) -> Floats:
-    # A report would print the rounding error of a 0, and give a gain as a percentage of it.
+    # Set a mean that is 0 but for rounding to exactly 0. Otherwise a report would print the
+    # rounding error, and give a lift as a percentage of it.
     return np.where(np.abs(fitted) < 1e-12 * np.abs(results).max(), 0.0, fitted)
 
 
 def adjusted_medians(rows: Results, n_arms: int) -> Floats:
-    """Return each arm's median, moved by how its groups differ from all of them."""
+    """Return each arm's median, adjusted for the items or periods that the arm lacks.
+
+    The arm with the most rows is the reference. An arm with fewer rows is moved by the difference
+    between the reference's median over all its groups and its median over the groups that both
+    have.
+    """
     linked, groups = adjusted_means(rows, n_arms), _groups_of(rows)
     order = np.lexsort([rows.value, rows.arm])
     sizes = np.bincount(rows.arm, minlength=n_arms)

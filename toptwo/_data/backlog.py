@@ -1,4 +1,4 @@
-"""An identifier's slow calls that are not evidence yet, since an earlier one has not reported."""
+"""Slow calls that do not count as evidence yet, because an earlier call has not returned."""
 
 from __future__ import annotations
 
@@ -10,9 +10,13 @@ from toptwo._core.support.state import require
 
 @dataclass
 class Backlog:
-    """Calls go by number, in the order asked."""
+    """The calls that have been chosen, and whose results the estimator has not been told.
 
-    entropy: list[int]  # call n draws from its child n
+    Calls are numbered in the order in which they were chosen. `arms` and `rewards` use that number
+    as their key.
+    """
+
+    entropy: list[int]  # the seed; call n gets its random numbers from the seed's nth child
     n_told: int = 0
     arms: dict[int, int] = field(default_factory=dict)
     rewards: dict[int, float] = field(default_factory=dict)

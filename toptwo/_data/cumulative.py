@@ -28,10 +28,13 @@ def increments(
     place: Callable[[int], str],
     series: Codes | None = None,
 ) -> tuple[Results, int]:
-    """Return each row less the one before it in its series, with every rounding taken against it.
+    """Return the new results in each row: its running total less the one before it in its series.
 
-    A series that starts late has an unknown number of periods in its first row. Such rows are
-    emptied, and their number is returned too.
+    The totals are rounded. So each new row records how far its mean may be off, and has the largest
+    variance that the totals allow.
+
+    If a series starts late, we do not know how many periods its first row covers. Such rows get a
+    count of 0, and their number is returned too.
     """
     assert rows.period is not None
     totals, periods = rows, rows.period.codes
@@ -53,11 +56,12 @@ def increments(
         is_impossible |= (scatter < 0) | ((counts == 0) & (np.abs(sums) > margin))
     if (bad := first_failure(~is_impossible)) is not None:
         raise ValueError(
-            f"{place(bad)}: this cannot be a running total. Less the row before it, it leaves "
-            f"{counts[bad]:,.0f} results that add up to {sums[bad]:,.6g}, which no results of that "
-            "spread and within the bounds do. Were earlier figures revised?"
+            f"{place(bad)}: this cannot be a running total. Subtracting the row before it leaves "
+            f"{counts[bad]:,.0f} results that add up to {sums[bad]:,.6g}. That is impossible, "
+            "given the bounds and any spread that the rows state. Were earlier figures revised?"
         )
-    # The spread between the earlier results and the new ones is no part of the new ones'.
+    # The total's spread includes the gap between the means of the earlier and the new results. Take
+    # that out, to leave the spread of the new results alone.
     apart = np.abs(means - means[before]) - rows.roundings - rows.roundings[before]
     scatter = np.nan_to_num(scatter - n * earlier / size * apart.clip(0) ** 2, posinf=np.inf)
     is_late = (before < 0) & (counts > 0) & np.isin(periods, periods[earlier > 0])
@@ -89,6 +93,7 @@ def _check_periods(
         is_clear = before[earlier] < 0 or rows.count[before[earlier]] < rows.count[earlier]
         if is_clear and starts.setdefault(periods[row], periods[earlier]) != periods[earlier]:
             raise ValueError(
-                f"{place(row)}: in order of their counts, the arms' rows do not go through the "
-                "same periods. A row is missing, or a running total has fallen."
+                f"{place(row)}: when each arm's running totals are sorted by their counts, the "
+                "arms do not go through the same periods. A row is missing, or a running total has "
+                "fallen."
             )

@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 from toptwo._utils.validation import Floats
 
 Codes: TypeAlias = NDArray[Any]  # whole numbers from 0
-Selection: TypeAlias = NDArray[np.intp] | slice  # of rows. A slice is always all of them.
+Selection: TypeAlias = NDArray[np.intp] | slice  # some rows; a slice always means all of them
 ALL = slice(None)
 
 
 class Groups(NamedTuple):
-    """Each row's place among some labels."""
+    """A column of labels: the distinct labels, and each row's place among them."""
 
     labels: Sequence[Any]
     codes: Codes
@@ -38,15 +38,18 @@ class Groups(NamedTuple):
 
 
 class ManyLabels(Sequence[str]):
-    """Labels that are made only as they are read, since there may be one for each row."""
+    """Labels that become strings only when they are read, since there may be one for each row."""
 
     @abstractmethod
     def take(self, places: NDArray[np.intp]) -> ManyLabels:
-        """Return those alone."""
+        """Return only the labels at these places."""
 
     @abstractmethod
     def numbers(self) -> Floats | None:
-        """Return them as numbers, or times as seconds since 1970, if there is a quick way."""
+        """Return the labels as numbers, or None if there is no quick way to do so.
+
+        Times become seconds since 1970.
+        """
 
 
 def numbered(*columns: Codes) -> Codes:
@@ -64,7 +67,7 @@ def numbered(*columns: Codes) -> Codes:
 
 
 def of_cells(cells: Codes, values: Codes, n_cells: int = 0) -> Codes:
-    """Return for each cell the value of one of its rows."""
+    """Return, for each cell, the value of one of its rows. `cells` has each row's cell."""
     found = np.zeros(max(cells.max(initial=-1) + 1, n_cells), values.dtype)
     found[cells] = values
     return found

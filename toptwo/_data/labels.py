@@ -65,7 +65,7 @@ def index_of(labels: Iterable[Label]) -> dict[Label, int]:
 
 
 def arms_and_objects(arms: Any) -> tuple[list[Label], dict[Label, Any]]:
-    """Return the labels, and if they came as a mapping, what each stands for."""
+    """Return the labels, and the object that each stands for if `arms` is a mapping."""
     if not isinstance(arms, Mapping):
         return check_arms(arms), {}
     labels = check_arms(list(arms))
@@ -95,7 +95,10 @@ def align(name: str, values: Any, labels: Sequence[Label]) -> list[Any]:
 
 
 def only(values: Any, labels: Sequence[Label]) -> Any:
-    """Return a mapping without the arms that have yet to be added. Anything else is kept."""
+    """Return a mapping without the arms that are not in `labels`, such as those added later.
+
+    If `values` is not a mapping, it is returned as it is.
+    """
     if not is_mapping(values):
         return values
     present = set(labels)
@@ -103,7 +106,7 @@ def only(values: Any, labels: Sequence[Label]) -> Any:
 
 
 def sort_key(label: Label) -> tuple[bool, Label]:
-    """Order labels of both types."""
+    """Return a key that sorts integer labels before strings."""
     return isinstance(label, str), label
 
 

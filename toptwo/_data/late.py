@@ -1,4 +1,7 @@
-"""Results that come after the stop. They are counted, but never become evidence."""
+"""Results that come after the experiment has stopped.
+
+They are included in the counts and the means, but they are never used as evidence.
+"""
 
 from __future__ import annotations
 
@@ -17,7 +20,7 @@ from .results import Results
 
 
 class LateResults:
-    """Keeps some columns of `Results` row by row, in the order that a saved file has them."""
+    """Keeps some columns of `Results`, row after row, as a saved file stores them."""
 
     def __init__(self, n_arms: int, *columns: str) -> None:
         self.n_arms, self.columns = n_arms, columns
@@ -28,14 +31,14 @@ class LateResults:
         return bool(self._numbers)
 
     def add(self, results: Results) -> None:
-        """Keep some more."""
+        """Keep these results too."""
         columns = (getattr(results, name) for name in self.columns)
         table = np.column_stack([x.codes if isinstance(x, Groups) else x for x in columns])
         self._numbers.frombytes(table[results.count > 0].astype(float).tobytes())
         self.n_results += results.count.sum()
 
     def results(self) -> Results:
-        """Return them all. Any items come without their labels."""
+        """Return all the late results. Any items have their codes, but not their labels."""
         table = np.array(self._numbers).reshape(-1, len(self.columns)).T.copy()
         found: dict[str, Any] = dict(zip(self.columns, table, strict=True))
         for name in found.keys() & {"arm", "opponent", "item"}:
@@ -45,20 +48,20 @@ class LateResults:
         return Results(**found)
 
     def _by_arm(self) -> Results:
-        """Return them with each vote as a result of both its arms."""
+        """Return the late results, with each vote counted as a result of both its arms."""
         own = self.results()
         if own.opponent is None:
             return own
         return own.followed_by(Results(own.opponent, 1 - own.value, own.count))
 
     def added_to_counts(self, counts: Any) -> NDArray[np.int64]:
-        """Return each arm's number of results, given those that are evidence."""
+        """Return each arm's number of results: the late ones, plus the earlier `counts`."""
         if self:
             counts = self._by_arm().counts_by_arm(self.n_arms) + counts
         return np.array(counts, np.int64)
 
     def added_to_means(self, means: Any, counts: Any) -> Floats:
-        """Return each arm's mean, given the means of so many earlier results."""
+        """Return each arm's mean with the late results, given its earlier mean and count."""
         if not self:
             return np.array(means, float)
         late, totals = self._by_arm(), self.added_to_counts(counts)

@@ -1,4 +1,4 @@
-"""Shorter forms of results that have a weight or a covariate: their moments, or a grid."""
+"""Compact forms of results that have a weight or a covariate: their moments, or a grid."""
 
 from __future__ import annotations
 
@@ -18,15 +18,19 @@ _MOST_EXACT = 64  # distinct values, past which they are spread over a grid
 
 
 class Moments(NamedTuple):
-    """Those of the results x and the covariates c, in each of some cells. Both are from 0 to 1."""
+    """The moments of the results x and the covariates c, with an entry for each cell.
+
+    A cell is a set of rows, such as one arm in one period. Both x and c are rescaled to run from 0
+    to 1.
+    """
 
     counts: Floats
     x: Floats
     c: Floats
-    xx: Floats  # these three are about the means, with the divisor n
+    xx: Floats  # xx, cc and xc are the variances and the covariance, with the divisor n
     cc: Floats
     xc: Floats
-    roundings: Floats  # of x
+    roundings: Floats  # how far the mean of x may be off
 
     @classmethod
     def of(
@@ -61,7 +65,7 @@ class Moments(NamedTuple):
 
     @classmethod
     def of_columns(cls, columns: Iterable[tuple[Floats, Floats, Floats]]) -> Moments:
-        """Take each cell's own results, covariates and counts."""
+        """Return the moments of cells that each come as arrays of x, c and counts."""
         found = []
         for x, c, counts in columns:
             shares = counts / ((total := counts.sum()) or 1)
@@ -71,7 +75,7 @@ class Moments(NamedTuple):
         return cls._make(np.array(found).T)
 
     def variances(self, factor: float, slope: float) -> Floats:
-        """Return those of factor x - slope c, with a margin for rounding."""
+        """Return each cell's variance of factor * x - slope * c, raised a little for rounding."""
         parts = factor**2 * self.xx + slope**2 * self.cc
         return np.asarray((parts * (1 + 1e-9) - 2 * factor * slope * self.xc).clip(0))
 
@@ -92,7 +96,7 @@ class Moments(NamedTuple):
 
 
 def _grid(values: Floats, n_points: int) -> Floats:
-    """Return the distinct values if they are few, or else points that are close where most are."""
+    """Return the distinct values if they are few, or else a grid that is finest where most lie."""
     some = np.sort(values[:: 1 + len(values) // 20_000])
     ends = values.min(), values.max()
     if len(points := some[np.append(True, some[1:] > some[:-1])]) > max(n_points, _MOST_EXACT):
@@ -106,8 +110,9 @@ def _grid(values: Floats, n_points: int) -> Floats:
 def on_grid(first: Floats, second: Floats, counts: Floats, n_points: int) -> list[Floats]:
     """Share each row among the corners of its cell in a grid, keeping the mean of each column.
 
-    Return the corners and their counts. A sum that is concave in each column can only fall, so this
-    may delay a stop, and never brings one forward.
+    Return the corners and their counts. Spreading the rows in this way can only lower a sum that is
+    concave in each column, as the evidence is. So it may delay a stop, but it never causes an
+    earlier one.
     """
     if len(counts) <= n_points:
         return [first, second, counts]

@@ -23,12 +23,13 @@ from .votes import opponents_of
 # A few votes may all agree by luck. So the measured variance is averaged with the model's own,
 # which counts as this many votes between equal arms.
 _VOTES_FROM_MODEL = 4
-_MOST_LEVERAGE = 0.75  # An arm's only vote has a leverage of 1, and its surprise is always 0.
+# Leverage is capped, because an arm's only vote has a leverage of 1 and a surprise of 0.
+_MOST_LEVERAGE = 0.75
 _MOST_DENSE_CELLS = 5_000_000  # of a table of voters by arms, which is 40 MB
 
 
 class PairTotals(NamedTuple):
-    """Square tables of each row's arm against each column's."""
+    """Square tables of totals, in which entry (i, j) is for arm i against arm j."""
 
     votes: Floats
     scores: Floats  # with a tie as half a win
@@ -36,7 +37,10 @@ class PairTotals(NamedTuple):
 
     @classmethod
     def of(cls, first: Codes, second: Codes, counts: Floats, n_arms: int) -> PairTotals:
-        """Add up each pair's counts of the first arm's scores, on an even grid from 0 to 1."""
+        """Return the totals, given how often each pair's first arm got each score.
+
+        `counts` has a row for each pair. Its columns are scores that are evenly spaced from 0 to 1.
+        """
         grid, tables = np.linspace(0, 1, counts.shape[1]), np.zeros((3, n_arms, n_arms))
         for power, table in enumerate(tables):
             table[first, second] = counts @ grid**power
@@ -47,10 +51,10 @@ class PairTotals(NamedTuple):
 def rating_intervals(
     ratings: Floats, totals: PairTotals, delta: float, by_voter: Results | None = None
 ) -> Floats:
-    """Return bounds on each rating. Each end fails with a chance of about delta.
+    """Return an interval for each rating. Each end is wrong with a chance of about delta.
 
-    `by_voter` has the same votes with their voters, if they are not independent. An arm with no
-    rating has NaN, and an end that the votes do not limit is infinite.
+    If the votes are not independent, `by_voter` has the same votes with their voters. An arm with
+    no rating gets NaN. An end that the votes do not limit is infinite.
     """
     from scipy.special import expit, ndtri, stdtrit
 
@@ -71,10 +75,11 @@ def rating_intervals(
     else:
         spread, n_voters = _spread_of_voters(by_voter, is_rated, chances)
         has_one_voter = n_voters < 1 + 1e-6
-        # One voter's worth of freedom goes into the rating itself, as in Student's t-test.
+        # Estimating the rating uses up one degree of freedom, as in Student's t-test.
         freedom = np.maximum(n_voters - 1, 1)
         measured = np.sum(inverse @ spread * inverse, axis=1) * (freedom + 1) / freedom
-        # The model's share of the variance is not noisy, so it adds freedom (Satterthwaite).
+        # The model's share of the variance is not noisy, so it adds degrees of freedom
+        # (Satterthwaite's approximation).
         quantiles = -stdtrit(freedom / (1 - model_share) ** 2, tail)
 
     is_open, modelled = _open_ends(totals.scores), inverse.diagonal()
@@ -110,9 +115,10 @@ def _spread_of_votes(totals: PairTotals, chances: Floats, inverse: Floats) -> Fl
 def _spread_of_voters(
     votes: Results, is_rated: NDArray[np.bool_], chances: Floats
 ) -> tuple[Floats, Floats]:
-    """Return the same if only the voters are independent, and each arm's number of voters.
+    """Return the covariance of the arms' surprises, if only the voters are independent.
 
-    That is an effective number, which is smaller if a few voters cast most of the arm's votes.
+    Also return each arm's effective number of voters, which is smaller than the real number if a
+    few voters cast most of the arm's votes.
     """
     from scipy.sparse import csr_array
 

@@ -1,4 +1,4 @@
-"""The one table in which results travel, from a reader or an estimator to the rule and checks."""
+"""The table that carries results from a reader or an estimator to the stopping rule and checks."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from .groups import Codes, Groups, Selection, first_rows, numbered, of_cells
 
 
 class Bins(NamedTuple):
-    """Results of which only a tally is at hand: so many of this arm lie between these values."""
+    """A histogram. In each bin, `counts` results of `arm` lie from `least` to `most`."""
 
     arm: Codes
     least: Floats
@@ -40,26 +40,27 @@ class Results:
     _: KW_ONLY
 
     # If the rows are summaries
-    variance: Floats | None = None  # at most this, with the divisor n; infinite if it is unknown
+    # An upper bound on the variance, with the divisor n. It is infinite if the variance is unknown.
+    variance: Floats | None = None
     rounding: Floats | None = None  # how far the true mean may be from the one given
     are_rates: bool = False  # whether each is an exact count of successes, over its `count`
 
     # If the metric is not a plain mean
     weight: Floats | None = None  # from 0 to 1. On shared items, it is usually the item's own.
-    stratum: Codes | None = None  # of the item. Each stratum counts as much as any other.
+    stratum: Codes | None = None  # the item's stratum; all strata count equally
     covariate: Floats | None = None  # within the same bounds as the results
     covariate_variance: Floats | None = None  # these two are for summaries, with the divisor n
     covariance: Floats | None = None
 
     # If the results are not independent draws
     item: Groups | None = None
-    period: Groups | None = None  # a table's are numbered from the earliest
-    opponent: Codes | None = (
-        None  # the row is a vote, and `value` is its own arm's share of the win
-    )
+    period: Groups | None = None  # if read from a table, they are numbered from the earliest
+    # If there is an opponent, the row is a vote, and `value` is its own arm's share of the win.
+    opponent: Codes | None = None
     voter: Groups | None = None  # if one voter may have voted on several pairs
 
-    row: Codes | None = None  # the place among the rows that were read. None is the same place.
+    # Each row's place among the rows that were read. None means that no row has moved.
+    row: Codes | None = None
 
     @classmethod
     def of(cls, arm: Any, value: Any, **columns: Any) -> Results:
@@ -111,7 +112,7 @@ class Results:
 
     def take(self, rows: Selection) -> Results:
         """Return those rows alone. Items and periods keep all their labels."""
-        if isinstance(rows, slice):  # which is always all of them
+        if isinstance(rows, slice):  # a slice always means all the rows
             return self
         taken: dict[str, Any] = {"row": rows}
         for name, column in vars(self).items():
@@ -138,10 +139,11 @@ class Results:
         return replace(self, **joined)
 
     def combined(self, by: Codes, how: Combine = "mean") -> Results:
-        """Return one result for each arm and value of `by`: the mean of its rows, or as `how` says.
+        """Combine the rows of each arm and value of `by` into one result, as `how` says.
 
-        Its weight is the total of theirs, which may be over 1, and its covariate is their mean. Its
-        period is the earliest of theirs. Its item and its place are those of its first row.
+        The result's weight is the total of the rows' weights, which may be over 1. Its covariate is
+        their mean, and its period is their earliest. Its item and its place are those of the first
+        row.
         """
         cells = numbered(by, self.arm)
         sizes = self.count if self.weight is None else self.count * self.weight
@@ -212,6 +214,9 @@ class Results:
 
 
 def balancing_weights(strata: Codes, n_strata: int) -> Floats:
-    """Return weights of at most 1 that give each stratum the same total, or 0 if one is empty."""
+    """Return weights of at most 1 that give each stratum the same total.
+
+    If any stratum is empty, all the weights are 0.
+    """
     sizes = np.bincount(strata, minlength=n_strata)
     return np.asarray(sizes.min() / sizes[strata])

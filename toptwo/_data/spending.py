@@ -23,7 +23,8 @@ class Result:
     score : float
         The score or reward.
     cost : float, default=None
-        At least 0, in the units of ``prices`` and ``budget``. None stands for the arm's price.
+        What the call cost, in the same units as ``prices`` and ``budget``. It must be finite and at
+        least 0. With None, the call counts at its arm's price, or as 1 if there are no prices.
 
     Examples
     --------
@@ -61,11 +62,15 @@ def check_costs(costs: Any, n_results: int, whose: str = "The call") -> Floats:
 
 
 class EstimatedPrices(dict[Any, float]):
-    """Prices that are mean costs in a sample, and so are not fixed before the data."""
+    """Prices that were estimated from the first results' costs, and not fixed in advance."""
 
 
 class Spending:
-    """Real costs where they were told. Any other result counts at its arm's price, or else as 1."""
+    """What an experiment has spent.
+
+    A result counts at its real cost if that was reported. Otherwise it counts at its arm's price,
+    or as 1 if there are no prices.
+    """
 
     def __init__(self, prices: Floats | None, n_arms: int) -> None:
         self.prices = prices
@@ -74,7 +79,7 @@ class Spending:
         # not in the total, but the budget allows for them, since they may have been charged.
         self.n_unanswered = np.zeros(n_arms)
         self.n_timed_out = 0
-        self.other = 0.0  # spent on no result here: on calls that failed, or in an earlier race
+        self.other = 0.0  # spent without a result here: on calls that failed, or in an earlier race
 
     def add(self, arms: Any, costs: Any, counts: Any = 1.0) -> None:
         """Take note of what some results cost."""
@@ -87,19 +92,27 @@ class Spending:
         return self.prices is not None or bool(self.costs.any())
 
     def total(self, counts: NDArray[Any]) -> float:
-        """Return what so many results of each arm have cost, without the rounding of the sum."""
+        """Return the cost of `counts` results of each arm, rounded to hide floating-point error."""
         rest = (counts - self.n_costed) * (1 if self.prices is None else self.prices)
         return float(f"{self.costs.sum() + rest.sum() + self.other:.13g}")
 
     def expected(self) -> Floats:
-        """Return each arm's price: as given, or else its mean cost so far, or else everyone's."""
+        """Return each arm's price.
+
+        If no prices were given, an arm's price is its mean cost so far. An arm with no cost yet
+        gets the mean cost of all the results, or 1 if there is none.
+        """
         if self.prices is not None:
             return self.prices
         usual = self.costs.sum() / self.n_costed.sum() if self.costs.any() else 1.0
         return np.where(self.costs > 0, self.costs / self.n_costed.clip(1), usual)
 
     def next_prices(self, budget: float, counts: NDArray[Any]) -> Floats:
-        """Do the same, but let a small budget pay for a first call, whose cost is not known."""
+        """Return the prices at which to budget for the next call.
+
+        They are usually those of `expected`. But before any cost is known, the price of 1 is only a
+        placeholder. It is lowered if need be, so that a budget below 1 can pay for a first call.
+        """
         rest = budget - self.total(self.n_costed)
         if self.is_money or rest <= 0 or np.any(counts > self.n_costed):
             return self.expected()

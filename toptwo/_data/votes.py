@@ -43,7 +43,7 @@ def tallied(votes: Results, n_arms: int) -> Results:
 
 
 def check_number_of_arms(n_arms: int) -> None:
-    """Refuse too many."""
+    """Refuse more arms than votes are allowed to have."""
     if n_arms > _MOST_ARMS:
         raise ValueError(f"Votes have a limit of {_MOST_ARMS:,} arms, got {n_arms:,}.")
 
@@ -57,13 +57,15 @@ def refusal_of_score(score: float, whose: str) -> ValueError:
 
 
 def by_voter(votes: Results, voters: Groups, n_arms: int) -> tuple[Results, NDArray[np.bool_]]:
-    """Return each voter's mean vote on each pair, and whether its votes all had one order.
+    """Average each voter's votes on each pair of arms into one vote.
 
-    Each has the order and the place of the first of its rows.
+    Each averaged vote takes its place, and the order of its two arms, from the first of its rows.
+    Also return, for each, whether all its rows had the two arms in the same order.
     """
     is_turned = votes.arm > opponents_of(votes)
     cells = numbered(voters.codes, pairs_of(votes, n_arms))
-    # As results of the pair's lower arm, so that both orders can be averaged together.
+    # Score each vote for the pair's lower-numbered arm, so that votes in either order can be
+    # averaged together.
     lower, turned = (
         Results(0 * cells, np.asarray(values, float), votes.count).combined(cells)
         for values in (np.where(is_turned, 1 - votes.value, votes.value), 1.0 * is_turned)
@@ -82,14 +84,14 @@ def by_voter(votes: Results, voters: Groups, n_arms: int) -> tuple[Results, NDAr
 class Ratings(NamedTuple):
     """Bradley-Terry ratings as log-odds, with a mean of 0. A tie is half a win."""
 
-    values: Floats  # NaN for an arm with no chain of votes to most of the others
-    precisions: Floats  # about the inverses of their variances
+    values: Floats  # NaN outside the set of arms that is linked by the most votes
+    precisions: Floats  # roughly 1 over each rating's variance
 
     @classmethod
     def of(
         cls, first: NDArray[np.intp], second: NDArray[np.intp], n: Floats, won: Floats, n_arms: int
     ) -> Ratings:
-        """Fit them to each pair's number of votes, and its first arm's total score."""
+        """Fit the ratings to each pair's number of votes `n`, and its first arm's score `won`."""
         from scipy.sparse import coo_array
         from scipy.sparse.csgraph import connected_components
         from scipy.special import expit

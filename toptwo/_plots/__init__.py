@@ -4,5 +4,5 @@ try:
     import matplotlib  # noqa: F401
 except ImportError as error:
     raise ImportError(
-        "Plots need matplotlib: install it, or toptwo with its extra 'plot'."
+        "Plots need matplotlib: install it, or install toptwo with its extra 'plot'."
     ) from error

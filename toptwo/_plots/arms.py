@@ -57,7 +57,7 @@ def intervals(
     Parameters
     ----------
     identifier : identifier, test or race
-        One that has started.
+        An estimator that has been started or fitted.
     ax : Axes, default=None
         Where to draw.
     max_arms : int, default=30
@@ -111,15 +111,19 @@ def differences(
     relative: bool = False,
     max_arms: int = ARMS_SHOWN,
 ) -> Axes:
-    """Draw the interval on each arm's mean less a reference's, best first.
+    """Draw a confidence interval for each arm's difference from a reference, best first.
 
-    Against a goal's control or value, these are the report's intervals, which agree with the
-    verdict. Otherwise they are those of ``difference_intervals``, which are wider than it needs.
+    If the goal compares the arms with a control or a fixed value, the plot shows the report's
+    intervals by default, and those agree with the verdict.
+
+    It shows the intervals of ``difference_intervals`` for any other goal, if you give
+    ``reference``, or if you ask for lifts where the report has differences. Those can be wider than
+    the verdict needs, so one may include 0 even though the answer is certified.
 
     Parameters
     ----------
     identifier : identifier, test or race
-        One that has results.
+        An estimator that has results.
     ax : Axes, default=None
         Where to draw.
     reference, relative
@@ -188,12 +192,12 @@ def draw_chart(chart: Chart, ax: Axes | None) -> Axes:
 def prices(
     identifier: Estimator[Any], ax: Axes | None = None, *, max_arms: int = ARMS_SHOWN
 ) -> Axes:
-    """Draw each arm's score, with its interval, against its price.
+    """Draw each arm's mean or quantile, with its confidence interval, against its price.
 
     Parameters
     ----------
     identifier : identifier, test or race
-        One that has ``prices``, or was told costs.
+        An estimator that has ``prices``, or that was given the costs of its results.
     ax : Axes, default=None
         Where to draw.
     max_arms : int, default=30
@@ -217,7 +221,10 @@ def prices(
 def draw_prices(verdict: Verdict, ax: Axes | None, max_arms: int = ARMS_SHOWN) -> Axes:
     """Draw the score against the price."""
     if verdict.prices is None:
-        raise ValueError("This experiment has no prices, and was told no costs.")
+        raise ValueError(
+            "This experiment has no prices, and no costs were reported with its results. Give the "
+            "estimator `prices` to draw this plot."
+        )
     ax, chart = axes_for(ax), estimate_chart(verdict, max_arms)
     (names, plain), limits = drawable(mark.label for mark in chart.marks), chart.limits()
     for status, (colour, marker) in _STYLES.items():
@@ -250,12 +257,13 @@ def draw_prices(verdict: Verdict, ax: Axes | None, max_arms: int = ARMS_SHOWN) -
 def distributions(
     source: Estimator[Any] | EmpiricalArms, ax: Axes | None = None, *, max_arms: int = ARMS_SHOWN
 ) -> Axes:
-    """Draw a histogram of each arm's rewards with its mean, best first.
+    """Draw a histogram of each arm's results, best first, with a mark at its mean or quantile.
 
     Parameters
     ----------
     source : identifier, test, PairedRace or EmpiricalArms
-        An identifier needs ``Bounded`` or ``Quantile``: the others keep only counts and sums.
+        An identifier or a test needs the family ``Bounded`` or ``Quantile``, since the other
+        families keep only counts and sums. It must not have been started from summaries.
     ax : Axes, default=None
         Where to draw.
     max_arms : int, default=30

@@ -21,12 +21,15 @@ from .layout import IN_PLAY, OUT, PALETTE, axes_for, legend_below, name_arms
 
 
 def evidence(identifier: Streaming[Any], ax: Axes | None = None) -> Axes:
-    """Draw the stopping statistic and its threshold against the number of samples.
+    """Draw how the evidence for the answer grew as the samples came in.
+
+    The solid line is the evidence in the closest of the comparisons that the answer needs. The
+    dashed line is the threshold. The experiment stops when the evidence passes the threshold.
 
     Parameters
     ----------
     identifier : BaseIdentifier or PairedRace
-        One that was run by ``fit_stream(env, trace=True)``.
+        An estimator that was run by ``fit_stream(env, trace=True)``.
     ax : Axes, default=None
         Where to draw.
 
@@ -51,7 +54,7 @@ def draw_evidence(verdict: Verdict, trace: Trace, ax: Axes | None) -> Axes:
     name = "threshold" if verdict.is_proven else "threshold (no guarantee)"
     top = 2 * trace.threshold.max()  # a race's evidence is infinite once it is certain
     statistic = np.nan_to_num(trace.statistic, posinf=top, neginf=-top)
-    ax.plot(trace.n_samples, statistic, color=IN_PLAY, label="in its closest comparison")
+    ax.plot(trace.n_samples, statistic, color=IN_PLAY, label="evidence in the closest comparison")
     ax.plot(trace.n_samples, trace.threshold, "--", color="black", label=name)
     ax.set(xlabel="samples", ylabel="evidence", title="Evidence for the answer")
     legend_below(ax)
@@ -59,12 +62,14 @@ def draw_evidence(verdict: Verdict, trace: Trace, ax: Axes | None) -> Axes:
 
 
 def allocation(identifier: Streaming[Any], ax: Axes | None = None) -> Axes:
-    """Draw each arm's share of the samples over time. Past seven arms, the rest are pooled.
+    """Draw each arm's share of the samples over time.
+
+    The best seven arms each have a band of their own. Any other arms share one grey band.
 
     Parameters
     ----------
     identifier : BaseIdentifier or PairedRace
-        One that was run by ``fit_stream(env, trace=True)``.
+        An estimator that was run by ``fit_stream(env, trace=True)``.
     ax : Axes, default=None
         Where to draw.
 
@@ -105,7 +110,8 @@ def periods(race: PeriodRace, ax: Axes | None = None) -> Axes:
     Parameters
     ----------
     race : PeriodRace
-        Its periods go in the order first seen, unless all are numbers or ISO dates.
+        A race that has results. Its periods are sorted if they are all whole numbers or ISO dates,
+        such as 2024-03-05. Otherwise they are drawn in the order first seen.
     ax : Axes, default=None
         Where to draw.
 

@@ -32,7 +32,8 @@ def drawable(
     if missing:
         warnings.warn(
             "No installed font has all the characters of these labels, so some are drawn as code "
-            "points. Install one, such as Noto Sans CJK, and clear matplotlib's font cache.",
+            "points, such as \\u4e2d. Install a font that has them, such as Noto Sans CJK, and "
+            "clear matplotlib's font cache.",
             stacklevel=1,  # so that it is shown once, however many plots there are
         )
     escapes = {ord(char): ascii(char)[1:-1] for char in missing}

@@ -14,7 +14,10 @@ from .layout import BEST, IN_PLAY, OUT, PALETTE, axes_for, name_arms
 
 
 def sample_sizes(results: Comparison | Simulation, ax: Axes | None = None) -> Axes:
-    """Draw a box plot of each identifier's samples a run, with its mean and the lower bound.
+    """Draw a box plot of the number of samples that each identifier needed in each run.
+
+    A star marks the mean. If the theoretical lower bound on the mean number of samples is known, a
+    dashed line marks it.
 
     Parameters
     ----------
@@ -33,7 +36,7 @@ def sample_sizes(results: Comparison | Simulation, ax: Axes | None = None) -> Ax
     >>> from toptwo.envs import BernoulliArms
     >>> runs = simulate(TopTwoIdentifier(), BernoulliArms([0.7, 0.4]), 50, random_state=0)
     >>> plot.sample_sizes(runs).get_ylabel()
-    'samples a run'
+    'samples per run'
     """
     studies = {"": results} if isinstance(results, Simulation) else results
     ax, places = axes_for(ax), np.arange(1, len(studies) + 1)
@@ -49,19 +52,22 @@ def sample_sizes(results: Comparison | Simulation, ax: Axes | None = None) -> Ax
         ax.hlines(bounds, places - 0.5, places + 0.5, BEST, "dashed", label="lower bound")
     names, plain = drawable(studies)
     ax.set_xticks(places, names, rotation=35, ha="right", **plain)
-    ax.set_ylabel("samples a run")
+    ax.set_ylabel("samples per run")
     ax.set_ylim(bottom=0)
     ax.legend(fontsize="small", loc="center left", bbox_to_anchor=(1, 0.5))
     return ax
 
 
 def errors(results: Comparison | Simulation, ax: Axes | None = None) -> Axes:
-    """Draw the share of wrong recommendations against the samples, with exact 95% intervals.
+    """Draw the share of runs whose answer was wrong, against the number of samples.
+
+    The band around each line shows exact 95% confidence intervals for that share.
 
     Parameters
     ----------
     results : Comparison or Simulation
-        From :func:`toptwo.compare` or :func:`toptwo.simulate`, with ``at``.
+        From :func:`toptwo.compare` or :func:`toptwo.simulate`. The study must have been run with
+        ``at``, which lists the numbers of samples at which to record the answers.
     ax : Axes, default=None
         Where to draw.
 

@@ -1,1 +1,1 @@
-"""Running an experiment: in the core, or by slow calls that are kept as they come."""
+"""Running an experiment, either in the compiled core or by slow calls to a user's function."""

@@ -25,7 +25,7 @@ def _start_of(name: str) -> bytes:
 
 
 def is_checkpoint(name: str) -> bool:
-    """Tell by the file's first bytes."""
+    """Tell from a file's first bytes whether it is a checkpoint."""
     return _start_of(name).startswith((_SQLITE, journal.SIGNATURE[:-1]))
 
 
@@ -43,7 +43,10 @@ def is_saved_experiment(path: str) -> bool:
 
 
 def read_checkpoint(name: str) -> Contents:
-    """Return what it holds now. Nothing is written or locked, so a run may be using it."""
+    """Return what a checkpoint holds now.
+
+    Nothing is written or locked, so this is safe while a run is using the file.
+    """
     if _start_of(name) != _SQLITE:
         return journal.read_journal(name, Path(name).read_bytes())
     with tempfile.TemporaryDirectory() as folder:  # SQLite writes beside a database to read it
@@ -54,7 +57,7 @@ def read_checkpoint(name: str) -> Contents:
 
 
 def open_checkpoint(path: str | os.PathLike[str]) -> Journal:
-    """Return the file, locked and ready for more. It is made if it is not there."""
+    """Return the checkpoint, locked and open for writing. It is created if it does not exist."""
     name = os.fspath(path)
     if os.path.basename(name) in ("", ".", ".."):
         raise ValueError(f"checkpoint must name a file, got {name!r}.")

@@ -1,4 +1,8 @@
-"""Slow calls for draws and votes. They are told in the order asked, or quick ones would bias it."""
+"""Slow calls for independent results and for votes.
+
+The experiment is told their results in the order in which the calls were chosen. If it were told
+them as they came, the quick calls would come first and could bias it.
+"""
 
 from __future__ import annotations
 
@@ -19,7 +23,9 @@ from .journal import Entry, Event
 from .plan import Call, Plan
 
 _Comparer = TypeVar("_Comparer", Draws, VoteRace)
-_STOPPED = -1  # in place of a call's number, so that a replay does not make the unfinished calls
+# Recorded in place of a call's number when the experiment stops, so that a replay of the checkpoint
+# does not make the unfinished calls.
+_STOPPED = -1
 
 
 def _with_generator(function: Any, entropy: list[int], number: int, *arguments: Any) -> Any:
@@ -29,7 +35,11 @@ def _with_generator(function: Any, entropy: list[int], number: int, *arguments: 
 
 
 class _InOrder(Plan, Generic[_Comparer]):
-    """Call n is chosen once call n - width is told, so timing changes nothing."""
+    """A plan whose choices do not depend on how long the calls take.
+
+    With `width` calls at a time, call n is chosen only once the result of call n - width has been
+    told. The exception is a call that seems to hang, which `extra` more calls may pass.
+    """
 
     experiment: Experiment[_Comparer]
 
@@ -73,7 +83,7 @@ class _InOrder(Plan, Generic[_Comparer]):
             while backlog.n_told < n_told and self._tell_next():
                 pass
         if number == backlog.n_asked:
-            if self.comparer.goal.winner < 0:  # choose again, to move the rule's own state on
+            if self.comparer.goal.winner < 0:  # repeat the choice, to advance the sampling rule
                 loop.add_pending(loop.ask_one(), -1)
             loop.add_pending(arm, 1)
             backlog.arms[number] = arm
@@ -105,7 +115,7 @@ class _InOrder(Plan, Generic[_Comparer]):
                     if self.can_pay(arm := backlog.arms[number], limits.budget):
                         self.started.add(number)
                         return self._call(number, arm)
-                    if self.started:  # which may turn out to cost less than their prices
+                    if self.started:  # wait, since the calls in flight may cost less than expected
                         return None
                 elif len(backlog.arms) < min(width + extra, room):
                     number, arm = backlog.n_asked, comparer.loop.ask_one()
@@ -148,7 +158,7 @@ class DrawPlan(_InOrder[Draws]):
 
 
 class VotePlan(_InOrder[VoteRace]):
-    """A call's `arm` is the number of its pair."""
+    """The calls of a race by votes. Here a call's `arm` is the number of its pair of arms."""
 
     def _payer(self, arm: int) -> int:
         first, second = divmod(arm, n_arms := len(self.comparer.labels))
@@ -161,7 +171,7 @@ class VotePlan(_InOrder[VoteRace]):
         return Call(number, arm, _with_generator, arguments)
 
     def _tell(self, arm: int, result: float) -> None:
-        self.comparer.pace(self.comparer.budget)  # which allows for the latest costs
+        self.comparer.pace(self.comparer.budget)  # pace again, to allow for the latest costs
         self.comparer.tell_one(arm, result)
 
     def _refusal(self, value: float, whose: str) -> ValueError:

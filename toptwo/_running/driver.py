@@ -1,4 +1,4 @@
-"""Keeps calls in flight until the experiment wants no more."""
+"""Keeping calls in flight until the experiment needs no more."""
 
 from __future__ import annotations
 
@@ -33,8 +33,8 @@ _GRACE_SECONDS = 0.4  # after Ctrl-C, for the calls that are nearly done
 _CANCEL_SECONDS = 0.2  # then, for the awaited calls to end
 _START_SECONDS = 10.0  # for a worker process to start
 _WIDTH_IF_UNKNOWN = 8
-# A call seems to hang once it has taken so many times the slowest that has finished, and at least
-# so many seconds.
+# A call seems to hang once it has taken _HANG_FACTOR times as long as the slowest finished call,
+# and at least _LEAST_HANG seconds. If no call has finished, the limit is _HANG_IF_UNKNOWN seconds.
 _HANG_FACTOR, _LEAST_HANG, _HANG_IF_UNKNOWN = 10, 2.0, 600.0
 
 
@@ -79,13 +79,17 @@ class _Attempt(NamedTuple):
 
 
 def _name_the_call(error: BaseException, description: str) -> None:
-    """Add to the message, but keep the type, which the caller may be catching."""
-    remark = f"It came from the call for {description}. Every other result is kept."
+    """Add to an error's message which call it came from.
+
+    The error keeps its type, since the caller may be catching that type.
+    """
+    remark = f"This error came from the call for {description}. Every other result is kept."
     if isinstance(error, BrokenExecutor):
         remark = (
-            f"A worker died, during the call for {description} or another in flight. It may have "
-            "run out of memory, crashed, or been unable to import the function. Every finished "
-            "result is kept: make a new executor, and go on with resume=True or the checkpoint."
+            f"A worker died, during the call for {description} or another call that was running. "
+            "It may have run out of memory, crashed, or been unable to import the function. Every "
+            "finished result is kept: make a new executor, and go on with resume=True or the "
+            "checkpoint."
         )
     if isinstance(error, Exception) and len(error.args) == 1 and str(error) == error.args[0]:
         error.args = (f"{error}\n{remark}",)
@@ -94,7 +98,11 @@ def _name_the_call(error: BaseException, description: str) -> None:
 
 
 class Driver:
-    """One run. After a failure it starts no more calls, keeps those in flight, and raises."""
+    """One run of slow calls.
+
+    After a failure it starts no more calls. It waits for those in flight, keeps their results, and
+    then raises the error.
+    """
 
     def __init__(self, plan: Plan, workers: Workers, limits: Limits, monitor: Monitor) -> None:
         self.plan, self.workers, self.limits, self.monitor = plan, workers, limits, monitor
@@ -104,7 +112,7 @@ class Driver:
         self.finished: SimpleQueue[Future[Any]] = SimpleQueue()
         self.failure: BaseException | None = None
         self.slowest = math.nan  # of the calls that have finished, in seconds
-        self.hang: tuple[Call | None, int] = None, 0  # a call, and how far the rest may pass it
+        self.hang: tuple[Call | None, int] = None, 0  # a hung call, and how many calls may pass it
         self.running_since: tuple[Future[Any] | None, float] = None, 0.0  # the oldest call
         self.is_ending = False
         self.is_awaited = workers.executor is None and is_async(plan.env)
@@ -120,7 +128,7 @@ class Driver:
                     if self._is_done():
                         break
                     self._collect(self._seconds_to_wait())
-                except Exception as error:  # ours, such as a full disk
+                except Exception as error:  # our own error, such as a full disk, and not a call's
                     if self.failure is not None:
                         raise
                     self.failure = error
@@ -147,7 +155,10 @@ class Driver:
         return all(map(self._seems_hung, self.in_flight.values()))
 
     def _extra_calls(self) -> int:
-        """Let the other workers pass a call that hangs, until they have doubled the samples."""
+        """Return how many more calls than usual may start while the oldest call hangs.
+
+        That is as many as there were samples when the hang was noticed, and at least 100.
+        """
         oldest = next(iter(self.in_flight.values()), None)
         if oldest is None or not self._seems_hung(oldest):
             return 0
@@ -217,7 +228,7 @@ class Driver:
     def _collect(self, seconds: float) -> None:
         with suppress(Empty):
             future = self.finished.get(timeout=seconds)
-            if future in self.in_flight:  # or it has timed out
+            if future in self.in_flight:  # otherwise it has already timed out
                 self._receive(future)
         while self.in_flight:
             future, attempt = next(iter(self.in_flight.items()))
@@ -231,7 +242,8 @@ class Driver:
         now, timeout = time.monotonic(), self.workers.timeout
         if self.workers.executor is None:
             return now - attempt.time >= timeout
-        # The worker keeps the time, unless the call holds its GIL. A process pool calls a future
+        # The worker enforces the timeout itself, unless the call holds the worker's GIL. This is
+        # the fallback for that case. It is generous, because a process pool reports a future as
         # running while it still waits behind one other, and the process may have yet to start.
         if not future.running() or self.running_since[0] is not future:
             self.running_since = future, now
@@ -276,7 +288,8 @@ class Driver:
                 self.retrying.append(_Attempt(call, n_failures + 1, time.monotonic() + pause))
                 return
             self.plan.release(call)
-        if self._wants_more or not isinstance(error, Exception):  # or it was no longer needed
+        # An ordinary error is dropped if the call's result was no longer needed.
+        if self._wants_more or not isinstance(error, Exception):
             _name_the_call(error, self.plan.describe(call))
             self.failure = self.failure or error
 

@@ -37,7 +37,7 @@ class _Environment(ABC):
 
     @property
     def family(self) -> _Family | None:
-        """The family that an identifier takes when it has none of its own."""
+        """The family that an identifier uses if you do not give it one."""
         return self._family
 
     def pull(self, arm: Label, rng: np.random.Generator) -> Any:
@@ -113,12 +113,12 @@ class _CompiledEnvironment(_Environment):
 
 
 class _ScoredEnvironment(_Environment):
-    """Arms that are scored on shared items. To an identifier, a pull is a random item's score."""
+    """Arms that are scored on shared items. An identifier's pull scores a random item."""
 
     _items: Sequence[Label]
     _function: Callable[[Any, Any], Any]
     _costs: Floats | None = None  # of shape (items, arms)
-    _weights: Floats | None = None  # by item, with the largest 1
+    _weights: Floats | None = None  # one for each item, scaled so that the largest is 1
     _known: Mapping[tuple[Label, Label], float]
     _objects: Mapping[Label, Any] = {}  # what the arms stand for, if not their labels
 
@@ -236,7 +236,7 @@ def known_means(env: Any, labels: list[Label]) -> Floats | None:
 
 
 def known_measures(env: Any, labels: list[Label], family: _Family) -> Floats | None:
-    """Return the true figures by which the family compares the arms, if they are known."""
+    """Return the true values of the metric, such as the means or quantiles, if they are known."""
     if isinstance(env, _PreferenceEnvironment):  # each arm's expected score against each other
         return None if env._wins is None else (1 + env._wins - env._wins.T) / 2
     if isinstance(family, Quantile):

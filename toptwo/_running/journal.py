@@ -21,8 +21,8 @@ from toptwo._experiment.saving.archive import Saved, read_archive, write_archive
 SIGNATURE = b"toptwo journal\0\3"
 _FIELDS, _CHECKSUM = struct.Struct("<Bqqqdd"), struct.Struct("<I")
 _RECORD_SIZE = _FIELDS.size + _CHECKSUM.size
-_SYNC_SECONDS = 1.0  # a kill loses nothing, and a power cut about this much
-_LOCKED_BYTE = 2**40  # on Windows, where a lock keeps readers out: far past any data
+_SYNC_SECONDS = 1.0  # how often to sync: a kill loses no record, a power cut about this much
+_LOCKED_BYTE = 2**40  # on Windows a lock keeps readers out, so we lock a byte past any data
 _open_files: weakref.WeakSet[BinaryIO] = weakref.WeakSet()
 
 
@@ -30,7 +30,7 @@ class Event(IntEnum):
     """What a record tells."""
 
     SNAPSHOT = 0  # a whole experiment follows, in `extra` bytes
-    CHOSEN = 1  # an identifier's call, when `extra` results had been told
+    CHOSEN = 1  # a call was chosen for an identifier or a vote, after `extra` results were told
     STARTED = 2
     FINISHED = 3  # `extra` is 1 if it needed no call
     FAILED = 4
@@ -38,7 +38,7 @@ class Event(IntEnum):
 
 
 class Entry(NamedTuple):
-    """One record. A race's calls are numbered by their item's turn."""
+    """One record. In a paired race, a call's number is its item's place in the race's order."""
 
     event: int
     number: int
@@ -48,7 +48,7 @@ class Entry(NamedTuple):
     cost: float = math.nan
 
     def pack(self) -> bytes:
-        """Return it as it is written."""
+        """Return the record's bytes, with their checksum."""
         fields = _FIELDS.pack(*self)
         return fields + _CHECKSUM.pack(zlib.crc32(fields))
 
@@ -56,8 +56,8 @@ class Entry(NamedTuple):
 class Contents(NamedTuple):
     """What a checkpoint holds."""
 
-    snapshot: Saved | None  # the latest
-    earlier: list[Entry]  # from before it
+    snapshot: Saved | None  # the latest saved state of the whole experiment
+    earlier: list[Entry]  # the entries before that snapshot
     entries: list[Entry]
     n_bytes: int  # without any last record that a kill cut short
 
@@ -96,7 +96,8 @@ def read_journal(name: str, data: bytes) -> Contents:
 
 def lock(file: BinaryIO) -> None:
     """Lock a file until it is closed. Raise an OSError if another run has it."""
-    # Unlike a POSIX record lock, these last when the process closes the file in some other place.
+    # Unlike a POSIX record lock, these locks survive if another part of the process opens and
+    # closes the same file.
     if sys.platform == "win32":
         import msvcrt
 

@@ -20,7 +20,11 @@ _TRACE_GROWTH = 1.03
 
 
 class Monitor:
-    """Call `update` often, with the experiment's lock held, and at `due` samples if possible."""
+    """Records a run's trace and moves its progress bar.
+
+    Call `update` often, with the experiment's lock held. If possible, also call it when the number
+    of samples reaches `due`, which is when the trace needs its next point.
+    """
 
     def __init__(self, experiment: AnyExperiment, trace: bool, bar: Any) -> None:
         self.experiment, self.bar, self.next_update = experiment, bar, 0.0

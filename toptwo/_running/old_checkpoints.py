@@ -21,7 +21,8 @@ def read_database(name: str, path: str) -> Contents:
             if not database.execute("SELECT 1 FROM sqlite_master").fetchall():
                 raise ValueError(
                     f"The checkpoint {name} has none of its results: they are in {name}-wal, which "
-                    "is not here. Copy that beside it, or delete this file to start afresh."
+                    "is not here. Copy that file into the same folder, or delete the checkpoint to "
+                    "start afresh."
                 )
             if database.execute("PRAGMA application_id").fetchone() != (_APPLICATION,):
                 raise sqlite3.DatabaseError("it is another program's database")

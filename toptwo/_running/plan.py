@@ -15,7 +15,7 @@ from .journal import Entry, Event
 
 
 class Call(NamedTuple):
-    """Something to pay for."""
+    """One call of the user's function, which may be slow or cost money."""
 
     number: int
     arm: int
@@ -24,9 +24,10 @@ class Call(NamedTuple):
 
 
 class Plan(ABC):
-    """Hands out calls, and makes their results evidence in an order that they cannot change.
+    """Chooses the calls of a run, and passes their results to the experiment.
 
-    The driver holds the experiment's lock around each method.
+    Results become evidence in an order that does not depend on their values. The driver holds the
+    experiment's lock around each method.
     """
 
     experiment: AnyExperiment
@@ -35,13 +36,14 @@ class Plan(ABC):
 
     @abstractmethod
     def identity(self) -> object:
-        """Return what tells this run from another with the same parameters."""
+        """Return a value that distinguishes this run from another with the same parameters."""
 
     @abstractmethod
     def next_call(self, width: int, extra: int, limits: Limits) -> Call | None:
-        """Return a call, or None if none is wanted until another reports.
+        """Return the next call, or None if none is wanted until another call has returned.
 
-        `extra` more calls than usual may be made past the earliest that has not reported.
+        `width` is the number of calls at a time. The run may get `extra` more calls than usual
+        ahead of the earliest call that has not returned.
         """
 
     @abstractmethod
@@ -54,14 +56,17 @@ class Plan(ABC):
 
     @abstractmethod
     def settle(self) -> None:
-        """Make evidence of all that may be, since no more calls will be made for now."""
+        """Pass on every result that can count as evidence, since the run is ending for now."""
 
     @abstractmethod
     def _take(self, entry: Entry) -> bool:
-        """Take in a choice or a valid result, unless it is known. Say if a result was new."""
+        """Record that a call was chosen, or its valid result, unless that is already known.
+
+        Return whether the entry was a new result.
+        """
 
     def _payer(self, arm: int) -> int:
-        """Return the arm under which a call's cost is booked. Refuse one that there cannot be."""
+        """Return the arm that a call's cost is charged to. Refuse an arm that does not exist."""
         if not 0 <= arm < len(self.experiment.labels):
             raise ValueError("a call has an impossible arm")
         return arm
@@ -95,7 +100,11 @@ class Plan(ABC):
         self.record(entry)
 
     def replay(self, entries: Iterable[Entry], counts_calls: bool = True) -> None:
-        """Take in a checkpoint's entries. Without `counts_calls`, some may be known already."""
+        """Apply a checkpoint's entries to the experiment.
+
+        Set `counts_calls` to False if the experiment may have seen some of them already. Its counts
+        of unanswered and timed-out calls are then left as they are.
+        """
         accepts = self.experiment.settings.family._accepts
         for entry in entries:
             if entry.event == Event.FINISHED and (entry.cost < 0 or not accepts(entry.result)):
@@ -103,7 +112,7 @@ class Plan(ABC):
             self.apply(entry, counts_calls)
 
     def checked(self, call: Call, result: object) -> tuple[float, float]:
-        """Return a call's number and its cost or NaN, if the family allows the number."""
+        """Return a call's result, and its cost or NaN. Refuse a result outside the family."""
         value, cost = unpack(result, whose := f"The result for {self.describe(call)}")
         if not self.experiment.settings.family._accepts(value):
             raise self._refusal(value, whose)

@@ -1,4 +1,4 @@
-"""What must be as it was, for an experiment to go on."""
+"""Checking that nothing important has changed before an experiment is resumed."""
 
 from __future__ import annotations
 
@@ -26,8 +26,8 @@ def check_same_parameters(now: Mapping[str, Any], before: Mapping[str, Any]) -> 
         is_free = name in free or leaves_rule_as_saved(name, value, before[name])
         if not (is_free or same_value(value, before[name])):
             raise ValueError(
-                f"{name} has changed since the experiment began, and the guarantee needs the "
-                f"rule to be fixed in advance. {_ADVICE}"
+                f"{name} has changed since the experiment began, and the guarantee holds only if "
+                f"it is fixed in advance. {_ADVICE}"
             )
 
 

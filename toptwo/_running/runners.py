@@ -33,7 +33,7 @@ class Here(Executor):
 
 
 class Threads(Executor):
-    """Unlike the standard library's, these threads do not keep Python alive if a call hangs."""
+    """A pool of threads. Unlike ThreadPoolExecutor, it lets Python exit while a call hangs."""
 
     def __init__(self) -> None:
         self.jobs: SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None] = SimpleQueue()
@@ -67,12 +67,15 @@ def _loop_of_process(process: int) -> asyncio.AbstractEventLoop:
 
 
 def own_loop() -> asyncio.AbstractEventLoop:
-    """Return a loop on a thread of its own. It lasts, so a client can keep its connections."""
+    """Return an event loop on a thread of its own.
+
+    The loop lasts as long as the process, so a user's client can keep its connections open.
+    """
     return _loop_of_process(os.getpid())
 
 
 class Awaited(Future[Any]):
-    """A call on an event loop. A result that beats a cancellation is still delivered."""
+    """A call on an event loop. If it finishes before it is cancelled, its result is kept."""
 
     def __init__(self, loop: asyncio.AbstractEventLoop, make: Callable[[], Awaitable[Any]]) -> None:
         super().__init__()
@@ -107,7 +110,10 @@ def wait_for(awaitable: Awaitable[Any]) -> Any:
 
 
 class TookTooLong(TimeoutError):
-    """A call was still running at its timeout, unlike one that raised TimeoutError itself."""
+    """A call was still running at its timeout.
+
+    This class tells such a call apart from one whose function raised a TimeoutError.
+    """
 
 
 def _finished(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
@@ -118,9 +124,10 @@ def _finished(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
 def call_elsewhere(
     function: Callable[..., Any], arguments: tuple[Any, ...], timeout: float, token: str
 ) -> Any:
-    """Make a call on a user's executor. The token keeps Dask from reusing an earlier outcome.
+    """Make a call on a user's executor.
 
-    Only the worker knows when the call left the queue, so it keeps the time.
+    The token is new for each call, which keeps Dask from reusing an earlier outcome. The timeout is
+    enforced here, since only the worker knows when the call left the queue.
     """
     if timeout == math.inf:
         return _finished(function, arguments)

@@ -31,7 +31,7 @@ _SAMPLERS: dict[str, type[Sampler]] = {
     "DKMIdentifier": baselines.Dkm,
     "TrackAndStopIdentifier": baselines.Tracking,
 }
-_DESIGNS = {  # that each class may have saved
+_DESIGNS = {  # the designs that a file saved by each class may have
     "PairedRace": ["paired", "log"],
     "PeriodRace": ["periods"],
     "PreferenceRace": ["votes"],
@@ -39,7 +39,7 @@ _DESIGNS = {  # that each class may have saved
 
 
 def plan_for(experiment: Experiment[Any], env: Any) -> Plan:
-    """Return the experiment's side of a run by slow calls."""
+    """Return the plan that chooses this experiment's slow calls and takes their results."""
     plan: Plan = _PLANS[experiment.comparer.saved_as](experiment, env)
     return plan
 

@@ -12,11 +12,12 @@ from toptwo._model.parameters import Limits
 from .journal import Entry, Event
 from .plan import Call, Plan
 
-_LOOKAHEAD = 4  # times the calls in flight: how far the rest may get ahead of a slow one
+# The run may get ahead of a slow call by this many times the number of calls in flight.
+_LOOKAHEAD = 4
 
 
 class ScorePlan(Plan):
-    """A call's number is its item's turn."""
+    """The calls of a paired race. A call's number is its item's place in the race's order."""
 
     experiment: Experiment[LiveRace]
 
@@ -47,7 +48,8 @@ class ScorePlan(Plan):
         """See `Plan`."""
         race = self.race
         race.catch_up()
-        # Scores that are asked for ahead of an arm that is then set aside may never be needed.
+        # A score that is requested early is wasted if its arm is then set aside. So look less far
+        # ahead if there is a budget, or if the goal takes one rival at a time.
         is_thrifty = race.settings.question._takes_one_rival or race.budget < math.inf
         lookahead = 1 if is_thrifty else _LOOKAHEAD
         while race.goal.winner < 0 and race.n_samples + len(race.asked) < limits.max_samples:

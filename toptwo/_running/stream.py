@@ -1,4 +1,4 @@
-"""Runs an experiment in the core, in slices short enough to answer Ctrl-C."""
+"""Running an experiment in the compiled core, in slices short enough to respond to Ctrl-C."""
 
 from __future__ import annotations
 
@@ -28,7 +28,8 @@ def run_stream(
 ) -> None:
     """Sample until the rule stops, a limit is reached, or `cancelled` returns True."""
     with experiment.lock:
-        experiment.comparer.goal.test_now()  # an interrupt may have come before a sample's test
+        # Ctrl-C may have come between a sample and the test of whether to stop.
+        experiment.comparer.goal.test_now()
     while not experiment.has_ended and experiment.comparer.n_samples < limits.max_samples:
         if cancelled():
             return
@@ -58,7 +59,10 @@ def run_table(
     monitor: Monitor,
     cancelled: Callable[[], bool],
 ) -> None:
-    """Do the same for a race, with arrays (items, arms) of valid scores and costs."""
+    """Run a paired race until it ends, reaches a limit, or is cancelled.
+
+    `table` has valid scores and `costs` has their costs. Both have the shape (items, arms).
+    """
     while experiment.comparer.loop.n_in_step and not cancelled():
         with experiment.in_core() as race:
             race.loop.money, before = race.money_left(limits.budget), race.n_samples
@@ -77,7 +81,10 @@ def run_votes(
     monitor: Monitor,
     cancelled: Callable[[], bool],
 ) -> None:
-    """Do the same for votes, with each arm's chance of beating each other."""
+    """Simulate votes until the race ends, reaches a limit, or is cancelled.
+
+    `wins` has each arm's chance of beating each other arm.
+    """
     while not experiment.has_ended and not cancelled():
         with experiment.in_core() as race:
             limit = min(limits.max_samples, race.n_samples + race.n_affordable(limits.budget))

@@ -1,1 +1,1 @@
-"""Validation, parameters and text. Nothing here knows of arms."""
+"""General tools for validation, parameters, files and text, which need no experiment."""

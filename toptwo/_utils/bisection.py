@@ -1,4 +1,4 @@
-"""The searches that turn a test into a bound."""
+"""The searches that turn a test into a confidence bound."""
 
 from __future__ import annotations
 
@@ -14,9 +14,10 @@ _MOST_MISSES = 8  # after which the function is taken to be too rough for secant
 def last_rejected(
     rejects: Callable[[float], bool], far: float, near: float, step: float = 1, n_halvings: int = 40
 ) -> float:
-    """Return the point nearest `near` that was seen to be rejected, or failing that `far`.
+    """Return the point nearest `near` that was seen to be rejected, or `far` if there is none.
 
-    Rejection must be monotone. If `far` is infinite, the search goes out by steps that grow.
+    If a point is rejected, every point between it and `far` must be rejected too. If `far` is
+    infinite, the search first moves out from `near` by steps that grow.
     """
     bound = far
     if math.isinf(far):
@@ -33,10 +34,11 @@ def last_rejected(
 
 
 class Crossing:
-    """Tells whether a rising function is above 0 at a point, and seldom has to work it out there.
+    """Tells whether a rising function is above 0 at a point, with few calls of the function.
 
-    It answers yes only at or after a point where it saw the function above 0. To answer a bisection
-    in fewer steps, it first tries just past the root of a secant.
+    It remembers the two points between which the function crosses 0, and answers True only at or
+    after a point where it saw the function above 0. For a point between the two, it first tries
+    just past the root of a secant. That narrows the range, so a bisection needs fewer calls.
     """
 
     def __init__(self, function: Callable[[float], float]) -> None:
@@ -84,10 +86,11 @@ def first_above(
     most: float,
     tolerance: float = 1e-6,
 ) -> float:
-    """Return a point up to `most` whose evidence was seen to be just over the level, or infinity.
+    """Return a point, up to `most`, whose evidence was seen to be just over the level.
 
-    The evidence must rise from about 0 at `start`. It takes few steps if the evidence is about
-    z^2 / 2, where z is the distance from `start` over `error`.
+    Return infinity if there is none. The evidence must rise from about 0 at `start`. The search
+    takes few steps if the evidence is about z^2 / 2, where z is the distance from `start` divided
+    by `error`.
     """
     aim = math.sqrt(2 * level + tolerance)
     low, high = start, math.inf

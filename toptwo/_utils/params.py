@@ -14,7 +14,10 @@ from .validation import is_mapping, show
 
 @cache
 def _defaults(*bases: Any) -> dict[str, Any]:
-    """Return the constructor's parameters. Its **kwargs stand for those of its base class."""
+    """Return the constructor's parameters with their defaults.
+
+    If the constructor takes **kwargs, the parameters of its base class are included.
+    """
     defaults: dict[str, Any] = {}
     for base in bases[:-1]:
         if "__init__" in vars(base):
@@ -28,7 +31,7 @@ def _defaults(*bases: Any) -> dict[str, Any]:
 
 
 def same_value(first: Any, second: Any) -> bool:
-    """Compare two values of a parameter. A mapping or a Series goes by label."""
+    """Compare two values of a parameter. A mapping or a Series is compared label by label."""
     if first is second:
         return True
     if is_mapping(first) or is_mapping(second):
@@ -68,7 +71,11 @@ class Parameters:
         return self
 
     def _clone(self, **changes: Any) -> Self:
-        """Return an unfitted copy. A subclass's constructor may not take all that it sets."""
+        """Return an unfitted copy, with these changes to its attributes.
+
+        The constructor is not called, since that of a subclass may not accept every attribute that
+        it sets.
+        """
         clone = object.__new__(type(self))
         vars(clone).update(vars(self), **changes)
         vars(clone).pop("_experiment", None)

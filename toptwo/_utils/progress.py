@@ -1,4 +1,4 @@
-"""Progress on standard error, which costs no import unless it is shown."""
+"""Showing progress on standard error. tqdm is imported only if something is shown."""
 
 from __future__ import annotations
 

@@ -1,7 +1,8 @@
 """Options in messages, spelt as the caller types them.
 
-A message asks for `option("paired_by")` or `setting(paired_by="item")`. The way in that is running
-decides whether that comes out as a flag, a keyword of `analyze`, or an estimator's parameter.
+A message asks for `option("paired_by")` or `setting(paired_by="item")`. The entry point that the
+user called decides whether that comes out as a flag of the command line, a keyword of `analyze`, or
+an estimator's parameter.
 """
 
 from __future__ import annotations
@@ -45,16 +46,16 @@ class Keywords:
         return f"{self.option('mean')} and {self.option('count')}"
 
     def call(self, files: Sequence[str], values: Mapping[str, Any]) -> str:
-        """Return all that is typed to analyze these files, or else the user's own data."""
+        """Return the call that analyzes these files, or the user's `data` if there are none."""
         data = _as_python(list(files)) if files else "data"
-        named = ["arm", "reward"] * ("arm" in values and "reward" in values)
+        named = ["arm", "reward"] if "arm" in values and "reward" in values else []
         first = [data, *(_as_python(values[name]) for name in named)]
         rest = self.setting({name: value for name, value in values.items() if name not in named})
         return f"toptwo.analyze({', '.join(filter(None, [*first, rest]))})"
 
 
 class InMetric(Keywords):
-    """The spelling of the options of one of `metrics`, which are the entries of a mapping."""
+    """The spelling inside one entry of `metrics`, where options are the keys of a mapping."""
 
     def setting(self, values: Mapping[str, Any]) -> str:
         """See `Keywords`."""
@@ -78,7 +79,7 @@ class Parameters(Keywords):
             case {"quantile": q}:
                 return f"family=Quantile({q})"
             case {"unit": _} | {"success": _} | {"failed": _}:
-                return f"toptwo.analyze its {super().setting(values)}"
+                return f"{super().setting(values)} in toptwo.analyze"
         return super().setting(values)
 
     def for_summaries(self) -> str:
@@ -101,7 +102,7 @@ _current: ContextVar[Keywords] = ContextVar("spelling", default=_PARAMETERS)
 
 
 def current_spelling() -> Keywords:
-    """Return the spelling of the way in that is running."""
+    """Return the spelling of the entry point that the user called."""
     return _current.get()
 
 

@@ -1,4 +1,4 @@
-"""Users' text and aligned tables, for terminals and plots."""
+"""Making users' text safe and short, and aligning tables, for terminals and plots."""
 
 from __future__ import annotations
 

@@ -143,12 +143,12 @@ def first_failure(passed: NDArray[np.bool_]) -> int | None:
 
 
 def rounded(values: Any, n_digits: int) -> Floats:
-    """Return numbers to so many significant digits, which drops the rounding of our arithmetic."""
+    """Return numbers to `n_digits` significant digits, which hides floating-point error."""
     return np.asarray(np.vectorize(lambda x: float(f"{x:.{n_digits}g}"), [float])(values))
 
 
 def round_up(value: float, n_digits: int = 2) -> float:
-    """Return it to so many digits."""
+    """Round a number up to `n_digits` significant digits."""
     unit = 10.0 ** (math.floor(math.log10(value)) + 1 - n_digits) if value > 0 else 1.0
     return float(math.ceil(value / unit) * unit)
 
