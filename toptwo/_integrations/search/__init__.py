@@ -4,5 +4,5 @@ try:
     import sklearn  # noqa: F401
 except ImportError as error:
     raise ImportError(
-        "RaceSearchCV needs scikit-learn: install it, or toptwo with its extra 'sklearn'."
+        "RaceSearchCV needs scikit-learn: install it, or install toptwo with its extra 'sklearn'."
     ) from error

@@ -13,18 +13,18 @@ from toptwo._utils.validation import Floats
 
 
 class OneSplit:
-    """A splitter that yields whichever one of another's splits is current."""
+    """A splitter that wraps another splitter, and yields only its current split."""
 
     def __init__(self, cv: Any) -> None:
         self.cv, self.current = cv, 0
         self.splits: list[Any] = []
 
     def get_metadata_routing(self) -> Any:
-        """Ask for what the other splitter does."""
+        """Request the same metadata, such as `groups`, as the wrapped splitter does."""
         return get_routing_for_object(self.cv)
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None, **params: Any) -> int:
-        """Draw all the splits, once, so that every candidate gets the same."""
+        """Return 1. The first call draws all the splits, so every candidate gets the same ones."""
         if groups is not None:
             params["groups"] = groups
         self.splits = self.splits or list(self.cv.split(X, y, **params))
@@ -38,11 +38,11 @@ class OneSplit:
 
 
 class Fits:
-    """Each measure of each candidate on each split."""
+    """The scores and the times of each candidate on each split."""
 
     def __init__(self, n_candidates: int, n_splits: int) -> None:
         self.done: NDArray[np.bool_] = np.zeros((n_candidates, n_splits), bool)
-        self.failed = np.zeros_like(self.done)  # on a split where every fit did
+        self.failed = np.zeros_like(self.done)  # marked only where all of a split's fits failed
         self.measures: dict[str, Floats] = {}
 
     def add(self, candidates: Sequence[int], split: int, outcomes: Sequence[Any]) -> None:
@@ -62,14 +62,18 @@ class Fits:
         self.done[candidates, split] = self.failed[candidates, split] = True
 
     def scores(self, name: str, error_score: Any) -> Floats:
-        """Return one measure, with those failures filled in."""
+        """Return a table of one score or time, with the fits of `add_failures` filled in."""
         table = self.measures[name] if name else np.broadcast_to(np.nan, self.done.shape)
         if self.failed.any():
             table = np.where(self.failed, 0 if name.endswith("_time") else error_score, table)
         return table
 
     def results(self, in_play: Sequence[int], error_score: Any) -> dict[str, Any]:
-        """Return entries of `cv_results_`. Ranks go by splits lasted, and then by mean."""
+        """Return the entries of `cv_results_`.
+
+        The candidates in play rank first, by their means. The others rank by how many splits they
+        lasted, and then by their means. A mean of NaN ranks last.
+        """
         n_splits = self.done.sum(axis=1)
         found: dict[str, Any] = {"n_splits": n_splits}
         for name in self.measures:

@@ -1,4 +1,4 @@
-"""A grid search that stops fitting a candidate once it has lost."""
+"""A grid search that stops fitting a candidate once it is ruled out."""
 
 from __future__ import annotations
 
@@ -33,13 +33,21 @@ _N_SPLITS, _TEST_SIZE = 50, 0.2
 
 
 class RaceSearchCV(BaseSearchCV):  # type: ignore[misc]
-    """A ``GridSearchCV`` that stops fitting a candidate once it has lost.
+    """A grid search that stops fitting a candidate once it is ruled out.
 
-    It is a :class:`~toptwo.PairedRace` over the splits, with ``Gaussian()``. With probability
-    1 - ``delta``, the winner is within ``epsilon`` of the best mean score **over these splits of
-    this data set**, assuming that the differences between candidates are normal. That is no claim
-    about new data. Splits on which two candidates' scores mostly differ by the same amount, as
-    with leave-one-out, count as no evidence until they vary or there are 200.
+    It is used much like scikit-learn's ``GridSearchCV``, and the Notes list the differences. Each
+    combination of parameters is a *candidate*. The search fits the candidates on one
+    cross-validation split at a time, and drops each one that is shown not to be the best. It does
+    so with a :class:`~toptwo.PairedRace` whose items are the splits, and whose family is
+    ``Gaussian()``.
+
+    With a probability of at least 1 - ``delta``, the winner is within ``epsilon`` of the best mean
+    score **over these splits of this data set**. That assumes that the differences between the
+    candidates' scores are normally distributed. It is not a claim about new data.
+
+    Two candidates' scores may differ by the same amount on nearly every split, as happens with
+    leave-one-out. Those splits do not count as evidence until the differences vary, or until there
+    are 200 splits.
 
     Parameters
     ----------
@@ -48,38 +56,79 @@ class RaceSearchCV(BaseSearchCV):  # type: ignore[misc]
     param_grid : dict, or list of dict
         As for ``GridSearchCV``.
     scoring : str, callable, list or dict, default=None
-        As for ``GridSearchCV``. With several scores, ``refit`` names the one to race on.
+        As for ``GridSearchCV``. With several scores, ``refit`` must name the one by which to
+        compare the candidates, or be a callable.
     cv : int, splitter or iterable, default=None
-        None is 50 shuffled 80/20 splits: by group if ``fit`` gets ``groups``, and otherwise
-        stratified for a classifier. Few candidates lose in under 7 splits.
+        The splits. None means 50 shuffled splits, which each hold out 20% for testing. They split
+        by group if ``fit`` gets ``groups``. Otherwise they are stratified for a classifier, if its
+        classes are large enough for that. Candidates are seldom ruled out in fewer than 7 splits,
+        so ``cv=5`` saves few fits or none.
     delta : float, default=0.01
-        The largest allowed probability of a wrong winner.
+        The largest chance of a wrong winner that you allow.
     epsilon : float, default=0.0
-        A difference in mean score that does not matter.
+        The largest gain in mean score that you are willing to miss.
     n_jobs : int, default=None
         How many of one split's fits to run at a time, as in joblib.
     refit : bool, str or callable, default=True
-        As for ``GridSearchCV``. A callable may choose any candidate, so none is dropped, and no
-        fits are saved.
+        As for ``GridSearchCV``. A callable may choose any candidate, so the search then fits every
+        candidate on every split, and does no less work than ``GridSearchCV``.
     error_score : "raise" or float, default=nan
-        The score of a fit that fails. A candidate that scores NaN leaves the race.
+        The score of a fit that fails. A candidate with a score that is NaN or infinite is dropped,
+        unless ``refit`` is a callable.
     random_state : int or RandomState, default=None
-        Seeds the default splits, and the order in which splits are taken.
+        Seeds the default splits, and the order in which the splits are taken.
 
     Attributes
     ----------
     cv_results_ : dict
-        With an entry for each candidate, as in ``GridSearchCV``. Means are over the ``n_splits``
-        that it was fitted on, and its other splits' scores are NaN. Those still in play rank
-        first, and the rest by how long they lasted.
+        The scores and the times, with an entry for each candidate under each key. The Notes say how
+        it differs from that of ``GridSearchCV``.
     n_fits_ : int
         The number of fits, without the refit.
     stopped_ : bool
-        Whether the race was decided, which it is unless every candidate failed.
+        Whether the search found a winner. It is False only if every candidate had a score that was
+        NaN or infinite.
     candidates_ : list of int
-        The candidates not ruled out, as indices into ``cv_results_``.
+        The candidates that were not ruled out, as indices into ``cv_results_``.
     best_params_, best_estimator_, best_score_, best_index_
-        These and the rest are as in ``GridSearchCV``.
+        Those of the winner, as in ``GridSearchCV``. Its other attributes, such as ``scorer_`` and
+        ``refit_time_``, are here too.
+
+    Notes
+    -----
+    This class is not a subclass of ``GridSearchCV``. It differs from the ``GridSearchCV`` of
+    scikit-learn 1.9 in these ways.
+
+    - **Parameters.** It lacks ``verbose``, ``pre_dispatch`` and ``return_train_score``. So it
+      prints no progress, and ``cv_results_`` never has training scores. It adds ``delta``,
+      ``epsilon`` and ``random_state``.
+    - **Default splits.** ``cv=None`` means 50 shuffled splits and not 5 folds, so the search may
+      make more fits than a default ``GridSearchCV`` does. These splits use ``groups``, which the
+      default folds of ``GridSearchCV`` ignore.
+    - **Randomness.** The splits are taken in a random order. Even with a fixed ``cv``, two searches
+      may make different fits unless you set ``random_state``.
+    - **Attributes.** It adds ``n_fits_``, ``stopped_`` and ``candidates_``. ``n_splits_`` counts
+      all the splits, whether or not they were used.
+    - **Scores.** ``cv_results_`` has one more key, ``n_splits``, with the number of splits on which
+      each candidate was fitted. A candidate's means and standard deviations are over those splits
+      alone, and its scores on the other splits are NaN. ``best_score_`` is such a mean too. The
+      keys come in a different order.
+    - **Ranks.** The candidates that were not ruled out rank first, by their means. The others rank
+      by how many splits they lasted, and then by their means. A mean of NaN ranks last. So the
+      winner may not have the highest mean in ``cv_results_``. With several scores, every
+      ``rank_test_*`` key follows this rule.
+    - **Several scores.** ``refit=False`` raises an error with several scores, since the search
+      needs one score to compare. ``GridSearchCV`` allows it.
+    - **Failures.** A candidate is dropped at its first score that is NaN or infinite, while
+      ``GridSearchCV`` goes on fitting it, and lets a score of infinity win. There is a
+      ``FitFailedWarning`` for each split on which a fit fails, and not one for the whole search.
+    - **Parallel fits.** Only the fits of one split run at the same time, so no more workers are
+      busy than there are candidates left. ``GridSearchCV`` can run all its fits in parallel.
+    - **Metadata routing.** It is the same, except that with ``cv=None`` the splitter asks for
+      ``groups``. With routing enabled, ``GridSearchCV`` refuses ``groups`` in that case.
+    - **Callbacks.** A callback from ``set_callbacks`` is called for the whole fit and for the
+      refit, but not for the task "search" or for each candidate on each split. The estimator that
+      it receives is a copy of the search.
 
     Examples
     --------
@@ -128,7 +177,8 @@ class RaceSearchCV(BaseSearchCV):  # type: ignore[misc]
         Parameters
         ----------
         X, y, **params
-            As for ``GridSearchCV.fit``, ``groups`` included.
+            As for ``GridSearchCV.fit``. With ``cv=None``, giving ``groups`` keeps each group on
+            one side of every split.
 
         Returns
         -------
@@ -146,7 +196,10 @@ class RaceSearchCV(BaseSearchCV):  # type: ignore[misc]
         return self
 
     def get_metadata_routing(self) -> Any:
-        """Return the routing of ``GridSearchCV``, in which the default splits ask for ``groups``.
+        """Return the metadata routing of the search.
+
+        It is the same as that of ``GridSearchCV``, except that with ``cv=None`` the splitter asks
+        for ``groups``.
 
         Returns
         -------
@@ -194,7 +247,10 @@ class RaceSearchCV(BaseSearchCV):  # type: ignore[misc]
             raise self._latest_error
         self.candidates_, self.stopped_, self.n_fits_ = in_play, bool(in_play), int(fits.done.sum())
         if failed := sorted(set(range(len(self._grid))).difference(entrants)):
-            warnings.warn(f"The candidates {failed} have scores that are non-finite.", stacklevel=2)
+            warnings.warn(
+                f"The candidates {failed} have scores that are non-finite, so they were dropped.",
+                stacklevel=2,
+            )
         blank = [{"fit_time": 0, "score_time": 0, "test_scores": 0}] * len(self._grid)
         columns = super()._format_results(self._grid, 1, blank)
         self._results |= {name: each for name, each in columns.items() if name.startswith("param")}
@@ -218,10 +274,15 @@ class RaceSearchCV(BaseSearchCV):  # type: ignore[misc]
             )
 
     def _race(self, entrants: list[int], scores: Callable[..., Floats]) -> list[int] | None:
-        """Return those left in play; or None, having taken those that failed off the list."""
+        """Run one race, and return the candidates that are still in play at its end.
+
+        If some candidates fail, remove them from `entrants` and return None, so that the caller can
+        start again.
+        """
         n_splits, race = len(self.cv.splits), None
         if len(entrants) > 1:
-            share = (len(entrants) - 1) / (len(self._grid) - 1)  # so the threshold stays as it was
+            # With fewer entrants, delta is cut in proportion, so that the threshold stays the same.
+            share = (len(entrants) - 1) / (len(self._grid) - 1)
             race = self._new_race(entrants, n_splits, self.delta * share, self._seed)
         for split in range(n_splits if entrants else 0):
             arms: Any = entrants
@@ -246,7 +307,9 @@ class RaceSearchCV(BaseSearchCV):  # type: ignore[misc]
         for name in self.refit, "score":
             if f"test_{name}" in self._fits.measures:
                 return f"test_{name}"
-        raise ValueError("With several scores, refit must name the one to race on.")
+        raise ValueError(
+            "With several scores, refit must name the one by which to compare the candidates."
+        )
 
     def _format_results(self, params: Any, n_splits: int, out: Any, *_: Any) -> dict[str, Any]:
         """Take note of the latest fits. `_run_search` fills in the results at the end."""
