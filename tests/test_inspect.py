@@ -125,14 +125,14 @@ def test_a_budget_is_spent_and_then_raised_and_nothing_is_paid_for_twice(run):
     assert found.scores_ == {(f"mockllm/m{arm}", n): SCORES[n, arm] for arm, n in run.calls}
     logs = run.read_logs()
     assert sum(len(log.samples) for log in logs) == found.n_samples_ < 120
-    assert all("partial" in x.eval.task and "no leaderboard" in str(x.eval.metadata) for x in logs)
+    assert all("partial" in x.eval.task and "do not rank" in str(x.eval.metadata) for x in logs)
     own = toptwo.analyze(run.logs)
     assert (own.answer, own.statistic) == (["mockllm/m1"], found.statistic_)
     assert "count calls" in text_of(own)
     assert "about these scores on these 300 items" in text_of(own)
     notes = " ".join(toptwo.analyze(run.logs, trust="gaps").notes)
     assert "race.toptwo" in notes
-    assert "no leaderboard" in notes
+    assert "do not rank them by the accuracies" in notes
 
 
 @solver
@@ -496,7 +496,7 @@ def test_failures_that_differ_withhold_a_certificate_unless_they_count_against_t
         ({"epochs": Epochs(2, "collect")}, "does not turn the epochs"),
         ({"missing": -1}, "given as missing"),
         ({"money": True}, "Inspect has none for"),
-        ({"money": True, "params": {"prices": [1, 2]}}, "one unit"),
+        ({"money": True, "params": {"prices": [1, 2]}}, "counted in only one way"),
         ({"money": 5}, "True or False"),
         ({"params": {"goal": Cheapest(0.1)}}, "money=True"),
         ({"fail_on_error": False}, "sets fail_on_error"),

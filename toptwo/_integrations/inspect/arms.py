@@ -44,7 +44,7 @@ _RULES = (
 
 @dataclass
 class Arm:
-    """Making one refuses whatever can be refused before a call."""
+    """One task on one model. Creating it refuses a reducer that does not give one number."""
 
     label: Label
     task: Task
@@ -67,12 +67,12 @@ class Arm:
 
     @property
     def n_epochs(self) -> int:
-        """The calls that one result takes."""
+        """The number of epochs, which is the number of calls that one result takes."""
         return self.spec.config.epochs or 1
 
     @property
     def config(self) -> GenerateConfig:
-        """The model's settings, under the task's, under those of the run."""
+        """The generation settings. The run's override the task's, which override the model's."""
         return self.model.config.merge(self.task.config).merge(generate_config(self.options))
 
     @property
@@ -81,7 +81,9 @@ class Arm:
         limits = self.spec.config.max_samples, self.config.max_connections
         if given := [each for each in limits if each]:
             return min(given)
-        if batch := self.config.batch:  # which is sent only once it is full, or after a long wait
+        # Allow a whole batch, since Inspect sends a batch only once it is full, or after a long
+        # wait.
+        if batch := self.config.batch:
             size = batch.size if isinstance(batch, BatchConfig) else batch
             return _USUAL_BATCH if size is None or size is True else size
         return self.model.api.max_connections()
@@ -106,7 +108,10 @@ class Arm:
         return str(value) if isinstance(value, Mapping) else as_number(value)
 
     def parts(self) -> dict[str, str]:
-        """Return a digest of each thing that makes its scores, under its name for a message."""
+        """Return a digest of each thing that affects the arm's scores, such as its solver.
+
+        Each key is the phrase by which an error message names that thing.
+        """
         task, header = self.task, self.spec.model_dump(mode="json")
         names = scorer_names({"eval": header})
         roles = {**(task.model_roles or {}), **(self.options.get("model_roles") or {})}
@@ -166,9 +171,10 @@ def refuse_clusters(arms: Sequence[Arm]) -> None:
     for arm in arms:
         if column := cluster_of(Scope({"eval": arm.spec.model_dump(mode="json")})):
             raise ValueError(
-                f"The task's samples come in clusters, by {show(column)}, and a race has no proof "
-                "for new clusters. Leave out population='infinite' for a claim about these "
-                "samples, or run the whole task and analyze its logs."
+                f"The task's samples come in clusters, by {show(column)}, so they are not "
+                "independent, and a race cannot certify a claim about new clusters. Leave out "
+                "population='infinite' for a claim about these samples, or run the whole task and "
+                "analyze its logs."
             )
 
 
@@ -176,8 +182,9 @@ def _check_comparable(arm: Arm, samples: Samples, first: Arm, its_samples: Sampl
     both = f"The tasks {show(first.label)} and {show(arm.label)}"
     if samples is not its_samples and (difference := samples.match(its_samples.contents)):
         raise ValueError(
-            f"{both} must have the same samples, but they differ in {difference}. Put a prompt in "
-            "the task's solver, and give any shuffle with a limit a seed."
+            f"{both} must have the same samples, but they differ in {difference}. To compare "
+            "prompts, put each prompt in its task's solver, and not in the samples. If a task "
+            "shuffles its samples and keeps only some, give the shuffle a seed."
         )
     if arm.headline.group_key != first.headline.group_key:
         raise ValueError(f"{both} must average over the same groups of samples, or over none.")
@@ -195,11 +202,12 @@ def _headline(spec: EvalSpec, scorer: str | None) -> Headline:
         raise ValueError(
             f"{headline.has_no_proof()} No call was made. To race on the mean of that score, give "
             f"scorer={headline.score!r}. For F1, precision or recall, run the whole task, and "
-            "analyze it with per and final, as the manual's page on Inspect shows."
+            "analyze its logs with the options `per` and `final`, as the manual's page on Inspect "
+            "shows."
         )
     if any(sign in headline.field for sign in "*?["):
         raise ValueError(
-            f"The task's metrics are for any field that fits {show(headline.field)}. Say which to "
-            f"race on, as in scorer='{headline.scorer}.name'."
+            f"The task's metrics are for any field that fits the pattern {show(headline.field)}. "
+            f"Say which field to race on, as in scorer='{headline.scorer}.name'."
         )
     return headline

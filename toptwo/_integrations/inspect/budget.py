@@ -1,4 +1,4 @@
-"""The one unit in which a race counts what it spends."""
+"""Counting what a race spends, in calls or in money."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from .ledger import Call, Ledger
 
 
 class Meter:
-    """Counts calls, calls at the estimator's prices, or dollars."""
+    """Counts spending in one of three ways: as calls, at the estimator's prices, or in dollars."""
 
     def __init__(self, arms: Sequence[Arm], estimator: PairedRace, money: bool) -> None:
         self.arms, self.money = arms, money
@@ -33,8 +33,8 @@ class Meter:
         self.needs_mean_costs = isinstance(estimator.goal, Cheapest) and estimator.prices is None
         if money and estimator.prices is not None:
             raise ValueError(
-                "A budget has one unit. Give money=True to count the costs that Inspect reports, "
-                "or give the estimator prices, but not both."
+                "A budget can be counted in only one way. Give money=True to count the costs that "
+                "Inspect reports, or give the estimator prices, but not both."
             )
         if self.needs_mean_costs and not money:
             raise ValueError(
@@ -49,13 +49,16 @@ class Meter:
             )
 
     def prices_of_results(self) -> dict[Label, float] | None:
-        """Return what all the epochs of one sample count for, where that is fixed and is not 1."""
+        """Return each arm's price for one result, which covers all the epochs of a sample.
+
+        Return None if the budget is in dollars, or if it counts calls and each result is one call.
+        """
         if self.money or (self.unit == "calls" and all(x.n_epochs == 1 for x in self.arms)):
             return None
         return {arm.label: self.prices[arm.label] * arm.n_epochs for arm in self.arms}
 
     def charge(self, calls: Iterable[Call]) -> float:
-        """Return what some calls count for."""
+        """Return how much of the budget these calls use."""
         return math.fsum(call.cost if self.money else call.price for call in calls)
 
     def total(self, ledger: Ledger) -> float:
@@ -63,7 +66,10 @@ class Meter:
         return self.charge(ledger.calls) + (ledger.extra_cost if self.money else 0)
 
     def settle(self, ledger: Ledger, spending: Spending, spent: float) -> None:
-        """Make a race's spending agree with the ledger, which has failed and earlier calls too."""
+        """Make a race's spending agree with the ledger.
+
+        The ledger also has the calls that failed, and those of earlier races in the same folder.
+        """
         for index, arm in enumerate(self.arms if self.money else ()):
             # The race took reused scores to be free, which would lower its guess at a price.
             if costs := [call.cost for call in ledger.calls if call.arm == arm.label]:
@@ -73,14 +79,17 @@ class Meter:
         spending.other = max(spending.other + self.total(ledger) - spent, 0.0)
 
     def describe(self) -> str:
-        """Name the unit, for the report."""
+        """Return the report's sentences on how costs are counted."""
         if self.money:
             return (
                 "Costs and any budget are in dollars, as Inspect reports them for the models under "
                 "test. A cached call is free."
             )
         how = "" if self.unit == "calls" else ", at the prices that you gave"
-        return f"Costs and any budget count calls{how}. A call is one arm on one sample, once."
+        return (
+            f"Costs and any budget count calls{how}. A call is one run of one arm on one of the "
+            "task's samples."
+        )
 
     def totals(self, ledger: Ledger) -> Iterator[str]:
         """Say what has been spent, and what the budget leaves out."""

@@ -1,4 +1,4 @@
-"""From a sample that Inspect has finished to a line of the ledger, and from those to results."""
+"""Recording Inspect's finished samples in the ledger, and turning those records into results."""
 
 from __future__ import annotations
 
@@ -29,14 +29,17 @@ def rates_of(arm: Arm) -> ModelCost | None:
 def unscored_call(
     label: Label, model: str, sample: EvalSample | EvalSampleSummary, price: float
 ) -> Call:
-    """Return what a sample has cost. Inspect reports no usage for an answer from its cache."""
+    """Return the record of a call, with its costs and without its score.
+
+    Inspect reports no usage for an answer from its cache, so such an answer costs nothing.
+    """
     costs = {name: each.total_cost or 0.0 for name, each in sample.model_usage.items()}
     own = costs.pop(model, 0.0)
     return Call(label, sample.id, sample.epoch, price, own, other_cost=sum(costs.values()))
 
 
 def keep(ledger: Ledger, arm: Arm, price: float, sample: EvalSample) -> None:
-    """Add a sample to the ledger. It is booked even if its score is then refused."""
+    """Add a sample to the ledger. Its cost is recorded even if its score is refused."""
     call = unscored_call(arm.label, str(arm.model), sample, price)
     # The sample's usage is that of its last try. Of each earlier try, Inspect keeps the last call.
     retried = (event for each in sample.error_retries or () for event in each.events or ())
@@ -54,7 +57,7 @@ def keep(ledger: Ledger, arm: Arm, price: float, sample: EvalSample) -> None:
 
 
 def _usages(arm: Arm, events: Iterable[Event], are_cached: bool) -> list[ModelUsage]:
-    """Return the usage of the arm's own calls that came from the cache, or of the others."""
+    """Return the usage of the arm's own model: its cached calls, or else its uncached calls."""
     return [
         event.output.usage or ModelUsage()
         for event in events
@@ -85,7 +88,9 @@ def _score(arm: Arm, sample: EvalSample) -> dict[str, Any] | None:
     if isinstance(value, dict):
         if field not in value and (field or len(value) != 1):
             names = [f"{scorer}.{name}" for name in value]
-            raise ValueError(f"Say which score to race on, with scorer. There are {show(names)}.")
+            raise ValueError(
+                f"Say which score to race on, by giving scorer. The scores are {show(names)}."
+            )
         value = value[field or next(iter(value))]
     elif field and as_number(value) is not None:
         raise ValueError(f"The score {show(scorer)} is one value, with no field {show(field)}.")
@@ -108,7 +113,10 @@ class Scores:
         return [self.ledger.latest.get((arm.label, sample_id, epoch)) for epoch in epochs]
 
     def epochs_to_run(self, arm: Arm, sample_id: Any) -> list[int]:
-        """Return those with no score yet. One that failed is run again, unless it has a score."""
+        """Return the epochs that still need a call.
+
+        An epoch that failed is run again, unless Inspect scored it anyway or `missing` is given.
+        """
         return [
             epoch
             for epoch, call in enumerate(self._epochs(arm, sample_id), 1)
@@ -135,7 +143,7 @@ class Scores:
         return self.missing
 
     def is_filled_in(self, arm: Arm, sample_id: Any) -> bool:
-        """Tell whether a result owes anything to `missing`."""
+        """Tell whether `missing` stands in for a result, or for any of its epochs."""
         has_gap = any(call.score is None for call in self.calls(arm, sample_id))
         return has_gap or not isinstance(self._reduced(arm, sample_id), float)
 
@@ -153,5 +161,5 @@ class Scores:
 def _no_score(cause: str | None) -> ValueError:
     return ValueError(
         f"The sample has no score ({cause}). Leaving it out would bias the race. Run the same line "
-        "to try it again, or give missing, the score of a sample that fails, such as missing=0."
+        "again to retry the sample. Or say what score a failed sample gets, such as with missing=0."
     )

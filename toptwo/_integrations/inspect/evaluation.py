@@ -1,4 +1,4 @@
-"""Makes the calls. Inspect has the caller's thread, and whatever asks for calls runs on another."""
+"""Making a race's calls. Inspect runs on the caller's thread, and the race runs on another."""
 
 from __future__ import annotations
 
@@ -28,8 +28,8 @@ from .samples import Samples
 _CHOOSE_SAMPLES = "limit", "sample_id", "sample_shuffle"
 _WARNING = (
     "This log holds only part of the task's samples, which a race chose for this arm. Other arms "
-    "had other samples, so these scores are no leaderboard. For the verdict, run toptwo analyze "
-    "on this folder."
+    "may have had other samples, so do not rank the arms by these scores. For the verdict, run "
+    "toptwo analyze on this folder."
 )
 
 
@@ -53,15 +53,20 @@ class Evaluation:
 
     @property
     def n_jobs(self) -> int:
-        """The results to ask for at once.
+        """The number of results to ask for at once.
 
-        Two arms are in play for most of a race, and Inspect holds each model to its own limit.
+        It is enough to keep two models busy, since two arms are in play for most of a race. Inspect
+        holds each model to its own limit.
         """
         by_model = {id(x.model): x.n_connections / x.n_epochs for x in self.arms.values()}
         return max(int(sum(sorted(by_model.values())[-2:])), 2)
 
     def grade(self, label: Label, sample_id: Any) -> Result:
-        """Return one result. A folder's very first goes alone, so that a mistake costs one call."""
+        """Return one arm's result on one sample.
+
+        Until the folder has a score, only one result is requested at a time. A mistake in the
+        set-up then wastes only the calls of that result.
+        """
         with self._first_call:
             if self._first_error is not None:
                 raise self._first_error
@@ -117,7 +122,8 @@ class Evaluation:
 
     def _task_of(self, arm: Arm) -> inspect_ai.Task:
         """Return the arm's task, marked wherever Inspect's viewer shows its scores."""
-        # Arms of different tasks go under one name, or they would be analyzed apart.
+        # If the arms are different tasks, their logs get one shared task name. Otherwise
+        # toptwo.analyze would give each task a verdict of its own.
         are_alike = all(each.spec.task == arm.spec.task for each in self.arms.values())
         shared = arm.spec.task if are_alike else "the raced tasks"
         mark: dict[str, Any] = {"task": shared, "columns": {"arm": arm.label}, "warning": _WARNING}
@@ -133,7 +139,8 @@ class Evaluation:
 
     def _evaluate(self, given: Mapping[str, Any]) -> None:
         options = {name: each for name, each in given.items() if name not in _CHOOSE_SAMPLES}
-        # A failed sample is the race's to judge, and it lets the samples in flight finish first.
+        # Inspect must not stop at a failed sample. The race decides what a failure means, and it
+        # lets the samples in flight finish first.
         options |= {"max_tasks": len(self.arms), "fail_on_error": False}
         self.ledger.add("run", os.urandom(8).hex())
         tasks = list(map(self._task_of, self.arms.values()))

@@ -17,7 +17,8 @@ from inspect_ai.log import EvalSample
 class Feed(SampleSource):
     """The dataset of one arm's task. Inspect calls it in that task's context.
 
-    `keep` gets every sample that finishes, even after the end, since it has been paid for.
+    `keep` is called with every sample that finishes, even after the race has ended, since the
+    sample has been paid for.
     """
 
     def __init__(self, keep: Callable[[EvalSample], None], has_news: threading.Event) -> None:
@@ -46,7 +47,7 @@ class Feed(SampleSource):
         return future
 
     def end(self, reason: BaseException) -> None:
-        """Let the task finish, and fail any sample that has not."""
+        """Let the task finish. Any sample that is still awaited fails with this reason."""
         with self._lock:
             self._end = self._end or reason
             futures, self._futures = self._futures, {}
@@ -88,7 +89,7 @@ class Feed(SampleSource):
         return [] if self._end is None else None
 
     async def sample_complete(self, sample: EvalSample) -> None:
-        """Keep the sample, and tell the race. An error is the race's to raise, not Inspect's."""
+        """Keep the sample, and tell the race. Any error is raised in the race, not in Inspect."""
         try:
             self._keep(sample)
         except Exception as error:

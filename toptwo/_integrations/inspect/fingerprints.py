@@ -1,4 +1,6 @@
-"""Digests of solvers, scorers and models, which are equal in every process that has the same ones.
+"""Digests of solvers, scorers and models, which show whether they have changed between runs.
+
+The same objects have the same digests in every process.
 
 Inspect's log has a solver's name and arguments. Those miss a prompt that was read from a file, or
 that stands in the solver's own code. So we look into the objects themselves.
@@ -57,7 +59,7 @@ def generation_settings(config: GenerateConfig) -> dict[str, Any]:
 
 
 def model_identity(model: Model) -> list[Any]:
-    """Return what tells which model answers. A new key or a new client is the same model."""
+    """Return what identifies the model. A new API key or client does not change it."""
     arguments = {
         name: value
         for name, value in model.model_args.items()
@@ -75,7 +77,7 @@ def _file_of(module: str | None) -> str:
 
 
 def _is_standard(module: str | None) -> bool:
-    """Tell whether it is one of Python's own. A user's file may have such a name too."""
+    """Tell whether a module is in the standard library, and not a user's file with its name."""
     has_the_name = module in sys.modules and _package(module) in sys.stdlib_module_names
     return has_the_name and (not _file_of(module) or _file_of(module).startswith(_STANDARD))
 
@@ -90,12 +92,14 @@ def _names_in(code: CodeType) -> Iterator[str]:
 class _Walk:
     """One walk through objects that may refer to each other.
 
-    It reads the user's code, and that of the package which a solver or a scorer comes from. Any
-    other library counts by its names, so that upgrading one does not throw scores away.
+    It reads the user's code, and the code of the package that a solver or a scorer comes from. For
+    any other library it uses only the names of functions and classes, so that upgrading the library
+    does not make earlier scores unusable.
     """
 
     def __init__(self) -> None:
-        self.seen: dict[int, tuple[Any, str]] = {}  # each is kept alive, so that its id is its own
+        # The values are kept alive, so that Python cannot reuse their ids.
+        self.seen: dict[int, tuple[Any, str]] = {}
         self.depth = 0
 
     def digest(self, value: Any, home: str) -> str:
@@ -137,7 +141,7 @@ class _Walk:
         home, names = _package(module) or "__main__", sorted(set(_names_in(code)))
         held += [function.__globals__[name] for name in names if name in function.__globals__]
         modules = set()
-        for each in held:  # which grows, to follow a name such as project.prompts.SYSTEM
+        for each in held:  # the list grows as we follow a name such as project.prompts.SYSTEM
             is_new_module = isinstance(each, ModuleType) and each not in modules
             if is_new_module and _is_read(each.__name__, home):
                 modules.add(each)
@@ -190,7 +194,8 @@ def _contents(value: Any, home: str) -> list[Any]:
             return []
         case type():
             return [value.__qualname__, *_members(value, home)]
-    # An object from an unknown library may be a solver. Otherwise it is a client or the like.
+    # An object from another library is looked into only if it may be a solver, which is callable.
+    # Any other, such as an API client, counts only by the name of its class.
     if not _is_read(type(value).__module__, home or ("" if callable(value) else "__main__")):
         # A cache around a function of the user's still has that function.
         return [type(value).__qualname__, getattr(value, "__dict__", {}).get("__wrapped__")]

@@ -1,7 +1,8 @@
-"""A race's record of every call, and of what made the scores. docs/saved_format.rst defines it.
+"""The ledger: a record of every call in a folder, and of the set-up that produced the scores.
 
 The checkpoint belongs to one set of arms. The ledger belongs to the folder, so its scores and its
-spending carry over to a race with other arms. Lines are only ever added.
+spending carry over to a race with other arms. Lines are only ever added. docs/saved_format.rst
+defines the format.
 """
 
 from __future__ import annotations
@@ -29,7 +30,7 @@ class Call(NamedTuple):
     arm: Label
     sample: Any
     epoch: int
-    price: float  # the estimator's, or else 1
+    price: float  # the estimator's price for the arm, or 1 if it has none
     cost: float = 0.0  # in dollars, of the model under test
     cached_cost: float = 0.0  # what the answers from Inspect's cache would have cost
     other_cost: float = 0.0  # of graders and any other models
@@ -44,16 +45,18 @@ class Ledger:
         self.log_dir, self.name = log_dir, os.path.join(log_dir, LEDGER_FILE)
         self.checkpoint = os.path.join(log_dir, RACE_FILE)
         self.calls: list[Call] = []
-        self.latest: dict[tuple[Label, Any, int], Call] = {}  # that were scored or have failed
+        # The latest call of each arm, sample and epoch, among those that were scored or failed.
+        self.latest: dict[tuple[Label, Any, int], Call] = {}
         self.samples: dict[Any, Content] = {}
         self.unit = ""
         self.race: dict[str, Any] = {}  # what the checkpoint was begun with
         self.is_race_outdated = True  # whether samples or arms have been replaced since then
-        self.run: str | None = None  # names a run of Inspect's whose logs are yet to be booked
-        self.run_start = 0  # the number of calls before it
-        self.replaced: set[Label] = set()  # the arms that have changed since it began
+        self.run: str | None = None  # the id of a run whose logs may hold calls that we lack
+        self.run_start = 0  # the number of calls before that run
+        self.replaced: set[Label] = set()  # the arms that have changed since that run began
         self.extra_cost = 0.0  # in Inspect's logs but in no call, such as that of a retry
-        self._parts: dict[Label, list[dict[str, str]]] = {}  # each that is known to be the arm
+        # For each arm, every set of digests that is known to describe it. See `accept`.
+        self._parts: dict[Label, list[dict[str, str]]] = {}
         self._writing = threading.Lock()
         if not os.path.exists(self.name):
             self._refuse_a_lone_checkpoint()
@@ -76,9 +79,10 @@ class Ledger:
         if os.path.exists(self.checkpoint) and not self.race:
             raise ValueError(
                 f"{self.log_dir} has a race with no record of the prompts, models and settings "
-                "that made its scores, so they cannot be reused. Either an earlier toptwo ran it, "
-                f"or {LEDGER_FILE} was removed. Nothing has been changed: toptwo.analyze and "
-                f"toptwo.load still open {self.checkpoint}. To race again, name another log_dir."
+                "that made its scores, so they cannot be reused. Either an earlier version of "
+                f"toptwo ran it, or {LEDGER_FILE} was removed. Nothing has been changed: "
+                f"toptwo.analyze and toptwo.load still open {self.checkpoint}. To race again, name "
+                "another log_dir."
             )
 
     def _read(self) -> None:
@@ -141,7 +145,7 @@ class Ledger:
             self._take(kind, json.loads(line)[kind])
 
     def bind(self, samples: Samples, unit: str, arms: Mapping[Label, dict[str, str]]) -> None:
-        """Refuse any change in what made the scores so far, and record all that is new."""
+        """Refuse a change in the set-up that produced the scores so far, and record what is new."""
         scored = {call.arm for call in self.calls if call.score is not None}
         changes = [samples.match(self.samples)] if scored else []
         if scored and unit != self.unit:
@@ -162,7 +166,7 @@ class Ledger:
                 self.add("arm", {"label": label, "parts": parts})
 
     def refusal(self, change: str) -> ValueError:
-        """Return the error for something that is not as it was."""
+        """Return the error for a set-up that has changed since the scores were made."""
         return ValueError(
             f"The scores in {self.log_dir} cannot be reused, since this has changed: {change}. "
             "No call was made. Change it back, or name another log_dir. A changed model or "
@@ -175,12 +179,16 @@ class Ledger:
         return [x for x in names if all(each.get(x) != parts.get(x) for each in known)]
 
     def accept(self, label: Label, parts: dict[str, str]) -> None:
-        """Record an arm as its own run has left it, with its counters and its caches filled."""
+        """Record an arm's digests after a run, as another description of the same arm.
+
+        A run can change the digests without changing the arm, by filling a cache or moving a
+        counter.
+        """
         if self._changed_parts(label, parts):
             self.add("same arm", {"label": label, "parts": parts})
 
     def set_checkpoint_aside(self) -> None:
-        """Keep the checkpoint under a number, since another race is about to begin."""
+        """Rename the checkpoint with a number, as in race.1.toptwo, so a new race can begin."""
         stem, suffix = os.path.splitext(self.checkpoint)
         number = 1
         while os.path.exists(f"{stem}.{number}{suffix}"):

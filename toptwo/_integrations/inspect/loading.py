@@ -21,11 +21,15 @@ from toptwo._utils.validation import show
 
 
 def tasks_by_label(task: Any, models: Any, options: dict[str, Any]) -> dict[Label, inspect_ai.Task]:
-    """Return each arm's own copy of its task. The options that this applies are taken out."""
+    """Return each arm's own copy of its task, with its model.
+
+    The options that are used up here, such as `task_args`, are removed from `options`.
+    """
     init_dotenv()
     arguments = resolve_args(options.pop("task_args", {}))
     base_url, model_args = options.pop("model_base_url", None), options.pop("model_args", {})
-    if isinstance(options.get("solver"), SolverSpec):  # whose name alone would hide a new prompt
+    # Load the solver, since its name alone would not show that its prompt has changed.
+    if isinstance(options.get("solver"), SolverSpec):
         options["solver"] = solver_from_spec(options["solver"])
     config = generate_config(options)
 

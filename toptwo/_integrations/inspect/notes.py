@@ -12,7 +12,7 @@ from .ledger import Ledger
 
 
 def on_the_metric(arms: Sequence[Arm]) -> Iterator[str]:
-    """Name what was raced on."""
+    """Yield the sentences that name the metric on which the arms were compared."""
     for sentence in dict.fromkeys(map(_metric, arms)):
         yield printable(sentence)
 
@@ -38,8 +38,9 @@ def on_the_plan(ledger: Ledger) -> Iterator[str]:
         )
     if late := ledger.race["late"]:
         yield (
-            f"These arms joined after a race in the same order of samples: {listed(late)}. The "
-            "claim assumes that they were not tuned or chosen on that race's samples."
+            "These arms joined after a race that took the samples in the same order: "
+            f"{listed(late)}. The claim assumes that they were not tuned or chosen on that earlier "
+            "race's samples."
         )
 
 

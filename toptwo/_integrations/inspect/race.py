@@ -34,9 +34,13 @@ def race(
 ) -> PairedRace:
     """Compare models or prompts on an Inspect task, making only the calls that the race needs.
 
-    The race is on the metric that the task reports first. One of its results is one arm on one
-    sample, with the epochs reduced as the task says. Run again with the same ``log_dir``, it goes
-    on from there, and refuses if anything that made the scores has changed. See :doc:`/inspect`.
+    The arms are compared on the metric that the task reports first. Here, as in Inspect, a *sample*
+    is one of the task's questions, which toptwo elsewhere calls an item. One result is the score of
+    one arm on one sample. If the task has several epochs, its reducer turns them into one result.
+
+    If you call this again with the same ``log_dir``, the race goes on from where it stopped. It
+    raises an error if it finds a change in something that produced the earlier scores, such as a
+    prompt, a model, the scorer or the samples. See :doc:`/inspect`.
 
     Parameters
     ----------
@@ -51,11 +55,11 @@ def race(
         A local folder for Inspect's logs, the race's checkpoint ``race.toptwo``, and its record of
         calls ``race.jsonl``.
     estimator : PairedRace, default=None
-        An unfitted one, with any goal, prices, budget or family. It is copied. Its budget covers
-        every run in ``log_dir``.
+        An unfitted race, which sets the goal, the prices, the budget and the family. It is copied,
+        so your own object is not changed. Its budget is for all the runs in ``log_dir`` together.
     scorer : str, default=None
-        The score whose mean to race on, in place of the task's first metric. A field of a score
-        is written ``"scorer.field"``.
+        The name of a score. The arms are then compared on its mean, in place of the task's first
+        metric. To name one field of a score, write ``"scorer.field"``.
     money : bool, default=False
         By default a budget counts calls, at the estimator's ``prices`` if it has any. A call is one
         model on one sample in one epoch. With True, it counts the dollars that Inspect reports for
@@ -64,12 +68,14 @@ def race(
         The score of a sample that fails, or that the grader cannot grade. By default such a sample
         ends the run, and is run again next time.
     **eval_options
-        For ``inspect_ai.eval``, such as ``limit``, ``epochs`` or ``retry_on_error``.
+        Options for ``inspect_ai.eval``, such as ``limit``, ``epochs`` or ``retry_on_error``. You
+        cannot give ``model``, ``max_tasks``, ``fail_on_error``, ``run_samples`` or ``score``, since
+        the race sets them itself.
 
     Returns
     -------
     PairedRace
-        Fitted.
+        A fitted copy of ``estimator``.
 
     Examples
     --------
@@ -86,7 +92,8 @@ def race(
         raise TypeError(f"scorer must be the name of one of the task's scores, got {show(scorer)}.")
     if not isinstance(money, bool):
         raise TypeError(
-            f"money must be True or False, got {show(money)}. The amount is the estimator's budget."
+            f"money must be True or False, got {show(money)}. To limit the amount that is spent, "
+            "give the estimator a budget."
         )
     if missing is not None:
         missing = check_real("missing", missing, "a finite number or None", math.isfinite)

@@ -1,7 +1,7 @@
-"""Books what a run's logs have and the ledger lacks, once that run has ended or been killed.
+"""Adding to the ledger the calls that only Inspect's logs have, after a run ends or is killed.
 
-Inspect logs a sample before it hands it over, so a kill can come between the two. It never hands
-over a sample that Ctrl-C cut off, nor the tries before a retry.
+Inspect logs a sample before it hands the sample to us, so a kill can come between the two. It never
+hands over a sample that Ctrl-C cut off, nor the tries before a retry.
 """
 
 from __future__ import annotations
@@ -53,7 +53,7 @@ def _book(ledger: Ledger, arms: Mapping[Label, Arm], location: str) -> None:
         if (each.id, each.epoch) in booked:
             continue
         if arm is not None and each.scores and not each.error:
-            with suppress(ValueError):  # it is run again, and refused then
+            with suppress(ValueError):  # a bad score raises its error when the sample is run again
                 keep(ledger, arm, price, read_eval_log_sample(location, each.id, each.epoch))
         else:
             ledger.add("call", unscored_call(label, log.eval.model, each, price)._asdict())

@@ -34,7 +34,7 @@ _N_PRICED = 10  # samples on which each arm's mean cost is measured, for Cheapes
 
 
 class Runner:
-    """One call of `race`. Making it refuses whatever can be refused, and makes no call."""
+    """One call of `race`. Creating it checks the set-up, before any model is called."""
 
     def __init__(
         self,
@@ -102,8 +102,8 @@ class Runner:
             os.remove(ledger.checkpoint)
         raced = {call.arm for call in ledger.calls if call.score is not None}
         new = [label for label in labels if raced and label not in raced]
-        # The same order reuses the most scores. But a new prompt is likely to have been tuned on
-        # the samples that were seen, and only a new order keeps the guarantee then.
+        # Taking the samples in the same order reuses the most scores. But a new prompt has probably
+        # been tuned on the samples that were seen, and then the guarantee needs a new order.
         are_prompts = len({id(arm.model) for arm in self.arms}) == 1
         seed = self._seed(None if new and are_prompts else last.get("seed"))
         late = [x for x in labels if x in (*new, *last["late"])] if seed == last.get("seed") else []
@@ -162,7 +162,10 @@ class Runner:
                 list(threads.map(partial(self.evaluation.grade, sample_id=sample_id), race.labels))
                 priced.append(sample_id)
         if not priced:
-            raise ValueError(f"budget={budget:g} leaves nothing to measure the arms' costs with.")
+            raise ValueError(
+                f"budget={budget:g} leaves nothing to measure the arms' costs with, and Cheapest "
+                "needs them. Raise the budget."
+            )
         prices = [self._mean_cost(arm, priced) for arm in self.arms]
         if free := [x.label for x, price in zip(self.arms, prices, strict=True) if not price > 0]:
             raise ValueError(
@@ -172,18 +175,22 @@ class Runner:
         self.ledger.add("race", self.ledger.race | {"prices": prices, "n_priced": len(priced)})
 
     def _mean_cost(self, arm: Arm, sample_ids: list[Any]) -> float:
-        """Return a result's usual cost. Neither a cache nor an outage makes an arm cheaper."""
+        """Return the mean cost of one result of this arm.
+
+        A cached answer counts at its full cost, and a call that cost nothing is left out. So
+        neither a cache nor an outage makes an arm look cheaper.
+        """
         calls = (call for each in sample_ids for call in self.scores.calls(arm, each))
         costs = [cost for call in calls if (cost := call.cost + call.cached_cost) > 0]
         return fmean(costs) * arm.n_epochs if costs else 0.0
 
     def _bring_up_to_date(self, has_ended: bool) -> PairedRace:
-        """Open the checkpoint with no call made, and save in it what only the ledger knows."""
+        """Save in the checkpoint what only the ledger knows, such as spending. No call is made."""
         fitted, ledger, env = self._estimator(), self.ledger, self._env({})
         experiment = fitted._run(env, False, False, False, ledger.checkpoint, None, lambda: True)
         race = live_race(experiment)
         self.meter.settle(ledger, race.spending, experiment.spent())
-        for index, arm in enumerate(self.arms):  # the budget had put money by for these calls
+        for index, arm in enumerate(self.arms):  # the budget no longer reserves for recovered calls
             n_answered = self._recovered.pop(arm.label, 0) / arm.n_epochs
             unanswered = race.spending.n_unanswered
             unanswered[index] = max(unanswered[index] - n_answered, 0)

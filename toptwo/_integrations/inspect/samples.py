@@ -24,7 +24,10 @@ class Content(NamedTuple):
 
     @classmethod
     def of(cls, sample: Sample) -> Content:
-        """Read a sample. A task may shuffle its choices anew, and then the letters change."""
+        """Return a sample's digests, which do not depend on the order of its choices.
+
+        A task may shuffle the choices in each run, and the target's letter then changes too.
+        """
         choices = dict(zip(ascii_uppercase, sample.choices or (), strict=False))
         targets = [sample.target] if isinstance(sample.target, str) else sample.target
         return cls(
@@ -47,7 +50,10 @@ class Samples:
         self.contents: dict[Any, Content] = {sample.id: each for sample, each in in_order}
 
     def match(self, others: Mapping[Any, Content]) -> str:
-        """Take the others' ids if ours are only positions. Return what differs, if anything."""
+        """Return a phrase on how these samples differ from the others, or "" if they do not.
+
+        If our ids are only positions, the samples are matched by content, and take the others' ids.
+        """
         if not self.have_own_ids:
             ours, theirs = Counter(self.contents.values()), Counter(others.values())
             if ours != theirs:

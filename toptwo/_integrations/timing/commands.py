@@ -1,4 +1,4 @@
-"""Running one command, and leaving no process behind."""
+"""Running one command, and ending the child processes that it leaves behind."""
 
 from __future__ import annotations
 
@@ -35,7 +35,11 @@ class CommandFailed(ValueError):
 
 
 class Command:
-    """Its children end when it does, unless it `keeps_children`, such as a server for the rest."""
+    """A command to run.
+
+    Its child processes are ended when it ends, unless `keeps_children` is set. That is for a
+    command that starts something which the other commands need, such as a server.
+    """
 
     def __init__(
         self, text: str, in_shell: bool, timeout: float | None, keeps_children: bool = False
@@ -66,13 +70,16 @@ class Command:
                 raise
 
     def output_when_run_again(self, prepare: Command | None) -> str:
-        """Return what a command that has failed prints in one more run."""
+        """Run a command that has failed once more, and return a message with what it printed."""
         try:
             for command in filter(None, [prepare, self]):
                 command.run_untimed()
         except CommandFailed as failure:
-            return failure.output and f"Run once more, it printed:\n{failure.output}"
-        return "Run once more to see its output, it did not fail."
+            return (
+                failure.output
+                and f"When it was run again to see its output, it printed:\n{failure.output}"
+            )
+        return "When it was run again to see its output, it did not fail."
 
     def end_children(self) -> None:
         """End every process that its runs have left."""
@@ -83,7 +90,7 @@ class Command:
         # Waiting with a timeout would poll, and so round the time up.
         alarm = threading.Timer(min(self.timeout or 0, threading.TIMEOUT_MAX), self._end_latest)
         try:
-            with _interrupts_held_back():  # or one could come before we have the process to end
+            with _interrupts_held_back():  # or Ctrl-C could come before we can end the process
                 start = time.perf_counter()
                 process = subprocess.Popen(
                     self.arguments,
@@ -105,7 +112,7 @@ class Command:
             alarm.cancel()
             if not self.keeps_children:
                 self.end_children()
-        # The number of a group that is empty may be given to another program.
+        # Forget the process groups that are now empty, since the system may reuse their ids.
         self.parents = list(filter(_has_children, self.parents))
         if self.timeout is not None and seconds >= self.timeout:
             raise CommandFailed(

@@ -1,6 +1,7 @@
-"""A paired race whose items are rounds, each of which runs the commands in a new random order.
+"""Timing commands in a paired race. Each item is a round, which runs every command in play once.
 
-The order makes "a was faster than b" a fair coin for equal commands, however the machine drifts.
+Each round has a new random order. So if two commands are equally fast, either is equally likely to
+win a round, however the machine's speed drifts.
 """
 
 from __future__ import annotations
@@ -23,7 +24,10 @@ def rounds(
     n_warmups: int,
     rng: np.random.Generator,
 ) -> Iterator[list[tuple[Label, float]]]:
-    """Yield each round's seconds in the order run, once the started race has been told them."""
+    """Run rounds until the race ends, and yield the times of each, in the order run.
+
+    The race must have been started. It is told each round's times before they are yielded.
+    """
     live = live_race(experiment_of(race))
     live.words = live.words._replace(group="round")
 
