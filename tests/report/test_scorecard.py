@@ -98,7 +98,7 @@ def test_a_report_tells_a_lift_from_points_and_samples_from_successes():
     assert "20.0% (6.00 points) higher" in report(a=0.3, b=0.36)
     assert "than a. The percentages are relative." in report(a=0.3, b=0.3)
     assert "A lift is relative" in report(a=0.3, b=0.36, c=0.2)
-    assert "The samples are the 'n', not the 'k'." in report(a=0.3, b=0.36)
+    assert "The samples are the total of the column 'n'." in report(a=0.3, b=0.36)
 
 
 @pytest.mark.parametrize(

@@ -153,6 +153,11 @@ def test_a_callable_refit_sees_what_a_grid_search_shows_it():
     assert race.cv_results_["mean_test_score"] == pytest.approx(grid.cv_results_["mean_test_score"])
 
 
+def test_an_empty_grid_is_refused():
+    with pytest.raises(ValueError, match="no candidates"):
+        RaceSearchCV(SVC(), []).fit(np.eye(20), [0, 1] * 10)
+
+
 def test_a_class_with_one_member():
     race = RaceSearchCV(MODEL, {"svc__gamma": [1e-4, 0.1]}, random_state=0).fit(X, [3, *Y[1:]])
     assert race.best_params_ == {"svc__gamma": 0.1}

@@ -85,8 +85,7 @@ class Input:
         request = self.request
         if request.kind != "successes" or request.unit is not None or request.paired_by:
             return ""
-        trials, successes = (show(request.columns[role]) for role in ("trials", "successes"))
-        return f"The samples are the {trials}, not the {successes}."
+        return f"The samples are the total of the column {show(request.columns['trials'])}."
 
 
 def paths_in(data: Any) -> list[str] | None:

@@ -227,6 +227,8 @@ class RaceSearchCV(BaseSearchCV):  # type: ignore[misc]
 
     def _run_search(self, evaluate_candidates: Callable[..., Any]) -> None:
         self._grid = list(ParameterGrid(self.param_grid))
+        if not self._grid:
+            raise ValueError("param_grid has no candidates, so there is nothing to search.")
         fits = self._fits = Fits(len(self._grid), len(self.cv.splits))
 
         def scores(candidates: list[int], split: int) -> Floats:
