@@ -47,7 +47,7 @@ def command(words, **frames):
 html_theme = "pydata_sphinx_theme"
 html_title = f"toptwo {release}"
 html_show_sourcelink = False
-html_theme_options = {"secondary_sidebar_items": []}
+html_theme_options = {"secondary_sidebar_items": [], "navbar_center": []}
 html_static_path = ["_static"]
 html_css_files = ["wide.css"]
-html_sidebars = {"index": []}
+html_sidebars = {"**": ["contents.html"]}

@@ -58,7 +58,7 @@ means = {name: each.n_samples.mean() for name, each in results.items()}
 for name, mean in means.items():
     print(f"{name:22} {mean:8,.0f} plots on average")
 
-fig, ax = plt.subplots(figsize=(7, 3.2), layout="constrained")
+fig, ax = plt.subplots(figsize=(7, 5), layout="constrained")
 plot.sample_sizes(results, ax)
 plt.show()
 
