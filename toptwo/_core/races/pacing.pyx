@@ -105,8 +105,8 @@ cdef class PacedLoop(RaceLoop):
         cdef ptrdiff_t n_allowed = arms_allowed(
             self.scores.n_arms, self.n_places + 1, self.spent / self.budget
         )
-        cdef double change = fabs(n_allowed - self.n_allowed)
-        change = max(change, fabs(self.goal.n_open - self.n_open))
+        cdef double change = fabs(<double>(n_allowed - self.n_allowed))
+        change = max(change, fabs(<double>(self.goal.n_open - self.n_open)))
         cdef bint has_changed = change > 0 and ARMS_A_CHANGE * change >= self.n_allowed
         if self.goal.n_open != self.n_open and not has_changed:
             RaceLoop.choose(self)
