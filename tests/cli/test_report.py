@@ -14,7 +14,10 @@ COMMAND = "analyze log.csv --successes won --trials n"
 
 def test_beating_a_control(cli):
     text = cli(f"{COMMAND} --control now --next 100", PAGES)[1]
-    assert text.startswith("Undecided: short is better than now. bare is worse than now. photo is")
+    assert text.startswith(
+        "Undecided for some arms, but settled for others: short is better than now. bare is worse "
+        "than now. photo is"
+    )
     assert re.search(r"short .* \+33.3% +\d\.\d% to \d\d.* better", text)
     found = cli(f"{COMMAND} --control now --next 100 --json", PAGES)[1]
     assert (found["goal"], found["accepted"]) == ({"control": "now"}, ["short"])

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from toptwo import analyze
+from toptwo import TopTwoIdentifier, analyze
 
 pytestmark = pytest.mark.filterwarnings("ignore::toptwo.AssumptionWarning")
 COUNTS = {"successes": "k", "trials": "n"}
@@ -225,3 +225,29 @@ def test_intervals_cover_and_verdicts_err_as_the_report_says(family, look):
     assert np.all(n_missed <= 2 * delta * n_runs)
     assert np.all(n_wrong <= delta * n_runs)
     assert n_missed.all() or not look  # so the test can see a miss
+
+
+@pytest.mark.parametrize("final", [False, True])
+def test_a_safe_reading_widens_the_lift_but_not_past_what_is_possible(final):
+    runs = np.repeat([1, 20, 2, 1, 2, 17, 18, 1, 2, 19, 1, 2], 20)
+    table = {"arm": ["a"] * 120 + ["b"] * 120, "reward": runs}
+    found = analyze(table, bounds=(0, 25), control="a", final=final)
+    assert [each["kind"] for each in found.warnings] == ["repeated_units"]
+    assert found.relative_margins[1][0] == found.lifts[1][0] == -1
+    assert "wide enough to allow for what the warning describes" in str(found)
+
+
+def test_results_after_the_stop_are_not_taken_for_a_covariate():
+    found = TopTwoIdentifier().start(["a", "b"])
+    found.tell(["a", "b"] * 20, [0.8, 0.3] * 20)
+    found.tell(["a"] * 60, [0.0] * 60)
+    text = str(found.report())
+    assert re.search(r"at the stop +mean.*\na +80 .* 0\.80+ +0\.20+ ", text)
+    assert "60 samples came after the stop" in text
+    assert "It rests on 40 samples" in text
+    assert "covariate" not in text
+
+
+def test_the_header_of_a_frame_has_no_row_number():
+    with pytest.raises(ValueError, match=r"^The frame: what does the column 'count' count"):
+        analyze({"arm": ["a", "b"], "reward": [1, 0], "count": [3, 4]})

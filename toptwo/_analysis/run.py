@@ -87,7 +87,7 @@ def _of_saved(paths: list[str], given: Mapping[str, Any], command: str) -> Judge
         raise ValueError(f"{path} was saved before its experiment started, so it has no results.")
     if "epsilon" in given:
         experiment.raise_epsilon(given["epsilon"])
-    origin = Origin(source=f"The experiment saved in {path}.", command=command)
+    origin = Origin(source=f"This is the experiment that was saved in {path}.", command=command)
     judged = Judged(experiment, origin)
     return _with_plan(judged, Options(**given))
 

@@ -228,8 +228,8 @@ def _sign_of(case: Case, tallied: Case, column: Column, is_shared: bool) -> Sign
             f"a cluster. {problem}"
         )
         remedy += (
-            f" If rows were assigned one by one, and the arm itself decides the {show(name)}, give "
-            f"{setting(trust='repeated_units')}."
+            f" If each row was assigned on its own, and {show(name)} only describes a part of its "
+            f"arm, give {setting(trust='repeated_units')}."
         )
     return Sign(
         "paired" if is_shared else "repeated_units",

@@ -153,6 +153,6 @@ def _figures(experiment: AnyExperiment, judged: AnyExperiment) -> str:
     figures = " and ".join(f"{estimates[arm]:,.4g} for {show(labels[arm])}" for arm in arms)
     outcome = "the verdict is undecided"
     if experiment.stopped:
-        outcome = "the answer is different" if judged.stopped else "there is an answer"
+        outcome = "the answer is different" if judged.stopped else "an answer would be certified"
     estimated = "estimates of" if len(arms) > 1 else "an estimate of"
     return f"{outcome}, with {estimated} {figures}" if figures else outcome

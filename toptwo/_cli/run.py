@@ -52,7 +52,7 @@ def main(arguments: Namespace) -> int:
         table = source.sources[0][1].table
         env = from_tallies(table.labels, table.distributions(), source.family)
         origin = source.origin(table, arguments.typed)
-        about = f"Resampling {source.name}: the best arm is the best in that table."
+        about = f"Resampling {source.name}, so the verdict is only about that table."
     assert env.family is not None
     identifier = TopTwoIdentifier(**parameters_of(options, env.family)).set_params(
         random_state=options.seed, budget=arguments.budget, max_samples=arguments.max_samples

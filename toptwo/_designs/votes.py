@@ -207,6 +207,11 @@ class VoteRace(Comparer):
         """See `Comparer`."""
         return int(self.arms.n_samples / 2 + self.late.n_results)
 
+    @property
+    def n_late(self) -> int:
+        """See `Comparer`."""
+        return int(self.late.n_results)
+
     def counts(self) -> NDArray[np.int64]:
         """See `Comparer`. A vote counts for both of its arms."""
         return self.late.added_to_counts(self.arms.get_counts())

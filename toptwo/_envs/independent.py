@@ -50,9 +50,9 @@ class EmpiricalArms(_CompiledEnvironment):
         if hasattr(samples, "get_columns"):  # polars
             samples = {column.name: column for column in samples.get_columns()}
         labels, columns = split_labelled("samples", samples)
-        distributions = []
+        distributions, advice = [], "Give bounds=(LOW, HIGH) that hold for every possible result."
         for label, column in zip(labels, columns, strict=True):
-            rewards = check_samples(f"Arm {show(label)}", column, family)
+            rewards = check_samples(f"Arm {show(label)}", column, family, advice)
             values, counts = np.unique(rewards, return_counts=True)
             distributions.append((values, counts.astype(np.float64)))
         self._adopt(labels, distributions, family)

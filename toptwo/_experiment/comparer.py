@@ -123,6 +123,11 @@ class Comparer(Forecasting):
         """The number of results."""
         return int(self.counts().sum())
 
+    @property
+    def n_late(self) -> int:
+        """How many of the results came after the stop, and so are no part of the evidence."""
+        return 0
+
     def pending(self) -> NDArray[np.int64]:
         """Return each arm's results that have been asked for and have not come."""
         return np.zeros(len(self.labels), np.int64)
@@ -169,8 +174,7 @@ class Comparer(Forecasting):
         """
         base = self.reference_bounds(reference, self.level(2 * n_claims))
         assert base is not None
-        lifts = as_lifts(self.difference_bounds(reference, 2 * n_claims), base)
-        return lifts.clip(-1) if self.settings.family._mean_range()[0] >= 0 else lifts
+        return as_lifts(self.difference_bounds(reference, 2 * n_claims), base)
 
     def reference_bounds(self, reference: int, level: float) -> Floats | None:
         """Return bounds on the reference as the divisor of each arm's lift, or None.

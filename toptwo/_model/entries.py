@@ -73,12 +73,15 @@ def check_counts(name: str, counts: Floats, labels: Sequence[Label]) -> None:
         )
 
 
-def check_samples(name: str, samples: Any, family: _Family) -> Floats:
-    """Return one arm's results as an array. Refuse an empty one, or any that the family forbids."""
+def check_samples(name: str, samples: Any, family: _Family, advice: str = "") -> Floats:
+    """Return one arm's results as an array. Refuse an empty one, or any that the family forbids.
+
+    `advice` replaces the usual advice on a forbidden result, for a caller that takes no family.
+    """
     values = as_floats(name, samples)
     if not len(values):
         raise ValueError(f"{name} is empty: at least one sample is needed.")
     bad = first_failure(family._accepts(values))
     if bad is not None:
-        raise family._refusal(values[bad], f"{name}, entry {bad},")
+        raise family._refusal(values[bad], f"{name}, entry {bad},", advice)
     return values

@@ -67,8 +67,9 @@ def check_expect(
         )
     a, b, *given = values.tolist()
     if not family._unclipped()._accepts_mean(values[:2]).all():
+        advice = " For an amount, also give its bounds." if isinstance(family, Bernoulli) else ""
         raise ValueError(
-            f"expect has the means {a:g} and {b:g}, which {family!r} cannot both have."
+            f"expect has the means {a:g} and {b:g}, which {family!r} cannot both have.{advice}"
         )
     shift, is_ratio = head_start
     lead = b - a * math.exp(-shift) if is_ratio else b + shift - a

@@ -226,9 +226,9 @@ LIMITS = [
             FAMILIES - _QUANTILES,
             (FAMILIES - _BOUNDED) | (GOALS - {"control"}) | {"negative", "estimator"},
         ],
-        "A margin such as 3% needs quantiles, as with {MEDIAN}. For means, it works only in "
-        "analyze, with a control and with bounds of at least 0.",
-        "Otherwise, give the margin in the rewards' units.",
+        "For means, a margin such as 3% needs bounds of at least 0 and a control, and works only "
+        "in analyze. It also works for quantiles, as with {MEDIAN}.",
+        "Otherwise, give the margin in the units of the results.",
     ),
     # Other rules than the default
     Limit(
@@ -305,12 +305,12 @@ WITHOUT_ONE_LOOK = [
     Limit(
         [{"finite"}],
         "A claim about these items alone needs no test.",
-        "A claim about new items like them has such a test, with {INFINITE}.",
+        "To test a claim about new items like them, give {INFINITE}.",
     ),
     Limit(
         [{"balance"}],
         "A macro average has no test for a single look.",
-        "The plain mean over the items has such a test, without {balance}.",
+        "To get that test, leave out {balance} and compare the plain means.",
     ),
     Limit(
         [{"independent"}, _QUANTILES],

@@ -152,7 +152,7 @@ class RereadableSource(TableSource, ABC):
         request, read = self.request, self._plain
         if request.kind != "reward":
             return
-        keep = f"To keep the present metric, give {setting(trust='weighting')}."
+        keep = f"If you do want the present metric, give {setting(trust='weighting')}."
         if request.unit is not None and request.combine is None and request.per is None:
             each, as_now = show(request.unit), f"For the mean, give {setting(combine='mean')}."
             if isinstance(self.family, Quantile):

@@ -320,8 +320,8 @@ def check_labels(
         if not label:
             row = int(np.argmax((rows.arms == arm) & ~np.isnan(rows.numbers[request.kind])))
             raise ValueError(
-                f"{rows.place(row)}: the result has no arm. Fill in the arm on every row, and "
-                "remove any totals row."
+                f"{rows.place(row)}: the result has no arm. Fill in the arm, or remove the row if "
+                "it is a total or was in no arm."
             )
         if label not in known and not _SAW_SEVERAL.isdisjoint(label.lower().split(" / ")):
             raise _refusal_of_several(place(arm), label, rows.labels, request)

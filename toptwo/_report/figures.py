@@ -71,11 +71,16 @@ class Layout:
         return behind is not None and len(behind) > 2 and np.isfinite(behind).sum() > 1
 
     def _is_adjusted(self, arms: list[int]) -> bool:
-        """Tell whether adjusting for items, periods or a covariate changes a mean as printed."""
+        """Tell whether items, periods, a covariate or late results set an estimate off its mean."""
         verdict, scale = self.verdict, self.scale
         if not verdict.compares_means:
             return False
         return any(scale(verdict.estimates[arm]) != scale(verdict.means[arm]) for arm in arms)
+
+    @property
+    def _is_only_late(self) -> bool:
+        """Whether results that came after the stop are all that can set an estimate apart."""
+        return bool(self.verdict.n_late) and not self.verdict.design.groups
 
     def columns(self, arms: list[int]) -> dict[str, list[str]]:
         """Return the table's columns between the arms' names and their statuses."""
@@ -94,7 +99,7 @@ class Layout:
             found["price"] = [money(verdict.prices[arm]) for arm in arms]
         estimates = [scale(verdict.estimates[arm]) for arm in arms]
         if self._is_adjusted(arms):
-            found["adjusted"] = estimates
+            found["at the stop" if self._is_only_late else "adjusted"] = estimates
             found[self.figure_name] = [scale(verdict.means[arm]) for arm in arms]
         else:
             found[self.figure_name] = estimates
@@ -126,7 +131,9 @@ class Layout:
     def notes(self, arms: list[int]) -> Iterable[str]:
         """Return the notes that explain the table's columns."""
         verdict, notes = self.verdict, []
-        if self._is_adjusted(arms):
+        if verdict.has_safe_readings:
+            notes.append("The intervals are wide enough to allow for what the warning describes.")
+        if self._is_adjusted(arms) and not self._is_only_late:
             what = (
                 f"the {groups} that each arm had"
                 if (groups := verdict.design.groups)
@@ -148,10 +155,7 @@ class Layout:
             if len(verdict.labels) > 2 and verdict.compares_means and self.change().is_lift:
                 notes.append(NOTE_ON_LIFTS)
             if verdict.counts_wins and verdict.has_figures:
-                notes.append(
-                    "The interval is for the typical change on one item, which half of the items "
-                    "reach."
-                )
+                notes.append("The interval is for the median of the changes on single items.")
             if verdict.edge and verdict.has_figures:
                 side, gap = "above" if verdict.maximize else "below", self.change().scale
                 edge = gap._replace(decimals=None)(verdict.edge)
@@ -209,12 +213,15 @@ class Layout:
 
     def range_of(self, arm: int) -> str:
         """Return the words for an open arm's interval, as in "between 1% worse and 4% better"."""
-        _, _, bounds, scale = self.change()
+        _, _, bounds, scale = change = self.change()
+        is_lift = change.is_lift
         worst, best = np.sort(bounds[arm] * (1 if self.verdict.maximize else -1))
         worse, better = f"{scale.at_most(-worst)} worse", f"{scale.at_most(best)} better"
         if math.isfinite(worst):
             return f"between {worse} and {better}" if best < math.inf else f"at most {worse}"
-        return f"at most {better}" if best < math.inf else ""
+        # To be at most 100% lower is true of any arm, and so says nothing.
+        is_empty = best == math.inf or (is_lift and best == 1 and not self.verdict.maximize)
+        return "" if is_empty else f"at most {better}"
 
     def next_batch(self, plan: Mapping[Label, int]) -> Iterator[str]:
         """Say how to get the planned results."""
@@ -240,8 +247,8 @@ class Layout:
                 "record against the control or the leader, for the best of the other arms."
             )
         return (
-            f"{figure} The change compares the arm in its heading with the best of the other "
-            "arms, and is only a guess."
+            f"{figure} The change is from the arm in its heading to the best of the other arms, "
+            "and is only a guess."
         )
 
     def estimate_chart(self) -> charts.Chart:

@@ -45,6 +45,8 @@ def decision(verdict: Verdict, time_unit: str | None = None) -> str:
         return " ".join([f"Undecided {after}, with the budget spent.", *_for_the_money(verdict)])
     if verdict.verdicts is not None:
         first, *others = _against_the_mark(verdict, time_unit)
+        if not verdict.stopped and {BETTER, NO_WORSE, WORSE, NO_GAIN} & {*verdict.verdicts}:
+            opening = "Undecided for some arms, but settled for others: "
         sentences = [f"{opening}{first}{aside}.", *(f"{each}." for each in others)]
         if _has_ranges_of_lifts(verdict, time_unit):
             sentences.append("The percentages are relative.")
@@ -114,7 +116,7 @@ def _size(verdict: Verdict, time_unit: str | None) -> Iterator[str]:
     """Say how large the certified difference seems, if one comparison sums up the verdict."""
     if verdict.verdicts is None and verdict.goal == "best":
         arm, rival = verdict.ranking[:2]
-        base, other = verdict.estimates[rival], f"{listed([verdict.labels[rival]])}'s"
+        base, other = verdict.estimates[rival], listed([verdict.labels[rival]])
     elif verdict.verdicts is not None and len(verdict.labels) == 1 + (verdict.control is not None):
         arm, base, other = int(verdict.control == 0), verdict.mark, ""
     else:
@@ -133,7 +135,7 @@ def _size(verdict: Verdict, time_unit: str | None) -> Iterator[str]:
             size = f"{lift} ({size})" if verdict.compares_means else lift
         about = "" if verdict.is_exact else "about "
         if other:
-            yield f"That is {about}{size} {'above' if gap > 0 else 'below'} {other}."
+            yield f"It is {about}{size} {'above' if gap > 0 else 'below'} {other}."
         else:
             is_plain = verdict.compares_means and not verdict.is_rate
             subject = (is_plain and verdict.words.metric) or verdict.words.measure
@@ -185,7 +187,12 @@ def _for_the_money(verdict: Verdict) -> Iterator[str]:
         loss = layout_of(verdict).most_lost(most) if most else "which could be far behind the best"
         yield f"The best guess is {verdict.words.names}, {loss}."
     if 0 < (cost := verdict.forecast.cost[1]) < math.inf:
-        yield f"A certificate would cost about {money(round_up(cost))} more, but that is a guess."
+        more = f"cost about {money(round_up(cost))} more"
+        if verdict.prices is None:  # so the budget counts results
+            more = (
+                f"take about {counted(math.ceil(round_up(cost)), 'more ' + verdict.design.result)}"
+            )
+        yield f"A certificate would {more}, but that is a guess."
 
 
 def of_each_arm(groups: Sequence[Group], where: str) -> list[str]:

@@ -72,6 +72,11 @@ def grounds(verdict: Verdict, origin: Origin) -> Iterator[str]:
             "past the bounds counted as the nearest bound."
         )
     yield from (*verdict.remarks, *origin.remarks)
+    if verdict.n_late:
+        yield (
+            f"{counted(verdict.n_late, verdict.design.result)} came after the stop. The table "
+            "counts them, but the verdict and the intervals do not use them."
+        )
     if verdict.n_timed_out:
         yield (
             f"{counted(verdict.n_timed_out, 'call')} timed out. The claim is about the calls that "

@@ -61,7 +61,7 @@ def footer(
 
 def _totals(verdict: Verdict) -> str:
     """Return the number of results, and the p-value if the verdict has one."""
-    n_results = f"It rests on {counted(verdict.n_samples, verdict.design.result)}."
+    n_results = f"It rests on {counted(verdict.n_samples - verdict.n_late, verdict.design.result)}."
     if not (verdict.has_figures and verdict.stopping) or verdict.withheld or verdict.is_exact:
         return n_results
     p_value = f"{verdict.p_value:.2g}" if verdict.p_value > 1e-300 else "under 1e-300"

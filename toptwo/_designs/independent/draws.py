@@ -160,6 +160,11 @@ class Draws(Comparer):
             return None
         return None if self.arms.n_unseen else self.sampling.chooser.recommend()
 
+    @property
+    def n_late(self) -> int:
+        """See `Comparer`."""
+        return int(self.late.n_results)
+
     def counts(self) -> NDArray[np.int64]:
         """See `Comparer`."""
         return self.late.added_to_counts(self.arms.get_counts())

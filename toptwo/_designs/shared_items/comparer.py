@@ -325,7 +325,7 @@ class SharedItems(Comparer):
         yield f"The claim is about which arm wins more {item}s, and not about by how much."
         if question._within or self.settings.epsilon:
             yield (
-                "An allowance is a head start: it improves each of an arm's results before they "
+                "A margin works as a head start: it improves each of an arm's results before they "
                 "are compared."
             )
         if not question._has_mark and len(self.labels) > 2:

@@ -328,6 +328,11 @@ class LoggedRace(SharedItems):
         """See `Pairwise`."""
         return np.bincount(self.row_arms, self.row_counts, len(self.labels)).astype(float)
 
+    @property
+    def n_late(self) -> int:
+        """See `Comparer`."""
+        return int(self.late.n_results)
+
     def counts(self) -> NDArray[np.int64]:
         """See `Comparer`."""
         return self.late.added_to_counts(self.judged_counts())

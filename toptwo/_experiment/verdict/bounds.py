@@ -169,7 +169,15 @@ def difference_intervals(experiment: AnyExperiment, reference: int, relative: bo
     has_safe_readings = len(experiment.readings()) > 1
     bounds = widest(experiment, bounds_of) if has_safe_readings else bounds_of(experiment)
     bounds[reference] = 0
-    return bounds
+    return _possible_lifts(experiment, bounds) if relative else bounds
+
+
+def _possible_lifts(experiment: AnyExperiment, lifts: Floats) -> Floats:
+    """Cut bounds on lifts at -100%, if no mean can be negative.
+
+    This comes after the safe readings, since one of them may use a family without bounds.
+    """
+    return lifts.clip(-1) if experiment.settings.family._mean_range()[0] >= 0 else lifts
 
 
 def test_of_other_kind(experiment: AnyExperiment) -> MarginTest | None:
@@ -208,7 +216,8 @@ def of_other_kind(experiment: AnyExperiment, margins: Floats) -> Floats:
         return np.expm1(found) if is_ratio else found
 
     with np.errstate(over="ignore"):
-        low, high = widest(experiment, bounds_of).T
+        bounds = widest(experiment, bounds_of)
+    low, high = (_possible_lifts(experiment, bounds) if is_ratio else bounds).T
     edge = 0.0 if test_of_other_kind(experiment) is None else math.nextafter(0, 1)
     low = np.where(margins[:, 0] > 0, np.fmax(low, edge), np.minimum(low, 0))
     high = np.where(margins[:, 1] < 0, np.fmin(high, -edge), np.maximum(high, 0))

@@ -85,6 +85,7 @@ class Verdict(HasLazyFigures):
     arm_name: str  # what the user calls an arm, such as "variant"
     labels: tuple[Label, ...]
     n_samples: int
+    n_late: int  # of those, the results that came after the stop
     counts: NDArray[np.int64]
     means: Floats
     coverage: Coverage | None
@@ -127,6 +128,11 @@ class Verdict(HasLazyFigures):
     def p_value(self, experiment: AnyExperiment) -> float:
         """The least delta at which the rule would stop, under every safe reading."""
         return _weakest(experiment).p_value
+
+    @when_asked
+    def has_safe_readings(self, experiment: AnyExperiment) -> bool:
+        """Whether the figures also cover a second analysis, which a doubt called for."""
+        return len(experiment.readings()) > 1
 
     @when_asked
     def intervals(self, experiment: AnyExperiment) -> Floats:
@@ -376,6 +382,7 @@ def verdict_on(experiment: AnyExperiment) -> Verdict:
         arm_name=listed([experiment.headings.arm or "arm"]),
         labels=tuple(experiment.labels),
         n_samples=comparer.n_samples,
+        n_late=comparer.n_late,
         counts=counts,
         means=comparer.means(),
         coverage=comparer.coverage(),

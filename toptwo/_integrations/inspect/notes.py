@@ -19,7 +19,7 @@ def on_the_metric(arms: Sequence[Arm]) -> Iterator[str]:
 
 def _metric(arm: Arm) -> str:
     headline = arm.headline
-    words = f"The race is on the mean of the score {headline.score}"
+    words = f"The race is on the mean of the score {headline.score!r}"
     if headline.group_key is not None:
         words += f", with the same weight for each {headline.group_key}"
     if arm.n_epochs > 1:

@@ -133,11 +133,13 @@ class _Family(ABC):
         """Tell whether the two families assume the same about these arms."""
         return self == other
 
-    def _refusal(self, reward: float, whose: str) -> ValueError:
+    def _refusal(self, reward: float, whose: str, advice: str = "") -> ValueError:
         """Return the error for a reward that the family forbids. `whose` names that reward."""
         problem = f"{whose} is {show(reward)}, but rewards of {self!r} must be {self._support()}."
         if not math.isfinite(reward):
             return ValueError(problem)
+        if advice:
+            return ValueError(f"{problem} {advice}")
         # One reward cannot show that another family fits, so none is suggested.
         return ValueError(
             f"{problem} If it is a rate, mean or total of several results, give it as a summary, "

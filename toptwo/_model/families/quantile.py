@@ -90,7 +90,7 @@ class Quantile(_Family):
     def _accepts(self, rewards: Any) -> Any:
         return (abs(rewards) <= MAX_MAGNITUDE) & ((rewards > 0) | (not self._ratios))
 
-    def _refusal(self, reward: float, whose: str) -> ValueError:
+    def _refusal(self, reward: float, whose: str, advice: str = "") -> ValueError:
         return ValueError(f"{whose} is {show(reward)}, but must be {self._support()}.")
 
     def _mean_range(self) -> tuple[float, float]:

@@ -67,7 +67,7 @@ class Wording(NamedTuple):
         metric = self.metric and f" in {self.metric}"
         often = "at least as often as" if may_tie else "more often than"
         claim = f"{subject} is {self.better}{metric} than {opponent} {often} it is {worse}"
-        return f"{claim}, given an allowance of {allowance}" if allowance else claim
+        return f"{claim}, given a head start of {allowance}" if allowance else claim
 
 
 class Question(ABC):

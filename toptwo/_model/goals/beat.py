@@ -51,7 +51,7 @@ class Beat(Question):
         if not words.measure:
             claim = f"{others} loses to {words.mark} at least as often as it wins"
             if words.edge and words.is_edge_behind:
-                return f"{claim}, even with an allowance of {words.edge}"
+                return f"{claim}, even with a head start of {words.edge}"
             return f"{claim}, given a handicap of {words.edge}" if words.edge else claim
         size = "no better"
         if words.edge:

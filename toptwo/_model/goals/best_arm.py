@@ -24,7 +24,10 @@ class BestArm(Question):
 
     def _claim(self, words: Wording) -> str:
         if not words.measure:
-            return words.wins(words.only_other or "each other arm", words.epsilon)
+            record = words._replace(names="it").wins(
+                words.only_other or "each other arm", words.epsilon
+            )
+            return f"{words.names} is the best, in that {record}"
         has = f"is within {words.epsilon} of" if words.epsilon else "has"
         return f"{words.names} {has} the {words.best} {words.measure}"
 

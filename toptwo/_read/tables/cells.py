@@ -163,8 +163,8 @@ class Sheet(ABC):
         return file if self.name is None else f"{file}, sheet {self.name!r}"
 
     def place(self, line: int) -> str:
-        """Say where a row is."""
-        return f"{self}: {self.unit} {line}"
+        """Say where a row is. The header of a frame comes before its row 0, and has no number."""
+        return f"{self}: {self.unit} {line}" if line >= 0 else str(self)
 
     @abstractmethod
     def tops(self) -> list[list[Row]]:

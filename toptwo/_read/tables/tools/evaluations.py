@@ -157,5 +157,8 @@ CV_RESULTS = Preset(
     choices=["iter"],
     family="gaussian",
     population="finite",
-    scope="The claim is about these splits of this data set, and not about new data.",
+    scope=(
+        "This only ranks the means on these splits of this data set. It is no test of which "
+        "candidate is best on new data."
+    ),
 )
