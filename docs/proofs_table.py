@@ -55,7 +55,11 @@ class ProofsTable(SphinxDirective):
 
     def run(self):
         """Return the table."""
-        head = [".. csv-table::", "   :header: design | metric | results | questions", "   :delim: |"]
+        head = [
+            ".. csv-table::",
+            "   :header: design | metric | results | questions",
+            "   :delim: |",
+        ]
         lines = [*head, "", *(f"   {row}" for row in rows())]
         return self.parse_text_to_nodes("\n".join(lines))
 
