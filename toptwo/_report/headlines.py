@@ -189,9 +189,8 @@ def _for_the_money(verdict: Verdict) -> Iterator[str]:
     if 0 < (cost := verdict.forecast.cost[1]) < math.inf:
         more = f"cost about {money(round_up(cost))} more"
         if verdict.prices is None:  # so the budget counts results
-            more = (
-                f"take about {counted(math.ceil(round_up(cost)), 'more ' + verdict.design.result)}"
-            )
+            n_more = math.ceil(round_up(cost))
+            more = f"take about {counted(n_more, 'more ' + verdict.design.result)}"
         yield f"A certificate would {more}, but that is a guess."
 
 
