@@ -75,7 +75,9 @@ class Input:
         is_overruled = tool.preset.population not in (None, self.options.population)
         return replace(
             origin,
-            preface=list(filter(None, [tool.describe(), not is_overruled and tool.preset.scope])),
+            preface=list(
+                filter(None, [tool.describe(), "" if is_overruled else tool.preset.scope])
+            ),
             uncompared=tool.uncompared,
             time_unit=tool.time_unit,
             how_to_get_more=tool.preset.more,
