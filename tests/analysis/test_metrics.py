@@ -290,7 +290,7 @@ def test_a_log_is_weighted_by_a_denominator_or_by_strata(population):
         (UNIT | {"per": "n", "paired_by": "item"}, "the arms differ in 'n'"),
         ({"bounds": (0, 99), "covariate": "n", "beat": 1}, "does not go with `beat`"),
         (UNIT | {"balance": "n"}, "needs `paired_by`"),
-        ({"bounds": (-1, 99), "control": 0, "within": "5%"}, "bounds of at least 0"),
+        ({"bounds": (-1, 99), "control": 0, "within": "5%"}, "lower bound of at least 0"),
     ],
 )
 def test_what_has_no_proof_is_refused(options, message):

@@ -219,7 +219,7 @@ def test_groups_and_the_next_votes(cli, tmp_path):
 
 def test_the_report_says_what_is_proved_and_what_is_a_guess():
     text = str(toptwo.analyze(CLEAR))
-    assert text.startswith("Certified: if some arm is beaten by no other, it is b.")
+    assert text.startswith("Certified: b is the best, unless the wins go round in a circle")
     assert "Ratings and their intervals have no guarantee." in text
     text = str(toptwo.analyze(CLEAR, control="b", within=0.1, epsilon=0.05))
     assert "are at least 0.05 worse than b" in text

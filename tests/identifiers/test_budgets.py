@@ -181,7 +181,7 @@ def test_the_report_leads_with_the_best_guess():
     assert first.startswith(f"Undecided after {race.n_samples_} samples, with the budget spent.")
     assert f"The best guess is {race.best_arm_}, which is at most " in first
     assert most <= float(first.split("at most ")[1].split()[0]) < 1.1 * most
-    assert "certificate would cost" in first
+    assert "certificate would take about" in first
 
 
 @pytest.mark.slow

@@ -251,3 +251,19 @@ def test_results_after_the_stop_are_not_taken_for_a_covariate():
 def test_the_header_of_a_frame_has_no_row_number():
     with pytest.raises(ValueError, match=r"^The frame: what does the column 'count' count"):
         analyze({"arm": ["a", "b"], "reward": [1, 0], "count": [3, 4]})
+
+
+def test_an_arm_at_the_margin_is_neither_settled_nor_level_with_the_control():
+    text = str(analyze(counts(100_000, a=0.8, b=0.78), **COUNTS, control="a", within=0.02))
+    assert text.startswith("Undecided: b is worse than a, though perhaps by less than 0.02.")
+    assert "right at the margin" in text
+    assert "level" not in text
+
+
+def test_the_columns_of_a_wide_mapping_may_differ_in_length():
+    columns = {"a": [0, 1, 1] * 50, "b": np.array([0, 0, 1] * 20)}
+    found = analyze(columns, wide=True)
+    assert (found.counts, found.warnings) == ([150, 60], [])
+    assert found.means == pytest.approx([2 / 3, 1 / 3])
+    with pytest.raises(ValueError, match="must be of one length"):
+        analyze({**columns, "item": range(150)}, wide=True, paired_by="item")

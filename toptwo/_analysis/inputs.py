@@ -72,12 +72,12 @@ class Input:
         )
         if (tool := self.tool) is None:
             return origin
-        is_overruled = tool.preset.population not in (None, self.options.population)
+        # A preset's scope may describe its population, which the user can overrule.
+        has_scope = tool.preset.population in (None, self.options.population)
+        scope = tool.preset.scope if has_scope else ""
         return replace(
             origin,
-            preface=list(
-                filter(None, [tool.describe(), "" if is_overruled else tool.preset.scope])
-            ),
+            preface=list(filter(None, [tool.describe(), scope])),
             uncompared=tool.uncompared,
             time_unit=tool.time_unit,
             how_to_get_more=tool.preset.more,
@@ -115,7 +115,8 @@ def read_input(data: Any, given: Mapping[str, Any], is_paired: bool = True) -> I
     for name in options.chosen(_OF_FILES):
         raise ValueError(f"{option(name)} is for files, and the data are a frame.")
     if (engine := engine_of(data)) is None:
-        frame = FrameSheet.of(data)
+        # Without items or periods, the rows of a wide table have nothing in common.
+        frame = FrameSheet.of(data, options.wide and not (options.paired_by or options.period))
     elif (voting := Options(**_with_sides(engine.top, given))).versus:
         of_votes = with_outcome_columns(engine.top, request_of(voting))
         find_headers([engine.top], of_votes)

@@ -226,8 +226,8 @@ LIMITS = [
             FAMILIES - _QUANTILES,
             (FAMILIES - _BOUNDED) | (GOALS - {"control"}) | {"negative", "estimator"},
         ],
-        "For means, a margin such as 3% needs bounds of at least 0 and a control, and works only "
-        "in analyze. It also works for quantiles, as with {MEDIAN}.",
+        "For means, a margin such as 3% needs a control and a lower bound of at least 0, and works "
+        "only in analyze. It also works for quantiles, as with {MEDIAN}.",
         "Otherwise, give the margin in the units of the results.",
     ),
     # Other rules than the default

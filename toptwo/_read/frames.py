@@ -43,8 +43,11 @@ class FrameSheet(Sheet):
         self.names, self.n_rows, self.column = list(names), n_rows, column
 
     @classmethod
-    def of(cls, data: Any) -> Self:
-        """Return the sheet for any kind of frame."""
+    def of(cls, data: Any, may_be_ragged: bool = False) -> Self:
+        """Return the sheet for any kind of frame.
+
+        With `may_be_ragged`, the shorter columns of a mapping are filled up with blanks.
+        """
         if hasattr(data, "iloc") and hasattr(data, "columns"):
             levels = [n for n in data.index.names if n is not None and n not in data.columns]
             return cls(
@@ -58,11 +61,14 @@ class FrameSheet(Sheet):
             )
         if isinstance(data, Mapping):
             lengths = {n: check_length(f"The column {show(n)}", data[n], MAX_ROWS) for n in data}
-            if len(set(lengths.values())) > 1:
+            n_rows = max(lengths.values(), default=0)
+            if not may_be_ragged and len(set(lengths.values())) > 1:
                 raise ValueError(f"The columns must be of one length, got {show(lengths)}.")
-            return cls(
-                list(data), max(lengths.values(), default=0), list(data.values()).__getitem__
-            )
+            columns = [
+                data[name] if size == n_rows else [*data[name], *[None] * (n_rows - size)]
+                for name, size in lengths.items()
+            ]
+            return cls(list(data), n_rows, columns.__getitem__)
         if hasattr(data, "to_series"):
             return cls(data.columns, len(data), lambda at: data.to_series(at).to_arrow())
         if hasattr(data, "__arrow_c_stream__") and not hasattr(data, "dtype"):

@@ -155,7 +155,7 @@ class Layout:
             if len(verdict.labels) > 2 and verdict.compares_means and self.change().is_lift:
                 notes.append(NOTE_ON_LIFTS)
             if verdict.counts_wins and verdict.has_figures:
-                notes.append("The interval is for the median of the changes on single items.")
+                notes.append("The interval is for the middle one of the changes on single items.")
             if verdict.edge and verdict.has_figures:
                 side, gap = "above" if verdict.maximize else "below", self.change().scale
                 edge = gap._replace(decimals=None)(verdict.edge)
@@ -208,7 +208,7 @@ class Layout:
     def tolerance(self, margin: str, epsilon: float | str) -> str:
         """Return a clause that says what a user accepts with this epsilon, written as `margin`."""
         if self.verdict.has_lifts and not isinstance(epsilon, str):
-            margin += f" (lift of {PERCENT(epsilon / self.verdict.mark)})"
+            margin += f" (about {PERCENT(epsilon / self.verdict.mark)})"
         return f"a difference of {margin} does not matter"
 
     def range_of(self, arm: int) -> str:

@@ -45,7 +45,7 @@ def decision(verdict: Verdict, time_unit: str | None = None) -> str:
         return " ".join([f"Undecided {after}, with the budget spent.", *_for_the_money(verdict)])
     if verdict.verdicts is not None:
         first, *others = _against_the_mark(verdict, time_unit)
-        if not verdict.stopped and {BETTER, NO_WORSE, WORSE, NO_GAIN} & {*verdict.verdicts}:
+        if not verdict.stopped and verdict.has_claims:
             opening = "Undecided for some arms, but settled for others: "
         sentences = [f"{opening}{first}{aside}.", *(f"{each}." for each in others)]
         if _has_ranges_of_lifts(verdict, time_unit):

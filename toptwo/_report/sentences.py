@@ -147,6 +147,10 @@ def _outlook(verdict: Verdict, origin: Origin) -> Iterator[str]:
         yield f"There is no result yet for {listed(verdict.named(unseen))}."
     elif verdict.statistic <= 0 and any(each.kind == "ties" for each in verdict.doubts):
         yield "So many results are equal that toptwo cannot guess how many more are needed."
+    elif _is_lasting_tie(verdict) and verdict.edge:
+        yield (
+            "An arm is right at the margin so far. If it stays there, the experiment may never end."
+        )
     elif _is_lasting_tie(verdict):
         yield (
             "The closest arms are level so far. If they stay level, only a margin can end the "

@@ -83,7 +83,7 @@ class Records(Layout):
             won, lost, tied = record(verdict, arm) or (0, 0, 0)
             own, other = (listed([verdict.labels[each]]) for each in (arm, reference))
             if verdict.control is None:
-                own, other, won, lost = other, f"{own}, which comes next", lost, won
+                own, other, won, lost = other, f"{own}, its closest rival", lost, won
             if won + lost + tied:
                 wins = f"{own} won {counted(won, 'vote')}"
                 yield f"Against {other}, {wins}, lost {lost:,} and tied {tied:,}."

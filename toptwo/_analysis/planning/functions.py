@@ -253,7 +253,7 @@ def _command(options: Options, save: str | os.PathLike[str] | None) -> str:
     if save is not None:  # the spec leaves out the columns, whose names are not known yet
         save_spec(os.fspath(save), design)
         design = {"spec": os.fspath(save)}
-    return current_spelling().call([], columns | design)
+    return current_spelling().call([], {"arm": "arm"} | columns | design)
 
 
 def _labels(options: Options) -> list[Label]:

@@ -64,7 +64,7 @@ def lines(found: Outline, command: str) -> Iterator[str]:
     yield ""
     if found.has_planned_end:
         yield f"At the planned end, and only then, add {setting(final=True)}."
-    yield "At each look, run this on all the results so far. Keep its settings as they are:"
+    yield "At each look, run this on all the results so far. Change only the columns' names:"
     yield f"  {command}"
 
 

@@ -24,10 +24,13 @@ class BestArm(Question):
 
     def _claim(self, words: Wording) -> str:
         if not words.measure:
-            record = words._replace(names="it").wins(
-                words.only_other or "each other arm", words.epsilon
+            margin = f", to within {words.epsilon}" if words.epsilon else ""
+            rival = words.only_other or "each other arm"
+            metric = words.metric and f" in {words.metric}"
+            return (
+                f"{words.names} is the best{margin}, judged by how often it is "
+                f"{words.better}{metric} than {rival}"
             )
-            return f"{words.names} is the best, in that {record}"
         has = f"is within {words.epsilon} of" if words.epsilon else "has"
         return f"{words.names} {has} the {words.best} {words.measure}"
 

@@ -34,12 +34,13 @@ class Unbeaten(BestArm):
             return f"{words.only_other} wins under {_chance(words.epsilon)} against {words.names}"
         if words.only_other:
             return f"{words.names} wins at least half of its votes against {words.only_other}"
+        unless = "unless the wins go round in a circle and no arm is"
         if words.epsilon:
             return (
-                f"if some arm is beaten by no other, it is {words.names}, or it wins under "
-                f"{_chance(words.epsilon)} against {words.names}"
+                f"the best arm is {words.names}, or wins under {_chance(words.epsilon)} against "
+                f"{words.names}, {unless} the best"
             )
-        return f"if some arm is beaten by no other, it is {words.names}"
+        return f"{words.names} is the best, {unless}"
 
     def _n_claims(self, n_arms: int, may_change: bool) -> int:
         return 1
