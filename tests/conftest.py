@@ -45,10 +45,14 @@ def each_kernel(request):
 
 @pytest.fixture
 def interruptible():
-    """Make Ctrl-C raise KeyboardInterrupt, which it does not in a shell's background job."""
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    """Undo the ignoring of Ctrl-C by a shell's background job, and of a hang-up by nohup."""
+    handlers = {signal.SIGINT: signal.default_int_handler}
+    if hasattr(signal, "SIGHUP"):
+        handlers[signal.SIGHUP] = signal.SIG_DFL
+    before = {kind: signal.signal(kind, handler) for kind, handler in handlers.items()}
     yield
-    signal.signal(signal.SIGINT, before)
+    for kind, handler in before.items():
+        signal.signal(kind, handler)
 
 
 @pytest.fixture

@@ -25,7 +25,7 @@ class Report:
     >>> from toptwo import SequentialTest
     >>> test = SequentialTest().fit_summary(["old", "new"], [0.3, 0.4], counts=[2000, 2000])
     >>> print(str(test.report()).splitlines()[0])
-    Certified: new has the highest mean. That is about 33.3% (0.1000) above old's.
+    Certified: new has the highest mean. It is about 33.3% (0.1000) above old.
     """
 
     def __init__(
