@@ -174,6 +174,7 @@ def test_cv_results(cli):
     expected = pd.read_csv("cv_results.csv").set_index("params")["mean_test_score"].to_dict()
     assert by_arm(cli("analyze cv_results.csv --json")[1], "means") == pytest.approx(expected)
     assert "splits of this data set" in cli("analyze cv_results.csv")[1]
+    assert "splits of this" not in cli("analyze cv_results.csv --population infinite")[1]
 
 
 @pytest.mark.parametrize(

@@ -110,3 +110,8 @@ def test_discrete_draws_are_not_cut_to_integers(frozen):
     assert draw(env, 0, 600, np.random.default_rng(0)).mean() == pytest.approx(
         env.means[0], abs=0.1
     )
+
+
+def test_a_table_of_rewards_outside_its_bounds_is_told_of_its_own_keyword():
+    with pytest.raises(ValueError, match=r"Give bounds=\(LOW, HIGH\) that hold"):
+        EmpiricalArms({"a": [3, 4], "b": [5, 6]})

@@ -267,3 +267,10 @@ def test_the_columns_of_a_wide_mapping_may_differ_in_length():
     assert found.means == pytest.approx([2 / 3, 1 / 3])
     with pytest.raises(ValueError, match="must be of one length"):
         analyze({**columns, "item": range(150)}, wide=True, paired_by="item")
+
+
+def test_a_headline_does_not_say_that_a_time_is_at_most_100_percent_lower():
+    rounds = {"old": [1, 1.2, 1.3, 1], "new": [1.1, 1.1, 1.2, 1.05], "round": range(4)}
+    options = {"paired_by": "round", "quantile": 0.5, "minimize": True, "within": "3%"}
+    text = str(analyze(rounds, wide=True, control="old", **options))
+    assert text.startswith("Undecided: new is still open.")
