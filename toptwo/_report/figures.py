@@ -213,14 +213,14 @@ class Layout:
 
     def range_of(self, arm: int) -> str:
         """Return the words for an open arm's interval, as in "between 1% worse and 4% better"."""
-        _, _, bounds, scale = change = self.change()
-        is_lift = change.is_lift
-        worst, best = np.sort(bounds[arm] * (1 if self.verdict.maximize else -1))
-        worse, better = f"{scale.at_most(-worst)} worse", f"{scale.at_most(best)} better"
+        change, maximize = self.change(), self.verdict.maximize
+        worst, best = np.sort(change.bounds[arm] * (1 if maximize else -1))
+        at_most = change.scale.at_most
+        worse, better = f"{at_most(-worst)} worse", f"{at_most(best)} better"
         if math.isfinite(worst):
             return f"between {worse} and {better}" if best < math.inf else f"at most {worse}"
         # To be at most 100% lower is true of any arm, and so says nothing.
-        is_empty = best == math.inf or (is_lift and best == 1 and not self.verdict.maximize)
+        is_empty = best == math.inf or (change.is_lift and best == 1 and not maximize)
         return "" if is_empty else f"at most {better}"
 
     def next_batch(self, plan: Mapping[Label, int]) -> Iterator[str]:
